@@ -1,0 +1,31 @@
+# Each folder lists its own files in a local.mk.
+
+AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
+# Without contraction, adaptation on the host gives the same bits on every processor.
+AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -pthread
+
+bin_PROGRAMS = simrun
+simrun_SOURCES =
+simrun_LDADD = libsimrun.a
+
+noinst_LIBRARIES = libsimrun.a
+libsimrun_a_SOURCES =
+
+kernel_files =
+unit_tests =
+EXTRA_DIST = LICENSE $(kernel_files)
+
+include kernels/simrun/local.mk
+include kernels/engine/local.mk
+include src/base/local.mk
+include src/config/local.mk
+include src/stats/local.mk
+include src/model/local.mk
+include src/model/gradient/local.mk
+include src/data/local.mk
+include src/device/local.mk
+include src/store/local.mk
+include src/engine/local.mk
+include src/report/local.mk
+include src/cli/local.mk
+include tests/local.mk

@@ -1,0 +1,40 @@
+AC_PREREQ([2.69])
+AC_INIT([simrun], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SUBST([ARFLAGS], [cr])
+PKG_PROG_PKG_CONFIG
+
+AC_DEFUN([SIMRUN_MISSING], [AC_MSG_ERROR([$1 is missing. Install it ($2 on Debian and Ubuntu), or run ./bootstrap.])])
+
+PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10], [], [SIMRUN_MISSING([HDF5], [libhdf5-dev])])
+PKG_CHECK_MODULES([INIH], [inih], [], [SIMRUN_MISSING([inih], [libinih-dev])])
+PKG_CHECK_MODULES([JANSSON], [jansson], [], [SIMRUN_MISSING([jansson], [libjansson-dev])])
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS"
+LIBS="$HDF5_LIBS $INIH_LIBS $JANSSON_LIBS $LIBS"
+AC_SEARCH_LIBS([sqrt], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([H5DSset_scale], [hdf5_hl], [], [SIMRUN_MISSING([HDF5's high-level library], [libhdf5-dev])])
+AC_SEARCH_LIBS([csv_parse], [csv], [], [SIMRUN_MISSING([libcsv], [libcsv-dev])])
+AC_SEARCH_LIBS([clGetPlatformIDs], [OpenCL], [], [SIMRUN_MISSING([The OpenCL ICD loader], [ocl-icd-opencl-dev])])
+AC_CHECK_HEADER([CL/cl.h], [], [SIMRUN_MISSING([CL/cl.h], [opencl-headers])], [#define CL_TARGET_OPENCL_VERSION 120])
+
+# Philox runs on the device, so its headers are embedded as text and only their place matters.
+AC_ARG_WITH([random123],
+    [AS_HELP_STRING([--with-random123=DIR], [the folder that holds Random123/philox.h @<:@/usr/include@:>@])],
+    [], [with_random123=/usr/include])
+AS_IF([test -f "$with_random123/Random123/philox.h"], [],
+    [SIMRUN_MISSING([Random123 (see --with-random123)], [librandom123-dev])])
+AC_SUBST([RANDOM123_DIR], [$with_random123])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

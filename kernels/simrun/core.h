@@ -1,0 +1,25 @@
+// What every kernel starts from. The host defines SIMRUN_DOUBLE and SIMRUN_GPU as 0 or 1, and
+// SIMRUN_SHARED as an address space.
+#ifndef SIMRUN_CORE_H
+#define SIMRUN_CORE_H
+
+#if SIMRUN_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double real;
+#define REAL_EPSILON DBL_EPSILON
+#define REAL_MIN DBL_MIN
+#define REAL_MAX DBL_MAX
+#else
+typedef float real;
+#define REAL_EPSILON FLT_EPSILON
+#define REAL_MIN FLT_MIN
+#define REAL_MAX FLT_MAX
+#endif
+
+#define shared SIMRUN_SHARED
+
+// Only inlined code can keep a struct in registers.
+#define SIMRUN_INLINE static inline __attribute__((always_inline))
+#define SIMRUN_OVERLOAD SIMRUN_INLINE __attribute__((overloadable))
+
+#endif

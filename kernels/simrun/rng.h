@@ -1,0 +1,98 @@
+// Random streams: Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), keyed by the seed.
+//
+//   counter word 0   position within the step, in blocks of four words
+//   counter word 1   step: the transition, draw or generation
+//   counter word 2   world, bits 0 to 31
+//   counter word 3   world, bits 32 to 43 | lane << 12 | purpose << 24
+#ifndef SIMRUN_RNG_H
+#define SIMRUN_RNG_H
+
+#include <simrun/core.h>
+
+// clang-format off
+#include <Random123/features/openclfeatures.h>
+#include <Random123/features/compilerfeatures.h>
+#include <Random123/array.h>
+#include <Random123/philox.h>
+// clang-format on
+
+// Results depend on these numbers: add to the end.
+enum {
+    SIMRUN_PURPOSE_START,
+    SIMRUN_PURPOSE_TRANSITION,
+    SIMRUN_PURPOSE_PREDICT,
+};
+
+typedef struct {
+    philox4x32_ctr_t counter;
+    philox4x32_key_t key;
+    uint4 words; // the next one is .x
+    int words_left;
+    bool has_normal;
+    real normal; // the unused half of a Box-Muller pair
+} Rng;
+
+SIMRUN_INLINE Rng simrun_stream(ulong seed, uint purpose, ulong world, uint lane, uint step) {
+    Rng rng = {{{0, step, (uint)world, (uint)(world >> 32) | lane << 12 | purpose << 24}},
+               {{(uint)seed, (uint)(seed >> 32)}}};
+    return rng;
+}
+
+// 32 random bits.
+SIMRUN_INLINE uint rng_bits(Rng *rng) {
+    if (rng->words_left == 0) {
+        philox4x32_ctr_t block = philox4x32(rng->counter, rng->key);
+        rng->counter.v[0]++;
+        rng->words = (uint4)(block.v[0], block.v[1], block.v[2], block.v[3]);
+        rng->words_left = 4;
+    }
+    uint word = rng->words.x;
+    rng->words = rng->words.yzwx; // rotating, unlike indexing, keeps the words in registers
+    rng->words_left--;
+    return word;
+}
+
+// Uniform between 0 and 1, both excluded: the midpoints of 2^23 or 2^52 equal cells.
+SIMRUN_INLINE real rng_uniform(Rng *rng) {
+#if SIMRUN_DOUBLE
+    ulong high = rng_bits(rng);
+    return ((high << 20 | rng_bits(rng) >> 12) + 0.5) * 0x1p-52;
+#else
+    return ((rng_bits(rng) >> 9) + 0.5f) * 0x1p-23f;
+#endif
+}
+
+// Uniform on 0 to n - 1, without bias (Lemire, 2019). It is 0 when n < 1.
+SIMRUN_INLINE int rng_int(Rng *rng, int n) {
+    uint range = max(n, 1);
+    ulong product = (ulong)rng_bits(rng) * range;
+    if ((uint)product < range)
+        for (uint biased = -range % range; (uint)product < biased;)
+            product = (ulong)rng_bits(rng) * range;
+    return product >> 32;
+}
+
+// Standard normal, by Box and Muller. Single precision reaches 6.7 standard deviations.
+SIMRUN_INLINE real rng_normal(Rng *rng) {
+    rng->has_normal = !rng->has_normal;
+    if (!rng->has_normal)
+        return rng->normal;
+#if SIMRUN_DOUBLE
+    real u = rng_uniform(rng);
+#else
+    real u = (rng_bits(rng) + 0.5f) * 0x1p-32f; // all 32 bits, for the tails
+#endif
+    real angle = (real)6.283185307179586 * (rng_uniform(rng) - 0.5f);
+#if SIMRUN_GPU && !SIMRUN_DOUBLE
+    // The hardware's functions err by about 2^-21 on these ranges, so log u may come out above 0.
+    real radius = native_sqrt(fabs(2 * native_log(u)));
+    rng->normal = radius * native_sin(angle);
+    return radius * native_cos(angle);
+#else
+    real radius = sqrt(-2 * log(u));
+    rng->normal = radius * sin(angle);
+    return radius * cos(angle);
+#endif
+}
+
+#endif

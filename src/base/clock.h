@@ -1,0 +1,4 @@
+#pragma once
+
+// Seconds since an arbitrary moment; never steps back.
+double clock_seconds(void);

@@ -1,0 +1,46 @@
+// A function that can fail returns false (or NULL) and fills the Error that its caller passed.
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, at + 1)))
+#define MUST_USE __attribute__((warn_unused_result))
+
+// The process's exit statuses.
+typedef enum {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,    // the run failed
+    STATUS_BAD_INPUT = 2, // usage, configuration, model or data
+} Status;
+
+// A place in the user's input. Line 0 is the whole file; a NULL file is nowhere.
+typedef struct {
+    const char *file;
+    int line;
+} Origin;
+
+typedef struct {
+    Status status;
+    char message[8192];
+} Error;
+
+void error_set(Error *err, Status status, Origin origin, const char *format, ...) PRINTF_LIKE(4);
+
+// Continues the message, usually with a remedy that only the caller knows.
+void error_append(Error *err, const char *format, ...) PRINTF_LIKE(2);
+
+static inline bool error_result(void) {
+    return false;
+}
+
+// Both are false, as in `return fail(err, ...)`. A refusal is the input's fault, and its message
+// starts with "file:line: ". Messages start in lower case and have no final full stop.
+#define fail(err, ...) (error_set(err, STATUS_FAILED, (Origin){0}, __VA_ARGS__), error_result())
+#define refuse(err, ...) (error_set(err, STATUS_BAD_INPUT, __VA_ARGS__), error_result())
+
+// Passes a failure up from a function that holds nothing to release.
+#define TRY(call)         \
+    do {                  \
+        if (!(call))      \
+            return false; \
+    } while (0)

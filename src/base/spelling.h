@@ -1,0 +1,16 @@
+// Finds the valid name nearest to a misspelt one.
+#pragma once
+
+#include <stddef.h>
+
+// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
+size_t spelling_distance(const char *a, const char *b);
+
+// Start with (Nearest){.wanted = name}, offer every valid name, then read `name`.
+typedef struct {
+    const char *wanted;
+    const char *name; // NULL until something is offered
+    size_t distance;
+} Nearest;
+
+void nearest_offer(Nearest *nearest, const char *candidate);

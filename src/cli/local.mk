@@ -1,0 +1,1 @@
+simrun_SOURCES += src/cli/main.c

@@ -1,0 +1,61 @@
+// A run's settings, from an INI file and the command line. One table of keys fills this struct.
+#pragma once
+
+#include "base/arena.h"
+
+typedef enum { PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
+typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
+typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL } MetricKind;
+
+// A line of a section whose keys are the model's own names.
+typedef struct {
+    const char *name, *value;
+    Origin origin;
+    const char *relative_to; // for path_beside: the INI file, or NULL on the command line
+} Entry;
+
+typedef LIST(Entry) EntryList;
+
+// A count of 0 that the key table does not allow stands for "auto".
+typedef struct {
+    const char *path;
+    struct {
+        const char *file;
+        StringList data;
+    } model;
+    struct {
+        const char *platform, *device; // a number, part of a name, or NULL
+        Precision precision;
+        AddressSpace shared;
+    } device;
+    EntryList sizes, data, init;
+    struct {
+        uint64_t seed;
+        size_t launch_length; // steps per launch; never changes the numbers
+    } run;
+    struct {
+        const char *sampler; // in lower case; the engine's table knows the names
+        size_t chains, warmup, draws, thin;
+        double target_accept;
+        MetricKind metric;
+        size_t max_depth; // of a NUTS tree
+        size_t max_steps; // of a ChEES trajectory
+        size_t slices;    // work-items that share one chain's observations
+    } mcmc;
+    struct {
+        const char *file;
+        StringList save; // empty: every field
+        bool log_likelihood;
+    } output;
+    EntryList given; // every key that the user set, named "section.key"
+} Config;
+
+// Each override reads "section.key=value" and wins over the file.
+MUST_USE bool config_read(Arena *arena, const char *path, const StringList *overrides,
+                          Config *config, Error *err);
+
+// Where "section.key" was set, or else the file as a whole.
+Origin config_origin(const Config *config, const char *key);
+
+// Every setting as it now stands, as INI text that config_read accepts.
+MUST_USE const char *config_text(Arena *arena, const Config *config, Error *err);

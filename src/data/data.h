@@ -1,0 +1,25 @@
+// The user's numbers, from inline values, CSV, JSON and HDF5, laid out as the model's structs.
+#pragma once
+
+#include "config/config.h"
+#include "model/model.h"
+
+typedef struct DataSources DataSources;
+
+// Finds a source for each field of Data, and offers the model every size that they imply.
+MUST_USE bool data_open(Arena *arena, const Config *config, Model *model, DataSources **sources,
+                        Error *err);
+
+// Fills `data`, a zeroed Data struct of the resolved model, and checks its marks.
+MUST_USE bool data_bind(DataSources *sources, const Model *model, void *data, Error *err);
+
+// Releases what the sources hold beyond the arena. Accepts NULL.
+void data_close(DataSources *sources);
+
+// Checks the marks of the DERIVED fields, once `prepare` has filled them.
+MUST_USE bool data_check_derived(const Model *model, const void *data, Error *err);
+
+// Fills some fields of a zeroed struct from lines such as those of [init]; one number fills a
+// whole array. given[k] is set to the line that filled field k. Marks are not checked.
+MUST_USE bool data_bind_entries(Arena *arena, const EntryList *entries, const Layout *layout,
+                                void *bytes, const Entry **given, Error *err);

@@ -1,0 +1,62 @@
+// The one description of a struct's fields. It drives binding, sizing, glue and output.
+#pragma once
+
+#include "base/scalar.h"
+#include "model/token.h"
+
+enum { MAX_RANK = 8 };
+
+// Lengths, strides, offsets and byte counts are 0 until model_resolve.
+typedef struct {
+    TokenRange expression;     // what stands between the brackets
+    const char *name;          // in the output: a size's name, or FIELD_dim_K
+    const char *const *labels; // [length] if a CATEGORY set the size, or NULL
+    size_t length;
+    size_t stride; // bytes
+} Axis;
+
+typedef enum {
+    STRUCTURE_NONE,
+    STRUCTURE_ORDERED,
+    STRUCTURE_POSITIVE_ORDERED,
+    STRUCTURE_SIMPLEX,
+    STRUCTURE_CHOLESKY_CORR,
+} Structure;
+
+typedef struct {
+    TokenRange lower, upper; // BETWEEN sets both
+    TokenRange fallback;     // DEFAULT
+    Structure structure;
+    const char *category; // the size that CATEGORY names
+    bool derived, missing;
+} Marks;
+
+// A number or array of numbers. A nested struct gives one Field for each of its own, with the
+// outer axes first: `Agent agents[N]` holding `real x[2]` gives agents_x, of shape (N, 2).
+typedef struct {
+    const char *name;
+    const char *access; // as C, with indices simrun_i0...: "agents[simrun_i0].x[simrun_i1]"
+    ScalarType type;
+    int rank;
+    Axis axes[MAX_RANK];
+    size_t count;  // numbers in all
+    size_t offset; // bytes to the first
+    Marks marks;
+    Origin origin;
+} Field;
+
+typedef struct {
+    const char *name;
+    LIST(Field) fields;
+    size_t bytes;
+    Origin origin;
+} Layout;
+
+// NULL if there is none of that name.
+const Field *layout_field(const Layout *layout, const char *name);
+
+// The byte offset in the struct of the field's number `index`, counting in row-major order.
+size_t field_offset(const Field *field, size_t index);
+
+// "beta[2][0]", or "effect[north]" along a labelled axis.
+MUST_USE const char *field_element_name(Arena *arena, const Field *field, size_t index, Error *err);

@@ -1,0 +1,71 @@
+// A model as the host knows it. Read it, offer what the data says about its sizes, resolve it,
+// then write it out for the device.
+#pragma once
+
+#include "base/source.h"
+#include "config/config.h"
+#include "model/layout.h"
+
+typedef enum { KIND_POSTERIOR } Kind;
+
+typedef struct {
+    const char *name;
+    bool known;
+    size_t value;
+    const char *const *labels; // [value] if a CATEGORY set it, or NULL
+    const char *reason;        // where the value came from: "the length of y"
+    Origin origin;
+} Size;
+
+typedef struct {
+    const char *name;
+    TokenRange tokens; // the whole definition
+    Origin origin;
+} Function;
+
+typedef struct {
+    const char *path, *text;
+} ModelFile;
+
+typedef struct {
+    Arena *arena;
+    Kind kind;
+    ScalarType real;
+    LIST(ModelFile) files; // the model first, then what it includes
+    TokenList tokens;      // macros expanded; sizes still names; marks removed
+    LIST(Size) sizes;
+    LIST(Layout) structs; // those that the kind names
+    LIST(Function) functions;
+    size_t observations; // OBSERVATIONS once resolved, or 0
+} Model;
+
+// Reads [model] file and takes the values in [sizes].
+MUST_USE bool model_read(Arena *arena, const Config *config, Model *model, Error *err);
+
+// Each is NULL if the model has none. "Data" always exists.
+const Layout *model_struct(const Model *model, const char *name);
+const Function *model_function(const Model *model, const char *name);
+const Size *model_size(const Model *model, const char *name);
+
+// Evidence for a size, or for an axis's length. Two that disagree give an error that names both.
+MUST_USE bool model_offer_size(Model *model, Size offer, Error *err);
+MUST_USE bool model_offer_length(Model *model, const Axis *axis, size_t length, const char *reason,
+                                 Origin origin, Error *err);
+
+// Settles every size and lays out the structs. Pointers into the model do not survive it.
+MUST_USE bool model_resolve(Model *model, Error *err);
+
+// The value of a mark's argument. With `data`, a bound Data struct, it may use d->.
+MUST_USE bool model_evaluate(const Model *model, TokenRange expression, const void *data,
+                             double *value, Error *err);
+
+// Writes the kind's header, the sizes, the model and checks of its layouts and hooks' signatures.
+// Sizes stay defined for the glue that follows, until model_write_end.
+void model_write(const Model *model, Source *source);
+void model_write_end(const Model *model, Source *source);
+
+// Writes some of the model's tokens as model_write would, without ending the last line.
+void model_write_tokens(const Model *model, TokenRange tokens, Source *source);
+
+// Appends " -DSIMRUN_SIZE_N=8" for each size.
+void model_write_options(const Model *model, Text *options);

@@ -1,0 +1,16 @@
+// The table that closes a run, and that `simrun summary` prints again.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+typedef enum { SUMMARY_TABLE, SUMMARY_CSV, SUMMARY_JSON } SummaryFormat;
+
+typedef struct {
+    SummaryFormat format;
+    size_t max_rows; // 0: all. Warnings cover the rows left out too.
+} SummaryOptions;
+
+// The table goes to `out`, and warnings to standard error.
+MUST_USE bool summary_print(const char *path, SummaryOptions options, FILE *out, Error *err);

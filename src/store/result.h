@@ -1,0 +1,46 @@
+// Writes a result: a netCDF-4 file whose datasets are allocated up front and written once.
+#pragma once
+
+#include "model/model.h"
+
+enum { RESULT_FORMAT = 1 };
+
+typedef struct Result Result;
+typedef struct Variable Variable;
+
+// The axes that come before a field's own, such as (chain, draw). Values arrive in batches along
+// the last of them.
+typedef struct {
+    int rank;
+    const char *names[2];
+    size_t lengths[2];
+    size_t batch_length;
+} LeadingAxes;
+
+MUST_USE bool result_create(Arena *arena, const char *path, Result **result, Error *err);
+
+// Root attributes.
+MUST_USE bool result_set_text(Result *result, const char *name, const char *text, Error *err);
+MUST_USE bool result_set_count(Result *result, const char *name, uint64_t count, Error *err);
+MUST_USE bool result_set_number(Result *result, const char *name, double number, Error *err);
+
+// Declares /GROUP/FIELD. Only the field's name, type, rank, axes and origin matter.
+MUST_USE bool result_add(Result *result, const char *group, const LeadingAxes *leading,
+                         const Field *field, Variable **variable, Error *err);
+
+// Writes positions `first` to `first + count - 1` of the batched axis. `values` is dense and
+// row-major, for example [chain][count][the field's axes].
+MUST_USE bool result_write(Variable *variable, size_t first, size_t count, const void *values,
+                           Error *err);
+
+// Stores every field of one struct, without leading axes.
+MUST_USE bool result_put_struct(Result *result, const char *group, const Layout *layout,
+                                const void *bytes, Error *err);
+
+// Stores the model's source files.
+MUST_USE bool result_put_model(Result *result, const Model *model, Error *err);
+
+// Closes the file, whatever happens. result_abandon reports nothing, and accepts NULL and a
+// result that is already closed.
+MUST_USE bool result_close(Result *result, Error *err);
+void result_abandon(Result *result);
