@@ -18,3 +18,8 @@ typedef LIST(MovingBound) MovingBoundList;
 // between model_write and model_write_end. What has no derivative is refused with file and line.
 MUST_USE bool gradient_write(const Model *model, const MovingBoundList *bounds, Source *source,
                              Error *err);
+
+// An upper estimate of the private memory that one work-item needs inside any hook of a resolved
+// posterior model: local arrays along the deepest chain of calls and, if `with_gradients`, the
+// adjoints and tapes of the derived code. Code that cannot be read counts for nothing.
+size_t gradient_private_bytes(const Model *model, bool with_gradients);
