@@ -10,6 +10,8 @@ typedef struct {
     const char *text; // a pragma's is its whole line
     Origin origin;    // for a macro's tokens, where the macro was used
     bool after_space;
+    bool starts_line;
+    bool is_member; // the name of a struct's member, where it is declared or used
 } Token;
 
 typedef LIST(Token) TokenList;
@@ -20,6 +22,36 @@ typedef struct {
     size_t count;
 } TokenRange;
 
-// Splits text into tokens without preprocessing it. Lines count on from `origin`.
+// Splits text into tokens without preprocessing it. Lines count on from `origin`. A character
+// that C has no use for, or a quote that is never closed, is punctuation.
 MUST_USE bool tokenize(Arena *arena, const char *text, Origin origin, TokenList *tokens,
                        Error *err);
+
+// False for a NULL token.
+bool token_is(const Token *token, const char *text);
+
+// Whether `word` is one of `words`, which single spaces separate.
+bool word_among(const char *word, const char *words);
+
+static inline TokenRange tokens_all(const TokenList *list) {
+    return (TokenRange){list->items, list->count};
+}
+
+// From `first` up to `end`, which is left out.
+static inline TokenRange tokens_between(TokenRange tokens, size_t first, size_t end) {
+    return first < end ? (TokenRange){tokens.items + first, end - first} : (TokenRange){0};
+}
+
+// NULL outside the range.
+static inline const Token *token_at(TokenRange tokens, size_t index) {
+    return index < tokens.count ? &tokens.items[index] : NULL;
+}
+
+// The index of the bracket that closes the one at `open`, or tokens.count.
+size_t tokens_closing(TokenRange tokens, size_t open);
+
+// The index of the first of `words` from `start` on, outside brackets, or tokens.count.
+size_t tokens_find(TokenRange tokens, size_t start, const char *words);
+
+// The tokens on one line, spaced as they were written.
+MUST_USE const char *tokens_text(Arena *arena, TokenRange tokens, Error *err);
