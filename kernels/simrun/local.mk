@@ -1,5 +1,11 @@
 kernel_files += \
     kernels/simrun/context.h \
+    kernels/simrun/continuous.h \
     kernels/simrun/core.h \
+    kernels/simrun/discrete.h \
+    kernels/simrun/elementary.h \
+    kernels/simrun/gamma.h \
+    kernels/simrun/library.h \
     kernels/simrun/posterior.h \
-    kernels/simrun/rng.h
+    kernels/simrun/rng.h \
+    kernels/simrun/special.h

@@ -3,6 +3,7 @@
 #define SIMRUN_POSTERIOR_H
 
 #include <simrun/context.h>
+#include <simrun/library.h>
 
 // In predict, `world` is the chain and `step` the draw, of `steps` kept.
 typedef struct {

@@ -1,0 +1,140 @@
+// The exponentials and logarithms that the library is built from. On a CPU they are branch-free
+// polynomials, good to 2 ulp: a call to one of PoCL's built-ins is slow, and keeps the loop around
+// it from being vectorised. Being plain arithmetic, they also fold and hoist.
+#ifndef SIMRUN_ELEMENTARY_H
+#define SIMRUN_ELEMENTARY_H
+
+#include <simrun/core.h>
+
+#define SIMRUN_PI 3.141592653589793
+#define SIMRUN_LOG_2 0.6931471805599453
+#define SIMRUN_LOG_PI 1.1447298858494002
+#define SIMRUN_LOG_SQRT_2PI 0.9189385332046728
+#define SIMRUN_SQRT_HALF 0.7071067811865476
+
+// log 2 in two parts. The first is short enough for its product with an exponent to be exact.
+#define SIMRUN_LOG_2_HIGH 0.693145751953125
+#define SIMRUN_LOG_2_LOW 1.4286068203094173e-6
+
+#if SIMRUN_DOUBLE
+typedef long simrun_bits;
+#define SIMRUN_BITS_OF(x) as_long(x)
+#define SIMRUN_REAL_OF(bits) as_double(bits)
+#define SIMRUN_FRACTION_BITS 52
+#define SIMRUN_EXPONENT_BIAS 1023
+#define SIMRUN_EXP_LIMIT 750 // past it, exp is 0 or infinite
+#else
+typedef int simrun_bits;
+#define SIMRUN_BITS_OF(x) as_int(x)
+#define SIMRUN_REAL_OF(bits) as_float(bits)
+#define SIMRUN_FRACTION_BITS 23
+#define SIMRUN_EXPONENT_BIAS 127
+#define SIMRUN_EXP_LIMIT 105
+#endif
+
+// 2 atanh(s) / s - 2 for |s| < 0.172, from the square of s.
+SIMRUN_INLINE real simrun_atanh_tail(real s2) {
+    real sum = 2.0 / 9;
+#if SIMRUN_DOUBLE
+    sum += s2 * (2.0 / 11 + s2 * (2.0 / 13 + s2 * (2.0 / 15 + s2 * (2.0 / 17 + s2 * (2.0 / 19)))));
+#endif
+    return s2 * (2.0 / 3 + s2 * (2.0 / 5 + s2 * (2.0 / 7 + s2 * sum)));
+}
+
+#if SIMRUN_GPU
+
+SIMRUN_INLINE real simrun_abs(real x) {
+    return fabs(x);
+}
+
+SIMRUN_INLINE real simrun_exp(real x) {
+    return exp(x);
+}
+
+SIMRUN_INLINE real simrun_log(real x) {
+    return log(x);
+}
+
+SIMRUN_INLINE real simrun_log1p(real x) {
+    return log1p(x);
+}
+
+#else
+
+SIMRUN_INLINE real simrun_abs(real x) {
+    return SIMRUN_REAL_OF(SIMRUN_BITS_OF(x) & ~SIMRUN_BITS_OF((real)-0.0));
+}
+
+SIMRUN_INLINE real simrun_power_of_2(simrun_bits exponent) {
+    return SIMRUN_REAL_OF((exponent + SIMRUN_EXPONENT_BIAS) << SIMRUN_FRACTION_BITS);
+}
+
+// 2^k exp(r), with k whole and |r| <= log(2) / 2.
+SIMRUN_INLINE real simrun_exp(real x) {
+    x = x < -SIMRUN_EXP_LIMIT ? -SIMRUN_EXP_LIMIT : x;
+    x = x > SIMRUN_EXP_LIMIT ? SIMRUN_EXP_LIMIT : x;
+    real rounder = 1.5 / REAL_EPSILON; // adding it leaves no bits for a fraction
+    real rounded = x * (1 / SIMRUN_LOG_2) + rounder;
+    real k = rounded - rounder;
+    real r = x - k * SIMRUN_LOG_2_HIGH - k * SIMRUN_LOG_2_LOW;
+    real sum = 1.0 / 5040;
+#if SIMRUN_DOUBLE
+    real last = 1.0 / 39916800 + r * (1.0 / 479001600 + r * (1.0 / 6227020800.0));
+    sum += r * (1.0 / 40320 + r * (1.0 / 362880 + r * (1.0 / 3628800 + r * last)));
+#endif
+    sum = 1.0 / 6 + r * (1.0 / 24 + r * (1.0 / 120 + r * (1.0 / 720 + r * sum)));
+    sum = 1 + r * (1 + r * (0.5 + r * sum));
+    // Two factors reach both the subnormal numbers and infinity.
+    simrun_bits exponent = SIMRUN_BITS_OF(rounded) - SIMRUN_BITS_OF(rounder),
+                half_way = exponent >> 1;
+    return sum * simrun_power_of_2(half_way) * simrun_power_of_2(exponent - half_way);
+}
+
+// k log 2 + log(1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+SIMRUN_INLINE real simrun_log(real x) {
+    bool subnormal = x < REAL_MIN;
+    simrun_bits bits = SIMRUN_BITS_OF(simrun_abs(x) * (subnormal ? 1 / REAL_EPSILON : 1));
+    simrun_bits exponent = (bits - SIMRUN_BITS_OF((real)SIMRUN_SQRT_HALF)) >> SIMRUN_FRACTION_BITS;
+    real f = SIMRUN_REAL_OF(bits - (exponent << SIMRUN_FRACTION_BITS)) - 1;
+    real k = (int)exponent - (subnormal ? SIMRUN_FRACTION_BITS : 0);
+    real s = f / (2 + f);
+    real value = k * SIMRUN_LOG_2_LOW - s * (f - simrun_atanh_tail(s * s)) + f;
+    value += k * SIMRUN_LOG_2_HIGH;
+    value = x < INFINITY ? value : x;
+    value = x == 0 ? -INFINITY : value;
+    return x < 0 ? NAN : value;
+}
+
+// The second term restores what rounding 1 + x lost.
+SIMRUN_INLINE real simrun_log1p(real x) {
+    real sum = 1 + x, lost = (x - (sum - 1)) / sum;
+    return simrun_log(sum) + (lost == lost ? lost : 0);
+}
+
+#endif
+
+// For quantities that differ from term to term of a sum, so that their errors do not add up. In
+// single precision on a GPU the exponential errs by 2 + 1.2 |x| ulp and the reciprocal by 1.
+#if SIMRUN_GPU && !SIMRUN_DOUBLE
+#define SIMRUN_QUICK_EXP(x) native_exp(x)
+#define SIMRUN_QUICK_RECIPROCAL(x) native_recip(x)
+#else
+#define SIMRUN_QUICK_EXP(x) simrun_exp(x)
+#define SIMRUN_QUICK_RECIPROCAL(x) (1 / (x))
+#endif
+
+// log(1 + x) for x between 0 and 1, at half the cost of the general function.
+SIMRUN_INLINE real simrun_log1p_of_fraction(real x) {
+    bool halved = x > 0.4142;
+    real f = halved ? 0.5 * x - 0.5 : x;
+    real s = f * SIMRUN_QUICK_RECIPROCAL(2 + f);
+    return f - s * (f - simrun_atanh_tail(s * s)) + (halved ? SIMRUN_LOG_2 : 0);
+}
+
+// log(1 + x^2), even where the square would overflow.
+SIMRUN_INLINE real simrun_log1p_square(real x) {
+    bool large = simrun_abs(x) > 1 / REAL_EPSILON;
+    return (large ? 2 : 1) * simrun_log1p(large ? simrun_abs(x) : x * x);
+}
+
+#endif

@@ -1,0 +1,8 @@
+// The device library: densities, random draws and small dense linear algebra.
+#ifndef SIMRUN_LIBRARY_H
+#define SIMRUN_LIBRARY_H
+
+#include <simrun/continuous.h>
+#include <simrun/discrete.h>
+
+#endif

@@ -1,0 +1,54 @@
+// Scalar functions for working with logarithms of probabilities.
+#ifndef SIMRUN_SPECIAL_H
+#define SIMRUN_SPECIAL_H
+
+#include <simrun/elementary.h>
+
+SIMRUN_INLINE real inv_logit_partials(real x, real *d_x) {
+    real odds = SIMRUN_QUICK_EXP(-simrun_abs(x));
+    real larger = SIMRUN_QUICK_RECIPROCAL(1 + odds), smaller = odds * larger;
+    *d_x = smaller * larger;
+    return x < 0 ? smaller : larger;
+}
+
+SIMRUN_INLINE real inv_logit(real x) {
+    real unused;
+    return inv_logit_partials(x, &unused);
+}
+
+SIMRUN_INLINE real logit_partials(real p, real *d_p) {
+    *d_p = 1 / (p * (1 - p));
+    real size = simrun_log1p(simrun_abs(2 * p - 1) / (p < 0.5 ? p : 1 - p));
+    return p < 0.5 ? -size : size;
+}
+
+SIMRUN_INLINE real logit(real p) {
+    real unused;
+    return logit_partials(p, &unused);
+}
+
+SIMRUN_INLINE real log1p_exp_partials(real x, real *d_x) {
+    real odds = SIMRUN_QUICK_EXP(-simrun_abs(x));
+    *d_x = (x < 0 ? odds : 1) * SIMRUN_QUICK_RECIPROCAL(1 + odds);
+    return (x > 0 ? x : 0) + simrun_log1p_of_fraction(odds);
+}
+
+SIMRUN_INLINE real log1p_exp(real x) {
+    real unused;
+    return log1p_exp_partials(x, &unused);
+}
+
+SIMRUN_INLINE real log_sum_exp_partials(real a, real b, real *d_a, real *d_b) {
+    real ratio = SIMRUN_QUICK_EXP(a == b ? 0 : -simrun_abs(a - b)); // equal infinities too
+    real larger = SIMRUN_QUICK_RECIPROCAL(1 + ratio), smaller = ratio * larger;
+    *d_a = a > b ? larger : smaller;
+    *d_b = a > b ? smaller : larger;
+    return (a > b ? a : b) + simrun_log1p_of_fraction(ratio);
+}
+
+SIMRUN_INLINE real log_sum_exp(real a, real b) {
+    real unused;
+    return log_sum_exp_partials(a, b, &unused, &unused);
+}
+
+#endif
