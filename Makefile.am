@@ -29,3 +29,10 @@ include src/engine/local.mk
 include src/report/local.mk
 include src/cli/local.mk
 include tests/local.mk
+
+.PHONY: bundle
+bundle: simrun$(EXEEXT)
+	$(AM_V_at)$(SHELL) $(srcdir)/build-aux/bundle.sh ./simrun$(EXEEXT) bundle
+
+clean-local:
+	rm -rf bundle
