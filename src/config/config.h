@@ -1,13 +1,16 @@
 // A run's settings, from an INI file and the command line. One table of keys fills this struct.
 #pragma once
 
+#include <stdio.h>
+
 #include "base/arena.h"
 
 typedef enum { PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
 typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
 typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL } MetricKind;
 
-// A line of a section whose keys are the model's own names.
+// A line of a section whose keys are the model's own names. The value is not empty, and has lost
+// its comments and any quotes around the whole. A continued list keeps its line breaks.
 typedef struct {
     const char *name, *value;
     Origin origin;
@@ -59,3 +62,6 @@ Origin config_origin(const Config *config, const char *key);
 
 // Every setting as it now stands, as INI text that config_read accepts.
 MUST_USE const char *config_text(Arena *arena, const Config *config, Error *err);
+
+// Every key with its values, default and meaning, as Markdown tables.
+void config_write_reference(FILE *file);

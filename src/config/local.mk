@@ -1,0 +1,7 @@
+libsimrun_a_SOURCES += \
+    src/config/config.c src/config/config.h \
+    src/config/ini_file.c src/config/ini_file.h \
+    src/config/keys.c src/config/keys.h \
+    src/config/setting.c src/config/setting.h \
+    src/config/value.c src/config/value.h \
+    src/config/write.c

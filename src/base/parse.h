@@ -1,0 +1,15 @@
+// Numbers as users write them. Each function takes the whole text, with no space around it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// A decimal number that a double can hold, or Inf, Infinity or NaN in any case.
+bool parse_number(const char *text, double *value);
+
+// A whole number from 0 to 2^64 - 1, read exactly: 1000000, 1e6, 2.5e3 or 8.0. Refuses 1.000,
+// which is a thousand in much of the world.
+bool parse_count(const char *text, uint64_t *count);
+
+// 1 for yes, true or on and 0 for no, false or off, in any case.
+bool parse_truth(const char *text, bool *truth);

@@ -1,0 +1,165 @@
+#include "config/config.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/files.h"
+#include "base/spelling.h"
+#include "config/ini_file.h"
+#include "config/setting.h"
+#include "config/value.h"
+
+static const Origin command_line = {"command line", 0};
+
+// A NULL name matches any.
+static const Key *find_key(const char *section, const char *name) {
+    for (const Key *key = config_keys; key < config_keys + config_key_count; key++)
+        if (strcasecmp(key->section, section) == 0 &&
+            (!name || key->type == KEY_ENTRIES || strcasecmp(key->name, name) == 0))
+            return key;
+    return NULL;
+}
+
+static Entry *find_given(const Config *config, const char *name) {
+    for (size_t i = 0; i < config->given.count; i++)
+        if (strcmp(config->given.items[i].name, name) == 0)
+            return &config->given.items[i];
+    return NULL;
+}
+
+static bool refuse_section(const IniLine *line, Error *err) {
+    Nearest nearest = {.wanted = line->section};
+    for (size_t row = 0; row < config_key_count; row++)
+        nearest_offer(&nearest, config_keys[row].section);
+    return refuse(err, line->origin, "unknown section [%.60s]; did you mean [%s]?", line->section,
+                  nearest.name);
+}
+
+// Suggests the nearest key of the line's own section, unless another has a much nearer one.
+static bool refuse_key(const IniLine *line, Error *err) {
+    const Key *best = config_keys;
+    size_t best_cost = SIZE_MAX;
+    for (const Key *key = config_keys; key < config_keys + config_key_count; key++) {
+        size_t distance = spelling_distance(line->name, key->name);
+        size_t cost = distance + (strcasecmp(key->section, line->section) ? distance + 1 : 0);
+        if (key->type != KEY_ENTRIES && cost < best_cost) {
+            best = key;
+            best_cost = cost;
+        }
+    }
+    if (*line->section)
+        refuse(err, line->origin, "unknown key '%.60s' in [%s]", line->name, line->section);
+    else
+        refuse(err, line->origin, "the key '%.60s' has no section", line->name);
+    if (strcasecmp(best->section, line->section) == 0)
+        error_append(err, "; did you mean '%s'?", best->name);
+    else if (line->origin.file == command_line.file)
+        error_append(err, "; did you mean '%s.%s'?", best->section, best->name);
+    else
+        error_append(err, "; did you mean '%s' in [%s]?", best->name, best->section);
+    return false;
+}
+
+static bool is_identifier(const char *name) {
+    return *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+                                       "0123456789")];
+}
+
+// Adds a line to `given`. Only the command line, where `relative_to` is NULL, may replace another.
+static bool give(Arena *arena, const IniLine *line, const char *relative_to, Config *config,
+                 Error *err) {
+    if (*line->section && !find_key(line->section, NULL))
+        return refuse_section(line, err);
+    const Key *key = find_key(line->section, line->name);
+    if (!key)
+        return refuse_key(line, err);
+    const char *name = key->type == KEY_ENTRIES ? line->name : key->name;
+    if (!is_identifier(name))
+        return refuse(err, line->origin, "'%.60s' cannot be a name in the model", name);
+    Entry entry = {arena_printf(arena, err, "%s.%s", key->section, name), line->value, line->origin,
+                   relative_to};
+    TRY(entry.name);
+    Entry *earlier = find_given(config, entry.name);
+    if (!earlier)
+        return LIST_PUSH(arena, &config->given, entry, err);
+    if (relative_to)
+        return refuse(err, line->origin, "'%s' is repeated; line %d already sets it", name,
+                      earlier->origin.line);
+    *earlier = entry;
+    return true;
+}
+
+static bool check_heading(const IniLine *first, const IniLine *heading, Error *err) {
+    if (!find_key(heading->section, NULL))
+        return refuse_section(heading, err);
+    for (const IniLine *line = first; line < heading; line++)
+        if (strcasecmp(line->section, heading->section) == 0)
+            return refuse(err, heading->origin, "[%s] is repeated; move its keys under line %d",
+                          heading->section, line->origin.line);
+    return true;
+}
+
+static bool give_file(Arena *arena, Config *config, Error *err) {
+    IniLineList lines = {0};
+    TRY(ini_file_read(arena, config->path, &lines, err));
+    for (size_t i = 0; i < lines.count; i++)
+        TRY(lines.items[i].name ? give(arena, &lines.items[i], config->path, config, err)
+                                : check_heading(lines.items, &lines.items[i], err));
+    return true;
+}
+
+static bool give_override(Arena *arena, const char *text, Config *config, Error *err) {
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return refuse(err, command_line, "expected section.key=value, not '%.60s'", text);
+    if (strpbrk(text, "\r\n") || strlen(text) > INI_LINE_BYTES)
+        return refuse(err, command_line, "a setting must be one line of at most 64 KiB");
+    const char *dot = memchr(text, '.', (size_t)(equals - text)), *name = dot ? dot + 1 : text;
+    IniLine line = {value_unquote(arena, text, dot ? (size_t)(dot - text) : 0, err),
+                    value_unquote(arena, name, (size_t)(equals - name), err), equals + 1,
+                    command_line};
+    return line.section && line.name && give(arena, &line, NULL, config, err);
+}
+
+static bool read_given(Arena *arena, Config *config, Error *err) {
+    for (size_t i = 0; i < config->given.count; i++) {
+        const Entry *entry = &config->given.items[i];
+        size_t dot = strcspn(entry->name, ".");
+        const char *section = arena_strndup(arena, entry->name, dot, err);
+        TRY(section &&
+            setting_read(arena, find_key(section, entry->name + dot + 1), entry, config, err));
+    }
+    return true;
+}
+
+static bool read_defaults(Arena *arena, Config *config, Error *err) {
+    for (const Key *key = config_keys; key < config_keys + config_key_count; key++) {
+        Entry entry = {.name = arena_printf(arena, err, "%s.%s", key->section, key->name),
+                       .value = key->fallback};
+        TRY(entry.name);
+        if (key->fallback && !find_given(config, entry.name))
+            TRY(setting_read(arena, key, &entry, config, err));
+    }
+    if (config->output.file)
+        return true;
+    const char *name = path_name(config->path), *dot = strrchr(name, '.');
+    size_t stem = dot && dot > name ? (size_t)(dot - name) : strlen(name);
+    config->output.file = arena_printf(arena, err, "%.*s.h5", (int)stem, name);
+    return config->output.file != NULL;
+}
+
+bool config_read(Arena *arena, const char *path, const StringList *overrides, Config *config,
+                 Error *err) {
+    *config = (Config){.path = path};
+    TRY(give_file(arena, config, err));
+    for (size_t i = 0; overrides && i < overrides->count; i++)
+        TRY(give_override(arena, overrides->items[i], config, err));
+    TRY(read_given(arena, config, err) && read_defaults(arena, config, err));
+    return config->model.file ||
+           refuse(err, (Origin){path, 0}, "no model is named; add 'file = MODEL.cl' under [model]");
+}
+
+Origin config_origin(const Config *config, const char *key) {
+    const Entry *entry = find_given(config, key);
+    return entry ? entry->origin : (Origin){config->path, 0};
+}
