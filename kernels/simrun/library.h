@@ -2,6 +2,7 @@
 #ifndef SIMRUN_LIBRARY_H
 #define SIMRUN_LIBRARY_H
 
+#include <simrun/cholesky.h>
 #include <simrun/continuous.h>
 #include <simrun/discrete.h>
 

@@ -1,4 +1,6 @@
 kernel_files += \
+    kernels/simrun/arrays.h \
+    kernels/simrun/cholesky.h \
     kernels/simrun/context.h \
     kernels/simrun/continuous.h \
     kernels/simrun/core.h \
@@ -6,6 +8,7 @@ kernel_files += \
     kernels/simrun/elementary.h \
     kernels/simrun/gamma.h \
     kernels/simrun/library.h \
+    kernels/simrun/linear_algebra.h \
     kernels/simrun/posterior.h \
     kernels/simrun/rng.h \
     kernels/simrun/special.h
