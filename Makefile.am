@@ -13,7 +13,8 @@ libsimrun_a_SOURCES =
 
 kernel_files =
 unit_tests =
-EXTRA_DIST = LICENSE $(kernel_files)
+EXTRA_DIST = LICENSE bootstrap build-aux/bundle.sh build-aux/packages.sh $(kernel_files) \
+    configs docs models .ci .clang-format .clang-tidy .gitignore pyproject.toml
 
 include kernels/simrun/local.mk
 include kernels/engine/local.mk
@@ -36,3 +37,6 @@ bundle: simrun$(EXEEXT)
 
 clean-local:
 	rm -rf bundle
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

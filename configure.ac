@@ -20,8 +20,7 @@ PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS"
-LIBS="$HDF5_LIBS $INIH_LIBS $JANSSON_LIBS $LIBS"
-AC_SEARCH_LIBS([sqrt], [m])
+LIBS="$HDF5_LIBS $INIH_LIBS $JANSSON_LIBS $LIBS -lm"
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([H5DSset_scale], [hdf5_hl], [], [SIMRUN_MISSING([HDF5's high-level library], [libhdf5-dev])])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [SIMRUN_MISSING([libcsv], [libcsv-dev])])

@@ -16,11 +16,11 @@ libraries_of() {
 }
 
 # CUDA installs a loader of the same name, which ignores OCL_ICD_VENDORS. Only ocl-icd knows
-# OCL_ICD_DEBUG.
+# OCL_ICD_PLATFORM_SORT.
 find_ocl_icd() {
     { libraries_of "$binary" && ldconfig -p | sed -n 's/.* => //p'; } | grep '/libOpenCL\.so\.1$' |
         while read -r loader; do
-            grep -l OCL_ICD_DEBUG "$loader" || true
+            grep -l OCL_ICD_PLATFORM_SORT "$loader" || true
         done | head -n 1
 }
 

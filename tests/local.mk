@@ -7,3 +7,17 @@ tests_unit_libsupport_a_SOURCES = tests/unit/support.c tests/unit/support.h
 LDADD = tests/unit/libsupport.a libsimrun.a $(CHECK_LIBS)
 
 TESTS = $(check_PROGRAMS)
+
+# The end-to-end tests run the binary that $SIMRUN names. PYTEST_FLAGS='-k word' picks some.
+check-local: simrun$(EXEEXT)
+if !HAVE_CHECK
+	@echo "SKIPPED all unit tests: configure did not find the check library."
+endif
+	$(AM_V_at)SIMRUN='$(abs_builddir)/simrun$(EXEEXT)' PYTHON='$(PYTHON)' \
+	    $(SHELL) $(srcdir)/build-aux/pytest.sh $(srcdir)/tests $(PYTEST_FLAGS)
+
+EXTRA_DIST += build-aux/pytest.sh $(srcdir)/tests/*.py tests/models
+
+.PHONY: check-unit
+check-unit: $(check_LIBRARIES) $(check_PROGRAMS)
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) check-TESTS
