@@ -14,7 +14,7 @@ libsimrun_a_SOURCES =
 kernel_files =
 unit_tests =
 EXTRA_DIST = LICENSE bootstrap build-aux/bundle.sh build-aux/packages.sh $(kernel_files) \
-    configs docs models .ci .clang-format .clang-tidy .gitignore pyproject.toml
+    bench configs docs models .ci .clang-format .clang-tidy .gitignore pyproject.toml
 
 include kernels/simrun/local.mk
 include kernels/engine/local.mk

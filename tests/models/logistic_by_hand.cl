@@ -13,8 +13,8 @@ real log_likelihood_grad(shared const Params *p, global const Data *d, int i, sh
     real log_odds = 0;
     for (int k = 0; k < D; k++)
         log_odds += d->X[i][k] * p->beta[k];
-    real lp = bernoulli_logit_lpmf(d->y[i], log_odds);
-    real residual = d->y[i] - inv_logit(log_odds);
+    real residual; // one exponential serves the value and its derivative
+    real lp = bernoulli_logit_lpmf_partials(d->y[i], log_odds, &residual);
     for (int k = 0; k < D; k++)
         grad->beta[k] += residual * d->X[i][k];
     return lp;

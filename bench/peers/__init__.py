@@ -1,0 +1,1 @@
+"""Other programs' versions of the benchmarks, each run as `python -m peers.NAME FOLDER ...`."""

@@ -1,0 +1,55 @@
+"""Eight schools by NumPyro's vectorised NUTS: FOLDER CHAINS WARMUP DRAWS SEED."""
+
+import sys
+
+import jax
+import numpyro
+from answers import Array, schools_data
+from numpyro import distributions
+from numpyro.infer import MCMC, NUTS
+
+from peers.result import save
+
+
+def eight_schools(y: Array, sigma: Array) -> None:
+    mu = numpyro.sample("mu", distributions.Normal(0, 5))
+    tau = numpyro.sample("tau", distributions.HalfCauchy(5))
+    with numpyro.plate("school", len(y)):
+        z = numpyro.sample("z", distributions.Normal(0, 1))
+        theta = numpyro.deterministic("theta", mu + tau * z)
+        numpyro.sample("y", distributions.Normal(theta, sigma), obs=y)
+
+
+def covered(spans: list[tuple[float, float]]) -> float:
+    """The length of the spans' union: tracing one function may trace others."""
+    total = reached = 0.0
+    for start, end in sorted(spans):
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def main(folder: str, chains: int, warmup: int, draws: int, seed: int) -> None:
+    compiling: list[tuple[float, float]] = []
+
+    def note(event: str, start: float, end: float, **_details: object) -> None:
+        if event.startswith("/jax/core/compile/"):
+            compiling.append((start, end))
+
+    jax.monitoring.register_event_time_span_listener(note)
+    mcmc = MCMC(
+        NUTS(eight_schools),
+        num_chains=chains,
+        num_warmup=warmup,
+        num_samples=draws,
+        chain_method="vectorized",
+        progress_bar=False,
+    )
+    mcmc.run(jax.random.key(seed), *schools_data())
+    samples = mcmc.get_samples(group_by_chain=True)
+    software = f"NumPyro {numpyro.__version__}"
+    save(folder, seed, samples, software=software, seconds_build=covered(compiling))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], *map(int, sys.argv[2:]))
