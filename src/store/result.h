@@ -25,6 +25,7 @@ MUST_USE bool result_set_count(Result *result, const char *name, uint64_t count,
 MUST_USE bool result_set_number(Result *result, const char *name, double number, Error *err);
 
 // Declares /GROUP/FIELD. Only the field's name, type, rank, axes and origin matter.
+// `leading` may be NULL; result_write then takes the whole field.
 MUST_USE bool result_add(Result *result, const char *group, const LeadingAxes *leading,
                          const Field *field, Variable **variable, Error *err);
 

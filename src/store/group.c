@@ -1,0 +1,137 @@
+#include "store/group.h"
+
+#include <hdf5_hl.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { CREATION_ORDER = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED };
+
+bool track_creation_order(Handles *handles, hid_t properties) {
+    return checked(handles, H5Pset_link_creation_order(properties, CREATION_ORDER)) &&
+           checked(handles, H5Pset_attr_creation_order(properties, CREATION_ORDER));
+}
+
+bool group_create(Handles *handles, hid_t file, Group *group) {
+    hid_t creation;
+    TRY(hold(handles, &creation, H5Pcreate(H5P_GROUP_CREATE)));
+    TRY(track_creation_order(handles, creation));
+    group->id = H5Gcreate2(file, group->name, H5P_DEFAULT, creation, H5P_DEFAULT);
+    return checked(handles, group->id);
+}
+
+static const Member *find_member(const Group *group, const char *name) {
+    for (size_t i = 0; i < group->members.count; i++)
+        if (strcmp(group->members.items[i].name, name) == 0)
+            return &group->members.items[i];
+    return NULL;
+}
+
+// With every chunk allocated and none filled, writing values changes no metadata, so a kill
+// cannot damage what is already there.
+static bool plan_chunks(Handles *handles, const Declaration *declaration, hid_t creation,
+                        hid_t access) {
+    enum { CACHE_SLOTS = 101 };
+    return checked(handles, H5Pset_chunk(creation, declaration->rank, declaration->chunk)) &&
+           checked(handles, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY)) &&
+           checked(handles, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER)) &&
+           checked(handles, H5Pset_chunk_cache(access, CACHE_SLOTS, CHUNK_BYTES, 1));
+}
+
+static bool create_member(Handles *handles, Group *group, const Declaration *declaration,
+                          bool is_axis, hid_t *dataset) {
+    hsize_t lengths[MAX_STORED_RANK];
+    for (int k = 0; k < declaration->rank; k++)
+        lengths[k] = declaration->axes[k].length;
+    hid_t space, creation, access;
+    TRY(hold_space(handles, declaration->rank, lengths, &space));
+    TRY(hold(handles, &creation, H5Pcreate(H5P_DATASET_CREATE)));
+    TRY(hold(handles, &access, H5Pcreate(H5P_DATASET_ACCESS)));
+    TRY(checked(handles, H5Pset_attr_creation_order(creation, CREATION_ORDER)));
+    TRY(!declaration->chunk || plan_chunks(handles, declaration, creation, access));
+    TRY(hold(handles, dataset,
+             H5Dcreate2(group->id, declaration->name, declaration->type, space, H5P_DEFAULT,
+                        creation, access)));
+    Member member = {
+        .name = arena_printf(group->arena, handles->err, "%s", declaration->name),
+        .is_axis = is_axis,
+        .length = declaration->axes[0].length,
+        .dataset = *dataset,
+    };
+    TRY(member.name && LIST_PUSH(group->arena, &group->members, member, handles->err));
+    return checked(handles, H5Iinc_ref(*dataset));
+}
+
+// Writes 0, 1, 2... in pieces, so that memory does not grow with the number of draws.
+static bool write_positions(Handles *handles, hid_t dataset, size_t length) {
+    int64_t positions[8192];
+    hsize_t capacity = LENGTH(positions), zero = 0;
+    hid_t memory, file;
+    TRY(hold_space(handles, 1, &capacity, &memory));
+    TRY(hold(handles, &file, H5Dget_space(dataset)));
+    for (hsize_t first = 0; first < length; first += capacity) {
+        hsize_t count = min_size(capacity, length - first);
+        for (size_t i = 0; i < count; i++)
+            positions[i] = (int64_t)(first + i);
+        TRY(checked(handles, H5Sselect_hyperslab(memory, H5S_SELECT_SET, &zero, 0, &count, 0)));
+        TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, &first, 0, &count, 0)));
+        TRY(checked(handles,
+                    H5Dwrite(dataset, H5T_NATIVE_INT64, memory, file, H5P_DEFAULT, positions)));
+    }
+    return true;
+}
+
+static bool create_coordinate(Handles *handles, Group *group, const Axis *axis) {
+    Declaration coordinate = {
+        .name = axis->name, .type = H5T_NATIVE_INT64, .rank = 1, .axes = {*axis}};
+    hid_t dataset;
+    TRY(!axis->labels || hold_text_type(handles, &coordinate.type));
+    TRY(create_member(handles, group, &coordinate, true, &dataset));
+    TRY(checked(handles, H5DSset_scale(dataset, axis->name)));
+    if (!axis->labels)
+        return write_positions(handles, dataset, axis->length);
+    return checked(handles, H5Dwrite(dataset, coordinate.type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                                     (const void *)axis->labels));
+}
+
+static bool ensure_coordinate(Handles *outer, Group *group, const Declaration *user,
+                              const Axis *axis) {
+    const Member *member = find_member(group, axis->name);
+    if (member && !member->is_axis)
+        return refuse(outer->err, user->origin,
+                      "an axis of '%s' and another field would both be /%s/%s in the result; "
+                      "rename one of the fields",
+                      user->name, group->name, axis->name);
+    if (member && member->length != axis->length)
+        return refuse(outer->err, user->origin,
+                      "the axis '%s' of '%s' has length %zu, but %zu elsewhere in /%s; rename "
+                      "the field",
+                      axis->name, user->name, axis->length, member->length, group->name);
+    Handles handles = handles_for_writing(outer->path, outer->err);
+    return member || handles_close(&handles, create_coordinate(&handles, group, axis));
+}
+
+bool group_add(Handles *handles, Group *group, const Declaration *declaration, hid_t *dataset) {
+    for (int k = 0; k < declaration->rank; k++)
+        TRY(ensure_coordinate(handles, group, declaration, &declaration->axes[k]));
+    const Member *rival = find_member(group, declaration->name);
+    if (rival)
+        return refuse(handles->err, declaration->origin,
+                      "the field '%s' has the name of %s in the result's /%s; rename it",
+                      declaration->name, rival->is_axis ? "an axis" : "another field", group->name);
+    TRY(create_member(handles, group, declaration, false, dataset));
+    for (int k = 0; k < declaration->rank; k++) {
+        hid_t scale = find_member(group, declaration->axes[k].name)->dataset;
+        TRY(checked(handles, H5DSattach_scale(*dataset, scale, (unsigned)k)));
+    }
+    return true;
+}
+
+bool group_close(Handles *handles, Group *group, bool ok) {
+    for (size_t i = 0; i < group->members.count; i++) {
+        herr_t status = H5Dclose(group->members.items[i].dataset);
+        ok = ok && checked(handles, status);
+    }
+    herr_t status = H5Gclose(group->id);
+    return ok && checked(handles, status);
+}

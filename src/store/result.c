@@ -1,0 +1,268 @@
+#include "store/result.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "store/group.h"
+
+struct Result {
+    Arena *arena;
+    const char *path;
+    hid_t file; // negative once closed
+    int descriptor;
+    LIST(Group) groups;
+};
+
+// Seen as [row][position][item]: rows are chains, say, and positions lie along the batched axis.
+struct Variable {
+    Result *result;
+    hid_t dataset, type;
+    int rank, batched_axis; // batched_axis is -1 without leading axes
+    hsize_t lengths[MAX_STORED_RANK];
+    size_t rows, item_bytes;
+    size_t chunk_rows, chunk_positions;
+};
+
+static bool create_file(Handles *handles, Result *result) {
+    enum { ALIGN_FROM_BYTES = 1 << 18, PAGE_BYTES = 4096 };
+    hid_t creation, access;
+    TRY(hold(handles, &creation, H5Pcreate(H5P_FILE_CREATE)));
+    TRY(track_creation_order(handles, creation));
+    TRY(hold(handles, &access, H5Pcreate(H5P_FILE_ACCESS)));
+    TRY(checked(handles, H5Pset_fapl_sec2(access)));
+    TRY(checked(handles, H5Pset_alignment(access, ALIGN_FROM_BYTES, PAGE_BYTES)));
+    result->file = H5Fcreate(result->path, H5F_ACC_EXCL, creation, access);
+    TRY(checked(handles, result->file));
+    void *descriptor;
+    TRY(checked(handles, H5Fget_vfd_handle(result->file, access, &descriptor)));
+    result->descriptor = *(int *)descriptor;
+    int64_t format = RESULT_FORMAT;
+    return attribute_write(handles, result->file, "simrun_format", H5T_NATIVE_INT64, &format);
+}
+
+bool result_create(Arena *arena, const char *path, Result **result, Error *err) {
+    // Passing the limit on file size should be an error to report, not the end of the process.
+    signal(SIGXFSZ, SIG_IGN);
+    TRY(NEW(arena, *result, 1, err));
+    **result = (Result){.arena = arena, .path = path, .file = H5I_INVALID_HID};
+    Handles handles = handles_for_writing(path, err);
+    if (handles_close(&handles, create_file(&handles, *result)))
+        return true;
+    result_abandon(*result);
+    return false;
+}
+
+bool result_set_text(Result *result, const char *name, const char *text, Error *err) {
+    Handles handles = handles_for_writing(result->path, err);
+    return handles_close(&handles, attribute_write_text(&handles, result->file, name, text));
+}
+
+static bool set_scalar(Result *result, const char *name, hid_t type, const void *value,
+                       Error *err) {
+    Handles handles = handles_for_writing(result->path, err);
+    return handles_close(&handles, attribute_write(&handles, result->file, name, type, value));
+}
+
+bool result_set_count(Result *result, const char *name, uint64_t count, Error *err) {
+    return set_scalar(result, name, H5T_NATIVE_UINT64, &count, err);
+}
+
+bool result_set_number(Result *result, const char *name, double number, Error *err) {
+    return set_scalar(result, name, H5T_NATIVE_DOUBLE, &number, err);
+}
+
+static Group *ensure_group(Handles *handles, Result *result, const char *name) {
+    for (size_t i = 0; i < result->groups.count; i++)
+        if (strcmp(result->groups.items[i].name, name) == 0)
+            return &result->groups.items[i];
+    Group group = {result->arena, arena_printf(result->arena, handles->err, "%s", name), 0, {0}};
+    if (!group.name || !group_create(handles, result->file, &group))
+        return NULL;
+    if (LIST_PUSH(result->arena, &result->groups, group, handles->err))
+        return &result->groups.items[result->groups.count - 1];
+    H5Gclose(group.id);
+    return NULL;
+}
+
+// A batch is a few whole chunks, each one stretch of the caller's memory and one write.
+static bool choose_chunk(Variable *variable, const Field *field, size_t batch_length,
+                         hsize_t *chunk, Error *err) {
+    variable->chunk_positions =
+        clamp_size(batch_length, 1, variable->lengths[variable->batched_axis]);
+    size_t row_bytes = variable->chunk_positions * variable->item_bytes;
+    if (row_bytes > UINT32_MAX)
+        return refuse(err, field->origin, "'%s' is too large to save: a batch takes %s, over 4 GB",
+                      field->name, bytes_text((double)row_bytes).chars);
+    variable->chunk_rows = variable->rows;
+    while (variable->chunk_rows > 1 && variable->chunk_rows * row_bytes > CHUNK_BYTES)
+        variable->chunk_rows = divide_up(variable->chunk_rows, 2);
+    memcpy(chunk, variable->lengths, sizeof variable->lengths);
+    chunk[0] = variable->chunk_rows;
+    chunk[variable->batched_axis] = variable->chunk_positions;
+    return true;
+}
+
+static bool add_variable(Handles *handles, const char *group_name, const LeadingAxes *leading,
+                         const Field *field, Variable *variable) {
+    Declaration declaration = {
+        .name = field->name, .type = native_type(field->type), .origin = field->origin};
+    for (int k = 0; k < leading->rank; k++)
+        declaration.axes[declaration.rank++] =
+            (Axis){.name = leading->names[k], .length = leading->lengths[k]};
+    variable->item_bytes = scalar_size(field->type);
+    for (int k = 0; k < field->rank; k++) {
+        declaration.axes[declaration.rank++] = field->axes[k];
+        variable->item_bytes *= field->axes[k].length;
+    }
+    bool empty = false;
+    for (int k = 0; k < declaration.rank; k++) {
+        variable->lengths[k] = declaration.axes[k].length;
+        empty |= variable->lengths[k] == 0;
+    }
+    variable->type = declaration.type;
+    variable->rank = declaration.rank;
+    variable->batched_axis = leading->rank - 1;
+    variable->rows = empty ? 0 : leading->rank == 2 ? leading->lengths[0] : 1;
+
+    hsize_t chunk[MAX_STORED_RANK];
+    if (leading->rank > 0 && !empty) {
+        TRY(choose_chunk(variable, field, leading->batch_length, chunk, handles->err));
+        declaration.chunk = chunk;
+    }
+    Group *group = ensure_group(handles, variable->result, group_name);
+    TRY(group && group_add(handles, group, &declaration, &variable->dataset));
+    // xarray's convention, since netCDF has no booleans.
+    return field->type != SCALAR_BOOL ||
+           attribute_write_text(handles, variable->dataset, "dtype", "bool");
+}
+
+bool result_add(Result *result, const char *group, const LeadingAxes *leading, const Field *field,
+                Variable **variable, Error *err) {
+    static const LeadingAxes none = {0};
+    TRY(NEW(result->arena, *variable, 1, err));
+    (*variable)->result = result;
+    Handles handles = handles_for_writing(result->path, err);
+    return handles_close(
+        &handles, add_variable(&handles, group, leading ? leading : &none, field, *variable));
+}
+
+static bool write_whole(Handles *handles, const Variable *variable, const void *values) {
+    return variable->rows == 0 || checked(handles, H5Dwrite(variable->dataset, variable->type,
+                                                            H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+}
+
+// Writes the rows from `first_row` on, through HDF5's chunk cache.
+static bool write_ragged(Handles *handles, const Variable *variable, size_t first_row, size_t first,
+                         size_t count, const void *values) {
+    hsize_t start[MAX_STORED_RANK] = {first_row}, shape[MAX_STORED_RANK];
+    memcpy(shape, variable->lengths, sizeof shape);
+    shape[0] = variable->rows - first_row;
+    start[variable->batched_axis] = first;
+    shape[variable->batched_axis] = count;
+    hid_t memory, file;
+    TRY(hold_space(handles, variable->rank, shape, &memory));
+    TRY(hold(handles, &file, H5Dget_space(variable->dataset)));
+    TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
+    return checked(handles,
+                   H5Dwrite(variable->dataset, variable->type, memory, file, H5P_DEFAULT, values));
+}
+
+static bool write_batch(Handles *handles, const Variable *variable, size_t first, size_t count,
+                        const char *values) {
+    size_t row = 0, row_bytes = count * variable->item_bytes;
+    bool fits_chunks = count == variable->chunk_positions && first % count == 0;
+    for (; fits_chunks && row + variable->chunk_rows <= variable->rows;
+         row += variable->chunk_rows) {
+        hsize_t corner[MAX_STORED_RANK] = {row};
+        corner[variable->batched_axis] = first;
+        TRY(checked(handles,
+                    H5Dwrite_chunk(variable->dataset, H5P_DEFAULT, 0, corner,
+                                   variable->chunk_rows * row_bytes, values + row * row_bytes)));
+    }
+    return row == variable->rows ||
+           write_ragged(handles, variable, row, first, count, values + row * row_bytes);
+}
+
+bool result_write(Variable *variable, size_t first, size_t count, const void *values, Error *err) {
+    Handles handles = handles_for_writing(variable->result->path, err);
+    if (variable->batched_axis < 0)
+        return write_whole(&handles, variable, values);
+    if (count == 0 || variable->rows == 0)
+        return true;
+    TRY(handles_close(&handles, write_batch(&handles, variable, first, count, values)));
+    // Only a hint, which shortens the sync before publishing. That sync reports any failure.
+    sync_file_range(variable->result->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return true;
+}
+
+static bool is_dense(const Field *field) {
+    return field->count == 0 || field_offset(field, field->count - 1) ==
+                                    field->offset + (field->count - 1) * scalar_size(field->type);
+}
+
+static bool put_field(Result *result, const char *group, const Field *field, const char *bytes,
+                      Error *err) {
+    Variable *variable;
+    TRY(result_add(result, group, NULL, field, &variable, err));
+    if (is_dense(field))
+        return result_write(variable, 0, 1, bytes + field->offset, err);
+    Arena scratch = {0};
+    size_t size = scalar_size(field->type);
+    char *dense = arena_alloc(&scratch, field->count, size, err);
+    TRY(dense);
+    for (size_t i = 0; i < field->count; i++)
+        memcpy(dense + i * size, bytes + field_offset(field, i), size);
+    bool ok = result_write(variable, 0, 1, dense, err);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool result_put_struct(Result *result, const char *group, const Layout *layout, const void *bytes,
+                       Error *err) {
+    for (size_t i = 0; i < layout->fields.count; i++)
+        TRY(put_field(result, group, &layout->fields.items[i], bytes, err));
+    return true;
+}
+
+static bool put_sources(Handles *handles, Result *result, const Model *model) {
+    size_t count = model->files.count;
+    const char **paths, **texts;
+    TRY(NEW(result->arena, paths, count, handles->err));
+    TRY(NEW(result->arena, texts, count, handles->err));
+    for (size_t i = 0; i < count; i++) {
+        paths[i] = model->files.items[i].path;
+        texts[i] = model->files.items[i].text;
+    }
+    Declaration source = {
+        .name = "source", .rank = 1, .axes = {{.name = "file", .labels = paths, .length = count}}};
+    hid_t dataset;
+    Group *group = ensure_group(handles, result, "model");
+    TRY(group && hold_text_type(handles, &source.type));
+    TRY(group_add(handles, group, &source, &dataset));
+    return checked(handles, H5Dwrite(dataset, source.type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                                     (const void *)texts));
+}
+
+bool result_put_model(Result *result, const Model *model, Error *err) {
+    Handles handles = handles_for_writing(result->path, err);
+    return handles_close(&handles, put_sources(&handles, result, model));
+}
+
+bool result_close(Result *result, Error *err) {
+    Handles handles = handles_for_writing(result->path, err);
+    bool ok = true;
+    for (size_t i = 0; i < result->groups.count; i++)
+        ok = group_close(&handles, &result->groups.items[i], ok);
+    herr_t status = H5Fclose(result->file);
+    result->file = H5I_INVALID_HID;
+    return ok && checked(&handles, status);
+}
+
+void result_abandon(Result *result) {
+    Error ignored;
+    if (result && result->file >= 0)
+        (void)!result_close(result, &ignored);
+}
