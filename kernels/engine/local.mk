@@ -1,0 +1,1 @@
+kernel_files += kernels/engine/self_test.cl

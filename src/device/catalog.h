@@ -1,0 +1,33 @@
+// The machine's OpenCL platforms and devices, and the choice among them.
+#pragma once
+
+#include "base/text.h"
+#include "config/config.h"
+
+typedef struct {
+    struct _cl_device_id *id;
+    size_t platform_number, number;
+    const char *name, *platform, *driver;
+    const char *type; // "GPU", "CPU" or "accelerator"
+    bool is_gpu, has_double;
+    size_t units;                            // cores, or a GPU's multiprocessors
+    size_t memory, max_buffer, local_memory; // bytes
+    size_t max_group;                        // work-items
+} DeviceInfo;
+
+typedef struct {
+    const char *name;
+    LIST(DeviceInfo) devices;
+} Platform;
+
+typedef LIST(Platform) Catalog;
+
+// Fails, saying what to install, when there is no device at all. Warns of an NVIDIA driver that
+// OpenCL has not been told about.
+MUST_USE bool catalog_read(Arena *arena, Catalog *catalog, Error *err);
+
+void catalog_describe(const Catalog *catalog, Text *text);
+
+// By [device] platform and device; left out, the first GPU or else the first device.
+MUST_USE bool catalog_choose(Arena *arena, const Catalog *catalog, const Config *config,
+                             const DeviceInfo **chosen, Error *err);

@@ -1,0 +1,106 @@
+#include "device/compiler_log.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { MAX_ERRORS = 5, MAX_SHOWN_CHARS = 200 };
+
+typedef struct {
+    size_t line; // of the joined source
+    const char *text;
+} Diagnostic;
+
+static void erase(char *from, size_t length) {
+    memmove(from, from + length, strlen(from + length) + 1);
+}
+
+// Removes what the author never wrote: our renamings, and PoCL's.
+static void restore_names(char *text) {
+    static const char *const prefixes[] = {"simrun_model_", "simrun_call_", "_cl_", "__private "};
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        for (char *at = text; (at = strstr(at, prefixes[i]));)
+            erase(at, strlen(prefixes[i]));
+}
+
+// NVIDIA: "<kernel>:12:5: error: text". PoCL: "error: PATH:12:5: text", with " <Spelling=...>"
+// before the last colon when a macro was involved.
+static bool parse_error(char *line, Diagnostic *diagnostic) {
+    char *mark = strstr(line, "error: ");
+    TRY(mark);
+    for (char *colon = strchr(line, ':'); colon; colon = strchr(colon + 1, ':')) {
+        char *end;
+        size_t number = strtoul(colon + 1, &end, 10);
+        if (!isdigit((unsigned char)colon[1]) || *end != ':' || !isdigit((unsigned char)end[1]))
+            continue;
+        char *text = mark > end ? mark + strlen("error") : strstr(end, ": ");
+        TRY(text);
+        *diagnostic = (Diagnostic){number, text + strlen(": ")};
+        return true;
+    }
+    return false;
+}
+
+// The line as it was compiled, with macros expanded.
+static bool show_line(Arena *arena, const Source *source, size_t number, Text *report, Error *err) {
+    const char *line = source->text.chars;
+    for (size_t i = 1; line && i < number; i++) {
+        line = strchr(line, '\n');
+        line = line ? line + 1 : NULL;
+    }
+    if (!line)
+        return true;
+    line += strspn(line, " ");
+    char *shown = arena_strndup(arena, line, min_size(strcspn(line, "\n"), MAX_SHOWN_CHARS), err);
+    TRY(shown);
+    restore_names(shown);
+    if (!strstr(shown, "_Static_assert"))
+        text_printf(report, "\n    %s", shown);
+    return true;
+}
+
+static bool is_authors(Origin origin) {
+    return origin.file && !embedded_text(origin.file);
+}
+
+// An error in the author's file often sets off others in the code that follows it, so those
+// are shown only when the author's files have none.
+static bool report_errors(Arena *arena, const Diagnostic *errors, size_t count,
+                          const Source *source, Text *report, Error *err) {
+    bool any_authors = false;
+    for (size_t i = 0; i < count; i++)
+        any_authors |= is_authors(source_origin(source, errors[i].line));
+    Origin last = {0};
+    for (size_t i = 0, shown = 0; i < count && shown < MAX_ERRORS; i++) {
+        Origin origin = source_origin(source, errors[i].line);
+        if ((any_authors && !is_authors(origin)) ||
+            (shown && origin.file == last.file && origin.line == last.line))
+            continue;
+        text_printf(report, "%s%s:%d: %s", shown++ ? "\n" : "",
+                    origin.file ? origin.file : "generated code",
+                    origin.file ? origin.line : (int)errors[i].line, errors[i].text);
+        TRY(show_line(arena, source, errors[i].line, report, err));
+        last = origin;
+    }
+    return true;
+}
+
+bool compiler_log_refuse(Arena *arena, char *log, const Source *source, Error *err) {
+    restore_names(log);
+    refuse(err, (Origin){0}, "the model does not compile:\n%s", log);
+
+    LIST(Diagnostic) errors = {0};
+    char *rest = log;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        Diagnostic diagnostic;
+        if (parse_error(line, &diagnostic))
+            TRY(LIST_PUSH(arena, &errors, diagnostic, err));
+    }
+    TRY(errors.count);
+    Text report = {.arena = arena};
+    TRY(report_errors(arena, errors.items, errors.count, source, &report, err));
+    const char *text = text_finish(&report, err);
+    return text && refuse(err, (Origin){0}, "%s", text);
+}

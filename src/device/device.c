@@ -1,0 +1,132 @@
+#include "device/device.h"
+
+#include <math.h>
+
+#include "base/log.h"
+#include "device/opencl.h"
+
+bool device_open(Arena *arena, const DeviceInfo *info, Device **opened, Error *err) {
+    TRY(NEW(arena, *opened, 1, err));
+    Device *device = *opened;
+    *device = (Device){.arena = arena, .info = info};
+    cl_int code;
+    device->context = clCreateContext(NULL, 1, &info->id, NULL, NULL, &code);
+    TRY(opencl_ok(code, "opening the device", err));
+    device->queue = clCreateCommandQueue(device->context, info->id, 0, &code);
+    return opencl_ok(code, "making the device's queue", err);
+}
+
+// Results are safe by now, so a failure here is worth a warning and no more.
+static void released(cl_int code) {
+    Error err;
+    if (!opencl_ok(code, "closing the device", &err))
+        log_warning((Origin){0}, "%s", err.message);
+}
+
+void device_close(Device *device) {
+    if (!device || !device->context)
+        return;
+    // A queue that a kernel has broken has reported its error, and fails all further work.
+    bool works = device->queue && clFinish(device->queue) == CL_SUCCESS;
+    for (size_t i = 0; i < device->buffers.count; i++) {
+        Buffer *buffer = device->buffers.items[i];
+        if (buffer->mapped && works) {
+            released(clEnqueueUnmapMemObject(device->queue, buffer->memory, buffer->mapped, 0, NULL,
+                                             NULL));
+            released(clFinish(device->queue));
+        }
+        if (buffer->memory)
+            released(clReleaseMemObject(buffer->memory));
+    }
+    for (size_t i = 0; i < device->kernels.count; i++)
+        if (device->kernels.items[i]->handle)
+            released(clReleaseKernel(device->kernels.items[i]->handle));
+    for (size_t i = 0; i < device->programs.count; i++)
+        if (device->programs.items[i]->handle)
+            released(clReleaseProgram(device->programs.items[i]->handle));
+    if (device->queue)
+        released(clReleaseCommandQueue(device->queue));
+    released(clReleaseContext(device->context));
+    device->context = NULL;
+}
+
+bool device_finish(Device *device, Error *err) {
+    return opencl_ok(clFinish(device->queue), "running a kernel", err);
+}
+
+static bool make_buffer(Device *device, cl_mem_flags flags, size_t bytes, Buffer **buffer,
+                        Error *err) {
+    TRY(NEW(device->arena, *buffer, 1, err));
+    TRY(LIST_PUSH(device->arena, &device->buffers, *buffer, err));
+    cl_int code;
+    (*buffer)->device = device;
+    (*buffer)->memory = clCreateBuffer(device->context, flags, bytes, NULL, &code);
+    return opencl_ok(code, "allocating memory", err);
+}
+
+static bool check_fit(const Device *device, const BufferRequest *requests, size_t count,
+                      Origin blame, Error *err) {
+    const DeviceInfo *info = device->info;
+    const BufferRequest *largest = requests;
+    double total = (double)device->bytes_taken;
+    for (size_t i = 0; i < count; i++) {
+        total += requests[i].bytes;
+        if (requests[i].bytes > largest->bytes)
+            largest = &requests[i];
+    }
+    if (total <= (double)info->memory && largest->bytes <= (double)info->max_buffer)
+        return true;
+    return refuse(err, blame,
+                  "the run needs %s of device memory, %s of it for %s, but %s has %s and allows %s "
+                  "in one piece. Make the run smaller, or use a larger device",
+                  bytes_text(total).chars, bytes_text(largest->bytes).chars, largest->purpose,
+                  info->name, bytes_text((double)info->memory).chars,
+                  bytes_text((double)info->max_buffer).chars);
+}
+
+bool device_allocate(Device *device, const BufferRequest *requests, size_t count, Origin blame,
+                     Error *err) {
+    TRY(check_fit(device, requests, count, blame, err));
+    for (size_t i = 0; i < count; i++) {
+        size_t bytes = (size_t)fmax(requests[i].bytes, 1); // OpenCL has no empty buffer
+        TRY(make_buffer(device, CL_MEM_READ_WRITE, bytes, requests[i].buffer, err));
+        TRY(buffer_clear(*requests[i].buffer, 0, bytes, err));
+        device->bytes_taken += bytes;
+    }
+    return device_finish(device, err);
+}
+
+bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *err) {
+    Buffer *buffer;
+    TRY(make_buffer(device, CL_MEM_ALLOC_HOST_PTR, bytes, &buffer, err));
+    cl_int code;
+    buffer->mapped = clEnqueueMapBuffer(device->queue, buffer->memory, CL_TRUE,
+                                        CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code);
+    *memory = buffer->mapped;
+    return opencl_ok(code, "pinning host memory", err);
+}
+
+bool buffer_read(Buffer *buffer, size_t offset, size_t bytes, void *to, Error *err) {
+    return opencl_ok(clEnqueueReadBuffer(buffer->device->queue, buffer->memory, CL_TRUE, offset,
+                                         bytes, to, 0, NULL, NULL),
+                     "reading from the device", err);
+}
+
+bool buffer_write(Buffer *buffer, size_t offset, size_t bytes, const void *from, Error *err) {
+    return opencl_ok(clEnqueueWriteBuffer(buffer->device->queue, buffer->memory, CL_TRUE, offset,
+                                          bytes, from, 0, NULL, NULL),
+                     "writing to the device", err);
+}
+
+bool buffer_clear(Buffer *buffer, size_t offset, size_t bytes, Error *err) {
+    const cl_uchar zero = 0;
+    return opencl_ok(clEnqueueFillBuffer(buffer->device->queue, buffer->memory, &zero, sizeof zero,
+                                         offset, bytes, 0, NULL, NULL),
+                     "clearing device memory", err);
+}
+
+bool buffer_copy(Buffer *from, Buffer *to, size_t bytes, Error *err) {
+    return opencl_ok(clEnqueueCopyBuffer(from->device->queue, from->memory, to->memory, 0, 0, bytes,
+                                         0, NULL, NULL),
+                     "copying device memory", err);
+}

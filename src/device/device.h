@@ -1,0 +1,37 @@
+// An open device and its memory. Work runs in the order that it was given.
+#pragma once
+
+#include "device/catalog.h"
+
+typedef struct Device Device;
+typedef struct Buffer Buffer;
+
+// The caller closes the device even if this fails.
+MUST_USE bool device_open(Arena *arena, const DeviceInfo *info, Device **device, Error *err);
+
+// Releases every buffer, program and kernel too. Accepts NULL.
+void device_close(Device *device);
+
+// Waits for all work given so far.
+MUST_USE bool device_finish(Device *device, Error *err);
+
+// A zeroed buffer to be made. The size is a double so that no product of counts overflows.
+typedef struct {
+    Buffer **buffer;
+    double bytes;
+    const char *purpose; // "the chains' state"
+} BufferRequest;
+
+// Makes all the buffers, or refuses at `blame`, naming the largest, if they cannot fit.
+MUST_USE bool device_allocate(Device *device, const BufferRequest *requests, size_t count,
+                              Origin blame, Error *err);
+
+// Host memory that the device can fill at full speed.
+MUST_USE bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *err);
+
+// Reads and writes return when they are done; clearing and copying are queued.
+MUST_USE bool buffer_read(Buffer *buffer, size_t offset, size_t bytes, void *to, Error *err);
+MUST_USE bool buffer_write(Buffer *buffer, size_t offset, size_t bytes, const void *from,
+                           Error *err);
+MUST_USE bool buffer_clear(Buffer *buffer, size_t offset, size_t bytes, Error *err);
+MUST_USE bool buffer_copy(Buffer *from, Buffer *to, size_t bytes, Error *err);
