@@ -1,0 +1,3 @@
+#include <simrun/posterior.h>
+
+#include "../../../models/eight_schools.cl"
