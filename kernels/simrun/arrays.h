@@ -31,7 +31,6 @@
 
 typedef struct {
     enum { SIMRUN_IN_PRIVATE, SIMRUN_IN_LOCAL, SIMRUN_IN_GLOBAL, SIMRUN_IN_CONSTANT } space;
-  private
     real *in_private;
     local real *in_local;
     global real *in_global;

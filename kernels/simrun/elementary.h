@@ -137,4 +137,22 @@ SIMRUN_INLINE real simrun_log1p_square(real x) {
     return (large ? 2 : 1) * simrun_log1p(large ? simrun_abs(x) : x * x);
 }
 
+// A product and a quotient in which a zero factor or numerator wins, as in 0 log 0.
+SIMRUN_INLINE real simrun_times(real factor, real x) {
+    return factor == 0 ? 0 : factor * x;
+}
+
+SIMRUN_INLINE real simrun_over(real numerator, real x) {
+    return numerator == 0 ? 0 : numerator / x;
+}
+
+// Each is false for NaN.
+SIMRUN_INLINE bool simrun_is_positive(real x) {
+    return x > 0 && x < INFINITY;
+}
+
+SIMRUN_INLINE bool simrun_is_probability(real p) {
+    return p >= 0 && p <= 1;
+}
+
 #endif

@@ -1,5 +1,7 @@
 kernel_files += \
     kernels/simrun/arrays.h \
+    kernels/simrun/bounded.h \
+    kernels/simrun/categorical.h \
     kernels/simrun/cholesky.h \
     kernels/simrun/context.h \
     kernels/simrun/continuous.h \
@@ -9,6 +11,10 @@ kernel_files += \
     kernels/simrun/gamma.h \
     kernels/simrun/library.h \
     kernels/simrun/linear_algebra.h \
+    kernels/simrun/multivariate.h \
     kernels/simrun/posterior.h \
+    kernels/simrun/random_arrays.h \
+    kernels/simrun/random_counts.h \
+    kernels/simrun/random_reals.h \
     kernels/simrun/rng.h \
     kernels/simrun/special.h

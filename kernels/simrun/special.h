@@ -18,8 +18,7 @@ SIMRUN_INLINE real inv_logit(real x) {
 
 SIMRUN_INLINE real logit_partials(real p, real *d_p) {
     *d_p = 1 / (p * (1 - p));
-    real size = simrun_log1p(simrun_abs(2 * p - 1) / (p < 0.5 ? p : 1 - p));
-    return p < 0.5 ? -size : size;
+    return p < 0.25 ? simrun_log(p / (1 - p)) : simrun_log1p((2 * p - 1) / (1 - p));
 }
 
 SIMRUN_INLINE real logit(real p) {
@@ -49,6 +48,25 @@ SIMRUN_INLINE real log_sum_exp_partials(real a, real b, real *d_a, real *d_b) {
 SIMRUN_INLINE real log_sum_exp(real a, real b) {
     real unused;
     return log_sum_exp_partials(a, b, &unused, &unused);
+}
+
+// log(theta exp(a) + (1 - theta) exp(b)), relative to the larger term that has any weight.
+SIMRUN_INLINE real log_mix_partials(real theta, real a, real b, real *d_theta, real *d_a,
+                                    real *d_b) {
+    bool a_leads = theta == 1 || (theta > 0 && a > b);
+    real ratio = SIMRUN_QUICK_EXP(a == b ? 0 : a_leads ? b - a : a - b);
+    real a_ratio = a_leads ? 1 : ratio, b_ratio = a_leads ? ratio : 1;
+    real a_term = simrun_times(theta, a_ratio), b_term = simrun_times(1 - theta, b_ratio);
+    real inverse = 1 / (a_term + b_term);
+    *d_theta = (a_ratio - b_ratio) * inverse;
+    *d_a = a_term * inverse;
+    *d_b = b_term * inverse;
+    return simrun_is_probability(theta) ? (a_leads ? a : b) + simrun_log(a_term + b_term) : NAN;
+}
+
+SIMRUN_INLINE real log_mix(real theta, real a, real b) {
+    real unused;
+    return log_mix_partials(theta, a, b, &unused, &unused, &unused);
 }
 
 #endif
