@@ -2,4 +2,6 @@ libsimrun_a_SOURCES += \
     src/store/destination.c src/store/destination.h \
     src/store/group.c src/store/group.h \
     src/store/library.c src/store/library.h \
+    src/store/reader.c src/store/reader.h \
     src/store/result.c src/store/result.h
+unit_tests += tests/unit/test_destination tests/unit/test_result

@@ -1,0 +1,275 @@
+#include "store/reader.h"
+
+#include <errno.h>
+#include <hdf5_hl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/group.h"
+#include "store/result.h"
+
+struct Reader {
+    Arena *arena;
+    const char *path;
+    hid_t file;
+};
+
+// HDF5 serves one thread at a time.
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool refuse_file(const Reader *reader, const char *reason, Error *err) {
+    return refuse(err, (Origin){0}, "cannot read '%s': %s", reader->path, reason);
+}
+
+static bool open_file(Handles *handles, Reader *reader) {
+    struct stat status;
+    if (stat(reader->path, &status) != 0 || access(reader->path, R_OK) != 0)
+        return refuse_file(reader, strerror(errno), handles->err);
+    if (!S_ISREG(status.st_mode) || H5Fis_hdf5(reader->path) <= 0)
+        return refuse_file(reader, "it is not an HDF5 file; name the result that a run wrote",
+                           handles->err);
+    hid_t properties;
+    TRY(hold(handles, &properties, H5Pcreate(H5P_FILE_ACCESS)));
+    TRY(checked(handles, H5Pset_fclose_degree(properties, H5F_CLOSE_STRONG)));
+    // Without a chunk cache, values go from the file straight to the caller.
+    TRY(checked(handles, H5Pset_cache(properties, 0, 0, 0, 1)));
+    reader->file = H5Fopen(reader->path, H5F_ACC_RDONLY, properties);
+    return checked(handles, reader->file);
+}
+
+static bool check_format(Reader *reader, Error *err) {
+    uint64_t format = 0;
+    TRY(reader_get_count(reader, "simrun_format", &format, err));
+    if (format == 0)
+        return refuse_file(reader, "it has no attribute simrun_format, so simrun did not write it",
+                           err);
+    return format <= RESULT_FORMAT ||
+           refuse(err, (Origin){0},
+                  "cannot read '%s': it has format %ju, and this simrun knows formats up to %d; "
+                  "use a newer simrun",
+                  reader->path, (uintmax_t)format, RESULT_FORMAT);
+}
+
+bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err) {
+    TRY(NEW(arena, *reader, 1, err));
+    **reader = (Reader){.arena = arena, .path = path, .file = H5I_INVALID_HID};
+    Handles handles = handles_for_reading(path, err);
+    if (handles_close(&handles, open_file(&handles, *reader)) && check_format(*reader, err))
+        return true;
+    reader_close(*reader);
+    return false;
+}
+
+void reader_close(Reader *reader) {
+    if (!reader || reader->file < 0)
+        return;
+    H5Fclose(reader->file);
+    reader->file = H5I_INVALID_HID;
+}
+
+static bool read_attribute(Handles *handles, hid_t object, const char *name, hid_t type,
+                           void *value) {
+    hid_t attribute, space;
+    htri_t exists = H5Aexists(object, name);
+    if (exists <= 0)
+        return checked(handles, exists);
+    TRY(hold(handles, &attribute, H5Aopen(object, name, H5P_DEFAULT)));
+    TRY(hold(handles, &space, H5Aget_space(attribute)));
+    if (H5Sget_simple_extent_npoints(space) != 1)
+        return refuse(handles->err, (Origin){handles->path, 0},
+                      "the attribute '%s' should hold one value", name);
+    return checked(handles, H5Aread(attribute, type, value));
+}
+
+// Moves a string of HDF5's into the arena.
+static const char *adopt_text(Arena *arena, char *text, Error *err) {
+    const char *copy = arena_printf(arena, err, "%s", text ? text : "");
+    H5free_memory(text);
+    return copy;
+}
+
+static bool read_text(Handles *handles, Arena *arena, hid_t object, const char *name,
+                      const char **text) {
+    hid_t type;
+    char *found = NULL;
+    TRY(hold_text_type(handles, &type));
+    TRY(read_attribute(handles, object, name, type, (void *)&found));
+    if (found)
+        *text = adopt_text(arena, found, handles->err);
+    return !found || *text;
+}
+
+bool reader_get_text(Reader *reader, const char *name, const char **text, Error *err) {
+    Handles handles = handles_for_reading(reader->path, err);
+    return handles_close(&handles, read_text(&handles, reader->arena, reader->file, name, text));
+}
+
+bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *err) {
+    Handles handles = handles_for_reading(reader->path, err);
+    return handles_close(&handles,
+                         read_attribute(&handles, reader->file, name, H5T_NATIVE_UINT64, count));
+}
+
+typedef struct {
+    Reader *reader;
+    Axis *axis;
+    Error *err;
+    bool ok;
+} LabelSearch;
+
+static bool read_labels(Handles *handles, Arena *arena, hid_t coordinate, Axis *axis) {
+    hid_t type, space;
+    TRY(hold(handles, &type, H5Dget_type(coordinate)));
+    TRY(hold(handles, &space, H5Dget_space(coordinate)));
+    if (H5Tis_variable_str(type) <= 0 ||
+        H5Sget_simple_extent_npoints(space) != (hssize_t)axis->length)
+        return true;
+    const char **labels;
+    TRY(NEW(arena, labels, axis->length, handles->err));
+    TRY(checked(handles, H5Dread(coordinate, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, (void *)labels)));
+    bool ok = true;
+    for (size_t i = 0; i < axis->length; i++) {
+        labels[i] = adopt_text(arena, (char *)labels[i], handles->err);
+        ok = ok && labels[i];
+    }
+    axis->labels = labels;
+    return ok;
+}
+
+static herr_t visit_coordinate(hid_t dataset, unsigned axis, hid_t coordinate, void *context) {
+    (void)dataset, (void)axis;
+    LabelSearch *search = context;
+    Handles handles = handles_for_reading(search->reader->path, search->err);
+    search->ok = handles_close(
+        &handles, read_labels(&handles, search->reader->arena, coordinate, search->axis));
+    return 1;
+}
+
+static bool describe_axes(Handles *handles, const hsize_t *lengths, StoredDraws *stored) {
+    Field *field = &stored->field;
+    field->count = 1;
+    for (int k = 0; k < field->rank; k++) {
+        field->axes[k].length = lengths[k + 2];
+        field->count *= lengths[k + 2];
+        LabelSearch search = {stored->reader, &field->axes[k], handles->err, true};
+        TRY(checked(handles, H5DSiterate_scales(stored->dataset, (unsigned)k + 2, NULL,
+                                                visit_coordinate, &search)));
+        TRY(search.ok);
+    }
+    return true;
+}
+
+// Any other type reads well as double.
+static bool describe_type(Handles *handles, StoredDraws *stored) {
+    hid_t type;
+    TRY(hold(handles, &type, H5Dget_type(stored->dataset)));
+    stored->field.type = SCALAR_DOUBLE;
+    for (ScalarType known = SCALAR_FLOAT; known < SCALAR_BOOL; known++)
+        if (H5Tequal(type, native_type(known)) > 0)
+            stored->field.type = known;
+    if (stored->field.type == SCALAR_CHAR && H5Aexists(stored->dataset, "dtype") > 0)
+        stored->field.type = SCALAR_BOOL;
+    return true;
+}
+
+static bool describe_batches(Handles *handles, StoredDraws *stored) {
+    hid_t creation;
+    hsize_t chunk[MAX_STORED_RANK] = {0, stored->draws};
+    TRY(hold(handles, &creation, H5Dget_create_plist(stored->dataset)));
+    TRY(H5Pget_layout(creation) != H5D_CHUNKED ||
+        checked(handles, H5Pget_chunk(creation, MAX_STORED_RANK, chunk)));
+    stored->batch_length = chunk[1];
+    return true;
+}
+
+// Adds the member to the list, unless it is a coordinate.
+static bool list_member(Handles *handles, Reader *reader, hid_t group, const char *name,
+                        StoredDrawsList *list) {
+    StoredDraws stored = {.field = {.name = name}, .reader = reader};
+    hid_t space;
+    TRY(hold(handles, &stored.dataset, H5Dopen2(group, name, H5P_DEFAULT)));
+    if (H5DSis_scale(stored.dataset) > 0)
+        return true;
+    TRY(hold(handles, &space, H5Dget_space(stored.dataset)));
+    hsize_t lengths[H5S_MAX_RANK] = {0};
+    int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    stored.field.rank = rank - 2;
+    stored.chains = lengths[0];
+    stored.draws = lengths[1];
+    const StoredDraws *first = list->count ? list->items : &stored;
+    if (rank < 2 || rank > MAX_STORED_RANK || stored.chains != first->chains ||
+        stored.draws != first->draws)
+        return refuse(handles->err, (Origin){reader->path, 0},
+                      "'%s' does not start with its group's axes (chain, draw)", name);
+    TRY(describe_axes(handles, lengths, &stored));
+    TRY(describe_type(handles, &stored) && describe_batches(handles, &stored));
+    TRY(LIST_PUSH(reader->arena, list, stored, handles->err));
+    return checked(handles, H5Iinc_ref(stored.dataset)); // it closes with the file
+}
+
+static const char *member_name(Handles *handles, Arena *arena, hid_t group, H5_index_t order,
+                               hsize_t index) {
+    ssize_t length =
+        H5Lget_name_by_idx(group, ".", order, H5_ITER_INC, index, NULL, 0, H5P_DEFAULT);
+    char *name;
+    if (!checked(handles, length) || !NEW(arena, name, (size_t)length + 1, handles->err))
+        return NULL;
+    length = H5Lget_name_by_idx(group, ".", order, H5_ITER_INC, index, name, (size_t)length + 1,
+                                H5P_DEFAULT);
+    return checked(handles, length) ? name : NULL;
+}
+
+static bool list_group(Handles *handles, Reader *reader, const char *name, StoredDrawsList *list) {
+    htri_t exists = H5Lexists(reader->file, name, H5P_DEFAULT);
+    if (exists <= 0)
+        return checked(handles, exists);
+    hid_t group, creation;
+    H5G_info_t info;
+    unsigned tracked;
+    TRY(hold(handles, &group, H5Gopen2(reader->file, name, H5P_DEFAULT)));
+    TRY(checked(handles, H5Gget_info(group, &info)));
+    TRY(hold(handles, &creation, H5Gget_create_plist(group)));
+    TRY(checked(handles, H5Pget_link_creation_order(creation, &tracked)));
+    for (hsize_t i = 0; i < info.nlinks; i++) {
+        const char *member = member_name(handles, reader->arena, group,
+                                         tracked ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, i);
+        TRY(member);
+        Handles inner = handles_for_reading(reader->path, handles->err);
+        TRY(handles_close(&inner, list_member(&inner, reader, group, member, list)));
+    }
+    return true;
+}
+
+bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list, Error *err) {
+    *list = (StoredDrawsList){0};
+    Handles handles = handles_for_reading(reader->path, err);
+    return handles_close(&handles, list_group(&handles, reader, group, list));
+}
+
+static bool read_range(Handles *handles, const StoredDraws *stored, DrawRange range,
+                       ScalarType type, void *values) {
+    hsize_t start[MAX_STORED_RANK] = {range.first_chain, range.first_draw};
+    hsize_t stride[MAX_STORED_RANK] = {range.chain_stride, 1};
+    hsize_t shape[MAX_STORED_RANK] = {range.chains, range.draws};
+    for (int k = 0; k < stored->field.rank; k++) {
+        stride[k + 2] = 1;
+        shape[k + 2] = stored->field.axes[k].length;
+    }
+    hid_t memory, file;
+    TRY(hold_space(handles, stored->field.rank + 2, shape, &memory));
+    TRY(hold(handles, &file, H5Dget_space(stored->dataset)));
+    TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, stride, shape, NULL)));
+    return checked(handles,
+                   H5Dread(stored->dataset, native_type(type), memory, file, H5P_DEFAULT, values));
+}
+
+bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type, void *values,
+                       Error *err) {
+    pthread_mutex_lock(&library_lock);
+    Handles handles = handles_for_reading(stored->reader->path, err);
+    bool ok = handles_close(&handles, read_range(&handles, stored, range, type, values));
+    pthread_mutex_unlock(&library_lock);
+    return ok;
+}

@@ -1,0 +1,42 @@
+// Reads a result back.
+#pragma once
+
+#include "model/layout.h"
+
+typedef struct Reader Reader;
+
+// A dataset of shape (chain, draw, ...).
+typedef struct {
+    Field field; // its name, type, count, and the axes after the first two
+    size_t chains, draws;
+    size_t batch_length; // reads are fastest within one batch of draws
+    Reader *reader;
+    int64_t dataset;
+} StoredDraws;
+
+typedef LIST(StoredDraws) StoredDrawsList;
+
+// `chains` chains, `chain_stride` apart, and a stretch of the draws of each.
+typedef struct {
+    size_t first_chain, chains, chain_stride;
+    size_t first_draw, draws;
+} DrawRange;
+
+// Refuses anything but a result in a format that this version knows.
+MUST_USE bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err);
+
+// Accepts NULL.
+void reader_close(Reader *reader);
+
+// Root attributes. One that is absent leaves the value as it was.
+MUST_USE bool reader_get_text(Reader *reader, const char *name, const char **text, Error *err);
+MUST_USE bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *err);
+
+// The fields of a group, in the order in which they were declared. All have the same chains and
+// draws. The list is empty if there is no such group.
+MUST_USE bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
+                                Error *err);
+
+// Fills values[chain][draw][field.count] with numbers of `type`. Threads may call this together.
+MUST_USE bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type,
+                                void *values, Error *err);
