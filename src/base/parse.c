@@ -1,7 +1,9 @@
 #include "base/parse.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -18,6 +20,16 @@ bool parse_number(const char *text, double *value) {
     errno = 0;
     *value = strtod(text, &end);
     return end != text && *end == '\0' && !(errno == ERANGE && isinf(*value));
+}
+
+ShortText number_text(double value) {
+    ShortText text;
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text.chars, sizeof text.chars, "%.*g", digits, value);
+        if (strtod(text.chars, NULL) == value)
+            break;
+    }
+    return text;
 }
 
 static bool push_digit(uint64_t *count, int digit) {

@@ -4,8 +4,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
+// In UTF-8. Text copied from a web page has them, and they look like spaces.
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 // A decimal number that a double can hold, or Inf, Infinity or NaN in any case.
 bool parse_number(const char *text, double *value);
+
+// Short text that parse_number reads back to the same bits.
+ShortText number_text(double value);
 
 // A whole number from 0 to 2^64 - 1, read exactly: 1000000, 1e6, 2.5e3 or 8.0. Refuses 1.000,
 // which is a thousand in much of the world.

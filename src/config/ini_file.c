@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/numbers.h"
+#include "base/parse.h"
 #include "config/value.h"
 
 enum { MAX_FILE_BYTES = 16000000, MAX_KEYS = 4096, MAX_NAME_BYTES = 128 };
@@ -53,8 +55,14 @@ static size_t key_length(const char *line) {
 }
 
 static bool measure(Reader *reader, const char *text, size_t *length) {
-    return value_measure(text, length) ||
-           refuse(reader->err, reader->origin, "a quote is not closed on this line");
+    if (!value_measure(text, length))
+        return refuse(reader->err, reader->origin, "a quote is not closed on this line");
+    size_t unquoted =
+        min_size(strcspn(reader->line, "\"'"), (size_t)(text - reader->line) + *length);
+    if (memmem(reader->line, unquoted, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return refuse(reader->err, reader->origin,
+                      "the line has a no-break space; retype its spaces, or quote the value");
+    return true;
 }
 
 // A value goes on while it is empty or ends with a comma, unless a key or a heading follows.

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "config/config.h"
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot stand in parentheses
 #define KEY(section, name) #section, #name, offsetof(Config, section.name)
 #define SECTION(section, placeholder) #section, placeholder, offsetof(Config, section), KEY_ENTRIES
 

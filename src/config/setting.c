@@ -153,18 +153,6 @@ static bool write_entries(Text *text, const EntryList *entries, const char *fold
     return true;
 }
 
-// With the fewest digits that give the same bits back.
-static void write_number(Text *text, double value) {
-    ShortText written;
-    double read_back = 0;
-    for (int digits = 1; digits <= 17; digits++) {
-        snprintf(written.chars, sizeof written.chars, "%.*g", digits, value);
-        if (parse_number(written.chars, &read_back) && read_back == value)
-            break;
-    }
-    text_printf(text, "%s", written.chars);
-}
-
 static bool write_list(Text *text, const Key *key, const StringList *list, const char *folder,
                        Error *err) {
     for (size_t i = 0; i < list->count; i++) {
@@ -191,7 +179,7 @@ static bool write_member(Text *text, const Key *key, const void *member, const c
         return true;
     case KEY_FRACTION:
         if (*(const double *)member != 0)
-            write_number(text, *(const double *)member);
+            text_printf(text, "%s", number_text(*(const double *)member).chars);
         return true;
     case KEY_SWITCH:
         text_printf(text, "%s", *(const bool *)member ? "yes" : "no");

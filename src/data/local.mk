@@ -1,0 +1,14 @@
+libsimrun_a_SOURCES += \
+    src/data/bounds.c src/data/bounds.h \
+    src/data/cell.c src/data/cell.h \
+    src/data/csv.c src/data/csv_table.h \
+    src/data/csv_header.c \
+    src/data/csv_rows.c src/data/csv_rows.h \
+    src/data/data.c src/data/data.h \
+    src/data/hdf5.c \
+    src/data/input.c src/data/input.h \
+    src/data/json.c \
+    src/data/labels.c src/data/labels.h \
+    src/data/list.c \
+    src/data/shape.c src/data/shape.h \
+    src/data/sources.c src/data/sources.h

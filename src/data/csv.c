@@ -1,0 +1,231 @@
+// CSV is never held in memory: one pass counts and checks its rows, and later ones read the cells.
+#include <ctype.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "data/csv_table.h"
+
+typedef bool RowVisitor(void *context, const Row *row, size_t index, Error *err);
+
+// Whether a row with no values could be a row of missing ones.
+static bool all_may_be_missing(const Input *input) {
+    bool any = false;
+    for (size_t k = 0; k < input->arrays.count; k++) {
+        const Array *array = &input->arrays.items[k];
+        if (array->found && array->field && !(any = array->field->marks.missing))
+            return false;
+    }
+    return any;
+}
+
+static bool refuse_empty_row(Origin origin, Error *err) {
+    return refuse(err, origin,
+                  "this row may be spacing or missing values; delete it, or write NA in its cells");
+}
+
+static bool check_width(const CsvTable *table, const Row *row, Error *err) {
+    if (row->count != table->width) {
+        refuse(err, row->origin, "this row has %zu cell%s, but line %d has %zu", row->count,
+               row->count == 1 ? "" : "s", table->width_line, table->width);
+        if (row->count > table->width && table->delimiter == ',')
+            error_append(err, "; a value that holds a comma needs quotes");
+        return false;
+    }
+    for (size_t i = table->filled_width; i < row->count; i++)
+        if (*row->cells[i])
+            return refuse(err, row->origin, "this row has a value in column %zu, past the table",
+                          i + 1);
+    return true;
+}
+
+static bool walk_open_rows(const Input *input, CsvRows *rows, RowVisitor *visit, void *context,
+                           Error *err) {
+    const CsvTable *table = input->table;
+    bool may_be_missing = all_may_be_missing(input);
+    Origin gap = {0}; // a blank line among the values of a single column
+    for (size_t index = 0;;) {
+        Row row;
+        TRY(csv_rows_next(rows, &row, err));
+        if (row.kind == ROW_END)
+            return true;
+        if (row.origin.line <= table->last_header_line)
+            continue;
+        if (row.kind == ROW_DOUBTFUL && row.count == table->width)
+            return refuse(err, row.origin,
+                          "this line may be a comment or a row; put a space after the # of a "
+                          "comment, or quotes around a value that starts with #");
+        if (row.kind == ROW_EMPTY && may_be_missing)
+            return refuse_empty_row(row.origin, err);
+        if (row.kind == ROW_BLANK && may_be_missing && table->width == 1 && !gap.file)
+            gap = row.origin;
+        if (row.kind != ROW_VALUES)
+            continue;
+        TRY(!gap.file || refuse_empty_row(gap, err));
+        TRY(check_width(table, &row, err) && visit(context, &row, index++, err));
+    }
+}
+
+static bool walk_rows(const Input *input, RowVisitor *visit, void *context, Error *err) {
+    CsvRows rows;
+    TRY(csv_rows_open(&rows, input->path, input->named_at, input->table->delimiter, err));
+    bool ok = walk_open_rows(input, &rows, visit, context, err);
+    csv_rows_close(&rows);
+    return ok;
+}
+
+// The point or comma in a number, or NULL. In 1,234 and 1.234 it might separate thousands.
+static char *decimal_mark(char *text, bool *is_certain) {
+    char *whole = text + (*text == '-' || *text == '+'), *mark = whole;
+    while (isdigit((unsigned char)*mark))
+        mark++;
+    if (*mark != '.' && *mark != ',')
+        return NULL;
+    const char *end = mark + 1;
+    while (isdigit((unsigned char)*end))
+        end++;
+    if (*end && *end != 'e' && *end != 'E')
+        return NULL;
+    *is_certain = *end || end - mark != 4 || mark == whole || mark - whole > 3 || *whole == '0';
+    return mark;
+}
+
+typedef struct {
+    Origin origin; // of the first number with this mark; nowhere if none has it
+    CellText example;
+    bool is_certain;
+} MarkUse;
+
+typedef struct {
+    const Input *input;
+    MarkUse point, comma;
+    size_t totals; // rows that start with the word
+    Origin total;  // the latest row, if it is one of them
+} Survey;
+
+static void note_mark(Survey *survey, char *text, Origin origin) {
+    bool is_certain;
+    const char *mark = decimal_mark(text, &is_certain);
+    if (!mark)
+        return;
+    MarkUse *use = *mark == '.' ? &survey->point : &survey->comma;
+    if (!use->origin.file)
+        *use = (MarkUse){origin, cell_text(&(Cell){.text = text}), false};
+    use->is_certain |= is_certain;
+}
+
+static bool is_total(const Row *row) {
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
+    size_t first = 0;
+    while (first + 1 < row->count && !*row->cells[first])
+        first++;
+    if (row->count == 1 || !strchr("tTgGsS", row->cells[first][0]))
+        return false;
+    for (size_t i = 0; i < LENGTH(words); i++)
+        if (compare_loosely(row->cells[first], words[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool survey_row(void *context, const Row *row, size_t index, Error *err) {
+    (void)err;
+    Survey *survey = context;
+    survey->input->table->rows = index + 1;
+    survey->total = is_total(row) ? row->origin : (Origin){0};
+    survey->totals += survey->total.file != NULL;
+    for (size_t k = 0; k < survey->input->arrays.count; k++) {
+        const Array *array = &survey->input->arrays.items[k];
+        if (array->field && !array->field->marks.category)
+            for (size_t i = 0; i < array->columns.count; i++)
+                note_mark(survey, row->cells[array->columns.items[i]], row->origin);
+    }
+    return true;
+}
+
+// Semicolons go with decimal commas, and the other delimiters with decimal points. A file that
+// does otherwise must prove it with one number that can be read in no other way.
+static bool settle_decimal_mark(const Survey *survey, CsvTable *table, Error *err) {
+    const MarkUse *point = &survey->point, *comma = &survey->comma;
+    if (point->origin.file && comma->origin.file)
+        return refuse(err, comma->origin,
+                      "%s has a comma, but %s on line %d has a point; use one decimal mark and no "
+                      "thousands separator",
+                      comma->example.chars, point->example.chars, point->origin.line);
+    const MarkUse *unusual = table->delimiter == ';' ? point : comma;
+    if (unusual->origin.file && !unusual->is_certain)
+        return refuse(err, unusual->origin,
+                      "%s may have a decimal mark or a thousands separator; remove the separators, "
+                      "or add a 0 to the end of one decimal",
+                      unusual->example.chars);
+    table->decimal_comma = comma->origin.file != NULL;
+    return true;
+}
+
+static bool any_found(const Input *input) {
+    for (size_t k = 0; k < input->arrays.count; k++)
+        if (input->arrays.items[k].found)
+            return true;
+    return false;
+}
+
+static bool take_shapes(const Input *input, Error *err) {
+    for (size_t k = 0; k < input->arrays.count; k++) {
+        Array *array = &input->arrays.items[k];
+        array->found &= array->field || input->is_reference || input->table->rows == 1;
+        array->shape_kind = SHAPE_TABLE;
+        array->rank = 2;
+        array->shape[0] = input->table->rows;
+        array->shape[1] = array->columns.count;
+        TRY(!array->found || array_count_values(array, err));
+    }
+    return true;
+}
+
+bool csv_read(Input *input, Error *err) {
+    TRY(NEW(input->arena, input->table, 1, err) && csv_find_columns(input, input->table, err));
+    if (!any_found(input))
+        return true;
+    Survey survey = {.input = input};
+    TRY(walk_rows(input, survey_row, &survey, err));
+    if (survey.total.file && survey.totals == 1)
+        return refuse(err, survey.total,
+                      "the last row looks like a total; delete it, or rename it if it is data");
+    return settle_decimal_mark(&survey, input->table, err) && take_shapes(input, err);
+}
+
+typedef struct {
+    const Input *input;
+    CellVisitor *visit;
+    void *context;
+    size_t rows;
+} Scan;
+
+static bool refuse_changed(const Input *input, Error *err) {
+    return refuse(err, (Origin){input->path, 0}, "the file changed while it was being read");
+}
+
+static bool scan_row(void *context, const Row *row, size_t index, Error *err) {
+    Scan *scan = context;
+    const Input *input = scan->input;
+    TRY(++scan->rows <= input->table->rows || refuse_changed(input, err));
+    for (size_t k = 0; k < input->arrays.count; k++) {
+        const Array *array = &input->arrays.items[k];
+        for (size_t i = 0; array->found && i < array->columns.count; i++) {
+            bool is_certain;
+            char *text = row->cells[array->columns.items[i]];
+            char *mark = input->table->decimal_comma ? decimal_mark(text, &is_certain) : NULL;
+            if (mark)
+                *mark = '.';
+            Cell cell = {.text = text, .origin = row->origin};
+            TRY(scan->visit(scan->context, array, index * array->columns.count + i, &cell, err));
+        }
+    }
+    return true;
+}
+
+bool csv_scan(const Input *input, CellVisitor *visit, void *context, Error *err) {
+    Scan scan = {input, visit, context, 0};
+    if (!any_found(input))
+        return true;
+    TRY(walk_rows(input, scan_row, &scan, err));
+    return scan.rows == input->table->rows || refuse_changed(input, err);
+}

@@ -1,0 +1,217 @@
+#include "data/data.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "data/bounds.h"
+#include "data/shape.h"
+#include "data/sources.h"
+
+// What the data says about sizes
+
+typedef struct {
+    Arena *arena;
+    DataSources *sources;
+    Model *model;
+} Evidence;
+
+static Labels *labels_of(const DataSources *sources, const Field *field) {
+    for (size_t i = 0; field->marks.category && i < sources->labels.count; i++)
+        if (strcmp(sources->labels.items[i].size, field->marks.category) == 0)
+            return &sources->labels.items[i];
+    return NULL;
+}
+
+static bool offer_scalar(const Evidence *evidence, const Array *array, const Cell *cell,
+                         Error *err) {
+    double value;
+    if (array->count > 1)
+        return refuse(err, array->origin, "%s is a size, but it has %zu values", array->name,
+                      array->count);
+    if (!cell_number(cell, &value) || !(value >= 0 && value <= MAX_VALUES) || value != floor(value))
+        return refuse(err, cell->origin, "%s is %s, but a size is a whole number from 0 to %d",
+                      array->name, cell_text(cell).chars, MAX_VALUES);
+    Size size = {.name = array->name,
+                 .known = true,
+                 .value = (size_t)value,
+                 .reason = "its value in the data",
+                 .origin = cell->origin};
+    return model_offer_size(evidence->model, size, err);
+}
+
+static bool take_evidence(void *context, const Array *array, size_t index, const Cell *cell,
+                          Error *err) {
+    (void)index;
+    const Evidence *evidence = context;
+    if (!array->field)
+        return offer_scalar(evidence, array, cell, err);
+    Labels *labels = labels_of(evidence->sources, array->field);
+    return !labels || labels_add(labels, cell, array->name, err);
+}
+
+// Only sizes and categories need their cells read now.
+static bool offer_input(Evidence *evidence, const Input *input, Error *err) {
+    DataSources *sources = evidence->sources;
+    bool needs_cells = false;
+    for (Array *array = input->arrays.items; array < input->arrays.items + input->arrays.count;
+         array++) {
+        const Field *field = array->field;
+        needs_cells |= array->found && (!field || field->marks.category);
+        if (!array->found || !field)
+            continue;
+        TRY(shape_fit_rank(array, err) &&
+            shape_offer(evidence->arena, array, evidence->model, err));
+        if (field->marks.category && !labels_of(sources, field))
+            TRY(LIST_PUSH(&sources->scratch, &sources->labels,
+                          ((Labels){.size = field->marks.category}), err));
+    }
+    return !needs_cells || input_scan(input, take_evidence, evidence, err);
+}
+
+static bool offer_labels(const Evidence *evidence, Labels *labels, Error *err) {
+    StringList sorted = {0};
+    TRY(labels_sort(evidence->arena, labels, &sorted, err));
+    Size size = {
+        .name = labels->size,
+        .known = true,
+        .value = sorted.count,
+        .labels = sorted.items,
+        .reason = arena_printf(evidence->arena, err, "the number of labels in %s", labels->field),
+        .origin = labels->origin};
+    return size.reason && model_offer_size(evidence->model, size, err);
+}
+
+// Solving one flat list may give the size that another waits for.
+static bool solve_flat_lists(const Evidence *evidence, Error *err) {
+    for (bool solved_any = true; solved_any;) {
+        solved_any = false;
+        for (size_t i = 0; i < evidence->sources->inputs.count; i++) {
+            const Input *input = &evidence->sources->inputs.items[i];
+            Array *array = input->arrays.items;
+            if (!input->is_reference || !array->field || array->shape_kind != SHAPE_FLAT)
+                continue;
+            TRY(shape_solve(evidence->arena, array, evidence->model, err));
+            solved_any |= array->shape_kind != SHAPE_FLAT;
+        }
+    }
+    return true;
+}
+
+static bool offer_sizes(Evidence *evidence, Error *err) {
+    const DataSources *sources = evidence->sources;
+    for (size_t i = 0; i < sources->inputs.count; i++)
+        TRY(offer_input(evidence, &sources->inputs.items[i], err));
+    for (size_t i = 0; i < sources->labels.count; i++)
+        TRY(offer_labels(evidence, &sources->labels.items[i], err));
+    return solve_flat_lists(evidence, err);
+}
+
+bool data_open(Arena *arena, const Config *config, Model *model, DataSources **sources,
+               Error *err) {
+    TRY(NEW(arena, *sources, 1, err));
+    if (sources_find(arena, config, model, *sources, err) &&
+        offer_sizes(&(Evidence){arena, *sources, model}, err))
+        return true;
+    data_close(*sources);
+    return false;
+}
+
+void data_close(DataSources *sources) {
+    if (!sources)
+        return;
+    for (size_t i = 0; i < sources->labels.count; i++)
+        labels_free(&sources->labels.items[i]);
+    arena_free(&sources->scratch);
+    *sources = (DataSources){0};
+}
+
+// Binding
+
+typedef struct {
+    const DataSources *sources;
+    void *bytes;
+} Target;
+
+static bool store(void *context, const Array *array, size_t index, const Cell *cell, Error *err) {
+    const Target *target = context;
+    if (!array->field)
+        return true;
+    Cell value = *cell;
+    const Labels *labels = labels_of(target->sources, array->field);
+    TRY(!labels || labels_encode(labels, &value, err));
+    return cell_store(&value, array->field, index, target->bytes, err);
+}
+
+static bool fill(const Cell *cell, const Field *field, void *bytes, Error *err) {
+    for (size_t i = 0; i < field->count; i++)
+        TRY(cell_store(cell, field, i, bytes, err));
+    return true;
+}
+
+static bool bind_input(const Input *input, const Layout *layout, Target *target, Error *err) {
+    for (size_t k = 0; k < input->arrays.count; k++) {
+        Array *array = &input->arrays.items[k];
+        array->field = layout_field(layout, array->name); // resolving has moved it
+        TRY(!array->found || !array->field || shape_check(array, err));
+    }
+    return input_scan(input, store, target, err);
+}
+
+static bool bind_default(const Model *model, const Field *field, void *data, Error *err) {
+    Cell cell = {.origin = field->origin};
+    return model_evaluate(model, field->marks.fallback, data, &cell.number, err) &&
+           fill(&cell, field, data, err);
+}
+
+bool data_bind(DataSources *sources, const Model *model, void *data, Error *err) {
+    const Layout *layout = model_struct(model, "Data");
+    const Input *input;
+    for (size_t i = 0; i < sources->inputs.count; i++)
+        TRY(bind_input(&sources->inputs.items[i], layout, &(Target){sources, data}, err));
+    for (size_t k = 0; k < layout->fields.count; k++) {
+        const Field *field = &layout->fields.items[k];
+        if (field->marks.fallback.count && !sources_array(sources, field->name, &input))
+            TRY(bind_default(model, field, data, err));
+    }
+    for (size_t k = 0; k < layout->fields.count; k++) {
+        const Field *field = &layout->fields.items[k];
+        sources_array(sources, field->name, &input);
+        TRY(field->marks.derived || bounds_check(model, field, data, input, err));
+    }
+    return true;
+}
+
+bool data_check_derived(const Model *model, const void *data, Error *err) {
+    const Layout *layout = model_struct(model, "Data");
+    for (size_t k = 0; k < layout->fields.count; k++)
+        if (layout->fields.items[k].marks.derived)
+            TRY(bounds_check(model, &layout->fields.items[k], data, NULL, err));
+    return true;
+}
+
+static bool store_everywhere(void *bytes, const Array *array, size_t index, const Cell *cell,
+                             Error *err) {
+    (void)index;
+    return fill(cell, array->field, bytes, err);
+}
+
+static bool bind_entry(Arena *arena, const Entry *entry, const Layout *layout, void *bytes,
+                       Error *err) {
+    static const DataSources no_labels;
+    Input input = {.arena = arena, .layout = layout};
+    TRY(sources_read_entry(arena, entry, NULL, &input, err));
+    if (input.arrays.items[0].count == 1)
+        return input_scan(&input, store_everywhere, bytes, err);
+    return shape_fit_rank(&input.arrays.items[0], err) &&
+           bind_input(&input, layout, &(Target){&no_labels, bytes}, err);
+}
+
+bool data_bind_entries(Arena *arena, const EntryList *entries, const Layout *layout, void *bytes,
+                       const Entry **given, Error *err) {
+    for (size_t i = 0; i < entries->count; i++) {
+        const Entry *entry = &entries->items[i];
+        TRY(bind_entry(arena, entry, layout, bytes, err));
+        given[layout_field(layout, entry->name) - layout->fields.items] = entry;
+    }
+    return true;
+}

@@ -1,0 +1,194 @@
+// JSON as Stan reads it: one object of numbers and nested arrays. jansson parses it, but keeps no
+// positions and knows no bare NaN, so two passes over the tokens supply those.
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/numbers.h"
+#include "data/input.h"
+
+enum { MAX_JSON_BYTES = 500000000 };
+
+// A string, a bare word or number, or one other character.
+static size_t token_length(const char *text) {
+    if (*text != '"')
+        return max_size(1, strcspn(text, "\"[]{},: \t\r\n"));
+    size_t length = 1;
+    while (text[length] && text[length] != '"')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == '"');
+}
+
+static bool is_bare_non_finite(const char *token, size_t length) {
+    static const char *const words[] = {"NaN", "Inf", "-Inf", "Infinity", "-Infinity"};
+    for (size_t i = 0; i < LENGTH(words); i++)
+        if (strlen(words[i]) == length && memcmp(token, words[i], length) == 0)
+            return true;
+    return false;
+}
+
+// Python writes these words bare, and Stan reads them.
+static const char *quote_non_finite(Arena *arena, const char *text, Error *err) {
+    if (!strstr(text, "NaN") && !strstr(text, "Inf"))
+        return text;
+    Text quoted = {.arena = arena};
+    for (size_t length; *text; text += length) {
+        length = token_length(text);
+        if (is_bare_non_finite(text, length))
+            text_printf(&quoted, "\"%.*s\"", (int)length, text);
+        else
+            text_append(&quoted, text, length);
+    }
+    return text_finish(&quoted, err);
+}
+
+static const char *key_of(const Array *array) {
+    return array->part ? array->part : array->name;
+}
+
+static Array *array_with_key(const Input *input, const char *token, size_t length) {
+    for (size_t k = 0; k < input->arrays.count; k++) {
+        const char *key = key_of(&input->arrays.items[k]);
+        if (strlen(key) + 2 == length && memcmp(key, token + 1, length - 2) == 0)
+            return &input->arrays.items[k];
+    }
+    return NULL;
+}
+
+// Sets the origin of each array that has a key, and the line of each value where there is room.
+static bool find_lines(const Input *input, const char *text, Origin origin, Error *err) {
+    bool has_keys = text[strspn(text, " \t\r\n")] == '{', at_key = false;
+    Array *array = has_keys ? NULL : input->arrays.items;
+    size_t depth = 0, index = 0;
+    for (size_t length; *text; text += length) {
+        length = token_length(text);
+        origin.line += *text == '\n';
+        if (strchr("[]{},", *text)) {
+            depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+            at_key = has_keys && depth == 1;
+        } else if (*text == '"' && at_key) {
+            at_key = false;
+            index = 0;
+            array = array_with_key(input, text, length);
+            if (array && array->origin.line > 0)
+                return refuse(err, origin, "%s is repeated; line %d already gives it",
+                              key_of(array), array->origin.line);
+            if (array)
+                array->origin = origin;
+        } else if (!strchr(": \t\r\n", *text) && array && array->lines && index < array->count) {
+            array->lines[index++] = origin.line;
+        }
+    }
+    return true;
+}
+
+// The shape is that of the first element at each depth; take_values holds the rest to it.
+static bool take_shape(const Input *input, Array *array, const json_t *value, Error *err) {
+    for (; json_is_array(value); value = json_array_get(value, 0)) {
+        if (array->rank == MAX_RANK)
+            return refuse(err, array->origin, "%s has more axes than the limit of %d", array->name,
+                          MAX_RANK);
+        array->shape[array->rank++] = json_array_size(value);
+    }
+    array->found = true;
+    return array_count_values(array, err) && NEW(input->arena, array->lines, array->count, err);
+}
+
+static bool take_value(Arena *arena, Array *array, const json_t *value, size_t index, Error *err) {
+    if (json_is_number(value) || json_is_boolean(value)) {
+        array->numbers[index] = json_is_true(value) ? 1 : json_number_value(value);
+        return true;
+    }
+    TRY(array->texts || NEW(arena, array->texts, array->count, err));
+    array->texts[index] = json_is_null(value) ? "null"
+                                              : arena_strndup(arena, json_string_value(value),
+                                                              json_string_length(value), err);
+    return array->texts[index] != NULL;
+}
+
+static bool take_values(Arena *arena, Array *array, const json_t *value, int depth, size_t *index,
+                        Error *err) {
+    Origin origin = {array->origin.file, array->lines[*index]};
+    origin.line = origin.line ? origin.line : array->origin.line;
+    if (json_is_object(value))
+        return refuse(err, origin, "%s holds an object; give numbers, or arrays of them",
+                      array->name);
+    if (json_is_array(value) != (depth < array->rank))
+        return refuse(err, origin, "%s is ragged: it mixes numbers and arrays at one depth",
+                      array->name);
+    if (depth == array->rank)
+        return take_value(arena, array, value, (*index)++, err);
+    if (json_array_size(value) != array->shape[depth])
+        return refuse(err, origin, "%s is ragged: this row has length %zu, but the first has %zu",
+                      array->name, json_array_size(value), array->shape[depth]);
+    for (size_t i = 0; i < array->shape[depth]; i++)
+        TRY(take_values(arena, array, json_array_get(value, i), depth + 1, index, err));
+    return true;
+}
+
+// What is named like a size is another thing unless it is one number.
+static const json_t *value_of(const Input *input, const Array *array, const json_t *root) {
+    const json_t *value = json_is_object(root) ? json_object_get(root, key_of(array)) : root;
+    const json_t *only = json_array_size(value) == 1 ? json_array_get(value, 0) : value;
+    bool is_scalar = json_is_number(only) || json_is_string(only);
+    return array->field || input->is_reference || is_scalar ? value : NULL;
+}
+
+static bool take_names(Input *input, json_t *root, Error *err) {
+    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
+        const char *name = arena_printf(input->arena, err, "%s", json_object_iter_key(at));
+        TRY(name && LIST_PUSH(input->arena, &input->names, name, err));
+    }
+    return true;
+}
+
+static bool take_arrays(Input *input, json_t *root, const char *text, Origin start, Error *err) {
+    Array *first = input->arrays.items, *end = first + input->arrays.count;
+    if (!json_is_object(root) && (!input->is_reference || first->part))
+        return refuse(err, start, "expected one object of names, as in {\"y\": [1, 2]}");
+    TRY(take_names(input, root, err));
+    if (input->is_reference && !value_of(input, first, root))
+        return input_refuse_name(input, key_of(first), err);
+    for (Array *array = first; array < end; array++) {
+        const json_t *value = value_of(input, array, root);
+        array->origin = (Origin){start.file, json_is_object(root) ? 0 : start.line};
+        TRY(!value || take_shape(input, array, value, err));
+    }
+    TRY(find_lines(input, text, start, err));
+    for (Array *array = first; array < end; array++) {
+        size_t index = 0;
+        if (array->found)
+            TRY(NEW(input->arena, array->numbers, array->count, err) &&
+                take_values(input->arena, array, value_of(input, array, root), 0, &index, err));
+    }
+    return true;
+}
+
+static bool parse(Arena *scratch, Input *input, const char *text, Origin start, Error *err) {
+    TRY(text = quote_non_finite(scratch, text, err));
+    json_error_t problem;
+    json_t *root = json_loads(text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &problem);
+    if (!root) {
+        start.line += problem.line > 0 ? problem.line - 1 : 0;
+        return refuse(err, start, "this is not valid JSON: %s", problem.text);
+    }
+    bool ok = take_arrays(input, root, text, start, err);
+    json_decref(root);
+    return ok;
+}
+
+bool json_read_text(Input *input, const char *text, Origin start, Error *err) {
+    Arena scratch = {0};
+    bool ok = parse(&scratch, input, text, start, err);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool json_read_file(Input *input, Error *err) {
+    Arena scratch = {0};
+    const char *text = file_read_text(&scratch, input->path, input->named_at, MAX_JSON_BYTES, err);
+    bool ok = text && parse(&scratch, input, text, (Origin){input->path, 1}, err);
+    arena_free(&scratch);
+    return ok;
+}

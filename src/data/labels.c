@@ -1,0 +1,124 @@
+#include "data/labels.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/parse.h"
+
+// From here on, a double cannot tell neighbouring whole numbers apart.
+static const double exact_limit = 0x1p53;
+
+// Spellings of one number, such as 7 and 7.0, stay apart: 1.1 and 1.10 may be two versions.
+static const char *label_of(const Cell *cell, ShortText *room) {
+    if (cell->text)
+        return cell->text;
+    *room = number_text(cell->number == 0 ? 0 : cell->number);
+    return room->chars;
+}
+
+static bool check_label(const Cell *cell, const char *field, Error *err) {
+    const char *text = cell->text;
+    if (text ? !*text || !strcmp(text, "NA") || !strcmp(text, "NaN") || !strcmp(text, "null")
+             : isnan(cell->number))
+        return refuse(err, cell->origin,
+                      "a label of %s is %s, and a CATEGORY cannot be missing; give it a name such "
+                      "as 'unknown'",
+                      field, cell_text(cell).chars);
+    if (!text && fabs(cell->number) >= exact_limit)
+        return refuse(err, cell->origin,
+                      "a label of %s is %s, too large to be exact; store it as text", field,
+                      cell_text(cell).chars);
+    return true;
+}
+
+bool labels_add(Labels *labels, const Cell *cell, const char *field, Error *err) {
+    ShortText room;
+    const char *label = label_of(cell, &room);
+    if (json_object_get(labels->codes, label))
+        return true;
+    TRY(check_label(cell, field, err));
+    json_t *as_utf8 = json_string(label);
+    if (!as_utf8)
+        return refuse(err, cell->origin, "a label of %s is not UTF-8; save the file as UTF-8",
+                      field);
+    json_decref(as_utf8);
+    if (!labels->codes)
+        *labels = (Labels){labels->size, json_object(), cell->origin, field};
+    return json_object_set_new(labels->codes, label, json_integer(0)) == 0 ||
+           fail(err, "out of memory for the labels of %s", field);
+}
+
+typedef struct {
+    const char *text;
+    double number;
+} Label;
+
+static int by_bytes(const void *a, const void *b) {
+    return strcmp(((const Label *)a)->text, ((const Label *)b)->text);
+}
+
+// Among numbers too long to differ as doubles, the bytes decide.
+static int by_number(const void *a, const void *b) {
+    double first = ((const Label *)a)->number, second = ((const Label *)b)->number;
+    return first == second ? by_bytes(a, b) : first < second ? -1 : 1;
+}
+
+static int by_loose_spelling(const void *a, const void *b) {
+    int order = compare_loosely(((const Label *)a)->text, ((const Label *)b)->text);
+    return order ? order : by_bytes(a, b);
+}
+
+// `items` are in an order that puts such twins side by side.
+static void warn_of_twins(const Labels *labels, const Label *items, size_t count, bool numeric) {
+    for (const Label *label = items + 1; label < items + count; label++) {
+        if (numeric ? label[-1].number == label->number && fabs(label->number) < exact_limit
+                    : compare_loosely(label[-1].text, label->text) == 0) {
+            log_warning((Origin){labels->origin.file, 0},
+                        "%s and %s count as two labels of %s; if they are one, spell them alike",
+                        cell_text(&(Cell){.text = label[-1].text}).chars,
+                        cell_text(&(Cell){.text = label->text}).chars, labels->size);
+            return;
+        }
+    }
+}
+
+static void sort(const Labels *labels, Label *items, size_t count) {
+    bool numeric = true;
+    for (size_t i = 0; numeric && i < count; i++)
+        numeric = parse_number(items[i].text, &items[i].number) && !isnan(items[i].number);
+    qsort(items, count, sizeof *items, numeric ? by_number : by_loose_spelling);
+    warn_of_twins(labels, items, count, numeric);
+    if (!numeric)
+        qsort(items, count, sizeof *items, by_bytes);
+}
+
+bool labels_sort(Arena *arena, Labels *labels, StringList *sorted, Error *err) {
+    Label *items;
+    size_t count = 0;
+    json_t *codes = labels->codes;
+    TRY(NEW(arena, items, json_object_size(codes), err));
+    for (void *at = json_object_iter(codes); at; at = json_object_iter_next(codes, at))
+        TRY(items[count++].text = arena_printf(arena, err, "%s", json_object_iter_key(at)));
+    sort(labels, items, count);
+    for (size_t i = 0; i < count; i++) {
+        json_integer_set(json_object_get(codes, items[i].text), (json_int_t)i);
+        TRY(LIST_PUSH(arena, sorted, items[i].text, err));
+    }
+    return true;
+}
+
+bool labels_encode(const Labels *labels, Cell *cell, Error *err) {
+    ShortText room;
+    const json_t *code = json_object_get(labels->codes, label_of(cell, &room));
+    if (!code)
+        return refuse(err, cell->origin, "the file changed while it was being read");
+    *cell = (Cell){.number = (double)json_integer_value(code), .origin = cell->origin};
+    return true;
+}
+
+void labels_free(Labels *labels) {
+    json_decref(labels->codes);
+    labels->codes = NULL;
+}

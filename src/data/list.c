@@ -1,0 +1,46 @@
+// Values written in the configuration, with commas between them.
+#include <ctype.h>
+#include <string.h>
+
+#include "config/value.h"
+#include "data/input.h"
+
+// "1,5, 2,5" may be two numbers or four. In a matrix, "1,0, 0,1" is the usual way to show rows.
+static bool check_commas(const Array *array, const Entry *entry, Error *err) {
+    if (!array->field || array->field->rank > 1 || !strstr(entry->value, ", "))
+        return true;
+    for (const char *c = entry->value + 1; (c = strchr(c, ',')); c++)
+        if (isdigit((unsigned char)c[-1]) && isdigit((unsigned char)c[1]))
+            return refuse(err, entry->origin,
+                          "in %s, only some commas have a space after them, so the others may be "
+                          "part of a number; use decimal points, and space all commas alike",
+                          array->name);
+    return true;
+}
+
+static void find_lines(Array *array, const char *text) {
+    int line = array->origin.line;
+    for (size_t i = 0; i < array->count; i++) {
+        for (; isspace((unsigned char)*text); text++)
+            line += *text == '\n';
+        array->lines[i] = line;
+        text += value_item_length(text, ",");
+        text += *text == ',';
+    }
+}
+
+bool list_read(Input *input, const Entry *entry, Error *err) {
+    Array *array = &input->arrays.items[0];
+    StringList items = {0};
+    TRY(check_commas(array, entry, err));
+    TRY(value_split(input->arena, entry->value, entry->origin, &items, err));
+    array->found = true;
+    array->origin = entry->origin;
+    array->shape_kind = SHAPE_FLAT;
+    array->rank = 1;
+    array->shape[0] = items.count;
+    array->texts = items.items;
+    TRY(array_count_values(array, err) && NEW(input->arena, array->lines, array->count, err));
+    find_lines(array, entry->value);
+    return true;
+}

@@ -1,0 +1,139 @@
+#include "data/sources.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/spelling.h"
+
+Array *sources_array(const DataSources *sources, const char *name, const Input **input) {
+    for (size_t i = 0; i < sources->inputs.count; i++) {
+        *input = &sources->inputs.items[i];
+        for (size_t k = 0; k < (*input)->arrays.count; k++) {
+            Array *array = &(*input)->arrays.items[k];
+            if (array->found && strcmp(array->name, name) == 0)
+                return array;
+        }
+    }
+    *input = NULL;
+    return NULL;
+}
+
+static bool refuse_entry_name(const Entry *entry, const Layout *layout, Error *err) {
+    Nearest nearest = {.wanted = entry->name};
+    for (size_t k = 0; k < layout->fields.count; k++)
+        if (!layout->fields.items[k].marks.derived)
+            nearest_offer(&nearest, layout->fields.items[k].name);
+    refuse(err, entry->origin, "the model's %s has no field '%s'", layout->name, entry->name);
+    if (nearest.name)
+        error_append(err, "; did you mean '%s'?", nearest.name);
+    return false;
+}
+
+bool sources_read_entry(Arena *arena, const Entry *entry, const Model *model, Input *input,
+                        Error *err) {
+    const Field *field = layout_field(input->layout, entry->name);
+    if (!field && !(model && model_size(model, entry->name)))
+        return refuse_entry_name(entry, input->layout, err);
+    if (field && field->marks.derived)
+        return refuse(err, entry->origin, "%s is DERIVED: the model computes it; remove this line",
+                      entry->name);
+    Array array = {.name = entry->name, .field = field};
+    return LIST_PUSH(input->arena, &input->arrays, array, err) &&
+           input_read_entry(arena, input, entry, err);
+}
+
+static bool want(const Config *config, Input *input, const char *name, const Field *field,
+                 Error *err) {
+    for (size_t i = 0; i < config->data.count; i++)
+        if (strcmp(config->data.items[i].name, name) == 0)
+            return true;
+    return LIST_PUSH(input->arena, &input->arrays, ((Array){.name = name, .field = field}), err);
+}
+
+static bool read_file(const Config *config, const Model *model, Input *input, Error *err) {
+    for (size_t k = 0; k < input->layout->fields.count; k++) {
+        const Field *field = &input->layout->fields.items[k];
+        TRY(field->marks.derived || want(config, input, field->name, field, err));
+    }
+    for (size_t k = 0; k < model->sizes.count; k++)
+        TRY(want(config, input, model->sizes.items[k].name, NULL, err));
+    return input_read_file(input, err);
+}
+
+// Of two files with one field, only one may have its exact name, and that one wins.
+static bool settle_rivals(const DataSources *sources, Input *input, Error *err) {
+    for (size_t k = 0; k < input->arrays.count; k++) {
+        const Input *other;
+        Array *array = &input->arrays.items[k];
+        Array *rival = sources_array(sources, array->name, &other);
+        if (!array->found || !array->field || !rival)
+            continue;
+        if (rival->found_loosely == array->found_loosely)
+            return refuse(
+                err, input->named_at,
+                "%s is in both '%s' and '%s'; choose one under [data], as in %s = @FILE:%s",
+                array->name, other->path, input->path, array->name, array->name);
+        (rival->found_loosely ? rival : array)->found = false;
+    }
+    return true;
+}
+
+// The nearest name in the files that the model has no other use for.
+static Nearest nearest_unused(const DataSources *sources, const Model *model, const char *name,
+                              const char **path) {
+    Nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < sources->inputs.count; i++) {
+        const Input *input = &sources->inputs.items[i];
+        for (size_t k = 0; !input->is_reference && k < input->names.count; k++) {
+            const char *candidate = input->names.items[k];
+            if (!layout_field(input->layout, candidate) && !model_size(model, candidate))
+                nearest_offer(&nearest, candidate);
+            if (nearest.name == candidate)
+                *path = input->path;
+        }
+    }
+    return nearest;
+}
+
+static bool check_has_data(const DataSources *sources, const Config *config, const Model *model,
+                           const Field *field, Error *err) {
+    const Input *input;
+    if (field->marks.derived || sources_array(sources, field->name, &input))
+        return true;
+    const char *path = NULL;
+    Nearest nearest = nearest_unused(sources, model, field->name, &path);
+    CellText suggestion = cell_text(&(Cell){.text = nearest.name});
+    if (field->marks.fallback.count) {
+        if (nearest.name && compare_loosely(nearest.name, field->name) == 0)
+            log_warning((Origin){path, 0}, "%s is not used, so %s has its DEFAULT",
+                        suggestion.chars, field->name);
+        return true;
+    }
+    refuse(err, config_origin(config, "model.data"),
+           "no data for %s (%s:%d); give it under [data], or in a file under [model] data",
+           field->name, field->origin.file, field->origin.line);
+    if (nearest.name)
+        error_append(err, "; the nearest name in '%s' is %s", path, suggestion.chars);
+    return false;
+}
+
+bool sources_find(Arena *arena, const Config *config, const Model *model, DataSources *sources,
+                  Error *err) {
+    const Layout *layout = model_struct(model, "Data");
+    for (size_t i = 0; i < config->data.count; i++) {
+        Input input = {.arena = &sources->scratch, .layout = layout};
+        TRY(sources_read_entry(arena, &config->data.items[i], model, &input, err));
+        TRY(LIST_PUSH(&sources->scratch, &sources->inputs, input, err));
+    }
+    for (size_t i = 0; i < config->model.data.count; i++) {
+        Input input = {.arena = &sources->scratch,
+                       .layout = layout,
+                       .path = config->model.data.items[i],
+                       .named_at = config_origin(config, "model.data")};
+        TRY(read_file(config, model, &input, err) && settle_rivals(sources, &input, err));
+        TRY(LIST_PUSH(&sources->scratch, &sources->inputs, input, err));
+    }
+    for (size_t k = 0; k < layout->fields.count; k++)
+        TRY(check_has_data(sources, config, model, &layout->fields.items[k], err));
+    return true;
+}
