@@ -11,7 +11,7 @@ libsimrun_a_SOURCES += \
     src/base/source.c src/base/source.h \
     src/base/spelling.c src/base/spelling.h \
     src/base/text.c src/base/text.h
-unit_tests += tests/unit/test_base
+unit_tests += tests/unit/test_base tests/unit/test_parse
 
 random123_files = \
     Random123/features/openclfeatures.h Random123/features/compilerfeatures.h \

@@ -5,3 +5,4 @@ libsimrun_a_SOURCES += \
     src/config/setting.c src/config/setting.h \
     src/config/value.c src/config/value.h \
     src/config/write.c
+unit_tests += tests/unit/test_config
