@@ -1,0 +1,10 @@
+libsimrun_a_SOURCES += \
+    src/stats/autocovariance.c src/stats/autocovariance.h \
+    src/stats/convergence.c src/stats/convergence.h \
+    src/stats/effective_size.c src/stats/effective_size.h \
+    src/stats/moments.c src/stats/moments.h \
+    src/stats/normal.c src/stats/normal.h \
+    src/stats/ranks.c src/stats/ranks.h \
+    src/stats/reals.h \
+    src/stats/sort.c src/stats/sort.h \
+    src/stats/spread.h

@@ -1,6 +1,7 @@
 #include "store/group.h"
 
 #include <hdf5_hl.h>
+#include <jansson.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -94,6 +95,18 @@ static bool create_coordinate(Handles *handles, Group *group, const Axis *axis) 
                                      (const void *)axis->labels));
 }
 
+// Neither xarray nor JSON would take anything else.
+static bool check_labels(const Axis *axis, Origin origin, Error *err) {
+    for (size_t i = 0; axis->labels && i < axis->length; i++) {
+        json_t *label = json_string(axis->labels[i]);
+        if (!label)
+            return refuse(err, origin, "the label '%s' of %s is not UTF-8; save the data as UTF-8",
+                          axis->labels[i], axis->name);
+        json_decref(label);
+    }
+    return true;
+}
+
 static bool ensure_coordinate(Handles *outer, Group *group, const Declaration *user,
                               const Axis *axis) {
     const Member *member = find_member(group, axis->name);
@@ -107,8 +120,11 @@ static bool ensure_coordinate(Handles *outer, Group *group, const Declaration *u
                       "the axis '%s' of '%s' has length %zu, but %zu elsewhere in /%s; rename "
                       "the field",
                       axis->name, user->name, axis->length, member->length, group->name);
+    if (member)
+        return true;
+    TRY(check_labels(axis, user->origin, outer->err));
     Handles handles = handles_for_writing(outer->path, outer->err);
-    return member || handles_close(&handles, create_coordinate(&handles, group, axis));
+    return handles_close(&handles, create_coordinate(&handles, group, axis));
 }
 
 bool group_add(Handles *handles, Group *group, const Declaration *declaration, hid_t *dataset) {

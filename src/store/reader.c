@@ -184,7 +184,7 @@ static bool describe_batches(Handles *handles, StoredDraws *stored) {
     return true;
 }
 
-// Adds the member to the list, unless it is a coordinate.
+// Adds the member to the list, unless it is a coordinate or empty.
 static bool list_member(Handles *handles, Reader *reader, hid_t group, const char *name,
                         StoredDrawsList *list) {
     StoredDraws stored = {.field = {.name = name}, .reader = reader};
@@ -203,6 +203,8 @@ static bool list_member(Handles *handles, Reader *reader, hid_t group, const cha
         stored.draws != first->draws)
         return refuse(handles->err, (Origin){reader->path, 0},
                       "'%s' does not start with its group's axes (chain, draw)", name);
+    if (H5Sget_simple_extent_npoints(space) == 0)
+        return true;
     TRY(describe_axes(handles, lengths, &stored));
     TRY(describe_type(handles, &stored) && describe_batches(handles, &stored));
     TRY(LIST_PUSH(reader->arena, list, stored, handles->err));
@@ -245,7 +247,9 @@ static bool list_group(Handles *handles, Reader *reader, const char *name, Store
 bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list, Error *err) {
     *list = (StoredDrawsList){0};
     Handles handles = handles_for_reading(reader->path, err);
-    return handles_close(&handles, list_group(&handles, reader, group, list));
+    TRY(handles_close(&handles, list_group(&handles, reader, group, list)));
+    return list->count > 0 ||
+           refuse(err, (Origin){reader->path, 0}, "there are no draws in /%s", group);
 }
 
 static bool read_range(Handles *handles, const StoredDraws *stored, DrawRange range,

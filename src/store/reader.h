@@ -33,7 +33,7 @@ MUST_USE bool reader_get_text(Reader *reader, const char *name, const char **tex
 MUST_USE bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *err);
 
 // The fields of a group, in the order in which they were declared. All have the same chains and
-// draws. The list is empty if there is no such group.
+// draws. Refuses a group that is absent or empty.
 MUST_USE bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
                                 Error *err);
 

@@ -227,28 +227,21 @@ bool result_put_struct(Result *result, const char *group, const Layout *layout, 
     return true;
 }
 
-static bool put_sources(Handles *handles, Result *result, const Model *model) {
-    size_t count = model->files.count;
-    const char **paths, **texts;
-    TRY(NEW(result->arena, paths, count, handles->err));
-    TRY(NEW(result->arena, texts, count, handles->err));
-    for (size_t i = 0; i < count; i++) {
-        paths[i] = model->files.items[i].path;
-        texts[i] = model->files.items[i].text;
-    }
-    Declaration source = {
-        .name = "source", .rank = 1, .axes = {{.name = "file", .labels = paths, .length = count}}};
-    hid_t dataset;
-    Group *group = ensure_group(handles, result, "model");
-    TRY(group && hold_text_type(handles, &source.type));
-    TRY(group_add(handles, group, &source, &dataset));
-    return checked(handles, H5Dwrite(dataset, source.type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                                     (const void *)texts));
+// As attributes, which readers take whatever their bytes. A dataset with a Latin-1 comment in it
+// would stop xarray from opening the file.
+static bool put_source(Result *result, const char *prefix, ModelFile file, Error *err) {
+    const char *path_key = arena_printf(result->arena, err, "%s_file", prefix);
+    const char *text_key = arena_printf(result->arena, err, "%s_source", prefix);
+    return path_key && text_key && result_set_text(result, path_key, file.path, err) &&
+           result_set_text(result, text_key, file.text, err);
 }
 
 bool result_put_model(Result *result, const Model *model, Error *err) {
-    Handles handles = handles_for_writing(result->path, err);
-    return handles_close(&handles, put_sources(&handles, result, model));
+    for (size_t i = 0; i < model->files.count; i++) {
+        const char *prefix = i ? arena_printf(result->arena, err, "include_%zu", i) : "model";
+        TRY(prefix && put_source(result, prefix, model->files.items[i], err));
+    }
+    return true;
 }
 
 bool result_close(Result *result, Error *err) {

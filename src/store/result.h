@@ -38,7 +38,7 @@ MUST_USE bool result_write(Variable *variable, size_t first, size_t count, const
 MUST_USE bool result_put_struct(Result *result, const char *group, const Layout *layout,
                                 const void *bytes, Error *err);
 
-// Stores the model's source files.
+// Stores the model's files as root attributes: model_file, model_source, include_1_file...
 MUST_USE bool result_put_model(Result *result, const Model *model, Error *err);
 
 // Closes the file, whatever happens. result_abandon reports nothing, and accepts NULL and a
