@@ -52,7 +52,8 @@ SIMRUN_INLINE real student_t_lpdf_partials(real y, real nu, real mu, real sigma,
     *d_mu = weight * z * inverse;
     *d_y = -*d_mu;
     *d_sigma = (weighted_square - 1) * inverse;
-    *d_nu = constant_slope + 0.5 * (weighted_square * (1 / nu) - log_kernel);
+    real share = weighted_square * (1 / (nu + 1)), log_ratio = -log_kernel;
+    *d_nu = constant_slope + 0.5 * (share * (1 / nu) - simrun_deviance(1, -share, &log_ratio));
     return log_constant - simrun_log(sigma) - 0.5 * (nu + 1) * log_kernel;
 }
 

@@ -8,7 +8,7 @@
 
 #include <simrun/elementary.h>
 
-// The asymptotic series serve from here on. Smaller arguments are raised by this much.
+// The asymptotic series serve from here on. Smaller arguments are raised to it in steps of 1.
 #define SIMRUN_SERIES_START (SIMRUN_DOUBLE ? 12 : 5)
 
 // The sum of c1 / x^2 + c2 / x^4 + ..., as far as the precision needs.
@@ -26,18 +26,20 @@ SIMRUN_INLINE real simrun_stirling_series(real inverse) {
 // error(x) and its slope, for x > 0.
 SIMRUN_INLINE real simrun_stirling_error(real x, real *slope) {
     bool raised = x < SIMRUN_SERIES_START;
-    real inverse = 1 / (raised ? x + SIMRUN_SERIES_START : x);
+    int steps = SIMRUN_SERIES_START - (int)(raised && x > 0 ? x : SIMRUN_SERIES_START);
+    real inverse = 1 / (x + steps);
     real series_slope = simrun_even_series(inverse, -1.0 / 12, 1.0 / 120, -1.0 / 252, 1.0 / 240,
                                            -1.0 / 132, 691.0 / 32760);
     // Gamma(x + 1) = x Gamma(x) leads back down. The quotient is the sum of 1 / (x + i).
     real product = 1, product_slope = 0;
 #pragma unroll
     for (int i = 1; i < SIMRUN_SERIES_START; i++) {
-        product_slope = (product_slope * (x + i) + product) * inverse;
-        product *= (x + i) * inverse;
+        real factor = i < steps ? (x + i) * inverse : 1;
+        product_slope = product_slope * factor + product * (i < steps ? inverse : 0);
+        product *= factor;
     }
     real log_ratio = -simrun_log(x * inverse);
-    real descent = (x + 0.5) * log_ratio - SIMRUN_SERIES_START - simrun_log(product);
+    real descent = (x + 0.5) * log_ratio - steps - simrun_log(product);
     real descent_slope = log_ratio - product_slope / product - 0.5 * (inverse + 1 / x);
     *slope = series_slope + (raised ? descent_slope : 0);
     return simrun_stirling_series(inverse) + (raised ? descent : 0);
