@@ -4,6 +4,19 @@
 
 #include <simrun/arrays.h>
 
+// Runs a statement for each i below n, unrolled if n is small and known: PoCL can then vectorise
+// a loop over observations that encloses it.
+// clang-format off
+#define SIMRUN_EACH(i, n, statement)          \
+    if (__builtin_constant_p(n) && (n) <= 64) \
+        _Pragma("unroll")                     \
+        for (int i = 0; i < (n); i++)         \
+            statement;                        \
+    else                                      \
+        for (int i = 0; i < (n); i++)         \
+            statement
+// clang-format on
+
 SIMRUN_SIGNATURE(real dot_product(const real *a, const real *b, int n));
 #define dot_product(a, b, n) simrun_dot_product(SIMRUN_ARRAY(a), SIMRUN_ARRAY(b), n)
 #define dot_product_adjoint(a, b, n, d_a, d_b, seed)                                   \
@@ -12,17 +25,14 @@ SIMRUN_SIGNATURE(real dot_product(const real *a, const real *b, int n));
 
 SIMRUN_INLINE real simrun_dot_product(simrun_array a, simrun_array b, int n) {
     real sum = 0;
-    for (int i = 0; i < n; i++)
-        sum += simrun_get(a, i) * simrun_get(b, i);
+    SIMRUN_EACH(i, n, sum += simrun_get(a, i) * simrun_get(b, i));
     return sum;
 }
 
 SIMRUN_INLINE void simrun_dot_product_adjoint(simrun_array a, simrun_array b, int n,
                                               simrun_array d_a, simrun_array d_b, real seed) {
-    for (int i = 0; i < n; i++) {
-        simrun_add(d_a, i, seed * simrun_get(b, i));
-        simrun_add(d_b, i, seed * simrun_get(a, i));
-    }
+    SIMRUN_EACH(i, n, simrun_add(d_a, i, seed * simrun_get(b, i)));
+    SIMRUN_EACH(i, n, simrun_add(d_b, i, seed * simrun_get(a, i)));
 }
 
 // out[rows][columns] = a[rows][inner] b[inner][columns]
