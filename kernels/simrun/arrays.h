@@ -97,7 +97,7 @@ SIMRUN_INLINE real simrun_take(simrun_array array, int i) {
         simrun_wrap(x);                                                                   \
     })
 
-#define SIMRUN_OUTPUT(x)                                                                  \
+#define SIMRUN_WRITABLE(x)                                                                \
     ({                                                                                    \
         _Static_assert(!SIMRUN_READ_ONLY(x),                                              \
                        "this function writes to an array that is const: give it a copy"); \

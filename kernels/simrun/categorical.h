@@ -70,9 +70,9 @@ SIMRUN_INLINE void simrun_log_sum_exp_adjoint(simrun_array x, int n, simrun_arra
 }
 
 SIMRUN_SIGNATURE(void softmax(real *out, const real *x, int n));
-#define softmax(out, x, n) simrun_softmax(SIMRUN_OUTPUT(out), SIMRUN_ARRAY(x), n)
+#define softmax(out, x, n) simrun_softmax(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(x), n)
 #define softmax_adjoint(out, x, n, d_out, d_x) \
-    simrun_softmax_adjoint(SIMRUN_ARRAY(out), n, SIMRUN_OUTPUT(d_out), SIMRUN_ARRAY(d_x))
+    simrun_softmax_adjoint(SIMRUN_ARRAY(out), n, SIMRUN_WRITABLE(d_out), SIMRUN_ARRAY(d_x))
 
 SIMRUN_INLINE void simrun_softmax(simrun_array out, simrun_array x, int n) {
     simrun_exp_sum sum = simrun_sum_exp(x, n);

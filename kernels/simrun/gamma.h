@@ -8,41 +8,47 @@
 
 #include <simrun/elementary.h>
 
-// The asymptotic series serve from here on. Smaller arguments are raised to it in steps of 1.
-#define SIMRUN_SERIES_START (SIMRUN_DOUBLE ? 12 : 5)
+// The polynomial in t = 2 / x - 1 that equals x error(x) at the Chebyshev nodes, highest power
+// first. It gives error(x) for x >= 1, to 5e-10 in single precision and 1e-17 in double.
+#if SIMRUN_DOUBLE
+#define SIMRUN_STIRLING_TERMS 28
+#define SIMRUN_STIRLING_COEFFICIENTS                                              \
+    6.4845428381184466e-12, -9.2621446887492118e-12, -3.5844989797916393e-11,     \
+        6.1565948047815875e-11, 6.0003623430884137e-11, -1.300560807922543e-10,   \
+        -4.4650195867363613e-11, 9.0286890381149527e-11, 1.7409345671136239e-10,  \
+        -2.6708171300957349e-10, -9.4356460333532001e-12, 4.7632456779260405e-10, \
+        -1.3664510729528556e-9, 2.9443645518396659e-9, -4.2163101671330054e-9,    \
+        1.2326990639045308e-9, 1.5395807719043259e-8, -5.9886349737810994e-8,     \
+        1.2998248718645647e-7, -1.1717278452392027e-7, -4.2740730971643085e-7,    \
+        2.5473662088018733e-6, -6.4040423436100714e-6, -1.2621643028796632e-6,    \
+        1.0076829937174035e-4, -4.8510438810103637e-4, -1.2300100649059081e-3,    \
+        8.2681391910818588e-2
+#else
+#define SIMRUN_STIRLING_TERMS 9
+#define SIMRUN_STIRLING_COEFFICIENTS                                                              \
+    -2.34227648e-7, -1.06838976e-7, 2.62948688e-6, -6.64817602e-6, -1.28421104e-6, 1.00836373e-4, \
+        -4.85102757e-4, -1.23001518e-3, 8.26813919e-2
+#endif
 
-// The sum of c1 / x^2 + c2 / x^4 + ..., as far as the precision needs.
-SIMRUN_INLINE real simrun_even_series(real inverse, real c1, real c2, real c3, real c4, real c5,
-                                      real c6) {
-    real w = inverse * inverse;
-    return w * (c1 + w * (c2 + w * (c3 + w * (SIMRUN_DOUBLE ? c4 + w * (c5 + w * c6) : c4))));
-}
-
-SIMRUN_INLINE real simrun_stirling_series(real inverse) {
-    return inverse * (1.0 / 12 + simrun_even_series(inverse, -1.0 / 360, 1.0 / 1260, -1.0 / 1680,
-                                                    1.0 / 1188, -691.0 / 360360, 1.0 / 156));
-}
-
-// error(x) and its slope, for x > 0.
-SIMRUN_INLINE real simrun_stirling_error(real x, real *slope) {
-    bool raised = x < SIMRUN_SERIES_START;
-    int steps = SIMRUN_SERIES_START - (int)(raised && x > 0 ? x : SIMRUN_SERIES_START);
-    real inverse = 1 / (x + steps);
-    real series_slope = simrun_even_series(inverse, -1.0 / 12, 1.0 / 120, -1.0 / 252, 1.0 / 240,
-                                           -1.0 / 132, 691.0 / 32760);
-    // Gamma(x + 1) = x Gamma(x) leads back down. The quotient is the sum of 1 / (x + i).
-    real product = 1, product_slope = 0;
+SIMRUN_INLINE real simrun_stirling_error_from_1(real x, real *slope) {
+    const real coefficients[] = {SIMRUN_STIRLING_COEFFICIENTS};
+    real inverse = 1 / x, t = 2 * inverse - 1, sum = coefficients[0], sum_slope = 0;
 #pragma unroll
-    for (int i = 1; i < SIMRUN_SERIES_START; i++) {
-        real factor = i < steps ? (x + i) * inverse : 1;
-        product_slope = product_slope * factor + product * (i < steps ? inverse : 0);
-        product *= factor;
+    for (int i = 1; i < SIMRUN_STIRLING_TERMS; i++) {
+        sum_slope = sum_slope * t + sum;
+        sum = sum * t + coefficients[i];
     }
-    real log_ratio = -simrun_log(x * inverse);
-    real descent = (x + 0.5) * log_ratio - steps - simrun_log(product);
-    real descent_slope = log_ratio - product_slope / product - 0.5 * (inverse + 1 / x);
-    *slope = series_slope + (raised ? descent_slope : 0);
-    return simrun_stirling_series(inverse) + (raised ? descent : 0);
+    *slope = -inverse * inverse * (sum + 2 * inverse * sum_slope);
+    return inverse * sum;
+}
+
+// error(x) and its slope, for x > 0. Below 1 it steps down by Gamma(x + 1) = x Gamma(x).
+SIMRUN_INLINE real simrun_stirling_error(real x, real *slope) {
+    real error = simrun_stirling_error_from_1(x < 1 ? x + 1 : x, slope);
+    real log_ratio = -simrun_log(x / (x + 1));
+    real step_slope = log_ratio - (x + 0.5) / (x * (x + 1)), step_down = (x + 0.5) * log_ratio - 1;
+    *slope += x < 1 ? step_slope : 0;
+    return error + (x < 1 ? step_down : 0);
 }
 
 // log Gamma(x) - (x log x - x), and its slope, for x > 0.
@@ -52,24 +58,10 @@ SIMRUN_INLINE real simrun_log_gamma_rest(real x, real *slope) {
     return error - 0.5 * simrun_log(x) + SIMRUN_LOG_SQRT_2PI;
 }
 
-static constant real simrun_log_factorial_rests[12] = {0,
-                                                       1.0,
-                                                       1.3068528194400547,
-                                                       1.4959226032237259,
-                                                       1.6328763858683831,
-                                                       1.7403021806115441,
-                                                       1.828694396641771,
-                                                       1.9037903176782212,
-                                                       1.9690705693065628,
-                                                       2.0268062840554952,
-                                                       2.0785616431350585,
-                                                       2.1254598450918099};
-
 // log n! - (n log n - n), for n >= 0.
 SIMRUN_INLINE real simrun_log_factorial_rest(int n) {
-    real x = n, large = simrun_stirling_series(1 / x) + 0.5 * simrun_log(x) + SIMRUN_LOG_SQRT_2PI;
-    real small = simrun_log_factorial_rests[n < 12 ? n : 0];
-    return n < 12 ? small : large;
+    real unused, error = simrun_stirling_error_from_1(n, &unused);
+    return n == 0 ? 0 : error + 0.5 * simrun_log(n) + SIMRUN_LOG_SQRT_2PI;
 }
 
 // log Gamma(x + rise) - log Gamma(x), and its slope in x.
@@ -92,15 +84,14 @@ SIMRUN_INLINE real simrun_deviance(real x, real excess, real *log_ratio) {
     return near ? s * (excess - x * tail) : far;
 }
 
-// The slope of digamma, for x > 0.
+// The slope of digamma, for x > 0: its recurrence, then its asymptotic series.
 SIMRUN_INLINE real simrun_trigamma(real x) {
     real sum = 0;
-    for (; x < SIMRUN_SERIES_START + 2; x++) // this series is slower than the others
+    for (; x < (SIMRUN_DOUBLE ? 20 : 4); x++)
         sum += 1 / (x * x);
-    real inverse = 1 / x;
-    return sum + inverse * (1 + 0.5 * inverse +
-                            simrun_even_series(inverse, 1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30,
-                                               5.0 / 66, -691.0 / 2730));
+    real w = 1 / (x * x);
+    real series = 1.0 / 6 + w * (-1.0 / 30 + w * (1.0 / 42 + w * (-1.0 / 30 + w * (5.0 / 66))));
+    return sum + 0.5 * w + (1 + w * series) / x;
 }
 
 // NaN at the poles: 0, -1, -2 and so on.

@@ -7,7 +7,7 @@
 // Runs a statement for each i below n, unrolled if n is small and known: PoCL can then vectorise
 // a loop over observations that encloses it.
 // clang-format off
-#define SIMRUN_EACH(i, n, statement)          \
+#define SIMRUN_EACH_ELEMENT(i, n, statement)          \
     if (__builtin_constant_p(n) && (n) <= 64) \
         _Pragma("unroll")                     \
         for (int i = 0; i < (n); i++)         \
@@ -25,24 +25,24 @@ SIMRUN_SIGNATURE(real dot_product(const real *a, const real *b, int n));
 
 SIMRUN_INLINE real simrun_dot_product(simrun_array a, simrun_array b, int n) {
     real sum = 0;
-    SIMRUN_EACH(i, n, sum += simrun_get(a, i) * simrun_get(b, i));
+    SIMRUN_EACH_ELEMENT(i, n, sum += simrun_get(a, i) * simrun_get(b, i));
     return sum;
 }
 
 SIMRUN_INLINE void simrun_dot_product_adjoint(simrun_array a, simrun_array b, int n,
                                               simrun_array d_a, simrun_array d_b, real seed) {
-    SIMRUN_EACH(i, n, simrun_add(d_a, i, seed * simrun_get(b, i)));
-    SIMRUN_EACH(i, n, simrun_add(d_b, i, seed * simrun_get(a, i)));
+    SIMRUN_EACH_ELEMENT(i, n, simrun_add(d_a, i, seed * simrun_get(b, i)));
+    SIMRUN_EACH_ELEMENT(i, n, simrun_add(d_b, i, seed * simrun_get(a, i)));
 }
 
 // out[rows][columns] = a[rows][inner] b[inner][columns]
 SIMRUN_SIGNATURE(void multiply(real *out, const real *a, const real *b, int rows, int inner,
                                int columns));
 #define multiply(out, a, b, rows, inner, columns) \
-    simrun_multiply(SIMRUN_OUTPUT(out), SIMRUN_ARRAY(a), SIMRUN_ARRAY(b), rows, inner, columns)
+    simrun_multiply(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(a), SIMRUN_ARRAY(b), rows, inner, columns)
 #define multiply_adjoint(out, a, b, rows, inner, columns, d_out, d_a, d_b)          \
     simrun_multiply_adjoint(SIMRUN_ARRAY(a), SIMRUN_ARRAY(b), rows, inner, columns, \
-                            SIMRUN_OUTPUT(d_out), SIMRUN_ARRAY(d_a), SIMRUN_ARRAY(d_b))
+                            SIMRUN_WRITABLE(d_out), SIMRUN_ARRAY(d_a), SIMRUN_ARRAY(d_b))
 
 SIMRUN_INLINE void simrun_multiply(simrun_array out, simrun_array a, simrun_array b, int rows,
                                    int inner, int columns) {
@@ -72,20 +72,20 @@ SIMRUN_INLINE void simrun_multiply_adjoint(simrun_array a, simrun_array b, int r
 SIMRUN_SIGNATURE(void multiply_vector(real *out, const real *a, const real *x, int rows,
                                       int columns));
 #define multiply_vector(out, a, x, rows, columns) \
-    simrun_multiply(SIMRUN_OUTPUT(out), SIMRUN_ARRAY(a), SIMRUN_ARRAY(x), rows, columns, 1)
+    simrun_multiply(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(a), SIMRUN_ARRAY(x), rows, columns, 1)
 #define multiply_vector_adjoint(out, a, x, rows, columns, d_out, d_a, d_x)      \
     simrun_multiply_adjoint(SIMRUN_ARRAY(a), SIMRUN_ARRAY(x), rows, columns, 1, \
-                            SIMRUN_OUTPUT(d_out), SIMRUN_ARRAY(d_a), SIMRUN_ARRAY(d_x))
+                            SIMRUN_WRITABLE(d_out), SIMRUN_ARRAY(d_a), SIMRUN_ARRAY(d_x))
 
 // Row i of out is row i of a, times scales[i].
 SIMRUN_SIGNATURE(void diag_pre_multiply(real *out, const real *scales, const real *a, int rows,
                                         int columns));
-#define diag_pre_multiply(out, scales, a, rows, columns)                                      \
-    simrun_diag_pre_multiply(SIMRUN_OUTPUT(out), SIMRUN_ARRAY(scales), SIMRUN_ARRAY(a), rows, \
+#define diag_pre_multiply(out, scales, a, rows, columns)                                        \
+    simrun_diag_pre_multiply(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(scales), SIMRUN_ARRAY(a), rows, \
                              columns)
 #define diag_pre_multiply_adjoint(out, scales, a, rows, columns, d_out, d_scales, d_a)     \
     simrun_diag_pre_multiply_adjoint(SIMRUN_ARRAY(scales), SIMRUN_ARRAY(a), rows, columns, \
-                                     SIMRUN_OUTPUT(d_out), SIMRUN_ARRAY(d_scales),         \
+                                     SIMRUN_WRITABLE(d_out), SIMRUN_ARRAY(d_scales),       \
                                      SIMRUN_ARRAY(d_a))
 
 SIMRUN_INLINE void simrun_diag_pre_multiply(simrun_array out, simrun_array scales, simrun_array a,
@@ -109,9 +109,9 @@ SIMRUN_INLINE void simrun_diag_pre_multiply_adjoint(simrun_array scales, simrun_
 // c[n][n] += alpha a a', where a is [n][k]. Both triangles are updated.
 SIMRUN_SIGNATURE(void rank_k_update(real *c, real alpha, const real *a, int n, int k));
 #define rank_k_update(c, alpha, a, n, k) \
-    simrun_rank_k_update(SIMRUN_OUTPUT(c), alpha, SIMRUN_ARRAY(a), n, k)
-#define rank_k_update_adjoint(c, alpha, a, n, k, d_c, d_alpha, d_a)                         \
-    simrun_rank_k_update_adjoint(alpha, SIMRUN_ARRAY(a), n, k, SIMRUN_OUTPUT(d_c), d_alpha, \
+    simrun_rank_k_update(SIMRUN_WRITABLE(c), alpha, SIMRUN_ARRAY(a), n, k)
+#define rank_k_update_adjoint(c, alpha, a, n, k, d_c, d_alpha, d_a)                           \
+    simrun_rank_k_update_adjoint(alpha, SIMRUN_ARRAY(a), n, k, SIMRUN_WRITABLE(d_c), d_alpha, \
                                  SIMRUN_ARRAY(d_a))
 
 // The dot product of the first `count` elements of rows i and j.

@@ -73,8 +73,8 @@ SIMRUN_SIGNATURE(real multi_normal_cholesky_lpdf(const real *y, const real *mu, 
     })
 
 // Solves factor z = y - mu. Returns the sum of |y - mu|, since an infinite one makes z NaN.
-SIMRUN_INLINE real simrun_whiten(real *z, simrun_array y, simrun_array mu, simrun_array factor,
-                                 int n) {
+SIMRUN_INLINE real simrun_solve_residual(real *z, simrun_array y, simrun_array mu,
+                                         simrun_array factor, int n) {
     real distance = 0;
     for (int i = 0; i < n; i++) {
         z[i] = simrun_get(y, i) - simrun_get(mu, i);
@@ -88,7 +88,7 @@ SIMRUN_INLINE real simrun_multi_normal(simrun_array y, simrun_array mu, simrun_a
                                        real *z, int room) {
     if (n > room || !simrun_all_positive(factor, n, n + 1))
         return NAN;
-    real distance = simrun_whiten(z, y, mu, factor, n), squares = 0, log_scale = 0;
+    real distance = simrun_solve_residual(z, y, mu, factor, n), squares = 0, log_scale = 0;
     for (int i = 0; i < n; i++) {
         squares += z[i] * z[i];
         log_scale += simrun_log(simrun_get(factor, i * n + i)) + SIMRUN_LOG_SQRT_2PI;
@@ -104,7 +104,7 @@ SIMRUN_INLINE void simrun_multi_normal_adjoint(simrun_array y, simrun_array mu, 
                                                int room) {
     if (n > room)
         return; // the value is NaN
-    simrun_whiten(z, y, mu, factor, n);
+    simrun_solve_residual(z, y, mu, factor, n);
     for (int i = n - 1; i >= 0; i--) {
         real inverse = 1 / simrun_get(factor, i * n + i), w = z[i];
         for (int j = i + 1; j < n; j++)

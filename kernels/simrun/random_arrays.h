@@ -42,7 +42,7 @@ SIMRUN_INLINE int simrun_rng_categorical_logit(Rng *rng, simrun_array beta, int 
 
 SIMRUN_SIGNATURE(void rng_dirichlet(Rng *rng, real *out, const real *alpha, int n));
 #define rng_dirichlet(rng, out, alpha, n) \
-    simrun_rng_dirichlet(rng, SIMRUN_OUTPUT(out), SIMRUN_ARRAY(alpha), n)
+    simrun_rng_dirichlet(rng, SIMRUN_WRITABLE(out), SIMRUN_ARRAY(alpha), n)
 
 // Gamma draws over their sum. They are stored relative to the largest scale so far.
 SIMRUN_INLINE void simrun_rng_dirichlet(Rng *rng, simrun_array out, simrun_array alpha, int n) {
@@ -63,7 +63,7 @@ SIMRUN_INLINE void simrun_rng_dirichlet(Rng *rng, simrun_array out, simrun_array
 SIMRUN_SIGNATURE(void rng_multi_normal_cholesky(Rng *rng, real *out, const real *mu,
                                                 const real *factor, int n));
 #define rng_multi_normal_cholesky(rng, out, mu, factor, n) \
-    simrun_rng_multi_normal(rng, SIMRUN_OUTPUT(out), SIMRUN_ARRAY(mu), SIMRUN_ARRAY(factor), n)
+    simrun_rng_multi_normal(rng, SIMRUN_WRITABLE(out), SIMRUN_ARRAY(mu), SIMRUN_ARRAY(factor), n)
 
 SIMRUN_INLINE void simrun_rng_multi_normal(Rng *rng, simrun_array out, simrun_array mu,
                                            simrun_array factor, int n) {
@@ -78,7 +78,7 @@ SIMRUN_INLINE void simrun_rng_multi_normal(Rng *rng, simrun_array out, simrun_ar
 }
 
 SIMRUN_SIGNATURE(void rng_lkj_corr_cholesky(Rng *rng, real *out, real eta, int n));
-#define rng_lkj_corr_cholesky(rng, out, eta, n) simrun_rng_lkj(rng, SIMRUN_OUTPUT(out), eta, n)
+#define rng_lkj_corr_cholesky(rng, out, eta, n) simrun_rng_lkj(rng, SIMRUN_WRITABLE(out), eta, n)
 
 // Row i is i normal draws and the root of a chi-square draw, scaled to length 1.
 SIMRUN_INLINE void simrun_rng_lkj(Rng *rng, simrun_array out, real eta, int n) {

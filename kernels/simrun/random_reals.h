@@ -6,16 +6,16 @@
 #include <simrun/rng.h>
 #include <simrun/special.h>
 
-SIMRUN_INLINE real simrun_place(real standard, real mu, real sigma) {
+SIMRUN_INLINE real simrun_locate_draw(real standard, real mu, real sigma) {
     return simrun_is_positive(sigma) ? mu + sigma * standard : NAN;
 }
 
 SIMRUN_OVERLOAD real rng_uniform(Rng *rng, real alpha, real beta) {
-    return simrun_place(rng_uniform(rng), alpha, beta - alpha);
+    return simrun_locate_draw(rng_uniform(rng), alpha, beta - alpha);
 }
 
 SIMRUN_OVERLOAD real rng_normal(Rng *rng, real mu, real sigma) {
-    return simrun_place(rng_normal(rng), mu, sigma);
+    return simrun_locate_draw(rng_normal(rng), mu, sigma);
 }
 
 SIMRUN_INLINE real rng_lognormal(Rng *rng, real mu, real sigma) {
@@ -23,16 +23,16 @@ SIMRUN_INLINE real rng_lognormal(Rng *rng, real mu, real sigma) {
 }
 
 SIMRUN_INLINE real rng_cauchy(Rng *rng, real mu, real sigma) {
-    return simrun_place(tan(SIMRUN_PI * (rng_uniform(rng) - 0.5)), mu, sigma);
+    return simrun_locate_draw(tan(SIMRUN_PI * (rng_uniform(rng) - 0.5)), mu, sigma);
 }
 
 SIMRUN_INLINE real rng_logistic(Rng *rng, real mu, real sigma) {
-    return simrun_place(logit(rng_uniform(rng)), mu, sigma);
+    return simrun_locate_draw(logit(rng_uniform(rng)), mu, sigma);
 }
 
 SIMRUN_INLINE real rng_double_exponential(Rng *rng, real mu, real sigma) {
     real u = 2 * rng_uniform(rng) - 1, distance = -simrun_log(simrun_abs(u));
-    return simrun_place(u < 0 ? -distance : distance, mu, sigma);
+    return simrun_locate_draw(u < 0 ? -distance : distance, mu, sigma);
 }
 
 SIMRUN_INLINE real rng_exponential(Rng *rng, real beta) {
@@ -41,7 +41,7 @@ SIMRUN_INLINE real rng_exponential(Rng *rng, real beta) {
 
 SIMRUN_INLINE real rng_weibull(Rng *rng, real alpha, real sigma) {
     real standard = simrun_exp(simrun_log(rng_exponential(rng, 1)) / alpha);
-    return simrun_is_positive(alpha) ? simrun_place(standard, 0, sigma) : NAN;
+    return simrun_is_positive(alpha) ? simrun_locate_draw(standard, 0, sigma) : NAN;
 }
 
 // A gamma draw of rate 1 is the result times exp(log_scale): with a small shape it often
@@ -80,7 +80,7 @@ SIMRUN_INLINE real rng_inv_gamma(Rng *rng, real alpha, real beta) {
 SIMRUN_INLINE real rng_student_t(Rng *rng, real nu, real mu, real sigma) {
     real log_scale, draw = simrun_rng_scaled_gamma(rng, 0.5 * nu, &log_scale);
     real spread = sqrt(0.5 * nu / draw) * simrun_exp(-0.5 * log_scale);
-    return simrun_place(spread * rng_normal(rng), mu, sigma);
+    return simrun_locate_draw(spread * rng_normal(rng), mu, sigma);
 }
 
 SIMRUN_INLINE real rng_beta(Rng *rng, real alpha, real beta) {
