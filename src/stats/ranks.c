@@ -3,8 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "stats/normal.h"
 #include "stats/spread.h"
+
+// Scattering scores by rank misses the cache, unless each place is fetched this far ahead.
+enum { PREFETCH_DISTANCE = 48 };
 
 const RankFigures undefined_rank_figures = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
@@ -75,8 +79,11 @@ static Mixing bulk_mixing(Sorted sorted, RankScratch *scratch) {
         for (end = first + 1; end < sorted.count && sorted.values[end] == sorted.values[first];)
             end++;
         float score = tied_score(scratch->plan, first, end - first);
-        for (size_t i = first; i < end; i++)
+        for (size_t i = first; i < end; i++) {
+            size_t ahead = min_size(i + PREFETCH_DISTANCE, sorted.count - 1);
+            __builtin_prefetch(&scratch->series[sorted.entries[ahead].position], 1);
             scratch->series[sorted.entries[i].position] = score;
+        }
     }
     return mixing_of_series(scratch);
 }
@@ -97,31 +104,39 @@ static double mean_ess(Reals draws, Sorted sorted, RankScratch *scratch) {
     return mixing_of_series(scratch).ess;
 }
 
+// Adds the score of tied ranks to their half chains' sums, and returns their sum of squares.
+static inline double add_folded_scores(const SortEntry *entries, size_t first, size_t end,
+                                RankScratch *scratch) {
+    double score = tied_score(scratch->plan, first, end - first);
+    for (size_t rank = first; rank < end; rank++)
+        scratch->half_sums[entries[rank].key] += score;
+    return (double)(end - first) * score * score;
+}
+
 // Sums the normal scores of the draws' distances from the median over each half chain, and returns
 // the sum of their squares. Distances grow outwards from the middle of the sorted order, so
-// merging its two sides ranks them without a second sort.
+// merging its two sides ranks them without a second sort. The spent keys note each rank's half.
 static double sum_folded_scores(Sorted sorted, RankScratch *scratch) {
     const double *values = sorted.values;
-    double median = sorted_quantile(sorted, 0.5), squares = 0;
+    double median = sorted_quantile(sorted, 0.5), tied_distance = 0, squares = 0;
     uint32_t length = (uint32_t)(scratch->plan->draws / 2);
-    size_t low = sorted.count / 2, high = low; // those from low to high - 1 have their ranks
-    while (high - low < sorted.count) {
-        double distance = fmin(low > 0 ? median - values[low - 1] : INFINITY,
-                               high < sorted.count ? values[high] - median : INFINITY);
-        size_t new_low = low, new_high = high;
-        while (new_low > 0 && median - values[new_low - 1] == distance)
-            new_low--;
-        while (new_high < sorted.count && values[new_high] - median == distance)
-            new_high++;
-        size_t ties = (new_high - new_low) - (high - low);
-        double score = tied_score(scratch->plan, high - low, ties);
-        squares += (double)ties * score * score;
-        while (low > new_low)
-            scratch->half_sums[sorted.entries[--low].position / length] += score;
-        while (high < new_high)
-            scratch->half_sums[sorted.entries[high++].position / length] += score;
+    size_t low = sorted.count / 2, high = low, first_tied = 0;
+    for (size_t rank = 0; rank < sorted.count; rank++) {
+        // Arithmetic in place of a branch that would be mispredicted half the time.
+        size_t from_below = low > 0 && (high == sorted.count ||
+                                        median - values[low - 1] < values[high] - median);
+        size_t next = high - from_below * (rank + 1);
+        low -= from_below;
+        high += 1 - from_below;
+        double distance = fabs(values[next] - median);
+        if (rank > 0 && distance > tied_distance) {
+            squares += add_folded_scores(sorted.entries, first_tied, rank, scratch);
+            first_tied = rank;
+        }
+        tied_distance = distance;
+        sorted.entries[rank].key = sorted.entries[next].position / length;
     }
-    return squares;
+    return squares + add_folded_scores(sorted.entries, first_tied, sorted.count, scratch);
 }
 
 // Sees chains that agree in location but not in scale.

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 
 enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS, DIGITS = 3 };
+enum { ENTRIES_PER_CACHE_LINE = 64 / sizeof(SortEntry) };
 
 // Keys are bit patterns whose order as integers is the order of the numbers: a negative number has
 // all its bits flipped, and a positive one its sign.
@@ -49,7 +50,10 @@ static void sort_entries(SortEntry *from, SortEntry *to, size_t count) {
         }
         for (size_t i = 0; i < count; i++) {
             SortEntry entry = from[i];
-            to[next[digit_of(entry.key, place)]++] = entry;
+            size_t slot = next[digit_of(entry.key, place)]++;
+            // The processor cannot follow this many streams by itself.
+            __builtin_prefetch(&to[min_size(slot + ENTRIES_PER_CACHE_LINE, count - 1)], 1);
+            to[slot] = entry;
         }
         SortEntry *emptied = from;
         from = to;

@@ -6,7 +6,7 @@
 #include "stats/reals.h"
 
 typedef struct {
-    uint32_t key;      // the sort's own
+    uint32_t key;      // free for other use once sorted
     uint32_t position; // in the unsorted array
 } SortEntry;
 

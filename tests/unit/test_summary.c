@@ -1,0 +1,303 @@
+#include "chains.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "report/summary.h"
+#include "report/warnings.h"
+#include "store/result.h"
+
+enum { BATCH_LENGTH = 37 };
+
+static Result *start_result(RunShape shape) {
+    Result *result;
+    unlink("out.h5");
+    assert_ok(result_create(arena, "out.h5", &result, err));
+    assert_ok(result_set_count(result, "chains_per_superchain", shape.chains_per_superchain, err));
+    return result;
+}
+
+static Field vector_field(const char *name, ScalarType type, size_t count) {
+    const char *axis = arena_printf(arena, err, "%s_dim_0", name);
+    return (Field){.name = name, .type = type, .rank = count > 1, .count = count,
+                   .axes = {{.name = axis, .length = count}}};
+}
+
+// `x` is [the field's numbers][chain][draw].
+static void add_field(Result *result, RunShape shape, Field field, const double *x) {
+    LeadingAxes axes = {2, {"chain", "draw"}, {shape.chains, shape.draws}, BATCH_LENGTH};
+    size_t draws = shape.chains * shape.draws, size = scalar_size(field.type);
+    char *values = arena_alloc(arena, draws * field.count, size, err);
+    assert_ok(values);
+    for (size_t k = 0; k < field.count; k++)
+        for (size_t i = 0; i < draws; i++)
+            scalar_store(field.type, values + (i * field.count + k) * size, x[k * draws + i]);
+    Variable *variable;
+    assert_ok(result_add(result, "posterior", &axes, &field, &variable, err));
+    assert_ok(result_write(variable, 0, shape.draws, values, err));
+}
+
+static Analysis analyse(size_t threads) {
+    Reader *reader;
+    Analysis analysis;
+    assert_ok(reader_open(arena, "out.h5", &reader, err));
+    assert_ok(analyse_posterior(arena, reader, threads, &analysis, err));
+    reader_close(reader);
+    return analysis;
+}
+
+// All the warnings, a line each.
+static const char *warnings_of(Result *result) {
+    assert_ok(result_close(result, err));
+    Analysis analysis = analyse(2);
+    StringList warnings = {0};
+    assert_ok(find_warnings(arena, &analysis, &warnings, err));
+    Text lines = {.arena = arena};
+    for (size_t i = 0; i < warnings.count; i++)
+        text_printf(&lines, "%s\n", warnings.items[i]);
+    return text_finish(&lines, err);
+}
+
+static const char *warnings_for(RunShape shape, size_t count, const double *x) {
+    Result *result = start_result(shape);
+    add_field(result, shape, vector_field("x", SCALAR_FLOAT, count), x);
+    return warnings_of(result);
+}
+
+static const char *printed(SummaryFormat format, size_t max_rows) {
+    char *chars;
+    size_t length;
+    FILE *out = open_memstream(&chars, &length);
+    assert_ok(summary_print("out.h5", (SummaryOptions){format, max_rows}, out, err));
+    fclose(out);
+    const char *text = arena_strndup(arena, chars, length, err);
+    free(chars);
+    return text;
+}
+
+START_TEST(a_subset_fits_its_budget_and_spans_the_chains) {
+    uint64_t seed = 1;
+    for (int i = 0; i < 2000; i++) {
+        RunShape shape = {(size_t)exp2(18 * next_uniform(&seed)), (size_t)exp2(24 * next_uniform(&seed)), 1};
+        size_t quantities = (size_t)exp2(18 * next_uniform(&seed));
+        size_t budget = min_size(1 << 20, (1 << 27) / quantities);
+        DrawRange subset = choose_subset(shape, quantities);
+        size_t used = subset.chains * subset.draws, last = (subset.chains - 1) * subset.chain_stride;
+        ck_assert(used <= budget && (used == shape.chains * shape.draws ||
+                                     (used >= budget / 3 && shape.chains * shape.draws > budget)));
+        ck_assert(last < shape.chains && last + subset.chain_stride >= shape.chains);
+        ck_assert(subset.chains >= min_size(shape.chains, 4));
+        ck_assert(subset.first_draw + subset.draws == shape.draws);
+    }
+}
+END_TEST
+
+// One thread takes these in several groups and eight take them in one.
+START_TEST(figures_come_from_the_stated_draws_whatever_the_threads) {
+    RunShape shape = _i ? (RunShape){9, 240001, 3} : (RunShape){2200, 501, 8};
+    size_t draws = shape.chains * shape.draws;
+    double *x = ar1_chains(5 * shape.chains, shape.draws, 0.3, 2);
+    Result *result = start_result(shape);
+    add_field(result, shape, vector_field("a", SCALAR_FLOAT, 1), x);
+    add_field(result, shape, vector_field("b", SCALAR_DOUBLE, 4), x + draws);
+    assert_ok(result_close(result, err));
+    Analysis one = analyse(1), many = analyse(8);
+    for (size_t k = 0; k < 5; k++) {
+        ck_assert_mem_eq(&one.quantities[k].moments, &many.quantities[k].moments, sizeof(Moments));
+        ck_assert_mem_eq(&one.quantities[k].figures, &many.quantities[k].figures, sizeof(RankFigures));
+    }
+
+    DrawRange subset = one.subset;
+    double *last = x + 4 * draws, sum = 0;
+    for (size_t i = 0; i < draws; i++)
+        sum += last[i];
+    for (size_t i = 0; i < subset.chains; i++)
+        memmove(last + i * subset.draws, last + i * subset.chain_stride * shape.draws + subset.first_draw,
+                subset.draws * sizeof *last);
+    RankPlan plan;
+    RankScratch scratch;
+    assert_ok(rank_plan_create(arena, subset.chains, subset.draws, &plan, err));
+    assert_ok(rank_scratch_create(arena, &plan, &scratch, err));
+    RankFigures expected = rank_figures((Reals){last, true}, &scratch);
+    const Quantity *found = &one.quantities[4];
+    ck_assert_double_eq_tol(moments_mean(&found->moments), sum / (double)draws, 1e-12);
+    ck_assert(found->figures.q5 == expected.q5 && found->figures.rhat == expected.rhat);
+    ck_assert_double_eq_tol(found->figures.ess_bulk / (double)draws,
+                            expected.ess_bulk / (double)(subset.chains * subset.draws), 1e-12);
+}
+END_TEST
+
+START_TEST(each_number_of_a_very_wide_field_keeps_its_own_draws) {
+    enum { WIDTH = 100000 };
+    RunShape shape = {3, 5, 1};
+    double *x;
+    assert_ok(NEW(arena, x, WIDTH * 15, err));
+    for (size_t i = 0; i < WIDTH * 15; i++)
+        x[i] = (double)i;
+    Result *result = start_result(shape);
+    add_field(result, shape, vector_field("x", SCALAR_INT, WIDTH), x);
+    assert_ok(result_close(result, err));
+    Analysis analysis = analyse(2);
+    size_t wrong = 0;
+    for (size_t k = 0; k < WIDTH; k++)
+        wrong += moments_mean(&analysis.quantities[k].moments) != x[15 * k + 7] ||
+                 analysis.quantities[k].figures.q50 != x[15 * k + 7];
+    ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
+static const struct {
+    RunShape shape;
+    double rho;
+} stationary_runs[] = {
+    {{4, 2000, 1}, 0.3},   {{1, 4000, 1}, 0.3},    {{1024, 1, 16}, 0},     {{1024, 3, 16}, 0.9},
+    {{1024, 4, 16}, 0.99}, {{1024, 20, 16}, 0.8},  {{256, 100, 8}, 0.9},   {{1024, 50, 32}, 0.995},
+    {{70, 200, 4}, 0.7},   {{512, 100, 16}, -0.6},
+};
+
+// Twelve quantities: normal, lognormal, and the indicator of a rare event.
+START_TEST(stationary_chains_draw_no_warning_however_short) {
+    RunShape shape = stationary_runs[_i].shape;
+    size_t draws = shape.chains * shape.draws;
+    double *x = ar1_chains(12 * shape.chains, shape.draws, stationary_runs[_i].rho, 3);
+    for (size_t i = 4 * draws; i < 12 * draws; i++)
+        x[i] = i < 8 * draws ? exp(x[i]) : x[i] > 2;
+    ck_assert_str_eq(warnings_for(shape, 12, x), "");
+}
+END_TEST
+
+typedef enum { REMEMBERED_START, TWO_MODES, DRIFT, FROZEN, STRAY, TWO_SCALES } Fault;
+
+static double with_fault(Fault fault, const double *x, size_t chain, size_t draw) {
+    switch (fault) {
+    case REMEMBERED_START:
+        return x[draw] + (chain / 16 % 2 ? 0.3 : 0);
+    case TWO_MODES:
+        return x[draw] + (chain % 2 ? 4 : 0);
+    case DRIFT:
+        return x[draw] + 0.5 * exp(-(double)draw / 10);
+    case FROZEN:
+        return chain % 400 == 7 ? 0.5 : x[draw];
+    case STRAY:
+        return x[draw] - (chain == 601 ? 4 : 0);
+    default:
+        return x[draw] * (chain % 2 ? 5 : 1);
+    }
+}
+
+static const struct {
+    RunShape shape;
+    Fault fault;
+    const char *warning;
+} faulty_runs[] = {
+    {{1024, 1, 16}, REMEMBERED_START, "remember their starting points: x[1] ("},
+    {{1024, 40, 16}, REMEMBERED_START, "remember their starting points: x[1] ("},
+    {{1024, 20, 16}, TWO_MODES, "do not fade: x[1] ("},
+    {{64, 400, 4}, TWO_MODES, "do not fade: x[1] ("},
+    {{4, 1000, 1}, TWO_MODES, "R-hat is above 1.01: x[1] ("},
+    {{1024, 40, 16}, DRIFT, "still drifting: x[1] ("},
+    {{1024, 20, 16}, FROZEN, "never move: x[1] (3 stuck);"},
+    {{1024, 200, 16}, STRAY, "far from the rest: x[1] ("},
+    {{128, 500, 8}, TWO_SCALES, "R-hat is above 1.01: x[1] ("},
+    {{4, 1000, 1}, TWO_SCALES, "R-hat is above 1.01: x[1] ("},
+};
+
+START_TEST(a_fault_draws_a_warning_that_names_its_quantity) {
+    RunShape shape = faulty_runs[_i].shape;
+    double *x = ar1_chains(3 * shape.chains, shape.draws, 0.3, 4);
+    for (size_t chain = 0; chain < shape.chains; chain++) {
+        double *row = x + (shape.chains + chain) * shape.draws;
+        for (size_t draw = 0; draw < shape.draws; draw++)
+            row[draw] = with_fault(faulty_runs[_i].fault, row, chain, draw);
+    }
+    const char *warnings = warnings_for(shape, 3, x);
+    assert_contains(warnings, faulty_runs[_i].warning);
+    ck_assert_msg(!strstr(warnings, "x[0]") && !strstr(warnings, "x[2]"), "%s", warnings);
+}
+END_TEST
+
+START_TEST(warnings_name_the_worst_first_and_repeat_the_samplers_counts) {
+    RunShape shape = {4, 1000, 1};
+    double *x = ar1_chains(5 * shape.chains, shape.draws, 0, 5);
+    static const size_t spoilt[] = {1, 4, 2, 5, 3};
+    for (size_t k = 0; k < 5; k++)
+        for (size_t i = 0; i < spoilt[k]; i++)
+            x[k * 4000 + 700 * i] = i % 2 ? INFINITY : NAN;
+    Result *result = start_result(shape);
+    add_field(result, shape, vector_field("x", SCALAR_FLOAT, 5), x);
+    assert_ok(result_set_text(result, "sampler", "nuts", err) &&
+              result_set_count(result, "sampling_transitions", 8000, err) &&
+              result_set_count(result, "sampling_divergences", 20, err) &&
+              result_set_count(result, "sampling_non_finite", 8, err) &&
+              result_set_count(result, "sampling_at_limit", 800, err) &&
+              result_set_count(result, "restarted_chains", 1, err));
+    const char *warnings = warnings_of(result);
+    assert_contains(warnings, "x[3] (5 draws), x[1] (4 draws), x[4] (3 draws) and 2 more;");
+    assert_contains(warnings, "20 of 8000 transitions (0.25%) diverged");
+    assert_contains(warnings, "8 of 8000 transitions (0.1%) met a density");
+    assert_contains(warnings, "(10%) were cut short, which slows mixing; raise max_depth");
+    assert_contains(warnings, "1 of 4 chains were restarted");
+}
+END_TEST
+
+START_TEST(a_constant_is_no_fault_unless_everything_is) {
+    RunShape shape = {128, 100, 8};
+    double *x = ar1_chains(2 * shape.chains, shape.draws, 0, 6);
+    for (size_t i = 0; i < shape.chains * shape.draws; i++)
+        x[i] = 0.1;
+    ck_assert_str_eq(warnings_for(shape, 2, x), "");
+    assert_contains(printed(SUMMARY_TABLE, 0), "-         -         -      -            -\n");
+    assert_contains(warnings_for(shape, 1, x), "no saved quantity changes");
+}
+END_TEST
+
+START_TEST(the_smallest_runs_have_a_summary) {
+    double x[] = {1, 2, 3};
+    RunShape shape = {1, (size_t)_i, 1};
+    assert_contains(warnings_for(shape, 1, x), "cannot be judged");
+    static const char *const rows[] = {NULL, "\"x\",1,,1,1,1,,,,,\n", "\"x\",1.5,0.70710678", "\"x\",2,1,1.1"};
+    assert_contains(printed(SUMMARY_CSV, 0), rows[_i]);
+    assert_contains(printed(SUMMARY_TABLE, 0), "\n1 chain of ");
+}
+END_TEST
+
+START_TEST(labels_stay_text_and_rows_are_shared_among_fields) {
+    static const char *const labels[] = {"a,\"b\"\\", "Zürich", "007", "last"};
+    RunShape shape = {4, 1000, 1};
+    double *x = ar1_chains(4 * shape.chains, shape.draws, 0, 7);
+    Field effect = vector_field("effect", SCALAR_FLOAT, 4);
+    effect.axes[0].labels = labels;
+    Result *result = start_result(shape);
+    add_field(result, shape, effect, x);
+    add_field(result, shape, vector_field("sigma", SCALAR_DOUBLE, 1), x);
+    assert_ok(result_close(result, err));
+
+    assert_contains(printed(SUMMARY_CSV, 0), "\n\"effect[a,\"\"b\"\"\\]\",");
+    json_t *json = json_loads(printed(SUMMARY_JSON, 0), 0, NULL);
+    json_t *first = json_array_get(json_object_get(json, "quantities"), 0);
+    ck_assert_str_eq(json_string_value(json_object_get(first, "name")), "effect[a,\"b\"\\]");
+    ck_assert(json_is_null(json_object_get(first, "nested_rhat")));
+    json_decref(json);
+
+    const char *table = printed(SUMMARY_TABLE, 3);
+    assert_contains(table, "\neffect[Zürich]  ");
+    assert_contains(table, "\nsigma           ");
+    assert_contains(table, "... and 2 more");
+    ck_assert_ptr_null(strstr(table, "007]"));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_subset_fits_its_budget_and_spans_the_chains);
+    tcase_add_loop_test(tests, figures_come_from_the_stated_draws_whatever_the_threads, 0, 2);
+    tcase_add_test(tests, each_number_of_a_very_wide_field_keeps_its_own_draws);
+    tcase_add_loop_test(tests, stationary_chains_draw_no_warning_however_short, 0, LENGTH(stationary_runs));
+    tcase_add_loop_test(tests, a_fault_draws_a_warning_that_names_its_quantity, 0, LENGTH(faulty_runs));
+    tcase_add_test(tests, warnings_name_the_worst_first_and_repeat_the_samplers_counts);
+    tcase_add_test(tests, a_constant_is_no_fault_unless_everything_is);
+    tcase_add_loop_test(tests, the_smallest_runs_have_a_summary, 1, 4);
+    tcase_add_test(tests, labels_stay_text_and_rows_are_shared_among_fields);
+}
