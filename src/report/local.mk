@@ -7,3 +7,4 @@ libsimrun_a_SOURCES += \
     src/report/summary.c src/report/summary.h \
     src/report/table.c \
     src/report/warnings.c src/report/warnings.h
+unit_tests += tests/unit/test_summary

@@ -7,6 +7,9 @@
 // With fewer, variances across chains are too noisy for the tests that compare them.
 enum { MANY_CHAINS = 64 };
 
+// A discrete quantity may well change in no chain over fewer draws than this.
+enum { LONG_STANDSTILL = 50 };
+
 static double critical_score(Evidence evidence) {
     return -normal_quantile(evidence.false_alarms);
 }
@@ -53,20 +56,33 @@ double test_nested_rhat(Evidence evidence) {
     return beyond_chance && matters ? nested_rhat(evidence.moments, evidence.shape) : 0;
 }
 
+// By how many standard errors the mean span falls short of `factor` times the mean step. The error
+// comes from the chains themselves, so one chain's trip into a heavy tail proves nothing.
+static double span_shortfall(const Moments *moments, double factor) {
+    Spread spans = moments->spans, steps = moments->steps;
+    double cross = moments->span_step_products - spans.count * spans.mean * steps.mean;
+    double squares = spans.squares - 2 * factor * cross + factor * factor * steps.squares;
+    return (factor * steps.mean - spans.mean) * spans.count / sqrt(fmax(squares, 0));
+}
+
 // Let r1 and r3 be the correlations across chains of quarter means one and three apart. Chains
-// that forget at a steady rate, however slow, have r3 <= r1^3. Chains held apart have r3 = r1.
+// that forget at a steady rate, however slow, have r3 <= r1^3, and so spans at least
+// 1 + r1 + r1^2 times their steps. Chains held apart have r3 = r1.
 double test_separation(Evidence evidence) {
     if (!has_many_quarters(evidence.shape))
         return 0;
     const Moments *moments = evidence.moments;
-    double chains = (double)evidence.shape.chains, sd = sd_of(evidence);
-    double variance = spread_variance(moments->quarter_means);
-    double r1 = 1 - moments->step_squares / ((QUARTERS - 1) * chains) / (2 * variance);
-    double r3 = 1 - spread_mean_square(moments->drifts) / (2 * variance);
-    double share = r3 * variance / (sd * sd);
-    bool beyond_chance = r3 * sqrt(chains) > critical_score(evidence);
-    bool lasting = r1 - r3 <= 0.25 * (r1 - r1 * r1 * r1);
-    return beyond_chance && lasting && share > RHAT_LIMIT * RHAT_LIMIT - 1 ? share : 0;
+    double variance = spread_variance(moments->quarter_means), sd = sd_of(evidence);
+    double r1 = 1 - moments->steps.mean / (2 * variance);
+    double r3 = 1 - moments->spans.mean / (2 * variance);
+    double share = fmin(r3 * variance / (sd * sd), 1);
+    // A slow part beside a fast one also bends the decay, so ask for more of a plateau unless the
+    // slow part is nearly everything.
+    bool lasting = r3 > 0 && r1 - r3 <= (r3 > 0.9 ? 0.75 : 0.25) * (r1 - r1 * r1 * r1);
+    bool beyond_chance = moments->steps.mean == 0
+                             ? evidence.shape.draws >= LONG_STANDSTILL
+                             : span_shortfall(moments, 1 + r1 + r1 * r1) > critical_score(evidence);
+    return lasting && beyond_chance && share > RHAT_LIMIT * RHAT_LIMIT - 1 ? share : 0;
 }
 
 double test_drift(Evidence evidence) {

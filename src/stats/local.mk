@@ -8,3 +8,5 @@ libsimrun_a_SOURCES += \
     src/stats/reals.h \
     src/stats/sort.c src/stats/sort.h \
     src/stats/spread.h
+unit_tests += tests/unit/test_diagnostics
+EXTRA_DIST += tests/unit/chains.h

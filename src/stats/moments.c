@@ -53,7 +53,7 @@ static void add_to_superchain(Moments *moments, double mean, double squares, Run
 }
 
 static void add_quarters(Moments *moments, const ChainSums *sums, size_t draws) {
-    double means[QUARTERS], least = INFINITY, greatest = -INFINITY;
+    double means[QUARTERS], least = INFINITY, greatest = -INFINITY, step = 0;
     for (size_t k = 0; k < QUARTERS; k++) {
         size_t length = quarter_start(k + 1, draws) - quarter_start(k, draws);
         means[k] = sums->first + sums->sums[k] / (double)length;
@@ -61,9 +61,13 @@ static void add_quarters(Moments *moments, const ChainSums *sums, size_t draws) 
         least = fmin(least, means[k]);
         greatest = fmax(greatest, means[k]);
         if (k > 0)
-            moments->step_squares += (means[k] - means[k - 1]) * (means[k] - means[k - 1]);
+            step += (means[k] - means[k - 1]) * (means[k] - means[k - 1]) / (QUARTERS - 1);
     }
-    spread_add(&moments->drifts, means[QUARTERS - 1] - means[0]);
+    double drift = means[QUARTERS - 1] - means[0];
+    spread_add(&moments->drifts, drift);
+    spread_add(&moments->spans, drift * drift);
+    spread_add(&moments->steps, step);
+    moments->span_step_products += drift * drift * step;
     if (moments->drifts.count == 1 || least > moments->highest_floor)
         moments->highest_floor = least;
     if (moments->drifts.count == 1 || greatest < moments->lowest_ceiling)

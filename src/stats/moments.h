@@ -39,8 +39,9 @@ typedef struct {
 
     // Of the means of a chain's quarters, given at least four draws.
     Spread quarter_means;
-    Spread drifts;                        // the last minus the first
-    double step_squares;                  // of the differences between neighbours
+    Spread drifts;       // the last minus the first
+    Spread spans, steps; // that squared, and the mean squared difference between neighbours
+    double span_step_products;
     double highest_floor, lowest_ceiling; // levels that some chain stays above, and below
 } Moments;
 

@@ -106,7 +106,7 @@ static double mean_ess(Reals draws, Sorted sorted, RankScratch *scratch) {
 
 // Adds the score of tied ranks to their half chains' sums, and returns their sum of squares.
 static inline double add_folded_scores(const SortEntry *entries, size_t first, size_t end,
-                                RankScratch *scratch) {
+                                       RankScratch *scratch) {
     double score = tied_score(scratch->plan, first, end - first);
     for (size_t rank = first; rank < end; rank++)
         scratch->half_sums[entries[rank].key] += score;
@@ -123,8 +123,8 @@ static double sum_folded_scores(Sorted sorted, RankScratch *scratch) {
     size_t low = sorted.count / 2, high = low, first_tied = 0;
     for (size_t rank = 0; rank < sorted.count; rank++) {
         // Arithmetic in place of a branch that would be mispredicted half the time.
-        size_t from_below = low > 0 && (high == sorted.count ||
-                                        median - values[low - 1] < values[high] - median);
+        size_t from_below =
+            low > 0 && (high == sorted.count || median - values[low - 1] < values[high] - median);
         size_t next = high - from_below * (rank + 1);
         low -= from_below;
         high += 1 - from_below;

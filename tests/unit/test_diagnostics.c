@@ -89,7 +89,8 @@ START_TEST(ar1_chains_have_their_exact_effective_size) {
     static const struct {
         size_t chains, draws;
         double rho;
-    } cases[] = {{4, 50000, 0}, {1, 200001, 0.7}, {128, 4000, 0.5}, {4, 100000, -0.3}, {2, 500000, 0.99}};
+    } cases[] = {
+        {4, 50000, 0}, {1, 200001, 0.7}, {128, 4000, 0.5}, {4, 100000, -0.3}, {2, 500000, 0.99}};
     size_t chains = cases[_i].chains, draws = cases[_i].draws;
     double rho = cases[_i].rho, count = (double)(chains * draws);
     double tau = (1 + rho) / (1 - rho), memory = fmax(tau, 1 / tau);
@@ -163,7 +164,8 @@ START_TEST(doubles_keep_their_figures_at_any_offset_and_scale) {
     Moments shifted = moments_of(x, shape, 1000);
     ck_assert_double_eq_tol(after.ess_bulk / before.ess_bulk, 1, 1e-5);
     ck_assert_double_eq_tol(after.ess_mean / before.ess_mean, 1, 1e-5);
-    ck_assert_double_eq_tol(1e80 * moments_sd(&shifted, shape) / moments_sd(&plain, shape), 1, 1e-6);
+    ck_assert_double_eq_tol(1e80 * moments_sd(&shifted, shape) / moments_sd(&plain, shape), 1,
+                            1e-6);
 }
 END_TEST
 

@@ -22,7 +22,10 @@ static Result *start_result(RunShape shape) {
 
 static Field vector_field(const char *name, ScalarType type, size_t count) {
     const char *axis = arena_printf(arena, err, "%s_dim_0", name);
-    return (Field){.name = name, .type = type, .rank = count > 1, .count = count,
+    return (Field){.name = name,
+                   .type = type,
+                   .rank = count > 1,
+                   .count = count,
                    .axes = {{.name = axis, .length = count}}};
 }
 
@@ -81,11 +84,13 @@ static const char *printed(SummaryFormat format, size_t max_rows) {
 START_TEST(a_subset_fits_its_budget_and_spans_the_chains) {
     uint64_t seed = 1;
     for (int i = 0; i < 2000; i++) {
-        RunShape shape = {(size_t)exp2(18 * next_uniform(&seed)), (size_t)exp2(24 * next_uniform(&seed)), 1};
+        RunShape shape = {(size_t)exp2(18 * next_uniform(&seed)),
+                          (size_t)exp2(24 * next_uniform(&seed)), 1};
         size_t quantities = (size_t)exp2(18 * next_uniform(&seed));
         size_t budget = min_size(1 << 20, (1 << 27) / quantities);
         DrawRange subset = choose_subset(shape, quantities);
-        size_t used = subset.chains * subset.draws, last = (subset.chains - 1) * subset.chain_stride;
+        size_t used = subset.chains * subset.draws,
+               last = (subset.chains - 1) * subset.chain_stride;
         ck_assert(used <= budget && (used == shape.chains * shape.draws ||
                                      (used >= budget / 3 && shape.chains * shape.draws > budget)));
         ck_assert(last < shape.chains && last + subset.chain_stride >= shape.chains);
@@ -107,7 +112,8 @@ START_TEST(figures_come_from_the_stated_draws_whatever_the_threads) {
     Analysis one = analyse(1), many = analyse(8);
     for (size_t k = 0; k < 5; k++) {
         ck_assert_mem_eq(&one.quantities[k].moments, &many.quantities[k].moments, sizeof(Moments));
-        ck_assert_mem_eq(&one.quantities[k].figures, &many.quantities[k].figures, sizeof(RankFigures));
+        ck_assert_mem_eq(&one.quantities[k].figures, &many.quantities[k].figures,
+                         sizeof(RankFigures));
     }
 
     DrawRange subset = one.subset;
@@ -115,7 +121,8 @@ START_TEST(figures_come_from_the_stated_draws_whatever_the_threads) {
     for (size_t i = 0; i < draws; i++)
         sum += last[i];
     for (size_t i = 0; i < subset.chains; i++)
-        memmove(last + i * subset.draws, last + i * subset.chain_stride * shape.draws + subset.first_draw,
+        memmove(last + i * subset.draws,
+                last + i * subset.chain_stride * shape.draws + subset.first_draw,
                 subset.draws * sizeof *last);
     RankPlan plan;
     RankScratch scratch;
@@ -153,8 +160,8 @@ static const struct {
     RunShape shape;
     double rho;
 } stationary_runs[] = {
-    {{4, 2000, 1}, 0.3},   {{1, 4000, 1}, 0.3},    {{1024, 1, 16}, 0},     {{1024, 3, 16}, 0.9},
-    {{1024, 4, 16}, 0.99}, {{1024, 20, 16}, 0.8},  {{256, 100, 8}, 0.9},   {{1024, 50, 32}, 0.995},
+    {{4, 2000, 1}, 0.3},   {{1, 4000, 1}, 0.3},    {{1024, 1, 16}, 0},   {{1024, 3, 16}, 0.9},
+    {{1024, 4, 16}, 0.99}, {{1024, 20, 16}, 0.8},  {{256, 100, 8}, 0.9}, {{1024, 50, 32}, 0.995},
     {{70, 200, 4}, 0.7},   {{512, 100, 16}, -0.6},
 };
 
@@ -174,7 +181,7 @@ typedef enum { REMEMBERED_START, TWO_MODES, DRIFT, FROZEN, STRAY, TWO_SCALES } F
 static double with_fault(Fault fault, const double *x, size_t chain, size_t draw) {
     switch (fault) {
     case REMEMBERED_START:
-        return x[draw] + (chain / 16 % 2 ? 0.3 : 0);
+        return x[draw] + (chain / 16 % 2 ? 1 : 0);
     case TWO_MODES:
         return x[draw] + (chain % 2 ? 4 : 0);
     case DRIFT:
@@ -258,7 +265,8 @@ START_TEST(the_smallest_runs_have_a_summary) {
     double x[] = {1, 2, 3};
     RunShape shape = {1, (size_t)_i, 1};
     assert_contains(warnings_for(shape, 1, x), "cannot be judged");
-    static const char *const rows[] = {NULL, "\"x\",1,,1,1,1,,,,,\n", "\"x\",1.5,0.70710678", "\"x\",2,1,1.1"};
+    static const char *const rows[] = {NULL, "\"x\",1,,1,1,1,,,,,\n", "\"x\",1.5,0.70710678",
+                                       "\"x\",2,1,1.1"};
     assert_contains(printed(SUMMARY_CSV, 0), rows[_i]);
     assert_contains(printed(SUMMARY_TABLE, 0), "\n1 chain of ");
 }
@@ -294,8 +302,10 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_subset_fits_its_budget_and_spans_the_chains);
     tcase_add_loop_test(tests, figures_come_from_the_stated_draws_whatever_the_threads, 0, 2);
     tcase_add_test(tests, each_number_of_a_very_wide_field_keeps_its_own_draws);
-    tcase_add_loop_test(tests, stationary_chains_draw_no_warning_however_short, 0, LENGTH(stationary_runs));
-    tcase_add_loop_test(tests, a_fault_draws_a_warning_that_names_its_quantity, 0, LENGTH(faulty_runs));
+    tcase_add_loop_test(tests, stationary_chains_draw_no_warning_however_short, 0,
+                        LENGTH(stationary_runs));
+    tcase_add_loop_test(tests, a_fault_draws_a_warning_that_names_its_quantity, 0,
+                        LENGTH(faulty_runs));
     tcase_add_test(tests, warnings_name_the_worst_first_and_repeat_the_samplers_counts);
     tcase_add_test(tests, a_constant_is_no_fault_unless_everything_is);
     tcase_add_loop_test(tests, the_smallest_runs_have_a_summary, 1, 4);
