@@ -1,6 +1,7 @@
 kernel_files += \
     kernels/simrun/arrays.h \
     kernels/simrun/bounded.h \
+    kernels/simrun/builtins.h \
     kernels/simrun/categorical.h \
     kernels/simrun/cholesky.h \
     kernels/simrun/context.h \

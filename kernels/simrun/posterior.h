@@ -2,6 +2,7 @@
 #ifndef SIMRUN_POSTERIOR_H
 #define SIMRUN_POSTERIOR_H
 
+#include <simrun/builtins.h>
 #include <simrun/context.h>
 #include <simrun/library.h>
 

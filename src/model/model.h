@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    TokenRange tokens; // the whole definition
+    TokenRange tokens; // the whole definition, less `static`, `inline` and `extern`
     Origin origin;
 } Function;
 
@@ -36,7 +36,8 @@ typedef struct {
     LIST(Size) sizes;
     LIST(Layout) structs; // those that the kind names
     LIST(Function) functions;
-    size_t observations; // OBSERVATIONS once resolved, or 0
+    size_t observations;     // OBSERVATIONS once resolved, or 0 without log_likelihood
+    struct Reading *reading; // private to this folder
 } Model;
 
 // Reads [model] file and takes the values in [sizes].
@@ -59,12 +60,13 @@ MUST_USE bool model_resolve(Model *model, Error *err);
 MUST_USE bool model_evaluate(const Model *model, TokenRange expression, const void *data,
                              double *value, Error *err);
 
-// Writes the kind's header, the sizes, the model and checks of its layouts and hooks' signatures.
+// Writes the kind's header, the sizes, the model and checks of its layouts.
 // Sizes stay defined for the glue that follows, until model_write_end.
 void model_write(const Model *model, Source *source);
 void model_write_end(const Model *model, Source *source);
 
-// Writes some of the model's tokens as model_write would, without ending the last line.
+// Writes some of the model's tokens as model_write would, without ending the last line. What the
+// model declares at file scope, hooks and the kind's structs apart, gets OWN_PREFIX.
 void model_write_tokens(const Model *model, TokenRange tokens, Source *source);
 
 // Appends " -DSIMRUN_SIZE_N=8" for each size.

@@ -139,6 +139,10 @@ bool token_is(const Token *token, const char *text) {
     return token && strcmp(token->text, text) == 0;
 }
 
+bool token_is_own(const Token *token) {
+    return token->prefix && strcmp(token->prefix, OWN_PREFIX) == 0;
+}
+
 bool word_among(const char *word, const char *words) {
     for (const char *at = words; *at; at += *at == ' ') {
         const char *letter = word;
@@ -152,8 +156,14 @@ bool word_among(const char *word, const char *words) {
     return false;
 }
 
-// 1 for an opening bracket, -1 for a closing one.
-static int depth_change(const Token *token) {
+size_t tokens_line_end(TokenRange tokens, size_t first) {
+    size_t end = first + 1;
+    while (end < tokens.count && !tokens.items[end].starts_line)
+        end++;
+    return end;
+}
+
+int token_depth_change(const Token *token) {
     char c = token->text[0];
     return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
 }
@@ -161,7 +171,7 @@ static int depth_change(const Token *token) {
 size_t tokens_closing(TokenRange tokens, size_t open) {
     int depth = 0;
     for (size_t i = open; i < tokens.count; i++) {
-        depth += depth_change(&tokens.items[i]);
+        depth += token_depth_change(&tokens.items[i]);
         if (depth <= 0)
             return i;
     }
@@ -177,8 +187,18 @@ size_t tokens_find(TokenRange tokens, size_t start, const char *words) {
 
 const char *tokens_text(Arena *arena, TokenRange tokens, Error *err) {
     Text text = {.arena = arena};
-    for (size_t i = 0; i < tokens.count; i++)
-        text_printf(&text, "%s%s", i && tokens.items[i].after_space ? " " : "",
-                    tokens.items[i].text);
+    for (size_t i = 0; i < tokens.count; i++) {
+        const Token *token = &tokens.items[i];
+        if (i == 0 || !token->macro || token->macro != token[-1].macro)
+            text_printf(&text, "%s%s", i && token->after_space ? " " : "",
+                        token->macro ? token->macro : token->text);
+    }
     return text_finish(&text, err);
+}
+
+bool tokens_equal(TokenRange a, TokenRange b) {
+    TRY(a.count == b.count);
+    for (size_t i = 0; i < a.count; i++)
+        TRY(token_is(&a.items[i], b.items[i].text));
+    return true;
 }

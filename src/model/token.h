@@ -11,8 +11,14 @@ typedef struct {
     Origin origin;    // for a macro's tokens, where the macro was used
     bool after_space;
     bool starts_line;
-    bool is_member; // the name of a struct's member, where it is declared or used
+    bool never_expands; // a macro's name, met inside its own expansion
+    const char *macro;  // the whole-number macro that the token is part of, or NULL
+    const char *prefix; // what the device's name has before `text`, or NULL
 } Token;
+
+// The prefixes: of what the model declares at file scope, and of a call that builtins.h adapts.
+#define OWN_PREFIX "simrun_model_"
+#define CALL_PREFIX "simrun_call_"
 
 typedef LIST(Token) TokenList;
 
@@ -30,8 +36,14 @@ MUST_USE bool tokenize(Arena *arena, const char *text, Origin origin, TokenList 
 // False for a NULL token.
 bool token_is(const Token *token, const char *text);
 
+// Whether the token has OWN_PREFIX.
+bool token_is_own(const Token *token);
+
 // Whether `word` is one of `words`, which single spaces separate.
 bool word_among(const char *word, const char *words);
+
+// 1 for an opening bracket, -1 for a closing one, and otherwise 0.
+int token_depth_change(const Token *token);
 
 static inline TokenRange tokens_all(const TokenList *list) {
     return (TokenRange){list->items, list->count};
@@ -47,11 +59,17 @@ static inline const Token *token_at(TokenRange tokens, size_t index) {
     return index < tokens.count ? &tokens.items[index] : NULL;
 }
 
+// The index of the first token on a later line than `first`, or tokens.count.
+size_t tokens_line_end(TokenRange tokens, size_t first);
+
 // The index of the bracket that closes the one at `open`, or tokens.count.
 size_t tokens_closing(TokenRange tokens, size_t open);
 
 // The index of the first of `words` from `start` on, outside brackets, or tokens.count.
 size_t tokens_find(TokenRange tokens, size_t start, const char *words);
 
-// The tokens on one line, spaced as they were written.
+// The tokens on one line, spaced as they were written, with whole-number macros by name.
 MUST_USE const char *tokens_text(Arena *arena, TokenRange tokens, Error *err);
+
+// Whether the two are spelt alike.
+bool tokens_equal(TokenRange a, TokenRange b);

@@ -1,0 +1,185 @@
+// Checks a model's hooks and structs against the rules of its kind.
+#include <string.h>
+
+#include "base/log.h"
+#include "base/spelling.h"
+#include "model/reading.h"
+
+// A parameter's or result's type, without what makes no difference to the caller.
+typedef struct {
+    const char *name, *space;
+    bool is_const;
+    int pointers;
+} PlainType;
+
+static PlainType plain_type(TokenRange tokens) {
+    PlainType type = {.name = "", .space = "private"};
+    for (size_t i = 0; i < tokens.count; i = tokens_closing(tokens, i) + 1) {
+        const Token *token = &tokens.items[i];
+        const char *word = token->text + strspn(token->text, "_");
+        type.pointers += word_among(word, "* [");
+        if (type.pointers || token->kind != TOKEN_NAME || word_among(word, "attribute__ register"))
+            continue;
+        if (word_among(word, "global local constant private shared"))
+            type.space = word;
+        else if (token_is(token, "const"))
+            type.is_const = true;
+        else if (!*type.name)
+            type.name = token_is_own(token) ? OWN_PREFIX : word;
+    }
+    return type;
+}
+
+static bool same_type(TokenRange written, TokenRange wanted) {
+    PlainType a = plain_type(written), b = plain_type(wanted);
+    return strcmp(a.name, b.name) == 0 && a.pointers == b.pointers &&
+           strcmp(a.space, b.space) == 0 && (!a.pointers || a.is_const == b.is_const);
+}
+
+// Compares the result, which ends at the function's name, and then each parameter.
+static bool same_signature(TokenRange written, TokenRange wanted, const char *name) {
+    size_t a = tokens_find(written, 0, name), b = tokens_find(wanted, 0, name);
+    TRY(a < written.count &&
+        same_type(tokens_between(written, 0, a), tokens_between(wanted, 0, b)));
+    for (a++, b++; !token_is(token_at(wanted, b), ")");) {
+        size_t a_end = tokens_find(written, a + 1, ", )"),
+               b_end = tokens_find(wanted, b + 1, ", )");
+        TRY(token_is(token_at(written, a_end), wanted.items[b_end].text));
+        TRY(same_type(tokens_between(written, a + 1, a_end), tokens_between(wanted, b + 1, b_end)));
+        a = a_end;
+        b = b_end;
+    }
+    return true;
+}
+
+static bool check_signature(const Model *model, const Hook *hook, Error *err) {
+    const Symbol *symbol = table_find(&model->reading->syntax.symbols, hook->name);
+    const Function *function = model_function(model, hook->name);
+    if (!function)
+        return !symbol || symbol->kind != SYMBOL_FUNCTION ||
+               refuse(err, symbol->name->origin, "the hook %s is declared but never defined",
+                      hook->name);
+    TokenList wanted;
+    TRY(tokenize(model->arena, hook->signature, function->origin, &wanted, err));
+    return same_signature(function->tokens, tokens_all(&wanted), hook->name) ||
+           refuse(err, function->origin, "the hook %s must be declared as: %s", hook->name,
+                  hook->signature);
+}
+
+// The hook that an unused function was probably meant to be, or NULL.
+static const char *intended_hook(const Model *model, const Symbol *function) {
+    enum { SHORT_NAME = 6 };
+    const char *name = function->name->text;
+    if (function->called || !function->tokens || kind_hook(model->kind, name))
+        return NULL;
+    Nearest nearest = {.wanted = name};
+    const char *cut_short = NULL;
+    for (const Hook *hook = kind_rules(model->kind)->hooks; hook->name; hook++) {
+        nearest_offer(&nearest, hook->name);
+        if (!cut_short && strlen(name) > SHORT_NAME && strncmp(hook->name, name, strlen(name)) == 0)
+            cut_short = hook->name;
+    }
+    size_t length = nearest.name ? strlen(nearest.name) : 0;
+    return nearest.distance <= (length + 2) / 5 + (length > SHORT_NAME) ? nearest.name : cut_short;
+}
+
+static void warn_of_misspelt_hooks(const Model *model) {
+    const Syntax *syntax = &model->reading->syntax;
+    for (size_t i = 0; i < syntax->functions.count; i++) {
+        const Token *name = syntax->functions.items[i]->name;
+        const char *hook = intended_hook(model, syntax->functions.items[i]);
+        if (hook)
+            log_warning(name->origin, "'%s' is never called; did you mean the hook %s?", name->text,
+                        hook);
+    }
+}
+
+// Ends a message with the signatures of the missing hooks, and any function that comes close.
+static bool suggest_hooks(const Model *model, const char *missing, Error *err) {
+    const char *joint = ": ";
+    for (const Hook *hook = kind_rules(model->kind)->hooks; hook->name; hook++) {
+        if (word_among(hook->name, missing)) {
+            error_append(err, "%s%s", joint, hook->signature);
+            joint = " or ";
+        }
+    }
+    const Syntax *syntax = &model->reading->syntax;
+    for (size_t i = 0; i < syntax->functions.count; i++) {
+        const Token *name = syntax->functions.items[i]->name;
+        const char *hook = intended_hook(model, syntax->functions.items[i]);
+        if (hook && word_among(hook, missing))
+            error_append(err, "; is '%s' at %s:%d meant to be %s?", name->text, name->origin.file,
+                         name->origin.line, hook);
+    }
+    return false;
+}
+
+static bool check_struct_is_served(const Model *model, const StructRule *rule, Error *err) {
+    const Layout *layout = model_struct(model, rule->name);
+    if (!layout)
+        return !rule->required || refuse(err, (Origin){model->files.items[0].path, 0},
+                                         "a %s model needs: typedef struct { ... } %s;",
+                                         kind_rules(model->kind)->name, rule->name);
+    if (rule->filled_by && !model_function(model, rule->filled_by)) {
+        refuse(err, layout->origin, "nothing fills %s; add the hook", rule->name);
+        return suggest_hooks(model, rule->filled_by, err);
+    }
+    bool all_derived = true;
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        const Field *field = &layout->fields.items[i];
+        all_derived &= field->marks.derived;
+        if (field->marks.derived && !model_function(model, rule->derived_by)) {
+            refuse(err, field->origin, "nothing fills the DERIVED field '%s'; add the hook",
+                   field->name);
+            return suggest_hooks(model, rule->derived_by, err);
+        }
+    }
+    return !(rule->sampled && all_derived) ||
+           refuse(err, layout->origin, "%s has nothing to sample: all its fields are DERIVED",
+                  rule->name);
+}
+
+static bool check_hook_is_served(const Model *model, const Hook *hook, Error *err) {
+    const Function *function = model_function(model, hook->name);
+    const char *observed_by = kind_rules(model->kind)->observed_by;
+    if (!function)
+        return true;
+    if (observed_by && strcmp(hook->name, observed_by) == 0 && !model->reading->observations.count)
+        return refuse(err, function->origin,
+                      "%s needs the number of observations, as in #define OBSERVATIONS N",
+                      hook->name);
+    if (!hook->needs || model_function(model, hook->needs) || model_struct(model, hook->needs))
+        return true;
+    if (kind_struct(model->kind, hook->needs))
+        return refuse(err, function->origin, "%s needs: typedef struct { ... } %s;", hook->name,
+                      hook->needs);
+    refuse(err, function->origin, "%s needs this hook beside it", hook->name);
+    return suggest_hooks(model, hook->needs, err);
+}
+
+static bool check_has_one_of(const Model *model, const char *hooks, Error *err) {
+    const KindRules *rules = kind_rules(model->kind);
+    for (const Hook *hook = rules->hooks; hook->name; hook++)
+        if (word_among(hook->name, hooks) && model_function(model, hook->name))
+            return true;
+    refuse(err, (Origin){model->files.items[0].path, 0}, "a %s model needs the hook", rules->name);
+    return suggest_hooks(model, hooks, err);
+}
+
+bool hooks_check(const Model *model, Error *err) {
+    const KindRules *rules = kind_rules(model->kind);
+    for (const Hook *hook = rules->hooks; hook->name; hook++)
+        TRY(check_signature(model, hook, err));
+    // What is missing may be in a branch that the final sizes take.
+    if (model->reading->preprocessed.guessed)
+        return true;
+    for (const StructRule *rule = rules->structs; rule->name; rule++)
+        TRY(check_struct_is_served(model, rule, err));
+    for (const Hook *hook = rules->hooks; hook->name; hook++)
+        TRY(check_hook_is_served(model, hook, err));
+    for (const char *const *hooks = rules->required; *hooks; hooks++)
+        TRY(check_has_one_of(model, *hooks, err));
+    if (model->reading->final)
+        warn_of_misspelt_hooks(model);
+    return true;
+}

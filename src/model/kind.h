@@ -1,0 +1,42 @@
+// What each kind of model must and may declare.
+#pragma once
+
+#include "model/model.h"
+
+// Lists of names are words that spaces separate.
+typedef struct {
+    const char *name;
+    const char *marks;        // those that its fields may carry
+    const char *pointer;      // how a mark's argument reaches its fields: "d" for d->
+    const char *derived_by;   // the hook that fills its DERIVED fields
+    const char *filled_by;    // a hook without which the struct is pointless
+    const char *output_names; // that the output takes beside its fields
+    bool required;
+    bool sampled; // its fields are real, unless DERIVED
+} StructRule;
+
+typedef struct {
+    const char *name, *signature;
+    const char *needs; // another hook or a struct
+} Hook;
+
+// Each array ends with a NULL name.
+typedef struct {
+    const char *name;
+    const StructRule *structs; // Data first
+    const Hook *hooks;
+    const char *const *required; // the model has a hook from each of these lists
+    const char *observed_by;     // the hook that needs OBSERVATIONS
+} KindRules;
+
+const KindRules *kind_rules(Kind kind);
+
+// Finds the kind that a header such as "simrun/posterior.h" stands for.
+bool kind_of_header(const char *header, Kind *kind);
+
+// Whether the header belongs to a kind that this version cannot run.
+bool kind_is_unavailable(const char *header);
+
+// Each is NULL if the kind has none of that name.
+const StructRule *kind_struct(Kind kind, const char *name);
+const Hook *kind_hook(Kind kind, const char *name);

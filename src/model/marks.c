@@ -1,0 +1,252 @@
+#include "model/marks.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/spelling.h"
+#include "model/evaluate.h"
+#include "model/reading.h"
+
+typedef struct {
+    const char *name, *example;
+    size_t arguments;
+    Structure structure;
+    int rank; // the least that it needs
+} MarkRule;
+
+static const MarkRule rules[] = {
+    {"LOWER", "LOWER(0)", 1, STRUCTURE_NONE, 0},
+    {"UPPER", "UPPER(1)", 1, STRUCTURE_NONE, 0},
+    {"BETWEEN", "BETWEEN(0, 1)", 2, STRUCTURE_NONE, 0},
+    {"DEFAULT", "DEFAULT(1)", 1, STRUCTURE_NONE, 0},
+    {"CATEGORY", "CATEGORY(G), where G is a size", 1, STRUCTURE_NONE, 1},
+    {"DERIVED", "DERIVED, without brackets", 0, STRUCTURE_NONE, 0},
+    {"MISSING", "MISSING, without brackets", 0, STRUCTURE_NONE, 0},
+    {"ORDERED", "ORDERED, without brackets", 0, STRUCTURE_ORDERED, 1},
+    {"POSITIVE_ORDERED", "POSITIVE_ORDERED, without brackets", 0, STRUCTURE_POSITIVE_ORDERED, 1},
+    {"SIMPLEX", "SIMPLEX, without brackets", 0, STRUCTURE_SIMPLEX, 1},
+    {"CHOLESKY_CORR", "CHOLESKY_CORR, without brackets", 0, STRUCTURE_CHOLESKY_CORR, 2},
+};
+
+static const MarkRule *find_rule(const char *name) {
+    for (size_t i = 0; i < LENGTH(rules); i++)
+        if (strcmp(rules[i].name, name) == 0)
+            return &rules[i];
+    return NULL;
+}
+
+bool is_mark(const char *name) {
+    return find_rule(name) != NULL;
+}
+
+bool check_not_a_mark(const Token *token, Error *err) {
+    return !is_mark(token->text) || refuse(err, token->origin,
+                                           "the mark %s belongs in a struct, after a field's name "
+                                           "and lengths, as in: real x[N] LOWER(0);",
+                                           token->text);
+}
+
+bool mark_read(const Token *name, TokenRange brackets, WrittenMark *mark, Error *err) {
+    const MarkRule *rule = find_rule(name->text);
+    if (!rule) {
+        Nearest nearest = {.wanted = name->text};
+        for (size_t i = 0; i < LENGTH(rules); i++)
+            nearest_offer(&nearest, rules[i].name);
+        return refuse(err, name->origin, "there is no mark '%s'; did you mean %s?", name->text,
+                      nearest.name);
+    }
+    *mark = (WrittenMark){.name = name};
+    size_t start = 1, count = 0;
+    for (size_t end; start < brackets.count && count < rule->arguments; start = end + 1) {
+        end = tokens_find(brackets, start, ", )");
+        if (end == start)
+            break;
+        mark->arguments[count++] = tokens_between(brackets, start, end);
+    }
+    return (count == rule->arguments && start >= brackets.count) ||
+           refuse(err, name->origin, "write this mark as in %s", rule->example);
+}
+
+// Each of these is false if an earlier mark has taken the place.
+static bool set_expression(TokenRange *place, TokenRange expression) {
+    TRY(!place->count);
+    *place = expression;
+    return true;
+}
+
+static bool set_flag(bool *flag) {
+    TRY(!*flag);
+    return *flag = true;
+}
+
+static bool set_mark(const WrittenMark *mark, const MarkRule *rule, Marks *marks) {
+    const Token *name = mark->name;
+    const TokenRange *arguments = mark->arguments;
+    if (token_is(name, "BETWEEN"))
+        return set_expression(&marks->lower, arguments[0]) &&
+               set_expression(&marks->upper, arguments[1]);
+    if (word_among(name->text, "LOWER UPPER"))
+        return set_expression(token_is(name, "LOWER") ? &marks->lower : &marks->upper,
+                              arguments[0]);
+    if (token_is(name, "DEFAULT"))
+        return set_expression(&marks->fallback, arguments[0]);
+    if (word_among(name->text, "DERIVED MISSING"))
+        return set_flag(token_is(name, "DERIVED") ? &marks->derived : &marks->missing);
+    if (token_is(name, "CATEGORY")) {
+        TRY(!marks->category);
+        const char *size = sizes_lone_name(arguments[0]);
+        marks->category = size ? size : "";
+        return true;
+    }
+    TRY(!marks->structure);
+    marks->structure = rule->structure;
+    return true;
+}
+
+// Why the marks do not suit the field or each other, or NULL.
+static const char *find_conflict(const Field *field, const StructRule *rule) {
+    const Marks *marks = &field->marks;
+    bool bounded = marks->lower.count || marks->upper.count;
+    if (marks->structure && bounded)
+        return "ORDERED, POSITIVE_ORDERED, SIMPLEX and CHOLESKY_CORR take no bounds beside them";
+    if (marks->derived && rule->sampled && (bounded || marks->structure))
+        return "a DERIVED field is computed, not sampled, so it takes no constraint";
+    if (marks->derived && (marks->fallback.count || marks->missing || marks->category))
+        return "a DERIVED field is computed, not read, so it takes no DEFAULT, MISSING or CATEGORY";
+    if (marks->missing && !scalar_is_real(field->type))
+        return "MISSING reads a gap as NaN, which only a real can hold";
+    if (marks->category && field->type != SCALAR_INT)
+        return "CATEGORY needs an array of int";
+    if (marks->category && marks->fallback.count)
+        return "CATEGORY takes its labels from the data, so it takes no DEFAULT";
+    return NULL;
+}
+
+bool mark_apply(const WrittenMark *mark, const StructRule *rule, int own_rank, Field *field,
+                Error *err) {
+    const char *name = mark->name->text;
+    const MarkRule *mark_rule = find_rule(name);
+    Origin origin = mark->name->origin;
+    if (!rule->marks)
+        return refuse(err, origin, "the fields of %s take no marks", rule->name);
+    if (!word_among(name, rule->marks))
+        return refuse(err, origin, "%s has no meaning in %s, whose marks are %s", name, rule->name,
+                      rule->marks);
+    if ((mark_rule->structure ? own_rank : field->rank) < mark_rule->rank)
+        return refuse(err, origin, "%s needs %s of numbers, which '%s' is not", name,
+                      mark_rule->rank == 1 ? "an array" : "a square matrix", field->name);
+    if (!set_mark(mark, mark_rule, &field->marks))
+        return refuse(err, origin, "%s repeats or contradicts another mark of '%s'", name,
+                      field->name);
+    const char *conflict = find_conflict(field, rule);
+    return !conflict || refuse(err, origin, "'%s' cannot be %s: %s", field->name, name, conflict);
+}
+
+// The field whose marks are being checked.
+typedef struct {
+    const Model *model;
+    const Layout *layout;
+    const StructRule *rule;
+    const Field *field;
+    Error *err;
+} Marked;
+
+static bool check_indices(const Marked *marked, const Reference *reference) {
+    for (int k = 0; marked->model->reading->final && k < reference->field->rank; k++) {
+        Error ignored;
+        double index;
+        if (model_evaluate(marked->model, reference->indices[k], NULL, &index, &ignored))
+            TRY(reference_check_index(reference, k, index, marked->err));
+    }
+    return true;
+}
+
+static bool check_reference(const Marked *marked, const Layout *layout, TokenRange tokens,
+                            size_t at) {
+    Reference reference;
+    TRY(reference_read(layout, tokens, &at, &reference, marked->err));
+    const Field *read = reference.field, *field = marked->field;
+    if (layout == marked->layout && marked->rule->sampled && (read >= field || read->marks.derived))
+        return refuse(marked->err, reference.origin,
+                      "a bound of '%s' can read only sampled fields declared before it, which '%s' "
+                      "is not",
+                      field->name, read->name);
+    if (layout == marked->layout && read->marks.derived && !field->marks.derived)
+        return refuse(marked->err, reference.origin,
+                      "the marks of '%s' apply before '%s' is derived, so they cannot read it",
+                      field->name, read->name);
+    return check_indices(marked, &reference);
+}
+
+static bool is_known_name(const Model *model, const Token *name) {
+    const Library *library = &model->reading->library;
+    return name->prefix || model_size(model, name->text) || word_among(name->text, "true false") ||
+           library_has_macro(library, name->text) || library_has_type(library, name->text);
+}
+
+static bool check_argument(const Marked *marked, TokenRange tokens) {
+    const Model *model = marked->model;
+    for (size_t i = 0; i < tokens.count; i++) {
+        const Token *name = &tokens.items[i];
+        if (name->kind != TOKEN_NAME || token_is(token_at(tokens, i + 1), "(") ||
+            (i && word_among(name[-1].text, ". ->")) || is_known_name(model, name))
+            continue;
+        const Layout *layout = token_is(name, "d") ? model_struct(model, "Data") : marked->layout;
+        if (!token_is(name, "d") && !token_is(name, marked->rule->pointer))
+            return refuse(marked->err, name->origin,
+                          "a mark cannot read '%s'; it may use numbers, sizes and fields, as in "
+                          "d->NAME%s",
+                          name->text, marked->rule->sampled ? " or p->NAME" : "");
+        TRY(check_reference(marked, layout, tokens, i + 1));
+    }
+    return true;
+}
+
+// Bounds that read fields have their values only later.
+static double constant_or(const Model *model, TokenRange bound, double otherwise) {
+    Error ignored;
+    double value;
+    return bound.count && model_evaluate(model, bound, NULL, &value, &ignored) ? value : otherwise;
+}
+
+static bool check_values(const Marked *marked) {
+    const Field *field = marked->field;
+    double lower = constant_or(marked->model, field->marks.lower, -INFINITY);
+    double upper = constant_or(marked->model, field->marks.upper, INFINITY);
+    if (!(marked->rule->sampled ? lower < upper : lower <= upper))
+        return refuse(marked->err, field->origin, "the bounds of '%s', %g and %g, leave it no room",
+                      field->name, lower, upper);
+    if (field->marks.structure != STRUCTURE_CHOLESKY_CORR)
+        return true;
+    size_t rows = field->axes[field->rank - 2].length,
+           columns = field->axes[field->rank - 1].length;
+    return rows == columns || refuse(marked->err, field->origin,
+                                     "CHOLESKY_CORR needs a square matrix, but '%s' is %zu by %zu",
+                                     field->name, rows, columns);
+}
+
+static bool check_field(const Marked *marked) {
+    const Field *field = marked->field;
+    const Marks *marks = &field->marks;
+    if (marked->rule->sampled && !marks->derived && !scalar_is_real(field->type))
+        return refuse(marked->err, field->origin,
+                      "'%s' is %s, but only real fields can be sampled; make it real or DERIVED",
+                      field->name, scalar_name(field->type));
+    if (marks->category && !model_size(marked->model, marks->category))
+        return refuse(marked->err, field->origin,
+                      "CATEGORY needs the name of a size, which starts with a capital letter, as "
+                      "in CATEGORY(G)");
+    TRY(check_argument(marked, marks->lower) && check_argument(marked, marks->upper) &&
+        check_argument(marked, marks->fallback));
+    return !marked->model->reading->final || check_values(marked);
+}
+
+bool marks_check(const Model *model, const Layout *layout, Error *err) {
+    Marked marked = {model, layout, kind_struct(model->kind, layout->name), NULL, err};
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        marked.field = &layout->fields.items[i];
+        TRY(check_field(&marked));
+    }
+    return true;
+}

@@ -1,0 +1,131 @@
+// Writes a model for the device's compiler: its tokens, not its text, so no macro of its own leaks.
+#include <ctype.h>
+#include <string.h>
+
+#include "model/reading.h"
+
+static char last_character(const Source *source) {
+    return *(source->text.length ? &source->text.chars[source->text.length - 1] : "\n");
+}
+
+static void end_line(Source *source) {
+    if (last_character(source) != '\n')
+        source_printf(source, "\n");
+}
+
+static bool is_word_character(char c) {
+    return isalnum((unsigned char)c) || strchr("_.'\"", c);
+}
+
+// Whether the two characters could run together into another token, as in `- -x` or `0xe + 1`.
+static bool could_join(char last, char next) {
+    if (strchr("\n ()[]{},;", last) || strchr("()[]{},;", next))
+        return false;
+    if (next == '.' || last == '.')
+        return isdigit((unsigned char)last) || isdigit((unsigned char)next) || last == next;
+    return is_word_character(last) == is_word_character(next) ||
+           (strchr("eEpP", last) && strchr("+-", next) && next != '\0');
+}
+
+static void write_token(const Token *token, Source *source) {
+    if (token->kind == TOKEN_PRAGMA) {
+        end_line(source);
+        source_printf(source, "%s\n", token->text);
+        return;
+    }
+    char last = last_character(source);
+    bool spaced =
+        (token->after_space && !isspace((unsigned char)last)) || could_join(last, token->text[0]);
+    source_printf(source, "%s%s%s", spaced ? " " : "", token->prefix ? token->prefix : "",
+                  token->text);
+}
+
+// Each line of the output comes from one line of the author's.
+static void move_to(Origin origin, Source *source) {
+    if (origin.line != source->origin.line || origin.file != source->origin.file)
+        end_line(source);
+    source->origin = origin;
+}
+
+void model_write_tokens(const Model *model, TokenRange tokens, Source *source) {
+    (void)model;
+    if (tokens.count)
+        source->origin = tokens.items[0].origin;
+    for (size_t i = 0; i < tokens.count; i++) {
+        move_to(tokens.items[i].origin, source);
+        write_token(&tokens.items[i], source);
+    }
+}
+
+static void write_insertion(const Insertion *insertion, Source *source) {
+    const char *text = insertion->text;
+    if (insertion->function)
+        text = insertion->function->out_of_line ? "static" : "SIMRUN_INLINE";
+    write_token(&(Token){.text = text, .after_space = true}, source);
+}
+
+static void write_code(const Model *model, Source *source) {
+    const Syntax *syntax = &model->reading->syntax;
+    size_t inserted = 0;
+    for (size_t i = 0; i < model->tokens.count; i++) {
+        move_to(model->tokens.items[i].origin, source);
+        while (inserted < syntax->insertions.count && syntax->insertions.items[inserted].index == i)
+            write_insertion(&syntax->insertions.items[inserted++], source);
+        write_token(&model->tokens.items[i], source);
+    }
+    end_line(source);
+}
+
+// The offset of the last number depends on every length and stride.
+static void write_field_check(const Layout *layout, const Field *field, Source *source) {
+    source->origin = field->origin;
+    source_printf(source, "_Static_assert(__builtin_offsetof(%s, ", layout->name);
+    const char *access = field->access;
+    for (int k = 0; k < field->rank; k++) {
+        source_printf(source, "%.*s[%zu]", (int)strcspn(access, "["), access,
+                      field->axes[k].length - 1);
+        access = strchr(access, ']') + 1;
+    }
+    source_printf(source, "%s) == %zuUL, \"simrun needs the plain C layout of %s\");\n", access,
+                  field_offset(field, field->count - 1), layout->name);
+}
+
+static void write_layout_checks(const Layout *layout, Source *source) {
+    for (size_t i = 0; i < layout->fields.count; i++)
+        write_field_check(layout, &layout->fields.items[i], source);
+    source->origin = layout->origin;
+    source_printf(
+        source, "_Static_assert(sizeof(%s) == %zuUL, \"simrun needs the plain C layout of %s\");\n",
+        layout->name, layout->bytes, layout->name);
+}
+
+void model_write(const Model *model, Source *source) {
+    const Reading *reading = model->reading;
+    for (size_t i = 0; i < reading->preprocessed.headers.count; i++)
+        source_include(source, reading->preprocessed.headers.items[i]);
+    source->origin = (Origin){0};
+    // A runtime's own headers may have left a macro of the same name.
+    model_write_end(model, source);
+    for (size_t i = 0; i < model->sizes.count; i++)
+        source_printf(source, "#define %s SIMRUN_SIZE_%s\n", model->sizes.items[i].name,
+                      model->sizes.items[i].name);
+    if (!table_find(&reading->syntax.symbols, "Data"))
+        source_printf(source, "typedef struct { %s } Data;\n", EMPTY_STRUCT_FILLER);
+    write_code(model, source);
+    for (size_t i = 0; i < model->structs.count; i++)
+        write_layout_checks(&model->structs.items[i], source);
+    source->origin = (Origin){0};
+}
+
+void model_write_end(const Model *model, Source *source) {
+    end_line(source);
+    source->origin = (Origin){0};
+    for (size_t i = 0; i < model->sizes.count; i++)
+        source_printf(source, "#undef %s\n", model->sizes.items[i].name);
+}
+
+void model_write_options(const Model *model, Text *options) {
+    for (size_t i = 0; i < model->sizes.count; i++)
+        text_printf(options, " -DSIMRUN_SIZE_%s=%zu", model->sizes.items[i].name,
+                    model->sizes.items[i].value);
+}
