@@ -47,9 +47,10 @@ static bool group_create(Arena *arena, size_t threads, Group *group, Error *err)
     size_t draws = analysis->subset.chains * analysis->subset.draws;
     size_t budget =
         max_size(2 * threads * QUANTITY_BUDGET, count * quantity_budget(count) / MAX_GROUPS);
-    group->capacity = min_size(min_size(budget, MAX_GROUP_BUDGET) / draws, count);
+    group->capacity = clamp_size(min_size(budget, MAX_GROUP_BUDGET) / draws, 1, count);
     // More threads than this would take as many turns, and more memory.
-    group->rank_threads = divide_up(group->capacity, divide_up(group->capacity, threads));
+    size_t turns = max_size(divide_up(group->capacity, threads), 1);
+    group->rank_threads = divide_up(group->capacity, turns);
 
     bool wide = false;
     for (size_t i = 0; i < analysis->fields.count; i++)

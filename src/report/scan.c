@@ -7,7 +7,7 @@ enum {
     TILE_BYTES = 1 << 19,     // one read; it stays in the processor's cache
     MAX_TILE_BYTES = 1 << 23, // for a very wide field
     MIN_TILE_DRAWS = 16,      // enough to repay fetching a chain's sums
-    MIN_SKIP_BYTES = 1 << 12, // a shorter gap is quicker to read than to skip
+    MIN_SKIP_BYTES = 1 << 16, // a shorter gap is quicker to read than to skip
     ROUND_SUMS = 1 << 17,
     MAX_READERS = 8, // reads take turns, so more threads would only wait
 };
@@ -102,12 +102,12 @@ static bool run_pass(Arena *scratch, const Scan *scan, Error *err) {
     size_t width = scan->stored->field.count, draw_bytes = width * real_size(pass.wide);
     size_t least_draws = clamp_size(MAX_TILE_BYTES / draw_bytes, 1, MIN_TILE_DRAWS);
     pass.tile_draws =
-        min_size(scan->stored->batch_length, max_size(least_draws, TILE_BYTES / draw_bytes));
+        clamp_size(max_size(least_draws, TILE_BYTES / draw_bytes), 1, scan->stored->batch_length);
     size_t row_bytes = pass.tile_draws * draw_bytes;
     DrawRange range = range_to_read(scan, row_bytes);
-    pass.threads = min_size(min_size(scan->threads, MAX_READERS), range.chains);
+    pass.threads = clamp_size(scan->threads, 1, min_size(MAX_READERS, range.chains));
     size_t round_chains = clamp_size(ROUND_SUMS / width, pass.threads, range.chains);
-    pass.tile_chains = clamp_size(TILE_BYTES / row_bytes, 1, divide_up(round_chains, pass.threads));
+    pass.tile_chains = clamp_size(TILE_BYTES / row_bytes, 1, round_chains / pass.threads);
 
     for (size_t i = 0; i < pass.threads; i++)
         TRY(pass.tiles[i] = arena_alloc(scratch, pass.tile_chains, row_bytes, err));

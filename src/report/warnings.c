@@ -38,6 +38,9 @@ static const Check checks[] = {
     {test_rhat, 3, "", "the chains have not converged, as R-hat is above 1.01",
      .advice =
          "raise warmup and draws; if it stays high, look for several modes or reparameterise"},
+    {test_exploration, 2, "",
+     "each chain covers only a small part of the posterior, as R-hat is above 2",
+     .advice = "several modes could go unnoticed, so raise draws or thin"},
     {test_nested_rhat, 3, "",
      "the chains have not converged, as nested R-hat shows that they remember their starting "
      "points",

@@ -37,6 +37,13 @@ double test_rhat(Evidence evidence) {
     return ess_per_chain >= 100 && figures->rhat > 1.05 ? figures->rhat : 0;
 }
 
+// A handful of draws per chain is a choice, and leaves all the judging to nested R-hat.
+double test_exploration(Evidence evidence) {
+    double rhat = evidence.figures->rhat;
+    return is_judged_by_superchains(evidence.shape) && evidence.shape.draws >= 20 && rhat > 2 ? rhat
+                                                                                              : 0;
+}
+
 // Paulson's normal approximation to a ratio of variances with these degrees of freedom.
 static double variance_ratio_score(double ratio, double above, double below) {
     double a = 2 / (9 * above), b = 2 / (9 * below), root = cbrt(ratio);

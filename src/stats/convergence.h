@@ -19,6 +19,9 @@ bool is_judged_by_superchains(RunShape shape);
 // R-hat, if it is higher than the length of the chains excuses.
 double test_rhat(Evidence evidence);
 
+// R-hat, if each chain covers so little that slow mixing and several modes look alike.
+double test_exploration(Evidence evidence);
+
 // Nested R-hat, if chains remember their starting points.
 double test_nested_rhat(Evidence evidence);
 

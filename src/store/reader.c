@@ -252,21 +252,25 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
            refuse(err, (Origin){reader->path, 0}, "there are no draws in /%s", group);
 }
 
+// Spaced chains are read one by one, because HDF5 takes a strided selection number by number.
 static bool read_range(Handles *handles, const StoredDraws *stored, DrawRange range,
-                       ScalarType type, void *values) {
-    hsize_t start[MAX_STORED_RANK] = {range.first_chain, range.first_draw};
-    hsize_t stride[MAX_STORED_RANK] = {range.chain_stride, 1};
-    hsize_t shape[MAX_STORED_RANK] = {range.chains, range.draws};
-    for (int k = 0; k < stored->field.rank; k++) {
-        stride[k + 2] = 1;
+                       ScalarType type, char *values) {
+    size_t together = range.chain_stride == 1 ? range.chains : 1;
+    size_t chain_bytes = range.draws * stored->field.count * scalar_size(type);
+    hsize_t start[MAX_STORED_RANK] = {0, range.first_draw};
+    hsize_t shape[MAX_STORED_RANK] = {together, range.draws};
+    for (int k = 0; k < stored->field.rank; k++)
         shape[k + 2] = stored->field.axes[k].length;
-    }
     hid_t memory, file;
     TRY(hold_space(handles, stored->field.rank + 2, shape, &memory));
     TRY(hold(handles, &file, H5Dget_space(stored->dataset)));
-    TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, stride, shape, NULL)));
-    return checked(handles,
-                   H5Dread(stored->dataset, native_type(type), memory, file, H5P_DEFAULT, values));
+    for (size_t i = 0; i < range.chains; i += together) {
+        start[0] = range.first_chain + i * range.chain_stride;
+        TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
+        TRY(checked(handles, H5Dread(stored->dataset, native_type(type), memory, file, H5P_DEFAULT,
+                                     values + i * chain_bytes)));
+    }
+    return true;
 }
 
 bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type, void *values,

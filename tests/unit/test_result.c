@@ -81,6 +81,11 @@ START_TEST(batches_of_any_shape_read_back_in_place) {
     for (size_t i = 0; i < chains * draws * width; i++)
         misplaced += values[i] != i;
     ck_assert_uint_eq(misplaced, 0);
+
+    DrawRange spaced = {0, divide_up(chains, 2), 2, draws - 1, 1};
+    assert_ok(reader_read_draws(list.items, spaced, SCALAR_UINT, values, err));
+    for (size_t i = 0; i < spaced.chains; i++)
+        ck_assert_uint_eq(values[i * width], (2 * i * draws + draws - 1) * width);
     reader_close(reader);
 }
 END_TEST
@@ -165,6 +170,18 @@ START_TEST(colliding_names_are_refused_at_the_field) {
 }
 END_TEST
 
+START_TEST(a_label_that_is_not_utf8_is_refused) {
+    static const char *const labels[] = {"Bern", "Z\xFCrich"};
+    Field field = vector_field("x", SCALAR_FLOAT, "G", 2);
+    field.axes[0].labels = labels;
+    Result *result = create();
+    Variable *variable;
+    assert_refused(result_add(result, "posterior", NULL, &field, &variable, err),
+                   "of G is not UTF-8; save the data as UTF-8");
+    result_abandon(result);
+}
+END_TEST
+
 static bool write_a_megabyte(Result **result) {
     LeadingAxes axes = chain_and_draw(250, 100, 30);
     Field field = vector_field("x", SCALAR_UINT, "N", 10);
@@ -215,6 +232,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, types_labels_order_and_attributes_survive);
     tcase_add_test(tests, a_struct_is_stored_field_by_field);
     tcase_add_test(tests, colliding_names_are_refused_at_the_field);
+    tcase_add_test(tests, a_label_that_is_not_utf8_is_refused);
     tcase_add_loop_test(tests, running_out_of_room_is_an_error, 0, 5);
     tcase_add_test(tests, only_results_of_a_known_format_open);
 }

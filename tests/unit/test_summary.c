@@ -161,7 +161,7 @@ static const struct {
     double rho;
 } stationary_runs[] = {
     {{4, 2000, 1}, 0.3},   {{1, 4000, 1}, 0.3},    {{1024, 1, 16}, 0},   {{1024, 3, 16}, 0.9},
-    {{1024, 4, 16}, 0.99}, {{1024, 20, 16}, 0.8},  {{256, 100, 8}, 0.9}, {{1024, 50, 32}, 0.995},
+    {{1024, 4, 16}, 0.99}, {{1024, 20, 16}, 0.8},  {{256, 100, 8}, 0.9}, {{1024, 12, 32}, 0.995},
     {{70, 200, 4}, 0.7},   {{512, 100, 16}, -0.6},
 };
 
@@ -176,7 +176,7 @@ START_TEST(stationary_chains_draw_no_warning_however_short) {
 }
 END_TEST
 
-typedef enum { REMEMBERED_START, TWO_MODES, DRIFT, FROZEN, STRAY, TWO_SCALES } Fault;
+typedef enum { REMEMBERED_START, TWO_MODES, CRAWL, DRIFT, FROZEN, STRAY, TWO_SCALES } Fault;
 
 static double with_fault(Fault fault, const double *x, size_t chain, size_t draw) {
     switch (fault) {
@@ -184,6 +184,8 @@ static double with_fault(Fault fault, const double *x, size_t chain, size_t draw
         return x[draw] + (chain / 16 % 2 ? 1 : 0);
     case TWO_MODES:
         return x[draw] + (chain % 2 ? 4 : 0);
+    case CRAWL:
+        return draw ? x[draw - 1] + 0.05 * x[draw] : x[draw];
     case DRIFT:
         return x[draw] + 0.5 * exp(-(double)draw / 10);
     case FROZEN:
@@ -205,6 +207,7 @@ static const struct {
     {{1024, 20, 16}, TWO_MODES, "do not fade: x[1] ("},
     {{64, 400, 4}, TWO_MODES, "do not fade: x[1] ("},
     {{4, 1000, 1}, TWO_MODES, "R-hat is above 1.01: x[1] ("},
+    {{1024, 40, 16}, CRAWL, "only a small part of the posterior, as R-hat is above 2: x[1] ("},
     {{1024, 40, 16}, DRIFT, "still drifting: x[1] ("},
     {{1024, 20, 16}, FROZEN, "never move: x[1] (3 stuck);"},
     {{1024, 200, 16}, STRAY, "far from the rest: x[1] ("},
