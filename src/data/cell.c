@@ -89,7 +89,7 @@ static bool field_holds(const Field *field, double number) {
 static void explain_misfit(const Field *field, double number, Error *err) {
     const char *type = scalar_name(field->type);
     if (isnan(number) && scalar_is_real(field->type))
-        error_append(err, "; give a number, or mark %s MISSING in the model's Data", field->name);
+        error_append(err, "; give a number, or mark %s MISSING if it is in Data", field->name);
     else if (isnan(number))
         error_append(err, "; give a number, since only a real marked MISSING may lack one");
     else if (field->type == SCALAR_FLOAT)

@@ -81,18 +81,24 @@ static bool offer_labels(const Evidence *evidence, Labels *labels, Error *err) {
     return size.reason && model_offer_size(evidence->model, size, err);
 }
 
-// Solving one flat list may give the size that another waits for.
+static bool solve_one_list(const Evidence *evidence, bool with_defaults, bool *solved, Error *err) {
+    for (size_t i = 0; !*solved && i < evidence->sources->inputs.count; i++) {
+        const Input *input = &evidence->sources->inputs.items[i];
+        Array *array = input->arrays.items;
+        if (!input->is_reference || !array->field || array->shape_kind != SHAPE_FLAT)
+            continue;
+        TRY(shape_solve(evidence->arena, array, evidence->model, with_defaults, err));
+        *solved = array->shape_kind != SHAPE_FLAT;
+    }
+    return true;
+}
+
+// Solving one flat list may give the size that another waits for. Defaults are the last resort.
 static bool solve_flat_lists(const Evidence *evidence, Error *err) {
-    for (bool solved_any = true; solved_any;) {
-        solved_any = false;
-        for (size_t i = 0; i < evidence->sources->inputs.count; i++) {
-            const Input *input = &evidence->sources->inputs.items[i];
-            Array *array = input->arrays.items;
-            if (!input->is_reference || !array->field || array->shape_kind != SHAPE_FLAT)
-                continue;
-            TRY(shape_solve(evidence->arena, array, evidence->model, err));
-            solved_any |= array->shape_kind != SHAPE_FLAT;
-        }
+    for (bool solved = true; solved;) {
+        solved = false;
+        TRY(solve_one_list(evidence, false, &solved, err) &&
+            solve_one_list(evidence, true, &solved, err));
     }
     return true;
 }
@@ -158,6 +164,11 @@ static bool bind_input(const Input *input, const Layout *layout, Target *target,
 }
 
 static bool bind_default(const Model *model, const Field *field, void *data, Error *err) {
+    if (!field->marks.fallback.count) // data_open would have refused it, had it been there
+        return refuse(
+            err, field->origin,
+            "%s is declared under an #if on a size from the data; set that size under [sizes]",
+            field->name);
     Cell cell = {.origin = field->origin};
     return model_evaluate(model, field->marks.fallback, data, &cell.number, err) &&
            fill(&cell, field, data, err);
@@ -170,7 +181,7 @@ bool data_bind(DataSources *sources, const Model *model, void *data, Error *err)
         TRY(bind_input(&sources->inputs.items[i], layout, &(Target){sources, data}, err));
     for (size_t k = 0; k < layout->fields.count; k++) {
         const Field *field = &layout->fields.items[k];
-        if (field->marks.fallback.count && !sources_array(sources, field->name, &input))
+        if (!field->marks.derived && !sources_array(sources, field->name, &input))
             TRY(bind_default(model, field, data, err));
     }
     for (size_t k = 0; k < layout->fields.count; k++) {

@@ -12,3 +12,5 @@ libsimrun_a_SOURCES += \
     src/data/list.c \
     src/data/shape.c src/data/shape.h \
     src/data/sources.c src/data/sources.h
+unit_tests += tests/unit/test_csv tests/unit/test_data
+EXTRA_DIST += tests/unit/binding.h

@@ -78,7 +78,12 @@ static bool same_length(const Axis *a, const Axis *b) {
 }
 
 // 0 while a size in it is unknown.
-static size_t known_length(const Model *model, const Axis *axis) {
+static size_t known_length(const Model *model, const Axis *axis, bool with_defaults) {
+    for (size_t i = 0; !with_defaults && i < axis->expression.count; i++) {
+        const Size *size = model_size(model, axis->expression.items[i].text);
+        if (size && !size->known)
+            return 0;
+    }
     Error ignored;
     double length;
     bool is_known = model_evaluate(model, axis->expression, NULL, &length, &ignored);
@@ -86,13 +91,13 @@ static size_t known_length(const Model *model, const Axis *axis) {
 }
 
 // The unknown axes must share one expression, as in X[N][3] or covariance[K][K].
-bool shape_solve(Arena *arena, Array *array, Model *model, Error *err) {
+bool shape_solve(Arena *arena, Array *array, Model *model, bool with_defaults, Error *err) {
     const Field *field = array->field;
     const Axis *unknown = NULL;
     size_t lengths[MAX_RANK] = {0};
     double known = 1, power = 0;
     for (int k = 0; k < field->rank; k++) {
-        lengths[k] = known_length(model, &field->axes[k]);
+        lengths[k] = known_length(model, &field->axes[k], with_defaults);
         if (lengths[k]) {
             known *= (double)lengths[k];
             continue;

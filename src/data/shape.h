@@ -12,7 +12,7 @@ MUST_USE bool shape_fit_rank(Array *array, Error *err);
 MUST_USE bool shape_offer(Arena *arena, const Array *array, Model *model, Error *err);
 
 // Shapes and offers a flat array, if the lengths that the model already knows leave only one way.
-MUST_USE bool shape_solve(Arena *arena, Array *array, Model *model, Error *err);
+MUST_USE bool shape_solve(Arena *arena, Array *array, Model *model, bool with_defaults, Error *err);
 
 // Compares the array with its field, which is resolved.
 MUST_USE bool shape_check(const Array *array, Error *err);

@@ -1,0 +1,222 @@
+#include "binding.h"
+
+#include <hdf5.h>
+#include <hdf5_hl.h>
+#include <unistd.h>
+
+#define DEFAULT_K "\n#ifndef K\n#define K 2\n#endif\n"
+
+// The lines of [data] start at line 4 of run.ini.
+static const struct {
+    const char *fields, *lines, *expected;
+} inline_cases[] = {
+    {"real y[N], s;", "y = 1, -2.5e1, Inf,\ns = 0.5", "y: 1 -25 inf; s: 0.5"},
+    {"char c[2]; uchar u; uint n; bool b[2];", "c = -128, 127\nu = 255\nn = 1e3\nb = yes, 0",
+     "c: -128 127; u: 255; n: 1000; b: 1 0"},
+    {"real X[N][2];", "X = 1,2, 3,4, 5,6", "X: 1 2 3 4 5 6"},
+    {"real C[K][K], v[K] DEFAULT(K);", "C = 1, 2, 3, 4", "C: 1 2 3 4; v: 2 2"},
+    {"real A[M][K], B[N][K], y[N], v[M] DEFAULT(0);", "A = 1, 2\nB = 3, 4\ny = 5",
+     "A: 1 2; B: 3 4; y: 5; v: 0"},
+    {DEFAULT_K "real X[N][K], v[N] DEFAULT(0);", "X = 1, 2, 3, 4", "X: 1 2 3 4; v: 0 0"},
+    {DEFAULT_K "real X[2][K];", "X = 1, 2, 3, 4, 5, 6", "X: 1 2 3 4 5 6"},
+    {"real y[N];\n#if N == 2\nreal s;\n#endif\n", "y = 1, 2", "!s is declared under an #if"},
+    {"real X[N][K];", "X = 1, 2, 3, 4", "![sizes]"},
+    {"real X[N][K];", "X = [[1, 2],\n[3, 4]]", "X: 1 2 3 4"},
+    {"real v[N] DEFAULT(2);", "N = 3", "v: 2 2 2"},
+    {"struct { real x; char c[2]; } a[N];", "a_x = 1, 2\na_c = 3, 4, 5, 6",
+     "a_x: 1 2; a_c: 3 4 5 6"},
+    {"real a BETWEEN(0.1, 0.7), b BETWEEN(0.1, 0.7);", "a = 0.1\nb = 0.7", "a: 0.1; b: 0.7"},
+    {"real y[N] MISSING LOWER(0);", "y = NA, 1", "y: nan 1"},
+    {"real a, b DEFAULT(2 * d->a), c DERIVED LOWER(1);", "a = 3", "a: 3; b: 6; c: 0"},
+    {"int g[N] CATEGORY(G);", "g = 10, 9, -1, 10", "g: 2 1 0 2"},
+    {"int g[N] CATEGORY(G);", "g = 10, 9, b, \"a, z\", C", "g: 0 1 4 3 2"},
+    {"int home[N] CATEGORY(T), away[N] CATEGORY(T);", "home = c, a\naway = b, c",
+     "home: 2 0; away: 1 2"},
+
+    {"real sigma;", "sigam = 1",
+     "!run.ini:4: the model's Data has no field 'sigam'; did you mean 'sigma'?"},
+    {"real x, y;", "x = 1", "!run.ini: no data for y (m.cl:2)"},
+    {"real x DERIVED;", "x = 1", "!run.ini:4: x is DERIVED"},
+    {"real y[N];", "y = 1,\n  2,\n\n  3O", "!run.ini:7: y[2] is '3O', which is not a number"},
+    {"real y[N];", "y = 1 2 3", "!put commas between values"},
+    {"real y[N];", "y = 1,5, 2,5", "!only some commas have a space"},
+    {"real y[N];", "y = 1, NaN", "!y[1] is NaN; give a number, or mark y MISSING"},
+    {"real s;", "s = 0,5", "!write a decimal with a point"},
+    {"real s;", "s = 1e39", "!s is 1e39, too large for single precision"},
+    {"real s;", "s = 1e999", "!that double precision can hold"},
+    {"int n;", "n = 2.5", "!n is 2.5, but its type, int, holds whole numbers"},
+    {"int n;", "n = 2147483648", "!from -2147483648 to 2147483647"},
+    {"uchar n;", "n = -1", "!from 0 to 255"},
+    {"bool b;", "b = 2", "!from 0 to 1"},
+    {"int n;", "n = NA", "!only a real marked MISSING"},
+    {"int g[N];", "g = north", "!mark g CATEGORY"},
+    {"int g[N] CATEGORY(G);", "g = a, NA", "!a CATEGORY cannot be missing"},
+    {"int g[N] CATEGORY(G);", "g = caf\xE9", "!not UTF-8"},
+    {"int g[N] CATEGORY(G);", "g = a, b\n[sizes]\nG = 3", "!the number of labels in g"},
+    {"real x[N], y[N];", "x = 1, 2\ny = 1", "!the length of x"},
+    {"real x[N], y[N];", "x = 1, 2\ny = 1", "!the length of y"},
+    {"real X[N][2];", "X = 1, 2, 3",
+     "!X has 3 values, but the model declares X[N][2], which holds a multiple of 2"},
+    {"real y[N];", "N = 2.5\ny = 1", "!run.ini:4: N is 2.5, but a size is a whole number"},
+    {"real y[N] UPPER(1);", "y = 1, 1.0000002",
+     "!y[1] is 1.0000002, but it must be at most 1 (m.cl:2)"},
+    {"int n, k[N] BETWEEN(0, d->n);", "n = 3\nk = 3, 4",
+     "!run.ini:5: k[1] is 4, but it must be at most 3"},
+    {"real s DEFAULT(-1) LOWER(0);", "", "!m.cl:2: s is -1 by DEFAULT, but it must be at least 0"},
+    {"real s;", "s = @", "!write @FILE or @FILE:NAME"},
+    {"real s;", "s = @none.csv", "!run.ini:4: cannot read 'none.csv': No such file"},
+    {"real s;", "s = @.", "!it is a folder"},
+};
+
+START_TEST(inline_values_are_bound_or_refused) {
+    expect(inline_cases[_i].fields, arena_printf(arena, err, "[data]\n%s", inline_cases[_i].lines),
+           inline_cases[_i].expected);
+}
+END_TEST
+
+static const struct {
+    const char *fields, *file, *expected;
+} json_cases[] = {
+    {"real X[N][K]; int n;", "\xEF\xBB\xBF{\"X\": [[1, 2.5], [3, 4]], \"n\": 7.0, \"N\": 2}",
+     "X: 1 2.5 3 4; n: 7"},
+    {"real y[N] MISSING;", "{\"y\": [\"NaN\", NaN, null, \"-Inf\", Infinity, \"2\", true]}",
+     "y: nan nan nan -inf inf 2 1"},
+    {"real y[N], s, v[K] DEFAULT(0);", "{\"y\": 1, \"s\": [2], \"K\": [2]}", "y: 1; s: 2; v: 0 0"},
+    {"real y[N];",
+     "{\"a\": {\"y\": [[1], 2], \"N\": \"\\\"y\"}, \"N\": [4, 5], \"y\": [3], \"a\": "
+     "99999999999999999999}",
+     "y: 3"},
+    {"int g[N] CATEGORY(G);", "{\"g\": [20, 3, 3.0, \"20\"]}", "g: 1 0 0 1"},
+
+    {"real y[N];", "{\"N\": 3,\n\"y\": [1, 2]}", "!d.json:1"},
+    {"real y[N];", "{\"N\": 3,\n\"y\": [1, 2]}", "!d.json:2"},
+    {"real y[N] LOWER(0);", "{\"a\": \"y\",\n\"y\": [\n1,\n-0.1\n]}",
+     "!d.json:4: y[1] is -0.1, but"},
+    {"real y[N];", "{\"y\": [1,\nnull]}", "!d.json:2: y[1] is 'null'; give a number"},
+    {"real y[N];", "{\"y\": [1],\n\"y\": [2]}", "!d.json:2: y is repeated; line 1"},
+    {"real y[N];", "{\"y\": [1,\n2,]}", "!d.json:2: this is not valid JSON"},
+    {"real y[N];", "{\"y\": []}", "!d.json:1: y has no values"},
+    {"real y[N];", "[{\"y\": 1}]", "!expected one object of names"},
+    {"real y[N];", "{\"y\": [{\"v\": 1}]}", "!y holds an object"},
+    {"real y[N];", "{\"y\": [1, [2]]}", "!y is ragged"},
+    {"real y[N];", "{\"Y\": [1]}", "!the nearest name in 'd.json' is 'Y'"},
+    {"real y[N];", "{\"y\": [[[[[[[[[1]]]]]]]]]}", "!more axes than the limit of 8"},
+    {"real X[N][K];", "{\"X\": [[1, 2],\n[3]]}",
+     "!d.json:2: X is ragged: this row has length 1, but the first has 2"},
+    {"real X[N][2];", "{\"X\": [1, 2, 3, 4]}", "!X has 4 values, but the model declares X[N][2]"},
+    {"real X[3][2];", "{\"X\": [[1, 2, 3], [4, 5, 6]]}", "!the number of rows of X"},
+    {"int g[N] CATEGORY(G);", "{\"g\": [9007199254740993]}", "!too large to be exact"},
+};
+
+START_TEST(json_is_bound_or_refused) {
+    write_file("d.json", json_cases[_i].file);
+    expect(json_cases[_i].fields, "data = d.json", json_cases[_i].expected);
+}
+END_TEST
+
+START_TEST(a_field_comes_from_one_place) {
+    write_file("a.csv", "x,y,w\n1,2,oops\n");
+    write_file("b.JSON", "{\"y\": [3], \"z\": [4], \"X\": [5]}");
+    write_file("c.csv", "X\n6\n");
+    write_file("bare.json", "[7]");
+    const char *fields = "real x[N], y[N], w[N] DERIVED;";
+    expect(fields, "data = a.csv, b.JSON", "!run.ini:3: y is in both 'a.csv' and 'b.JSON'");
+    expect(fields, "data = a.csv, b.JSON\n[data]\ny = @b.JSON:z", "x: 1; y: 4; w: 0");
+    expect(fields, "data = c.csv, a.csv", "x: 1; y: 2; w: 0");
+    expect(fields, "[data]\nx = @bare.json\ny = @b.JSON", "x: 7; y: 3; w: 0");
+    expect(fields, "[data]\nx = @b.JSON:zz", "!nothing named 'zz'; did you mean 'z'?");
+}
+END_TEST
+
+START_TEST(labels_outlive_their_sources) {
+    assert_ok(bind_data("int g[N] CATEGORY(G); real e[G] DEFAULT(0);", "[data]\ng = s, n, s"));
+    const Axis *axis = &layout_field(model_struct(&model, "Data"), "e")->axes[0];
+    ck_assert_uint_eq(axis->length, 2);
+    ck_assert_str_eq(axis->labels[0], "n");
+    ck_assert_str_eq(axis->labels[1], "s");
+}
+END_TEST
+
+static void write_hdf5(void) {
+    hid_t file = H5Fcreate("d.h5", H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t group = H5Gcreate2(file, "constant_data", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t variable = H5Tcopy(H5T_C_S1), fixed = H5Tcopy(H5T_C_S1);
+    ck_assert(H5Tset_size(variable, H5T_VARIABLE) >= 0 && H5Tset_size(fixed, 2) >= 0);
+    const hsize_t shape[] = {2, 3};
+    const herr_t statuses[] = {
+        H5LTmake_dataset_float(file, "design", 2, shape, (float[]){1, 2, 3, 4, 5, 6.5F}),
+        H5LTmake_dataset_int(file, "K", 0, NULL, (int[]){3}),
+        H5LTmake_dataset(file, "site", 1, shape, fixed, "zza"),
+        H5LTmake_dataset_int(group, "N", 1, shape, (int[]){0, 1}),
+        H5LTmake_dataset_int(group, "g", 1, shape, (int[]){1, 0}),
+        H5LTmake_dataset(group, "G", 1, shape, variable, (const char *[]){"north", "south"}),
+        H5Tclose(variable),
+        H5Tclose(fixed),
+        H5Gclose(group),
+        H5Fclose(file),
+    };
+    for (size_t i = 0; i < LENGTH(statuses); i++)
+        ck_assert_int_ge(statuses[i], 0);
+}
+
+START_TEST(hdf5_is_bound_or_refused) {
+    write_hdf5();
+    expect("real X[N][M];", "[data]\nX = @d.h5:/design", "X: 1 2 3 4 5 6.5");
+    expect("int site[N] CATEGORY(S); real v[K] DEFAULT(1);", "data = d.h5", "site: 1 0; v: 1 1 1");
+    expect("int g[N] CATEGORY(G);", "data = d.h5", "g: 1 0");
+    ck_assert_str_eq(model_size(&model, "G")->labels[1], "south");
+    expect("int design[N][K];", "data = d.h5", "!d.h5: design[1][2] is 6.5, but its type");
+    expect("real X[N];", "[data]\nX = @d.h5:/desing", "!did you mean 'design'?");
+    expect("real X[N];", "[data]\nX = @d.h5:/constant_data", "!has nothing named");
+    ck_assert_int_eq(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL), 0);
+    ck_assert_int_eq(truncate("d.h5", 1000), 0);
+    expect("real design[N][K];", "data = d.h5", "!cut short or damaged");
+    write_file("d.h5", "y\n1\n");
+    expect("real y[N];", "data = d.h5", "!cannot read 'd.h5' as an HDF5 file");
+}
+END_TEST
+
+START_TEST(derived_fields_are_checked_after_prepare) {
+    assert_ok(bind_data("real v[2] DERIVED LOWER(0.5);", ""));
+    ((float *)bound)[0] = 1;
+    assert_refused(data_check_derived(&model, bound, err),
+                   "m.cl:2: v[1] is 0 after prepare, but it must be at least 0.5");
+    ((float *)bound)[1] = 0.5F;
+    assert_ok(data_check_derived(&model, bound, err));
+}
+END_TEST
+
+static const Entry *given[3];
+
+static const char *starting_values(const char *lines) {
+    assert_ok(bind_data("real s DEFAULT(0);", arena_printf(arena, err, "[init]\n%s", lines)));
+    const Layout *params = model_struct(&model, "Params");
+    void *bytes = arena_alloc(arena, params->bytes, 1, err);
+    return data_bind_entries(arena, &config.init, params, bytes, given, err)
+               ? values_of(params, bytes)
+               : err->message;
+}
+
+START_TEST(entries_fill_some_fields) {
+    ck_assert_str_eq(starting_values("z = 0.5"), "mu: 0; z: 0.5 0.5 0.5 0.5; w: 0");
+    ck_assert(!given[0] && given[1] == &config.init.items[0]);
+    write_file("z.csv", "1,2\n3,4\n");
+    ck_assert_str_eq(starting_values("z = @z.csv\nmu = -1"), "mu: -1; z: 1 2 3 4; w: 0");
+    ck_assert_str_eq(starting_values("z = 1, 2, 3, 4"), "mu: 0; z: 1 2 3 4; w: 0");
+    assert_contains(starting_values("z = 1, 2"),
+                    "run.ini:4: z has 2 values, but the model declares z[2][2]");
+    assert_contains(starting_values("nu = 1"), "did you mean 'mu'?");
+    assert_contains(starting_values("w = 1"), "w is DERIVED");
+    assert_contains(starting_values("mu = NaN"), "mu is NaN; give a number");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, inline_values_are_bound_or_refused, 0, LENGTH(inline_cases));
+    tcase_add_loop_test(tests, json_is_bound_or_refused, 0, LENGTH(json_cases));
+    tcase_add_test(tests, a_field_comes_from_one_place);
+    tcase_add_test(tests, labels_outlive_their_sources);
+    tcase_add_test(tests, hdf5_is_bound_or_refused);
+    tcase_add_test(tests, derived_fields_are_checked_after_prepare);
+    tcase_add_test(tests, entries_fill_some_fields);
+}
