@@ -23,9 +23,9 @@ const Key config_keys[] = {
 
     {SECTION(sizes, "SIZE"), .words = "a whole number",
      .meaning = "A size of the model, such as `J = 8`."},
-    {SECTION(data, "FIELD"), .words = "a list, or `@FILE`",
+    {SECTION(data, "FIELD"), .words = "a list, or @FILE",
      .meaning = "The values of one field of `Data`. Wins over `[model] data`."},
-    {SECTION(init, "FIELD"), .words = "a list, or `@FILE`",
+    {SECTION(init, "FIELD"), .words = "a list, or @FILE",
      .meaning = "The starting values of one parameter. One number fills an array."},
 
     {KEY(run, seed), KEY_SEED, "1", .high = UINT64_MAX, .meaning = "Selects all random numbers."},

@@ -26,6 +26,21 @@ bool cell_number(const Cell *cell, double *number) {
     return !isnan(*number) || is_missing(cell->text);
 }
 
+const char *decimal_mark(const char *text, bool *is_certain) {
+    const char *whole = text + (*text == '-' || *text == '+'), *mark = whole;
+    while (isdigit((unsigned char)*mark))
+        mark++;
+    if (*mark != '.' && *mark != ',')
+        return NULL;
+    const char *end = mark + 1;
+    while (isdigit((unsigned char)*end))
+        end++;
+    if (*end && *end != 'e' && *end != 'E')
+        return NULL;
+    *is_certain = *end || end - mark != 4 || mark == whole || mark - whole > 3 || *whole == '0';
+    return mark;
+}
+
 CellText cell_text(const Cell *cell) {
     enum { SHOWN_BYTES = 48 };
     CellText shown;
@@ -63,8 +78,9 @@ static const char *why_not_a_number(const char *text) {
         return "";
     if (strpbrk(text, " ;\t"))
         return "; put commas between values, and no space inside one";
-    return strpbrk(text, "eE") ? " that double precision can hold"
-                               : "; write it without thousands separators";
+    if (strpbrk(text, ",'_") || strchr(text, '.') != strrchr(text, '.'))
+        return "; write it without thousands separators";
+    return strpbrk(text, "eE") ? " that double precision can hold" : "";
 }
 
 static const struct {
@@ -100,7 +116,18 @@ static void explain_misfit(const Field *field, double number, Error *err) {
                      ranges[field->type].low, ranges[field->type].high);
 }
 
+static bool may_have_thousands(const Cell *cell) {
+    bool is_certain;
+    return cell->text && decimal_mark(cell->text, &is_certain) && !is_certain;
+}
+
 bool cell_store(const Cell *cell, const Field *field, size_t index, void *bytes, Error *err) {
+    if (!scalar_is_real(field->type) && may_have_thousands(cell)) {
+        cell_refuse(cell, field, index, err);
+        error_append(
+            err, ", which may have a thousands separator; write a whole number in digits alone");
+        return false;
+    }
     double number;
     bool is_number = cell_number(cell, &number);
     if (is_number && field_holds(field, number)) {

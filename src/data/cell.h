@@ -13,6 +13,9 @@ typedef struct {
 // Reads a number, a truth value as 0 or 1, or a missing value as NaN.
 bool cell_number(const Cell *cell, double *number);
 
+// The point or comma in a number, or NULL. In 1,234 and 1.234 it might separate thousands.
+const char *decimal_mark(const char *text, bool *is_certain);
+
 // The cell as a message shows it, for use within one expression.
 typedef struct {
     char chars[64];

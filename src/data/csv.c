@@ -1,5 +1,4 @@
 // CSV is never held in memory: one pass counts and checks its rows, and later ones read the cells.
-#include <ctype.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -73,22 +72,6 @@ static bool walk_rows(const Input *input, RowVisitor *visit, void *context, Erro
     return ok;
 }
 
-// The point or comma in a number, or NULL. In 1,234 and 1.234 it might separate thousands.
-static char *decimal_mark(char *text, bool *is_certain) {
-    char *whole = text + (*text == '-' || *text == '+'), *mark = whole;
-    while (isdigit((unsigned char)*mark))
-        mark++;
-    if (*mark != '.' && *mark != ',')
-        return NULL;
-    const char *end = mark + 1;
-    while (isdigit((unsigned char)*end))
-        end++;
-    if (*end && *end != 'e' && *end != 'E')
-        return NULL;
-    *is_certain = *end || end - mark != 4 || mark == whole || mark - whole > 3 || *whole == '0';
-    return mark;
-}
-
 typedef struct {
     Origin origin; // of the first number with this mark; nowhere if none has it
     CellText example;
@@ -102,7 +85,7 @@ typedef struct {
     Origin total;  // the latest row, if it is one of them
 } Survey;
 
-static void note_mark(Survey *survey, char *text, Origin origin) {
+static void note_mark(Survey *survey, const char *text, Origin origin) {
     bool is_certain;
     const char *mark = decimal_mark(text, &is_certain);
     if (!mark)
@@ -212,9 +195,9 @@ static bool scan_row(void *context, const Row *row, size_t index, Error *err) {
         for (size_t i = 0; array->found && i < array->columns.count; i++) {
             bool is_certain;
             char *text = row->cells[array->columns.items[i]];
-            char *mark = input->table->decimal_comma ? decimal_mark(text, &is_certain) : NULL;
+            const char *mark = input->table->decimal_comma ? decimal_mark(text, &is_certain) : NULL;
             if (mark)
-                *mark = '.';
+                text[mark - text] = '.';
             Cell cell = {.text = text, .origin = row->origin};
             TRY(scan->visit(scan->context, array, index * array->columns.count + i, &cell, err));
         }

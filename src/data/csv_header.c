@@ -241,10 +241,11 @@ static bool counts_columns(const Row *row, size_t start) {
 
 static size_t lay_out_bare(const Sample *sample, size_t first, CsvTable *table) {
     const Row *row = &sample->rows.items[first];
-    *table = (CsvTable){.delimiter = sample->delimiter,
-                        .last_header_line = row->origin.line - 1,
-                        .width = row->count,
-                        .width_line = row->origin.line};
+    *table = (CsvTable){
+        .delimiter = sample->delimiter, .width = row->count, .width_line = row->origin.line};
+    for (const Row *above = sample->rows.items; above < row; above++)
+        if (above->kind != ROW_DOUBTFUL || !has_number(above)) // which may be "#N/A,2"
+            table->last_header_line = above->origin.line;
     for (size_t i = first; (i = next_values(sample, i)) < sample->rows.count; i++)
         table->filled_width = max_size(table->filled_width, filled_width(&sample->rows.items[i]));
     table->filled_width = min_size(table->filled_width, table->width);

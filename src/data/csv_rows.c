@@ -55,6 +55,7 @@ static void take_cell(void *cell, size_t length, void *context) {
         length--;
     text_append(&rows->cell_chars, chars, length);
     text_append(&rows->cell_chars, "", 1);
+    csv_set_opts(&rows->parser, CSV_REPALL_NL); // strictness ends with the cell that needed it
 }
 
 static void end_row(int terminator, void *context) {

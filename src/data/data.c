@@ -164,11 +164,6 @@ static bool bind_input(const Input *input, const Layout *layout, Target *target,
 }
 
 static bool bind_default(const Model *model, const Field *field, void *data, Error *err) {
-    if (!field->marks.fallback.count) // data_open would have refused it, had it been there
-        return refuse(
-            err, field->origin,
-            "%s is declared under an #if on a size from the data; set that size under [sizes]",
-            field->name);
     Cell cell = {.origin = field->origin};
     return model_evaluate(model, field->marks.fallback, data, &cell.number, err) &&
            fill(&cell, field, data, err);
@@ -181,7 +176,7 @@ bool data_bind(DataSources *sources, const Model *model, void *data, Error *err)
         TRY(bind_input(&sources->inputs.items[i], layout, &(Target){sources, data}, err));
     for (size_t k = 0; k < layout->fields.count; k++) {
         const Field *field = &layout->fields.items[k];
-        if (!field->marks.derived && !sources_array(sources, field->name, &input))
+        if (field->marks.fallback.count && !sources_array(sources, field->name, &input))
             TRY(bind_default(model, field, data, err));
     }
     for (size_t k = 0; k < layout->fields.count; k++) {

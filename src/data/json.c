@@ -61,6 +61,8 @@ static bool find_lines(const Input *input, const char *text, Origin origin, Erro
     bool has_keys = text[strspn(text, " \t\r\n")] == '{', at_key = false;
     Array *array = has_keys ? NULL : input->arrays.items;
     size_t depth = 0, index = 0;
+    for (size_t k = 0; k < input->arrays.count; k++)
+        input->arrays.items[k].origin = (Origin){origin.file, has_keys ? 0 : origin.line};
     for (size_t length; *text; text += length) {
         length = token_length(text);
         origin.line += *text == '\n';
@@ -150,9 +152,9 @@ static bool take_arrays(Input *input, json_t *root, const char *text, Origin sta
     TRY(take_names(input, root, err));
     if (input->is_reference && !value_of(input, first, root))
         return input_refuse_name(input, key_of(first), err);
+    TRY(find_lines(input, text, start, err)); // of the keys, since the values have no room yet
     for (Array *array = first; array < end; array++) {
         const json_t *value = value_of(input, array, root);
-        array->origin = (Origin){start.file, json_is_object(root) ? 0 : start.line};
         TRY(!value || take_shape(input, array, value, err));
     }
     TRY(find_lines(input, text, start, err));

@@ -17,7 +17,9 @@ static inline bool bind_data(const char *fields, const char *settings) {
                                     "#include <simrun/posterior.h>\ntypedef struct { %s } Data;\n"
                                     "typedef struct { real mu, z[2][2], w DERIVED; } Params;\n"
                                     "real log_prior(shared const Params *p, global const Data *d) "
-                                    "{ return 0; }\n",
+                                    "{ return 0; }\n"
+                                    "void prepare(global Data *d) {}\n"
+                                    "void derive(shared Params *p, global const Data *d) {}\n",
                                     fields));
     write_file("run.ini", arena_printf(arena, err, "[model]\nfile = m.cl\n%s\n", settings));
     DataSources *sources = NULL;

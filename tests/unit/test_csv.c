@@ -95,6 +95,8 @@ static const struct {
      "!t.csv:2: '1,200' may have a decimal mark or a thousands"},
     {TABLE, BY_NAME, "y;n\n1;12.000\n", "!t.csv:2: 12.000 may have a decimal mark or a thousands"},
     {TABLE, BY_NAME, "y;n\n1,5;2\n3;12.000\n", "!t.csv:2: '1,5' has a comma, but 12.000 on line 3"},
+    {TABLE, BY_NAME, "y;n\n1.5;12.000\n", "!t.csv:2: n[0] is 12.000, which may have a thousands"},
+    {"real X[N][K];", WHOLE, "#DIV/0!,2\n3,4\n", "!t.csv:1: this line may be a comment or a row"},
     {TABLE, BY_NAME, "y;n\n1.234,5;2\n", "!without thousands separators"},
     {TABLE, BY_NAME, "id,y,n\n#1,1,2\n", "!t.csv:2: this line may be a comment or a row"},
     {TABLE, BY_NAME, "id,y,n\na,1,2\nb,1,2\nTotal,2,4\n",
@@ -165,6 +167,7 @@ START_TEST(scrambled_files_are_read_or_refused) {
     static const char *const pieces[] = {"y",  "n",  "1",  "2.5", ",",  ",", ";",
                                          "\t", "\n", "\n", "\r",  "\"", "#", " "};
     uint64_t state = 3;
+    int read_count = 0;
     for (int trial = 0; trial < 300; trial++) {
         Text text = {.arena = arena};
         text_printf(&text, "%s", pick(&state, "y,n\n", ""));
@@ -172,8 +175,10 @@ START_TEST(scrambled_files_are_read_or_refused) {
             text_printf(&text, "%s", pieces[(size_t)(next_uniform(&state) * 1e6) % LENGTH(pieces)]);
         write_file("t.csv", text.chars);
         bool ok = trial % 3 ? bind_data(TABLE, BY_NAME) : bind_data("real X[N][K];", WHOLE);
-        ck_assert(ok || err->status == STATUS_BAD_INPUT);
+        ck_assert_msg(ok || (err->status == STATUS_BAD_INPUT), "%s", err->message);
+        read_count += ok;
     }
+    ck_assert_int_gt(read_count, 0);
 }
 END_TEST
 

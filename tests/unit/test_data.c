@@ -19,7 +19,6 @@ static const struct {
      "A: 1 2; B: 3 4; y: 5; v: 0"},
     {DEFAULT_K "real X[N][K], v[N] DEFAULT(0);", "X = 1, 2, 3, 4", "X: 1 2 3 4; v: 0 0"},
     {DEFAULT_K "real X[2][K];", "X = 1, 2, 3, 4, 5, 6", "X: 1 2 3 4 5 6"},
-    {"real y[N];\n#if N == 2\nreal s;\n#endif\n", "y = 1, 2", "!s is declared under an #if"},
     {"real X[N][K];", "X = 1, 2, 3, 4", "![sizes]"},
     {"real X[N][K];", "X = [[1, 2],\n[3, 4]]", "X: 1 2 3 4"},
     {"real v[N] DEFAULT(2);", "N = 3", "v: 2 2 2"},
