@@ -76,8 +76,9 @@ static bool has_number(const Row *row) {
     for (size_t i = 0; i < row->count; i++) {
         const char *text = row->cells[i];
         double number;
+        bool truth;
         if (isdigit((unsigned char)text[strspn(text, "+-.,")]) ||
-            (*text && cell_number(&(Cell){.text = text}, &number)))
+            (*text && !parse_truth(text, &truth) && cell_number(&(Cell){.text = text}, &number)))
             return true;
     }
     return false;
@@ -255,6 +256,22 @@ static size_t lay_out_bare(const Sample *sample, size_t first, CsvTable *table) 
     return table->filled_width;
 }
 
+static bool has_truth(const Row *row) {
+    bool truth;
+    for (size_t i = 0; i < row->count; i++)
+        if (parse_truth(row->cells[i], &truth))
+            return true;
+    return false;
+}
+
+// Above rows of numbers, "yes,no" is a header.
+static bool holds_values(const Sample *sample, size_t index) {
+    const Row *rows = sample->rows.items;
+    size_t next = next_values(sample, index + 1);
+    return has_number(&rows[index]) ||
+           (has_truth(&rows[index]) && (next == sample->rows.count || has_truth(&rows[next])));
+}
+
 // Rows without a number, above the first that has one, are titles. The last of them is the header
 // if it is about as wide as the values. A first column without a name holds row names.
 static bool find_matrix(Input *input, const Sample *sample, CsvTable *table, Error *err) {
@@ -264,7 +281,7 @@ static bool find_matrix(Input *input, const Sample *sample, CsvTable *table, Err
     for (; first < sample->rows.count; first = next_values(sample, first + 1)) {
         bool is_pandas =
             header == SIZE_MAX && !*rows[first].cells[0] && counts_columns(&rows[first], 1);
-        if (has_number(&rows[first]) && !is_pandas)
+        if (holds_values(sample, first) && !is_pandas)
             break;
         header = first;
     }

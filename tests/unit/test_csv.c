@@ -35,6 +35,7 @@ END_TEST
 static const char *const saved_matrices[] = {
     "1.5,2\n3,4\n",
     "a,b\n1.5,2\n3,4\n",
+    "yes,no\n1.5,2\n3,4\n",
     "1,5;2\n3;4\n",
     "A title, with; marks\n\na\tb\n1.5\t2\n3\t4\n",
     "A title\n1.5,2\n3,4\n",
@@ -65,6 +66,7 @@ static const struct {
     {"real x[N], y[N] MISSING;", BY_NAME, "x,y\n1,\n,\n2,NA\n3,4\n", "x: 1 2 3; y: nan nan 4"},
     {"real y[N] MISSING;", BY_NAME, "y\n1\n\"\"\n2\n\n", "y: 1 nan 2"},
     {"real y[N];", BY_NAME, "kind,y\ntotal,1\npart,2\ntotal,3\n", "y: 1 2 3"},
+    {"bool X[N][K];", WHOLE, "TRUE,FALSE\nFALSE,FALSE\n", "X: 1 0 0 0"},
     {"real X[N];", WHOLE, "1,2,3\n", "X: 1 2 3"},
     {"real X[N][K];", WHOLE, "x\n1\n2\n", "X: 1 2"},
     {"real X[N][2] MISSING;", WHOLE, "NA,NA\n3,4\n", "X: nan nan 3 4"},
