@@ -23,6 +23,7 @@ include src/config/local.mk
 include src/stats/local.mk
 include src/model/local.mk
 include src/model/gradient/local.mk
+include src/model/glue/local.mk
 include src/data/local.mk
 include src/device/local.mk
 include src/store/local.mk

@@ -1,1 +1,24 @@
-kernel_files += kernels/engine/self_test.cl
+kernel_files += \
+    kernels/engine/blocks.cl \
+    kernels/engine/posterior/adapt.cl \
+    kernels/engine/posterior/chain.h \
+    kernels/engine/posterior/chees.cl \
+    kernels/engine/posterior/constraints.h \
+    kernels/engine/posterior/density.h \
+    kernels/engine/posterior/emit.cl \
+    kernels/engine/posterior/ensemble.cl \
+    kernels/engine/posterior/hamiltonian.h \
+    kernels/engine/posterior/hooks.h \
+    kernels/engine/posterior/inspect.cl \
+    kernels/engine/posterior/metric.h \
+    kernels/engine/posterior/metropolis.cl \
+    kernels/engine/posterior/nuts.cl \
+    kernels/engine/posterior/proposals.h \
+    kernels/engine/posterior/protocol.h \
+    kernels/engine/posterior/resample.cl \
+    kernels/engine/posterior/slices.h \
+    kernels/engine/posterior/start.cl \
+    kernels/engine/posterior/worker.h \
+    kernels/engine/prepare.cl \
+    kernels/engine/self_test.cl \
+    kernels/engine/wide.h

@@ -24,4 +24,11 @@ typedef float2 real2;
 #define SIMRUN_INLINE static inline __attribute__((always_inline))
 #define SIMRUN_OVERLOAD SIMRUN_INLINE __attribute__((overloadable))
 
+// An array stays in a GPU's registers only if every index is a constant.
+#if SIMRUN_GPU
+#define SIMRUN_GPU_UNROLL _Pragma("unroll")
+#else
+#define SIMRUN_GPU_UNROLL
+#endif
+
 #endif

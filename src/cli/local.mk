@@ -1,1 +1,8 @@
-simrun_SOURCES += src/cli/main.c
+simrun_SOURCES += \
+    src/cli/arguments.c src/cli/arguments.h \
+    src/cli/check.c \
+    src/cli/commands.h \
+    src/cli/devices.c \
+    src/cli/main.c \
+    src/cli/run.c \
+    src/cli/summary.c

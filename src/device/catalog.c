@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,7 +109,21 @@ static bool require_a_device(const Catalog *catalog, Error *err) {
                 catalog->items[0].name);
 }
 
+// A CPU runtime keeps private memory on its threads' stacks, which by default shrink to 2 MiB
+// under `ulimit -s unlimited`.
+static bool enlarge_thread_stacks(Error *err) {
+    pthread_attr_t attributes;
+    int code = pthread_attr_init(&attributes);
+    if (code == 0) {
+        code = pthread_attr_setstacksize(&attributes, (size_t)2 * CPU_PRIVATE_BYTES);
+        code = code ? code : pthread_setattr_default_np(&attributes);
+        pthread_attr_destroy(&attributes);
+    }
+    return code == 0 || fail(err, "cannot size the threads' stacks: %s", strerror(code));
+}
+
 bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
+    TRY(enlarge_thread_stacks(err));
     *catalog = (Catalog){0};
     cl_uint count = 0;
     cl_int code = clGetPlatformIDs(0, NULL, &count);

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "config/config.h"
 
+// The private memory that a work-group may use on a CPU.
+enum { CPU_PRIVATE_BYTES = 16 << 20 };
+
 typedef struct {
     struct _cl_device_id *id;
     size_t platform_number, number;

@@ -1,0 +1,44 @@
+# Host and device share kernels/engine/posterior/protocol.h.
+AM_CPPFLAGS += -I$(srcdir)/kernels
+
+libsimrun_a_SOURCES += \
+    src/engine/block_sums.c \
+    src/engine/block_sums.h \
+    src/engine/job.c \
+    src/engine/job.h \
+    src/engine/pace.c \
+    src/engine/pace.h \
+    src/engine/posterior/chains.c \
+    src/engine/posterior/chains.h \
+    src/engine/posterior/check.c \
+    src/engine/posterior/chees.c \
+    src/engine/posterior/collapse.c \
+    src/engine/posterior/collapse.h \
+    src/engine/posterior/draws.c \
+    src/engine/posterior/draws.h \
+    src/engine/posterior/ensemble.c \
+    src/engine/posterior/inspector.c \
+    src/engine/posterior/inspector.h \
+    src/engine/posterior/metropolis.c \
+    src/engine/posterior/nuts.c \
+    src/engine/posterior/plan.c \
+    src/engine/posterior/plan.h \
+    src/engine/posterior/posterior.c \
+    src/engine/posterior/posterior.h \
+    src/engine/posterior/review.c \
+    src/engine/posterior/review.h \
+    src/engine/posterior/sampler.h \
+    src/engine/posterior/samplers.c \
+    src/engine/posterior/smc.c \
+    src/engine/posterior/start.c \
+    src/engine/posterior/start.h \
+    src/engine/posterior/tuner.c \
+    src/engine/posterior/tuner.h \
+    src/engine/posterior/warm_up.c \
+    src/engine/posterior/warm_up.h \
+    src/engine/progress.c \
+    src/engine/progress.h \
+    src/engine/recorder.c \
+    src/engine/recorder.h \
+    src/engine/run.c \
+    src/engine/run.h

@@ -10,3 +10,7 @@ libsimrun_a_SOURCES += \
     src/stats/spread.h
 unit_tests += tests/unit/test_diagnostics
 EXTRA_DIST += tests/unit/chains.h
+
+libsimrun_a_SOURCES += \
+    src/stats/linear_algebra.c src/stats/linear_algebra.h \
+    src/stats/metric.c src/stats/metric.h

@@ -1,0 +1,112 @@
+// What all samplers do around a transition: choose its step size, and record how it went.
+#ifndef SIMRUN_CHAIN_H
+#define SIMRUN_CHAIN_H
+
+#include <engine/posterior/density.h>
+#include <engine/posterior/metric.h>
+
+// The leader's copy of a chain's scalars during a launch.
+typedef struct {
+    simrun_density density;
+    real own_step;
+    bool uses_own_step;
+    ulong tallies[SIMRUN_TALLIES];
+} simrun_chain;
+
+typedef struct {
+    real acceptance, step_size;
+    simrun_wide energy;
+    int steps;
+    bool diverged, non_finite, at_limit;
+    bool blocked; // by the model's own rejection, which no step size would have avoided
+} simrun_transition;
+
+SIMRUN_INLINE simrun_density simrun_load_density(const simrun_worker *w) {
+    return (simrun_density){
+        {SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY), SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY_LOW)},
+        {SIMRUN_STATUS(w, SIMRUN_LOG_LIKELIHOOD), SIMRUN_STATUS(w, SIMRUN_LOG_LIKELIHOOD_LOW)}};
+}
+
+SIMRUN_INLINE void simrun_store_density(const simrun_worker *w, simrun_density density) {
+    SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY) = density.total.high;
+    SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY_LOW) = density.total.low;
+    SIMRUN_STATUS(w, SIMRUN_LOG_LIKELIHOOD) = density.likelihood.high;
+    SIMRUN_STATUS(w, SIMRUN_LOG_LIKELIHOOD_LOW) = density.likelihood.low;
+}
+
+// Makes the worker's position the chain's.
+SIMRUN_INLINE void simrun_move_here(const simrun_worker *w) {
+    simrun_store(w->position, w->x);
+    if (SIMRUN_GRADIENTS)
+        simrun_store(w->gradient, w->g);
+}
+
+SIMRUN_INLINE simrun_chain simrun_open_chain(const simrun_worker *w) {
+    simrun_chain chain = {0};
+    if (w->leads) {
+        chain.density = simrun_load_density(w);
+        chain.own_step = SIMRUN_STATUS(w, SIMRUN_OWN_STEP);
+        chain.uses_own_step =
+            w->launch.phase == SIMRUN_APPROACHING ||
+            (w->launch.phase == SIMRUN_ADAPTING && SIMRUN_STATUS(w, SIMRUN_LAGGING) != 0);
+    }
+    return chain;
+}
+
+SIMRUN_INLINE void simrun_close_chain(const simrun_worker *w, const simrun_chain *chain) {
+    if (!w->leads)
+        return;
+    simrun_store_density(w, chain->density);
+    for (int i = 0; i < SIMRUN_TALLIES; i++)
+        w->tallies[i] += chain->tallies[i];
+}
+
+SIMRUN_INLINE Rng simrun_transition_stream(const simrun_worker *w, uint number) {
+    return simrun_stream(w->launch.seed, SIMRUN_PURPOSE_TRANSITION, w->chain, 0, number);
+}
+
+SIMRUN_INLINE real simrun_step_size(const simrun_chain *chain, real common) {
+    return chain->uses_own_step ? chain->own_step : common;
+}
+
+SIMRUN_INLINE global real *simrun_draw_rows(const simrun_worker *w, uint chain, uint draw) {
+    return simrun_rows_of(w->draws, (size_t)draw * simrun_padded_chains(w->launch) + chain,
+                          SIMRUN_DRAW_POSITION + SIMRUN_DIMENSION);
+}
+
+SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *chain,
+                                    const simrun_transition *transition, uint draw) {
+    global real *rows = simrun_draw_rows(w, w->chain, draw);
+    SIMRUN_ROW(rows, SIMRUN_DRAW_LOG_DENSITY) = chain->density.total.high;
+    SIMRUN_ROW(rows, SIMRUN_DRAW_LOG_DENSITY_LOW) = chain->density.total.low;
+    SIMRUN_ROW(rows, SIMRUN_DRAW_ENERGY) = transition->energy.high;
+    SIMRUN_ROW(rows, SIMRUN_DRAW_ENERGY_LOW) = transition->energy.low;
+    SIMRUN_ROW(rows, SIMRUN_DRAW_ACCEPTANCE) = transition->acceptance;
+    SIMRUN_ROW(rows, SIMRUN_DRAW_STEP_SIZE) = transition->step_size;
+    SIMRUN_ROW(rows, SIMRUN_DRAW_STEPS) = transition->steps;
+    SIMRUN_ROW(rows, SIMRUN_DRAW_DIVERGED) = transition->diverged;
+    simrun_load(w->x, w->position);
+    simrun_store(&SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION), w->x);
+}
+
+SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
+                                 const simrun_transition *transition, uint number) {
+    if (w->launch.phase != SIMRUN_SAMPLING) {
+        SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE) = transition->acceptance;
+        SIMRUN_STATUS(w, SIMRUN_BLOCKED) = transition->blocked;
+        return;
+    }
+    chain->tallies[SIMRUN_EVALUATIONS] += transition->steps;
+    chain->tallies[SIMRUN_DIVERGENCES] += transition->diverged;
+    chain->tallies[SIMRUN_NON_FINITE] += transition->non_finite;
+    chain->tallies[SIMRUN_AT_LIMIT] += transition->at_limit;
+    uint in_batch = number - w->launch.batch_start, draw = in_batch / w->launch.thin;
+    if (in_batch + 1 == (draw + 1) * w->launch.thin)
+        simrun_keep_draw(w, chain, transition, draw);
+}
+
+SIMRUN_INLINE real simrun_acceptance(real energy_error) {
+    return exp(-fmax(energy_error, (real)0));
+}
+
+#endif

@@ -1,0 +1,44 @@
+// The two ends of a Hamiltonian trajectory.
+#ifndef SIMRUN_HAMILTONIAN_H
+#define SIMRUN_HAMILTONIAN_H
+
+#include <engine/posterior/chain.h>
+
+// An energy error past this is a divergence, as in Stan.
+#define SIMRUN_DIVERGENT_ERROR 1000
+
+typedef struct {
+    simrun_wide energy;
+    real error; // against the start; infinite where the point cannot be taken
+    bool diverged, blocked, non_finite;
+} simrun_verdict;
+
+SIMRUN_INLINE simrun_wide simrun_energy(const simrun_worker *w, simrun_density density) {
+    return simrun_wide_sum(simrun_kinetic_energy(w), simrun_wide_negative(density.total));
+}
+
+// Puts the worker at the chain's position with a new momentum, and returns the energy.
+SIMRUN_INLINE simrun_wide simrun_set_out(const simrun_worker *w, const simrun_chain *chain,
+                                         Rng *rng) {
+    simrun_load(w->x, w->position);
+    simrun_load(w->g, w->gradient);
+    simrun_draw_momentum(w, rng);
+    return simrun_energy(w, chain->density);
+}
+
+// Ends a leapfrog step with its half kick. A density that is not finite is the model's own wall
+// if the trajectory was calm until then, and otherwise the overflow of a divergence.
+SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, real step,
+                                           simrun_density density, simrun_wide start_energy) {
+    simrun_verdict verdict = {.non_finite = simrun_is_broken(density)};
+    if (!isfinite(density.total.high))
+        verdict.blocked = simrun_kinetic_energy(w).high < SIMRUN_DIMENSION + SIMRUN_DIVERGENT_ERROR;
+    simrun_kick(w, step / 2);
+    verdict.energy = simrun_energy(w, density);
+    real error = simrun_wide_difference(verdict.energy, start_energy);
+    verdict.error = isfinite(error) ? error : INFINITY;
+    verdict.diverged = verdict.error > SIMRUN_DIVERGENT_ERROR && !verdict.blocked;
+    return verdict;
+}
+
+#endif

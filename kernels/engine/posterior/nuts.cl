@@ -1,0 +1,182 @@
+// Multinomial NUTS (Hoffman and Gelman, 2014; Betancourt, 2017) as a state machine. Every tick is
+// one leapfrog step for every chain, wherever each is in its tree, so none waits for the deepest.
+#include <engine/posterior/hamiltonian.h>
+
+// Scratch vectors. The worker stands at one end of the trajectory, and the other is stored.
+enum {
+    SIMRUN_FAR_POSITION,
+    SIMRUN_FAR_GRADIENT,
+    SIMRUN_CANDIDATE_POSITION, // the draw from the subtree being built
+    SIMRUN_CANDIDATE_GRADIENT,
+    SIMRUN_SPANS // the whole tree's, then a finished subtree's at each level
+};
+
+// Of a stretch of trajectory: the sum of its momenta, the oldest and the newest.
+typedef struct {
+    global real *sum, *first, *last;
+} simrun_span;
+
+typedef struct {
+    Rng rng;
+    simrun_transition transition;
+    simrun_wide start_energy, candidate_energy;
+    simrun_density candidate;
+    real log_weight, subtree_log_weight;
+    real step;  // negative going back in time
+    int depth;  // doublings finished
+    int leaves; // of the subtree being built
+} simrun_tree;
+
+#define SIMRUN_WHOLE_TREE (-1)
+
+SIMRUN_INLINE simrun_span simrun_span_at(const simrun_worker *w, int level) {
+    int number = SIMRUN_SPANS + SIMRUN_NUTS_VECTORS_PER_LEVEL * (level + 1);
+    return (simrun_span){simrun_vector(w->scratch, number), simrun_vector(w->scratch, number + 1),
+                         simrun_vector(w->scratch, number + 2)};
+}
+
+SIMRUN_INLINE void simrun_start_span(const simrun_worker *w, simrun_span span) {
+    simrun_store(span.sum, w->r);
+    simrun_store(span.first, w->r);
+    simrun_store(span.last, w->r);
+}
+
+// Joins two neighbouring spans, of which the newer ends at the worker, and says if they turn back:
+// as a whole, or either one with the first point of the other.
+SIMRUN_INLINE bool simrun_join(const simrun_worker *w, simrun_span older, simrun_span newer,
+                               simrun_span joined) {
+    real2 whole = 0, older_on = 0, newer_back = 0;
+    SIMRUN_EACH(k) {
+        real older_sum = SIMRUN_ROW(older.sum, k), newer_sum = SIMRUN_ROW(newer.sum, k);
+        real first = SIMRUN_ROW(older.first, k), last = w->r[k];
+        real before_seam = SIMRUN_ROW(older.last, k), after_seam = SIMRUN_ROW(newer.first, k);
+        whole += (older_sum + newer_sum) * (real2)(first, last);
+        older_on += (older_sum + after_seam) * (real2)(first, after_seam);
+        newer_back += (before_seam + newer_sum) * (real2)(before_seam, last);
+        SIMRUN_ROW(joined.sum, k) = older_sum + newer_sum;
+        SIMRUN_ROW(joined.first, k) = first;
+        SIMRUN_ROW(joined.last, k) = last;
+    }
+    return any(fmin(whole, fmin(older_on, newer_back)) <= (real)0);
+}
+
+SIMRUN_INLINE void simrun_exchange_with(shared real *own, global real *rows) {
+    SIMRUN_EACH(k) {
+        real other = SIMRUN_ROW(rows, k);
+        SIMRUN_ROW(rows, k) = own[k];
+        own[k] = other;
+    }
+}
+
+SIMRUN_INLINE void simrun_go_to_far_end(const simrun_worker *w) {
+    simrun_span tree = simrun_span_at(w, SIMRUN_WHOLE_TREE);
+    simrun_exchange_with(w->x, simrun_vector(w->scratch, SIMRUN_FAR_POSITION));
+    simrun_exchange_with(w->g, simrun_vector(w->scratch, SIMRUN_FAR_GRADIENT));
+    simrun_exchange_with(w->r, tree.first);
+    simrun_store(tree.last, w->r);
+}
+
+SIMRUN_INLINE void simrun_plant(const simrun_worker *w, const simrun_chain *chain,
+                                simrun_tree *tree, uint number) {
+    real step = simrun_step_size(chain, w->launch.step_size);
+    *tree = (simrun_tree){.rng = simrun_transition_stream(w, number), .step = step};
+    tree->start_energy = simrun_set_out(w, chain, &tree->rng);
+    tree->transition = (simrun_transition){.step_size = step, .energy = tree->start_energy};
+    simrun_store(simrun_vector(w->scratch, SIMRUN_FAR_POSITION), w->x);
+    simrun_store(simrun_vector(w->scratch, SIMRUN_FAR_GRADIENT), w->g);
+    simrun_start_span(w, simrun_span_at(w, SIMRUN_WHOLE_TREE));
+}
+
+SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_tree *tree) {
+    if (tree->leaves == 0 && rng_bits(&tree->rng) >> 31) {
+        simrun_go_to_far_end(w);
+        tree->step = -tree->step;
+    }
+    simrun_kick(w, tree->step / 2);
+    simrun_drift(w, tree->step);
+}
+
+SIMRUN_INLINE real simrun_log_add(real a, real b) {
+    return fmax(a, b) + log(1 + exp(-fabs(a - b)));
+}
+
+// The new point becomes the subtree's draw with its share of the weight so far.
+SIMRUN_INLINE void simrun_offer_leaf(const simrun_worker *w, simrun_tree *tree,
+                                     simrun_density density, simrun_verdict leaf) {
+    tree->subtree_log_weight =
+        tree->leaves ? simrun_log_add(tree->subtree_log_weight, -leaf.error) : -leaf.error;
+    if (rng_uniform(&tree->rng) < exp(-leaf.error - tree->subtree_log_weight)) {
+        simrun_store(simrun_vector(w->scratch, SIMRUN_CANDIDATE_POSITION), w->x);
+        simrun_store(simrun_vector(w->scratch, SIMRUN_CANDIDATE_GRADIENT), w->g);
+        tree->candidate = density;
+        tree->candidate_energy = leaf.energy;
+    }
+}
+
+// A finished subtree's draw is favoured over the old tree's.
+SIMRUN_INLINE void simrun_offer_subtree(const simrun_worker *w, simrun_chain *chain,
+                                        simrun_tree *tree) {
+    if (rng_uniform(&tree->rng) < exp(tree->subtree_log_weight - tree->log_weight)) {
+        simrun_copy(w->position, simrun_vector(w->scratch, SIMRUN_CANDIDATE_POSITION));
+        simrun_copy(w->gradient, simrun_vector(w->scratch, SIMRUN_CANDIDATE_GRADIENT));
+        chain->density = tree->candidate;
+        tree->transition.energy = tree->candidate_energy;
+    }
+    tree->log_weight = simrun_log_add(tree->log_weight, tree->subtree_log_weight);
+}
+
+// Adds the new point to the tree, and says whether the tree grows on. Subtrees finish as the bits
+// of a counter carry: the leaf joins one stored span for each trailing 1 of its number.
+SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain, simrun_tree *tree,
+                                   simrun_density density) {
+    simrun_transition *transition = &tree->transition;
+    simrun_verdict leaf = simrun_arrive(w, tree->step, density, tree->start_energy);
+    transition->steps++;
+    transition->acceptance += simrun_acceptance(leaf.error);
+    transition->diverged = leaf.diverged;
+    transition->non_finite = leaf.non_finite;
+    if (leaf.diverged || leaf.blocked)
+        return false;
+    simrun_offer_leaf(w, tree, density, leaf);
+
+    int level = popcount(tree->leaves & ~(tree->leaves + 1));
+    simrun_span subtree = simrun_span_at(w, level);
+    simrun_start_span(w, subtree);
+    for (int below = 0; below < level; below++)
+        if (simrun_join(w, simrun_span_at(w, below), subtree, subtree))
+            return false;
+    tree->leaves++;
+    if (level < tree->depth)
+        return true;
+
+    simrun_offer_subtree(w, chain, tree);
+    simrun_span whole = simrun_span_at(w, SIMRUN_WHOLE_TREE);
+    if (simrun_join(w, whole, subtree, whole))
+        return false;
+    tree->leaves = 0;
+    transition->at_limit = ++tree->depth == w->launch.limit;
+    return !transition->at_limit;
+}
+
+SIMRUN_KERNEL(simrun_advance) {
+    SIMRUN_WORKER(w);
+    if (simrun_is_idle(w))
+        return;
+    simrun_chain own = simrun_open_chain(w);
+    simrun_tree tree;
+    bool growing = false, busy = w->leads;
+    uint made = 0;
+    do {
+        if (busy && !growing)
+            simrun_plant(w, &own, &tree, launch.first + made);
+        if (busy)
+            simrun_begin_step(w, &tree);
+        simrun_density density = simrun_evaluate(w);
+        if (busy && !(growing = simrun_end_step(w, &own, &tree, density))) {
+            tree.transition.acceptance /= tree.transition.steps;
+            simrun_record(w, &own, &tree.transition, launch.first + made);
+            busy = ++made < launch.count;
+        }
+    } while (simrun_any_busy(w, busy));
+    simrun_close_chain(w, &own);
+}

@@ -1,0 +1,88 @@
+// What the host and the posterior's kernels agree on. This is both C and OpenCL C.
+#ifndef SIMRUN_POSTERIOR_PROTOCOL_H
+#define SIMRUN_POSTERIOR_PROTOCOL_H
+
+// Rows of status[row][chain]. Each _LOW follows the high part of its two-real total.
+enum {
+    SIMRUN_LOG_DENSITY,
+    SIMRUN_LOG_DENSITY_LOW,
+    SIMRUN_LOG_LIKELIHOOD,
+    SIMRUN_LOG_LIKELIHOOD_LOW,
+    SIMRUN_OWN_STEP,           // the step size of a chain that does not use the common one
+    SIMRUN_LAGGING,            // 1 if adaptation ignores the chain, which then uses its own step
+    SIMRUN_ACCEPTANCE,         // of the last transition
+    SIMRUN_BLOCKED,            // 1 if the model itself rejected the last proposal
+    SIMRUN_WINDOW_LOG_DENSITY, // this and the next: sums since the chains were last reviewed
+    SIMRUN_WINDOW_ACCEPTANCE,
+    SIMRUN_STATUS_ROWS
+};
+
+// Rows of terms[row][chain], which adaptation sums across chains. All are 0 for a lagging chain.
+enum {
+    SIMRUN_TERM_ONE,
+    SIMRUN_TERM_ACCEPTANCE,
+    SIMRUN_TERM_BLOCKED,
+    SIMRUN_TERM_LENGTH_SLOPE, // of ChEES against the logarithm of the trajectory's length
+    SIMRUN_TERM_VECTORS,      // the whitened position, then the whitened gradient
+};
+
+// Entries of tallies[chain][entry].
+enum { SIMRUN_EVALUATIONS, SIMRUN_DIVERGENCES, SIMRUN_NON_FINITE, SIMRUN_AT_LIMIT, SIMRUN_TALLIES };
+
+// A kept draw's rows; its position follows them.
+enum {
+    SIMRUN_DRAW_LOG_DENSITY,
+    SIMRUN_DRAW_LOG_DENSITY_LOW,
+    SIMRUN_DRAW_ENERGY,
+    SIMRUN_DRAW_ENERGY_LOW,
+    SIMRUN_DRAW_ACCEPTANCE,
+    SIMRUN_DRAW_STEP_SIZE,
+    SIMRUN_DRAW_STEPS,
+    SIMRUN_DRAW_DIVERGED,
+    SIMRUN_DRAW_POSITION
+};
+
+// What simrun_inspect finds at a point; the gradient follows.
+enum {
+    SIMRUN_FOUND_LOG_DENSITY,
+    SIMRUN_FOUND_LOG_DENSITY_LOW,
+    SIMRUN_FOUND_PLAIN_DENSITY, // from the hooks themselves, not their _grad forms
+    SIMRUN_FOUND_LOG_PRIOR,
+    SIMRUN_FOUND_BAD_OBSERVATION, // the first whose term is not finite, or -1
+    SIMRUN_FOUND_BAD_TERM,
+    SIMRUN_FOUND_GRADIENT
+};
+
+// The vectors of scratch that each sampler needs per chain.
+enum {
+    SIMRUN_CHEES_VECTORS = 3,
+    SIMRUN_NUTS_VECTORS = 7,
+    SIMRUN_NUTS_VECTORS_PER_LEVEL = 3,
+};
+
+// The work-items that weigh the chains for resampling.
+enum { SIMRUN_WEIGHERS = 64 };
+
+typedef enum {
+    SIMRUN_APPROACHING, // every chain finds its own way to the bulk
+    SIMRUN_ADAPTING,
+    SIMRUN_SAMPLING,
+} simrun_phase;
+
+typedef struct {
+    unsigned long seed;
+    unsigned chains;
+    unsigned superchain_length; // chains that share a starting point
+    unsigned phase;
+    unsigned first, count; // transitions to make, or the draws of a batch to write out
+    unsigned batch_start;  // the first transition of the batch being filled
+    unsigned batch_room;   // the draws, over all chains, that the output has room for
+    unsigned thin, draws;
+    unsigned limit;                     // of steps, doublings or proposals in a transition
+    unsigned moving_half;               // of an ensemble
+    unsigned reset_steps;               // chains guess their own step sizes again
+    float step_size, trajectory_length; // in whitened coordinates
+    float beta;                         // the likelihood's power
+} simrun_launch;
+
+#endif

@@ -1,0 +1,136 @@
+// What a work-item knows of its chain. A group holds SIMRUN_GROUP_CHAINS chains side by side, each
+// with SIMRUN_SLICES work-items that share its observations. Slice 0, the leader, runs the sampler.
+#ifndef SIMRUN_WORKER_H
+#define SIMRUN_WORKER_H
+
+#include <engine/posterior/protocol.h>
+#include <engine/wide.h>
+
+#define SIMRUN_GROUP (SIMRUN_GROUP_CHAINS * SIMRUN_SLICES)
+
+#if SIMRUN_DIMENSION <= 32
+#define SIMRUN_UNROLL SIMRUN_GPU_UNROLL
+#else
+#define SIMRUN_UNROLL
+#endif
+
+#define SIMRUN_EACH(k) SIMRUN_UNROLL for (int k = 0; k < SIMRUN_DIMENSION; k++)
+
+// A chain's rows in global memory are interleaved with those of its group, for coalesced access.
+#define SIMRUN_ROW(rows, k) (rows)[(k)*SIMRUN_GROUP_CHAINS]
+
+SIMRUN_INLINE global real *simrun_rows_of(global real *buffer, size_t chain, size_t rows) {
+    return buffer + chain / SIMRUN_GROUP_CHAINS * rows * SIMRUN_GROUP_CHAINS +
+           chain % SIMRUN_GROUP_CHAINS;
+}
+
+SIMRUN_INLINE global real *simrun_vector(global real *rows, int number) {
+    return &SIMRUN_ROW(rows, (size_t)number * SIMRUN_DIMENSION);
+}
+
+// The storage that `shared` points to: the parameters and their slopes, and the position,
+// gradient and momentum in free coordinates.
+typedef struct {
+    Params params, slopes;
+    real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION];
+} simrun_storage;
+
+_Static_assert(sizeof(simrun_storage) <= SIMRUN_STORAGE_BYTES, "the host's estimate is too small");
+
+// Buffers are aligned, and a compiler that knows it can join neighbouring loads.
+typedef struct __attribute__((aligned(16))) {
+    Data fields;
+} simrun_aligned_data;
+
+typedef struct {
+    simrun_launch launch;
+    uint chain, slice;
+    bool leads;
+    global const Data *data;
+    global const real *metric;
+    global real *states; // of all chains: position, then gradient
+    global real *position, *gradient, *status, *scratch, *draws;
+    global ulong *tallies;
+    local real *exchange;
+    shared Params *params, *slopes;
+    shared real *x, *g, *r;
+} simrun_worker;
+
+SIMRUN_INLINE uint simrun_padded_chains(simrun_launch launch) {
+    return (launch.chains + SIMRUN_GROUP_CHAINS - 1) / SIMRUN_GROUP_CHAINS * SIMRUN_GROUP_CHAINS;
+}
+
+#define SIMRUN_STATUS(w, row) (w)->status[(size_t)(row)*simrun_padded_chains((w)->launch)]
+
+// Separate private variables, so that one dynamic index does not push them all out of registers.
+#ifdef SIMRUN_SHARED_IS_private
+#define SIMRUN_STORAGE     \
+    Params params, slopes; \
+    real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION]
+#define SIMRUN_STORED(name) name
+#elif defined(SIMRUN_SHARED_IS_local)
+#define SIMRUN_STORAGE local simrun_storage storage[SIMRUN_GROUP]
+#define SIMRUN_STORED(name) storage[get_local_id(0)].name
+#else
+#define SIMRUN_STORAGE
+#define SIMRUN_STORED(name) spill[get_global_id(0)].name
+#endif
+
+// A row of the slices' exchange; the padding avoids bank conflicts.
+#define SIMRUN_EXCHANGE_ROW (SIMRUN_GROUP + SIMRUN_GROUP_CHAINS)
+
+// Every kernel takes the same arguments; the meaning of `extra` is its own.
+#define SIMRUN_KERNEL(name)                                                           \
+    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(       \
+        simrun_launch launch, global const simrun_aligned_data *restrict data,        \
+        global const real *restrict metric, global real *states, global real *status, \
+        global real *scratch, global real *draws, global ulong *tallies,              \
+        global simrun_storage *spill, global uchar *extra)
+
+// Opens a kernel: declares the storage, and `w` for this work-item. Buffers are padded to whole
+// groups, since every work-item of a split group must reach its barriers.
+#define SIMRUN_WORKER(w)                                                                          \
+    local real exchange[SIMRUN_SLICES > 1 ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1];      \
+    SIMRUN_STORAGE;                                                                               \
+    uint slice = SIMRUN_SLICES > 1 ? get_local_id(0) / SIMRUN_GROUP_CHAINS : 0;                   \
+    uint chain = get_group_id(0) * SIMRUN_GROUP_CHAINS + get_local_id(0) % SIMRUN_GROUP_CHAINS;   \
+    global real *state = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);                     \
+    const simrun_worker worker = {.launch = launch,                                               \
+                                  .chain = chain,                                                 \
+                                  .slice = slice,                                                 \
+                                  .leads = slice == 0,                                            \
+                                  .data = &data->fields,                                          \
+                                  .metric = metric,                                               \
+                                  .states = states,                                               \
+                                  .position = state,                                              \
+                                  .gradient = simrun_vector(state, 1),                            \
+                                  .status = status + chain,                                       \
+                                  .scratch = simrun_rows_of(scratch, chain, SIMRUN_SCRATCH_ROWS), \
+                                  .draws = draws,                                                 \
+                                  .tallies = tallies + (size_t)chain * SIMRUN_TALLIES,            \
+                                  .exchange = exchange,                                           \
+                                  .params = &SIMRUN_STORED(params),                               \
+                                  .slopes = &SIMRUN_STORED(slopes),                               \
+                                  .x = SIMRUN_STORED(x),                                          \
+                                  .g = SIMRUN_STORED(g),                                          \
+                                  .r = SIMRUN_STORED(r)},                                         \
+                        *const w = &worker
+
+// Without barriers to reach, padding need not run.
+SIMRUN_INLINE bool simrun_is_idle(const simrun_worker *w) {
+    return SIMRUN_SLICES == 1 && w->chain >= w->launch.chains;
+}
+
+SIMRUN_INLINE void simrun_load(shared real *to, global const real *rows) {
+    SIMRUN_EACH(k) to[k] = SIMRUN_ROW(rows, k);
+}
+
+SIMRUN_INLINE void simrun_store(global real *rows, shared const real *from) {
+    SIMRUN_EACH(k) SIMRUN_ROW(rows, k) = from[k];
+}
+
+SIMRUN_INLINE void simrun_copy(global real *to, global const real *from) {
+    SIMRUN_EACH(k) SIMRUN_ROW(to, k) = SIMRUN_ROW(from, k);
+}
+
+#endif

@@ -1,0 +1,3 @@
+kernel void simrun_prepare(global Data *data) {
+    prepare(data);
+}

@@ -1,0 +1,154 @@
+#include "engine/posterior/chains.h"
+
+#include "base/numbers.h"
+#include "stats/metric.h"
+
+enum { COPY_GROUP = 32 };
+
+static size_t real_size(const Chains *chains) {
+    return scalar_size(chains->job->model.real);
+}
+
+static size_t row_bytes(const Chains *chains) {
+    return plan_padded_chains(&chains->plan) * real_size(chains);
+}
+
+Origin chains_origin(const Chains *chains) {
+    return config_origin(&chains->job->config, "mcmc.chains");
+}
+
+static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
+    const Plan *plan = &chains->plan;
+    Job *job = chains->job;
+    size_t padded = plan_padded_chains(plan), dimension = plan->space.dimension;
+    double row = (double)row_bytes(chains), states = 2 * (double)dimension * row;
+    double items = (double)max_size(extras.work_items, padded * plan->slices);
+    size_t metric = dimension + metric_entries(dimension, plan->dense);
+    const BufferRequest own[] = {
+        {&chains->states, states, "the chains' states"},
+        {&chains->old_states, states, "a copy of the chains' states"},
+        {&chains->status, SIMRUN_STATUS_ROWS * row, "the chains' status"},
+        {&chains->old_status, SIMRUN_STATUS_ROWS * row, "a copy of the chains' status"},
+        {&chains->parents, (double)(padded * sizeof(uint32_t)), "resampling"},
+        {&chains->metric, (double)(metric * real_size(chains)), "the metric"},
+        {&chains->scratch, (double)plan->scratch_rows * row, "the chains' trajectories"},
+        {&chains->draws, extras.draws_bytes, "the chains' draws"},
+        {&chains->tallies, (double)(padded * SIMRUN_TALLIES * sizeof(uint64_t)), "counters"},
+        {&chains->spill, plan->shared == SPACE_GLOBAL ? items * (double)plan->storage_bytes : 0,
+         "the chains' parameters"},
+        {&chains->given, (double)model_struct(&job->model, "Params")->bytes, "starting values"},
+    };
+    LIST(BufferRequest) all = {0};
+    for (size_t i = 0; i < LENGTH(own) + extras.other_count; i++)
+        TRY(LIST_PUSH(job->arena, &all, i < LENGTH(own) ? own[i] : extras.others[i - LENGTH(own)],
+                      err));
+    return device_allocate(job->device, all.items, all.count, chains_origin(chains), err);
+}
+
+bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err) {
+    Job *job = chains->job;
+    const Plan *plan = &chains->plan;
+    chains->launch = (simrun_launch){.seed = job->config.run.seed,
+                                     .chains = (unsigned)plan->chains,
+                                     .superchain_length = (unsigned)plan->superchain_length,
+                                     .thin = (unsigned)job->config.mcmc.thin,
+                                     .draws = (unsigned)job->config.mcmc.draws,
+                                     .beta = 1};
+    TRY(allocate(chains, extras, err));
+    TRY(job_build(job, source, plan->shared, &chains->program, err));
+    chains->row = arena_alloc(job->arena, row_bytes(chains), 1, err);
+    return chains->row && buffer_write(chains->given, 0, model_struct(&job->model, "Params")->bytes,
+                                       plan->given, err);
+}
+
+bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer *extra,
+                      Error *err) {
+    const Argument arguments[] = {
+        VALUE_ARGUMENT(chains->launch),  BUFFER_ARGUMENT(chains->job->data_buffer),
+        BUFFER_ARGUMENT(chains->metric), BUFFER_ARGUMENT(chains->states),
+        BUFFER_ARGUMENT(chains->status), BUFFER_ARGUMENT(chains->scratch),
+        BUFFER_ARGUMENT(chains->draws),  BUFFER_ARGUMENT(chains->tallies),
+        BUFFER_ARGUMENT(chains->spill),  BUFFER_ARGUMENT(extra ? extra : chains->given),
+    };
+    Grid grid = {items, chains->plan.group_chains * chains->plan.slices};
+    return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err);
+}
+
+bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *err) {
+    size_t items = plan_padded_chains(&chains->plan) * chains->plan.slices;
+    return chains_launch_on(chains, kernel, items, extra, err);
+}
+
+bool chains_advance(Chains *chains, size_t count, Error *err) {
+    const Move *move = chains->plan.move;
+    simrun_launch *launch = &chains->launch;
+    launch->first = (unsigned)chains->transitions;
+    launch->count = (unsigned)count;
+    launch->limit = (unsigned)move->limit(&chains->job->config, chains->plan.space.dimension,
+                                          launch->phase == SIMRUN_APPROACHING);
+    chains->transitions += count;
+    return move->advance ? move->advance(chains, err)
+                         : chains_launch(chains, chains->advance, NULL, err);
+}
+
+bool chains_read_status(Chains *chains, int row, double *values, Error *err) {
+    size_t bytes = row_bytes(chains);
+    TRY(buffer_read(chains->status, (size_t)row * bytes, bytes, chains->row, err));
+    for (size_t i = 0; i < chains->plan.chains; i++)
+        values[i] =
+            scalar_load(chains->job->model.real, (char *)chains->row + i * real_size(chains));
+    return true;
+}
+
+bool chains_write_status(Chains *chains, int row, const double *values, Error *err) {
+    for (size_t i = 0; i < chains->plan.chains; i++)
+        scalar_store(chains->job->model.real, (char *)chains->row + i * real_size(chains),
+                     values[i]);
+    return buffer_write(chains->status, (size_t)row * row_bytes(chains),
+                        chains->plan.chains * real_size(chains), chains->row, err);
+}
+
+bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain, size_t count,
+                      double *values, Error *err) {
+    size_t side = chains->plan.group_chains, stride = side * real_size(chains);
+    Arena scratch = {0};
+    char *group = arena_alloc(&scratch, count, stride, err);
+    bool read =
+        group && buffer_read(buffer, chain / side * rows * stride, count * stride, group, err);
+    for (size_t k = 0; read && k < count; k++)
+        values[k] = scalar_load(chains->job->model.real,
+                                group + k * stride + chain % side * real_size(chains));
+    arena_free(&scratch);
+    return read;
+}
+
+bool chains_inherit(Chains *chains, Error *err) {
+    size_t row = row_bytes(chains);
+    TRY(buffer_copy(chains->states, chains->old_states, 2 * chains->plan.space.dimension * row,
+                    err));
+    TRY(buffer_copy(chains->status, chains->old_status, SIMRUN_STATUS_ROWS * row, err));
+    const Argument arguments[] = {
+        VALUE_ARGUMENT(chains->launch),      BUFFER_ARGUMENT(chains->parents),
+        BUFFER_ARGUMENT(chains->old_states), BUFFER_ARGUMENT(chains->old_status),
+        BUFFER_ARGUMENT(chains->states),     BUFFER_ARGUMENT(chains->status),
+    };
+    return kernel_launch(chains->inherit, (Grid){chains->plan.chains, COPY_GROUP}, arguments,
+                         LENGTH(arguments), err);
+}
+
+bool chains_replace(Chains *chains, const bool *sound, Error *err) {
+    size_t count = chains->plan.chains;
+    Arena scratch = {0};
+    uint32_t *parents;
+    TRY(NEW(&scratch, parents, count, err));
+    for (size_t chain = 0, donor = count - 1; chain < count; chain++) {
+        if (!sound[chain])
+            do
+                donor = (donor + 1) % count;
+            while (!sound[donor]);
+        parents[chain] = (uint32_t)(sound[chain] ? chain : donor);
+    }
+    bool written = buffer_write(chains->parents, 0, count * sizeof *parents, parents, err);
+    arena_free(&scratch);
+    return written && chains_inherit(chains, err);
+}

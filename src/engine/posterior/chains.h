@@ -1,0 +1,54 @@
+// The chains on the device. Between launches, `states` and `status` are all that they are.
+#pragma once
+
+#include "engine/posterior/plan.h"
+#include "engine/posterior/protocol.h"
+
+struct Chains {
+    Job *job;
+    Plan plan;
+    Program *program;
+    Kernel *start, *advance, *inherit;
+    simrun_launch launch;
+    size_t transitions; // made so far by each chain
+
+    Buffer *states, *status, *old_states, *old_status, *parents;
+    Buffer *metric, *scratch, *draws, *tallies, *spill, *given;
+    void *row; // room on the host for a row of status
+};
+
+// What a run needs on the device besides the chains themselves.
+typedef struct {
+    double draws_bytes;
+    size_t work_items; // the most in any launch, if more than the chains' own
+    const BufferRequest *others;
+    size_t other_count;
+} ChainsExtras;
+
+// Builds `source`, which ends with the kernels wanted, and allocates for chains->plan.
+MUST_USE bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err);
+
+// Where to point when the chains do not fit.
+Origin chains_origin(const Chains *chains);
+
+// Launches a SIMRUN_KERNEL, for all chains or on `items` work-items. `extra` may be NULL.
+MUST_USE bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *err);
+MUST_USE bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer *extra,
+                               Error *err);
+
+// Queues the next `count` transitions.
+MUST_USE bool chains_advance(Chains *chains, size_t count, Error *err);
+
+// A row of status, one value for each chain.
+MUST_USE bool chains_read_status(Chains *chains, int row, double *values, Error *err);
+MUST_USE bool chains_write_status(Chains *chains, int row, const double *values, Error *err);
+
+// The first `count` of one chain's rows, from a buffer that has `rows` for each chain.
+MUST_USE bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain,
+                               size_t count, double *values, Error *err);
+
+// Each chain becomes a copy of the one that chains->parents names.
+MUST_USE bool chains_inherit(Chains *chains, Error *err);
+
+// Each chain that is not `sound` becomes a copy of one that is; at least one must be.
+MUST_USE bool chains_replace(Chains *chains, const bool *sound, Error *err);

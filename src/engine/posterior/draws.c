@@ -1,0 +1,145 @@
+#include "engine/posterior/draws.h"
+
+#include "base/numbers.h"
+#include "engine/pace.h"
+#include "engine/progress.h"
+#include "model/glue/fields.h"
+
+// Work-items for each compute unit, as far as their own storage stays this small.
+enum { GPU_EMITTERS = 512, CPU_EMITTERS = 4, EMITTER_BYTES = 64 << 20 };
+
+static bool add_named(Draws *draws, Output output, Source *source, Error *err) {
+    source_printf(source, "#define SIMRUN_OUTPUT_%s %zu\n", output.field.name,
+                  draws->recorder.item_bytes);
+    return recorder_add(draws->chains->job->arena, &draws->recorder, output, err);
+}
+
+static bool add_statistics(Draws *draws, Source *source, Error *err) {
+    ScalarType real = draws->chains->job->model.real;
+    const struct {
+        const char *name;
+        ScalarType type;
+        bool is_total, needs_gradient;
+    } statistics[] = {
+        {"lp", SCALAR_DOUBLE, true, false},    {"acceptance_rate", real, false, false},
+        {"step_size", real, false, false},     {"n_steps", SCALAR_INT, false, false},
+        {"energy", SCALAR_DOUBLE, true, true}, {"diverging", SCALAR_BOOL, false, true},
+    };
+    for (size_t i = 0; i < LENGTH(statistics); i++) {
+        if (statistics[i].needs_gradient && !draws->chains->plan.move->uses_gradient)
+            continue;
+        Output output = {
+            .group = "sample_stats",
+            .field = {.name = statistics[i].name, .type = statistics[i].type, .count = 1},
+            .in_two_floats = statistics[i].is_total && real == SCALAR_FLOAT};
+        TRY(add_named(draws, output, source, err));
+    }
+    return true;
+}
+
+static bool add_pointwise(Draws *draws, Source *source, Error *err) {
+    const Model *model = &draws->chains->job->model;
+    Field field = {.name = "observations",
+                   .type = model->real,
+                   .rank = 1,
+                   .axes = {{.name = "observations_dim_0", .length = model->observations}},
+                   .count = model->observations};
+    return add_named(draws, (Output){.group = "log_likelihood", .field = field}, source, err);
+}
+
+static bool add_struct(Draws *draws, const char *group, const Layout *layout, const char *space,
+                       Source *source, Error *err) {
+    size_t *offsets;
+    TRY(recorder_add_struct(draws->chains->job, &draws->recorder, group, layout, &offsets, err));
+    glue_write_emit(layout, space, offsets, source);
+    return true;
+}
+
+static bool add_outputs(Draws *draws, const Layout *predicted, Source *source, Error *err) {
+    Job *job = draws->chains->job;
+    const Layout *const layouts[] = {model_struct(&job->model, "Params"), predicted};
+    TRY(recorder_check_saved(&job->config, layouts, LENGTH(layouts), err));
+    TRY(add_struct(draws, "posterior", layouts[0], "shared", source, err));
+    TRY(add_statistics(draws, source, err));
+    TRY(!job->config.output.log_likelihood || add_pointwise(draws, source, err));
+    if (predicted) {
+        glue_write_clear(predicted, "global", source);
+        TRY(add_struct(draws, "posterior_predictive", predicted, "global", source, err));
+    }
+    source_printf(source, "#define SIMRUN_PREDICTS %d\n#define SIMRUN_OUTPUT_END %zu\n",
+                  predicted != NULL, draws->recorder.item_bytes);
+    source_include(source, "engine/posterior/emit.cl");
+    return true;
+}
+
+bool draws_plan(Draws *draws, Source *source, Error *err) {
+    Job *job = draws->chains->job;
+    const Plan *plan = &draws->chains->plan;
+    Recorder *recorder = &draws->recorder;
+    const Layout *predicted =
+        model_function(&job->model, "predict") ? model_struct(&job->model, "Predicted") : NULL;
+    TRY(add_outputs(draws, predicted, source, err));
+
+    size_t staged = (SIMRUN_DRAW_POSITION + plan->space.dimension) * scalar_size(job->model.real);
+    LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, job->config.mcmc.draws}, 0};
+    recorder_plan(recorder, axes, staged);
+    draws->staged_bytes =
+        (double)staged * (double)(plan_padded_chains(plan) * recorder->axes.batch_length);
+
+    const DeviceInfo *device = job->device_info;
+    size_t predicted_bytes = predicted ? predicted->bytes : 0;
+    size_t wanted = min_size(device->units * (device->is_gpu ? GPU_EMITTERS : CPU_EMITTERS),
+                             EMITTER_BYTES / (plan->storage_bytes + predicted_bytes));
+    draws->emitters =
+        round_up(clamp_size(wanted, 1, recorder->room), plan->group_chains * plan->slices);
+    draws->batch_bytes = (double)recorder->item_bytes * (double)recorder->room +
+                         (double)draws->emitters * (double)predicted_bytes;
+    return true;
+}
+
+bool draws_open(Draws *draws, Error *err) {
+    draws->chains->launch.batch_room = (unsigned)draws->recorder.room;
+    TRY(program_kernel(draws->chains->program, "simrun_emit", &draws->emit, err));
+    return recorder_open(draws->chains->job, &draws->recorder, err);
+}
+
+static bool fill_batch(Chains *chains, size_t done, size_t transitions, Pace *pace,
+                       Progress *progress, Error *err) {
+    chains->launch.batch_start = (unsigned)chains->transitions;
+    for (size_t made = 0; made < transitions;) {
+        size_t length = pace_begin(pace, transitions - made);
+        TRY(chains_advance(chains, length, err));
+        TRY(device_finish(chains->job->device, err));
+        pace_end(pace, length);
+        made += length;
+        progress_show(progress, (double)(done + made) * (double)chains->plan.chains);
+    }
+    return true;
+}
+
+static bool run_batches(Draws *draws, Progress *progress, Error *err) {
+    Chains *chains = draws->chains;
+    const Config *config = &chains->job->config;
+    size_t thin = config->mcmc.thin;
+    Pace pace = pace_new(config->run.launch_length);
+    for (size_t first = 0, count; first < config->mcmc.draws; first += count) {
+        count = min_size(draws->recorder.axes.batch_length, config->mcmc.draws - first);
+        TRY(fill_batch(chains, first * thin, count * thin, &pace, progress, err));
+        chains->launch.first = (unsigned)first;
+        chains->launch.count = (unsigned)count;
+        TRY(chains_launch_on(chains, draws->emit, draws->emitters, draws->recorder.batch, err));
+        TRY(recorder_take_batch(&draws->recorder, first, count, err));
+    }
+    return true;
+}
+
+bool draws_sample(Draws *draws, Error *err) {
+    Job *job = draws->chains->job;
+    double transitions = (double)(job->config.mcmc.draws * job->config.mcmc.thin);
+    Progress progress =
+        progress_start("Sampling", "transitions", transitions * (double)draws->chains->plan.chains);
+    bool sampled = run_batches(draws, &progress, err);
+    TRY(recorder_wait(&draws->recorder, err) && sampled);
+    job->seconds.sampling = progress_finish(&progress);
+    return true;
+}

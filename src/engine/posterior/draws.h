@@ -1,0 +1,23 @@
+// The draws that a run keeps, from the sampler's launches to the result.
+#pragma once
+
+#include "engine/posterior/chains.h"
+#include "engine/recorder.h"
+
+typedef struct {
+    Chains *chains;
+    Recorder recorder;
+    Kernel *emit;
+    size_t emitters;     // work-items that turn positions into outputs
+    double staged_bytes; // for chains->draws
+    double batch_bytes;  // for recorder.batch
+} Draws;
+
+// Chooses the outputs and the batch's size, and writes the kernel that fills a batch.
+MUST_USE bool draws_plan(Draws *draws, Source *source, Error *err);
+
+// Creates the result.
+MUST_USE bool draws_open(Draws *draws, Error *err);
+
+// Runs the tuned chains and writes all their draws.
+MUST_USE bool draws_sample(Draws *draws, Error *err);

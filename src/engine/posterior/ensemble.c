@@ -1,0 +1,18 @@
+// Stretch and differential-evolution moves.
+#include "engine/posterior/warm_up.h"
+
+// Each half must have finished moving before it guides the other.
+static bool advance_by_halves(Chains *chains, Error *err) {
+    simrun_launch *launch = &chains->launch;
+    for (; launch->count > 0; launch->count--, launch->first++)
+        for (launch->moving_half = 0; launch->moving_half < 2; launch->moving_half++)
+            TRY(chains_launch(chains, chains->advance, NULL, err));
+    return true;
+}
+
+const Move ensemble_move = {.kernel_file = "engine/posterior/ensemble.cl",
+                            .is_ensemble = true,
+                            .limit = sampler_proposals,
+                            .advance = advance_by_halves};
+
+const Sampler ensemble_sampler = {.name = "ensemble", .move = &ensemble_move, .warm_up = warm_up};

@@ -1,0 +1,241 @@
+#include "engine/posterior/plan.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/numbers.h"
+#include "data/data.h"
+#include "model/gradient/gradient.h"
+
+enum {
+    WARP = 32,
+    SPLIT_GROUP = 256,           // work-items; also what it takes to keep a multiprocessor busy
+    OBSERVATIONS_PER_SLICE = 16, // fewer do not repay the exchange
+    EXCHANGE_BYTES = 32 << 10,
+    GPU_PRIVATE_BYTES = 16 << 10, // per work-item; the driver reserves it for every possible one
+    LARGEST_AUTO_DENSE = 100,
+    LARGEST_DENSE = 1000,
+    SMC_DRAWS = 100,
+};
+
+// The numbers of 32 bits that count transitions leave this much room for smc's stages.
+static const double MOST_TRANSITIONS = 4e9;
+
+bool plan_parameters(Job *job, Plan *plan, Error *err) {
+    const Layout *params = model_struct(&job->model, "Params");
+    const Entry **given;
+    plan->given = arena_alloc(job->arena, params->bytes, 1, err);
+    TRY(plan->given && NEW(job->arena, given, params->fields.count, err));
+    TRY(data_bind_entries(job->arena, &job->config.init, params, plan->given, given, err));
+    return free_space_of(&job->model, given, &plan->space, err);
+}
+
+// Enough to fill the device, and fewer where that would make the run slow or its result huge.
+static size_t default_chains(const Job *job, const Plan *plan) {
+    const DeviceInfo *device = job->device_info;
+    size_t units = power_of_two_below(device->units), dimension = plan->space.dimension;
+    if (plan->sampler && plan->sampler->tempers)
+        return device->is_gpu ? max_size(4 * WARP * units, 4096) : 4096;
+
+    size_t chains = device->is_gpu ? WARP * units : max_size(64, 2 * units);
+    size_t fewest = device->is_gpu ? units : max_size(4, units);
+    double work = (double)dimension * (double)max_size(job->model.observations, 1);
+    double most_work = device->is_gpu ? 2e7 * (double)units : 5e6;
+    double bytes = (double)model_struct(&job->model, "Params")->bytes;
+    if (job->config.output.log_likelihood)
+        bytes += (double)(job->model.observations * scalar_size(job->model.real));
+    double most_bytes = device->is_gpu ? 1e6 : 4e5; // for each draw of all chains
+    while (chains > fewest &&
+           ((double)chains * work > most_work || (double)chains * bytes > most_bytes))
+        chains /= 2;
+    return plan->sampler && plan->sampler->move->is_ensemble ? max_size(chains, 4 * dimension + 4)
+                                                             : chains;
+}
+
+// Tries the model with gradients, and where the sampler allows it, does without.
+static bool write_model(Job *job, const Plan *plan, Source *source, bool *has_gradient,
+                        Error *err) {
+    const Sampler *named = plan->sampler;
+    double start = clock_seconds();
+    *has_gradient = !named || named->move->uses_gradient;
+    *source = source_new(job->arena);
+    bool written = glue_write_posterior(&job->model, &plan->space, *has_gradient, source, err);
+    job->seconds.derive = clock_seconds() - start;
+    if (written || err->status != STATUS_BAD_INPUT || (named && !named->move_without_gradient))
+        return written;
+    log_warning((Origin){0},
+                "using metropolis, which is slower, because the model has no gradient:\n%s",
+                err->message);
+    *has_gradient = false;
+    *source = source_new(job->arena);
+    return glue_write_posterior(&job->model, &plan->space, false, source, err);
+}
+
+static bool check_settings(const Job *job, const Plan *plan, Error *err) {
+    const Config *config = &job->config;
+    size_t dimension = plan->space.dimension;
+    if ((double)config->mcmc.warmup + (double)config->mcmc.draws * (double)config->mcmc.thin >
+        MOST_TRANSITIONS)
+        return refuse(err, config_origin(config, "mcmc.thin"),
+                      "warmup + draws * thin is over the limit of %g for a chain; use more chains",
+                      MOST_TRANSITIONS);
+    if (plan->dense && dimension > LARGEST_DENSE)
+        return refuse(err, config_origin(config, "mcmc.metric"),
+                      "a dense metric allows %d parameters and the model has %zu; use diagonal",
+                      LARGEST_DENSE, dimension);
+    if (plan->move->is_ensemble && plan->chains < 2 * dimension + 4)
+        return refuse(err, config_origin(config, "mcmc.chains"),
+                      "an ensemble needs at least %zu chains for %zu parameters", 2 * dimension + 4,
+                      dimension);
+    if (plan->move->is_ensemble && config->init.count)
+        return refuse(err, config->init.items[0].origin,
+                      "an ensemble whose chains start at one value can never leave it; remove "
+                      "[init], or use sampler = metropolis");
+    if (!model_function(&job->model, "log_likelihood") && config->output.log_likelihood)
+        return refuse(err, config_origin(config, "output.log_likelihood"),
+                      "the model has no log_likelihood to store");
+    if (!model_function(&job->model, "log_likelihood") && plan->sampler->tempers)
+        return refuse(err, config_origin(config, "mcmc.sampler"),
+                      "smc moves from log_prior to the posterior, so the model needs a "
+                      "log_likelihood");
+    return true;
+}
+
+// Nested R-hat compares at least 32 groups of chains, each from one start.
+static size_t superchain_length(const Plan *plan) {
+    if (plan->move->is_ensemble || plan->sampler->tempers)
+        return 1;
+    return min_size(power_of_two_below(plan->chains / 32), 32);
+}
+
+static void settle_config(Config *config, const Plan *plan) {
+    config->mcmc.sampler = plan->sampler->name;
+    config->mcmc.chains = plan->chains;
+    config->mcmc.slices = plan->slices;
+    config->mcmc.metric = plan->dense ? METRIC_DENSE : METRIC_DIAGONAL;
+    config->device.shared = plan->shared;
+    if (config->mcmc.target_accept == 0)
+        config->mcmc.target_accept = plan->move->target_accept;
+    // An origin without a line is the file as a whole: the key was not given.
+    Origin draws = config_origin(config, "mcmc.draws");
+    if (plan->sampler->tempers && draws.file == config->path && draws.line == 0)
+        config->mcmc.draws = SMC_DRAWS;
+}
+
+bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
+    Config *config = &job->config;
+    TRY(sampler_named(config, &plan->sampler, err));
+    TRY(plan_parameters(job, plan, err));
+    plan->chains = config->mcmc.chains ? config->mcmc.chains : default_chains(job, plan);
+
+    bool has_gradient;
+    TRY(write_model(job, plan, source, &has_gradient, err));
+    if (!plan->sampler)
+        plan->sampler = sampler_automatic(plan->chains, has_gradient);
+    plan->move = plan->sampler->move;
+    if (plan->move->uses_gradient && !has_gradient)
+        plan->move = plan->sampler->move_without_gradient;
+
+    size_t dimension = plan->space.dimension;
+    plan->dense = config->mcmc.metric == METRIC_AUTO
+                      ? dimension <= LARGEST_AUTO_DENSE && !plan->move->is_ensemble
+                      : config->mcmc.metric == METRIC_DENSE;
+    plan->superchain_length = superchain_length(plan);
+    if (plan->move->scratch_vectors)
+        plan->scratch_rows = plan->move->scratch_vectors(config) * dimension;
+    TRY(check_settings(job, plan, err));
+    TRY(plan_layout(job, plan, config->mcmc.slices, err));
+    settle_config(config, plan);
+    return true;
+}
+
+// A CPU runs a whole group on one core, so splitting gains it nothing.
+static size_t default_slices(const Job *job, const Plan *plan) {
+    const DeviceInfo *device = job->device_info;
+    if (!device->is_gpu)
+        return 1;
+    size_t to_fill = SPLIT_GROUP * power_of_two_below(device->units) / plan->chains;
+    size_t worthwhile = job->model.observations / OBSERVATIONS_PER_SLICE;
+    size_t most = min_size(SPLIT_GROUP, device->max_group);
+    return power_of_two_below(min_size(min_size(to_fill, worthwhile), most));
+}
+
+static size_t group_items(const Plan *plan) {
+    return plan->group_chains * plan->slices;
+}
+
+static size_t exchange_row_bytes(const Job *job, const Plan *plan) {
+    return (group_items(plan) + plan->group_chains) * scalar_size(job->model.real);
+}
+
+static bool fit_local_memory(const Job *job, Plan *plan, Error *err) {
+    size_t room = job->device_info->local_memory;
+    for (;; plan->group_chains /= 2) {
+        size_t row = exchange_row_bytes(job, plan);
+        size_t stored = plan->shared == SPACE_LOCAL ? plan->storage_bytes * group_items(plan) : 0;
+        if (stored + 2 * row < room) {
+            size_t rows = min_size(EXCHANGE_BYTES, room - stored - 1) / row;
+            plan->exchange_rows = max_size(min_size(rows, plan->space.dimension), 2);
+            return true;
+        }
+        if (plan->group_chains == 1)
+            return refuse(err, config_origin(&job->config, "device.shared"),
+                          "one chain needs %s of local memory and the device has %s; use shared = "
+                          "auto, or fewer slices",
+                          bytes_text((double)(stored + 2 * row)).chars,
+                          bytes_text((double)room).chars);
+    }
+}
+
+static bool choose_storage(const Job *job, Plan *plan, Error *err) {
+    size_t params_bytes = round_up(model_struct(&job->model, "Params")->bytes, sizeof(double));
+    plan->storage_bytes =
+        2 * params_bytes + 3 * plan->space.dimension * scalar_size(job->model.real);
+    bool is_gpu = job->device_info->is_gpu;
+    size_t in_hooks = gradient_private_bytes(&job->model, plan->move->uses_gradient);
+    size_t on_stack = CPU_PRIVATE_BYTES / group_items(plan);
+    plan->shared = job->config.device.shared;
+    if (plan->shared == SPACE_AUTO)
+        plan->shared = plan->storage_bytes <= (is_gpu ? GPU_PRIVATE_BYTES : on_stack / 4)
+                           ? SPACE_PRIVATE
+                           : SPACE_GLOBAL;
+
+    // The hooks are inlined at up to two places in a kernel.
+    size_t needed = 2 * in_hooks + (plan->shared == SPACE_PRIVATE ? plan->storage_bytes : 0);
+    if (!is_gpu && needed > on_stack)
+        return refuse(err, (Origin){job->config.model.file, 0},
+                      "the model's local arrays, tapes and parameters need %s of private memory, "
+                      "over the limit of %s. Split long loops into observations, and leave "
+                      "[device] shared at auto",
+                      bytes_text((double)needed).chars, bytes_text((double)on_stack).chars);
+    return true;
+}
+
+bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err) {
+    const DeviceInfo *device = job->device_info;
+    plan->slices = slices ? slices : default_slices(job, plan);
+    if (plan->slices > device->max_group)
+        return refuse(err, config_origin(&job->config, "mcmc.slices"),
+                      "%s allows at most %zu slices", device->name, device->max_group);
+    size_t side_by_side = device->is_gpu ? WARP : plan->slices > 1 ? 4 : 1;
+    size_t fitting = power_of_two_below(min_size(SPLIT_GROUP, device->max_group) / plan->slices);
+    plan->group_chains = min_size(side_by_side, fitting);
+    return choose_storage(job, plan, err) && fit_local_memory(job, plan, err);
+}
+
+size_t plan_padded_chains(const Plan *plan) {
+    return round_up(plan->chains, plan->group_chains);
+}
+
+void plan_write_macros(const Plan *plan, Source *source) {
+    const struct {
+        const char *name;
+        size_t value;
+    } macros[] = {
+        {"GROUP_CHAINS", plan->group_chains},   {"SLICES", plan->slices},
+        {"EXCHANGE_ROWS", plan->exchange_rows}, {"SCRATCH_ROWS", plan->scratch_rows},
+        {"STORAGE_BYTES", plan->storage_bytes}, {"DENSE", plan->dense},
+        {"TEMPERED", plan->sampler->tempers},
+    };
+    for (size_t i = 0; i < LENGTH(macros); i++)
+        source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
+}

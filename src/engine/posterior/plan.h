@@ -1,0 +1,37 @@
+// The choices that shape a run. They follow from the configuration, the model and the type of
+// device alone, since they change the numbers.
+#pragma once
+
+#include "engine/job.h"
+#include "engine/posterior/sampler.h"
+#include "model/glue/posterior.h"
+
+typedef struct {
+    FreeSpace space;
+    void *given; // a Params with the values of [init]
+    const Sampler *sampler;
+    const Move *move;
+    bool dense;
+
+    size_t chains, superchain_length;
+    size_t group_chains, slices; // a work-group is their product
+    size_t exchange_rows;        // of local memory, for the slices
+    size_t scratch_rows;         // per chain
+    AddressSpace shared;
+    size_t storage_bytes; // per work-item, in the `shared` space
+} Plan;
+
+// Sets `space` and `given`.
+MUST_USE bool plan_parameters(Job *job, Plan *plan, Error *err);
+
+// Chooses the sampler and all the rest, and writes the choices of "auto" into job->config.
+// `source` receives the model, with gradients if the sampler uses them.
+MUST_USE bool plan_run(Job *job, Plan *plan, Source *source, Error *err);
+
+// Lays plan->chains out on the device; `slices` 0 is automatic.
+MUST_USE bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err);
+
+size_t plan_padded_chains(const Plan *plan);
+
+// The macros that kernels/engine/posterior expects.
+void plan_write_macros(const Plan *plan, Source *source);

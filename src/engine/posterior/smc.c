@@ -1,0 +1,190 @@
+// Sequential Monte Carlo. The chains are particles: warm-up samples the prior, then the
+// likelihood's power beta rises to 1 in stages of weighing, resampling and moving.
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/numbers.h"
+#include "engine/posterior/start.h"
+#include "engine/posterior/warm_up.h"
+#include "engine/progress.h"
+
+// Of the particles, the effective share that each stage's weights keep.
+static const double KEPT_SHARE = 0.8;
+
+// A prior whose chains run off past these, in free coordinates, has no finite integral.
+static const double WIDEST_PRIOR = 1e12, FARTHEST_LOGARITHM = 30;
+
+enum { MOVES_BEFORE_METRIC = 4, MOVES_AFTER_METRIC = 6, FINAL_MOVES = 40, MOST_STAGES = 10000 };
+
+typedef struct {
+    Tuner *tuner;
+    Kernel *weigh, *choose_parents;
+    Buffer *running_weights;
+    double *likelihoods, *low_parts;
+    uint32_t best;
+    double log_evidence;
+} Tempering;
+
+typedef struct {
+    double mean, effective; // the mean weight, and the effective number of particles
+} Weights;
+
+static bool check_prior_is_proper(const Tuner *tuner, Error *err) {
+    const FreeSpace *space = &tuner->chains->plan.space;
+    for (size_t k = 0; k < space->dimension; k++) {
+        const Field *field = free_space_owner(space, k)->field;
+        double reach = fabs(tuner->metric.centre[k]) + metric_scale(&tuner->metric, k);
+        bool is_logarithm = field->marks.lower.count || field->marks.upper.count ||
+                            field->marks.structure > STRUCTURE_ORDERED;
+        if (reach > (is_logarithm ? FARTHEST_LOGARITHM : WIDEST_PRIOR))
+            return refuse(err, field->origin,
+                          "smc needs a proper prior, but under log_prior alone %s runs off without "
+                          "limit. Give it a prior of moderate width, or use another sampler",
+                          field->name);
+    }
+    return true;
+}
+
+static bool read_likelihoods(Tempering *tempering, Error *err) {
+    Chains *chains = tempering->tuner->chains;
+    double *likelihoods = tempering->likelihoods;
+    TRY(chains_read_status(chains, SIMRUN_LOG_LIKELIHOOD, likelihoods, err));
+    TRY(chains_read_status(chains, SIMRUN_LOG_LIKELIHOOD_LOW, tempering->low_parts, err));
+    tempering->best = 0;
+    for (uint32_t i = 0; i < chains->plan.chains; i++) {
+        likelihoods[i] =
+            isfinite(likelihoods[i]) ? likelihoods[i] + tempering->low_parts[i] : -INFINITY;
+        if (likelihoods[i] > likelihoods[tempering->best])
+            tempering->best = i;
+    }
+    if (isfinite(likelihoods[tempering->best]))
+        return true;
+    return fail(err,
+                "%s: log_likelihood is not finite at any of %zu draws from the prior. Check the "
+                "data, or narrow the prior",
+                chains->job->config.model.file, chains->plan.chains);
+}
+
+// Against the best particle's weight of 1.
+static Weights weigh(const Tempering *tempering, double rise) {
+    size_t count = tempering->tuner->chains->plan.chains;
+    double sum = 0, squares = 0, best = tempering->likelihoods[tempering->best];
+    for (size_t i = 0; i < count; i++) {
+        double gap = tempering->likelihoods[i] - best, weight = isfinite(gap) ? exp(rise * gap) : 0;
+        sum += weight;
+        squares += weight * weight;
+    }
+    return (Weights){sum / (double)count, sum * sum / squares};
+}
+
+// Bisects on the logarithm of the rise, which under a vague prior is tiny at first.
+static float next_beta(const Tempering *tempering, float beta) {
+    double wanted = KEPT_SHARE * weigh(tempering, 0).effective, low = 1e-36, high = 1.0 - beta;
+    if (weigh(tempering, high).effective >= wanted)
+        return 1;
+    while (high > 1.01 * low) {
+        double middle = sqrt(low * high);
+        *(weigh(tempering, middle).effective >= wanted ? &low : &high) = middle;
+    }
+    return fmaxf((float)(beta + low), nextafterf(beta, 1));
+}
+
+static bool resample(Tempering *tempering, float rise, Error *err) {
+    Chains *chains = tempering->tuner->chains;
+    simrun_launch launch = chains->launch;
+    launch.beta = rise;
+    launch.first = (unsigned)chains->transitions;
+    const Argument weighing[] = {VALUE_ARGUMENT(launch), BUFFER_ARGUMENT(chains->status),
+                                 VALUE_ARGUMENT(tempering->best),
+                                 BUFFER_ARGUMENT(tempering->running_weights)};
+    TRY(kernel_launch(tempering->weigh, (Grid){SIMRUN_WEIGHERS, SIMRUN_WEIGHERS}, weighing,
+                      LENGTH(weighing), err));
+    const Argument choosing[] = {VALUE_ARGUMENT(launch),
+                                 BUFFER_ARGUMENT(tempering->running_weights),
+                                 BUFFER_ARGUMENT(chains->parents)};
+    TRY(kernel_launch(tempering->choose_parents, (Grid){chains->plan.chains, SIMRUN_WEIGHERS},
+                      choosing, LENGTH(choosing), err));
+    return chains_inherit(chains, err);
+}
+
+static bool move_particles(Tuner *tuner, size_t moves, bool settles, Error *err) {
+    for (size_t i = 0; i < moves; i++) {
+        TRY(tuner_transition(tuner, err));
+        if (settles)
+            tuner_settle(tuner);
+    }
+    return true;
+}
+
+static bool run_stage(Tempering *tempering, Error *err) {
+    Tuner *tuner = tempering->tuner;
+    Chains *chains = tuner->chains;
+    TRY(read_likelihoods(tempering, err));
+    float beta = next_beta(tempering, chains->launch.beta);
+    double rise = (double)beta - chains->launch.beta;
+    tempering->log_evidence +=
+        rise * tempering->likelihoods[tempering->best] + log(weigh(tempering, rise).mean);
+    TRY(resample(tempering, (float)rise, err));
+    chains->launch.beta = beta;
+    TRY(refresh_chains(chains, err));
+
+    TRY(block_sums_take(&tuner->moments, err)); // those of the last stage no longer apply
+    TRY(move_particles(tuner, MOVES_BEFORE_METRIC, false, err));
+    TRY(tuner_update_metric(tuner, err));
+    return move_particles(tuner, MOVES_AFTER_METRIC, false, err);
+}
+
+static bool open_tempering(Tempering *tempering, Error *err) {
+    Chains *chains = tempering->tuner->chains;
+    Job *job = chains->job;
+    size_t count = chains->plan.chains;
+    BufferRequest weights = {&tempering->running_weights, (double)(count * sizeof(uint64_t)),
+                             "the particles' weights"};
+    TRY(device_allocate(job->device, &weights, 1, chains_origin(chains), err));
+    TRY(NEW(job->arena, tempering->likelihoods, count, err));
+    TRY(NEW(job->arena, tempering->low_parts, count, err));
+    TRY(program_kernel(chains->program, "simrun_weigh", &tempering->weigh, err));
+    return program_kernel(chains->program, "simrun_choose_parents", &tempering->choose_parents,
+                          err);
+}
+
+static bool write_evidence(Job *job, double log_evidence, Error *err) {
+    Field field = {.name = "log_marginal_likelihood", .type = SCALAR_DOUBLE, .count = 1};
+    Variable *variable;
+    TRY(result_add(job->result, "sample_stats", NULL, &field, &variable, err));
+    return result_write(variable, 0, 1, &log_evidence, err);
+}
+
+static bool temper(Tuner *tuner, Error *err) {
+    Chains *chains = tuner->chains;
+    Tempering tempering = {.tuner = tuner};
+    TRY(open_tempering(&tempering, err));
+    chains->launch.beta = 0;
+    // A prior that runs off also tends to collapse the steps, and is the better explanation.
+    bool warmed = warm_up(tuner, err);
+    TRY(check_prior_is_proper(tuner, err) && warmed);
+
+    Progress progress = progress_start("Tempering", "beta", 1);
+    chains->launch.phase = SIMRUN_ADAPTING;
+    size_t stages = 0;
+    for (; chains->launch.beta < 1; stages++) {
+        if (stages == MOST_STAGES)
+            return fail(err, "smc reached only beta = %g in %d stages; narrow the prior",
+                        chains->launch.beta, MOST_STAGES);
+        TRY(run_stage(&tempering, err));
+        progress_show(&progress, chains->launch.beta);
+    }
+    TRY(move_particles(tuner, FINAL_MOVES, true, err));
+    TRY(tuner_freeze(tuner, err));
+    double seconds = clock_seconds() - progress.started;
+    chains->job->seconds.warmup += seconds;
+    log_note("Tempering took %s (%zu stages)", duration_text(seconds).chars, stages);
+    return write_evidence(chains->job, tempering.log_evidence, err);
+}
+
+const Sampler smc_sampler = {.name = "smc",
+                             .move = &chees_move,
+                             .move_without_gradient = &metropolis_move,
+                             .tempers = true,
+                             .warm_up = temper};

@@ -1,0 +1,96 @@
+#include "engine/posterior/start.h"
+
+#include <math.h>
+
+#include "base/log.h"
+#include "engine/posterior/inspector.h"
+
+enum { ATTEMPTS = 100 };
+
+static bool check_given_values(Chains *chains, Error *err) {
+    const FreeSpace *space = &chains->plan.space;
+    double *position;
+    TRY(NEW(chains->job->arena, position, space->dimension, err));
+    TRY(chains_read_rows(chains, chains->states, 2 * space->dimension, 0, space->dimension,
+                         position, err));
+    for (size_t k = 0; k < space->dimension; k++) {
+        const Coordinates *own = free_space_owner(space, k);
+        if (own->given && !isfinite(position[k]))
+            return refuse(err, own->given->origin,
+                          "the starting value of %s must lie strictly inside the constraint at "
+                          "%s:%d",
+                          own->field->name, own->field->origin.file, own->field->origin.line);
+    }
+    return true;
+}
+
+static bool append_cause(Chains *chains, const Finding *finding, Error *err) {
+    const FreeSpace *space = &chains->plan.space;
+    if (!isfinite(finding->log_prior)) {
+        error_append(err, "log_prior is %g", isnan(finding->log_prior) ? NAN : finding->log_prior);
+        return true;
+    }
+    if (finding->bad_observation >= 0) {
+        error_append(err, "log_likelihood is %g for observation %d",
+                     isnan(finding->bad_term) ? NAN : finding->bad_term, finding->bad_observation);
+        return true;
+    }
+    for (size_t k = 0; finding->gradient && k < space->dimension; k++) {
+        if (isfinite(finding->log_density) && !isfinite(finding->gradient[k])) {
+            const char *name = free_space_name(chains->job->arena, space, k, err);
+            TRY(name);
+            error_append(err, "the gradient for %s is not finite", name);
+            return true;
+        }
+    }
+    error_append(err, "the log density is %g (is a lower bound above its upper bound?)",
+                 finding->log_density);
+    return true;
+}
+
+static bool explain_failure(Chains *chains, Error *err) {
+    Finding finding;
+    TRY(check_given_values(chains, err));
+    TRY(inspect_chain(chains, 0, &finding, err));
+    error_set(err, STATUS_FAILED, (Origin){chains->job->config.model.file, 0},
+              "no chain found a starting point in %d attempts. At the last, ", ATTEMPTS);
+    TRY(append_cause(chains, &finding, err));
+    error_append(err, ", with\n    ");
+    describe_params(&chains->job->model, finding.params, err);
+    error_append(err, "\nMark the parameters' ranges with LOWER, UPPER or BETWEEN, check the "
+                      "data, or give starting values in [init]");
+    return false;
+}
+
+bool start_chains(Chains *chains, Error *err) {
+    size_t count = chains->plan.chains, started = 0;
+    double *densities;
+    bool *sound;
+    TRY(NEW(chains->job->arena, densities, count, err));
+    TRY(NEW(chains->job->arena, sound, count, err));
+    chains->launch.count = 1;
+    for (unsigned attempt = 0; attempt < ATTEMPTS && started < count; attempt++) {
+        chains->launch.first = attempt;
+        TRY(chains_launch(chains, chains->start, chains->given, err));
+        TRY(chains_read_status(chains, SIMRUN_LOG_DENSITY, densities, err));
+        started = 0;
+        for (size_t chain = 0; chain < count; chain++) {
+            sound[chain] = isfinite(densities[chain]);
+            started += sound[chain];
+        }
+    }
+    if (started == count)
+        return true;
+    if (started == 0)
+        return explain_failure(chains, err);
+    log_warning((Origin){0},
+                "%zu of %zu chains found no point with a finite density in %d attempts, and start "
+                "where others do",
+                count - started, count, ATTEMPTS);
+    return chains_replace(chains, sound, err);
+}
+
+bool refresh_chains(Chains *chains, Error *err) {
+    chains->launch.count = 0;
+    return chains_launch(chains, chains->start, chains->given, err);
+}

@@ -1,0 +1,173 @@
+#include "engine/posterior/tuner.h"
+
+#include <math.h>
+
+#include "engine/posterior/collapse.h"
+
+// The best mean length for a standard normal, and the longest jitter as a multiple of the mean.
+static const double NORMAL_LENGTH = 1.5, LONGEST_JITTER = 1.5;
+
+static const double LENGTH_RATE = 0.05, SLOPE_MEMORY = 0.95;
+
+// While chains approach with steps of their own, this is the mean number in a trajectory.
+static const float APPROACH_STEPS = 4;
+
+double tuner_terms_bytes(const Chains *chains) {
+    return (SIMRUN_TERM_VECTORS + 2 * (double)chains->plan.space.dimension) *
+           (double)(chains->plan.chains * scalar_size(chains->job->model.real));
+}
+
+static bool list_sums(Arena *arena, size_t first, size_t count, ProductList *list, Error *err) {
+    for (size_t row = first; row < first + count; row++)
+        TRY(LIST_PUSH(arena, list, ((Product){SIMRUN_TERM_ONE, (uint32_t)row}), err));
+    return true;
+}
+
+// In the order that Moments wants.
+static bool list_moments(Arena *arena, const Plan *plan, size_t first, ProductList *list,
+                         Error *err) {
+    size_t dimension = plan->space.dimension;
+    TRY(list_sums(arena, first, dimension, list, err));
+    for (size_t i = first; i < first + dimension; i++)
+        for (size_t j = plan->dense ? first : i; j <= i; j++)
+            TRY(LIST_PUSH(arena, list, ((Product){(uint32_t)i, (uint32_t)j}), err));
+    return true;
+}
+
+// The host keeps the values as the device has them, so that both whiten alike.
+static void round_into(ScalarType real, double *values, size_t count, char *to) {
+    for (size_t i = 0; i < count; i++, to += scalar_size(real)) {
+        scalar_store(real, to, values[i]);
+        values[i] = scalar_load(real, to);
+    }
+}
+
+static bool send_metric(Tuner *tuner, Error *err) {
+    Metric *metric = &tuner->metric;
+    ScalarType real = tuner->chains->job->model.real;
+    size_t size = scalar_size(real), entries = metric_entries(metric->dimension, metric->dense);
+    Arena scratch = {0};
+    char *bytes = arena_alloc(&scratch, metric->dimension + entries, size, err);
+    TRY(bytes);
+    round_into(real, metric->centre, metric->dimension, bytes);
+    round_into(real, metric->factor, entries, bytes + metric->dimension * size);
+    bool sent =
+        buffer_write(tuner->chains->metric, 0, (metric->dimension + entries) * size, bytes, err);
+    arena_free(&scratch);
+    return sent;
+}
+
+bool tuner_open(Tuner *tuner, Error *err) {
+    Chains *chains = tuner->chains;
+    Job *job = chains->job;
+    const Plan *plan = &chains->plan;
+    size_t dimension = plan->space.dimension;
+    ProductList scalars = {0}, moments = {0};
+    TRY(list_sums(job->arena, 0, SIMRUN_TERM_VECTORS, &scalars, err));
+    TRY(list_sums(job->arena, SIMRUN_TERM_ONE, 1, &moments, err));
+    TRY(list_moments(job->arena, plan, SIMRUN_TERM_VECTORS, &moments, err));
+    if (plan->move->uses_gradient)
+        TRY(list_moments(job->arena, plan, SIMRUN_TERM_VECTORS + dimension, &moments, err));
+    Origin blame = chains_origin(chains);
+    TRY(block_sums_open(job, chains->program, plan->chains, &scalars, blame, &tuner->scalars, err));
+    TRY(block_sums_open(job, chains->program, plan->chains, &moments, blame, &tuner->moments, err));
+    TRY(program_kernel(chains->program, "simrun_observe", &tuner->observe, err));
+
+    // The best steps for a standard normal shrink as these powers of the dimension.
+    tuner->log_step = plan->move->uses_gradient ? -log((double)dimension) / 4
+                                                : log(2.38) - log((double)dimension) / 2;
+    tuner->log_length = log(NORMAL_LENGTH);
+    TRY(metric_new(job->arena, dimension, plan->dense, &tuner->metric, err));
+    return send_metric(tuner, err);
+}
+
+// Robbins and Monro, with a gain that starts again when the metric changes.
+static void learn_step(Tuner *tuner, const double *totals) {
+    double counted = totals[SIMRUN_TERM_ONE] - totals[SIMRUN_TERM_BLOCKED];
+    if (tuner->chains->plan.move->target_accept == 0 || counted <= 0)
+        return;
+    double miss =
+        totals[SIMRUN_TERM_ACCEPTANCE] / counted - tuner->chains->job->config.mcmc.target_accept;
+    tuner->log_step += miss * fmax(2 / sqrt((double)tuner->updates + 3), 0.2);
+}
+
+// Climbs ChEES with steps scaled by the slope's running size. The slope cannot see a model's
+// walls, so the length shrinks when most trajectories end in one.
+static void learn_length(Tuner *tuner, const double *totals) {
+    double slope = totals[SIMRUN_TERM_LENGTH_SLOPE] / totals[SIMRUN_TERM_ONE];
+    if (2 * totals[SIMRUN_TERM_BLOCKED] > totals[SIMRUN_TERM_ONE]) {
+        tuner->log_length -= 2 * LENGTH_RATE;
+    } else if (isnormal(slope)) {
+        tuner->slope_power = SLOPE_MEMORY * tuner->slope_power + (1 - SLOPE_MEMORY) * slope * slope;
+        double power = tuner->slope_power / (1 - pow(SLOPE_MEMORY, (double)tuner->updates));
+        tuner->log_length += LENGTH_RATE * slope / sqrt(power);
+    }
+    double most_steps = (double)tuner->chains->job->config.mcmc.max_steps;
+    tuner->log_length = fmin(tuner->log_length, tuner->log_step + log(2 * most_steps));
+    tuner->log_step = fmin(tuner->log_step, tuner->log_length + log(LONGEST_JITTER));
+}
+
+bool tuner_transition(Tuner *tuner, Error *err) {
+    Chains *chains = tuner->chains;
+    bool approaching = chains->launch.phase == SIMRUN_APPROACHING;
+    bool counts_steps = approaching && chains->plan.move->learns_length;
+    chains->launch.step_size = counts_steps ? 1 : (float)exp(tuner->log_step);
+    chains->launch.trajectory_length =
+        counts_steps ? APPROACH_STEPS : (float)exp(tuner->log_length);
+    TRY(chains_advance(chains, 1, err));
+    TRY(chains_launch(chains, tuner->observe, tuner->terms, err));
+    TRY(block_sums_add(&tuner->moments, tuner->terms, err));
+    if (approaching)
+        return device_finish(chains->job->device, err);
+
+    TRY(block_sums_add(&tuner->scalars, tuner->terms, err));
+    TRY(block_sums_take(&tuner->scalars, err));
+    tuner->updates++;
+    learn_step(tuner, tuner->scalars.totals);
+    if (chains->plan.move->learns_length)
+        learn_length(tuner, tuner->scalars.totals);
+    return check_step_size(tuner, err);
+}
+
+bool tuner_update_metric(Tuner *tuner, Error *err) {
+    Metric *metric = &tuner->metric;
+    TRY(block_sums_take(&tuner->moments, err));
+    const double *totals = tuner->moments.totals;
+    Moments positions = {totals[0], totals + 1, totals + 1 + metric->dimension}, gradients;
+    bool has_gradients = tuner->chains->plan.move->uses_gradient;
+    if (has_gradients) {
+        const double *sums = positions.products + metric_entries(metric->dimension, metric->dense);
+        gradients = (Moments){totals[0], sums, sums + metric->dimension};
+    }
+    TRY(metric_update(metric, &positions, has_gradients ? &gradients : NULL, err));
+    tuner->updates = 0;
+    tuner->slope_power = 0;
+    return send_metric(tuner, err);
+}
+
+bool tuner_reset_own_steps(Tuner *tuner, Error *err) {
+    Chains *chains = tuner->chains;
+    chains->launch.reset_steps = true;
+    bool launched = chains_launch(chains, tuner->observe, tuner->terms, err);
+    chains->launch.reset_steps = false;
+    return launched;
+}
+
+void tuner_settle(Tuner *tuner) {
+    tuner->settling.log_step += tuner->log_step;
+    tuner->settling.log_length += tuner->log_length;
+    tuner->settling.count++;
+}
+
+bool tuner_freeze(Tuner *tuner, Error *err) {
+    if (tuner->settling.count > 0) {
+        tuner->log_step = tuner->settling.log_step / tuner->settling.count;
+        tuner->log_length = tuner->settling.log_length / tuner->settling.count;
+    }
+    tuner->settling.log_step = tuner->settling.log_length = tuner->settling.count = 0;
+    simrun_launch *launch = &tuner->chains->launch;
+    launch->phase = SIMRUN_SAMPLING;
+    launch->step_size = (float)exp(tuner->log_step);
+    launch->trajectory_length = (float)exp(tuner->log_length);
+    return check_resolution(tuner, err);
+}

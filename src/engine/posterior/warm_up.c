@@ -1,0 +1,102 @@
+// Warm-up has three parts. Chains first approach the bulk, each with a step size of its own, while
+// the metric changes often. Then they share a step size, and the metric is learnt in longer
+// windows. Last, the metric stands still while the step size and the trajectory's length settle.
+#include "engine/posterior/warm_up.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "engine/posterior/review.h"
+#include "engine/posterior/start.h"
+#include "engine/progress.h"
+
+static const double APPROACH_END = 0.3; // as a share of warm-up
+
+static const struct {
+    double end;
+    ReviewAction action;
+} windows[] = {{0.4, REVIEW_SIDELINE}, {0.55, REVIEW_RESTART}, {0.8, REVIEW_RESTART}};
+
+enum { SHORTEST_WINDOW = 10, LONGEST_APPROACH_WINDOW = 30 };
+
+typedef struct {
+    Tuner *tuner;
+    Progress progress;
+    size_t done, total;
+} Schedule;
+
+static bool advance_to(Schedule *schedule, size_t end, Error *err) {
+    for (; schedule->done < end; schedule->done++) {
+        TRY(tuner_transition(schedule->tuner, err));
+        size_t chains = schedule->tuner->chains->plan.chains;
+        progress_show(&schedule->progress, (double)((schedule->done + 1) * chains));
+    }
+    return true;
+}
+
+static bool run_window(Schedule *schedule, size_t end, ReviewAction action, Error *err) {
+    size_t length = end - schedule->done;
+    TRY(advance_to(schedule, end, err));
+    TRY(review_chains(schedule->tuner, length, action, err));
+    return tuner_update_metric(schedule->tuner, err);
+}
+
+static size_t share_of(const Schedule *schedule, double share) {
+    return (size_t)(share * (double)schedule->total);
+}
+
+static bool approach(Schedule *schedule, Error *err) {
+    Tuner *tuner = schedule->tuner;
+    const Plan *plan = &tuner->chains->plan;
+    size_t end = share_of(schedule, APPROACH_END);
+    size_t window = clamp_size(divide_up(4 * plan->space.dimension, plan->chains), SHORTEST_WINDOW,
+                               LONGEST_APPROACH_WINDOW);
+    tuner->chains->launch.phase = SIMRUN_APPROACHING;
+    TRY(tuner_reset_own_steps(tuner, err));
+    while (schedule->done + window + SHORTEST_WINDOW <= end) {
+        TRY(run_window(schedule, schedule->done + window, REVIEW_SIDELINE, err));
+        TRY(tuner_reset_own_steps(tuner, err));
+    }
+    size_t rest = end - schedule->done;
+    TRY(advance_to(schedule, end, err));
+    TRY(rest == 0 || review_chains(tuner, rest, REVIEW_SIDELINE, err));
+    if (plan->move->is_ensemble)
+        return true;
+
+    // Trajectories start short if steps are, and grow as far as they pay.
+    double step;
+    TRY(review_typical_step(tuner->chains, &step, err));
+    tuner->log_step = fmin(tuner->log_step, log(step));
+    tuner->log_length = fmin(tuner->log_length, log(16 * step));
+    return true;
+}
+
+static bool adapt(Schedule *schedule, Error *err) {
+    Tuner *tuner = schedule->tuner;
+    tuner->chains->launch.phase = SIMRUN_ADAPTING;
+    for (size_t i = 0; i < LENGTH(windows); i++) {
+        size_t end = share_of(schedule, windows[i].end);
+        if (end >= schedule->done + SHORTEST_WINDOW)
+            TRY(run_window(schedule, end, windows[i].action, err));
+    }
+    TRY(advance_to(schedule, schedule->done + (schedule->total - schedule->done) / 4, err));
+    while (schedule->done < schedule->total) {
+        TRY(advance_to(schedule, schedule->done + 1, err));
+        tuner_settle(tuner);
+    }
+    return tuner_freeze(tuner, err);
+}
+
+bool warm_up(Tuner *tuner, Error *err) {
+    Chains *chains = tuner->chains;
+    size_t total = chains->job->config.mcmc.warmup;
+    Schedule schedule = {
+        .tuner = tuner,
+        .progress = progress_start("Warm-up", "transitions", (double)(total * chains->plan.chains)),
+        .total = total};
+    TRY(start_chains(chains, err));
+    TRY(approach(&schedule, err));
+    TRY(adapt(&schedule, err));
+    chains->job->seconds.warmup += progress_finish(&schedule.progress);
+    return true;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "engine/posterior/tuner.h"
+
+// Starts the chains, and tunes them for [mcmc] warmup transitions.
+MUST_USE bool warm_up(Tuner *tuner, Error *err);

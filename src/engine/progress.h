@@ -1,0 +1,17 @@
+// A bar on a terminal, and sparse lines in a log.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *stage, *unit; // "Sampling", "transitions"
+    double total;
+    double started, last_shown;
+    bool on_terminal;
+} Progress;
+
+Progress progress_start(const char *stage, const char *unit, double total);
+void progress_show(Progress *progress, double done);
+
+// Returns the seconds that the stage took.
+double progress_finish(Progress *progress);

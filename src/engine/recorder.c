@@ -1,0 +1,135 @@
+#include "engine/recorder.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/spelling.h"
+#include "model/glue/fields.h"
+
+enum { BATCH_BYTES = 8 << 20, LONGEST_BATCH = 512, ALIGNMENT = 16 };
+
+bool recorder_add(Arena *arena, Recorder *recorder, Output output, Error *err) {
+    output.offset = recorder->item_bytes;
+    recorder->item_bytes += output.field.count * scalar_size(output.field.type);
+    return LIST_PUSH(arena, &recorder->outputs, output, err);
+}
+
+// The name of a nested struct chooses all its fields.
+static bool names_field(const char *name, const Field *field) {
+    size_t length = strcspn(field->access, "[.");
+    return strcmp(name, field->name) == 0 ||
+           (strlen(name) == length && strncmp(name, field->access, length) == 0);
+}
+
+static bool is_saved(const StringList *save, const Field *field) {
+    for (size_t i = 0; i < save->count; i++)
+        if (names_field(save->items[i], field))
+            return true;
+    return save->count == 0;
+}
+
+bool recorder_add_struct(Job *job, Recorder *recorder, const char *group, const Layout *layout,
+                         size_t **offsets, Error *err) {
+    TRY(NEW(job->arena, *offsets, layout->fields.count, err));
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        const Field *field = &layout->fields.items[i];
+        bool saved = is_saved(&job->config.output.save, field);
+        (*offsets)[i] = saved ? recorder->item_bytes : GLUE_NOT_SAVED;
+        TRY(!saved ||
+            recorder_add(job->arena, recorder, (Output){.group = group, .field = *field}, err));
+    }
+    return true;
+}
+
+bool recorder_check_saved(const Config *config, const Layout *const *layouts, size_t count,
+                          Error *err) {
+    for (size_t i = 0; i < config->output.save.count; i++) {
+        Nearest nearest = {.wanted = config->output.save.items[i]};
+        bool found = false;
+        for (size_t k = 0; k < count; k++) {
+            for (size_t f = 0; layouts[k] && f < layouts[k]->fields.count; f++) {
+                found |= names_field(nearest.wanted, &layouts[k]->fields.items[f]);
+                nearest_offer(&nearest, layouts[k]->fields.items[f].name);
+            }
+        }
+        if (!found)
+            return refuse(err, config_origin(config, "output.save"),
+                          "there is no field '%s' to save; did you mean '%s'?", nearest.wanted,
+                          nearest.name);
+    }
+    return true;
+}
+
+void recorder_plan(Recorder *recorder, LeadingAxes axes, size_t staged_bytes) {
+    size_t worlds = axes.lengths[0], steps = axes.lengths[1];
+    size_t fitting = BATCH_BYTES / worlds / max_size(recorder->item_bytes, staged_bytes);
+    size_t batches = divide_up(steps, clamp_size(fitting, 1, LONGEST_BATCH));
+    axes.batch_length = divide_up(steps, batches);
+    recorder->axes = axes;
+    recorder->room = round_up(worlds * axes.batch_length, ALIGNMENT);
+}
+
+bool recorder_open(Job *job, Recorder *recorder, Error *err) {
+    const LeadingAxes *axes = &recorder->axes;
+    double items =
+        (double)axes->lengths[0] * (double)round_up(axes->lengths[1], axes->batch_length);
+    TRY(job_create_result(job, items * (double)recorder->item_bytes, err));
+    for (size_t i = 0; i < recorder->outputs.count; i++) {
+        Output *output = &recorder->outputs.items[i];
+        TRY(result_add(job->result, output->group, axes, &output->field, &output->variable, err));
+    }
+    size_t bytes = recorder->item_bytes * recorder->room;
+    void *pinned;
+    TRY(device_allocate_pinned(job->device, 2 * bytes, &pinned, err));
+    recorder->copies[0] = pinned;
+    recorder->copies[1] = recorder->copies[0] + bytes;
+    return true;
+}
+
+static void join_floats(char *values, size_t count) {
+    for (size_t i = 0; i < count; i++, values += sizeof(double)) {
+        float parts[2];
+        memcpy(parts, values, sizeof parts);
+        double joined = (double)parts[0] + parts[1];
+        memcpy(values, &joined, sizeof joined);
+    }
+}
+
+static void *write_batch(void *argument) {
+    Recorder *recorder = argument;
+    char *copy = recorder->copies[recorder->batches % 2];
+    recorder->wrote = true;
+    for (size_t i = 0; recorder->wrote && i < recorder->outputs.count; i++) {
+        const Output *output = &recorder->outputs.items[i];
+        char *values = copy + output->offset * recorder->room;
+        if (output->in_two_floats)
+            join_floats(values, recorder->axes.lengths[0] * recorder->count * output->field.count);
+        recorder->wrote = result_write(output->variable, recorder->first, recorder->count, values,
+                                       &recorder->write_error);
+    }
+    return NULL;
+}
+
+bool recorder_wait(Recorder *recorder, Error *err) {
+    if (!recorder->is_writing)
+        return true;
+    recorder->is_writing = false;
+    int code = pthread_join(recorder->writer, NULL);
+    if (code != 0)
+        return fail(err, "lost the thread that writes the result: %s", strerror(code));
+    if (!recorder->wrote)
+        *err = recorder->write_error;
+    return recorder->wrote;
+}
+
+bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *err) {
+    char *free_copy = recorder->copies[(recorder->batches + 1) % 2];
+    TRY(buffer_read(recorder->batch, 0, recorder->item_bytes * recorder->room, free_copy, err));
+    TRY(recorder_wait(recorder, err));
+    recorder->batches++;
+    recorder->first = first;
+    recorder->count = count;
+    int code = pthread_create(&recorder->writer, NULL, write_batch, recorder);
+    recorder->is_writing = code == 0;
+    return code == 0 || fail(err, "cannot start a thread to write the result: %s", strerror(code));
+}

@@ -1,0 +1,54 @@
+// Carries batches from the device to the result, writing one while the next computes.
+#pragma once
+
+#include <pthread.h>
+
+#include "engine/job.h"
+
+// An item is one world at one step. In a batch, an output's values for all items lie together,
+// from byte `offset * room` on.
+typedef struct {
+    const char *group;
+    Field field;
+    bool in_two_floats; // a double that arrives as its high and low parts
+    size_t offset;
+    Variable *variable;
+} Output;
+
+typedef struct {
+    LIST(Output) outputs;
+    size_t item_bytes;
+
+    LeadingAxes axes; // world, step
+    size_t room;      // items in a batch, rounded up so that every output is aligned
+    Buffer *batch;    // the caller allocates it, of item_bytes * room at least
+
+    char *copies[2]; // on the host
+    pthread_t writer;
+    bool is_writing, wrote;
+    size_t batches, first, count; // the last two of the batch being written
+    Error write_error;
+} Recorder;
+
+// Starts from a zeroed Recorder.
+MUST_USE bool recorder_add(Arena *arena, Recorder *recorder, Output output, Error *err);
+
+// Adds the struct's fields that [output] save chooses, and sets `offsets` for glue_write_emit.
+MUST_USE bool recorder_add_struct(Job *job, Recorder *recorder, const char *group,
+                                  const Layout *layout, size_t **offsets, Error *err);
+
+// Refuses a name in [output] save that none of the structs has. A NULL struct is passed over.
+MUST_USE bool recorder_check_saved(const Config *config, const Layout *const *layouts, size_t count,
+                                   Error *err);
+
+// Sets the batch's length. Each item also takes `staged_bytes` elsewhere on the device.
+void recorder_plan(Recorder *recorder, LeadingAxes axes, size_t staged_bytes);
+
+// Creates the result and its datasets.
+MUST_USE bool recorder_open(Job *job, Recorder *recorder, Error *err);
+
+// Takes steps `first` and on from the device, and starts to write them.
+MUST_USE bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *err);
+
+// Waits for the last write. Nothing else may use the result until then, even after a failure.
+MUST_USE bool recorder_wait(Recorder *recorder, Error *err);

@@ -1,0 +1,54 @@
+#include "model/glue/fields.h"
+
+enum { MOST_UNROLLED = 64 };
+
+void glue_open_loops(const Field *field, int rank, Source *source) {
+    for (int k = 0; k < rank; k++)
+        source_printf(source, "    %sfor (int simrun_i%d = 0; simrun_i%d < %zu; simrun_i%d++)\n",
+                      field->count <= MOST_UNROLLED ? "SIMRUN_GPU_UNROLL " : "", k, k,
+                      field->axes[k].length, k);
+    source_printf(source, "    {\n        const int simrun_at = 0");
+    size_t stride = 1;
+    for (int k = rank - 1; k >= 0; stride *= field->axes[k--].length)
+        source_printf(source, " + simrun_i%d * %zu", k, stride);
+    for (int k = rank; k < field->rank; k++)
+        source_printf(source, ", simrun_i%d = 0", k);
+    source_printf(source, ";\n");
+}
+
+void glue_close_loops(Source *source) {
+    source_printf(source, "    }\n");
+}
+
+void glue_write_clear(const Layout *layout, const char *space, Source *source) {
+    source_printf(source, "SIMRUN_INLINE void simrun_clear_%s(%s %s *s) {\n", layout->name, space,
+                  layout->name);
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        const Field *field = &layout->fields.items[i];
+        glue_open_loops(field, field->rank, source);
+        source_printf(source, "        s->%s = 0;\n", field->access);
+        glue_close_loops(source);
+    }
+    source_printf(source, "}\n");
+}
+
+void glue_write_emit(const Layout *layout, const char *space, const size_t *offsets,
+                     Source *source) {
+    source_printf(source,
+                  "SIMRUN_INLINE void simrun_emit_%s(%s const %s *s, global uchar *batch, "
+                  "size_t room, size_t item) {\n",
+                  layout->name, space, layout->name);
+    for (size_t i = 0; i < layout->fields.count; i++) {
+        const Field *field = &layout->fields.items[i];
+        if (offsets[i] == GLUE_NOT_SAVED)
+            continue;
+        glue_open_loops(field, field->rank, source);
+        source_printf(source,
+                      "        ((global %s *)(batch + %zu * room))[item * %zu + simrun_at] = "
+                      "s->%s;\n",
+                      scalar_name(field->type == SCALAR_BOOL ? SCALAR_UCHAR : field->type),
+                      offsets[i], field->count, field->access);
+        glue_close_loops(source);
+    }
+    source_printf(source, "}\n");
+}

@@ -1,0 +1,257 @@
+#include "model/glue/posterior.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "model/glue/fields.h"
+#include "model/gradient/gradient.h"
+
+// The functions of kernels/engine/posterior/constraints.h.
+static const struct {
+    const char *function, *floor;
+    int axes; // that one call covers
+} structures[] = {
+    [STRUCTURE_NONE] = {"simrun_bounded", NULL, 0},
+    [STRUCTURE_ORDERED] = {"simrun_ordered", "-INFINITY", 1},
+    [STRUCTURE_POSITIVE_ORDERED] = {"simrun_ordered", "0", 1},
+    [STRUCTURE_SIMPLEX] = {"simrun_simplex", NULL, 1},
+    [STRUCTURE_CHOLESKY_CORR] = {"simrun_cholesky_corr", NULL, 2},
+};
+
+typedef enum { FORWARD, GRADIENT, INVERSE } Direction;
+
+static int outer_rank(const Field *field) {
+    return field->rank - structures[field->marks.structure].axes;
+}
+
+static size_t coordinates_per_call(const Field *field) {
+    size_t n = field->rank ? field->axes[field->rank - 1].length : 1;
+    switch (field->marks.structure) {
+    case STRUCTURE_NONE:
+        return 1;
+    case STRUCTURE_SIMPLEX:
+        return n - 1;
+    case STRUCTURE_CHOLESKY_CORR:
+        return n * (n - 1) / 2;
+    default:
+        return n;
+    }
+}
+
+bool free_space_of(const Model *model, const Entry *const *given, FreeSpace *space, Error *err) {
+    const Layout *params = model_struct(model, "Params");
+    *space = (FreeSpace){0};
+    for (size_t i = 0; i < params->fields.count; i++) {
+        const Field *field = &params->fields.items[i];
+        if (field->marks.derived && given[i])
+            return refuse(err, given[i]->origin,
+                          "%s is DERIVED, so it takes no starting value; start the fields that "
+                          "it comes from",
+                          field->name);
+        if (field->marks.derived)
+            continue;
+        Coordinates own = {field, space->dimension, coordinates_per_call(field), given[i]};
+        for (int k = 0; k < outer_rank(field); k++)
+            own.count *= field->axes[k].length;
+        TRY(LIST_PUSH(model->arena, &space->fields, own, err));
+        space->dimension += own.count;
+    }
+    return space->dimension > 0 ||
+           refuse(err, params->origin, "Params has nothing to sample; add a field of type real");
+}
+
+const Coordinates *free_space_owner(const FreeSpace *space, size_t coordinate) {
+    const Coordinates *own = space->fields.items;
+    while (coordinate >= own->first + own->count)
+        own++;
+    return own;
+}
+
+const char *free_space_name(Arena *arena, const FreeSpace *space, size_t coordinate, Error *err) {
+    const Coordinates *own = free_space_owner(space, coordinate);
+    return own->count == own->field->count
+               ? field_element_name(arena, own->field, coordinate - own->first, err)
+               : own->field->name;
+}
+
+static bool reads_parameters(TokenRange bound) {
+    for (size_t i = 0; i < bound.count; i++)
+        if (strcmp(bound.items[i].text, "p") == 0 &&
+            (i == 0 || strcmp(bound.items[i - 1].text, "->") != 0))
+            return true;
+    return false;
+}
+
+static void write_bound(const Model *model, const char *side, TokenRange bound, const char *absent,
+                        Source *source) {
+    source_printf(source, "    simrun_%s = (%s", side, bound.count ? "" : absent);
+    model_write_tokens(model, bound, source);
+    source_printf(source, ");\n");
+}
+
+static void write_bounded_call(const Coordinates *own, Direction direction, Source *source) {
+    const char *access = own->field->access, *bounds = "simrun_lower, simrun_upper";
+    if (direction == FORWARD)
+        source_printf(source,
+                      "        p->%s = simrun_bounded(simrun_x[simrun_k], %s, &simrun_volume);\n",
+                      access, bounds);
+    else if (direction == INVERSE)
+        source_printf(source, "        simrun_x[simrun_k] = simrun_bounded_inverse(p->%s, %s);\n",
+                      access, bounds);
+    else
+        source_printf(source,
+                      "        simrun_g[simrun_k] = simrun_bounded_grad(simrun_x[simrun_k], %s, "
+                      "simrun_slopes->%s, simrun_weight, &simrun_d_lower, &simrun_d_upper);\n",
+                      bounds, access);
+}
+
+static void write_structure_call(const Field *field, Direction direction, Source *source) {
+    static const char *const suffixes[] = {[FORWARD] = "", "_grad", "_inverse"};
+    Structure structure = field->marks.structure;
+    source_printf(source, "        %s%s(simrun_x + simrun_k, &p->%s, %zu",
+                  structures[structure].function, suffixes[direction], field->access,
+                  field->axes[field->rank - 1].length);
+    for (int k = field->rank - 1; k >= outer_rank(field); k--)
+        source_printf(source, ", %zu", field->axes[k].stride / scalar_size(field->type));
+    if (structures[structure].floor)
+        source_printf(source, ", %s", structures[structure].floor);
+    if (direction == GRADIENT)
+        source_printf(source, ", &simrun_slopes->%s, simrun_weight, simrun_g + simrun_k",
+                      field->access);
+    source_printf(source, "%s);\n", direction == FORWARD ? ", &simrun_volume" : "");
+}
+
+static void write_field(const Model *model, const Coordinates *own, Direction direction,
+                        Source *source) {
+    const Field *field = own->field;
+    source->origin = field->origin;
+    write_bound(model, "lower", field->marks.lower, "-INFINITY", source);
+    write_bound(model, "upper", field->marks.upper, "INFINITY", source);
+    source->origin = (Origin){0};
+    glue_open_loops(field, outer_rank(field), source);
+    source_printf(source, "        const int simrun_k = %zu + simrun_at * %zu;\n", own->first,
+                  coordinates_per_call(field));
+    if (field->marks.structure == STRUCTURE_NONE)
+        write_bounded_call(own, direction, source);
+    else
+        write_structure_call(field, direction, source);
+    glue_close_loops(source);
+}
+
+static const char locals[] =
+    "    real simrun_lower, simrun_upper, simrun_d_lower, simrun_d_upper;\n"
+    "    simrun_wide simrun_volume = simrun_widen(0);\n";
+
+static void write_constrain(const Model *model, const FreeSpace *space, Source *source) {
+    source_printf(source,
+                  "SIMRUN_INLINE simrun_wide simrun_constrain(shared const real *simrun_x, "
+                  "shared Params *p, global const Data *d) {\n%s",
+                  locals);
+    for (size_t i = 0; i < space->fields.count; i++)
+        write_field(model, &space->fields.items[i], FORWARD, source);
+    source_printf(source, "    return simrun_volume;\n}\n");
+}
+
+// Backwards, since a bound passes its slope on to earlier fields.
+static void write_constrain_grad(const Model *model, const FreeSpace *space, Source *source) {
+    source_printf(source,
+                  "SIMRUN_INLINE void simrun_constrain_grad(shared const real *simrun_x, "
+                  "shared const Params *p, global const Data *d, shared Params *simrun_slopes, "
+                  "real simrun_weight, shared real *simrun_g) {\n%s",
+                  locals);
+    for (size_t i = space->fields.count; i-- > 0;) {
+        const Coordinates *own = &space->fields.items[i];
+        source_printf(source, "    simrun_d_lower = simrun_d_upper = 0;\n");
+        write_field(model, own, GRADIENT, source);
+        if (reads_parameters(own->field->marks.lower))
+            source_printf(source, "    simrun_lower_%zu(p, d, simrun_slopes, simrun_d_lower);\n",
+                          i);
+        if (reads_parameters(own->field->marks.upper))
+            source_printf(source, "    simrun_upper_%zu(p, d, simrun_slopes, simrun_d_upper);\n",
+                          i);
+    }
+    source_printf(source, "}\n");
+}
+
+// Puts the values of [init] into the position, field by field, since bounds read earlier fields.
+static void write_take_given(const Model *model, const FreeSpace *space, Source *source) {
+    source_printf(source,
+                  "SIMRUN_INLINE void simrun_take_given(shared real *simrun_x, shared Params *p, "
+                  "global const Data *d, global const Params *simrun_given) {\n%s",
+                  locals);
+    size_t end = space->fields.count;
+    while (end > 0 && !space->fields.items[end - 1].given)
+        end--;
+    for (size_t i = 0; i < end; i++) {
+        const Coordinates *own = &space->fields.items[i];
+        if (own->given) {
+            glue_open_loops(own->field, own->field->rank, source);
+            source_printf(source, "        p->%s = simrun_given->%s;\n", own->field->access,
+                          own->field->access);
+            glue_close_loops(source);
+            write_field(model, own, INVERSE, source);
+        }
+        write_field(model, own, FORWARD, source);
+    }
+    source_printf(source, "}\n");
+}
+
+// Scales the likelihood's slopes by beta; at 0 they may be anything.
+static void write_temper(const Layout *params, Source *source) {
+    source_printf(source, "SIMRUN_INLINE void simrun_temper(shared Params *s, real beta) {\n");
+    for (size_t i = 0; i < params->fields.count; i++) {
+        const Field *field = &params->fields.items[i];
+        if (!scalar_is_real(field->type))
+            continue;
+        glue_open_loops(field, field->rank, source);
+        source_printf(source, "        s->%s = beta > 0 ? beta * s->%s : 0;\n", field->access,
+                      field->access);
+        glue_close_loops(source);
+    }
+    source_printf(source, "}\n");
+}
+
+static bool add_if_moving(Arena *arena, const char *side, size_t field, TokenRange expression,
+                          MovingBoundList *bounds, Error *err) {
+    if (!reads_parameters(expression))
+        return true;
+    MovingBound bound = {arena_printf(arena, err, "simrun_%s_%zu", side, field), expression};
+    return bound.name && LIST_PUSH(arena, bounds, bound, err);
+}
+
+bool glue_write_gradients(const Model *model, const FreeSpace *space, Source *source, Error *err) {
+    MovingBoundList bounds = {0};
+    for (size_t i = 0; i < space->fields.count; i++) {
+        const Marks *marks = &space->fields.items[i].field->marks;
+        TRY(add_if_moving(model->arena, "lower", i, marks->lower, &bounds, err));
+        TRY(add_if_moving(model->arena, "upper", i, marks->upper, &bounds, err));
+    }
+    return gradient_write(model, &bounds, source, err);
+}
+
+bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradients,
+                          Source *source, Error *err) {
+    static const char *const hooks[] = {"derive", "log_prior", "log_likelihood"};
+    const Layout *params = model_struct(model, "Params");
+    source_include(source, "engine/posterior/constraints.h");
+    model_write(model, source);
+    TRY(!gradients || glue_write_gradients(model, space, source, err));
+
+    source->origin = (Origin){0};
+    glue_write_clear(params, "shared", source);
+    write_constrain(model, space, source);
+    write_take_given(model, space, source);
+    write_temper(params, source);
+    if (gradients)
+        write_constrain_grad(model, space, source);
+    model_write_end(model, source);
+
+    for (size_t i = 0; i < LENGTH(hooks); i++)
+        source_printf(source, "#define SIMRUN_HAS_%s %d\n", hooks[i],
+                      model_function(model, hooks[i]) != NULL);
+    source_printf(source, "#define SIMRUN_GRADIENTS %d\n#define SIMRUN_DIMENSION %zu\n", gradients,
+                  space->dimension);
+    source_printf(source, "#define SIMRUN_OBSERVATIONS %zu\n",
+                  model_function(model, "log_likelihood") ? model->observations : 0);
+    return true;
+}

@@ -1,0 +1,35 @@
+// The code between a posterior model and its samplers, which move in free coordinates.
+#pragma once
+
+#include "model/model.h"
+
+// The free coordinates of one sampled field.
+typedef struct {
+    const Field *field;
+    size_t first, count;
+    const Entry *given; // the line of [init] that starts it, or NULL
+} Coordinates;
+
+typedef struct {
+    LIST(Coordinates) fields;
+    size_t dimension;
+} FreeSpace;
+
+// given[k] belongs to field k of Params.
+MUST_USE bool free_space_of(const Model *model, const Entry *const *given, FreeSpace *space,
+                            Error *err);
+
+const Coordinates *free_space_owner(const FreeSpace *space, size_t coordinate);
+
+// The element that a coordinate moves, or the field where it moves several.
+MUST_USE const char *free_space_name(Arena *arena, const FreeSpace *space, size_t coordinate,
+                                     Error *err);
+
+// Writes the model, its derived gradients if asked, and all that kernels/engine/posterior calls
+// but the emitters. A model that cannot be differentiated is refused.
+MUST_USE bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradients,
+                                   Source *source, Error *err);
+
+// Only the gradients that glue_write_posterior would derive.
+MUST_USE bool glue_write_gradients(const Model *model, const FreeSpace *space, Source *source,
+                                   Error *err);

@@ -1,0 +1,142 @@
+// With C the covariance of positions and G that of gradients, the new covariance S solves
+// S G S = C. That minimises the Fisher divergence from a normal, and for a normal posterior it is
+// exact wherever the points lie, so it works long before the chains have converged.
+#include "stats/metric.h"
+
+#include <math.h>
+
+#include "stats/linear_algebra.h"
+
+// Keeps S below 10 C where the gradient hardly varies.
+static const double FLATNESS = 0.01;
+
+// Of a mean square: what sums of floats cannot resolve.
+static const double ROUNDING = 1e-6;
+
+static size_t packed(size_t i, size_t j) {
+    return i * (i + 1) / 2 + j;
+}
+
+size_t metric_entries(size_t dimension, bool dense) {
+    return dense ? packed(dimension, 0) : dimension;
+}
+
+static size_t entry(const Metric *metric, size_t i, size_t j) {
+    return metric->dense ? packed(i, j) : i;
+}
+
+static size_t row_start(const Metric *metric, size_t i) {
+    return metric->dense ? 0 : i;
+}
+
+bool metric_new(Arena *arena, size_t dimension, bool dense, Metric *metric, Error *err) {
+    *metric = (Metric){.dimension = dimension, .dense = dense};
+    TRY(NEW(arena, metric->centre, dimension, err));
+    TRY(NEW(arena, metric->factor, metric_entries(dimension, dense), err));
+    for (size_t i = 0; i < dimension; i++)
+        metric->factor[entry(metric, i, i)] = 1;
+    return true;
+}
+
+double metric_scale(const Metric *metric, size_t k) {
+    double variance = 0;
+    for (size_t j = row_start(metric, k); j <= k; j++)
+        variance += metric->factor[entry(metric, k, j)] * metric->factor[entry(metric, k, j)];
+    return sqrt(variance);
+}
+
+// Correlations shrink a little, so that directions which few points have not explored keep their
+// present scale.
+static double covariance(const Metric *metric, const Moments *moments, size_t i, size_t j) {
+    double mean_product = moments->products[entry(metric, i, j)] / moments->count;
+    double value = mean_product - moments->sums[i] * moments->sums[j] / pow(moments->count, 2);
+    double dimension = (double)metric->dimension;
+    if (i == j)
+        return fmax(value, 0) + ROUNDING * mean_product;
+    return value * (1 - ROUNDING - dimension / (dimension + 20 * moments->count));
+}
+
+static void fill_covariance(const Metric *metric, const Moments *moments, double *matrix) {
+    size_t n = metric->dimension;
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j <= i; j++)
+            matrix[i * n + j] = matrix[j * n + i] = covariance(metric, moments, i, j);
+}
+
+static void update_diagonal(Metric *metric, const Moments *positions, const Moments *gradients) {
+    for (size_t i = 0; i < metric->dimension; i++) {
+        double variance = covariance(metric, positions, i, i);
+        if (gradients)
+            variance /= sqrt(variance * covariance(metric, gradients, i, i) + FLATNESS);
+        if (isnormal(variance))
+            metric->factor[i] *= sqrt(variance);
+    }
+}
+
+// Given C = R R' in `root`, leaves there S = R (R' G R + flatness)^(-1/2) R'.
+static void blend_gradients(const Metric *metric, const Moments *gradients, double *root,
+                            double *scratch) {
+    size_t n = metric->dimension;
+    double *a = scratch, *b = a + n * n, *vectors = b + n * n;
+    fill_covariance(metric, gradients, a);
+    matrix_multiply(a, root, b, n);
+    matrix_transpose(root, n);
+    matrix_multiply(root, b, a, n);
+    matrix_diagonalise(a, vectors, n);
+
+    matrix_multiply(vectors, root, b, n);
+    for (size_t i = 0; i < n; i++) {
+        double weight = 1 / sqrt(sqrt(fabs(a[i * n + i]) + FLATNESS));
+        for (size_t j = 0; j < n; j++)
+            vectors[j * n + i] = b[i * n + j] *= weight;
+    }
+    matrix_multiply(vectors, b, root, n);
+}
+
+static void update_dense(Metric *metric, const Moments *positions, const Moments *gradients,
+                         double *root) {
+    size_t n = metric->dimension;
+    fill_covariance(metric, positions, root);
+    if (!matrix_cholesky(root, n))
+        return;
+    if (gradients) {
+        blend_gradients(metric, gradients, root, root + n * n);
+        if (!matrix_cholesky(root, n))
+            return;
+    }
+    // L becomes L times the new root; entry j of a row needs only the entries from j on.
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j <= i; j++) {
+            double sum = 0;
+            for (size_t k = j; k <= i; k++)
+                sum += metric->factor[packed(i, k)] * root[k * n + j];
+            metric->factor[packed(i, j)] = sum;
+        }
+    }
+}
+
+static void move_centre(Metric *metric, const Moments *positions) {
+    for (size_t i = 0; i < metric->dimension; i++) {
+        double shift = 0;
+        for (size_t j = row_start(metric, i); j <= i; j++)
+            shift += metric->factor[entry(metric, i, j)] * positions->sums[j] / positions->count;
+        if (isfinite(shift))
+            metric->centre[i] += shift;
+    }
+}
+
+bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients, Error *err) {
+    if (positions->count < 3)
+        return true;
+    move_centre(metric, positions);
+    if (!metric->dense) {
+        update_diagonal(metric, positions, gradients);
+        return true;
+    }
+    Arena scratch = {0};
+    double *matrices;
+    TRY(NEW(&scratch, matrices, 4 * metric->dimension * metric->dimension, err));
+    update_dense(metric, positions, gradients, matrices);
+    arena_free(&scratch);
+    return true;
+}

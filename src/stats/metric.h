@@ -1,0 +1,30 @@
+// The map x = centre + L z under which a posterior looks most like a standard normal in z.
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct {
+    size_t dimension;
+    bool dense;
+    double *centre;
+    double *factor; // L's lower triangle by rows if dense, else its diagonal
+} Metric;
+
+// Sums over `count` points of a vector in the current z, and of its products, packed like L.
+typedef struct {
+    double count;
+    const double *sums, *products;
+} Moments;
+
+size_t metric_entries(size_t dimension, bool dense);
+
+// The identity.
+MUST_USE bool metric_new(Arena *arena, size_t dimension, bool dense, Metric *metric, Error *err);
+
+// The standard deviation of coordinate k of x.
+double metric_scale(const Metric *metric, size_t k);
+
+// Learns from positions and, unless NULL, the gradients there. Moments that give no usable
+// covariance leave L as it is.
+MUST_USE bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients,
+                            Error *err);

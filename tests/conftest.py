@@ -1,0 +1,105 @@
+"""Fixtures that run the real binary, which $SIMRUN names, in an empty folder."""
+
+import json
+import os
+import subprocess
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = Path(os.environ.get("SIMRUN", ROOT / "simrun")).resolve()
+
+
+@dataclass
+class Run:
+    """A finished simrun process. `run["posterior/mu"]` reads a dataset of its result."""
+
+    status: int
+    stdout: str
+    stderr: str
+    path: Path
+
+    def __getitem__(self, name):
+        with h5py.File(self.path) as file:
+            return file[name][()]
+
+    @property
+    def attrs(self):
+        with h5py.File(self.path) as file:
+            return dict(file.attrs)
+
+    def datasets(self):
+        """Every numeric dataset's bytes, by name."""
+        found = {}
+
+        def keep(name, item):
+            if isinstance(item, h5py.Dataset) and item.dtype.kind in "fiu":
+                found[name] = item[()].tobytes()
+
+        with h5py.File(self.path) as file:
+            file.visititems(keep)
+        return found
+
+
+class Simrun:
+    """Each call asserts the exit status: 0, unless `status` gives another or is None."""
+
+    binary = BINARY
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.results = 0
+
+    def __call__(self, *arguments, status=0, **options):
+        """Runs `simrun ARGUMENTS`; `options` go to subprocess.run."""
+        command = [str(part) for part in (BINARY, *arguments)]
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, check=False, **options
+        )
+        assert status in (None, done.returncode), f"status {done.returncode}:\n{done.stderr}"
+        return Run(done.returncode, done.stdout, done.stderr, self.folder)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        return path
+
+    def configure(self, source, ini="", data=None):
+        """Writes model.cl, model.ini and, from a dict, data.json. Returns the INI file."""
+        self.write("model.cl", source)
+        head = "[model]\nfile = model.cl\n"
+        if data is not None:
+            self.write("data.json", json.dumps(data, default=lambda array: array.tolist()))
+            head += "data = data.json\n"
+        return self.write("model.ini", head + textwrap.dedent(ini))
+
+    def run(self, config, *settings, **options):
+        """Runs a configuration, given as a path or from the project's root, into a new file."""
+        self.results += 1
+        path = self.folder / f"result{self.results}.h5"
+        run = self(ROOT / config, *settings, "-o", path, **options)
+        run.path = path
+        return run
+
+    def model(self, source, *settings, ini="", data=None, **options):
+        """Runs a model given as text."""
+        return self.run(self.configure(source, ini, data), *settings, **options)
+
+    def summary(self, run):
+        return json.loads(self("summary", run.path, "--json").stdout)
+
+
+@pytest.fixture
+def simrun(tmp_path):
+    return Simrun(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_simrun(tmp_path_factory):
+    """For runs that the tests of one file share."""
+    return Simrun(tmp_path_factory.mktemp("shared"))
