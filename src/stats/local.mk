@@ -14,3 +14,4 @@ EXTRA_DIST += tests/unit/chains.h
 libsimrun_a_SOURCES += \
     src/stats/linear_algebra.c src/stats/linear_algebra.h \
     src/stats/metric.c src/stats/metric.h
+unit_tests += tests/unit/test_metric

@@ -1,0 +1,90 @@
+#include "support.h"
+
+#include <math.h>
+
+#include "stats/linear_algebra.h"
+#include "stats/metric.h"
+
+enum { N = 6, PACKED = N * (N + 1) / 2, POINTS = 20000 };
+
+// Well conditioned, since one update shrinks correlations by about 1e-5.
+static void random_covariance(uint64_t *state, double *covariance) {
+    double root[N * N], transposed[N * N];
+    for (int i = 0; i < N * N; i++)
+        transposed[i] = root[i] = next_uniform(state) - 0.5 + 2 * (i % (N + 1) == 0);
+    matrix_transpose(transposed, N);
+    matrix_multiply(root, transposed, covariance, N);
+}
+
+START_TEST(eigenvectors_and_eigenvalues_rebuild_the_matrix) {
+    uint64_t state = (uint64_t)_i;
+    double matrix[N * N], values[N * N], vectors[N * N], scaled[N * N], rebuilt[N * N];
+    random_covariance(&state, matrix);
+    memcpy(values, matrix, sizeof matrix);
+    matrix_diagonalise(values, vectors, N);
+    for (int i = 0; i < N * N; i++)
+        scaled[i] = values[i / N * (N + 1)] * vectors[i];
+    matrix_transpose(vectors, N);
+    matrix_multiply(vectors, scaled, rebuilt, N);
+    for (int i = 0; i < N * N; i++)
+        ck_assert_double_eq_tol(rebuilt[i], matrix[i], 1e-9);
+}
+END_TEST
+
+static void add_point(const double *point, double *sums, double *products) {
+    for (int i = 0, at = 0; i < N; i++) {
+        sums[i] += point[i];
+        for (int j = 0; j <= i; j++)
+            products[at++] += point[i] * point[j];
+    }
+}
+
+// The points come from a wide box beside the mode: nothing like the posterior.
+START_TEST(gradients_reveal_a_normal_from_points_anywhere) {
+    uint64_t state = (uint64_t)_i;
+    double precision[N * N], sums[2][N] = {0}, products[2][PACKED] = {0};
+    random_covariance(&state, precision);
+    for (int point = 0; point < POINTS; point++) {
+        double x[N], gradient[N] = {0};
+        for (int i = 0; i < N; i++)
+            x[i] = 100 + 100 * (i + 1) * next_uniform(&state);
+        for (int i = 0; i < N * N; i++)
+            gradient[i / N] -= precision[i] * x[i % N];
+        add_point(x, sums[0], products[0]);
+        add_point(gradient, sums[1], products[1]);
+    }
+    Metric metric;
+    assert_ok(metric_new(arena, N, true, &metric, err));
+    assert_ok(metric_update(&metric, &(Moments){POINTS, sums[0], products[0]},
+                            &(Moments){POINTS, sums[1], products[1]}, err));
+
+    double factor[N * N] = {0}, half[N * N], whitened[N * N];
+    for (int i = 0, at = 0; i < N; i++)
+        for (int j = 0; j <= i; j++)
+            factor[i * N + j] = metric.factor[at++];
+    matrix_multiply(precision, factor, half, N);
+    matrix_transpose(factor, N);
+    matrix_multiply(factor, half, whitened, N);
+    for (int i = 0; i < N * N; i++)
+        ck_assert_double_eq_tol(whitened[i], i % (N + 1) == 0, 0.01);
+    ck_assert_double_eq_tol(metric.centre[0], sums[0][0] / POINTS, 1e-9);
+}
+END_TEST
+
+START_TEST(moments_that_overflowed_leave_the_metric_alone) {
+    const double sums[2] = {1, INFINITY}, products[3] = {NAN, NAN, INFINITY};
+    Moments moments = {100, sums, products};
+    Metric metric;
+    assert_ok(metric_new(arena, 2, _i, &metric, err));
+    assert_ok(metric_update(&metric, &moments, &moments, err));
+    ck_assert_double_eq(metric_scale(&metric, 0), 1);
+    ck_assert_double_eq(metric_scale(&metric, 1), 1);
+    ck_assert_double_eq(metric.centre[1], 0);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, eigenvectors_and_eigenvalues_rebuild_the_matrix, 0, 20);
+    tcase_add_loop_test(tests, gradients_reveal_a_normal_from_points_anywhere, 0, 5);
+    tcase_add_loop_test(tests, moments_that_overflowed_leave_the_metric_alone, 0, 2);
+}
