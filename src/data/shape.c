@@ -1,7 +1,6 @@
 #include "data/shape.h"
 
 #include <math.h>
-#include <string.h>
 
 static void append_shape(const size_t *shape, int rank, Error *err) {
     for (int k = 0; k < rank; k++)
@@ -70,13 +69,6 @@ bool shape_offer(Arena *arena, const Array *array, Model *model, Error *err) {
     return true;
 }
 
-static bool same_length(const Axis *a, const Axis *b) {
-    TRY(a->expression.count == b->expression.count);
-    for (size_t i = 0; i < a->expression.count; i++)
-        TRY(token_is(&a->expression.items[i], b->expression.items[i].text));
-    return true;
-}
-
 // 0 while a size in it is unknown.
 static size_t known_length(const Model *model, const Axis *axis, bool with_defaults) {
     for (size_t i = 0; !with_defaults && i < axis->expression.count; i++) {
@@ -102,7 +94,7 @@ bool shape_solve(Arena *arena, Array *array, Model *model, bool with_defaults, E
             known *= (double)lengths[k];
             continue;
         }
-        if (unknown && !same_length(unknown, &field->axes[k]))
+        if (unknown && !tokens_equal(unknown->expression, field->axes[k].expression))
             return true;
         unknown = &field->axes[k];
         power++;
