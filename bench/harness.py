@@ -61,8 +61,9 @@ class Bench:
     def peer(self, module: str, arguments: Sequence[object]) -> list[Run]:
         """A peer writes a file for each run that it times, laid out like simrun's."""
         command = [sys.executable, "-m", f"peers.{module}", str(self.scratch), *map(str, arguments)]
-        # Naming the platform makes a missing GPU an error.
-        seconds = timed(command, {"JAX_PLATFORMS": "cpu" if self.cpu else "cuda"})
+        platform = "cpu" if self.cpu else "cuda"  # naming it makes a missing GPU an error
+        modules = os.pathsep.join([str(ROOT / "bench"), *sys.path])
+        seconds = timed(command, {"JAX_PLATFORMS": platform, "PYTHONPATH": modules})
         return [take_run(path, seconds) for path in sorted(self.scratch.glob("peer-*.h5"))]
 
     def repeat(self, measure: Callable[[int], T]) -> list[T]:
@@ -84,9 +85,7 @@ class Bench:
 
 def timed(command: list[str], environment: dict[str, str]) -> float:
     start = time.perf_counter()
-    process = subprocess.run(
-        command, env=os.environ | environment, cwd=ROOT / "bench", capture_output=True, text=True
-    )
+    process = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     seconds = time.perf_counter() - start
     if process.returncode:
         raise BenchError(f"{' '.join(command)}\n{process.stderr[-2000:]}")
