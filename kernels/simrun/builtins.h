@@ -3,13 +3,20 @@
 #ifndef SIMRUN_BUILTINS_H
 #define SIMRUN_BUILTINS_H
 
-#include <simrun/core.h>
+#include <simrun/elementary.h>
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define SIMRUN_IF_DOUBLE(code) code
 #else
 #define SIMRUN_IF_DOUBLE(code)
+#endif
+
+// For a double that is not `real`.
+#if SIMRUN_DOUBLE
+#define SIMRUN_IF_WIDER(code)
+#else
+#define SIMRUN_IF_WIDER(code) SIMRUN_IF_DOUBLE(code)
 #endif
 
 // A device without double has only the _F constants.
@@ -80,7 +87,6 @@ SIMRUN_REAL_VECTORS(SIMRUN_OF_ONE, simrun_as_real, x)
 #define simrun_call_degrees(x) degrees(simrun_as_real(x))
 #define simrun_call_erf(x) erf(simrun_as_real(x))
 #define simrun_call_erfc(x) erfc(simrun_as_real(x))
-#define simrun_call_exp(x) exp(simrun_as_real(x))
 #define simrun_call_exp10(x) exp10(simrun_as_real(x))
 #define simrun_call_exp2(x) exp2(simrun_as_real(x))
 #define simrun_call_expm1(x) expm1(simrun_as_real(x))
@@ -90,9 +96,7 @@ SIMRUN_REAL_VECTORS(SIMRUN_OF_ONE, simrun_as_real, x)
 #define simrun_call_isinf(x) isinf(simrun_as_real(x))
 #define simrun_call_isnan(x) isnan(simrun_as_real(x))
 #define simrun_call_lgamma(x) lgamma(simrun_as_real(x))
-#define simrun_call_log(x) log(simrun_as_real(x))
 #define simrun_call_log10(x) log10(simrun_as_real(x))
-#define simrun_call_log1p(x) log1p(simrun_as_real(x))
 #define simrun_call_log2(x) log2(simrun_as_real(x))
 #define simrun_call_radians(x) radians(simrun_as_real(x))
 #define simrun_call_rint(x) rint(simrun_as_real(x))
@@ -111,6 +115,19 @@ SIMRUN_REAL_VECTORS(SIMRUN_OF_ONE, simrun_as_real, x)
 #define simrun_call_ldexp(x, n) ldexp(simrun_as_real(x), n)
 #define simrun_call_pown(x, n) pown(simrun_as_real(x), n)
 #define simrun_call_rootn(x, n) rootn(simrun_as_real(x), n)
+
+// The library's own versions let a CPU vectorise the loop around them.
+#define SIMRUN_ELEMENTARY(name, of_real, value) \
+    SIMRUN_OF_ONE(name, of_real, real) SIMRUN_REAL_VECTORS(SIMRUN_OF_ONE, name, value) \
+    SIMRUN_IF_WIDER(SIMRUN_OF_ONE(name, value, double))
+
+SIMRUN_ELEMENTARY(simrun_builtin_exp, simrun_exp(x), exp(x))
+SIMRUN_ELEMENTARY(simrun_builtin_log, simrun_log(x), log(x))
+SIMRUN_ELEMENTARY(simrun_builtin_log1p, simrun_log1p(x), log1p(x))
+
+#define simrun_call_exp(x) simrun_builtin_exp(simrun_as_real(x))
+#define simrun_call_log(x) simrun_builtin_log(simrun_as_real(x))
+#define simrun_call_log1p(x) simrun_builtin_log1p(simrun_as_real(x))
 
 #define SIMRUN_BINARY(name, value) \
     SIMRUN_REALS(SIMRUN_OF_TWO, name, value) SIMRUN_IF_DOUBLE(SIMRUN_MIXED_TWO(name, double, float))

@@ -24,3 +24,7 @@ libsimrun_a_SOURCES += \
     src/model/token.c src/model/token.h \
     src/model/type.c \
     src/model/write.c
+unit_tests += \
+    tests/unit/test_model_fields tests/unit/test_model_preprocess \
+    tests/unit/test_model_sizes tests/unit/test_model_write
+EXTRA_DIST += tests/unit/model_support.h

@@ -203,17 +203,27 @@ static bool check_argument(const Marked *marked, TokenRange tokens) {
     return true;
 }
 
-// Bounds that read fields have their values only later.
-static double constant_or(const Model *model, TokenRange bound, double otherwise) {
-    Error ignored;
-    double value;
-    return bound.count && model_evaluate(model, bound, NULL, &value, &ignored) ? value : otherwise;
+// Leaves `value` alone for a bound that only the data or the device can give.
+static bool evaluate_bound(const Marked *marked, TokenRange bound, double *value) {
+    Scope scope = {.model = marked->model, .with_defaults = true};
+    Value result;
+    if (!bound.count)
+        return true;
+    if (evaluate(&scope, bound, &result, marked->err)) {
+        *value = result.real;
+        return true;
+    }
+    for (size_t i = 0; i < bound.count; i++)
+        if (bound.items[i].kind == TOKEN_NAME && !model_size(marked->model, bound.items[i].text))
+            return true;
+    return false;
 }
 
 static bool check_values(const Marked *marked) {
     const Field *field = marked->field;
-    double lower = constant_or(marked->model, field->marks.lower, -INFINITY);
-    double upper = constant_or(marked->model, field->marks.upper, INFINITY);
+    double lower = -INFINITY, upper = INFINITY;
+    TRY(evaluate_bound(marked, field->marks.lower, &lower));
+    TRY(evaluate_bound(marked, field->marks.upper, &upper));
     if (!(marked->rule->sampled ? lower < upper : lower <= upper))
         return refuse(marked->err, field->origin, "the bounds of '%s', %g and %g, leave it no room",
                       field->name, lower, upper);

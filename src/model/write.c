@@ -14,17 +14,16 @@ static void end_line(Source *source) {
 }
 
 static bool is_word_character(char c) {
-    return isalnum((unsigned char)c) || strchr("_.'\"", c);
+    return isalnum((unsigned char)c) || strchr("_'\"", c);
 }
 
-// Whether the two characters could run together into another token, as in `- -x` or `0xe + 1`.
+// Whether the two characters could run together into another token, as in `- -x`.
 static bool could_join(char last, char next) {
     if (strchr("\n ()[]{},;", last) || strchr("()[]{},;", next))
         return false;
     if (next == '.' || last == '.')
         return isdigit((unsigned char)last) || isdigit((unsigned char)next) || last == next;
-    return is_word_character(last) == is_word_character(next) ||
-           (strchr("eEpP", last) && strchr("+-", next) && next != '\0');
+    return is_word_character(last) == is_word_character(next);
 }
 
 static void write_token(const Token *token, Source *source) {
@@ -38,6 +37,9 @@ static void write_token(const Token *token, Source *source) {
         (token->after_space && !isspace((unsigned char)last)) || could_join(last, token->text[0]);
     source_printf(source, "%s%s%s", spaced ? " " : "", token->prefix ? token->prefix : "",
                   token->text);
+    // 0xe+1 would read as one number.
+    if (token->kind == TOKEN_NUMBER && strchr("eE", last_character(source)))
+        source_printf(source, " ");
 }
 
 // Each line of the output comes from one line of the author's.
