@@ -22,10 +22,13 @@ SourceFile *include_file(Model *model, const char *path, Origin named_at, Error 
     const Reading *reading = model->reading;
     struct stat status = {0};
     bool exists = stat(path, &status) == 0;
-    for (size_t i = 0; exists && i < reading->files.count; i++)
-        if (reading->files.items[i]->device == status.st_dev &&
-            reading->files.items[i]->inode == status.st_ino)
-            return reading->files.items[i];
+    // By path too, so that both passes see the same text even if an editor replaces the file.
+    for (size_t i = 0; i < reading->files.count; i++) {
+        SourceFile *file = reading->files.items[i];
+        if (strcmp(model->files.items[i].path, path) == 0 ||
+            (exists && file->device == status.st_dev && file->inode == status.st_ino))
+            return file;
+    }
     // Reading a pipe or a terminal could wait for ever.
     if (exists && reading->files.count && !S_ISREG(status.st_mode)) {
         refuse(err, named_at, "cannot include '%s': it is not a plain file", path);

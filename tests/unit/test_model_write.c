@@ -184,6 +184,7 @@ static const char *mutated(Arena *scratch, const char *text, uint64_t *state) {
 }
 
 START_TEST(a_damaged_model_is_read_or_refused_with_its_name) {
+    ck_assert_ptr_nonnull(freopen("warnings", "w", stderr));
     uint64_t state = 1;
     int accepted = 0, rounds = 300;
     for (int round = 0; round < rounds; round++) {
