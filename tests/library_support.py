@@ -27,6 +27,16 @@ real log_prior_grad(shared const Params *p, global const Data *d, shared Params 
     return log_prior(p, d);
 }
 """
+PART = """
+__attribute__((noinline)) void part{}(global Predicted *out, global const Data *d, Context *c) {{
+    {}
+}}
+"""
+PREDICT = """
+void predict(global Predicted *out, shared const Params *p, global const Data *d, Context *c) {{
+    {}
+}}
+"""
 
 
 def model(fields):
@@ -48,18 +58,13 @@ def compute(simrun, precision, body, inputs, outputs, definitions=""):
     return run(simrun, precision, source, inputs, *settings)["constant_data/output"].astype(float)
 
 
-def draw(simrun, precision, body, inputs, lengths, draws, definitions):
-    """What `body` writes to out->reals and out->counts, a row for each draw."""
-    source = f"""{model("")}{definitions}
-typedef struct {{
-    real reals[{lengths["reals"]}];
-    int counts[{lengths["counts"]}];
-}} Predicted;
-
-void predict(global Predicted *out, shared const Params *p, global const Data *d, Context *c) {{
-{body}
-}}
-"""
+def draw(simrun, precision, statements, inputs, lengths, draws, definitions):
+    """What the statements write to out->reals and out->counts, a row for each draw."""
+    fields = f"real reals[{lengths['reals']}]; int counts[{lengths['counts']}];"
+    source = f"{model('')}{definitions}typedef struct {{ {fields} }} Predicted;\n"
+    # One function that held them all would take far longer to compile.
+    source += "".join(PART.format(i, statement) for i, statement in enumerate(statements))
+    source += PREDICT.format("".join(f"part{i}(out, d, c);" for i in range(len(statements))))
     settings = f"mcmc.chains={CHAINS}", f"mcmc.draws={draws // CHAINS}"
     result = run(simrun, precision, source, inputs, *settings)
     return {

@@ -97,7 +97,7 @@ def invalid_arguments(name):
 @pytest.fixture(scope="module", params=REALS)
 def draws(request, module_simrun):
     """From a family and its arguments, an expression or an array draw's name to the draws."""
-    inputs, body, places, used = [], "", {}, {"reals": 0, "counts": 0}
+    inputs, statements, places, used = [], [], {}, {"reals": 0, "counts": 0}
 
     def reserve(key, field, length=None):
         start = used[field]
@@ -109,14 +109,14 @@ def draws(request, module_simrun):
         rows, field = valid + invalid_arguments(name), "reals" if name in REAL_DRAWS else "counts"
         targets, width = [reserve((name, str(row)), field) for row in rows], len(rows[0])
         arguments = "".join(f", d->input[{len(inputs) + k} + {width} * i]" for k in range(width))
-        body += f"#pragma unroll 1\nfor (int i = 0; i < {len(rows)}; i++)\n"
-        body += f"{targets[0]} + i] = rng_{name}(c->rng{arguments});\n"
+        loop = f"#pragma unroll 1\nfor (int i = 0; i < {len(rows)}; i++)"
+        statements.append(f"{loop} {targets[0]} + i] = rng_{name}(c->rng{arguments});")
         inputs += list(np.ravel(rows))
     for field, expressions in [("reals", OTHER_REALS), ("counts", OTHER_COUNTS)]:
-        body += "".join(f"{reserve(text, field)}] = {text};\n" for text in expressions)
+        statements += [f"{reserve(text, field)}] = {text};" for text in expressions]
     for name, (call, length) in ARRAY_DRAWS.items():
-        body += call.replace("OUT", f"&{reserve(name, 'reals', length)}]") + ";\n"
-    fields = draw(module_simrun, request.param, body, np.array(inputs), used, DRAWS, TABLES)
+        statements.append(call.replace("OUT", f"&{reserve(name, 'reals', length)}]") + ";")
+    fields = draw(module_simrun, request.param, statements, np.array(inputs), used, DRAWS, TABLES)
     return {key: fields[field][:, place] for key, (field, place) in places.items()}
 
 
