@@ -4,12 +4,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // One block per allocation, so that AddressSanitizer sees every overrun.
 struct ArenaBlock {
     struct ArenaBlock *next;
     max_align_t bytes[];
 };
+
+// Huge pages make the first touch of a large block several times cheaper. This is only advice.
+static void prefer_huge_pages(char *memory, size_t bytes) {
+    const size_t page = 2 << 20, skipped = -(uintptr_t)memory % page;
+    if (bytes >= 2 * page)
+        madvise(memory + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+}
 
 void *arena_alloc(Arena *arena, size_t count, size_t item_size, Error *err) {
     struct ArenaBlock *block = NULL;
@@ -20,6 +28,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t item_size, Error *err) {
         fail(err, "out of memory: %.3g bytes more were needed", (double)count * (double)item_size);
         return NULL;
     }
+    prefer_huge_pages((char *)block->bytes, bytes);
     block->next = arena->blocks;
     arena->blocks = block;
     return block->bytes;

@@ -48,9 +48,9 @@ static bool group_create(Arena *arena, size_t threads, Group *group, Error *err)
     size_t budget =
         max_size(2 * threads * QUANTITY_BUDGET, count * quantity_budget(count) / MAX_GROUPS);
     group->capacity = clamp_size(min_size(budget, MAX_GROUP_BUDGET) / draws, 1, count);
-    // More threads than this would take as many turns, and more memory.
-    size_t turns = max_size(divide_up(group->capacity, threads), 1);
-    group->rank_threads = divide_up(group->capacity, turns);
+    // A few threads more than cores are quicker than a last turn that leaves most cores idle.
+    size_t turns = max_size((group->capacity + threads / 2) / threads, 1);
+    group->rank_threads = min_size(divide_up(group->capacity, turns), MAX_THREADS);
 
     bool wide = false;
     for (size_t i = 0; i < analysis->fields.count; i++)

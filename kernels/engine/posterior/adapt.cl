@@ -42,6 +42,7 @@ SIMRUN_KERNEL(simrun_observe) {
     SIMRUN_TERM(SIMRUN_TERM_ONE) = counts;
     SIMRUN_TERM(SIMRUN_TERM_ACCEPTANCE) = counts ? acceptance : 0;
     SIMRUN_TERM(SIMRUN_TERM_BLOCKED) = counts ? SIMRUN_STATUS(w, SIMRUN_BLOCKED) : 0;
+    SIMRUN_TERM(SIMRUN_TERM_DIVERGED) = counts ? SIMRUN_STATUS(w, SIMRUN_DIVERGED) : 0;
 #ifdef SIMRUN_LEARNS_LENGTH
     real slope = acceptance * simrun_length_slope(w);
     SIMRUN_TERM(SIMRUN_TERM_LENGTH_SLOPE) = counts && isfinite(slope) ? slope : 0;

@@ -94,6 +94,7 @@ SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
     if (w->launch.phase != SIMRUN_SAMPLING) {
         SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE) = transition->acceptance;
         SIMRUN_STATUS(w, SIMRUN_BLOCKED) = transition->blocked;
+        SIMRUN_STATUS(w, SIMRUN_DIVERGED) = transition->diverged;
         return;
     }
     chain->tallies[SIMRUN_EVALUATIONS] += transition->steps;

@@ -45,9 +45,9 @@ SIMRUN_INLINE simrun_density simrun_leapfrog(const simrun_worker *w, real step, 
 SIMRUN_INLINE void simrun_transition_chees(const simrun_worker *w, simrun_chain *chain,
                                            uint number) {
     float length = w->launch.trajectory_length * (float)simrun_jitter(number);
-    float wanted = ceil(length / w->launch.step_size);
-    int steps = clamp(wanted, 1.0f, (float)w->launch.limit);
-    real step = simrun_step_size(chain, fmin(length / steps, w->launch.step_size));
+    float longest_step = w->launch.step_size * simrun_refinement(w, number);
+    int steps = clamp(ceil(length / longest_step), 1.0f, (float)w->launch.limit);
+    real step = simrun_step_size(chain, fmin(length / steps, longest_step));
 
     Rng rng = simrun_transition_stream(w, number);
     simrun_wide energy = w->leads ? simrun_set_out(w, chain, &rng) : simrun_widen(0);
@@ -70,7 +70,7 @@ SIMRUN_INLINE void simrun_transition_chees(const simrun_worker *w, simrun_chain 
                                     .steps = steps,
                                     .diverged = end.diverged,
                                     .non_finite = end.non_finite,
-                                    .at_limit = wanted > steps,
+                                    .at_limit = length > w->launch.limit * w->launch.step_size,
                                     .blocked = end.blocked};
     simrun_record(w, chain, &transition, number);
 }

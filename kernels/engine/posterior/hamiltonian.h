@@ -17,6 +17,14 @@ SIMRUN_INLINE simrun_wide simrun_energy(const simrun_worker *w, simrun_density d
     return simrun_wide_sum(simrun_kinetic_energy(w), simrun_wide_negative(density.total));
 }
 
+// A chain can stick for long where the posterior is too stiff for the usual step. So while
+// sampling, one transition in 16 takes steps a third the size, and one in 256 a ninth.
+SIMRUN_INLINE float simrun_refinement(const simrun_worker *w, uint transition) {
+    if (w->launch.phase != SIMRUN_SAMPLING || transition % 16 != 15)
+        return 1;
+    return transition % 256 == 255 ? 1.0f / 9 : 1.0f / 3;
+}
+
 // Puts the worker at the chain's position with a new momentum, and returns the energy.
 SIMRUN_INLINE simrun_wide simrun_set_out(const simrun_worker *w, const simrun_chain *chain,
                                          Rng *rng) {

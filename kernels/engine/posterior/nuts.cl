@@ -78,7 +78,7 @@ SIMRUN_INLINE void simrun_go_to_far_end(const simrun_worker *w) {
 
 SIMRUN_INLINE void simrun_plant(const simrun_worker *w, const simrun_chain *chain,
                                 simrun_tree *tree, uint number) {
-    real step = simrun_step_size(chain, w->launch.step_size);
+    real step = simrun_step_size(chain, w->launch.step_size * simrun_refinement(w, number));
     *tree = (simrun_tree){.rng = simrun_transition_stream(w, number), .step = step};
     tree->start_energy = simrun_set_out(w, chain, &tree->rng);
     tree->transition = (simrun_transition){.step_size = step, .energy = tree->start_energy};
@@ -173,6 +173,7 @@ SIMRUN_KERNEL(simrun_advance) {
             simrun_begin_step(w, &tree);
         simrun_density density = simrun_evaluate(w);
         if (busy && !(growing = simrun_end_step(w, &own, &tree, density))) {
+            tree.transition.at_limit &= simrun_refinement(w, launch.first + made) == 1;
             tree.transition.acceptance /= tree.transition.steps;
             simrun_record(w, &own, &tree.transition, launch.first + made);
             busy = ++made < launch.count;

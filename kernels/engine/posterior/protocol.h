@@ -12,6 +12,7 @@ enum {
     SIMRUN_LAGGING,            // 1 if adaptation ignores the chain, which then uses its own step
     SIMRUN_ACCEPTANCE,         // of the last transition
     SIMRUN_BLOCKED,            // 1 if the model itself rejected the last proposal
+    SIMRUN_DIVERGED,           // 1 if the last transition did
     SIMRUN_WINDOW_LOG_DENSITY, // this and the next: sums since the chains were last reviewed
     SIMRUN_WINDOW_ACCEPTANCE,
     SIMRUN_STATUS_ROWS
@@ -22,6 +23,7 @@ enum {
     SIMRUN_TERM_ONE,
     SIMRUN_TERM_ACCEPTANCE,
     SIMRUN_TERM_BLOCKED,
+    SIMRUN_TERM_DIVERGED,
     SIMRUN_TERM_LENGTH_SLOPE, // of ChEES against the logarithm of the trajectory's length
     SIMRUN_TERM_VECTORS,      // the whitened position, then the whitened gradient
 };

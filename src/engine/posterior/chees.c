@@ -14,7 +14,7 @@ static size_t most_steps(const Config *config, size_t dimension, bool approachin
 const Move chees_move = {.kernel_file = "engine/posterior/chees.cl",
                          .uses_gradient = true,
                          .learns_length = true,
-                         .target_accept = 0.85,
+                         .target_accept = 0.8,
                          .scratch_vectors = scratch_vectors,
                          .limit = most_steps};
 

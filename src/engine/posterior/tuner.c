@@ -9,6 +9,12 @@ static const double NORMAL_LENGTH = 1.5, LONGEST_JITTER = 1.5;
 
 static const double LENGTH_RATE = 0.05, SLOPE_MEMORY = 0.95;
 
+// ChEES serves variances alone. On a normal, going this much farther costs them 13% of their
+// effective draws and gives means 90% more.
+static const double LENGTH_STRETCH = 1.25;
+
+static const double DIVERGENCE_WEIGHT = 20, FEWEST_REJECTIONS = 0.02;
+
 // While chains approach with steps of their own, this is the mean number in a trajectory.
 static const float APPROACH_STEPS = 4;
 
@@ -73,6 +79,8 @@ bool tuner_open(Tuner *tuner, Error *err) {
     TRY(block_sums_open(job, chains->program, plan->chains, &moments, blame, &tuner->moments, err));
     TRY(program_kernel(chains->program, "simrun_observe", &tuner->observe, err));
 
+    double asked = job->config.mcmc.target_accept;
+    tuner->target_rejection = 1 - (asked > 0 ? asked : plan->move->target_accept);
     // The best steps for a standard normal shrink as these powers of the dimension.
     tuner->log_step = plan->move->uses_gradient ? -log((double)dimension) / 4
                                                 : log(2.38) - log((double)dimension) / 2;
@@ -81,14 +89,25 @@ bool tuner_open(Tuner *tuner, Error *err) {
     return send_metric(tuner, err);
 }
 
-// Robbins and Monro, with a gain that starts again when the metric changes.
+// Robbins and Monro, with a gain that starts again when the metric changes. Rejections grow about
+// as the square of the step, so it is their relative miss that counts.
 static void learn_step(Tuner *tuner, const double *totals) {
     double counted = totals[SIMRUN_TERM_ONE] - totals[SIMRUN_TERM_BLOCKED];
     if (tuner->chains->plan.move->target_accept == 0 || counted <= 0)
         return;
-    double miss =
-        totals[SIMRUN_TERM_ACCEPTANCE] / counted - tuner->chains->job->config.mcmc.target_accept;
-    tuner->log_step += miss * fmax(2 / sqrt((double)tuner->updates + 3), 0.2);
+    double target = tuner->target_rejection;
+    double miss = (target - 1 + totals[SIMRUN_TERM_ACCEPTANCE] / counted) / (target * (1 - target));
+    tuner->log_step += fmax(miss * fmax(0.3 / sqrt((double)tuner->updates + 3), 0.03), -0.5);
+}
+
+// Divergences at an otherwise sound step size show a stiff region, which smaller steps can enter.
+static void learn_target(Tuner *tuner, const double *totals) {
+    double chains = totals[SIMRUN_TERM_ONE], diverged = totals[SIMRUN_TERM_DIVERGED] / chains;
+    if (!tuner->heeds_divergences || tuner->chains->job->config.mcmc.target_accept > 0 ||
+        diverged == 0 || totals[SIMRUN_TERM_ACCEPTANCE] < chains / 2)
+        return;
+    tuner->target_rejection *= 1 - fmin(DIVERGENCE_WEIGHT * diverged, 0.2);
+    tuner->target_rejection = fmax(tuner->target_rejection, FEWEST_REJECTIONS);
 }
 
 // Climbs ChEES with steps scaled by the slope's running size. The slope cannot see a model's
@@ -123,6 +142,7 @@ bool tuner_transition(Tuner *tuner, Error *err) {
     TRY(block_sums_add(&tuner->scalars, tuner->terms, err));
     TRY(block_sums_take(&tuner->scalars, err));
     tuner->updates++;
+    learn_target(tuner, tuner->scalars.totals);
     learn_step(tuner, tuner->scalars.totals);
     if (chains->plan.move->learns_length)
         learn_length(tuner, tuner->scalars.totals);
@@ -168,6 +188,6 @@ bool tuner_freeze(Tuner *tuner, Error *err) {
     simrun_launch *launch = &tuner->chains->launch;
     launch->phase = SIMRUN_SAMPLING;
     launch->step_size = (float)exp(tuner->log_step);
-    launch->trajectory_length = (float)exp(tuner->log_length);
+    launch->trajectory_length = (float)(LENGTH_STRETCH * exp(tuner->log_length));
     return check_resolution(tuner, err);
 }

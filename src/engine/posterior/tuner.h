@@ -12,6 +12,8 @@ struct Tuner {
     BlockSums scalars, moments;
     Metric metric;
 
+    double target_rejection;     // 1 less the acceptance that the step size aims for
+    bool heeds_divergences;      // and lowers that target when it sees them
     double log_step, log_length; // in whitened coordinates
     double slope_power;          // the running mean square of the length's slope
     size_t updates;              // since the metric last changed

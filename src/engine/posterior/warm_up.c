@@ -78,6 +78,7 @@ static bool adapt(Schedule *schedule, Error *err) {
         size_t end = share_of(schedule, windows[i].end);
         if (end >= schedule->done + SHORTEST_WINDOW)
             TRY(run_window(schedule, end, windows[i].action, err));
+        tuner->heeds_divergences = windows[i].action == REVIEW_RESTART;
     }
     TRY(advance_to(schedule, schedule->done + (schedule->total - schedule->done) / 4, err));
     while (schedule->done < schedule->total) {
