@@ -100,8 +100,9 @@ def test_a_compiler_error_names_the_authors_file_line_and_function(simrun):
     source = f'#include <simrun/posterior.h>\n#include "helpers.h"\n{NORMAL}'
     message = simrun.model(source, ini=QUICK, status=2).stderr
     assert "helpers.h:3" in message
-    assert "'dot'" in message
+    assert "real f(void) { return dot(); }" in message
     assert "simrun_model_" not in message
+    assert "SIMRUN_INLINE" not in message
 
 
 def test_the_device_checks_the_hosts_layout(simrun):

@@ -298,6 +298,12 @@ static bool read_conditional(Evaluator *evaluator, Value *value) {
     return convert(evaluator, question, common_type(yes, no), value);
 }
 
+bool expression_check_length(TokenRange tokens, Error *err) {
+    return tokens.count <= MAX_EXPRESSION_TERMS ||
+           refuse(err, tokens.items[0].origin, "this expression is past the limit of %d terms",
+                  MAX_EXPRESSION_TERMS);
+}
+
 bool expression_evaluate(Evaluator *evaluator, TokenRange tokens, Value *value) {
     TokenRange outer = evaluator->tokens;
     size_t outer_next = evaluator->next;

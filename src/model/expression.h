@@ -39,5 +39,8 @@ struct Evaluator {
 // `tokens` must not be empty.
 MUST_USE bool expression_evaluate(Evaluator *evaluator, TokenRange tokens, Value *value);
 
+// Refuses an expression that is too long to go through once for every field that shares it.
+MUST_USE bool expression_check_length(TokenRange tokens, Error *err);
+
 // Whether the token is a number such as 12, 0xff or 3u.
 bool token_is_whole_number(const Token *token);

@@ -81,10 +81,10 @@ static bool flatten_array(const Flattener *self, const Type *type, Field path, i
     if (path.rank == MAX_RANK)
         return refuse(self->err, path.origin, "'%s' is past the limit of %d axes", path.name,
                       MAX_RANK);
-    if (!type->length.count || type->length.count > MAX_EXPRESSION_TERMS)
+    if (!type->length.count)
         return refuse(self->err, path.origin, "'%s' needs a length, as in %s[N]", path.name,
                       path.name);
-    TRY(check_length_names(self, type->length));
+    TRY(expression_check_length(type->length, self->err) && check_length_names(self, type->length));
     int k = path.rank++;
     Axis *axis = &path.axes[k];
     axis->expression = type->length;

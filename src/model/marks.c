@@ -56,6 +56,7 @@ bool mark_read(const Token *name, TokenRange brackets, WrittenMark *mark, Error 
         return refuse(err, name->origin, "there is no mark '%s'; did you mean %s?", name->text,
                       nearest.name);
     }
+    TRY(expression_check_length(brackets, err));
     *mark = (WrittenMark){.name = name};
     size_t start = 1, count = 0;
     for (size_t end; start < brackets.count && count < rule->arguments; start = end + 1) {

@@ -9,7 +9,7 @@ enum {
     MAX_TOKENS = 1000000, // read from files and made by macros, in all
     MAX_NESTING = 200,    // of macros, #if, brackets, statements, operators and calls
     MAX_MACRO_PARAMETERS = 127,
-    MAX_EXPRESSION_TERMS = 10000, // in one constant expression
+    MAX_EXPRESSION_TERMS = 1000, // in one constant expression
     MAX_STRUCT_DEPTH = 32,
     MAX_FIELDS = 4096, // in one struct, nested ones included
     MAX_SIZES = 256,

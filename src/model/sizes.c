@@ -22,9 +22,10 @@ static size_t macro_end(TokenRange tokens, size_t first) {
     return end;
 }
 
+// Enough to find a lone name: `(a) + (b)` comes out unbalanced, but still as several tokens.
 static TokenRange without_brackets(TokenRange tokens) {
     while (token_is(token_at(tokens, 0), "(") && !tokens.items[0].macro &&
-           tokens_closing(tokens, 0) + 1 == tokens.count)
+           token_is(token_at(tokens, tokens.count - 1), ")"))
         tokens = tokens_between(tokens, 1, tokens.count - 1);
     return tokens;
 }

@@ -94,11 +94,33 @@ static bool parse_block(Parser *parser) {
     return parser_leave_scope(parser, outer);
 }
 
+// The count in `#pragma unroll K` may be a size or one of the model's constants.
+static bool parse_pragma(Parser *parser, Token *pragma) {
+    enum { COUNT_START = 3 };
+    Arena *arena = parser->model->arena;
+    TokenList words;
+    parser->next++;
+    TRY(tokenize(arena, pragma->text, pragma->origin, &words, parser->err));
+    if (!token_is(token_at(tokens_all(&words), COUNT_START - 1), "unroll"))
+        return true;
+    TRY(LIST_PUSH(arena, &words, (Token){.text = ""}, parser->err));
+    Text text = {.arena = arena};
+    text_printf(&text, "#pragma unroll");
+    for (size_t i = COUNT_START; i + 1 < words.count; i++) {
+        Token *word = &words.items[i];
+        TRY(word->kind != TOKEN_NAME || use_name(parser, word));
+        text_printf(&text, " %s%s", word->prefix ? word->prefix : "", word->text);
+    }
+    return (pragma->text = text_finish(&text, parser->err)) != NULL;
+}
+
 // labels = (annotation | "case" expression ":" | NAME ":")*
 static bool parse_labels(Parser *parser) {
     for (;;) {
-        const Token *token = parser_peek(parser);
-        if (parser_take(parser, "case"))
+        Token *token = parser_peek(parser);
+        if (token->kind == TOKEN_PRAGMA)
+            TRY(parse_pragma(parser, token));
+        else if (parser_take(parser, "case"))
             TRY(parse_expression(parser, ":") && parser_expect(parser, ":"));
         else if (token->kind == TOKEN_NAME && token_is(token + 1, ":"))
             parser->next += 2;

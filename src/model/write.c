@@ -63,7 +63,9 @@ static void write_insertion(const Insertion *insertion, Source *source) {
     const char *text = insertion->text;
     if (insertion->function)
         text = insertion->function->out_of_line ? "static" : "SIMRUN_INLINE";
-    write_token(&(Token){.text = text, .after_space = true}, source);
+    // On a line of its own, it stays out of the line that a compiler's message quotes.
+    end_line(source);
+    source_printf(source, "%s\n", text);
 }
 
 static void write_code(const Model *model, Source *source) {

@@ -22,14 +22,16 @@ static const char *written(void) {
 
 static const Example translations[] = {
     {"static inline real g(void); extern real g(void) { return 1; }" PARAMS PRIOR,
-     "SIMRUN_INLINE real simrun_model_g(void); SIMRUN_INLINE real simrun_model_g(void) {"},
+     "SIMRUN_INLINE\nreal simrun_model_g(void);\nSIMRUN_INLINE\nreal simrun_model_g(void) {"},
     {"__attribute__((noinline)) void g(void) {}" PARAMS PRIOR,
-     "static __attribute__((noinline)) void"},
-    {PARAMS PRIOR, "} Params; SIMRUN_INLINE real log_prior(shared const Params *p,"},
+     "static\n__attribute__((noinline)) void"},
+    {PARAMS PRIOR, "} Params;\nSIMRUN_INLINE\nreal log_prior(shared const Params *p,"},
     {PARAMS PRIOR, "typedef struct { char simrun_unused; } Data;"},
-    {WITH_DATA(""), "typedef struct { char simrun_unused; } Data;"},
+    {WITH_DATA(""), "typedef struct {\nchar simrun_unused;\n} Data;"},
+    {"enum { K = 2 }; void f(void) {\n#pragma unroll K\nfor (;;) {} }" PARAMS PRIOR,
+     "{\n#pragma unroll simrun_model_K\nfor"},
     {"static const real a[] = {1}, b = 2; constant int k = 1;" PARAMS PRIOR,
-     "constant static const real simrun_model_a[] = {1}, simrun_model_b = 2; constant int"},
+     "constant\nstatic const real simrun_model_a[] = {1}, simrun_model_b = 2; constant int"},
     {IN_FUNCTION("static const int a = 1;"), "{ const int a = 1; }"},
     {IN_FUNCTION("x = sqrt(2) + (max)(x, x) + step(c->step, 1);"),
      "simrun_call_sqrt(2) + (max)(x, x) + simrun_call_step(c->step, 1);"},
@@ -85,8 +87,8 @@ START_TEST(inlining_stops_before_it_multiplies_the_code) {
     for (int i = 0; i < 30; i++)
         text_printf(&text, "\nvoid f%d(void) { f%d(); f%d(); }", i + 1, i, i);
     assert_ok(load_model(text_finish(&text, err)));
-    assert_contains(written(), "SIMRUN_INLINE void simrun_model_f5(");
-    assert_contains(written(), "static void simrun_model_f1");
+    assert_contains(written(), "SIMRUN_INLINE\nvoid simrun_model_f5(");
+    assert_contains(written(), "static\nvoid simrun_model_f1");
 }
 END_TEST
 
