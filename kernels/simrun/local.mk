@@ -6,6 +6,7 @@ kernel_files += \
     kernels/simrun/cholesky.h \
     kernels/simrun/context.h \
     kernels/simrun/continuous.h \
+    kernels/simrun/controllers.h \
     kernels/simrun/core.h \
     kernels/simrun/discrete.h \
     kernels/simrun/elementary.h \
@@ -13,6 +14,7 @@ kernel_files += \
     kernels/simrun/library.h \
     kernels/simrun/linear_algebra.h \
     kernels/simrun/multivariate.h \
+    kernels/simrun/physics.h \
     kernels/simrun/posterior.h \
     kernels/simrun/random_arrays.h \
     kernels/simrun/random_counts.h \

@@ -1,0 +1,8 @@
+// The physics library: robots in a plane. Units are metres, seconds, kilograms and radians, and
+// angles run anticlockwise.
+#ifndef SIMRUN_PHYSICS_H
+#define SIMRUN_PHYSICS_H
+
+#include <simrun/controllers.h>
+
+#endif
