@@ -29,6 +29,8 @@ def test_mode_weights_and_evidence_match_the_closed_form(simrun):
     left, right = mass(0.25, [-4, -4], 0.1), mass(0.75, [5, 3], 0.3)
     config = simrun.configure(TWO_MODES, "[mcmc]\nsampler = smc\nchains = 2048\nwarmup = 100\n")
     runs = [simrun.run(config, f"run.seed={seed}", "mcmc.draws=10") for seed in range(12)]
+    assert "particles keep to separate regions" in runs[0].stderr
+    assert "not converged" not in runs[0].stderr
     shares = [[np.mean(run["posterior/x"][..., 0] < 0)] for run in runs]
     assert_mean(shares, left / (left + right), "the left mode's weight", 0.015)
     evidences = [[run["sample_stats/log_marginal_likelihood"]] for run in runs]

@@ -22,6 +22,14 @@ static double test_ess(Evidence evidence) {
     return ess < LEAST_ESS ? ess : 0;
 }
 
+// At stationarity, even a hundred slow draws keep R-hat below this.
+static double test_regions(Evidence evidence) {
+    return evidence.figures->rhat > 1.2 ? evidence.figures->rhat : 0;
+}
+
+// Chains must mix to be trusted; smc's particles get their weights from tempering instead.
+typedef enum { FOR_ALL, FOR_CHAINS, FOR_PARTICLES } Audience;
+
 // A warning reads "FINDING: tau (1.23), mu (1.10) and 4 more; ADVICE".
 typedef struct {
     double (*test)(Evidence evidence); // the size of the fault, or 0
@@ -29,6 +37,7 @@ typedef struct {
     const char *unit;
     const char *finding, *advice;
     bool smaller_is_worse;
+    Audience audience;
 } Check;
 
 static const Check checks[] = {
@@ -36,25 +45,32 @@ static const Check checks[] = {
      .advice =
          "look for a division by zero, an overflow or a log of a negative number in the model"},
     {test_rhat, 3, "", "the chains have not converged, as R-hat is above 1.01",
-     .advice =
-         "raise warmup and draws; if it stays high, look for several modes or reparameterise"},
+     .advice = "raise warmup and draws; if it stays high, look for several modes or reparameterise",
+     .audience = FOR_CHAINS},
     {test_exploration, 2, "",
      "each chain covers only a small part of the posterior, as R-hat is above 2",
-     .advice = "several modes could go unnoticed, so raise draws or thin"},
+     .advice = "several modes could go unnoticed, so raise draws or thin", .audience = FOR_CHAINS},
     {test_nested_rhat, 3, "",
      "the chains have not converged, as nested R-hat shows that they remember their starting "
      "points",
-     .advice = "raise warmup; if it stays high, look for several modes or reparameterise"},
+     .advice = "raise warmup; if it stays high, look for several modes or reparameterise",
+     .audience = FOR_CHAINS},
     {test_separation, 2, " of the variance",
      "the chains have not converged, as the differences between them do not fade",
      .advice = "they may be in different modes, whose weights would then be wrong; compare the "
-               "chains' means, and raise warmup or constrain the model to one mode"},
+               "chains' means, and raise warmup or constrain the model to one mode",
+     .audience = FOR_CHAINS},
+    {test_regions, 2, "", "particles keep to separate regions, as R-hat is above 1.2",
+     .advice = "the regions' weights rest on tempering alone, so compare a few seeds, and raise "
+               "chains if they disagree",
+     .audience = FOR_PARTICLES},
     {test_drift, 2, " sd", "the chains have not converged, as they are still drifting",
      .advice = "raise warmup"},
     {test_frozen_chains, 0, " stuck", "some chains never move",
      .advice = "raise target_accept or warmup, or reparameterise"},
     {test_stray_chain, 1, " sd away", "at least one chain stays far from the rest",
-     .advice = "it may be stuck or in another mode; compare the chains' means, and raise warmup"},
+     .advice = "it may be stuck or in another mode; compare the chains' means, and raise warmup",
+     .audience = FOR_CHAINS},
     {test_ess, 0, "", "the effective sample size is below 400, so the estimates are rough",
      .advice = "raise draws or chains", .smaller_is_worse = true},
 };
@@ -151,8 +167,9 @@ static bool check_sampler(Warnings warnings, const Analysis *analysis) {
     return counts.restarted_chains == 0 ||
            warn(warnings,
                 "%" PRIu64 " of %zu chains were restarted in warm-up, being stuck or far below the "
-                "rest in density; the posterior may have modes that the draws leave out, so try "
-                "other values in [init]",
+                "rest in density; the posterior may have modes that the draws leave out, and "
+                "sampler "
+                "= smc can weigh them",
                 counts.restarted_chains, analysis->shape.chains);
 }
 
@@ -180,7 +197,9 @@ static bool check_length(Warnings warnings, const Analysis *analysis) {
 bool find_warnings(Arena *arena, const Analysis *analysis, StringList *warnings, Error *err) {
     Warnings found = {arena, warnings, err};
     TRY(check_length(found, analysis));
+    Audience audience = strcmp(analysis->sampler, "smc") == 0 ? FOR_PARTICLES : FOR_CHAINS;
     for (size_t i = 0; i < LENGTH(checks); i++)
-        TRY(apply_check(found, analysis, &checks[i]));
+        if (checks[i].audience == FOR_ALL || checks[i].audience == audience)
+            TRY(apply_check(found, analysis, &checks[i]));
     return check_sampler(found, analysis);
 }
