@@ -35,24 +35,22 @@ static const char *const operators[] = {"||",    "&&",        "|",     "^",   "&
 static bool read_conditional(Evaluator *evaluator, Value *value);
 static bool read_unary(Evaluator *evaluator, Value *value);
 
-static const Token *peek(const Evaluator *evaluator) {
-    return token_at(evaluator->tokens, evaluator->next);
+static bool at_one_of(const Evaluator *evaluator, const char *words) {
+    return evaluator->next < evaluator->tokens.count &&
+           word_among(evaluator->tokens.items[evaluator->next].text, words);
 }
 
 static bool take(Evaluator *evaluator, const char *text) {
-    bool found = token_is(peek(evaluator), text);
+    bool found = at_one_of(evaluator, text);
     evaluator->next += found;
     return found;
 }
 
 static bool refuse_next(const Evaluator *evaluator) {
-    const Token *token = peek(evaluator);
-    if (token)
-        return refuse(evaluator->err, token->origin, "'%s' is out of place in this expression",
-                      token->text);
-    token = &evaluator->tokens.items[evaluator->tokens.count - 1];
-    return refuse(evaluator->err, token->origin, "the expression breaks off after '%s'",
-                  token->text);
+    bool at_end = evaluator->next == evaluator->tokens.count;
+    Token token = evaluator->tokens.items[evaluator->next - at_end];
+    return refuse(evaluator->err, token.origin, "the expression %s '%s'",
+                  at_end ? "breaks off after" : "has no place for", token.text);
 }
 
 static bool expect(Evaluator *evaluator, const char *text) {
@@ -130,10 +128,9 @@ static bool read_call(Evaluator *evaluator, const Token *name, Value *value) {
 
 // group = TYPE ")" unary | conditional ")"
 static bool read_group(Evaluator *evaluator, Value *value) {
-    const Token *type = peek(evaluator);
-    if (!type || !word_among(type->text, "int uint long ulong size_t real float double"))
+    if (!at_one_of(evaluator, "int uint long ulong size_t real float double"))
         return read_conditional(evaluator, value) && expect(evaluator, ")");
-    evaluator->next++;
+    const Token *type = &evaluator->tokens.items[evaluator->next++];
     TRY(expect(evaluator, ")") && read_unary(evaluator, value));
     if (word_among(type->text, "real float double"))
         return convert(evaluator, type, VALUE_REAL, value);
@@ -170,7 +167,7 @@ static bool apply_real(const Evaluator *evaluator, const Token *symbol, Value *a
     }
 }
 
-// Returns whether the result overflows. A divisor is not 0.
+// Returns whether there is no result.
 static bool apply_whole(char symbol, int64_t a, int64_t b, int64_t *result) {
     switch (symbol) {
     case '+':
@@ -186,7 +183,7 @@ static bool apply_whole(char symbol, int64_t a, int64_t b, int64_t *result) {
         return b < 0 || b > 63;
     case '/':
     case '%':
-        if (a == INT64_MIN && b == -1)
+        if (b == 0 || (a == INT64_MIN && b == -1))
             return true;
         *result = symbol == '/' ? a / b : a % b;
         return false;
@@ -207,12 +204,10 @@ static bool apply(const Evaluator *evaluator, const Token *symbol, Value *a, Val
     }
     if (type == VALUE_REAL)
         return apply_real(evaluator, symbol, a, b);
-    if (b.whole == 0 && word_among(symbol->text, "/ %"))
-        return refuse_arithmetic(evaluator, symbol, "divides by zero");
     int64_t result;
     if (apply_whole(symbol->text[0], a->whole, b.whole, &result) ||
         (type == VALUE_INT && result != (int32_t)result))
-        return refuse_arithmetic(evaluator, symbol, "overflows");
+        return refuse_arithmetic(evaluator, symbol, b.whole ? "overflows" : "divides by zero");
     *a = whole_value(type, result);
     return true;
 }
@@ -229,9 +224,11 @@ static bool apply_prefix(const Evaluator *evaluator, const Token *symbol, Value 
 
 // term = NUMBER | call | NAME | "(" group | ("+" | "-" | "!" | "~") unary
 static bool read_term(Evaluator *evaluator, Value *value) {
-    const Token *token = peek(evaluator);
-    if (!token || (token->kind != TOKEN_NUMBER && token->kind != TOKEN_NAME &&
-                   !word_among(token->text, "( + - ! ~")))
+    if (evaluator->next == evaluator->tokens.count)
+        return refuse_next(evaluator);
+    const Token *token = &evaluator->tokens.items[evaluator->next];
+    if (token->kind != TOKEN_NUMBER && token->kind != TOKEN_NAME &&
+        !word_among(token->text, "( + - ! ~"))
         return refuse_next(evaluator);
     evaluator->next++;
     if (token->kind == TOKEN_NUMBER)
@@ -265,7 +262,7 @@ static bool read_binary(Evaluator *evaluator, size_t level, Value *value) {
     if (level == LENGTH(operators))
         return read_unary(evaluator, value);
     TRY(read_binary(evaluator, level + 1, value));
-    while (peek(evaluator) && word_among(peek(evaluator)->text, operators[level])) {
+    while (at_one_of(evaluator, operators[level])) {
         const Token *symbol = &evaluator->tokens.items[evaluator->next++];
         bool is_logical = word_among(symbol->text, "&& ||"), left = value->real != 0;
         bool decided = is_logical && left == token_is(symbol, "||"), outer = evaluator->skipping;
@@ -284,9 +281,9 @@ static bool read_binary(Evaluator *evaluator, size_t level, Value *value) {
 // conditional = binary ("?" conditional ":" conditional)?
 static bool read_conditional(Evaluator *evaluator, Value *value) {
     TRY(read_binary(evaluator, 0, value));
-    const Token *question = peek(evaluator);
-    if (!take(evaluator, "?"))
+    if (!at_one_of(evaluator, "?"))
         return true;
+    const Token *question = &evaluator->tokens.items[evaluator->next++];
     bool holds = value->real != 0, outer = evaluator->skipping;
     Value yes, no;
     evaluator->skipping = outer || !holds;
@@ -310,7 +307,7 @@ bool expression_evaluate(Evaluator *evaluator, TokenRange tokens, Value *value) 
     evaluator->tokens = tokens;
     evaluator->next = 0;
     TRY(read_conditional(evaluator, value));
-    if (peek(evaluator))
+    if (evaluator->next < tokens.count)
         return refuse_next(evaluator);
     evaluator->tokens = outer;
     evaluator->next = outer_next;

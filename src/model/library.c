@@ -55,11 +55,13 @@ static bool is_reserved(const char *name) {
 // The headers are formatted, so a type's name ends a line that starts with `typedef` or `}`.
 static bool learn_line(Arena *arena, Library *library, TokenRange line, Error *err) {
     const Token *first = line.items, *name = token_at(line, 2);
-    if (name && token_is(first, "#") && token_is(first + 1, "define"))
+    if (!name)
+        return true;
+    if (token_is(first, "#") && token_is(first + 1, "define"))
         TRY(table_add(arena, &library->macros, name->text, err));
-    if (name && token_is(first, "#") && token_is(first + 1, "undef"))
+    if (token_is(first, "#") && token_is(first + 1, "undef"))
         TRY(table_set(arena, &library->macros, name->text, NULL, err));
-    if (name && word_among(first->text, "typedef }") && token_is(first + line.count - 1, ";") &&
+    if (word_among(first->text, "typedef }") && token_is(first + line.count - 1, ";") &&
         first[line.count - 2].kind == TOKEN_NAME)
         TRY(table_add(arena, &library->types, first[line.count - 2].text, err));
     for (size_t i = 0; i < line.count; i++) {

@@ -214,8 +214,8 @@ static bool read_piece(Macros *macros, const Use *use, size_t *index, bool paste
 // The macro's body with its arguments in place and # and ## applied.
 static bool substitute(Macros *macros, const Use *use, TokenList *output) {
     TokenRange body = use->macro->body, piece;
-    size_t operand_start = 0; // of the left side of a ##, which may be empty
-    macros->tokens_handled += body.count;
+    size_t operand_start = 0;             // of the left side of a ##, which may be empty
+    macros->tokens_handled += body.count; // parameters that come out empty cost time too
     for (size_t i = 0; i < body.count;) {
         bool pasted = token_is(&body.items[i], "##");
         Token own;
@@ -227,11 +227,8 @@ static bool substitute(Macros *macros, const Use *use, TokenList *output) {
             TRY(paste(macros, &output->items[output->count - 1], piece.items));
             piece = tokens_between(piece, 1, piece.count);
         }
-        for (size_t k = 0; k < piece.count; k++)
-            TRY(LIST_PUSH(macros->arena, output, piece.items[k], macros->err));
-        if (piece.count > 1)
-            TRY(macros_charge(macros, piece));
-        if (!pasted && piece.count)
+        TRY(append(macros, piece, output));
+        if (!pasted && output->count > operand_start)
             output->items[operand_start].after_space = own.after_space;
     }
     return true;

@@ -24,9 +24,9 @@ static size_t macro_end(TokenRange tokens, size_t first) {
 
 // Enough to find a lone name: `(a) + (b)` comes out unbalanced, but still as several tokens.
 static TokenRange without_brackets(TokenRange tokens) {
-    while (token_is(token_at(tokens, 0), "(") && !tokens.items[0].macro &&
-           token_is(token_at(tokens, tokens.count - 1), ")"))
-        tokens = tokens_between(tokens, 1, tokens.count - 1);
+    while (tokens.count > 2 && !tokens.items[0].macro && token_is(tokens.items, "(") &&
+           token_is(&tokens.items[tokens.count - 1], ")"))
+        tokens = (TokenRange){tokens.items + 1, tokens.count - 2};
     return tokens;
 }
 
@@ -112,7 +112,7 @@ static bool fix_size(Model *model, const char *name, TokenRange value, Error *er
 static bool fix_macros(Model *model, TokenRange length, Error *err) {
     for (size_t first = 0, end; first < length.count; first = end) {
         end = macro_end(length, first);
-        TokenRange value = tokens_between(length, first, end);
+        TokenRange value = {length.items + first, end - first};
         double number;
         Error ignored;
         if (length.items[first].macro &&
