@@ -28,6 +28,9 @@ include src/data/local.mk
 include src/device/local.mk
 include src/store/local.mk
 include src/engine/local.mk
+include src/engine/world/local.mk
+include src/engine/trial/local.mk
+include src/engine/chain/local.mk
 include src/report/local.mk
 include src/cli/local.mk
 include tests/local.mk

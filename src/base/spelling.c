@@ -39,3 +39,16 @@ void nearest_offer(Nearest *nearest, const char *candidate) {
         nearest->distance = distance;
     }
 }
+
+bool word_among(const char *word, const char *words) {
+    for (const char *at = words; *at; at += *at == ' ') {
+        const char *letter = word;
+        for (; *at && *at != ' ' && *at == *letter; at++)
+            letter++;
+        if (!*letter && (!*at || *at == ' '))
+            return true;
+        while (*at && *at != ' ')
+            at++;
+    }
+    return false;
+}

@@ -1,7 +1,11 @@
-// Finds the valid name nearest to a misspelt one.
+// Finds a name in a list, or the valid name nearest to a misspelt one.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+
+// Whether `word` is one of `words`, which single spaces separate.
+bool word_among(const char *word, const char *words);
 
 // Insertions, deletions, replacements and swaps of neighbours, ignoring case.
 size_t spelling_distance(const char *a, const char *b);

@@ -151,6 +151,8 @@ static bool read_defaults(Arena *arena, Config *config, Error *err) {
 bool config_read(Arena *arena, const char *path, const StringList *overrides, Config *config,
                  Error *err) {
     *config = (Config){.path = path};
+    for (const Key *key = config_keys; key < config_keys + config_key_count; key++)
+        setting_clear(key, config);
     TRY(give_file(arena, config, err));
     for (size_t i = 0; overrides && i < overrides->count; i++)
         TRY(give_override(arena, overrides->items[i], config, err));
@@ -162,4 +164,30 @@ bool config_read(Arena *arena, const char *path, const StringList *overrides, Co
 Origin config_origin(const Config *config, const char *key) {
     const Entry *entry = find_given(config, key);
     return entry ? entry->origin : (Origin){config->path, 0};
+}
+
+static bool is_within(const char *key, const char *name) {
+    size_t length = strlen(name);
+    return strncmp(key, name, length) == 0 && (key[length] == '.' || !key[length]);
+}
+
+bool config_has(const Config *config, const char *name) {
+    for (size_t i = 0; i < config->given.count; i++)
+        if (is_within(config->given.items[i].name, name))
+            return true;
+    return false;
+}
+
+bool config_check_kind(const Config *config, const char *kind, Error *err) {
+    for (size_t i = 0; i < config->given.count; i++) {
+        const Entry *entry = &config->given.items[i];
+        const char *name = strchr(entry->name, '.') + 1;
+        for (const Key *key = config_keys; key < config_keys + config_key_count; key++)
+            if (is_within(entry->name, key->section) && key == find_key(key->section, name) &&
+                !key_serves(key, kind))
+                return refuse(err, entry->origin,
+                              "%s is a %s model, which has no use for '%s' in [%s]; remove it",
+                              path_name(config->model.file), kind, name, key->section);
+    }
+    return true;
 }

@@ -8,6 +8,9 @@
 typedef enum { PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
 typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
 typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL } MetricKind;
+typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
+typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
+typedef enum { SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
 
 // A line of a section whose keys are the model's own names. The value is not empty, and has lost
 // its comments and any quotes around the whole. A continued list keeps its line breaks.
@@ -19,7 +22,8 @@ typedef struct {
 
 typedef LIST(Entry) EntryList;
 
-// A count of 0 that the key table does not allow stands for "auto".
+// A count of 0 that the key table does not allow stands for "auto". So does NaN in a member
+// of type KEY_NUMBER, where 0 may have a meaning.
 typedef struct {
     const char *path;
     struct {
@@ -46,6 +50,31 @@ typedef struct {
         size_t slices;    // work-items that share one chain's observations
     } mcmc;
     struct {
+        AnnealSchedule schedule;
+        double beta_start, beta_end;
+        size_t sweeps;
+        size_t patience; // 0: never stop early
+    } anneal;
+    struct {
+        size_t steps, trials, record, population;
+        const char *genomes; // a path, or NULL for random ones
+        WorldLayout layout;
+    } world;
+    struct {
+        const char *optimizer; // in lower case; the engine's table knows the names
+        size_t population, generations, test_trials;
+        double sigma, learning_rate;
+        size_t elites, islands, migrate_every;
+        double mutation, crossover;
+        CovarianceKind covariance;
+    } evolve;
+    struct {
+        size_t trials;
+        double target_error;
+        bool antithetic;
+        size_t save;
+    } trial;
+    struct {
         const char *file;
         StringList save; // empty: every field
         bool log_likelihood;
@@ -60,8 +89,15 @@ MUST_USE bool config_read(Arena *arena, const char *path, const StringList *over
 // Where "section.key" was set, or else the file as a whole.
 Origin config_origin(const Config *config, const char *key);
 
-// Every setting as it now stands, as INI text that config_read accepts.
-MUST_USE const char *config_text(Arena *arena, const Config *config, Error *err);
+// Whether the user set "section.key", or any key of "section". The text that a result stores sets
+// every key of its sections, so a choice that rests on one key must be written back.
+bool config_has(const Config *config, const char *name);
+
+// Refuses a key that the user set and that this kind of model has no use for.
+MUST_USE bool config_check_kind(const Config *config, const char *kind, Error *err);
+
+// The kind's settings as they now stand, as INI text that makes the same run again.
+MUST_USE const char *config_text(Arena *arena, const Config *config, const char *kind, Error *err);
 
 // Every key with its values, default and meaning, as Markdown tables.
 void config_write_reference(FILE *file);

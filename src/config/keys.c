@@ -1,10 +1,15 @@
 #include "config/keys.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
+#include "base/spelling.h"
 #include "config/config.h"
 
 #define KEY(section, name) #section, #name, offsetof(Config, section.name)
 #define SECTION(section, placeholder) #section, placeholder, offsetof(Config, section), KEY_ENTRIES
+
+#define FROM(least) .low = (least), .high = INT32_MAX
 
 const Key config_keys[] = {
     {KEY(model, file), KEY_INPUT_PATH, .meaning = "The model's source. Required."},
@@ -29,35 +34,101 @@ const Key config_keys[] = {
      .meaning = "The starting values of one parameter. One number fills an array."},
 
     {KEY(run, seed), KEY_SEED, "1", .high = UINT64_MAX, .meaning = "Selects all random numbers."},
-    {KEY(run, launch_length), KEY_COUNT, "auto", .low = 1, .high = INT32_MAX,
+    {KEY(run, launch_length), KEY_COUNT, "auto", FROM(1),
      .meaning = "Steps in one launch on the device. Never changes the result."},
 
-    {KEY(mcmc, sampler), KEY_WORD, "auto", .words = "auto, chees, nuts, metropolis, ensemble, smc",
-     .meaning = "The sampling method."},
-    {KEY(mcmc, chains), KEY_COUNT, "auto", .low = 1, .high = INT32_MAX,
+    {KEY(mcmc, sampler), KEY_WORD, "auto", .kinds = "posterior",
+     .words = "auto, chees, nuts, metropolis, ensemble, smc", .meaning = "The sampling method."},
+    {KEY(mcmc, chains), KEY_COUNT, "auto", FROM(1),
      .meaning = "Chains run side by side. `auto` suits the device."},
-    {KEY(mcmc, warmup), KEY_COUNT, "500", .low = 0, .high = INT32_MAX,
+    {KEY(mcmc, warmup), KEY_COUNT, "500", FROM(0),
      .meaning = "Transitions per chain that tune the sampler and are not kept."},
-    {KEY(mcmc, draws), KEY_COUNT, "1000", .low = 1, .high = INT32_MAX,
-     .meaning = "Draws kept per chain."},
-    {KEY(mcmc, thin), KEY_COUNT, "1", .low = 1, .high = INT32_MAX,
-     .meaning = "Transitions per kept draw."},
-    {KEY(mcmc, target_accept), KEY_FRACTION, "auto",
+    {KEY(mcmc, draws), KEY_COUNT, "1000", FROM(1), .meaning = "Draws kept per chain."},
+    {KEY(mcmc, thin), KEY_COUNT, "1", FROM(1), .meaning = "Transitions per kept draw."},
+    {KEY(mcmc, target_accept), KEY_FRACTION, "auto", .kinds = "posterior",
      .meaning = "The acceptance rate that warm-up aims for. Higher means smaller steps."},
-    {KEY(mcmc, metric), KEY_KEYWORD, "auto", .words = "auto, dense, diagonal",
+    {KEY(mcmc, metric), KEY_KEYWORD, "auto", .words = "auto, dense, diagonal", .kinds = "posterior",
      .meaning = "The form of the covariance that warm-up learns."},
-    {KEY(mcmc, max_depth), KEY_COUNT, "10", .low = 1, .high = 20,
+    {KEY(mcmc, max_depth), KEY_COUNT, "10", .low = 1, .high = 20, .kinds = "posterior",
      .meaning = "The most doublings of a `nuts` trajectory."},
-    {KEY(mcmc, max_steps), KEY_COUNT, "1024", .low = 1, .high = INT32_MAX,
+    {KEY(mcmc, max_steps), KEY_COUNT, "1024", FROM(1), .kinds = "posterior",
      .meaning = "The most leapfrog steps in a `chees` trajectory."},
-    {KEY(mcmc, slices), KEY_COUNT, "auto", .low = 1, .high = 1024,
+    {KEY(mcmc, slices), KEY_COUNT, "auto", .low = 1, .high = 1024, .kinds = "posterior",
      .meaning = "Work-items that share one chain's observations."},
+
+    {KEY(anneal, schedule), KEY_KEYWORD, "geometric", .words = "geometric, linear",
+     .meaning = "How `c->beta` moves from `beta_start` to `beta_end`."},
+    {KEY(anneal, beta_start), KEY_NUMBER, "auto", .meaning = "`c->beta` at the first sweep."},
+    {KEY(anneal, beta_end), KEY_NUMBER, "auto", .meaning = "`c->beta` at the end of the schedule."},
+    {KEY(anneal, sweeps), KEY_COUNT, "auto", FROM(1), .meaning = "The length of the schedule."},
+    {KEY(anneal, patience), KEY_COUNT, "0", FROM(0),
+     .meaning = "Sweeps without a better score that end a search. 0 never stops early."},
+
+    {KEY(world, steps), KEY_COUNT, "1000", FROM(1), .meaning = "The most steps in a trial."},
+    {KEY(world, trials), KEY_COUNT, "auto", FROM(1), .meaning = "Trials of each genome."},
+    {KEY(world, record), KEY_COUNT, "0", FROM(0), .meaning = "Trials whose every step is stored."},
+    {KEY(world, population), KEY_COUNT, "auto", FROM(1), .meaning = "Genomes to evaluate."},
+    {KEY(world, genomes), KEY_INPUT_PATH, "random",
+     .meaning = "The genomes to evaluate: random ones, a result's best, or those in a data file."},
+    {KEY(world, layout), KEY_KEYWORD, "auto", .words = "auto, agents, worlds",
+     .meaning = "Whether a work-item runs one agent or one whole world."},
+
+    {KEY(evolve, optimizer), KEY_WORD, "auto", .words = "auto, ga, pso, es, cmaes",
+     .meaning = "The method. Any key in this section turns evaluation into evolution."},
+    {KEY(evolve, population), KEY_COUNT, "auto", FROM(1), .meaning = "Genomes in a generation."},
+    {KEY(evolve, generations), KEY_COUNT, "100", FROM(1), .meaning = "Generations to run."},
+    {KEY(evolve, test_trials), KEY_COUNT, "auto", FROM(1),
+     .meaning = "Fresh trials that judge the best genome at the end."},
+    {KEY(evolve, sigma), KEY_NUMBER, "auto", .excludes_zero = true,
+     .meaning = "The starting size of random changes to a genome."},
+    {KEY(evolve, learning_rate), KEY_NUMBER, "auto", .excludes_zero = true,
+     .meaning = "The step size of `es`."},
+    {KEY(evolve, elites), KEY_COUNT, "auto", FROM(1),
+     .meaning = "The best genomes that `ga` keeps unchanged."},
+    {KEY(evolve, islands), KEY_COUNT, "1", FROM(1),
+     .meaning = "Parts of the population that evolve apart."},
+    {KEY(evolve, migrate_every), KEY_COUNT, "10", FROM(1),
+     .meaning = "Generations between exchanges among islands."},
+    {KEY(evolve, mutation), KEY_NUMBER, "auto", .high = 1,
+     .meaning = "The chance that `ga` changes a gene."},
+    {KEY(evolve, crossover), KEY_NUMBER, "auto", .high = 1,
+     .meaning = "The chance that `ga` makes a child from two parents."},
+    {KEY(evolve, covariance), KEY_KEYWORD, "auto", .words = "auto, full, separable",
+     .meaning = "The form of the covariance that `cmaes` learns."},
+
+    {KEY(trial, trials), KEY_COUNT, "auto", .low = 1, .high = 1000000000000,
+     .meaning = "Trials to run; with `target_error`, the most."},
+    {KEY(trial, target_error), KEY_NUMBER, .excludes_zero = true,
+     .meaning = "Stops the run once the standard errors are this small."},
+    {KEY(trial, antithetic), KEY_SWITCH, "no",
+     .meaning = "Whether trials come in pairs with mirrored random numbers."},
+    {KEY(trial, save), KEY_COUNT, "0", .low = 0, .high = 1000000000000,
+     .meaning = "Trials, from the first on, whose outcomes are stored."},
 
     {KEY(output, file), KEY_TEXT,
      .meaning = "The result. By default the INI file's name with `.h5`, in the working directory."},
     {KEY(output, save), KEY_NAMES, "all", .meaning = "The fields to store."},
-    {KEY(output, log_likelihood), KEY_SWITCH, "no",
+    {KEY(output, log_likelihood), KEY_SWITCH, "no", .kinds = "posterior",
      .meaning = "Whether to store each observation's log likelihood at each draw."},
 };
 
 const size_t config_key_count = LENGTH(config_keys);
+
+Section key_section(const Key *key) {
+    static const Section particular[] = {
+        {"init", "posterior", false}, {"mcmc", "posterior chain", false}, {"anneal", "chain", true},
+        {"world", "world", false},    {"evolve", "world", true},          {"trial", "trial", false},
+    };
+    for (size_t i = 0; i < LENGTH(particular); i++)
+        if (strcmp(particular[i].name, key->section) == 0)
+            return particular[i];
+    return (Section){.name = key->section};
+}
+
+const char *key_kinds(const Key *key) {
+    return key->kinds ? key->kinds : key_section(key).kinds;
+}
+
+bool key_serves(const Key *key, const char *kind) {
+    return !key_kinds(key) || word_among(kind, key_kinds(key));
+}

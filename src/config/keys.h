@@ -1,6 +1,7 @@
 // The table of keys. To add one, add a row to keys.c and a member to Config.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,11 +10,12 @@ typedef enum {
     KEY_COUNT,       // size_t, from `low` to `high`
     KEY_SEED,        // uint64_t
     KEY_FRACTION,    // double, strictly between 0 and 1
+    KEY_NUMBER,      // double, from 0 to any `high`; "auto" leaves it NaN
     KEY_SWITCH,      // bool
     KEY_KEYWORD,     // an enum, in the order of `words`
     KEY_WORD,        // const char *, in lower case; `words` only documents it, and "auto" is kept
     KEY_TEXT,        // const char *
-    KEY_INPUT_PATH,  // const char *, written relative to the INI file
+    KEY_INPUT_PATH,  // const char *, written relative to the INI file; NULL for a default
     KEY_INPUT_PATHS, // StringList, likewise
     KEY_NAMES,       // StringList, empty for "all"
     KEY_ENTRIES,     // EntryList: the whole section, whose keys are the model's names
@@ -27,8 +29,23 @@ typedef struct {
     const char *meaning;
     uint64_t low, high;
     const char *words; // "single, double"
+    const char *kinds; // of model that use it, if fewer than use its section
+    bool excludes_zero;
 } Key;
 
 // The rows of one section are together.
 extern const Key config_keys[];
 extern const size_t config_key_count;
+
+typedef struct {
+    const char *name;
+    const char *kinds; // of model that use it, between spaces; NULL for all
+    bool is_switch;    // to set any of its keys changes what the run does
+} Section;
+
+Section key_section(const Key *key);
+
+// The kinds of model that use the key, or NULL for all.
+const char *key_kinds(const Key *key);
+
+bool key_serves(const Key *key, const char *kind);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -27,6 +28,12 @@ KeyValues setting_values(const Key *key) {
     if (key->words)
         snprintf(values.chars, sizeof values.chars, "%s%s",
                  key->type == KEY_ENTRIES ? "" : "one of ", key->words);
+    else if (key->type == KEY_NUMBER && key->high)
+        snprintf(values.chars, sizeof values.chars, "a number from 0 to %" PRIu64 "%s", key->high,
+                 or_auto);
+    else if (key->type == KEY_NUMBER)
+        snprintf(values.chars, sizeof values.chars, "a number %s%s",
+                 key->excludes_zero ? "above 0" : "from 0 up", or_auto);
     else if (key->high)
         snprintf(values.chars, sizeof values.chars,
                  "a whole number from %" PRIu64 " to %" PRIu64 "%s", key->low, key->high, or_auto);
@@ -55,6 +62,11 @@ static bool parse_keyword(const char *text, const char *words, int *index) {
     }
 }
 
+static bool is_in_range(const Key *key, double number) {
+    return isfinite(number) && (key->excludes_zero ? number > 0 : number >= 0) &&
+           (!key->high || number <= (double)key->high);
+}
+
 // The types that hold no free text.
 static bool parse_plain(const Key *key, const char *text, void *member) {
     uint64_t count;
@@ -67,6 +79,8 @@ static bool parse_plain(const Key *key, const char *text, void *member) {
         return parse_count(text, member);
     case KEY_FRACTION:
         return parse_number(text, member) && *(double *)member > 0 && *(double *)member < 1;
+    case KEY_NUMBER:
+        return parse_number(text, member) && is_in_range(key, *(double *)member);
     case KEY_SWITCH:
         *(bool *)member = strcmp(text, "1") == 0;
         return *(bool *)member || strcmp(text, "0") == 0 || parse_truth(text, member);
@@ -81,7 +95,8 @@ static bool read_plain(const Key *key, const Entry *entry, char *text, void *mem
         return true;
     refuse(err, entry->origin, "%s must be %s, not '%.60s'", key->name, setting_values(key).chars,
            text);
-    if (!key->words && isdigit((unsigned char)text[0]) && strpbrk(text, key->high ? ",. _'" : ","))
+    if (!key->words && isdigit((unsigned char)text[0]) &&
+        strpbrk(text, key->high && key->type != KEY_NUMBER ? ",. _'" : ","))
         error_append(err, "; write numbers with a decimal point and no thousands separator");
     return false;
 }
@@ -91,6 +106,12 @@ static bool read_paths(Arena *arena, const Entry *entry, StringList *paths, Erro
     for (size_t i = 0; i < paths->count; i++)
         TRY(paths->items[i] = path_beside(arena, entry->relative_to, paths->items[i], err));
     return true;
+}
+
+void setting_clear(const Key *key, Config *config) {
+    void *member = (char *)config + key->offset;
+    if (key->type == KEY_NUMBER)
+        *(double *)member = NAN;
 }
 
 bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *config, Error *err) {
@@ -110,7 +131,8 @@ bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *conf
     case KEY_TEXT:
         return (*(const char **)member = text);
     case KEY_INPUT_PATH:
-        return (*(const char **)member = path_beside(arena, entry->relative_to, text, err));
+        return (key->fallback && strcasecmp(text, key->fallback) == 0) ||
+               (*(const char **)member = path_beside(arena, entry->relative_to, text, err));
     case KEY_INPUT_PATHS:
         return read_paths(arena, entry, member, err);
     case KEY_NAMES:
@@ -179,6 +201,10 @@ static bool write_member(Text *text, const Key *key, const void *member, const c
         return true;
     case KEY_FRACTION:
         if (*(const double *)member != 0)
+            text_printf(text, "%s", number_text(*(const double *)member).chars);
+        return true;
+    case KEY_NUMBER:
+        if (!isnan(*(const double *)member))
             text_printf(text, "%s", number_text(*(const double *)member).chars);
         return true;
     case KEY_SWITCH:

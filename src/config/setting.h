@@ -5,6 +5,9 @@
 #include "config/config.h"
 #include "config/keys.h"
 
+// Marks the key's member of a zeroed Config as unset.
+void setting_clear(const Key *key, Config *config);
+
 // `entry` holds the value as written, with any quotes.
 MUST_USE bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *config,
                            Error *err);

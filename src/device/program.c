@@ -80,6 +80,10 @@ bool program_kernel(Program *program, const char *name, Kernel **made, Error *er
                      "describing a kernel", err);
 }
 
+size_t kernel_max_group(const Kernel *kernel) {
+    return kernel->max_group;
+}
+
 bool kernel_launch(Kernel *kernel, Grid grid, const Argument *arguments, size_t count, Error *err) {
     if (grid.group > kernel->max_group)
         return fail(err, "%s needs groups of %zu work-items, but %s can run it with only %zu",

@@ -21,6 +21,9 @@ MUST_USE bool program_build(Device *device, const Source *source, const char *op
                             Program **program, Error *err);
 MUST_USE bool program_kernel(Program *program, const char *name, Kernel **kernel, Error *err);
 
+// The most work-items that a group of this kernel may have.
+size_t kernel_max_group(const Kernel *kernel);
+
 // A buffer, or a value of `size` bytes.
 typedef struct {
     const Buffer *buffer;

@@ -2,23 +2,30 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "engine/chain/chain.h"
 #include "engine/posterior/posterior.h"
+#include "engine/trial/trial.h"
+#include "engine/world/world.h"
+#include "model/kind.h"
 
 static const struct {
-    const char *name;
     bool (*run)(Job *job, Error *err);
     bool (*check)(Job *job, FILE *out, Error *err);
-    bool (*show_source)(Job *job, FILE *out, Error *err);
+    bool (*show_gradients)(Job *job, FILE *out, Error *err); // NULL for a kind that has none
 } kinds[] = {
-    [KIND_POSTERIOR] = {"posterior", posterior_run, posterior_check, posterior_show_source},
+    [KIND_POSTERIOR] = {posterior_run, posterior_check, posterior_show_source},
+    [KIND_WORLD] = {world_run, world_check, NULL},
+    [KIND_TRIAL] = {trial_run, trial_check, NULL},
+    [KIND_CHAIN] = {chain_run, chain_check, NULL},
 };
 
 static bool write_provenance(Job *job, Error *err) {
     const DeviceInfo *info = job->device_info;
+    const char *kind = kind_rules(job->model.kind)->name;
     const char *const texts[][2] = {
         {"simrun_version", PACKAGE_VERSION},
-        {"kind", kinds[job->model.kind].name},
-        {"configuration", config_text(job->arena, &job->config, err)},
+        {"kind", kind},
+        {"configuration", config_text(job->arena, &job->config, kind, err)},
         {"device", info->name},
         {"driver", arena_printf(job->arena, err, "%s %s", info->platform, info->driver)},
         {"build_options", job->build_options},
@@ -57,12 +64,22 @@ bool run_job(Job *job, bool overwrite, Error *err) {
     return destination_publish(job->destination, err);
 }
 
+static bool show_gradients(Job *job, FILE *out, Error *err) {
+    TRY(job_load(job, err));
+    if (!kinds[job->model.kind].show_gradients)
+        return refuse(err, (Origin){job->config.model.file, 0},
+                      "--show-source prints derived gradients, and a %s model has none",
+                      kind_rules(job->model.kind)->name);
+    return kinds[job->model.kind].show_gradients(job, out, err);
+}
+
 bool check_job(Job *job, bool show_source, FILE *out, Error *err) {
     if (show_source)
-        return job_load(job, err) && kinds[job->model.kind].show_source(job, out, err);
+        return show_gradients(job, out, err);
+    Kind kind;
+    TRY(job_open_device(job, err) && model_find_kind(job->arena, &job->config, &kind, err));
     // Finite differences need all the digits that the device has.
-    TRY(job_open_device(job, err));
-    if (job->device_info->has_double)
+    if (kinds[kind].show_gradients && job->device_info->has_double)
         job->config.device.precision = PRECISION_DOUBLE;
-    return job_load(job, err) && kinds[job->model.kind].check(job, out, err);
+    return job_load(job, err) && kinds[kind].check(job, out, err);
 }

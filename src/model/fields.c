@@ -209,8 +209,7 @@ static bool check_output_names(const Flattener *self) {
 
 static bool describe_struct(Model *model, const StructRule *rule, Error *err) {
     const Symbol *symbol = table_find(&model->reading->syntax.symbols, rule->name);
-    bool is_data = rule == kind_rules(model->kind)->structs;
-    if (!symbol && !is_data)
+    if (!symbol && !rule->may_be_empty)
         return true;
     Layout layout = {.name = rule->name,
                      .origin =
@@ -219,7 +218,7 @@ static bool describe_struct(Model *model, const StructRule *rule, Error *err) {
         return refuse(err, layout.origin, "declare %s as: typedef struct { ... } %s;", rule->name,
                       rule->name);
     Extent extent = {.bytes = model->reading->final}; // of EMPTY_STRUCT_FILLER
-    if (symbol && (symbol->type->members.count || !is_data)) {
+    if (symbol && (symbol->type->members.count || !rule->may_be_empty)) {
         Flattener self = {model, rule, &layout, err};
         TRY(flatten_struct(&self, symbol->type, &(Field){.origin = layout.origin}, 0, &extent));
         TRY(check_output_names(&self));

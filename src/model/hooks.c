@@ -141,10 +141,10 @@ static bool check_struct_is_served(const Model *model, const StructRule *rule, E
 
 static bool check_hook_is_served(const Model *model, const Hook *hook, Error *err) {
     const Function *function = model_function(model, hook->name);
-    const char *observed_by = kind_rules(model->kind)->observed_by;
+    const char *observed_by = kind_rules(model->kind)->count.needed_by;
     if (!function)
         return true;
-    if (observed_by && strcmp(hook->name, observed_by) == 0 && !model->reading->observations.count)
+    if (observed_by && strcmp(hook->name, observed_by) == 0 && !model->reading->count.count)
         return refuse(err, function->origin,
                       "%s needs the number of observations, as in #define OBSERVATIONS N",
                       hook->name);

@@ -46,8 +46,6 @@ static bool is_simrun_header(const char *name) {
 }
 
 static bool refuse_header(const char *header, Origin origin, Error *err) {
-    if (kind_is_unavailable(header))
-        return refuse(err, origin, "this version of simrun cannot run <%s> models", header);
     if (!is_simrun_header(header))
         return refuse(err, origin,
                       "there is no <%s>: OpenCL C has its maths built in, and a file of your own "

@@ -5,11 +5,14 @@
 
 #include "base/numbers.h"
 
-#define DATA_RULE                                                       \
-    {                                                                   \
-        .name = "Data", .pointer = "d", .derived_by = "prepare",        \
-        .marks = "LOWER UPPER BETWEEN DEFAULT MISSING CATEGORY DERIVED" \
+#define DATA_RULE                                                                      \
+    {                                                                                  \
+        .name = "Data", .pointer = "d", .derived_by = "prepare", .may_be_empty = true, \
+        .marks = "LOWER UPPER BETWEEN DEFAULT MISSING CATEGORY DERIVED"                \
     }
+
+#define PREPARE_HOOK \
+    { "prepare", "void prepare(global Data *d)", NULL }
 
 static const StructRule posterior_structs[] = {
     DATA_RULE,
@@ -25,7 +28,7 @@ static const StructRule posterior_structs[] = {
 };
 
 static const Hook posterior_hooks[] = {
-    {"prepare", "void prepare(global Data *d)", NULL},
+    PREPARE_HOOK,
     {"derive", "void derive(shared Params *p, global const Data *d)", NULL},
     {"log_prior", "real log_prior(shared const Params *p, global const Data *d)", NULL},
     {"log_likelihood", "real log_likelihood(shared const Params *p, global const Data *d, int i)",
@@ -47,12 +50,79 @@ static const Hook posterior_hooks[] = {
     {0},
 };
 
+static const StructRule world_structs[] = {
+    DATA_RULE,
+    {.name = "Agent", .required = true},
+    {.name = "World", .output_names = "trial step steps_run", .required = true},
+    {.name = "Genome",
+     .marks = "LOWER UPPER BETWEEN",
+     .output_names = "fitness",
+     .may_be_empty = true},
+    {0},
+};
+
+#define WORLD_INPUTS "shared const Genome *g, global const Data *d, Context *c)"
+
+static const Hook world_hooks[] = {
+    PREPARE_HOOK,
+    {"reset", "void reset(shared World *w, " WORLD_INPUTS, NULL},
+    {"act", "void act(Agent *me, shared const World *w, " WORLD_INPUTS, NULL},
+    {"interact", "void interact(Agent *me, shared const World *w, " WORLD_INPUTS, NULL},
+    {"advance", "void advance(shared World *w, " WORLD_INPUTS, NULL},
+    {"done", "bool done(shared const World *w, " WORLD_INPUTS, NULL},
+    {"fitness", "real fitness(shared const World *w, " WORLD_INPUTS, NULL},
+    {0},
+};
+
+static const StructRule trial_structs[] = {
+    DATA_RULE,
+    {.name = "Outcome", .output_names = "trial", .required = true},
+    {0},
+};
+
+static const Hook trial_hooks[] = {
+    PREPARE_HOOK,
+    {"trial", "void trial(Outcome *out, global const Data *d, Context *c)", NULL},
+    {0},
+};
+
+static const StructRule chain_structs[] = {
+    DATA_RULE,
+    {.name = "State", .output_names = "score", .required = true},
+    {.name = "Draw", .output_names = "chain draw", .required = true},
+    {0},
+};
+
+static const Hook chain_hooks[] = {
+    PREPARE_HOOK,
+    {"start", "void start(shared State *s, global const Data *d, Context *c)", NULL},
+    {"sweep", "void sweep(shared State *s, global const Data *d, Context *c)", NULL},
+    {"measure", "void measure(Draw *out, shared const State *s, global const Data *d, Context *c)",
+     NULL},
+    {"score", "real score(shared const State *s, global const Data *d)", NULL},
+    {0},
+};
+
 static const KindRules kinds[] = {
     [KIND_POSTERIOR] = {.name = "posterior",
                         .structs = posterior_structs,
                         .hooks = posterior_hooks,
                         .required = (const char *const[]){"log_prior log_likelihood", NULL},
-                        .observed_by = "log_likelihood"},
+                        .count = {"OBSERVATIONS", "log_likelihood"}},
+    [KIND_WORLD] = {.name = "world",
+                    .structs = world_structs,
+                    .hooks = world_hooks,
+                    .required = (const char *const[]){"reset", "act", "fitness", NULL},
+                    .count = {"AGENTS"}},
+    [KIND_TRIAL] = {.name = "trial",
+                    .structs = trial_structs,
+                    .hooks = trial_hooks,
+                    .required = (const char *const[]){"trial", NULL}},
+    [KIND_CHAIN] = {.name = "chain",
+                    .structs = chain_structs,
+                    .hooks = chain_hooks,
+                    .required = (const char *const[]){"start", "sweep", "measure", NULL},
+                    .count = {"LANES"}},
 };
 
 const KindRules *kind_rules(Kind kind) {
@@ -71,8 +141,9 @@ bool kind_of_header(const char *header, Kind *kind) {
     return false;
 }
 
-bool kind_is_unavailable(const char *header) {
-    return word_among(header, "simrun/world.h simrun/trial.h simrun/chain.h");
+bool kind_defaults_to_one(Kind kind, const char *name) {
+    CountRule count = kinds[kind].count;
+    return count.name && !count.needed_by && strcmp(count.name, name) == 0;
 }
 
 const StructRule *kind_struct(Kind kind, const char *name) {

@@ -193,6 +193,10 @@ static bool check_argument(const Marked *marked, TokenRange tokens) {
         if (name->kind != TOKEN_NAME || token_is(token_at(tokens, i + 1), "(") ||
             (i && word_among(name[-1].text, ". ->")) || is_known_name(model, name))
             continue;
+        if (!marked->rule->pointer)
+            return refuse(marked->err, name->origin,
+                          "a mark in %s cannot read '%s'; it may use numbers and sizes",
+                          marked->rule->name, name->text);
         const Layout *layout = token_is(name, "d") ? model_struct(model, "Data") : marked->layout;
         if (!token_is(name, "d") && !token_is(name, marked->rule->pointer))
             return refuse(marked->err, name->origin,
@@ -214,7 +218,7 @@ static bool evaluate_bound(const Marked *marked, TokenRange bound, double *value
         *value = result.real;
         return true;
     }
-    for (size_t i = 0; i < bound.count; i++)
+    for (size_t i = 0; marked->rule->pointer && i < bound.count; i++)
         if (bound.items[i].kind == TOKEN_NAME && !model_size(marked->model, bound.items[i].text))
             return true;
     return false;

@@ -29,7 +29,7 @@ static bool run_pass(Model *model, Error *err) {
     return hooks_check(model, err);
 }
 
-bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
+static bool start_reading(Arena *arena, const Config *config, Model *model, Error *err) {
     *model = (Model){.arena = arena,
                      .real = config->device.precision == PRECISION_DOUBLE ? SCALAR_DOUBLE
                                                                           : SCALAR_FLOAT};
@@ -37,6 +37,18 @@ bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
     TRY(include_file(model, config->model.file, config_origin(config, "model.file"), err));
     for (size_t i = 0; i < config->sizes.count; i++)
         TRY(sizes_configure(model, &config->sizes.items[i], err));
+    return true;
+}
+
+bool model_find_kind(Arena *arena, const Config *config, Kind *kind, Error *err) {
+    Model model;
+    TRY(start_reading(arena, config, &model, err) && preprocess(&model, err));
+    *kind = model.kind;
+    return true;
+}
+
+bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
+    TRY(start_reading(arena, config, model, err));
     if (!run_pass(model, err)) {
         // An #error that was put off is the likelier cause.
         if (model->reading->preprocessed.has_held_error)
@@ -45,7 +57,7 @@ bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
     }
     for (size_t i = 0; i < config->sizes.count; i++)
         TRY(sizes_check_used(model, &config->sizes.items[i], err));
-    return true;
+    return config_check_kind(config, kind_rules(model->kind)->name, err);
 }
 
 static bool same_source(const Field *a, const Field *b) {
@@ -79,7 +91,8 @@ bool model_resolve(Model *model, Error *err) {
     reading->final = true;
     TRY(run_pass(model, err));
     TRY(check_same_data(&first_data, model_struct(model, "Data"), err));
-    return !reading->observations.count ||
-           evaluate_count(model, reading->observations, 1, "the value of", "OBSERVATIONS",
-                          &model->observations, err);
+    CountRule count = kind_rules(model->kind)->count;
+    model->count = !count.needed_by;
+    return !reading->count.count ||
+           evaluate_count(model, reading->count, 1, "the value of", count.name, &model->count, err);
 }

@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "model/layout.h"
 
-typedef enum { KIND_POSTERIOR } Kind;
+typedef enum { KIND_POSTERIOR, KIND_WORLD, KIND_TRIAL, KIND_CHAIN } Kind;
 
 typedef struct {
     const char *name;
@@ -36,14 +36,23 @@ typedef struct {
     LIST(Size) sizes;
     LIST(Layout) structs; // those that the kind names
     LIST(Function) functions;
-    size_t observations;     // OBSERVATIONS once resolved, or 0 without log_likelihood
+    // Once resolved, the kind's own count.
+    union {
+        size_t count;
+        size_t observations; // OBSERVATIONS, or 0 without log_likelihood
+        size_t agents;       // AGENTS
+        size_t lanes;        // LANES
+    };
     struct Reading *reading; // private to this folder
 } Model;
 
 // Reads [model] file and takes the values in [sizes].
 MUST_USE bool model_read(Arena *arena, const Config *config, Model *model, Error *err);
 
-// Each is NULL if the model has none. "Data" always exists.
+// Reads [model] file only as far as it takes to learn its kind.
+MUST_USE bool model_find_kind(Arena *arena, const Config *config, Kind *kind, Error *err);
+
+// Each is NULL if the model has none. "Data" always exists, and so does a world's "Genome".
 const Layout *model_struct(const Model *model, const char *name);
 const Function *model_function(const Model *model, const char *name);
 const Size *model_size(const Model *model, const char *name);

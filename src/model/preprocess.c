@@ -101,7 +101,7 @@ static bool read_size(Preprocessor *self, Evaluator *evaluator, const Token *nam
     note_guess(self);
     if (fallback)
         return evaluate_expanded(self, evaluator, fallback->body, name->origin, value);
-    return !self->model->reading->final ||
+    return !self->model->reading->final || kind_defaults_to_one(self->model->kind, name->text) ||
            sizes_refuse_unset(self->model, name->text, name->origin, self->err);
 }
 

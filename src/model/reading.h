@@ -19,8 +19,8 @@ typedef struct Reading {
     // Each pass makes these anew.
     Preprocessed preprocessed;
     Syntax syntax;
-    NameTable definitions;   // of sizes: SizeDefinition
-    TokenRange observations; // empty unless a hook needs it and the model has it
+    NameTable definitions; // of sizes: SizeDefinition
+    TokenRange count;      // the kind's; empty unless the model has it and has a use for it
 } Reading;
 
 // Fills model->structs; in the final pass with lengths and offsets.

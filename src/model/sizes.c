@@ -71,6 +71,13 @@ static bool define_size(Model *model, const char *name, SizeDefinition definitio
     return use_names(model, definition.value, err);
 }
 
+static bool default_to_one(Model *model, const Token *name, Error *err) {
+    TokenList one;
+    TRY(tokenize(model->arena, "1", name->origin, &one, err));
+    return define_size(model, name->text,
+                       (SizeDefinition){.value = tokens_all(&one), .origin = name->origin}, err);
+}
+
 // Makes a size of a name that the model uses without declaring it.
 static bool use_name(Model *model, const Token *name, Error *err) {
     const Reading *reading = model->reading;
@@ -84,7 +91,7 @@ static bool use_name(Model *model, const Token *name, Error *err) {
     TRY(add_size(model, name->text, name->origin, err));
     macro = table_find(&reading->preprocessed.defaults, name->text);
     if (!macro)
-        return true;
+        return !kind_defaults_to_one(model->kind, name->text) || default_to_one(model, name, err);
     SizeDefinition definition = {.origin = macro->name->origin};
     TRY(preprocess_more(model, macro->body, &definition.value, err));
     if (!definition.value.count)
@@ -138,21 +145,26 @@ static bool fix_given_macro(Model *model, const Size *given, Error *err) {
     return fix_size(model, given->name, value, err);
 }
 
-static bool find_observations(Model *model, Error *err) {
+// A count with a default is the model's only if the model names it: more lanes would race in a
+// sweep that was written for one.
+static bool find_count(Model *model, Error *err) {
     Reading *reading = model->reading;
-    const char *hook = kind_rules(model->kind)->observed_by;
-    const Function *function = hook ? model_function(model, hook) : NULL;
-    const Macro *macro = table_find(&reading->preprocessed.macros.table, "OBSERVATIONS");
-    reading->observations = (TokenRange){0};
-    if (!function ||
-        !(macro || model_size(model, "OBSERVATIONS") || sizes_evidence(model, "OBSERVATIONS") ||
-          table_find(&reading->syntax.symbols, "OBSERVATIONS")))
+    CountRule count = kind_rules(model->kind)->count;
+    const Function *function = count.needed_by ? model_function(model, count.needed_by) : NULL;
+    reading->count = (TokenRange){0};
+    if (!count.name || (count.needed_by && !function))
         return true;
-    Token name = {.kind = TOKEN_NAME,
-                  .text = "OBSERVATIONS",
-                  .origin = macro ? macro->name->origin : function->origin};
-    TRY(preprocess_more(model, (TokenRange){&name, 1}, &reading->observations, err));
-    return use_names(model, reading->observations, err);
+    const Macro *macro = table_find(&reading->preprocessed.macros.table, count.name);
+    if (!macro && !model_size(model, count.name) &&
+        !table_find(&reading->syntax.symbols, count.name) &&
+        !(function && sizes_evidence(model, count.name)))
+        return true;
+    Token name = {
+        .kind = TOKEN_NAME, .text = count.name, .origin = {model->files.items[0].path, 0}};
+    if (macro || function)
+        name.origin = macro ? macro->name->origin : function->origin;
+    TRY(preprocess_more(model, (TokenRange){&name, 1}, &reading->count, err));
+    return use_names(model, reading->count, err);
 }
 
 // On the device a size is a macro, which would replace any other use of its name.
@@ -183,7 +195,7 @@ bool sizes_collect(Model *model, Error *err) {
     reading->definitions = (NameTable){0};
     TRY(use_names(model, tokens_all(&reading->syntax.undeclared), err));
     TRY(use_names(model, tokens_all(&reading->preprocessed.tested_sizes), err));
-    TRY(find_observations(model, err));
+    TRY(find_count(model, err));
     for (size_t i = 0; i < reading->syntax.lengths.count; i++)
         TRY(fix_macros(model, reading->syntax.lengths.items[i], err));
     for (size_t i = 0; i < reading->evidence.count; i++)

@@ -143,19 +143,6 @@ bool token_is_own(const Token *token) {
     return token->prefix && strcmp(token->prefix, OWN_PREFIX) == 0;
 }
 
-bool word_among(const char *word, const char *words) {
-    for (const char *at = words; *at; at += *at == ' ') {
-        const char *letter = word;
-        for (; *at && *at != ' ' && *at == *letter; at++)
-            letter++;
-        if (!*letter && (!*at || *at == ' '))
-            return true;
-        while (*at && *at != ' ')
-            at++;
-    }
-    return false;
-}
-
 size_t tokens_line_end(TokenRange tokens, size_t first) {
     size_t end = first + 1;
     while (end < tokens.count && !tokens.items[end].starts_line)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/spelling.h"
 
 typedef enum { TOKEN_NAME, TOKEN_NUMBER, TOKEN_STRING, TOKEN_PUNCTUATION, TOKEN_PRAGMA } TokenKind;
 
@@ -38,9 +39,6 @@ bool token_is(const Token *token, const char *text);
 
 // Whether the token has OWN_PREFIX.
 bool token_is_own(const Token *token);
-
-// Whether `word` is one of `words`, which single spaces separate.
-bool word_among(const char *word, const char *words);
 
 // 1 for an opening bracket, -1 for a closing one, and otherwise 0.
 int token_depth_change(const Token *token);

@@ -113,8 +113,9 @@ void model_write(const Model *model, Source *source) {
     for (size_t i = 0; i < model->sizes.count; i++)
         source_printf(source, "#define %s SIMRUN_SIZE_%s\n", model->sizes.items[i].name,
                       model->sizes.items[i].name);
-    if (!table_find(&reading->syntax.symbols, "Data"))
-        source_printf(source, "typedef struct { %s } Data;\n", EMPTY_STRUCT_FILLER);
+    for (const StructRule *rule = kind_rules(model->kind)->structs; rule->name; rule++)
+        if (rule->may_be_empty && !table_find(&reading->syntax.symbols, rule->name))
+            source_printf(source, "typedef struct { %s } %s;\n", EMPTY_STRUCT_FILLER, rule->name);
     write_code(model, source);
     for (size_t i = 0; i < model->structs.count; i++)
         write_layout_checks(&model->structs.items[i], source);

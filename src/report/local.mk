@@ -1,7 +1,9 @@
 libsimrun_a_SOURCES += \
     src/report/analysis.c src/report/analysis.h \
     src/report/export.c \
+    src/report/kinds.h \
     src/report/parallel.c src/report/parallel.h \
+    src/report/posterior_summary.c \
     src/report/rows.c src/report/rows.h \
     src/report/scan.c src/report/scan.h \
     src/report/summary.c src/report/summary.h \

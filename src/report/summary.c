@@ -4,31 +4,35 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "report/parallel.h"
-#include "report/rows.h"
-#include "report/warnings.h"
+#include "base/numbers.h"
+#include "report/kinds.h"
 
-static bool print_in_format(const Summary *summary, SummaryFormat format, FILE *out, Error *err) {
-    if (format == SUMMARY_TABLE)
-        print_table(summary, out);
-    else if (format == SUMMARY_CSV)
-        print_csv(summary, out);
-    else
-        TRY(print_json(summary, out, err));
-    return (fflush(out) == 0 && !ferror(out)) ||
-           fail(err, "cannot write the summary: %s", strerror(errno));
+static const struct {
+    const char *name;
+    Summariser *summarise;
+} kinds[] = {
+    {"posterior", summarise_posterior},
+    {"world", summarise_world},
+    {"trial", summarise_trial},
+    {"chain", summarise_chain},
+};
+
+bool summary_finish(const StringList *warnings, FILE *out, Error *err) {
+    if (fflush(out) != 0 || ferror(out))
+        return fail(err, "cannot write the summary: %s", strerror(errno));
+    for (size_t i = 0; i < warnings->count; i++)
+        log_warning((Origin){0}, "%s", warnings->items[i]);
+    return true;
 }
 
 static bool summarise(Arena *arena, Reader *reader, SummaryOptions options, FILE *out, Error *err) {
-    Analysis analysis;
-    Summary summary = {.analysis = &analysis};
-    TRY(analyse_posterior(arena, reader, available_threads(), &analysis, err));
-    TRY(find_warnings(arena, &analysis, &summary.warnings, err));
-    TRY(choose_rows(arena, options.max_rows, &summary, err));
-    TRY(print_in_format(&summary, options.format, out, err));
-    for (size_t i = 0; i < summary.warnings.count; i++)
-        log_warning((Origin){0}, "%s", summary.warnings.items[i]);
-    return true;
+    const char *kind = "posterior";
+    TRY(reader_get_text(reader, "kind", &kind, err));
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        if (strcmp(kinds[i].name, kind) == 0)
+            return kinds[i].summarise(arena, reader, options, out, err);
+    return refuse(err, (Origin){0}, "the result's kind is '%.60s', which needs a newer simrun",
+                  kind);
 }
 
 bool summary_print(const char *path, SummaryOptions options, FILE *out, Error *err) {

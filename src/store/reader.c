@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "store/group.h"
 #include "store/result.h"
 
@@ -112,6 +113,12 @@ bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *
                          read_attribute(&handles, reader->file, name, H5T_NATIVE_UINT64, count));
 }
 
+bool reader_get_number(Reader *reader, const char *name, double *number, Error *err) {
+    Handles handles = handles_for_reading(reader->path, err);
+    return handles_close(&handles,
+                         read_attribute(&handles, reader->file, name, H5T_NATIVE_DOUBLE, number));
+}
+
 typedef struct {
     Reader *reader;
     Axis *axis;
@@ -138,31 +145,44 @@ static bool read_labels(Handles *handles, Arena *arena, hid_t coordinate, Axis *
     return ok;
 }
 
+// An axis has the name of its coordinate.
+static bool read_axis_name(Handles *handles, Arena *arena, hid_t coordinate, Axis *axis) {
+    ssize_t length = H5Iget_name(coordinate, NULL, 0);
+    char *path;
+    TRY(checked(handles, length) && NEW(arena, path, (size_t)length + 1, handles->err));
+    TRY(checked(handles, H5Iget_name(coordinate, path, (size_t)length + 1)));
+    axis->name = path_name(path);
+    return true;
+}
+
 static herr_t visit_coordinate(hid_t dataset, unsigned axis, hid_t coordinate, void *context) {
     (void)dataset, (void)axis;
     LabelSearch *search = context;
+    Arena *arena = search->reader->arena;
     Handles handles = handles_for_reading(search->reader->path, search->err);
-    search->ok = handles_close(
-        &handles, read_labels(&handles, search->reader->arena, coordinate, search->axis));
+    search->ok =
+        handles_close(&handles, read_axis_name(&handles, arena, coordinate, search->axis) &&
+                                    read_labels(&handles, arena, coordinate, search->axis));
     return 1;
 }
 
-static bool describe_axes(Handles *handles, const hsize_t *lengths, StoredDraws *stored) {
+static bool describe_axes(Handles *handles, const hsize_t *lengths, StoredArray *stored) {
     Field *field = &stored->field;
     field->count = 1;
     for (int k = 0; k < field->rank; k++) {
-        field->axes[k].length = lengths[k + 2];
-        field->count *= lengths[k + 2];
+        field->axes[k].length = lengths[k + stored->leading_rank];
+        field->count *= field->axes[k].length;
         LabelSearch search = {stored->reader, &field->axes[k], handles->err, true};
-        TRY(checked(handles, H5DSiterate_scales(stored->dataset, (unsigned)k + 2, NULL,
-                                                visit_coordinate, &search)));
+        TRY(checked(handles,
+                    H5DSiterate_scales(stored->dataset, (unsigned)(k + stored->leading_rank), NULL,
+                                       visit_coordinate, &search)));
         TRY(search.ok);
     }
     return true;
 }
 
 // Any other type reads well as double.
-static bool describe_type(Handles *handles, StoredDraws *stored) {
+static bool describe_type(Handles *handles, StoredArray *stored) {
     hid_t type;
     TRY(hold(handles, &type, H5Dget_type(stored->dataset)));
     stored->field.type = SCALAR_DOUBLE;
@@ -184,30 +204,25 @@ static bool describe_batches(Handles *handles, StoredDraws *stored) {
     return true;
 }
 
-// Adds the member to the list, unless it is a coordinate or empty.
-static bool list_member(Handles *handles, Reader *reader, hid_t group, const char *name,
-                        StoredDrawsList *list) {
-    StoredDraws stored = {.field = {.name = name}, .reader = reader};
+// Adds the member to the list, unless it is a coordinate or empty. `stored` has its name.
+static bool list_member(Handles *handles, hid_t group, StoredArray stored, StoredArrayList *list) {
     hid_t space;
-    TRY(hold(handles, &stored.dataset, H5Dopen2(group, name, H5P_DEFAULT)));
+    TRY(hold(handles, &stored.dataset, H5Dopen2(group, stored.field.name, H5P_DEFAULT)));
     if (H5DSis_scale(stored.dataset) > 0)
         return true;
     TRY(hold(handles, &space, H5Dget_space(stored.dataset)));
     hsize_t lengths[H5S_MAX_RANK] = {0};
     int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
-    stored.field.rank = rank - 2;
-    stored.chains = lengths[0];
-    stored.draws = lengths[1];
-    const StoredDraws *first = list->count ? list->items : &stored;
-    if (rank < 2 || rank > MAX_STORED_RANK || stored.chains != first->chains ||
-        stored.draws != first->draws)
-        return refuse(handles->err, (Origin){reader->path, 0},
-                      "'%s' does not start with its group's axes (chain, draw)", name);
+    stored.field.rank = rank - stored.leading_rank;
+    if (stored.field.rank < 0 || stored.field.rank > MAX_RANK)
+        return refuse(handles->err, (Origin){handles->path, 0},
+                      "'%s' does not start with its group's axes", stored.field.name);
     if (H5Sget_simple_extent_npoints(space) == 0)
         return true;
-    TRY(describe_axes(handles, lengths, &stored));
-    TRY(describe_type(handles, &stored) && describe_batches(handles, &stored));
-    TRY(LIST_PUSH(reader->arena, list, stored, handles->err));
+    for (int k = 0; k < stored.leading_rank; k++)
+        stored.leading[k] = lengths[k];
+    TRY(describe_axes(handles, lengths, &stored) && describe_type(handles, &stored));
+    TRY(LIST_PUSH(stored.reader->arena, list, stored, handles->err));
     return checked(handles, H5Iinc_ref(stored.dataset)); // it closes with the file
 }
 
@@ -223,7 +238,8 @@ static const char *member_name(Handles *handles, Arena *arena, hid_t group, H5_i
     return checked(handles, length) ? name : NULL;
 }
 
-static bool list_group(Handles *handles, Reader *reader, const char *name, StoredDrawsList *list) {
+static bool list_group(Handles *handles, Reader *reader, const char *name, int leading_rank,
+                       StoredArrayList *list) {
     htri_t exists = H5Lexists(reader->file, name, H5P_DEFAULT);
     if (exists <= 0)
         return checked(handles, exists);
@@ -239,15 +255,75 @@ static bool list_group(Handles *handles, Reader *reader, const char *name, Store
                                          tracked ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, i);
         TRY(member);
         Handles inner = handles_for_reading(reader->path, handles->err);
-        TRY(handles_close(&inner, list_member(&inner, reader, group, member, list)));
+        StoredArray stored = {
+            .field = {.name = member}, .leading_rank = leading_rank, .reader = reader};
+        TRY(handles_close(&inner, list_member(&inner, group, stored, list)));
     }
     return true;
 }
 
+bool reader_list_arrays(Reader *reader, const char *group, int leading_rank, StoredArrayList *list,
+                        Error *err) {
+    *list = (StoredArrayList){0};
+    Handles handles = handles_for_reading(reader->path, err);
+    return handles_close(&handles, list_group(&handles, reader, group, leading_rank, list));
+}
+
+const StoredArray *stored_array_named(const StoredArrayList *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i].field.name, name) == 0)
+            return &list->items[i];
+    return NULL;
+}
+
+bool reader_read_all(const StoredArray *stored, double **values, Error *err) {
+    size_t count = stored->field.count;
+    for (int k = 0; k < stored->leading_rank; k++)
+        count *= stored->leading[k];
+    TRY(NEW(stored->reader->arena, *values, count, err));
+    Handles handles = handles_for_reading(stored->reader->path, err);
+    return handles_close(&handles,
+                         checked(&handles, H5Dread(stored->dataset, H5T_NATIVE_DOUBLE, H5S_ALL,
+                                                   H5S_ALL, H5P_DEFAULT, *values)));
+}
+
+static bool read_stretch(Handles *handles, hid_t dataset, size_t first, size_t count,
+                         double *values) {
+    hid_t memory, file;
+    hsize_t start[H5S_MAX_RANK] = {first}, shape[H5S_MAX_RANK];
+    TRY(hold(handles, &file, H5Dget_space(dataset)));
+    int rank = H5Sget_simple_extent_dims(file, shape, NULL);
+    shape[0] = count;
+    TRY(checked(handles, rank) && hold_space(handles, rank, shape, &memory));
+    TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
+    return checked(handles, H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, file, H5P_DEFAULT, values));
+}
+
+bool reader_read_stretch(const StoredArray *stored, size_t first, size_t count, double *values,
+                         Error *err) {
+    Handles handles = handles_for_reading(stored->reader->path, err);
+    return handles_close(&handles, read_stretch(&handles, stored->dataset, first, count, values));
+}
+
 bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list, Error *err) {
     *list = (StoredDrawsList){0};
-    Handles handles = handles_for_reading(reader->path, err);
-    TRY(handles_close(&handles, list_group(&handles, reader, group, list)));
+    StoredArrayList arrays;
+    TRY(reader_list_arrays(reader, group, 2, &arrays, err));
+    for (size_t i = 0; i < arrays.count; i++) {
+        const StoredArray *array = &arrays.items[i];
+        if (memcmp(array->leading, arrays.items[0].leading, sizeof array->leading) != 0)
+            return refuse(err, (Origin){reader->path, 0},
+                          "'%s' does not start with its group's axes (chain, draw)",
+                          array->field.name);
+        StoredDraws stored = {.field = array->field,
+                              .chains = array->leading[0],
+                              .draws = array->leading[1],
+                              .reader = reader,
+                              .dataset = array->dataset};
+        Handles handles = handles_for_reading(reader->path, err);
+        TRY(handles_close(&handles, describe_batches(&handles, &stored)));
+        TRY(LIST_PUSH(reader->arena, list, stored, err));
+    }
     return list->count > 0 ||
            refuse(err, (Origin){reader->path, 0}, "there are no draws in /%s", group);
 }

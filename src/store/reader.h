@@ -16,6 +16,17 @@ typedef struct {
 
 typedef LIST(StoredDraws) StoredDrawsList;
 
+// A dataset of any shape.
+typedef struct {
+    Field field; // its name, type, count, and its axes after the leading ones, with their labels
+    int leading_rank;
+    size_t leading[2]; // lengths
+    Reader *reader;
+    int64_t dataset;
+} StoredArray;
+
+typedef LIST(StoredArray) StoredArrayList;
+
 // `chains` chains, `chain_stride` apart, and a stretch of the draws of each.
 typedef struct {
     size_t first_chain, chains, chain_stride;
@@ -31,6 +42,7 @@ void reader_close(Reader *reader);
 // Root attributes. One that is absent leaves the value as it was.
 MUST_USE bool reader_get_text(Reader *reader, const char *name, const char **text, Error *err);
 MUST_USE bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *err);
+MUST_USE bool reader_get_number(Reader *reader, const char *name, double *number, Error *err);
 
 // The fields of a group, in the order in which they were declared. All have the same chains and
 // draws. Refuses a group that is absent or empty.
@@ -40,3 +52,18 @@ MUST_USE bool reader_list_draws(Reader *reader, const char *group, StoredDrawsLi
 // Fills values[chain][draw][field.count] with numbers of `type`. Threads may call this together.
 MUST_USE bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type,
                                 void *values, Error *err);
+
+// The datasets of a group, less its coordinates, in the order in which they were made; none if the
+// group is absent. Up to two leading axes of each are kept apart from its field's.
+MUST_USE bool reader_list_arrays(Reader *reader, const char *group, int leading_rank,
+                                 StoredArrayList *list, Error *err);
+
+// NULL if the list has none of that name.
+const StoredArray *stored_array_named(const StoredArrayList *list, const char *name);
+
+// Reads the whole dataset, in row-major order, into the reader's arena.
+MUST_USE bool reader_read_all(const StoredArray *stored, double **values, Error *err);
+
+// Reads `count` positions of the dataset's first axis, from `first` on.
+MUST_USE bool reader_read_stretch(const StoredArray *stored, size_t first, size_t count,
+                                  double *values, Error *err);

@@ -20,7 +20,7 @@ static bool read_with(const char *text, const char *override) {
 }
 
 static const char *settings(void) {
-    const char *text = config_text(arena, &config, err);
+    const char *text = config_text(arena, &config, "posterior", err);
     assert_ok(text);
     return text;
 }

@@ -1,0 +1,14 @@
+// Independent Monte Carlo: the header that a trial model includes first.
+#ifndef SIMRUN_TRIAL_H
+#define SIMRUN_TRIAL_H
+
+#include <simrun/builtins.h>
+#include <simrun/context.h>
+#include <simrun/library.h>
+
+// `world` is the trial's number.
+typedef struct {
+    SIMRUN_CONTEXT_MEMBERS;
+} Context;
+
+#endif

@@ -1,0 +1,16 @@
+// Agents, physics and fitness: the header that a world model includes first.
+#ifndef SIMRUN_WORLD_H
+#define SIMRUN_WORLD_H
+
+#include <simrun/builtins.h>
+#include <simrun/context.h>
+#include <simrun/library.h>
+
+// `step` counts the steps of one trial, and `trial` the trials of one genome.
+typedef struct {
+    SIMRUN_CONTEXT_MEMBERS;
+    int agent;
+    int trial, trials;
+} Context;
+
+#endif
