@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/report/posterior_summary.c \
     src/report/rows.c src/report/rows.h \
     src/report/scan.c src/report/scan.h \
+    src/report/sheet.c src/report/sheet.h \
     src/report/summary.c src/report/summary.h \
     src/report/table.c \
     src/report/warnings.c src/report/warnings.h

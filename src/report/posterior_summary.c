@@ -11,9 +11,9 @@ bool summarise_posterior(Arena *arena, Reader *reader, SummaryOptions options, F
     TRY(find_warnings(arena, &analysis, &summary.warnings, err));
     TRY(choose_rows(arena, options.max_rows, &summary, err));
     if (options.format == SUMMARY_TABLE)
-        print_table(&summary, out);
+        TRY(print_table(arena, &summary, out, err));
     else if (options.format == SUMMARY_CSV)
-        print_csv(&summary, out);
+        sheet_print_csv(&summary.sheet, out);
     else
         TRY(print_json(&summary, out, err));
     return summary_finish(&summary.warnings, out, err);

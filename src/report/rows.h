@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "report/analysis.h"
+#include "report/sheet.h"
 
 typedef enum {
     COLUMN_MEAN,
@@ -19,23 +20,14 @@ typedef enum {
     COLUMNS,
 } Column;
 
-extern const char *const column_names[COLUMNS];
-
-typedef struct {
-    const char *name;
-    double values[COLUMNS]; // NaN where undefined
-} Row;
-
 typedef struct {
     const Analysis *analysis;
-    Row *rows;
-    size_t row_count;
+    Sheet sheet;
     StringList warnings;
 } Summary;
 
 // With more quantities than `max_rows` (unless 0), the largest fields lose their last rows.
 MUST_USE bool choose_rows(Arena *arena, size_t max_rows, Summary *summary, Error *err);
 
-void print_table(const Summary *summary, FILE *out);
-void print_csv(const Summary *summary, FILE *out);
+MUST_USE bool print_table(Arena *arena, const Summary *summary, FILE *out, Error *err);
 MUST_USE bool print_json(const Summary *summary, FILE *out, Error *err);

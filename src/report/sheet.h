@@ -1,0 +1,44 @@
+// Named rows of numbers, printed for people or for programs. Every kind's summary is one.
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+typedef struct {
+    const char *name;
+    const double *values; // [columns], NaN where undefined
+} Row;
+
+typedef struct {
+    const char *const *column_names;
+    size_t columns;
+    Row *rows;
+    size_t row_count;
+} Sheet;
+
+// The text of a value that is not NaN.
+typedef ShortText CellText(const Row *row, size_t column);
+
+MUST_USE bool sheet_print_table(Arena *arena, const Sheet *sheet, CellText *cell_text, FILE *out,
+                                Error *err);
+void sheet_print_csv(const Sheet *sheet, FILE *out);
+
+// One object: the members of `head`, then "warnings" and "quantities". Takes `head`, which is NULL
+// if building it failed.
+MUST_USE bool sheet_print_json(const Sheet *sheet, json_t *head, const StringList *warnings,
+                               FILE *out, Error *err);
+
+// Says how many rows a table leaves out, if any.
+void print_rows_left_out(size_t count, FILE *out);
+
+// The most rows that each of `count` fields can have, at least 1, in a table of `max_rows`.
+size_t rows_per_field(const size_t *field_rows, size_t count, size_t max_rows);
+
+// Rounds to a place that shows `scale` as a number from 300 to 2999.
+ShortText estimate_text(double value, double scale);
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
