@@ -14,6 +14,7 @@ kernel_files += \
     kernels/simrun/library.h \
     kernels/simrun/linear_algebra.h \
     kernels/simrun/multivariate.h \
+    kernels/simrun/ode.h \
     kernels/simrun/physics.h \
     kernels/simrun/posterior.h \
     kernels/simrun/random_arrays.h \

@@ -107,7 +107,7 @@ static bool define(Macros *macros, TokenRange line, Macro *macro) {
         TRY(read_parameters(macros, macro));
     TRY(check_operators(macro, macros->err));
     const Macro *earlier = table_find(&macros->table, name->text);
-    if (earlier && !same_definition(earlier, macro))
+    if (earlier && !earlier->is_offered && !same_definition(earlier, macro))
         return refuse(macros->err, name->origin, "%s is already defined differently, at %s:%d",
                       name->text, earlier->name->origin.file, earlier->name->origin.line);
     return table_set(macros->arena, &macros->table, name->text, macro, macros->err);
@@ -220,6 +220,12 @@ static bool substitute(Macros *macros, const Use *use, TokenList *output) {
         bool pasted = token_is(&body.items[i], "##");
         Token own;
         i += pasted;
+        // In `, ## __VA_ARGS__` nothing is joined; the comma goes if the arguments are empty.
+        if (pasted && use->macro->variadic && token_is(&body.items[i - 2], ",") &&
+            token_is(&body.items[i], "__VA_ARGS__")) {
+            output->count -= !use->arguments[use->macro->parameters.count - 1].written.count;
+            pasted = false;
+        }
         TRY(read_piece(macros, use, &i, pasted, &own, &piece));
         if (!pasted)
             operand_start = output->count;
@@ -272,6 +278,11 @@ static Macro *macro_at(const Macros *macros, Token *token, const Token *followin
     return !macro->takes_arguments || token_is(following, "(") ? macro : NULL;
 }
 
+// Whether a name that follows this token is being declared.
+static bool starts_declaration(const Token *token) {
+    return token->kind == TOKEN_NAME && !word_among(token->text, "else do return");
+}
+
 bool macros_expand(Macros *macros, TokenRange input, TokenList *output) {
     for (size_t next = 0; next < input.count;) {
         size_t first = output->count;
@@ -282,6 +293,10 @@ bool macros_expand(Macros *macros, TokenRange input, TokenList *output) {
             Use use = {.macro = macro_at(macros, last, token_at(input, next)), .name = *last};
             if (!use.macro)
                 break;
+            if (use.macro->is_offered && output->count > 1 && starts_declaration(last - 1)) {
+                TRY(table_set(macros->arena, &macros->table, last->text, NULL, macros->err));
+                break;
+            }
             first = --output->count;
             if (use.macro->takes_arguments)
                 TRY(read_arguments(macros, &use, input, &next));

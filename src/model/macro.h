@@ -10,6 +10,7 @@ typedef struct {
     bool takes_arguments, variadic;
     bool symbolic; // a size's default, which leaves the name in place
     bool expanding;
+    bool is_offered; // by the library, and so gives way to the model's own use of its name
 } Macro;
 
 // The caller sets the first three members and zeroes the rest.

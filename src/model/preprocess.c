@@ -342,6 +342,18 @@ static bool predefine(Preprocessor *self, const char *definition) {
            macro_define(&self->out->macros, tokens_all(&line));
 }
 
+// A header that is one #define, of something that takes the model's functions as arguments.
+static bool offer_macro(Preprocessor *self, const char *header) {
+    enum { NAME_START = 2 };
+    TokenList line;
+    TRY(tokenize(self->model->arena, embedded_text(header), (Origin){header, 1}, &line, self->err));
+    Macro *macro =
+        macro_define(&self->out->macros, tokens_between(tokens_all(&line), NAME_START, line.count));
+    TRY(macro);
+    macro->is_offered = true;
+    return true;
+}
+
 bool preprocess(Model *model, Error *err) {
     Reading *reading = model->reading;
     Preprocessor self = {.model = model,
@@ -354,6 +366,7 @@ bool preprocess(Model *model, Error *err) {
         reading->files.items[i]->only_once = false;
     TRY(predefine(&self, model->real == SCALAR_DOUBLE ? "SIMRUN_DOUBLE 1" : "SIMRUN_DOUBLE 0"));
     TRY(predefine(&self, "__OPENCL_VERSION__ 120") && predefine(&self, "__OPENCL_C_VERSION__ 120"));
+    TRY(offer_macro(&self, "simrun/ode.h"));
     TRY(run_file(&self, reading->files.items[0]));
     return self.out->has_kind ||
            refuse(err, (Origin){model->files.items[0].path, 0},

@@ -1,0 +1,32 @@
+// Finds what depends on the parameters, and readies lowered code for differentiation.
+#pragma once
+
+#include "model/gradient/flow.h"
+#include "model/gradient/parser.h"
+
+// For a pointer or an array, these ask about what it points at.
+bool is_active(const Expression *expression);
+bool is_suspect(const Expression *expression);
+
+// Whether a variable holds reals that have adjoints.
+bool carries_derivative(const Variable *variable);
+
+// Sets targets, is_active and is_suspect for the variables that the block declares.
+void find_activity(Block block);
+
+// Inlines each of the author's functions that meets the parameters, and finds activity.
+void inline_active_calls(const Program *program, Block *block);
+
+// Gives up on whatever the reversal could get wrong.
+void check_differentiable(Block block);
+
+// Declares an adjoint beside each active variable. A pointer's adjoint is a second pointer, kept
+// at the same offset in the adjoint of its target, so aliases need no further care.
+void add_adjoints(Block *block);
+
+// The adjoint of an active place, or the pointer to that of an active pointer's target.
+Expression *adjoint_of(const Expression *expression);
+
+// In derive, moves each derived field that is written into a local variable, whose adjoint is
+// that field of the gradient. The parameters can then stay const.
+void localize_derived_fields(const Model *model, Variable *parameters, Block *block);

@@ -1,0 +1,126 @@
+// What cannot be differentiated, although it is C.
+#include <string.h>
+
+#include "model/gradient/activity.h"
+#include "model/gradient/ranges.h"
+
+static void check_pointer(const Variable *pointer, Origin origin) {
+    const Variable *first = members_of(pointer->targets)[0];
+    EACH(Variable, target, members_of(pointer->targets)) {
+        if (target->is_active && holds(pointer->type, TYPE_STRUCT))
+            give_up(origin,
+                    "the struct %s holds a pointer to values that depend on the parameters; pass "
+                    "the pointer on its own",
+                    pointer->name);
+        if (!holds(pointer->type, TYPE_STRUCT) &&
+            (target->is_active != first->is_active || strcmp(target->space, first->space) != 0))
+            give_up(origin, "%s may point at %s or at %s; give each a pointer of its own",
+                    pointer->name, first->name, target->name);
+    }
+}
+
+static bool is_made_of_reals(const Type *type) {
+    if (type->kind == TYPE_ARRAY)
+        return is_made_of_reals(type->element);
+    for (size_t i = 0; i < type->members.count; i++)
+        if (!is_made_of_reals(type->members.items[i].type))
+            return false;
+    return type->kind == TYPE_STRUCT || same_type(type, real_type());
+}
+
+static void check_conversion(const Type *type, const Expression *value, Origin origin) {
+    if (type->kind != TYPE_POINTER)
+        return;
+    if (!is_address(value->type)) {
+        if (!is_operator(value, EXPRESSION_NUMBER, "0") &&
+            !is_operator(value, EXPRESSION_CONSTANT, "NULL"))
+            give_up(origin, "this makes a pointer from a number");
+        return;
+    }
+    const Type *from = value->type->element, *to = type->element;
+    if (same_type(from, to) || (is_made_of_reals(from) && is_made_of_reals(to)))
+        return;
+    EACH(Variable, target, members_of(targets_of(value)))
+    if (target->is_active || !target->is_read_only)
+        give_up(origin, "this reads the bytes of %s as another type", target->name);
+}
+
+static bool differ_by_constant(const Expression *a, const Expression *b) {
+    Range x = range_of(a), y = range_of(b);
+    EACH(Expression, node, all_nodes((Expression *)a, NULL))
+    if (node->variable && !is_exact(x)) {
+        x = offset_from(a, node->variable);
+        y = offset_from(b, node->variable);
+    }
+    return x.high < y.low || y.high < x.low;
+}
+
+// Whether two arrays within one variable are different members or rows of it.
+static bool are_apart(const Expression *a, const Expression *b) {
+    if (a->kind != b->kind || (a->kind != EXPRESSION_MEMBER && a->kind != EXPRESSION_INDEX) ||
+        a->type->kind == TYPE_POINTER)
+        return false;
+    if (!same_expression(a->operands[0], b->operands[0]))
+        return are_apart(a->operands[0], b->operands[0]);
+    return a->member ? a->member != b->member : differ_by_constant(a->operands[1], b->operands[1]);
+}
+
+static void check_outputs(const Expression *call, Origin origin) {
+    for (size_t i = 0; i < call->count; i++) {
+        if (!(call->outputs >> i & 1))
+            continue;
+        const Expression *output = call->operands[i];
+        Set written = targets_of(output);
+        for (size_t k = 0; k < call->count; k++) {
+            const Expression *other = call->operands[k];
+            bool may_overlap = k != i && is_address(other->type) &&
+                               sets_meet(written, targets_of(other)) && !are_apart(output, other);
+            if (may_overlap || sets_meet(written, reads_of(other)))
+                give_up(origin,
+                        "the output of %s may overlap its argument %zu; give it an array "
+                        "of its own",
+                        call->text, k + 1);
+        }
+    }
+}
+
+static void check_call(const Expression *call, Origin origin) {
+    bool has_active_argument = false;
+    EACH(Expression, argument, call->operands)
+    has_active_argument |= is_active(argument);
+    if (!has_active_argument)
+        return;
+    bool gives_only_integer =
+        call->callee->kind == CALLEE_LIBRARY && !call->outputs && call->type->kind == TYPE_INTEGER;
+    if (!call->callee->has_derivative && !gives_only_integer)
+        give_up(origin, "%s has no known derivative, and its arguments depend on the parameters",
+                call->text);
+    check_outputs(call, origin);
+}
+
+static void check_statement(const Statement *statement) {
+    Origin origin = statement->origin;
+    if (statement->variable)
+        check_pointer(statement->variable, origin);
+    if (statement->kind == STATEMENT_ASSIGN) {
+        EACH(Variable, root, members_of(roots_of(statement->target)))
+        if (root->is_read_only)
+            give_up(origin, "this writes to %s, which must stay unchanged", root->name);
+        if (statement->text[0] == '=')
+            check_conversion(statement->target->type, statement->value, origin);
+    }
+    EACH(Expression, node, all_nodes(statement->target, statement->value)) {
+        Origin place = node->origin.file ? node->origin : origin;
+        if (node->kind == EXPRESSION_CAST)
+            check_conversion(node->type, node->operands[0], place);
+        if (node->type->kind == TYPE_OPAQUE)
+            give_up(place, "this is a vector, a union or an unknown type");
+        if (node->callee)
+            check_call(node, place);
+    }
+}
+
+void check_differentiable(Block block) {
+    EACH(Statement, statement, all_statements(block))
+    check_statement(statement);
+}

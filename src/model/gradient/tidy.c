@@ -1,0 +1,142 @@
+#include "model/gradient/tidy.h"
+
+static bool names(Expression *expression, const Variable *variable) {
+    EACH(Expression, node, all_nodes(expression, NULL))
+    if (node->variable == variable)
+        return true;
+    return false;
+}
+
+static bool only_counts(Statement *statement, const Variable *variable) {
+    if (statement->start.count && is_variable(statement->start.items[0]->target, variable))
+        return !names(statement->start.items[0]->value, variable);
+    Statement head = {statement->kind, .target = statement->target, .value = statement->value,
+                      .start = statement->start, .step = statement->step};
+    if (set_has(block_uses(block_of(&head)), variable))
+        return false;
+    for (int arm = 0; arm < 2; arm++)
+        EACH(Statement, inner, statements_in(arm ? statement->otherwise : statement->body))
+    if (!only_counts(inner, variable))
+        return false;
+    return true;
+}
+
+// Puts a declaration into `before`, the lists that will precede each statement, or into a branch
+// that alone uses the variable.
+static void place(Statement *declaration, Block block, const Set *uses, Block *before) {
+    const Variable *variable = declaration->variable;
+    size_t first = block.count, users = 0;
+    bool is_counter = variable->type->kind == TYPE_INTEGER;
+    for (size_t i = block.count; i-- > 0;)
+        if (set_has(uses[i], variable)) {
+            first = i;
+            users++;
+            is_counter = is_counter && only_counts(block.items[i], variable);
+        }
+    if (!users || is_counter)
+        return;
+    Statement *user = block.items[first];
+    if (users == 1 && user->kind == STATEMENT_IF && !names(user->value, variable) &&
+        !set_has(reads_of(user->value), variable)) {
+        emit(&user->body, *declaration);
+        emit(&user->otherwise, *declaration);
+    } else {
+        // The one that the statement assigns goes last, where it can merge with it.
+        Block *list = &before[first];
+        PUSH(list, declaration);
+        if (list->count > 1 && is_variable(user->target, list->items[list->count - 2]->variable)) {
+            list->items[list->count - 1] = list->items[list->count - 2];
+            list->items[list->count - 2] = declaration;
+        }
+    }
+}
+
+// Makes a declaration take on the statement after it, if that gives the variable its first value.
+static bool merge(Statement *declaration, const Statement *next) {
+    const Variable *variable = declaration->variable;
+    if (!is_variable(next->target, variable) || names(next->value, variable))
+        return false;
+    if (next->kind == STATEMENT_ASSIGN &&
+        (variable->type->kind == TYPE_ARRAY || (next->text[0] != '=' && !variable->is_accumulator)))
+        return false;
+    declaration->origin = next->origin;
+    declaration->target = next->target;
+    bool subtracts = next->kind == STATEMENT_ASSIGN && next->text[0] == '-';
+    declaration->value = subtracts ? negated(next->value) : next->value;
+    return true;
+}
+
+static void place_declarations(Block *block) {
+    Block declarations = {0}, rest = {0};
+    EACH(Statement, statement, statements_in(*block))
+    PUSH(statement->kind == STATEMENT_DECLARE ? &declarations : &rest, statement);
+    Set *uses = allocate(rest.count, sizeof *uses);
+    Block *before = allocate(rest.count, sizeof *before);
+    for (size_t i = 0; i < rest.count; i++)
+        uses[i] = block_uses(block_of(rest.items[i]));
+    EACH(Statement, declaration, statements_in(declarations))
+    place(declaration, rest, uses, before);
+    *block = (Block){0};
+    for (size_t i = 0; i < rest.count; i++) {
+        Statement *statement = rest.items[i];
+        place_declarations(&statement->body);
+        place_declarations(&statement->otherwise);
+        emit_all(block, before[i]);
+        if (!before[i].count || !merge(block->items[block->count - 1], statement))
+            PUSH(block, statement);
+    }
+}
+
+static Expression *fold_ones(Expression *node, void *context) {
+    const Set *ones = context;
+    if (node->variable && set_has(*ones, node->variable))
+        return real_one();
+    if (is_operator(node, EXPRESSION_BINARY, "*") && node->type->kind == TYPE_REAL)
+        return product(node->operands[0], node->operands[1]);
+    return node;
+}
+
+static bool is_one(const Expression *expression) {
+    return expression && is_operator(expression, EXPRESSION_NUMBER, "1.0");
+}
+
+// Whether the variable keeps its first value, and only that is used, from `first` to the end.
+static bool is_fixed(Block block, size_t first, const Variable *variable) {
+    Block rest = {block.items + first, block.count - first, 0};
+    EACH(Statement, statement, all_statements(rest))
+    EACH(Expression, node, all_nodes(statement->target, statement->value))
+    if (node->kind == EXPRESSION_ADDRESS && is_variable(node->operands[0], variable))
+        return false;
+    return !set_has(block_writes(rest), variable);
+}
+
+// The result's adjoint is 1, and so is that of each sum on the way to it.
+static void fold_constants(Block block, Set ones, Block *out) {
+    ones = set_copy(ones);
+    for (size_t i = 0; i < block.count; i++) {
+        Statement *statement = block.items[i];
+        Expression *value = statement->value ? rewrite(statement->value, fold_ones, &ones) : NULL;
+        Block body = statement->body, otherwise = statement->otherwise;
+        statement->value = value;
+        statement->body = statement->otherwise = (Block){0};
+        if (statement->variable && statement->variable->is_accumulator && is_one(value) &&
+            is_fixed(block, i + 1, statement->variable)) {
+            set_add(&ones, statement->variable);
+        } else if (statement->kind == STATEMENT_IF && is_operator(value, EXPRESSION_BINARY, "!=") &&
+                   is_one(value->operands[0]) &&
+                   is_operator(value->operands[1], EXPRESSION_NUMBER, "0")) {
+            fold_constants(body, ones, out);
+        } else {
+            fold_constants(body, ones, &statement->body);
+            fold_constants(otherwise, ones, &statement->otherwise);
+            PUSH(out, statement);
+        }
+    }
+}
+
+void tidy(Block *block) {
+    place_declarations(block);
+    Block folded = {0};
+    fold_constants(*block, (Set){0}, &folded);
+    *block = folded;
+}
