@@ -42,7 +42,16 @@ typedef struct {
     int words_left;
     bool has_normal;
     real normal; // the unused half of a Box-Muller pair
+#if SIMRUN_ANTITHETIC
+    bool is_mirrored; // its uniform, normal and whole draws are reflected about their centres
+#endif
 } Rng;
+
+#if SIMRUN_ANTITHETIC
+#define SIMRUN_MIRROR(rng, draw, reflection) ((rng)->is_mirrored ? (reflection) : (draw))
+#else
+#define SIMRUN_MIRROR(rng, draw, reflection) (draw)
+#endif
 
 SIMRUN_INLINE Rng simrun_stream(ulong seed, uint purpose, ulong world, uint lane, uint step) {
     Rng rng = {{{0, step, (uint)world, (uint)(world >> 32) | lane << 12 | purpose << 24}},
@@ -65,13 +74,18 @@ SIMRUN_INLINE uint rng_bits(Rng *rng) {
 }
 
 // Uniform between 0 and 1, both excluded: the midpoints of 2^23 or 2^52 equal cells.
-SIMRUN_INLINE real rng_uniform(Rng *rng) {
+SIMRUN_INLINE real simrun_rng_cell(Rng *rng) {
 #if SIMRUN_DOUBLE
     ulong high = rng_bits(rng);
     return ((high << 20 | rng_bits(rng) >> 12) + 0.5) * 0x1p-52;
 #else
     return ((rng_bits(rng) >> 9) + 0.5f) * 0x1p-23f;
 #endif
+}
+
+SIMRUN_INLINE real rng_uniform(Rng *rng) {
+    real u = simrun_rng_cell(rng);
+    return SIMRUN_MIRROR(rng, u, 1 - u);
 }
 
 // Uniform on 0 to n - 1, without bias (Lemire, 2019). It is 0 when n < 1.
@@ -81,7 +95,8 @@ SIMRUN_INLINE int rng_int(Rng *rng, int n) {
     if ((uint)product < range)
         for (uint biased = -range % range; (uint)product < biased;)
             product = (ulong)rng_bits(rng) * range;
-    return product >> 32;
+    uint draw = product >> 32;
+    return SIMRUN_MIRROR(rng, draw, range - 1 - draw);
 }
 
 // Standard normal, by Box and Muller. Single precision reaches 6.7 standard deviations.
@@ -90,18 +105,20 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
     if (!rng->has_normal)
         return rng->normal;
 #if SIMRUN_DOUBLE
-    real u = rng_uniform(rng);
+    real u = simrun_rng_cell(rng);
 #else
     real u = (rng_bits(rng) + 0.5f) * 0x1p-32f; // all 32 bits, for the tails
 #endif
-    real angle = (real)6.283185307179586 * (rng_uniform(rng) - 0.5f);
+    real angle = (real)6.283185307179586 * (simrun_rng_cell(rng) - 0.5f);
 #if SIMRUN_GPU && !SIMRUN_DOUBLE
     // The hardware's functions err by about 2^-21 on these ranges, so log u may come out above 0.
     real radius = native_sqrt(fabs(2 * native_log(u)));
+    radius = SIMRUN_MIRROR(rng, radius, -radius);
     rng->normal = radius * native_sin(angle);
     return radius * native_cos(angle);
 #else
     real radius = sqrt(-2 * log(u));
+    radius = SIMRUN_MIRROR(rng, radius, -radius);
     rng->normal = radius * sin(angle);
     return radius * cos(angle);
 #endif

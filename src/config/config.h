@@ -21,6 +21,7 @@ typedef struct {
 } Entry;
 
 typedef LIST(Entry) EntryList;
+typedef LIST(double) NumberList;
 
 // A count of 0 that the key table does not allow stands for "auto". So does NaN in a member
 // of type KEY_NUMBER, where 0 may have a meaning.
@@ -35,7 +36,7 @@ typedef struct {
         Precision precision;
         AddressSpace shared;
     } device;
-    EntryList sizes, data, init;
+    EntryList sizes, data, init, histogram;
     struct {
         uint64_t seed;
         size_t launch_length; // steps per launch; never changes the numbers
@@ -71,8 +72,11 @@ typedef struct {
     struct {
         size_t trials;
         double target_error;
+        StringList target_fields; // empty: every field
         bool antithetic;
-        size_t save;
+        size_t save, bins;
+        const char *weight;
+        NumberList quantiles;
     } trial;
     struct {
         const char *file;

@@ -97,13 +97,24 @@ const Key config_keys[] = {
      .meaning = "The form of the covariance that `cmaes` learns."},
 
     {KEY(trial, trials), KEY_COUNT, "auto", .low = 1, .high = 1000000000000,
-     .meaning = "Trials to run; with `target_error`, the most."},
+     .meaning = "Trials to run. `auto` is a million, or as many as `target_error` needs."},
     {KEY(trial, target_error), KEY_NUMBER, .excludes_zero = true,
      .meaning = "Stops the run once the standard errors are this small."},
+    {KEY(trial, target_fields), KEY_NAMES, "all",
+     .meaning = "The fields that `target_error` applies to."},
     {KEY(trial, antithetic), KEY_SWITCH, "no",
      .meaning = "Whether trials come in pairs with mirrored random numbers."},
     {KEY(trial, save), KEY_COUNT, "0", .low = 0, .high = 1000000000000,
      .meaning = "Trials, from the first on, whose outcomes are stored."},
+    {KEY(trial, quantiles), KEY_FRACTIONS,
+     .meaning = "The quantiles to find, as in `0.05, 0.5, 0.95`."},
+    {KEY(trial, bins), KEY_COUNT, "64", .low = 0, .high = 4000,
+     .meaning = "Bins in a histogram. 0 makes none."},
+    {KEY(trial, weight), KEY_TEXT,
+     .meaning = "The field that weighs each trial in the histograms."},
+
+    {SECTION(histogram, "FIELD"), .words = "two numbers",
+     .meaning = "The ends of one field's histogram. By default the first trials set them."},
 
     {KEY(output, file), KEY_TEXT,
      .meaning = "The result. By default the INI file's name with `.h5`, in the working directory."},
@@ -116,8 +127,10 @@ const size_t config_key_count = LENGTH(config_keys);
 
 Section key_section(const Key *key) {
     static const Section particular[] = {
-        {"init", "posterior", false}, {"mcmc", "posterior chain", false}, {"anneal", "chain", true},
-        {"world", "world", false},    {"evolve", "world", true},          {"trial", "trial", false},
+        {"init", "posterior", false},  {"mcmc", "posterior chain", false},
+        {"anneal", "chain", true},     {"world", "world", false},
+        {"evolve", "world", true},     {"trial", "trial", false},
+        {"histogram", "trial", false},
     };
     for (size_t i = 0; i < LENGTH(particular); i++)
         if (strcmp(particular[i].name, key->section) == 0)

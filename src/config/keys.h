@@ -10,6 +10,7 @@ typedef enum {
     KEY_COUNT,       // size_t, from `low` to `high`
     KEY_SEED,        // uint64_t
     KEY_FRACTION,    // double, strictly between 0 and 1
+    KEY_FRACTIONS,   // NumberList of those, rising
     KEY_NUMBER,      // double, from 0 to any `high`; "auto" leaves it NaN
     KEY_SWITCH,      // bool
     KEY_KEYWORD,     // an enum, in the order of `words`

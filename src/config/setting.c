@@ -17,6 +17,7 @@ static bool zero_is_auto(const Key *key) {
 KeyValues setting_values(const Key *key) {
     static const char *const by_type[] = {
         [KEY_FRACTION] = "a number above 0 and below 1",
+        [KEY_FRACTIONS] = "a rising list of numbers above 0 and below 1",
         [KEY_SWITCH] = "yes or no",
         [KEY_TEXT] = "text",
         [KEY_INPUT_PATH] = "a path",
@@ -101,6 +102,21 @@ static bool read_plain(const Key *key, const Entry *entry, char *text, void *mem
     return false;
 }
 
+static bool read_fractions(Arena *arena, const Key *key, const Entry *entry, const char *text,
+                           NumberList *numbers, Error *err) {
+    StringList items = {0};
+    TRY(value_split(arena, text, entry->origin, &items, err));
+    for (size_t i = 0; i < items.count; i++) {
+        double number, floor = i ? numbers->items[i - 1] : 0;
+        if (!parse_number(items.items[i], &number) || !(number > floor && number < 1))
+            return refuse(err, entry->origin,
+                          "%s must be %s, as in 0.05, 0.5; '%.60s' does not fit", key->name,
+                          setting_values(key).chars, items.items[i]);
+        TRY(LIST_PUSH(arena, numbers, number, err));
+    }
+    return true;
+}
+
 static bool read_paths(Arena *arena, const Entry *entry, StringList *paths, Error *err) {
     TRY(value_split(arena, entry->value, entry->origin, paths, err));
     for (size_t i = 0; i < paths->count; i++)
@@ -135,6 +151,8 @@ bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *conf
                (*(const char **)member = path_beside(arena, entry->relative_to, text, err));
     case KEY_INPUT_PATHS:
         return read_paths(arena, entry, member, err);
+    case KEY_FRACTIONS:
+        return read_fractions(arena, key, entry, text, member, err);
     case KEY_NAMES:
         return strcasecmp(text, "all") == 0 ||
                value_split(arena, strpbrk(text, "\"'") ? entry->value : text, entry->origin, member,
@@ -203,6 +221,12 @@ static bool write_member(Text *text, const Key *key, const void *member, const c
         if (*(const double *)member != 0)
             text_printf(text, "%s", number_text(*(const double *)member).chars);
         return true;
+    case KEY_FRACTIONS: {
+        const NumberList *numbers = member;
+        for (size_t i = 0; i < numbers->count; i++)
+            text_printf(text, "%s%s", i ? ", " : "", number_text(numbers->items[i]).chars);
+        return true;
+    }
     case KEY_NUMBER:
         if (!isnan(*(const double *)member))
             text_printf(text, "%s", number_text(*(const double *)member).chars);

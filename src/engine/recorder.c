@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/spelling.h"
 #include "model/glue/fields.h"
 
 enum { BATCH_BYTES = 8 << 20, LONGEST_BATCH = 512, ALIGNMENT = 16 };
@@ -14,26 +13,12 @@ bool recorder_add(Arena *arena, Recorder *recorder, Output output, Error *err) {
     return LIST_PUSH(arena, &recorder->outputs, output, err);
 }
 
-// The name of a nested struct chooses all its fields.
-static bool names_field(const char *name, const Field *field) {
-    size_t length = strcspn(field->access, "[.");
-    return strcmp(name, field->name) == 0 ||
-           (strlen(name) == length && strncmp(name, field->access, length) == 0);
-}
-
-static bool is_saved(const StringList *save, const Field *field) {
-    for (size_t i = 0; i < save->count; i++)
-        if (names_field(save->items[i], field))
-            return true;
-    return save->count == 0;
-}
-
 bool recorder_add_struct(Job *job, Recorder *recorder, const char *group, const Layout *layout,
                          size_t **offsets, Error *err) {
     TRY(NEW(job->arena, *offsets, layout->fields.count, err));
     for (size_t i = 0; i < layout->fields.count; i++) {
         const Field *field = &layout->fields.items[i];
-        bool saved = is_saved(&job->config.output.save, field);
+        bool saved = field_is_chosen(&job->config.output.save, field);
         (*offsets)[i] = saved ? recorder->item_bytes : GLUE_NOT_SAVED;
         TRY(!saved ||
             recorder_add(job->arena, recorder, (Output){.group = group, .field = *field}, err));
@@ -43,21 +28,8 @@ bool recorder_add_struct(Job *job, Recorder *recorder, const char *group, const 
 
 bool recorder_check_saved(const Config *config, const Layout *const *layouts, size_t count,
                           Error *err) {
-    for (size_t i = 0; i < config->output.save.count; i++) {
-        Nearest nearest = {.wanted = config->output.save.items[i]};
-        bool found = false;
-        for (size_t k = 0; k < count; k++) {
-            for (size_t f = 0; layouts[k] && f < layouts[k]->fields.count; f++) {
-                found |= names_field(nearest.wanted, &layouts[k]->fields.items[f]);
-                nearest_offer(&nearest, layouts[k]->fields.items[f].name);
-            }
-        }
-        if (!found)
-            return refuse(err, config_origin(config, "output.save"),
-                          "there is no field '%s' to save; did you mean '%s'?", nearest.wanted,
-                          nearest.name);
-    }
-    return true;
+    return layouts_check_names(layouts, count, &config->output.save,
+                               config_origin(config, "output.save"), "to save", err);
 }
 
 void recorder_plan(Recorder *recorder, LeadingAxes axes, size_t staged_bytes) {
@@ -71,9 +43,11 @@ void recorder_plan(Recorder *recorder, LeadingAxes axes, size_t staged_bytes) {
 
 bool recorder_open(Job *job, Recorder *recorder, Error *err) {
     const LeadingAxes *axes = &recorder->axes;
-    double items =
-        (double)axes->lengths[0] * (double)round_up(axes->lengths[1], axes->batch_length);
-    TRY(job_create_result(job, items * (double)recorder->item_bytes, err));
+    double worlds = axes->rank == 2 ? (double)axes->lengths[0] : 1;
+    double steps = (double)round_up(axes->lengths[axes->rank - 1], axes->batch_length);
+    double coordinate_bytes = sizeof(int64_t);
+    TRY(job_create_result(job, steps * (worlds * (double)recorder->item_bytes + coordinate_bytes),
+                          err));
     for (size_t i = 0; i < recorder->outputs.count; i++) {
         Output *output = &recorder->outputs.items[i];
         TRY(result_add(job->result, output->group, axes, &output->field, &output->variable, err));

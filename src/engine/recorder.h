@@ -19,7 +19,7 @@ typedef struct {
     LIST(Output) outputs;
     size_t item_bytes;
 
-    LeadingAxes axes; // world, step
+    LeadingAxes axes; // world and step, or step alone
     size_t room;      // items in a batch, rounded up so that every output is aligned
     Buffer *batch;    // the caller allocates it, of item_bytes * room at least
 

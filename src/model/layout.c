@@ -18,6 +18,38 @@ static void split_index(const Field *field, size_t index, size_t indices[MAX_RAN
     }
 }
 
+// The name of a nested struct chooses all its fields.
+static bool names_field(const char *name, const Field *field) {
+    size_t length = strcspn(field->access, "[.");
+    return strcmp(name, field->name) == 0 ||
+           (strlen(name) == length && strncmp(name, field->access, length) == 0);
+}
+
+bool field_is_chosen(const StringList *names, const Field *field) {
+    for (size_t i = 0; i < names->count; i++)
+        if (names_field(names->items[i], field))
+            return true;
+    return names->count == 0;
+}
+
+bool layouts_check_names(const Layout *const *layouts, size_t count, const StringList *names,
+                         Origin origin, const char *purpose, Error *err) {
+    for (size_t i = 0; i < names->count; i++) {
+        Nearest nearest = {.wanted = names->items[i]};
+        bool found = false;
+        for (size_t k = 0; k < count; k++) {
+            for (size_t f = 0; layouts[k] && f < layouts[k]->fields.count; f++) {
+                found |= names_field(nearest.wanted, &layouts[k]->fields.items[f]);
+                nearest_offer(&nearest, layouts[k]->fields.items[f].name);
+            }
+        }
+        if (!found)
+            return refuse(err, origin, "there is no field '%s' %s; did you mean '%s'?",
+                          nearest.wanted, purpose, nearest.name);
+    }
+    return true;
+}
+
 size_t field_offset(const Field *field, size_t index) {
     size_t indices[MAX_RANK] = {0}, offset = field->offset;
     split_index(field, index, indices);

@@ -55,6 +55,15 @@ typedef struct {
 // NULL if there is none of that name.
 const Field *layout_field(const Layout *layout, const char *name);
 
+// Whether the names, or an empty list, choose the field.
+bool field_is_chosen(const StringList *names, const Field *field);
+
+// Refuses a name that chooses no field of any struct, as in "there is no field 'x' PURPOSE". A NULL
+// struct is passed over.
+MUST_USE bool layouts_check_names(const Layout *const *layouts, size_t count,
+                                  const StringList *names, Origin origin, const char *purpose,
+                                  Error *err);
+
 // The byte offset in the struct of the field's number `index`, counting in row-major order.
 size_t field_offset(const Field *field, size_t index);
 

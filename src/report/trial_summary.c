@@ -1,6 +1,238 @@
+// The summary of independent trials: a row for each number of Outcome.
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
 #include "report/kinds.h"
+#include "report/sheet.h"
+
+// Any quantiles follow these.
+enum { MEAN, STANDARD_ERROR, SD, MINIMUM, MAXIMUM, NON_FINITE, FIGURES };
+
+static const char *const groups[FIGURES] = {"mean",    "standard_error", "standard_deviation",
+                                            "minimum", "maximum",        "non_finite"};
+static const char *const figure_names[FIGURES] = {"mean",    "standard_error", "sd",
+                                                  "minimum", "maximum",        "non_finite"};
+
+typedef struct {
+    Arena *arena;
+    Reader *reader;
+    StoredArrayList fields;
+    Sheet sheet;
+    double *values; // [row][column]
+    uint64_t trials, antithetic, target_met;
+    double target_error; // NaN without one
+    StringList warnings;
+} TrialSummary;
+
+// Fills `width` columns from a group that has that many values for each number.
+static bool read_columns(TrialSummary *self, const char *group, size_t column, size_t width,
+                         Error *err) {
+    StoredArrayList arrays;
+    TRY(reader_list_arrays(self->reader, group, 0, &arrays, err));
+    double *row = self->values;
+    for (size_t i = 0; i < self->fields.count; i++) {
+        const Field *field = &self->fields.items[i].field;
+        const StoredArray *array = stored_array_named(&arrays, field->name);
+        double *values;
+        if (!array || array->field.count != field->count * width)
+            return refuse(err, (Origin){0}, "the result's /%s/%s is missing or has the wrong shape",
+                          group, field->name);
+        TRY(reader_read_all(array, &values, err));
+        for (size_t k = 0; k < field->count; k++, row += self->sheet.columns)
+            for (size_t j = 0; j < width; j++)
+                row[column + j] = values[k * width + j];
+    }
+    return true;
+}
+
+// The quantile of 0.05 is "q5", as in the other kinds.
+static bool name_columns(TrialSummary *self, Error *err) {
+    StoredArrayList quantiles;
+    TRY(reader_list_arrays(self->reader, "quantiles", 0, &quantiles, err));
+    const Field *field = quantiles.count ? &quantiles.items[0].field : NULL;
+    const Axis *axis = field && field->rank ? &field->axes[field->rank - 1] : NULL;
+    size_t columns = FIGURES + (axis && axis->labels ? axis->length : 0);
+    const char **names;
+    TRY(NEW(self->arena, names, columns, err));
+    for (size_t column = 0; column < columns; column++)
+        TRY(names[column] = column < FIGURES
+                                ? figure_names[column]
+                                : arena_printf(self->arena, err, "q%.12g",
+                                               100 * strtod(axis->labels[column - FIGURES], NULL)));
+    self->sheet.column_names = names;
+    self->sheet.columns = columns;
+    return true;
+}
+
+static bool name_rows(TrialSummary *self, Error *err) {
+    Sheet *sheet = &self->sheet;
+    size_t rows = 0;
+    for (size_t i = 0; i < self->fields.count; i++)
+        rows += self->fields.items[i].field.count;
+    TRY(NEW(self->arena, sheet->rows, rows, err) &&
+        NEW(self->arena, self->values, rows * sheet->columns, err));
+    for (size_t i = 0; i < self->fields.count; i++) {
+        const Field *field = &self->fields.items[i].field;
+        for (size_t k = 0; k < field->count; k++, sheet->row_count++) {
+            Row *row = &sheet->rows[sheet->row_count];
+            row->values = self->values + sheet->row_count * sheet->columns;
+            TRY(row->name = field_element_name(self->arena, field, k, err));
+        }
+    }
+    return true;
+}
+
+static bool read_result(TrialSummary *self, Error *err) {
+    Reader *reader = self->reader;
+    TRY(reader_get_count(reader, "trials", &self->trials, err));
+    TRY(reader_get_count(reader, "antithetic", &self->antithetic, err));
+    TRY(reader_get_count(reader, "target_met", &self->target_met, err));
+    TRY(reader_get_number(reader, "target_error", &self->target_error, err));
+    TRY(reader_list_arrays(reader, groups[MEAN], 0, &self->fields, err));
+    if (!self->fields.count)
+        return refuse(err, (Origin){0}, "the result has nothing in /mean");
+    TRY(name_columns(self, err) && name_rows(self, err));
+    for (size_t column = 0; column < FIGURES; column++)
+        TRY(read_columns(self, groups[column], column, 1, err));
+    return self->sheet.columns == FIGURES ||
+           read_columns(self, "quantiles", FIGURES, self->sheet.columns - FIGURES, err);
+}
+
+static double non_finite_trials(const TrialSummary *self, const double *values) {
+    (void)self;
+    return values[NON_FINITE];
+}
+
+// The share of the variance that the farthest trial makes, where that is alarming. It is so for
+// fewer than ten events, and for tails too heavy for a standard error.
+static double excessive_share(const TrialSummary *self, const double *values) {
+    enum { FEWEST_TRIALS = 10000 };
+    double count = (double)self->trials - values[NON_FINITE];
+    double farthest = fmax(values[MAXIMUM] - values[MEAN], values[MEAN] - values[MINIMUM]);
+    double share = pow(farthest / values[SD], 2) / count;
+    return count >= FEWEST_TRIALS && share > 0.1 ? share : 0;
+}
+
+typedef struct {
+    double size;      // the largest, or 0 if no row has this trouble
+    const char *rows; // "x[3]", or "x[3] (and 2 more)"
+} Trouble;
+
+static bool find_trouble(const TrialSummary *self,
+                         double (*measure)(const TrialSummary *, const double *), Trouble *trouble,
+                         Error *err) {
+    size_t count = 0;
+    *trouble = (Trouble){0};
+    for (size_t i = 0; i < self->sheet.row_count; i++) {
+        double size = measure(self, self->sheet.rows[i].values);
+        count += size > 0;
+        if (size > trouble->size)
+            *trouble = (Trouble){size, self->sheet.rows[i].name};
+    }
+    return count < 2 || (trouble->rows = arena_printf(self->arena, err, "%s (and %zu more)",
+                                                      trouble->rows, count - 1));
+}
+
+static bool add_warning(TrialSummary *self, const char *warning, Error *err) {
+    return warning && LIST_PUSH(self->arena, &self->warnings, warning, err);
+}
+
+static bool find_warnings(TrialSummary *self, Error *err) {
+    Arena *arena = self->arena;
+    Trouble trouble;
+    TRY(find_trouble(self, non_finite_trials, &trouble, err));
+    if (trouble.size > 0)
+        TRY(add_warning(
+            self,
+            arena_printf(arena, err,
+                         "%s is NaN or infinite in %.0f of %" PRIu64
+                         " trials%s. The estimates leave those out, which may bias them",
+                         trouble.rows, trouble.size, self->trials,
+                         self->antithetic ? ", counting their twins" : ""),
+            err));
+    TRY(find_trouble(self, excessive_share, &trouble, err));
+    if (trouble.size > 0)
+        TRY(add_warning(
+            self,
+            arena_printf(
+                arena, err,
+                "one trial makes %.0f%% of the variance of %s, so its standard error is "
+                "unreliable; run more trials, or weight the sampling towards the rare outcomes",
+                100 * trouble.size, trouble.rows),
+            err));
+    if (!isnan(self->target_error) && !self->target_met)
+        TRY(add_warning(self,
+                        arena_printf(arena, err,
+                                     "the target error of %g was not reached in %" PRIu64
+                                     " trials, and a standard error of 0 does not count; raise "
+                                     "trials, or choose target_fields",
+                                     self->target_error, self->trials),
+                        err));
+    return true;
+}
+
+// With more than `max_rows` (unless 0), the largest fields lose their last rows.
+static bool shorten(TrialSummary *self, size_t max_rows, Error *err) {
+    Sheet *sheet = &self->sheet;
+    if (!max_rows || sheet->row_count <= max_rows)
+        return true;
+    size_t *field_rows, kept = 0;
+    TRY(NEW(self->arena, field_rows, self->fields.count, err));
+    for (size_t i = 0; i < self->fields.count; i++)
+        field_rows[i] = self->fields.items[i].field.count;
+    size_t per_field = rows_per_field(field_rows, self->fields.count, max_rows);
+    for (size_t i = 0, first = 0; i < self->fields.count; first += field_rows[i++])
+        for (size_t k = 0; k < min_size(field_rows[i], per_field) && kept < max_rows; k++)
+            sheet->rows[kept++] = sheet->rows[first + k];
+    sheet->row_count = kept;
+    return true;
+}
+
+// The mean ends at about the second digit of its standard error.
+static ShortText cell_text(const Row *row, size_t column) {
+    double value = row->values[column];
+    ShortText text;
+    if (column == STANDARD_ERROR)
+        snprintf(text.chars, sizeof text.chars, value > 0 ? "%#.2g" : "%g", value);
+    else if (column == NON_FINITE)
+        snprintf(text.chars, sizeof text.chars, "%.0f", value);
+    else
+        text = estimate_text(value,
+                             column == MEAN ? 30 * row->values[STANDARD_ERROR] : row->values[SD]);
+    return text;
+}
+
+static bool print_for_people(const TrialSummary *self, size_t all_rows, FILE *out, Error *err) {
+    TRY(sheet_print_table(self->arena, &self->sheet, cell_text, out, err));
+    print_rows_left_out(all_rows - self->sheet.row_count, out);
+    fprintf(out, "\n%" PRIu64 " trial%s%s", self->trials, plural(self->trials),
+            self->antithetic ? " in antithetic pairs" : "");
+    if (self->target_met)
+        fprintf(out, ", which met the target error of %g", self->target_error);
+    fputs(".\n", out);
+    return true;
+}
+
+static json_t *run_json(const TrialSummary *self) {
+    bool has_target = !isnan(self->target_error);
+    return json_pack("{s{sI sb so so}}", "run", "trials", (json_int_t)self->trials, "antithetic",
+                     self->antithetic != 0, "target_error",
+                     has_target ? json_real(self->target_error) : json_null(), "target_met",
+                     has_target ? json_boolean(self->target_met) : json_null());
+}
 
 bool summarise_trial(Arena *arena, Reader *reader, SummaryOptions options, FILE *out, Error *err) {
-    (void)arena, (void)reader, (void)options, (void)out;
-    return refuse(err, (Origin){0}, "this version of simrun cannot summarise trial results");
+    TrialSummary self = {.arena = arena, .reader = reader, .target_error = NAN};
+    TRY(read_result(&self, err) && find_warnings(&self, err));
+    size_t all_rows = self.sheet.row_count;
+    TRY(shorten(&self, options.max_rows, err));
+    if (options.format == SUMMARY_TABLE)
+        TRY(print_for_people(&self, all_rows, out, err));
+    else if (options.format == SUMMARY_CSV)
+        sheet_print_csv(&self.sheet, out);
+    else
+        TRY(sheet_print_json(&self.sheet, run_json(&self), &self.warnings, out, err));
+    return summary_finish(&self.warnings, out, err);
 }

@@ -1,11 +1,132 @@
 #include "engine/trial/trial.h"
 
+#include "engine/progress.h"
+#include "engine/trial/histograms.h"
+#include "engine/trial/quantiles.h"
+#include "engine/trial/target.h"
+#include "model/glue/fields.h"
+
+enum { SAMPLE_BATCH_BYTES = 8 << 20, SAMPLE_ALIGNMENT = 16, CHECKED_TRIALS = 1024 };
+
+typedef struct {
+    Batch batch;
+    Recorder samples;
+    Estimates estimates;
+    Histograms histograms;
+    Quantiles quantiles;
+    Target target;
+} Trials;
+
+// While trials are being saved, a batch is short enough for the host to hold two.
+static bool plan_samples(Job *job, const TrialPlan *plan, Recorder *samples, size_t **offsets,
+                         Error *err) {
+    TRY(recorder_check_saved(&job->config, &plan->outcome, 1, err));
+    TRY(recorder_add_struct(job, samples, "samples", plan->outcome, offsets, err));
+    size_t save = job->config.trial.save;
+    size_t fitting = round_up(SAMPLE_BATCH_BYTES / samples->item_bytes, plan->block);
+    samples->axes =
+        (LeadingAxes){1, {"trial"}, {save}, min_size(min_size(fitting, plan->room), save)};
+    samples->room = round_up(samples->axes.batch_length, SAMPLE_ALIGNMENT);
+    for (size_t i = 0; !save && i < plan->outcome->fields.count; i++)
+        (*offsets)[i] = GLUE_NOT_SAVED;
+    return true;
+}
+
+static bool open_trials(Job *job, Trials *trials, Error *err) {
+    Batch *batch = &trials->batch;
+    size_t *sample_offsets;
+    *trials = (Trials){.batch = {.job = job}};
+    TRY(trial_plan(job, &batch->plan, err));
+    TRY(plan_samples(job, &batch->plan, &trials->samples, &sample_offsets, err));
+    TRY(target_plan(batch, &trials->target, err));
+    TRY(histograms_plan(batch, &trials->histograms, err));
+
+    TRY(batch_open(batch, sample_offsets, err));
+    TRY(estimates_open(batch, &trials->estimates, err));
+    TRY(histograms_open(&trials->histograms, err));
+    return quantiles_open(batch, &trials->quantiles, err);
+}
+
+static bool create_result(Job *job, Trials *trials, Error *err) {
+    Recorder *samples = &trials->samples;
+    BufferRequest request = {&samples->batch, (double)(samples->item_bytes * samples->room),
+                             "the saved trials"};
+    if (job->config.trial.save) {
+        TRY(device_allocate(job->device, &request, 1, config_origin(&job->config, "trial.save"),
+                            err));
+        TRY(recorder_open(job, samples, err));
+    } else {
+        size_t doubles = trials->batch.plan.numbers * job->config.trial.bins;
+        TRY(job_create_result(job, (double)(doubles * sizeof(double)), err));
+    }
+    return histograms_declare(&trials->histograms, err) &&
+           quantiles_declare(&trials->quantiles, err);
+}
+
+static bool run_batch(Trials *trials, Error *err) {
+    Batch *batch = &trials->batch;
+    Recorder *samples = &trials->samples;
+    size_t first = trials->estimates.trials, save = samples->axes.lengths[0];
+    size_t count = min_size(batch->plan.room, trials->target.next_check - first);
+    size_t saved = first < save ? min_size(samples->axes.batch_length, save - first) : 0;
+    if (first + saved < save)
+        count = saved;
+    TRY(batch_fill(batch, first, count, samples, saved, err));
+    TRY(!saved || recorder_take_batch(samples, first, saved, err));
+    TRY(estimates_add(&trials->estimates, err));
+    TRY(histograms_add(&trials->histograms, &trials->estimates, err));
+    TRY(quantiles_add(&trials->quantiles, err));
+    return target_check(&trials->target, &trials->estimates, err);
+}
+
+static bool run_batches(Job *job, Trials *trials, Error *err) {
+    Progress progress = progress_start("Running", "trials", trials->target.expected);
+    while (trials->estimates.trials < job->config.trial.trials && !trials->target.is_met) {
+        TRY(run_batch(trials, err));
+        progress.total = trials->target.expected;
+        progress_show(&progress, (double)trials->estimates.trials);
+    }
+    progress.total = (double)trials->estimates.trials;
+    job->seconds.sampling = progress_finish(&progress);
+    return true;
+}
+
 bool trial_run(Job *job, Error *err) {
-    return refuse(err, (Origin){job->config.model.file, 0},
-                  "this version of simrun cannot run trial models");
+    Trials trials;
+    TRY(open_trials(job, &trials, err) && create_result(job, &trials, err));
+    bool ran = run_batches(job, &trials, err);
+    Error ignored;
+    TRY(recorder_wait(&trials.samples, ran ? err : &ignored) && ran);
+    TRY(estimates_write(&trials.estimates, err));
+    TRY(histograms_write(&trials.histograms, err));
+    TRY(target_write(&trials.target, err));
+    return quantiles_finish(&trials.quantiles, trials.estimates.trials, err);
+}
+
+static bool check_finite(const Job *job, const Trials *trials, Error *err) {
+    const Layout *outcome = trials->batch.plan.outcome;
+    const Tally *tally = trials->estimates.tallies;
+    size_t count = trials->estimates.trials;
+    for (const Field *field = outcome->fields.items;
+         field < outcome->fields.items + outcome->fields.count; field++) {
+        for (size_t k = 0; k < field->count; k++, tally++) {
+            if (tally->count == count)
+                continue;
+            const char *name = field_element_name(job->arena, field, k, err);
+            return name && fail(err, "%s is not finite in %zu of the first %zu trials", name,
+                                count - tally->count, count);
+        }
+    }
+    return true;
 }
 
 bool trial_check(Job *job, FILE *out, Error *err) {
-    (void)out;
-    return trial_run(job, err);
+    Trials trials;
+    TRY(open_trials(job, &trials, err));
+    size_t count =
+        min_size(min_size(CHECKED_TRIALS, trials.batch.plan.room), job->config.trial.trials);
+    TRY(batch_fill(&trials.batch, 0, count, NULL, 0, err));
+    TRY(estimates_add(&trials.estimates, err) && check_finite(job, &trials, err));
+    fprintf(out, "The model builds, and its first %zu trials give finite outcomes.\n", count);
+    return true;
 }

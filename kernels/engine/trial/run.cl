@@ -1,0 +1,37 @@
+// Runs one trial in each work-item.
+#include <engine/trial/protocol.h>
+
+// A launch of one trial has no rival for the message, so the host repeats a failed trial alone.
+SIMRUN_INLINE void simrun_report(global simrun_failure *failure, constant char *message, uint place,
+                                 bool is_alone) {
+    atomic_max(&failure->mark, ~place);
+    for (uint i = 0; is_alone && message[i] && i < sizeof failure->message - 1; i++)
+        failure->message[i] = message[i];
+}
+
+// Fills places `begin` to `end` - 1 of the batch that starts at trial `first`. Those below `saved`
+// also go to `samples`.
+kernel void simrun_run_trials(global const Data *restrict data, global real *restrict values,
+                              uint room, ulong seed, ulong first, uint begin, uint end,
+                              global simrun_failure *failure, global uchar *samples,
+                              uint sample_room, uint saved) {
+    uint place = begin + get_global_id(0);
+    if (place >= end)
+        return;
+    ulong world = first + place;
+#if SIMRUN_ANTITHETIC
+    Rng rng = simrun_stream(seed, SIMRUN_PURPOSE_TRIAL, world & ~1UL, 0, 0);
+    rng.is_mirrored = world & 1;
+#else
+    Rng rng = simrun_stream(seed, SIMRUN_PURPOSE_TRIAL, world, 0, 0);
+#endif
+    Context context = {.rng = &rng, .world = world, .step = 0, .steps = 1, .simrun_failure = 0};
+    Outcome outcome;
+    simrun_clear_Outcome(&outcome);
+    trial(&outcome, data, &context);
+    simrun_stage(&outcome, values + place, room);
+    if (place < saved)
+        simrun_emit_Outcome(&outcome, samples, sample_room, place);
+    if (context.simrun_failure)
+        simrun_report(failure, context.simrun_failure, place, end - begin == 1);
+}

@@ -1,0 +1,127 @@
+#include "engine/trial/estimates.h"
+
+#include <math.h>
+
+#include "engine/trial/datasets.h"
+#include "engine/trial/protocol.h"
+
+bool estimates_open(const Batch *batch, Estimates *estimates, Error *err) {
+    *estimates = (Estimates){
+        .batch = batch, .blocks = {.width = SIMRUN_MOMENTS, .group = batch->plan.moment_group}};
+    TRY(NEW(batch->job->arena, estimates->tallies, batch->plan.numbers, err));
+    TRY(NEW(batch->job->arena, estimates->pilot, batch->plan.numbers, err));
+    return block_results_open(batch, "simrun_find_moments", &estimates->blocks, err);
+}
+
+static size_t trials_per_unit(const Estimates *estimates) {
+    return estimates->batch->job->config.trial.antithetic ? 2 : 1;
+}
+
+// `index` counts through [block][number].
+static Tally read_block(const Estimates *estimates, size_t index) {
+    double moments[SIMRUN_MOMENTS];
+    for (size_t k = 0; k < SIMRUN_MOMENTS; k++)
+        moments[k] = block_result(estimates->batch, &estimates->blocks, index * SIMRUN_MOMENTS + k);
+    long double count = moments[SIMRUN_MOMENT_COUNT];
+    long double scale = ldexp(1, (int)moments[SIMRUN_MOMENT_EXPONENT]);
+    long double sum = (long double)moments[SIMRUN_MOMENT_SUM_HIGH] + moments[SIMRUN_MOMENT_SUM_LOW];
+    // The squares were taken about the rounded mean.
+    long double miss = sum / count - moments[SIMRUN_MOMENT_CENTRE], excess = count * miss * miss;
+    return (Tally){
+        .count = (size_t)moments[SIMRUN_MOMENT_COUNT],
+        .sum = sum * scale,
+        .squares = (moments[SIMRUN_MOMENT_SQUARES] - excess) * scale * scale,
+        .pair_squares =
+            (moments[SIMRUN_MOMENT_PAIR_SQUARES] - excess / trials_per_unit(estimates)) * scale *
+            scale,
+        .minimum = moments[SIMRUN_MOMENT_MINIMUM],
+        .maximum = moments[SIMRUN_MOMENT_MAXIMUM],
+    };
+}
+
+// By the rule of Chan, Golub and LeVeque.
+static void merge(Tally *all, const Tally *part, size_t unit) {
+    if (!all->count) {
+        *all = *part;
+        return;
+    }
+    long double before = all->count, added = part->count;
+    long double step = part->sum / added - all->sum / before;
+    long double between = step * step * before * added / (before + added);
+    all->count += part->count;
+    all->sum += part->sum;
+    all->squares += part->squares + between;
+    all->pair_squares += part->pair_squares + between / unit;
+    all->minimum = fmin(all->minimum, part->minimum);
+    all->maximum = fmax(all->maximum, part->maximum);
+}
+
+bool estimates_add(Estimates *estimates, Error *err) {
+    const Batch *batch = estimates->batch;
+    size_t numbers = batch->plan.numbers;
+    TRY(block_results_make(batch, &estimates->blocks, &BUFFER_ARGUMENT(estimates->blocks.buffer), 1,
+                           err));
+    for (size_t block = 0; block < batch_blocks(batch); block++) {
+        for (size_t number = 0; number < numbers; number++) {
+            Tally part = read_block(estimates, block * numbers + number);
+            if (part.count)
+                merge(&estimates->tallies[number], &part, trials_per_unit(estimates));
+            if (batch->first == 0 && block == 0)
+                estimates->pilot[number] = part;
+        }
+    }
+    estimates->trials += batch->count;
+    return true;
+}
+
+// Equal values have no spread, whatever rounding has left in their squares.
+static long double spread(const Tally *tally, long double squares, size_t count) {
+    if (count < 2)
+        return NAN;
+    return tally->minimum == tally->maximum || squares < 0 ? 0 : sqrtl(squares / (count - 1));
+}
+
+double estimates_standard_error(const Estimates *estimates, size_t number) {
+    const Tally *tally = &estimates->tallies[number];
+    size_t units = tally->count / trials_per_unit(estimates);
+    return (double)(spread(tally, tally->pair_squares, units) / sqrtl(units));
+}
+
+enum { MEAN, STANDARD_ERROR, STANDARD_DEVIATION, MINIMUM, MAXIMUM, NON_FINITE, FIGURES };
+
+static const char *const groups[FIGURES] = {"mean",    "standard_error", "standard_deviation",
+                                            "minimum", "maximum",        "non_finite"};
+
+static double figure(const Estimates *estimates, size_t number, int which) {
+    const Tally *tally = &estimates->tallies[number];
+    if (which == NON_FINITE)
+        return (double)(estimates->trials - tally->count);
+    if (!tally->count)
+        return NAN;
+    switch (which) {
+    case MEAN:
+        return fmin(fmax((double)(tally->sum / tally->count), tally->minimum), tally->maximum);
+    case STANDARD_ERROR:
+        return estimates_standard_error(estimates, number);
+    case STANDARD_DEVIATION:
+        return (double)spread(tally, tally->squares, tally->count);
+    default:
+        return which == MINIMUM ? tally->minimum : tally->maximum;
+    }
+}
+
+bool estimates_write(const Estimates *estimates, Error *err) {
+    Job *job = estimates->batch->job;
+    size_t numbers = estimates->batch->plan.numbers;
+    double *values;
+    TRY(NEW(job->arena, values, numbers, err));
+    for (int which = 0; which < FIGURES; which++) {
+        for (size_t number = 0; number < numbers; number++)
+            values[number] = figure(estimates, number, which);
+        Datasets datasets;
+        TRY(datasets_declare(job, groups[which], "", NULL, &datasets, err));
+        TRY(datasets_write(&datasets, values, err));
+    }
+    TRY(result_set_count(job->result, "trials", estimates->trials, err));
+    return result_set_count(job->result, "antithetic", job->config.trial.antithetic, err);
+}

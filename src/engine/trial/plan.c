@@ -1,0 +1,87 @@
+#include "engine/trial/plan.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "engine/trial/protocol.h"
+
+static const size_t DEFAULT_TRIALS = 1000000, MOST_TRIALS = 1000000000000;
+
+enum {
+    MOST_OUTCOME_BYTES = 128 << 10, // a GPU reserves this much for every resident work-item
+    BLOCK_BYTES = 32 << 20,
+    GPU_BATCH_BYTES = 1 << 30,
+    LONGEST_BATCH = 1 << 24,
+    HISTOGRAM_LOCAL_BYTES = 32 << 10,
+};
+
+static bool settle_trials(Config *config, Error *err) {
+    bool has_target = !isnan(config->trial.target_error);
+    if (!config->trial.trials)
+        config->trial.trials =
+            has_target ? MOST_TRIALS : max_size(DEFAULT_TRIALS, round_up(config->trial.save, 2));
+    size_t trials = config->trial.trials;
+    if (config->trial.antithetic && trials % 2)
+        return refuse(err, config_origin(config, "trial.trials"),
+                      "antithetic trials come in pairs, so their number must be even, not %zu",
+                      trials);
+    if (config->trial.save > trials)
+        return refuse(err, config_origin(config, "trial.save"),
+                      "cannot save %zu trials out of %zu; lower save, or raise trials",
+                      config->trial.save, trials);
+    if (config->output.save.count && !config->trial.save)
+        return refuse(err, config_origin(config, "output.save"),
+                      "this chooses the fields of saved trials, but none is saved; say how many "
+                      "with save in [trial]");
+    if (config->trial.target_fields.count && !has_target)
+        return refuse(err, config_origin(config, "trial.target_fields"),
+                      "target_fields needs a target_error");
+    return true;
+}
+
+static bool measure_outcome(TrialPlan *plan, Error *err) {
+    const Layout *outcome = plan->outcome;
+    if (outcome->bytes > MOST_OUTCOME_BYTES)
+        return refuse(err, outcome->origin,
+                      "Outcome takes %s, past the limit of %s; keep only what is to be averaged",
+                      bytes_text((double)outcome->bytes).chars,
+                      bytes_text(MOST_OUTCOME_BYTES).chars);
+    for (size_t i = 0; i < outcome->fields.count; i++) {
+        const Field *field = &outcome->fields.items[i];
+        if (field->rank == MAX_RANK)
+            return refuse(err, field->origin, "'%s' is past the limit of %d axes for an outcome",
+                          field->name, MAX_RANK - 1);
+        plan->numbers += field->count;
+    }
+    return true;
+}
+
+static void size_batches(const Job *job, TrialPlan *plan) {
+    const DeviceInfo *device = job->device_info;
+    size_t number_bytes = plan->numbers * scalar_size(job->model.real);
+    plan->block = clamp_size(power_of_two_below(BLOCK_BYTES / number_bytes), 2, LONGEST_BLOCK);
+    size_t block_bytes = number_bytes * (plan->block + SIMRUN_MOMENTS + job->config.trial.bins + 2);
+    size_t budget = min_size(device->is_gpu ? GPU_BATCH_BYTES : BLOCK_BYTES, device->memory / 8);
+    size_t most_blocks = divide_up(min_size(job->config.trial.trials, LONGEST_BATCH), plan->block);
+    plan->room = clamp_size(budget / block_bytes, 1, most_blocks) * plan->block;
+}
+
+static void size_groups(const Job *job, TrialPlan *plan) {
+    const DeviceInfo *device = job->device_info;
+    size_t most = power_of_two_below(device->max_group);
+    size_t cell_bytes = (job->config.trial.bins + 2) * scalar_size(job->model.real);
+    plan->trial_group = min_size(device->is_gpu ? 128 : 16, most);
+    plan->wave = device->units * plan->trial_group * (device->is_gpu ? 8 : 1);
+    plan->moment_group = min_size(min_size(device->is_gpu ? 128 : 4, most), plan->block);
+    plan->histogram_group = min_size(min_size(device->is_gpu ? 64 : 4, most),
+                                     power_of_two_below(HISTOGRAM_LOCAL_BYTES / cell_bytes));
+}
+
+bool trial_plan(Job *job, TrialPlan *plan, Error *err) {
+    *plan = (TrialPlan){.outcome = model_struct(&job->model, "Outcome")};
+    TRY(settle_trials(&job->config, err) && measure_outcome(plan, err));
+    job->config.device.shared = SPACE_PRIVATE; // no hook takes a shared pointer
+    size_batches(job, plan);
+    size_groups(job, plan);
+    return true;
+}

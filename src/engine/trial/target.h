@@ -1,0 +1,20 @@
+// When a run with a target_error stops. It looks only at counts of trials that the settings fix.
+#pragma once
+
+#include "engine/trial/estimates.h"
+
+typedef struct {
+    const Batch *batch;
+    double error;      // NaN without a target
+    size_t next_check; // the count of trials at which to look again; without a target, all
+    double expected;   // a guess at the trials in all, for showing progress
+    bool is_met, has_warned;
+} Target;
+
+// The batch needs only its job and plan.
+MUST_USE bool target_plan(const Batch *batch, Target *target, Error *err);
+
+// Does nothing before the next check is due.
+MUST_USE bool target_check(Target *target, const Estimates *estimates, Error *err);
+
+MUST_USE bool target_write(const Target *target, Error *err);

@@ -1,0 +1,17 @@
+#include "model/glue/trial.h"
+
+#include "model/glue/fields.h"
+
+void glue_write_stage(const Layout *outcome, Source *source) {
+    source_printf(source, "SIMRUN_INLINE void simrun_stage(const Outcome *s, global real *values, "
+                          "size_t room) {\n");
+    for (size_t i = 0, first = 0; i < outcome->fields.count; i++) {
+        const Field *field = &outcome->fields.items[i];
+        glue_open_loops(field, field->rank, source);
+        source_printf(source, "        values[(%zu + simrun_at) * room] = s->%s;\n", first,
+                      field->access);
+        glue_close_loops(source);
+        first += field->count;
+    }
+    source_printf(source, "}\n");
+}

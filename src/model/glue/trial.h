@@ -1,0 +1,8 @@
+// Generated code for a trial model.
+#pragma once
+
+#include "model/model.h"
+
+// void simrun_stage(const Outcome *, global real *values, size_t room)
+// Number k of the struct, counting through its fields, goes to values[k * room].
+void glue_write_stage(const Layout *outcome, Source *source);
