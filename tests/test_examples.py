@@ -126,6 +126,6 @@ def test_generating_values_are_recovered(simrun, example):
 def test_the_script_writes_the_committed_data(tmp_path):
     subprocess.run([sys.executable, copy(DATA / "generate.py", tmp_path)], check=True)
     written = [path for path in tmp_path.iterdir() if path.suffix != ".py"]
-    assert len(written) == 7
+    assert len(written) == 11
     for path in written:
         assert path.read_bytes() == (DATA / path.name).read_bytes(), path.name

@@ -100,6 +100,44 @@ def epidemic(rng: Generator) -> Truth:
     }
 
 
+def crp_gaussian(rng: Generator) -> Truth:
+    centres = np.array([[-3.0, 0.0], [2.0, 3.0], [2.0, -3.0]])
+    label = rng.integers(len(centres), size=45)
+    x, y = rng.normal(centres[label], 0.7).round(2).T
+    write_csv("points.csv", x=x, y=y)
+    return {"label": label}
+
+
+def crp_categorical(rng: Generator) -> Truth:
+    answers, questions = np.array(["agree", "disagree", "unsure"]), 8
+    usual = np.array([[0] * questions, [1] * questions, [0, 2] * (questions // 2)])
+    usual[2, ::4] = 1
+    label = rng.integers(len(usual), size=36)
+    stray = rng.random((len(label), questions)) < 0.15
+    given = np.where(stray, rng.integers(len(answers), size=stray.shape), usual[label])
+    write_csv("survey.csv", **{f"q{j + 1}": answers[given[:, j]] for j in range(questions)})
+    return {"label": label}
+
+
+def hmm_gibbs(rng: Generator) -> Truth:
+    transition = np.array([[0.85, 0.1, 0.05], [0.2, 0.75, 0.05], [0.5, 0.5, 0]])
+    mean, sd, boundary = np.array([-1.0, 1.5]), np.array([0.5, 0.8]), 2
+    sequences, states = [], []
+    for name in "abcdefgh":
+        state = boundary
+        while (state := int(rng.choice(len(transition), p=transition[state]))) != boundary:
+            sequences.append(name)
+            states.append(state)
+    write_csv("sequences.csv", sequence=sequences, y=rng.normal(mean[states], sd[states]).round(2))
+    return {"transition": transition, "mean": mean[:, None], "sd": sd[:, None]}
+
+
+def salesman(rng: Generator) -> Truth:
+    x, y = rng.integers(100, size=(2, 50))
+    write_csv("cities.csv", x=x, y=y)
+    return {}
+
+
 # Each draws from the stream of its place in this list: add to the end.
 EXAMPLES: list[Callable[[Generator], Truth]] = [
     logistic,
@@ -108,6 +146,10 @@ EXAMPLES: list[Callable[[Generator], Truth]] = [
     hidden_markov,
     gaussian_process,
     epidemic,
+    crp_gaussian,
+    crp_categorical,
+    hmm_gibbs,
+    salesman,
 ]
 
 

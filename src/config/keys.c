@@ -58,9 +58,12 @@ const Key config_keys[] = {
 
     {KEY(anneal, schedule), KEY_KEYWORD, "geometric", .words = "geometric, linear",
      .meaning = "How `c->beta` moves from `beta_start` to `beta_end`."},
-    {KEY(anneal, beta_start), KEY_NUMBER, "auto", .meaning = "`c->beta` at the first sweep."},
-    {KEY(anneal, beta_end), KEY_NUMBER, "auto", .meaning = "`c->beta` at the end of the schedule."},
-    {KEY(anneal, sweeps), KEY_COUNT, "auto", FROM(1), .meaning = "The length of the schedule."},
+    {KEY(anneal, beta_start), KEY_NUMBER, "auto",
+     .meaning = "`c->beta` at the first sweep. `auto` is a hundredth of `beta_end`."},
+    {KEY(anneal, beta_end), KEY_NUMBER, "auto",
+     .meaning = "`c->beta` from the end of the schedule on. `auto` is 1."},
+    {KEY(anneal, sweeps), KEY_COUNT, "auto", FROM(1),
+     .meaning = "The length of the schedule. `auto` is the whole run."},
     {KEY(anneal, patience), KEY_COUNT, "0", FROM(0),
      .meaning = "Sweeps without a better score that end a search. 0 never stops early."},
 

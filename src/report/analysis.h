@@ -19,7 +19,8 @@ typedef struct {
 } SamplerCounts;
 
 typedef struct {
-    const char *sampler;
+    const char *sampler; // "" where the model makes its own moves
+    bool is_search;      // set by the caller: the draws are not meant to converge
     SamplerCounts counts;
     RunShape shape;
     DrawRange subset;

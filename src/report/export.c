@@ -13,7 +13,7 @@ static json_t *run_json(const Analysis *analysis) {
                      (json_int_t)counts.restarted_chains);
 }
 
-static json_t *subset_json(const Analysis *analysis) {
+json_t *subset_json(const Analysis *analysis) {
     DrawRange subset = analysis->subset;
     if (uses_all_draws(analysis))
         return json_null();

@@ -30,4 +30,7 @@ typedef struct {
 MUST_USE bool choose_rows(Arena *arena, size_t max_rows, Summary *summary, Error *err);
 
 MUST_USE bool print_table(Arena *arena, const Summary *summary, FILE *out, Error *err);
+
+// The draws behind the rank-based figures, or JSON's null for all.
+json_t *subset_json(const Analysis *analysis);
 MUST_USE bool print_json(const Summary *summary, FILE *out, Error *err);

@@ -55,8 +55,10 @@ static void print_footer(const Summary *summary, FILE *out) {
             plural(shape.draws));
     if (has_superchains(shape))
         fprintf(out, ", in superchains of %zu", shape.chains_per_superchain);
-    fprintf(out, "; %" PRIu64 " divergence%s.\n", analysis->counts.divergences,
-            plural(analysis->counts.divergences));
+    if (*analysis->sampler)
+        fprintf(out, "; %" PRIu64 " divergence%s", analysis->counts.divergences,
+                plural(analysis->counts.divergences));
+    fputs(".\n", out);
     if (!uses_all_draws(analysis))
         print_subset(analysis, out);
     if (has_excused_rhat(summary))

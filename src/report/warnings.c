@@ -36,9 +36,12 @@ typedef struct {
     int decimals;
     const char *unit;
     const char *finding, *advice;
+    const char *own_advice; // if it differs where the model makes its own moves
     bool smaller_is_worse;
     Audience audience;
 } Check;
+
+enum { NON_FINITE_CHECK };
 
 static const Check checks[] = {
     {count_non_finite, 0, " draws", "some draws are NaN or infinite, so these have no summary",
@@ -67,7 +70,8 @@ static const Check checks[] = {
     {test_drift, 2, " sd", "the chains have not converged, as they are still drifting",
      .advice = "raise warmup"},
     {test_frozen_chains, 0, " stuck", "some chains never move",
-     .advice = "raise target_accept or warmup, or reparameterise"},
+     .advice = "raise target_accept or warmup, or reparameterise",
+     .own_advice = "check that sweep can leave every state, or raise thin"},
     {test_stray_chain, 1, " sd away", "at least one chain stays far from the rest",
      .advice = "it may be stuck or in another mode; compare the chains' means, and raise warmup",
      .audience = FOR_CHAINS},
@@ -140,7 +144,8 @@ static bool apply_check(Warnings warnings, const Analysis *analysis, const Check
     if (faults.count > NAMED_QUANTITIES)
         text_printf(&names, " and %zu more", faults.count - NAMED_QUANTITIES);
     TRY(text_finish(&names, warnings.err));
-    return warn(warnings, "%s: %s; %s", check->finding, names.chars, check->advice);
+    return warn(warnings, "%s: %s; %s", check->finding, names.chars,
+                !*analysis->sampler && check->own_advice ? check->own_advice : check->advice);
 }
 
 static bool warn_of_transitions(Warnings warnings, const Analysis *analysis, uint64_t count,
@@ -190,12 +195,16 @@ static bool check_length(Warnings warnings, const Analysis *analysis) {
                     "raise draws",
                     MIN_DIAGNOSED_DRAWS);
     return shape.draws < MIN_DIAGNOSED_DRAWS || !nothing_varies(analysis) ||
-           warn(warnings, "no saved quantity changes within any chain; unless all are constants, "
-                          "the sampler is stuck, so check the model and its gradient");
+           warn(warnings,
+                "no saved quantity changes within any chain; unless all are constants, "
+                "the sampler is stuck, so check %s",
+                *analysis->sampler ? "the model and its gradient" : "sweep and measure");
 }
 
 bool find_warnings(Arena *arena, const Analysis *analysis, StringList *warnings, Error *err) {
     Warnings found = {arena, warnings, err};
+    if (analysis->is_search)
+        return apply_check(found, analysis, &checks[NON_FINITE_CHECK]);
     TRY(check_length(found, analysis));
     Audience audience = strcmp(analysis->sampler, "smc") == 0 ? FOR_PARTICLES : FOR_CHAINS;
     for (size_t i = 0; i < LENGTH(checks); i++)

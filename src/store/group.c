@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 
 enum { CREATION_ORDER = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED };
+enum { POSITIONS_AT_ONCE = 8192 };
 
 bool track_creation_order(Handles *handles, hid_t properties) {
     return checked(handles, H5Pset_link_creation_order(properties, CREATION_ORDER)) &&
@@ -65,7 +66,7 @@ static bool create_member(Handles *handles, Group *group, const Declaration *dec
 
 // Writes 0, 1, 2... in pieces, so that memory does not grow with the number of draws.
 static bool write_positions(Handles *handles, hid_t dataset, size_t length) {
-    int64_t positions[8192];
+    int64_t positions[POSITIONS_AT_ONCE];
     hsize_t capacity = LENGTH(positions), zero = 0;
     hid_t memory, file;
     TRY(hold_space(handles, 1, &capacity, &memory));
@@ -82,9 +83,14 @@ static bool write_positions(Handles *handles, hid_t dataset, size_t length) {
     return true;
 }
 
-static bool create_coordinate(Handles *handles, Group *group, const Axis *axis) {
-    Declaration coordinate = {
-        .name = axis->name, .type = H5T_NATIVE_INT64, .rank = 1, .axes = {*axis}};
+// HDF5 can shorten only what is chunked.
+static bool create_coordinate(Handles *handles, Group *group, const Axis *axis, bool is_chunked) {
+    hsize_t chunk = min_size(axis->length, POSITIONS_AT_ONCE);
+    Declaration coordinate = {.name = axis->name,
+                              .type = H5T_NATIVE_INT64,
+                              .rank = 1,
+                              .axes = {*axis},
+                              .chunk = is_chunked && !axis->labels ? &chunk : NULL};
     hid_t dataset;
     TRY(!axis->labels || hold_text_type(handles, &coordinate.type));
     TRY(create_member(handles, group, &coordinate, true, &dataset));
@@ -124,7 +130,7 @@ static bool ensure_coordinate(Handles *outer, Group *group, const Declaration *u
         return true;
     TRY(check_labels(axis, user->origin, outer->err));
     Handles handles = handles_for_writing(outer->path, outer->err);
-    return handles_close(&handles, create_coordinate(&handles, group, axis));
+    return handles_close(&handles, create_coordinate(&handles, group, axis, user->chunk != NULL));
 }
 
 bool group_add(Handles *handles, Group *group, const Declaration *declaration, hid_t *dataset) {
@@ -139,6 +145,35 @@ bool group_add(Handles *handles, Group *group, const Declaration *declaration, h
     for (int k = 0; k < declaration->rank; k++) {
         hid_t scale = find_member(group, declaration->axes[k].name)->dataset;
         TRY(checked(handles, H5DSattach_scale(*dataset, scale, (unsigned)k)));
+    }
+    return true;
+}
+
+static bool shorten_member(Handles *handles, const Member *member, const Member *axis) {
+    hid_t space;
+    hsize_t lengths[MAX_STORED_RANK];
+    TRY(hold(handles, &space, H5Dget_space(member->dataset)));
+    int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    TRY(checked(handles, rank));
+    for (int k = 0; k < rank; k++) {
+        htri_t has_axis = member->is_axis
+                              ? member == axis
+                              : H5DSis_attached(member->dataset, axis->dataset, (unsigned)k);
+        TRY(checked(handles, has_axis));
+        if (has_axis) {
+            lengths[k] = axis->length;
+            return checked(handles, H5Dset_extent(member->dataset, lengths));
+        }
+    }
+    return true;
+}
+
+bool group_shorten(Handles *handles, Group *group, const char *axis, size_t length) {
+    Member *coordinate = &group->members.items[find_member(group, axis) - group->members.items];
+    coordinate->length = length;
+    for (size_t i = 0; i < group->members.count; i++) {
+        Handles inner = handles_for_writing(handles->path, handles->err);
+        TRY(handles_close(&inner, shorten_member(&inner, &group->members.items[i], coordinate)));
     }
     return true;
 }

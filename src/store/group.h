@@ -39,6 +39,9 @@ MUST_USE bool group_create(Handles *handles, hid_t file, Group *group);
 MUST_USE bool group_add(Handles *handles, Group *group, const Declaration *declaration,
                         hid_t *dataset);
 
+// Cuts an axis that only chunked datasets have down to its first `length` positions.
+MUST_USE bool group_shorten(Handles *handles, Group *group, const char *axis, size_t length);
+
 // Closes everything and returns `ok`, unless closing fails.
 MUST_USE bool group_close(Handles *handles, Group *group, bool ok);
 

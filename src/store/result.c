@@ -198,6 +198,13 @@ bool result_write(Variable *variable, size_t first, size_t count, const void *va
     return true;
 }
 
+bool result_shorten(Result *result, const char *group, const char *axis, size_t length,
+                    Error *err) {
+    Handles handles = handles_for_writing(result->path, err);
+    Group *found = ensure_group(&handles, result, group);
+    return handles_close(&handles, found && group_shorten(&handles, found, axis, length));
+}
+
 static bool is_dense(const Field *field) {
     return field->count == 0 || field_offset(field, field->count - 1) ==
                                     field->offset + (field->count - 1) * scalar_size(field->type);

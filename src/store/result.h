@@ -34,6 +34,10 @@ MUST_USE bool result_add(Result *result, const char *group, const LeadingAxes *l
 MUST_USE bool result_write(Variable *variable, size_t first, size_t count, const void *values,
                            Error *err);
 
+// Keeps only the first `length` positions of a group's leading axis, after the last write.
+MUST_USE bool result_shorten(Result *result, const char *group, const char *axis, size_t length,
+                             Error *err);
+
 // Stores every field of one struct, without leading axes.
 MUST_USE bool result_put_struct(Result *result, const char *group, const Layout *layout,
                                 const void *bytes, Error *err);
