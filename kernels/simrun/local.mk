@@ -4,6 +4,7 @@ kernel_files += \
     kernels/simrun/builtins.h \
     kernels/simrun/categorical.h \
     kernels/simrun/cholesky.h \
+    kernels/simrun/contacts.h \
     kernels/simrun/context.h \
     kernels/simrun/continuous.h \
     kernels/simrun/controllers.h \
@@ -13,12 +14,18 @@ kernel_files += \
     kernels/simrun/gamma.h \
     kernels/simrun/library.h \
     kernels/simrun/linear_algebra.h \
+    kernels/simrun/motion.h \
     kernels/simrun/multivariate.h \
     kernels/simrun/ode.h \
+    kernels/simrun/overlaps.h \
     kernels/simrun/physics.h \
+    kernels/simrun/plane.h \
     kernels/simrun/posterior.h \
     kernels/simrun/random_arrays.h \
     kernels/simrun/random_counts.h \
     kernels/simrun/random_reals.h \
+    kernels/simrun/rays.h \
     kernels/simrun/rng.h \
+    kernels/simrun/sensors.h \
+    kernels/simrun/shapes.h \
     kernels/simrun/special.h

@@ -3,6 +3,9 @@
 #ifndef SIMRUN_PHYSICS_H
 #define SIMRUN_PHYSICS_H
 
+#include <simrun/contacts.h>
 #include <simrun/controllers.h>
+#include <simrun/motion.h>
+#include <simrun/sensors.h>
 
 #endif
