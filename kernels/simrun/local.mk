@@ -19,6 +19,7 @@ kernel_files += \
     kernels/simrun/ode.h \
     kernels/simrun/overlaps.h \
     kernels/simrun/physics.h \
+    kernels/simrun/placement.h \
     kernels/simrun/plane.h \
     kernels/simrun/posterior.h \
     kernels/simrun/random_arrays.h \

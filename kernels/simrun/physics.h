@@ -6,6 +6,7 @@
 #include <simrun/contacts.h>
 #include <simrun/controllers.h>
 #include <simrun/motion.h>
+#include <simrun/placement.h>
 #include <simrun/sensors.h>
 
 #endif
