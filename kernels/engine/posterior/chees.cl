@@ -9,7 +9,8 @@ SIMRUN_INLINE real simrun_jitter(uint transition) {
     return 0.5f + (transition * 0x9e3779b9u >> 9) * 0x1p-23f;
 }
 
-// The slope of (|z'|^2 - |z|^2)^2 against the log of the trajectory's length, up to a factor.
+// The slope, against the log of the length, of ChEES = (|z'|^2 - |z|^2)^2 / 4 over the length's
+// square root. The division keeps trajectories from growing where that gains little.
 SIMRUN_INLINE real simrun_length_slope(const simrun_worker *w) {
     real change = 0, outward = 0;
     simrun_whiten(w, simrun_vector(w->scratch, SIMRUN_FROM));
@@ -19,7 +20,8 @@ SIMRUN_INLINE real simrun_length_slope(const simrun_worker *w) {
         change += w->x[k] * w->x[k];
         outward += w->x[k] * SIMRUN_ROW(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), k);
     }
-    return simrun_jitter(w->launch.first) * change * outward;
+    real length = w->launch.trajectory_length * simrun_jitter(w->launch.first);
+    return change * (length * outward - change / 8);
 }
 #define SIMRUN_LEARNS_LENGTH
 
@@ -55,7 +57,7 @@ SIMRUN_INLINE void simrun_transition_chees(const simrun_worker *w, simrun_chain 
     if (!w->leads)
         return;
 
-    simrun_verdict end = simrun_arrive(w, step, density, energy);
+    simrun_verdict end = simrun_arrive(w, chain, step, density, energy);
     if (w->launch.phase == SIMRUN_ADAPTING)
         simrun_keep_trajectory(w);
     real acceptance = simrun_acceptance(end.error);

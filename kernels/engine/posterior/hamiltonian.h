@@ -34,9 +34,15 @@ SIMRUN_INLINE simrun_wide simrun_set_out(const simrun_worker *w, const simrun_ch
     return simrun_energy(w, chain->density);
 }
 
+// A chain that falls towards the bulk from far away gains so much speed that even rounding would
+// have it rejected. It need not be exact yet, so it may err by a share of that gain.
+SIMRUN_INLINE real simrun_allowance(const simrun_worker *w) {
+    return 0.3f * fmax(simrun_kinetic_energy(w).high - (SIMRUN_DIMENSION + 20), (real)0);
+}
+
 // Ends a leapfrog step with its half kick. A density that is not finite is the model's own wall
 // if the trajectory was calm until then, and otherwise the overflow of a divergence.
-SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, real step,
+SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_chain *chain, real step,
                                            simrun_density density, simrun_wide start_energy) {
     simrun_verdict verdict = {.non_finite = simrun_is_broken(density)};
     if (!isfinite(density.total.high))
@@ -44,6 +50,8 @@ SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, real step,
     simrun_kick(w, step / 2);
     verdict.energy = simrun_energy(w, density);
     real error = simrun_wide_difference(verdict.energy, start_energy);
+    if (chain->uses_own_step)
+        error -= simrun_allowance(w);
     verdict.error = isfinite(error) ? error : INFINITY;
     verdict.diverged = verdict.error > SIMRUN_DIVERGENT_ERROR && !verdict.blocked;
     return verdict;

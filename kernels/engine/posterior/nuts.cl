@@ -130,7 +130,7 @@ SIMRUN_INLINE void simrun_offer_subtree(const simrun_worker *w, simrun_chain *ch
 SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain, simrun_tree *tree,
                                    simrun_density density) {
     simrun_transition *transition = &tree->transition;
-    simrun_verdict leaf = simrun_arrive(w, tree->step, density, tree->start_energy);
+    simrun_verdict leaf = simrun_arrive(w, chain, tree->step, density, tree->start_energy);
     transition->steps++;
     transition->acceptance += simrun_acceptance(leaf.error);
     transition->diverged = leaf.diverged;

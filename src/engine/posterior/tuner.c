@@ -5,13 +5,13 @@
 #include "engine/posterior/collapse.h"
 
 // The best mean length for a standard normal, and the longest jitter as a multiple of the mean.
-static const double NORMAL_LENGTH = 1.5, LONGEST_JITTER = 1.5;
+static const double NORMAL_LENGTH = 1.25, LONGEST_JITTER = 1.5;
 
 static const double LENGTH_RATE = 0.05, SLOPE_MEMORY = 0.95;
 
-// ChEES serves variances alone. On a normal, going this much farther costs them 13% of their
-// effective draws and gives means 90% more.
-static const double LENGTH_STRETCH = 1.25;
+// ChEES serves variances alone. On a normal, going this much farther costs them few
+// effective draws, and gives means over twice as many.
+static const double LENGTH_STRETCH = 1.4;
 
 static const double DIVERGENCE_WEIGHT = 20, FEWEST_REJECTIONS = 0.02;
 
