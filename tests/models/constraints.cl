@@ -31,11 +31,11 @@ void derive(shared Params *p, global const Data *d) {
 
 real log_prior(shared const Params *p, global const Data *d) {
     real lp = -0.5 * p->mu * p->mu;
-    lp += 2 * log(p->above - 1) - 2 * p->above;                  // 1 + Gamma(3, 2)
-    lp += 2 * p->below;                                          // -1 - Exponential(2)
-    lp += log(p->between - 2) + 2 * log(d->top - p->between);    // 2 + 3 Beta(2, 3)
-    lp += p->a - p->c;                                           // a + Exponential(1)
-    lp += -p->rising[0] - p->rising[1];                          // sorted exponentials
+    lp += 2 * log(p->above - 1) - 2 * p->above;               // 1 + Gamma(3, 2)
+    lp += 2 * p->below;                                       // -1 - Exponential(2)
+    lp += log(p->between - 2) + 2 * log(d->top - p->between); // 2 + 3 Beta(2, 3)
+    lp += p->a - p->c;                                        // a + Exponential(1)
+    lp += -p->rising[0] - p->rising[1];                       // sorted exponentials
     lp += log(p->shares[0][0]) + 2 * log(p->shares[0][1]) + 4 * log(p->shares[0][2]);
     lp += 3 * log(p->factor[1][1]) + 2 * log(p->factor[2][2]); // LKJ(2)
     for (int k = 0; k < 3; k++)

@@ -42,8 +42,9 @@ SIMRUN_INLINE real simrun_allowance(const simrun_worker *w) {
 
 // Ends a leapfrog step with its half kick. A density that is not finite is the model's own wall
 // if the trajectory was calm until then, and otherwise the overflow of a divergence.
-SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_chain *chain, real step,
-                                           simrun_density density, simrun_wide start_energy) {
+SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_chain *chain,
+                                           real step, simrun_density density,
+                                           simrun_wide start_energy) {
     simrun_verdict verdict = {.non_finite = simrun_is_broken(density)};
     if (!isfinite(density.total.high))
         verdict.blocked = simrun_kinetic_energy(w).high < SIMRUN_DIMENSION + SIMRUN_DIVERGENT_ERROR;

@@ -16,16 +16,16 @@ static double quantile(const double *sorted, size_t count, double share) {
     return sorted[lround(share * (double)(count - 1))];
 }
 
-// In a normal posterior the log density has the standard deviation sqrt(dimension / 2); the best
-// chains show whether it spreads wider here. A mode this far below them would have to be e^20 times
-// their volume to matter.
+// In a normal posterior the log density has the standard deviation sqrt(dimension / 2), and the
+// best chains show how much its mean differs between sound chains here. A mode this far below them
+// would need over e^12 times their volume to matter.
 static double lowest_sound_level(const double *levels, double *sorted, const Plan *plan) {
     for (size_t i = 0; i < plan->chains; i++)
         sorted[i] = isfinite(levels[i]) ? levels[i] : -INFINITY;
     qsort(sorted, plan->chains, sizeof *sorted, compare);
     double top = quantile(sorted, plan->chains, 0.95), near = quantile(sorted, plan->chains, 0.85);
-    double spread = fmax(sqrt((double)plan->space.dimension / 2), 2 * (top - near));
-    return near - 20 - 10 * fmax(spread, 1e-6 * fabs(near));
+    double rounding = 1e-5 * fabs(near);
+    return near - 12 - 3 * sqrt((double)plan->space.dimension / 2) - 20 * (top - near) - rounding;
 }
 
 static bool find_sound(Chains *chains, Arena *scratch, size_t transitions, bool *sound,

@@ -1,0 +1,43 @@
+"""Warm-up with default settings, on posteriors that lie far from the start or are badly scaled."""
+
+import numpy as np
+import pytest
+from exact import assert_moments
+
+REGRESSION = """
+    #include <simrun/posterior.h>
+    typedef struct { real X[N][K], y[N]; } Data;
+    typedef struct { real beta[K]; real sigma LOWER(0); } Params;
+    #define OBSERVATIONS N
+    real log_prior(shared const Params *p, global const Data *d) { return -log(p->sigma); }
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        return normal_lpdf(d->y[i], dot_product(d->X[i], p->beta, K), p->sigma);
+    }
+"""
+N = 60
+RANDOM = np.random.default_rng(3)
+A, B, NOISE = RANDOM.normal(size=(3, N))
+ONES, YEARS = np.ones(N), 3950.0 + np.arange(N)
+TABLES = {
+    "uncentred years": ([ONES, YEARS, A], 0.02 * YEARS - 60 + NOISE),
+    "large units": ([ONES, 67 + 4 * A, B > 0], 5000 * A + 2e4 + 19000 * NOISE),
+    "huge units": ([ONES, A, 1e4 * B], 3e9 + 1e9 * A + 2e8 * NOISE),
+    "tiny noise": ([ONES, A, B], 0.001 * A + 1e-6 * NOISE),
+    "near copies": ([ONES, 100 * A, 100 * A + 0.1 * B], 500 + 300 * A + NOISE),
+}
+
+
+@pytest.mark.parametrize("settings", ["", "mcmc.sampler=nuts", "mcmc.chains=4 mcmc.draws=4000"])
+@pytest.mark.parametrize("table", TABLES)
+def test_regressions_in_any_units_reach_their_closed_form(simrun, table, settings):
+    columns, y = TABLES[table]
+    design = np.column_stack(columns).astype(np.float32).astype(float)
+    y = y.astype(np.float32).astype(float)
+    run = simrun.model(REGRESSION, *settings.split(), data={"X": design, "y": y})
+    assert run["sample_stats/n_steps"].mean() < 16
+
+    inverse = np.linalg.pinv(design)
+    beta = inverse @ y
+    variance = np.sum((y - design @ beta) ** 2) / (N - 3 - 2)  # the posterior mean of sigma^2
+    batches = run["posterior/beta"].reshape(32, -1, 3)
+    assert_moments(batches, beta, variance * np.sum(inverse**2, axis=1), "beta")
