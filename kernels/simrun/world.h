@@ -5,12 +5,20 @@
 #include <simrun/builtins.h>
 #include <simrun/context.h>
 #include <simrun/library.h>
+#include <simrun/physics.h>
 
 // `step` counts the steps of one trial, and `trial` the trials of one genome.
 typedef struct {
     SIMRUN_CONTEXT_MEMBERS;
     int agent;
     int trial, trials;
+    constant char *simrun_failure;
 } Context;
+
+// Ends the run with this message, soon after the hook returns.
+SIMRUN_INLINE void fail_run(Context *c, constant char *message) {
+    if (!c->simrun_failure)
+        c->simrun_failure = message;
+}
 
 #endif

@@ -1,6 +1,190 @@
+// A world's summary: a row for each genome or generation, and the best genome's scores.
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/numbers.h"
 #include "report/kinds.h"
+#include "report/sheet.h"
+#include "stats/spread.h"
+
+enum { COLUMNS = 4, SHORT_TABLE_ROWS = 11, STRETCH_VALUES = 1 << 16 };
+
+typedef struct {
+    bool evolved;
+    const char *optimizer;
+    uint64_t trials, test_trials, best_genome, scored_trials, steps, non_finite;
+    double fitness, test_fitness, test_error;
+    StoredArray scores; // (genome, trial) or (generation, genome)
+    Sheet sheet;
+    StringList warnings;
+} WorldSummary;
+
+static bool read_score(const StoredArrayList *best, const char *name, double *score, Error *err) {
+    const StoredArray *stored = stored_array_named(best, name);
+    double *values = NULL;
+    TRY(!stored || stored->field.count != 1 || reader_read_all(stored, &values, err));
+    *score = values ? *values : NAN;
+    return true;
+}
+
+static bool read_run(Reader *reader, WorldSummary *summary, Error *err) {
+    const struct {
+        const char *name;
+        uint64_t *count;
+    } counts[] = {
+        {"trials", &summary->trials},           {"test_trials", &summary->test_trials},
+        {"best_genome", &summary->best_genome}, {"sampling_trials", &summary->scored_trials},
+        {"sampling_steps", &summary->steps},    {"sampling_non_finite", &summary->non_finite},
+    };
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        TRY(reader_get_count(reader, counts[i].name, counts[i].count, err));
+    TRY(reader_get_text(reader, "optimizer", &summary->optimizer, err));
+    summary->evolved = summary->optimizer != NULL;
+
+    StoredArrayList best = {0}, scores = {0};
+    const char *group = summary->evolved ? "evolution" : "evaluation";
+    TRY(reader_list_arrays(reader, group, 1, &scores, err));
+    const StoredArray *fitness = stored_array_named(&scores, "fitness");
+    if (!fitness || fitness->field.rank != 1 || !fitness->field.count || !fitness->leading[0])
+        return refuse(err, (Origin){0}, "the result has no table /%s/fitness", group);
+    summary->scores = *fitness;
+    TRY(reader_list_arrays(reader, "best", 0, &best, err));
+    return read_score(&best, "fitness", &summary->fitness, err) &&
+           read_score(&best, "test_fitness", &summary->test_fitness, err) &&
+           read_score(&best, "test_standard_error", &summary->test_error, err);
+}
+
+// A generation's figures pass over genomes that are not finite. One such trial spoils a genome.
+static void describe_row(bool evolved, const double *scores, size_t count, double *values) {
+    Spread finite = {0};
+    double lowest = NAN, highest = NAN;
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(scores[i]))
+            continue;
+        spread_add(&finite, scores[i]);
+        lowest = fmin(lowest, scores[i]);
+        highest = fmax(highest, scores[i]);
+    }
+    bool has_mean = evolved ? finite.count > 0 : finite.count == (double)count;
+    double variance = has_mean && finite.count > 1 ? spread_variance(finite) : NAN;
+    values[0] = has_mean ? finite.mean : NAN;
+    values[1] = sqrt(evolved ? variance : variance / finite.count);
+    values[2] = lowest;
+    values[3] = highest;
+}
+
+// A short table has the first genomes and the best, or evenly spaced generations.
+static size_t source_of_row(const WorldSummary *summary, size_t row) {
+    size_t all = summary->scores.leading[0], last = summary->sheet.row_count - 1;
+    if (summary->evolved)
+        return last ? row * (all - 1) / last : all - 1;
+    return row == last ? clamp_size(summary->best_genome, row, all - 1) : row;
+}
+
+static bool fill_rows(Arena *arena, WorldSummary *summary, Error *err) {
+    const Sheet *sheet = &summary->sheet;
+    size_t width = summary->scores.field.count, all = summary->scores.leading[0];
+    size_t stretch = max_size(STRETCH_VALUES / width, 1), first = 0, end = 0;
+    double *scores, *values;
+    TRY(NEW(arena, scores, stretch * width, err));
+    TRY(NEW(arena, values, sheet->row_count * COLUMNS, err));
+    for (size_t row = 0; row < sheet->row_count; row++, values += COLUMNS) {
+        size_t source = source_of_row(summary, row);
+        if (source >= end) {
+            first = source;
+            end = min_size(first + stretch, all);
+            TRY(reader_read_stretch(&summary->scores, first, end - first, scores, err));
+        }
+        describe_row(summary->evolved, scores + (source - first) * width, width, values);
+        const char *name =
+            arena_printf(arena, err, "%s[%zu]", summary->evolved ? "generation" : "genome", source);
+        TRY(name);
+        sheet->rows[row] = (Row){name, values};
+    }
+    return true;
+}
+
+static bool make_sheet(Arena *arena, size_t max_rows, WorldSummary *summary, Error *err) {
+    static const char *const of_genomes[COLUMNS] = {"mean", "standard_error", "worst", "best"};
+    static const char *const of_generations[COLUMNS] = {"mean", "sd", "worst", "best"};
+    size_t rows = summary->scores.leading[0];
+    if (max_rows)
+        rows = min_size(rows, min_size(max_rows, SHORT_TABLE_ROWS));
+    summary->sheet = (Sheet){summary->evolved ? of_generations : of_genomes, COLUMNS, NULL, rows};
+    return NEW(arena, summary->sheet.rows, rows, err) && fill_rows(arena, summary, err);
+}
+
+static bool find_warnings(Arena *arena, WorldSummary *summary, Error *err) {
+    if (summary->non_finite == 0)
+        return true;
+    const char *warning = arena_printf(
+        arena, err,
+        "fitness was not finite in %" PRIu64 " of %" PRIu64 " trials, and those genomes ranked "
+        "last. Look for a division by zero or an unstable step; [world] record shows a trial",
+        summary->non_finite, summary->scored_trials);
+    return warning && LIST_PUSH(arena, &summary->warnings, warning, err);
+}
+
+static ShortText cell_text(const Row *row, size_t column) {
+    ShortText text;
+    snprintf(text.chars, sizeof text.chars, column == 1 ? "%.3g" : "%.6g", row->values[column]);
+    return text;
+}
+
+static void print_footer(const WorldSummary *summary, FILE *out) {
+    size_t rows = summary->scores.leading[0], width = summary->scores.field.count;
+    print_rows_left_out(rows - summary->sheet.row_count, out);
+    if (!summary->evolved) {
+        fprintf(out, "\n%zu genome%s, %zu trial%s each.\n", rows, plural(rows), width,
+                plural(width));
+        fprintf(out, "Best: genome %" PRIu64 ", with fitness %.6g\n", summary->best_genome,
+                summary->fitness);
+        return;
+    }
+    fprintf(out, "\n%zu generation%s of %s: %zu genomes, %" PRIu64 " trial%s each.\n", rows,
+            plural(rows), summary->optimizer, width, summary->trials, plural(summary->trials));
+    fprintf(out, "Champion's fitness on the trials that chose it: %.6g\n", summary->fitness);
+    fprintf(out, "Champion's fitness on %" PRIu64 " unseen trial%s: %.6g", summary->test_trials,
+            plural(summary->test_trials), summary->test_fitness);
+    if (isfinite(summary->test_error))
+        fprintf(out, " (standard error %.2g)", summary->test_error);
+    fputc('\n', out);
+}
+
+static json_t *number_json(double number) {
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+static json_t *head_json(const WorldSummary *summary) {
+    json_int_t rows = (json_int_t)summary->scores.leading[0];
+    json_int_t trials = (json_int_t)summary->trials, steps = (json_int_t)summary->steps;
+    json_int_t non_finite = (json_int_t)summary->non_finite;
+    if (!summary->evolved)
+        return json_pack("{s{sI sI sI sI} s{sI so}}", "run", "population", rows, "trials", trials,
+                         "steps", steps, "non_finite", non_finite, "best", "genome",
+                         (json_int_t)summary->best_genome, "fitness",
+                         number_json(summary->fitness));
+    return json_pack("{s{ss sI sI sI sI sI sI} s{so so so}}", "run", "optimizer",
+                     summary->optimizer, "generations", rows, "population",
+                     (json_int_t)summary->scores.field.count, "trials", trials, "test_trials",
+                     (json_int_t)summary->test_trials, "steps", steps, "non_finite", non_finite,
+                     "best", "fitness", number_json(summary->fitness), "test_fitness",
+                     number_json(summary->test_fitness), "test_standard_error",
+                     number_json(summary->test_error));
+}
 
 bool summarise_world(Arena *arena, Reader *reader, SummaryOptions options, FILE *out, Error *err) {
-    (void)arena, (void)reader, (void)options, (void)out;
-    return refuse(err, (Origin){0}, "this version of simrun cannot summarise world results");
+    WorldSummary summary = {0};
+    TRY(read_run(reader, &summary, err));
+    TRY(make_sheet(arena, options.max_rows, &summary, err));
+    TRY(find_warnings(arena, &summary, err));
+    if (options.format == SUMMARY_TABLE) {
+        TRY(sheet_print_table(arena, &summary.sheet, cell_text, out, err));
+        print_footer(&summary, out);
+    } else if (options.format == SUMMARY_CSV) {
+        sheet_print_csv(&summary.sheet, out);
+    } else {
+        TRY(sheet_print_json(&summary.sheet, head_json(&summary), &summary.warnings, out, err));
+    }
+    return summary_finish(&summary.warnings, out, err);
 }

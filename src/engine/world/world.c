@@ -1,11 +1,68 @@
 #include "engine/world/world.h"
 
+#include <string.h>
+
+#include "base/numbers.h"
+#include "engine/world/study.h"
+
+enum { CHECKED_STEPS = 10 };
+
+static bool evolves(const Config *config) {
+    return config_has(config, "evolve") && strcmp(config->evolve.optimizer, "none") != 0;
+}
+
 bool world_run(Job *job, Error *err) {
-    return refuse(err, (Origin){job->config.model.file, 0},
-                  "this version of simrun cannot run world models");
+    Study study;
+    TRY(study_plan(job, &study, err));
+    return evolves(&job->config) ? study_evolve(&study, err) : study_evaluate(&study, err);
+}
+
+// The first steps of the first genome's first trial.
+static bool try_model(Study *study, double *fitness, Error *err) {
+    Job *job = study->job;
+    Rollouts *rollouts = &study->rollouts;
+    Source source = source_new(job->arena);
+    world_plan_write(&job->model, &rollouts->plan, &source);
+    TRY(rollouts_open(rollouts, &source, 1, 1, err));
+    char *genome;
+    double *positions;
+    TRY(NEW(job->arena, genome, study->genes.bytes, err));
+    TRY(NEW(job->arena, positions, study->genes.count, err));
+    study_genome(study, 0, positions, genome);
+    rollouts->wave.steps = (unsigned)min_size(job->config.world.steps, CHECKED_STEPS);
+    Contest contest = {genome, 0, 1, 1, TRIALS_FOR_TESTING};
+    return rollouts_score(rollouts, contest, fitness, NULL, err);
+}
+
+static bool check_space(Study *study, AddressSpace space, FILE *out, Error *err) {
+    static const char *const names[] = {
+        [SPACE_PRIVATE] = "private", [SPACE_LOCAL] = "local", [SPACE_GLOBAL] = "global"};
+    Job *job = study->job;
+    job->config.device.shared = space;
+    job->config.world.layout = space == SPACE_LOCAL ? LAYOUT_AGENTS : LAYOUT_WORLDS;
+    study->rollouts = (Rollouts){.job = job};
+    // The model has been planned once, so only the room in this space can be lacking.
+    if (!world_plan(job, &study->rollouts.plan, err)) {
+        fprintf(out, "shared = %s: too large, so not built\n", names[space]);
+        return true;
+    }
+    double fitness;
+    if (!try_model(study, &fitness, err)) {
+        error_append(err, "\nThis was with shared = %s", names[space]);
+        return false;
+    }
+    fprintf(out, "shared = %s: compiles; fitness %.6g after %zu steps\n", names[space], fitness,
+            (size_t)study->rollouts.steps_run);
+    return true;
 }
 
 bool world_check(Job *job, FILE *out, Error *err) {
-    (void)out;
-    return world_run(job, err);
+    Study study;
+    TRY(study_plan(job, &study, err));
+    TRY(!evolves(&job->config) || study_settle_evolution(&study, err));
+    for (AddressSpace space = SPACE_PRIVATE; space <= SPACE_GLOBAL; space++)
+        TRY(check_space(&study, space, out, err));
+    fprintf(out, "%s compiles; agents: %zu; genes: %zu\n", job->config.model.file,
+            job->model.agents, study.genes.count);
+    return true;
 }

@@ -1,0 +1,7 @@
+// Copies each world, as it stands, into step `at` of a batch that is `length` steps long.
+kernel void simrun_emit(global const simrun_world *worlds, global uchar *batch, uint count,
+                        uint room, uint length, uint at) {
+    size_t world = get_global_id(0);
+    if (world < count)
+        simrun_emit_World(&worlds[world].fields, batch, room, world * length + at);
+}

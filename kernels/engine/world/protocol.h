@@ -1,0 +1,48 @@
+// What the host and the rollout kernels agree on. Both languages read this file.
+#ifndef SIMRUN_WORLD_PROTOCOL_H
+#define SIMRUN_WORLD_PROTOCOL_H
+
+// The purposes of a world's streams, as in simrun/rng.h. Results depend on these numbers.
+enum {
+    SIMRUN_PURPOSE_RESET = 128,
+    SIMRUN_PURPOSE_ACT,
+    SIMRUN_PURPOSE_INTERACT,
+    SIMRUN_PURPOSE_ADVANCE,
+    SIMRUN_PURPOSE_DONE,
+    SIMRUN_PURPOSE_FITNESS,
+    SIMRUN_PURPOSE_RANDOM_GENOME,
+    SIMRUN_PURPOSE_SEARCH,
+};
+
+// A hook's stream has the agent for its lane, and set << SIMRUN_TRIAL_BITS | trial for its world.
+// The genome has no part in it, so all genomes meet the same trials.
+enum {
+    SIMRUN_TRIAL_BITS = 24,
+    SIMRUN_MOST_TRIALS = 1 << SIMRUN_TRIAL_BITS,
+    SIMRUN_MOST_AGENTS = 1 << 12,
+};
+
+// The worlds that run side by side. The trials of the device's genomes are counted in a row, genome
+// by genome, and a wave takes `worlds` of them from `first` on.
+typedef struct {
+    unsigned long seed;
+    unsigned long first;
+    unsigned long first_genome; // the number, in the whole run, of the device's first genome
+    unsigned worlds, trials, trial_set, steps;
+    unsigned first_step, end_step; // of this launch
+} simrun_wave;
+
+// What a world has besides its World.
+typedef struct {
+    int steps_run, is_done;
+} simrun_course;
+
+// What the host learns after each launch.
+typedef struct {
+    unsigned reached; // the end of the last launch that a world outlived
+    unsigned has_failed;
+    unsigned trial, step; // of a hook that called fail_run
+    char message[240];
+} simrun_news;
+
+#endif

@@ -1,0 +1,153 @@
+// A rollout is simrun_begin, then simrun_advance until the steps are spent, then simrun_score.
+#include <engine/world/worker.h>
+
+// A lane takes agents lane, lane + SIMRUN_LANES and so on, one in each turn.
+#define SIMRUN_TURNS ((SIMRUN_AGENTS + SIMRUN_LANES - 1) / SIMRUN_LANES)
+#define SIMRUN_EACH_AGENT(k, turn, agent)                                                     \
+    for (int turn = 0, agent = (k)->lane;                                                     \
+         turn < SIMRUN_TURNS && (SIMRUN_AGENTS % SIMRUN_LANES == 0 || agent < SIMRUN_AGENTS); \
+         turn++, agent += SIMRUN_LANES)
+
+// The agents' copies wait here until all have seen the world as the phase began.
+#if SIMRUN_SPILLS
+#define SIMRUN_WAITING(waiting) global Agent *waiting = spill + get_global_id(0) * SIMRUN_TURNS
+#else
+#define SIMRUN_WAITING(waiting) Agent waiting[SIMRUN_TURNS]
+#endif
+
+#define SIMRUN_PHASE(name, hook, purpose)                                                     \
+    SIMRUN_INLINE void name(const simrun_worker *k, bool runs, int at, global Agent *spill) { \
+        SIMRUN_WAITING(waiting);                                                              \
+        if (runs)                                                                             \
+            SIMRUN_EACH_AGENT(k, turn, agent) {                                               \
+                Agent me = k->world->fields.agents[agent];                                    \
+                SIMRUN_CONTEXT(c, k, purpose, at, agent);                                     \
+                hook(&me, SIMRUN_INPUTS(k), &c);                                              \
+                simrun_heed(k, &c);                                                           \
+                waiting[turn] = me;                                                           \
+            }                                                                                 \
+        simrun_meet();                                                                        \
+        if (runs)                                                                             \
+            SIMRUN_EACH_AGENT(k, turn, agent) k->world->fields.agents[agent] = waiting[turn]; \
+        simrun_meet();                                                                        \
+    }
+
+SIMRUN_PHASE(simrun_act, act, SIMRUN_PURPOSE_ACT)
+#if SIMRUN_HAS_interact
+SIMRUN_PHASE(simrun_interact, interact, SIMRUN_PURPOSE_INTERACT)
+#else
+#define simrun_interact(k, runs, at, spill)
+#endif
+
+// The end of a step, on lane 0. Returns whether the world is done.
+SIMRUN_INLINE bool simrun_conclude(const simrun_worker *k, int at) {
+#if SIMRUN_HAS_advance
+    {
+        SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_ADVANCE, at, 0);
+        advance(SIMRUN_INPUTS(k), &c);
+        simrun_heed(k, &c);
+    }
+#endif
+#if SIMRUN_HAS_done
+    SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_DONE, at, 0);
+    bool is_done = done(SIMRUN_INPUTS(k), &c);
+    simrun_heed(k, &c);
+    return is_done;
+#else
+    return false;
+#endif
+}
+
+// The host has zeroed the worlds.
+SIMRUN_KERNEL(simrun_begin) {
+    SIMRUN_WORKER(k);
+    if (k->exists)
+        simrun_load(k);
+    simrun_meet();
+    if (k->exists && k->lane == 0) {
+        SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_RESET, 0, 0);
+        reset(SIMRUN_INPUTS(k), &c);
+        simrun_heed(k, &c);
+        courses[k->index] = (simrun_course){0, false};
+    }
+    simrun_meet();
+    if (k->exists)
+        simrun_store(k);
+}
+
+#if SIMRUN_LANES == 1
+
+SIMRUN_KERNEL(simrun_advance) {
+    SIMRUN_WORKER(k);
+    if (!k->exists || courses[k->index].is_done)
+        return;
+    simrun_load(k);
+    int at = wave.first_step;
+    bool is_done = false;
+    for (; at < (int)wave.end_step && !is_done; at++) {
+        simrun_act(k, true, at, spill);
+        simrun_interact(k, true, at, spill);
+        is_done = simrun_conclude(k, at);
+    }
+    simrun_store(k);
+    courses[k->index] = (simrun_course){at, is_done};
+    if (!is_done)
+        news->reached = wave.end_step;
+}
+
+#else
+
+// A world that is done keeps meeting the others, until none in the group runs.
+SIMRUN_KERNEL(simrun_advance) {
+    SIMRUN_WORKER(k);
+    local int runs[SIMRUN_GROUP_WORLDS];
+    local int last_run; // the latest step that some world of the group will take
+    const bool ran = k->exists && !courses[k->index].is_done;
+    if (ran)
+        simrun_load(k);
+    if (k->lane == 0)
+        runs[k->slot] = ran;
+    if (get_local_id(0) == 0)
+        last_run = wave.first_step;
+    simrun_meet();
+
+    for (int at = wave.first_step; at < (int)wave.end_step; at++) {
+        const bool is_running = runs[k->slot];
+        simrun_act(k, is_running, at, spill);
+        simrun_interact(k, is_running, at, spill);
+#if SIMRUN_HAS_advance || SIMRUN_HAS_done
+        if (is_running && k->lane == 0) {
+            if (simrun_conclude(k, at)) {
+                runs[k->slot] = false;
+                courses[k->index] = (simrun_course){at + 1, true};
+            } else {
+                last_run = at + 1;
+            }
+        }
+        simrun_meet();
+        if (last_run == at)
+            break;
+#endif
+    }
+
+    if (ran)
+        simrun_store(k);
+    if (k->lane == 0 && runs[k->slot]) {
+        courses[k->index].steps_run = wave.end_step;
+        news->reached = wave.end_step;
+    }
+}
+
+#endif
+
+SIMRUN_KERNEL(simrun_score) {
+    SIMRUN_WORKER(k);
+    if (k->exists)
+        simrun_load(k);
+    simrun_meet();
+    if (k->exists && k->lane == 0) {
+        SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_FITNESS, courses[k->index].steps_run, 0);
+        scores[k->index] = fitness(SIMRUN_INPUTS(k), &c);
+        simrun_heed(k, &c);
+    }
+}

@@ -1,0 +1,95 @@
+// Evaluation: scores each genome on the same trials, a batch at a time.
+#include "base/log.h"
+#include "base/numbers.h"
+#include "engine/world/optimizers/ranking.h"
+#include "engine/world/study.h"
+
+enum { USUAL_POPULATION = 100, USUAL_TRIALS = 100, BATCH_BYTES = 128 << 20 };
+
+typedef struct {
+    Study *study;
+    size_t batch_length;
+    char *genomes, *scores; // of one batch
+    double *fitness, *positions;
+    Variable *stored;
+    size_t best;
+    double best_fitness;
+} Evaluation;
+
+static void settle_settings(const Study *study) {
+    Config *config = &study->job->config;
+    if (study->given.count)
+        config->world.population = study->given.count;
+    if (config->world.population == 0)
+        config->world.population = study->genes.count ? USUAL_POPULATION : 1;
+    if (config->world.trials == 0)
+        config->world.trials = USUAL_TRIALS;
+}
+
+static Contest contest_of(const Evaluation *evaluation, size_t first, size_t count) {
+    const Config *config = &evaluation->study->job->config;
+    return (Contest){evaluation->genomes, first, count, config->world.trials,
+                     TRIALS_FOR_TESTING};
+}
+
+static bool open_evaluation(Evaluation *evaluation, Error *err) {
+    Study *study = evaluation->study;
+    Job *job = study->job;
+    size_t population = job->config.world.population, trials = job->config.world.trials;
+    size_t row_bytes = trials * scalar_size(job->model.real);
+    size_t fitting = min_size(rollouts_largest_wave(job, &study->rollouts.plan) / trials,
+                              BATCH_BYTES / study->genes.bytes);
+    size_t length = divide_up(population, divide_up(population, max_size(fitting, 1)));
+    evaluation->batch_length = length;
+    Demand demand = {length, length * trials, (double)population * (double)row_bytes};
+    TRY(study_open(study, demand, trials, err));
+
+    TRY(NEW(job->arena, evaluation->genomes, length * study->genes.bytes, err));
+    TRY(NEW(job->arena, evaluation->scores, length * row_bytes, err));
+    TRY(NEW(job->arena, evaluation->fitness, length, err));
+    TRY(NEW(job->arena, evaluation->positions, study->genes.count, err));
+    LeadingAxes axes = {1, {"genome"}, {population}, length};
+    Field field = {.name = "fitness",
+                   .type = job->model.real,
+                   .rank = 1,
+                   .axes = {{.name = "trial", .length = trials}}};
+    return result_add(job->result, "evaluation", &axes, &field, &evaluation->stored, err);
+}
+
+static bool score_batch(Evaluation *evaluation, size_t first, size_t count, Error *err) {
+    Study *study = evaluation->study;
+    for (size_t i = 0; i < count; i++)
+        study_genome(study, first + i, evaluation->positions,
+                     evaluation->genomes + i * study->genes.bytes);
+    TRY(rollouts_score(&study->rollouts, contest_of(evaluation, first, count), evaluation->fitness,
+                       evaluation->scores, err));
+    for (size_t i = 0; i < count; i++) {
+        if (first + i == 0 || is_fitter(evaluation->fitness[i], evaluation->best_fitness)) {
+            evaluation->best = first + i;
+            evaluation->best_fitness = evaluation->fitness[i];
+        }
+    }
+    return result_write(evaluation->stored, first, count, evaluation->scores, err);
+}
+
+bool study_evaluate(Study *study, Error *err) {
+    Job *job = study->job;
+    Evaluation evaluation = {.study = study};
+    settle_settings(study);
+    TRY(open_evaluation(&evaluation, err));
+    size_t population = job->config.world.population, trials = job->config.world.trials;
+    log_note("Agents: %zu; genes: %zu; genomes: %zu; trials: %zu", job->model.agents,
+             study->genes.count, population, trials);
+
+    study->rollouts.progress =
+        progress_start("Evaluating", "trials", (double)population * (double)trials);
+    for (size_t first = 0; first < population; first += evaluation.batch_length)
+        TRY(score_batch(&evaluation, first, min_size(evaluation.batch_length, population - first),
+                        err));
+    progress_finish(&study->rollouts.progress);
+
+    study_genome(study, evaluation.best, evaluation.positions, evaluation.genomes);
+    TRY(result_set_count(job->result, "best_genome", evaluation.best, err));
+    return study_conclude(study, contest_of(&evaluation, evaluation.best, 1),
+                          evaluation.best_fitness, err);
+}

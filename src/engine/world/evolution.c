@@ -1,0 +1,193 @@
+// Evolution: an optimizer proposes each generation, and the device scores it on new trials.
+#include <math.h>
+
+#include "base/log.h"
+#include "base/numbers.h"
+#include "engine/world/finalists.h"
+#include "engine/world/optimizers/optimizer.h"
+#include "engine/world/study.h"
+#include "stats/spread.h"
+
+enum {
+    USUAL_POPULATION = 128,
+    USUAL_TRIALS = 8,
+    FEWEST_TEST_TRIALS = 100,
+    MOST_FINALISTS = 32,     // of the stages, and again of the last generation
+    TRAINING_PER_FINAL = 20, // how many times more trials training takes than choosing
+    BATCH_BYTES = 1 << 20,
+};
+
+typedef struct {
+    Study *study;
+    Search search;
+    Finalists finalists;
+    char *genomes; // [population]
+
+    // A batch of generations, on its way to /evolution/fitness.
+    double *history;
+    size_t batch_length;
+    Variable *stored;
+} Evolution;
+
+bool study_settle_evolution(Study *study, Error *err) {
+    Config *config = &study->job->config;
+    if (study->genes.count == 0)
+        return refuse(err, (Origin){config->model.file, 0},
+                      "the model has no Genome to evolve; declare one, or remove [evolve]");
+    if (config->evolve.population == 0)
+        config->evolve.population =
+            config->world.population ? config->world.population : USUAL_POPULATION;
+    if (config->world.trials == 0)
+        config->world.trials = USUAL_TRIALS;
+    // A multiple keeps the balance of a model that varies its task by c->trial.
+    if (config->evolve.test_trials == 0)
+        config->evolve.test_trials = min_size(
+            round_up(max_size(FEWEST_TEST_TRIALS, config->world.record), config->world.trials),
+            SIMRUN_MOST_TRIALS);
+    return optimizer_settle(config, study->genes.count, err);
+}
+
+static bool start_search(Evolution *evolution, Error *err) {
+    const Study *study = evolution->study;
+    const Genes *genes = &study->genes;
+    const Config *config = &study->job->config;
+    Problem problem = {.genes = genes->count, .lower = genes->lower, .upper = genes->upper};
+    problem.start_count = min_size(study->given.count, config->evolve.population);
+    double *starts;
+    TRY(NEW(study->job->arena, starts, problem.start_count * genes->count, err));
+    for (size_t i = 0; i < problem.start_count; i++)
+        genes_from_genome(genes, study->given.bytes + i * genes->bytes, starts + i * genes->count);
+    problem.starts = starts;
+    return search_start(study->job->arena, config, problem, &evolution->search, err);
+}
+
+static bool open_finalists(Evolution *evolution, Error *err) {
+    const Study *study = evolution->study;
+    const Config *config = &study->job->config;
+    size_t population = config->evolve.population, generations = config->evolve.generations;
+    double training = (double)generations * (double)population * (double)config->world.trials;
+    double affordable = training / TRAINING_PER_FINAL / (double)config->evolve.test_trials;
+    size_t each = (size_t)fmin(fmax(affordable / 2, 2), MOST_FINALISTS);
+    return finalists_open(study->job->arena, study->genes.bytes, generations,
+                          min_size(each, generations), min_size(each, population),
+                          &evolution->finalists, err);
+}
+
+static bool open_evolution(Evolution *evolution, Error *err) {
+    Study *study = evolution->study;
+    Job *job = study->job;
+    const Config *config = &job->config;
+    size_t population = config->evolve.population, generations = config->evolve.generations;
+    size_t test_trials = config->evolve.test_trials;
+    TRY(open_finalists(evolution, err));
+    size_t finalists = evolution->finalists.room;
+    Demand demand = {max_size(population, finalists),
+                     max_size(population * config->world.trials, finalists * test_trials),
+                     (double)generations * (double)population * sizeof(double)};
+    TRY(study_open(study, demand, test_trials, err));
+
+    evolution->batch_length = clamp_size(BATCH_BYTES / sizeof(double) / population, 1, generations);
+    TRY(NEW(job->arena, evolution->history, evolution->batch_length * population, err));
+    TRY(NEW(job->arena, evolution->genomes, population * study->genes.bytes, err));
+    LeadingAxes axes = {1, {"generation"}, {generations}, evolution->batch_length};
+    Field field = {.name = "fitness",
+                   .type = SCALAR_DOUBLE,
+                   .rank = 1,
+                   .axes = {{.name = "genome", .length = population}}};
+    TRY(result_add(job->result, "evolution", &axes, &field, &evolution->stored, err));
+    return start_search(evolution, err);
+}
+
+static char *genome_of_rank(const Evolution *evolution, size_t rank) {
+    return evolution->genomes +
+           evolution->search.ranking[rank].index * evolution->study->genes.bytes;
+}
+
+static bool run_generation(Evolution *evolution, size_t generation, Error *err) {
+    Study *study = evolution->study;
+    const Config *config = &study->job->config;
+    Search *search = &evolution->search;
+    size_t row = generation % evolution->batch_length;
+    double *fitness = evolution->history + row * search->size;
+
+    for (size_t i = 0; i < search->size; i++)
+        genes_to_genome(&study->genes, search_member(search, i),
+                        evolution->genomes + i * study->genes.bytes);
+    Contest contest = {evolution->genomes, 0, search->size, config->world.trials,
+                       TRIALS_OF_GENERATIONS + generation};
+    TRY(rollouts_score(&study->rollouts, contest, fitness, NULL, err));
+    TRY(search_advance(search, fitness, err));
+
+    finalists_offer(&evolution->finalists, generation, genome_of_rank(evolution, 0),
+                    search->ranking[0].fitness);
+    if (row + 1 < evolution->batch_length && generation + 1 < config->evolve.generations)
+        return true;
+    return result_write(evolution->stored, generation - row, row + 1, evolution->history, err);
+}
+
+// The last generation's winner is a finalist already, unless its stage had a higher score.
+static bool choose_champion(Evolution *evolution, Contest *champion, double *fitness, Error *err) {
+    Study *study = evolution->study;
+    Finalists *finalists = &evolution->finalists;
+    const double *centre = search_centre(&evolution->search);
+    for (size_t rank = finalists->room - finalists->count - (centre != NULL); rank-- > 0;)
+        finalists_add(finalists, genome_of_rank(evolution, rank));
+    if (centre) {
+        genes_to_genome(&study->genes, centre, evolution->genomes);
+        finalists_add(finalists, evolution->genomes);
+    }
+    size_t trials = study->job->config.evolve.test_trials;
+    Contest final = {finalists->genomes, 0, finalists->count, trials, TRIALS_FOR_CHOOSING};
+    TRY(rollouts_score(&study->rollouts, final, finalists->fitness, NULL, err));
+    size_t best = finalists_best(finalists);
+    *champion =
+        (Contest){finalists->genomes + best * finalists->bytes, 0, 1, trials, TRIALS_FOR_TESTING};
+    *fitness = finalists->fitness[best];
+    return true;
+}
+
+static bool test_champion(Study *study, Contest champion, Error *err) {
+    Job *job = study->job;
+    size_t size = scalar_size(job->model.real);
+    char *scores;
+    double fitness;
+    TRY(NEW(job->arena, scores, champion.trials * size, err));
+    TRY(rollouts_score(&study->rollouts, champion, &fitness, scores, err));
+    Spread spread = {0};
+    for (size_t trial = 0; trial < champion.trials; trial++)
+        spread_add(&spread, scalar_load(job->model.real, scores + trial * size));
+    double error = champion.trials > 1 ? sqrt(spread_variance(spread) / spread.count) : NAN;
+    TRY(study_save_score(study, "test_fitness", fitness, err));
+    TRY(study_save_score(study, "test_standard_error", error, err));
+    return result_set_count(job->result, "test_trials", champion.trials, err);
+}
+
+static double all_trials(const Evolution *evolution) {
+    const Config *config = &evolution->study->job->config;
+    return (double)config->evolve.generations * (double)config->evolve.population *
+               (double)config->world.trials +
+           (double)(evolution->finalists.room + 1) * (double)config->evolve.test_trials;
+}
+
+bool study_evolve(Study *study, Error *err) {
+    Job *job = study->job;
+    const Config *config = &job->config;
+    Evolution evolution = {.study = study};
+    TRY(study_settle_evolution(study, err) && open_evolution(&evolution, err));
+    log_note("Optimizer: %s; agents: %zu; genes: %zu; population: %zu; trials: %zu; generations: "
+             "%zu",
+             config->evolve.optimizer, job->model.agents, study->genes.count,
+             config->evolve.population, config->world.trials, config->evolve.generations);
+
+    study->rollouts.progress = progress_start("Evolving", "trials", all_trials(&evolution));
+    for (size_t generation = 0; generation < config->evolve.generations; generation++)
+        TRY(run_generation(&evolution, generation, err));
+    Contest champion;
+    double fitness;
+    TRY(choose_champion(&evolution, &champion, &fitness, err));
+    TRY(test_champion(study, champion, err));
+    progress_finish(&study->rollouts.progress);
+
+    TRY(result_set_text(job->result, "optimizer", config->evolve.optimizer, err));
+    return study_conclude(study, champion, fitness, err);
+}

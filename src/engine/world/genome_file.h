@@ -1,0 +1,13 @@
+// The genomes that [world] genomes names: the best of a result, or all those in a data file.
+#pragma once
+
+#include "engine/world/genes.h"
+
+typedef struct {
+    char *bytes; // genes->bytes apart
+    size_t count;
+} Genomes;
+
+// Leaves no genomes if they are to be random.
+MUST_USE bool genome_file_read(Arena *arena, const Config *config, const Genes *genes,
+                               Genomes *genomes, Error *err);

@@ -1,0 +1,127 @@
+// The evolution strategy of Salimans, Ho, Chen, Sidor and Sutskever (2017): mirrored samples around
+// a centre, centred ranks in place of fitness, and Adam (Kingma and Ba, 2015) up their slope.
+#include <string.h>
+
+#include "engine/world/optimizers/optimizer.h"
+
+static const double SLOPE_MEMORY = 0.9, SQUARE_MEMORY = 0.99, TINY = 1e-8;
+
+// A fixed sigma would find the best of a blurred landscape. So in the second half of the run, sigma
+// and the learning rate fall geometrically to this share.
+static const double LAST_SHARE = 0.03;
+
+typedef struct {
+    double *centre, *slope, *mean_slope, *mean_square; // [genes]
+    double *noise;                                     // [size / 2][genes]
+    double *utilities;                                 // [size]
+} Strategy;
+
+static Strategy lay_out(const Search *search, Parts *parts) {
+    size_t genes = search->problem.genes;
+    Strategy es;
+    es.centre = parts_take(parts, genes);
+    es.slope = parts_take(parts, genes);
+    es.mean_slope = parts_take(parts, genes);
+    es.mean_square = parts_take(parts, genes);
+    es.noise = parts_take(parts, search->size / 2 * genes);
+    es.utilities = parts_take(parts, search->size);
+    return es;
+}
+
+static size_t state_count(const Search *search) {
+    Parts parts = {0};
+    lay_out(search, &parts);
+    return parts.taken;
+}
+
+static bool settle(Config *config, size_t genes, Error *err) {
+    (void)genes, (void)err;
+    setting_or(&config->evolve.sigma, 0.05);
+    setting_or(&config->evolve.learning_rate, 0.4 * config->evolve.sigma);
+    return true;
+}
+
+static double cooling(const Search *search) {
+    double elapsed = (double)search->generation / (double)search->config->evolve.generations;
+    return pow(LAST_SHARE, fmax(2 * elapsed - 1, 0));
+}
+
+// Members 2i and 2i + 1 mirror each other. An odd one out is the centre itself.
+static void sample(Search *search, Strategy es) {
+    size_t genes = search->problem.genes;
+    double sigma = search->config->evolve.sigma * cooling(search);
+    for (size_t pair = 0; pair < search->size / 2; pair++) {
+        Random random = search_random(search, pair);
+        double *noise = es.noise + pair * genes, *plus = search_member(search, 2 * pair);
+        for (size_t k = 0; k < genes; k++) {
+            noise[k] = random_normal(&random);
+            plus[k] = search_clamp(search, k, es.centre[k] + sigma * noise[k]);
+            plus[genes + k] = search_clamp(search, k, es.centre[k] - sigma * noise[k]);
+        }
+    }
+    if (search->size % 2)
+        memcpy(search_member(search, search->size - 1), es.centre, genes * sizeof *es.centre);
+}
+
+static void start(Search *search) {
+    Strategy es = lay_out(search, &(Parts){search->state, 0});
+    search_first_centre(search, es.centre);
+    sample(search, es);
+}
+
+// From 1/2 for the fittest to -1/2. Equals share their mean, so a plateau has no slope.
+static void shape_ranks(const Search *search, Strategy es) {
+    for (size_t first = 0, end; first < search->size; first = end) {
+        end = ranking_end_of_tie(search->ranking, search->size, first);
+        double utility = 0.5 - (double)(first + end - 1) / 2 / (double)(search->size - 1);
+        for (size_t rank = first; rank < end; rank++)
+            es.utilities[search->ranking[rank].index] = utility;
+    }
+}
+
+static void estimate_slope(const Search *search, Strategy es) {
+    size_t genes = search->problem.genes;
+    memset(es.slope, 0, genes * sizeof *es.slope);
+    for (size_t pair = 0; pair < search->size / 2; pair++) {
+        double gain = (es.utilities[2 * pair] - es.utilities[2 * pair + 1]) / (double)search->size;
+        for (size_t k = 0; k < genes; k++)
+            es.slope[k] += gain * es.noise[pair * genes + k];
+    }
+}
+
+static void climb(const Search *search, Strategy es) {
+    double updates = (double)search->generation;
+    double rate = search->config->evolve.learning_rate * cooling(search) *
+                  sqrt(1 - pow(SQUARE_MEMORY, updates)) / (1 - pow(SLOPE_MEMORY, updates));
+    for (size_t k = 0; k < search->problem.genes; k++) {
+        es.mean_slope[k] += (1 - SLOPE_MEMORY) * (es.slope[k] - es.mean_slope[k]);
+        es.mean_square[k] += (1 - SQUARE_MEMORY) * (es.slope[k] * es.slope[k] - es.mean_square[k]);
+        double step = rate * es.mean_slope[k] / (sqrt(es.mean_square[k]) + TINY);
+        es.centre[k] = search_clamp(search, k, es.centre[k] + step);
+    }
+}
+
+static bool advance(Search *search, Error *err) {
+    (void)err;
+    Strategy es = lay_out(search, &(Parts){search->state, 0});
+    shape_ranks(search, es);
+    estimate_slope(search, es);
+    climb(search, es);
+    sample(search, es);
+    return true;
+}
+
+static void centre(const Search *search, double *point) {
+    memcpy(point, lay_out(search, &(Parts){search->state, 0}).centre,
+           search->problem.genes * sizeof *point);
+}
+
+const Optimizer es_optimizer = {
+    .name = "es",
+    .keys = "learning_rate",
+    .settle = settle,
+    .state_count = state_count,
+    .start = start,
+    .advance = advance,
+    .centre = centre,
+};

@@ -1,0 +1,123 @@
+// Particle swarm optimisation, with the constriction of Clerc and Kennedy (2002) and neighbours on
+// a ring. Now and then the particles pause and their memories are scored again; otherwise one lucky
+// trial would attract the swarm for ever.
+#include <string.h>
+
+#include "engine/world/optimizers/optimizer.h"
+
+enum { REACH = 2, REVIEW_EVERY = 5 }; // neighbours on each side; generations
+
+static const double INERTIA = 0.7298, ATTRACTION = 1.49618;
+
+typedef struct {
+    double *positions, *velocities, *memories; // [size][genes]
+    double *scores, *reviews;                  // [size]: a memory's fitness, and its rescorings
+} Swarm;
+
+static Swarm lay_out(const Search *search, Parts *parts) {
+    size_t all = search->size * search->problem.genes;
+    Swarm swarm;
+    swarm.positions = parts_take(parts, all);
+    swarm.velocities = parts_take(parts, all);
+    swarm.memories = parts_take(parts, all);
+    swarm.scores = parts_take(parts, search->size);
+    swarm.reviews = parts_take(parts, search->size);
+    return swarm;
+}
+
+static size_t state_count(const Search *search) {
+    Parts parts = {0};
+    lay_out(search, &parts);
+    return parts.taken;
+}
+
+static bool settle(Config *config, size_t genes, Error *err) {
+    (void)genes, (void)err;
+    setting_or(&config->evolve.sigma, 0.2);
+    return true;
+}
+
+static void copy_all(const Search *search, double *to, const double *from) {
+    memcpy(to, from, search->size * search->problem.genes * sizeof *to);
+}
+
+static void start(Search *search) {
+    Swarm swarm = lay_out(search, &(Parts){search->state, 0});
+    search_scatter(search);
+    copy_all(search, swarm.positions, search->members);
+    for (size_t i = 0; i < search->size; i++)
+        swarm.scores[i] = NAN;
+}
+
+static bool is_review(size_t generation) {
+    return generation % REVIEW_EVERY == REVIEW_EVERY - 1;
+}
+
+// The score that made a memory was selected for being high, so the first review replaces it.
+static void review(Swarm swarm, Ranked scored) {
+    double *score = &swarm.scores[scored.index], reviews = ++swarm.reviews[scored.index];
+    bool replaces = reviews == 1 || !isfinite(*score);
+    *score = replaces ? scored.fitness : *score + (scored.fitness - *score) / reviews;
+}
+
+static void remember(const Search *search, Swarm swarm, Ranked scored) {
+    size_t i = scored.index, genes = search->problem.genes;
+    if (is_fitter(swarm.scores[i], scored.fitness))
+        return;
+    memcpy(swarm.memories + i * genes, swarm.positions + i * genes, genes * sizeof(double));
+    swarm.scores[i] = scored.fitness;
+    swarm.reviews[i] = 0;
+}
+
+static size_t best_neighbour(const Search *search, Swarm swarm, size_t i) {
+    size_t best = i;
+    for (size_t step = 0; step <= 2 * (size_t)REACH; step++) {
+        size_t other = (i + search->size + step - REACH) % search->size;
+        if (is_fitter(swarm.scores[other], swarm.scores[best]))
+            best = other;
+    }
+    return best;
+}
+
+// No gene moves by more than sigma in a generation, and a bound turns it back at half its speed.
+static void fly(const Search *search, Swarm swarm, size_t i) {
+    size_t genes = search->problem.genes;
+    double *position = swarm.positions + i * genes, *velocity = swarm.velocities + i * genes;
+    const double *own = swarm.memories + i * genes;
+    const double *social = swarm.memories + best_neighbour(search, swarm, i) * genes;
+    double limit = search->config->evolve.sigma;
+    Random random = search_random(search, i);
+    for (size_t k = 0; k < genes; k++) {
+        double pull = random_uniform(&random) * (own[k] - position[k]);
+        pull += random_uniform(&random) * (social[k] - position[k]);
+        double speed = fmax(fmin(INERTIA * velocity[k] + ATTRACTION * pull, limit), -limit);
+        double free = position[k] + speed;
+        position[k] = search_clamp(search, k, free);
+        velocity[k] = position[k] == free ? speed : -speed / 2;
+    }
+}
+
+static bool advance(Search *search, Error *err) {
+    (void)err;
+    Swarm swarm = lay_out(search, &(Parts){search->state, 0});
+    for (size_t rank = 0; rank < search->size; rank++) {
+        if (is_review(search->generation - 1))
+            review(swarm, search->ranking[rank]);
+        else
+            remember(search, swarm, search->ranking[rank]);
+    }
+    bool pauses = is_review(search->generation);
+    for (size_t i = 0; !pauses && i < search->size; i++)
+        fly(search, swarm, i);
+    copy_all(search, search->members, pauses ? swarm.memories : swarm.positions);
+    return true;
+}
+
+const Optimizer pso_optimizer = {
+    .name = "pso",
+    .keys = "",
+    .settle = settle,
+    .state_count = state_count,
+    .start = start,
+    .advance = advance,
+};

@@ -1,0 +1,23 @@
+// The host's random streams, addressed as the device's are in simrun/rng.h.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint32_t counter[4], key[2], words[4];
+    int words_left;
+} Random;
+
+// The stream from which an optimizer makes one member of a generation.
+Random random_for_member(uint64_t seed, size_t generation, size_t member);
+
+// Uniform between 0 and 1, both excluded.
+double random_uniform(Random *random);
+double random_normal(Random *random);
+
+// From 0 to count - 1, with a bias below count / 2^32.
+size_t random_index(Random *random, size_t count);
+
+// Random genome `number`: `count` uniform positions.
+void random_genome(uint64_t seed, size_t number, double *positions, size_t count);

@@ -1,0 +1,148 @@
+#include "engine/world/plan.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "engine/world/protocol.h"
+
+enum {
+    WARP = 32,
+    LARGEST_GROUP = 256,
+    REGISTER_BYTES = 1 << 10,
+    GPU_PRIVATE_BYTES = 4 << 10, // per work-item; the driver reserves it for every possible one
+    CPU_COPIED_BYTES = 64 << 10, // a launch copies a private world in and out
+    LOCAL_BYTES_PER_ITEM = 768,  // with more, too few groups fit a multiprocessor
+    LOCAL_BOOKKEEPING = 16 + 4 * LARGEST_GROUP,
+};
+
+static bool check_agents(const Model *model, Error *err) {
+    const Layout *world = model_struct(model, "World"), *agent = model_struct(model, "Agent");
+    if (model->agents > SIMRUN_MOST_AGENTS)
+        return refuse(err, world->origin, "AGENTS is %zu, over the limit of %d", model->agents,
+                      SIMRUN_MOST_AGENTS);
+    static const char start[] = "agents[simrun_i0].";
+    for (size_t i = 0; i < world->fields.count; i++) {
+        const Field *field = &world->fields.items[i];
+        if (strncmp(field->access, start, strlen(start)) == 0 &&
+            field->axes[0].length == model->agents && field->axes[0].stride == agent->bytes)
+            return true;
+    }
+    return refuse(err, world->origin, "World needs the field: Agent agents[AGENTS];");
+}
+
+static size_t slot_bytes(const Model *model, const WorldPlan *plan) {
+    return plan->world_bytes + plan->genome_bytes + scalar_size(model->real);
+}
+
+static size_t local_room(const DeviceInfo *device) {
+    return device->local_memory - LOCAL_BOOKKEEPING;
+}
+
+static size_t largest_group(const DeviceInfo *device) {
+    return min_size(LARGEST_GROUP, device->max_group);
+}
+
+// Agents that outnumber a group take turns, in equal shares.
+static size_t choose_lanes(const Job *job) {
+    const Config *config = &job->config;
+    bool by_agents = config->world.layout == LAYOUT_AUTO
+                         ? job->device_info->is_gpu && config->device.shared != SPACE_PRIVATE
+                         : config->world.layout == LAYOUT_AGENTS;
+    size_t agents = job->model.agents;
+    return by_agents ? divide_up(agents, divide_up(agents, largest_group(job->device_info))) : 1;
+}
+
+// The fewest worlds that fill their warps to nine tenths: small groups spread evenly over the
+// device, and wait less at barriers.
+static size_t choose_group_worlds(const DeviceInfo *device, size_t lanes) {
+    if (!device->is_gpu && lanes == 1)
+        return 1;
+    size_t most = largest_group(device) / lanes, worlds = 1;
+    while (worlds < most && 10 * worlds * lanes < 9 * round_up(worlds * lanes, WARP))
+        worlds++;
+    return min_size(most, round_up(worlds * lanes, WARP) / lanes);
+}
+
+static AddressSpace choose_space(const Job *job, const WorldPlan *plan) {
+    const DeviceInfo *device = job->device_info;
+    size_t bytes = slot_bytes(&job->model, plan);
+    if (plan->lanes == 1)
+        return bytes <= (device->is_gpu ? GPU_PRIVATE_BYTES : CPU_COPIED_BYTES) ? SPACE_PRIVATE
+                                                                                : SPACE_GLOBAL;
+    bool fits = bytes <= local_room(device) && bytes <= LOCAL_BYTES_PER_ITEM * plan->lanes;
+    return fits ? SPACE_LOCAL : SPACE_GLOBAL;
+}
+
+static bool fit_space(const Job *job, WorldPlan *plan, Error *err) {
+    const DeviceInfo *device = job->device_info;
+    Origin origin = config_origin(&job->config, "device.shared");
+    size_t bytes = slot_bytes(&job->model, plan);
+    size_t room = plan->shared == SPACE_LOCAL ? local_room(device)
+                  : device->is_gpu            ? 16 * GPU_PRIVATE_BYTES
+                                              : CPU_PRIVATE_BYTES / 4;
+    if (plan->shared == SPACE_PRIVATE && plan->lanes > 1)
+        return refuse(err, origin,
+                      "with layout = agents, several work-items share a world, so it cannot be "
+                      "private; set one of the two to auto");
+    if (plan->shared != SPACE_GLOBAL && bytes > room)
+        return refuse(err, origin,
+                      "a world and its genome take %s, and that memory has room for %s; use shared "
+                      "= auto",
+                      bytes_text((double)bytes).chars, bytes_text((double)room).chars);
+    if (plan->shared == SPACE_LOCAL)
+        plan->group_worlds = min_size(plan->group_worlds, room / bytes);
+    plan->in_registers = plan->shared == SPACE_PRIVATE && bytes <= REGISTER_BYTES;
+    return true;
+}
+
+// `me` is always private. The finished copies are too, as long as they are small.
+static bool place_copies(const Job *job, WorldPlan *plan, Error *err) {
+    const Layout *agent = model_struct(&job->model, "Agent");
+    size_t turns = divide_up(job->model.agents, plan->lanes);
+    size_t most = CPU_PRIVATE_BYTES / LARGEST_GROUP / 4;
+    if (agent->bytes > most)
+        return refuse(err, agent->origin,
+                      "an Agent takes %s, over the limit of %s; move its large arrays into World",
+                      bytes_text((double)agent->bytes).chars, bytes_text((double)most).chars);
+    if (turns > 1 && turns * agent->bytes > GPU_PRIVATE_BYTES)
+        plan->spill_bytes = plan->lanes * turns * agent->bytes;
+    return true;
+}
+
+bool world_plan(Job *job, WorldPlan *plan, Error *err) {
+    const Model *model = &job->model;
+    Config *config = &job->config;
+    TRY(check_agents(model, err));
+    size_t word = scalar_size(model->real);
+    *plan = (WorldPlan){.lanes = choose_lanes(job),
+                        .world_bytes = round_up(model_struct(model, "World")->bytes, word),
+                        .genome_bytes = round_up(model_struct(model, "Genome")->bytes, word)};
+    plan->group_worlds = choose_group_worlds(job->device_info, plan->lanes);
+    plan->shared =
+        config->device.shared == SPACE_AUTO ? choose_space(job, plan) : config->device.shared;
+    TRY(fit_space(job, plan, err) && place_copies(job, plan, err));
+    config->device.shared = plan->shared;
+    config->world.layout = plan->lanes > 1 ? LAYOUT_AGENTS : LAYOUT_WORLDS;
+    return true;
+}
+
+void world_plan_write(const Model *model, const WorldPlan *plan, Source *source) {
+    model_write(model, source);
+    model_write_end(model, source);
+    const struct {
+        const char *name;
+        size_t value;
+    } macros[] = {
+        {"AGENTS", model->agents},
+        {"LANES", plan->lanes},
+        {"GROUP_WORLDS", plan->group_worlds},
+        {"IN_REGISTERS", plan->in_registers},
+        {"SPILLS", plan->spill_bytes > 0},
+        {"HAS_interact", model_function(model, "interact") != NULL},
+        {"HAS_advance", model_function(model, "advance") != NULL},
+        {"HAS_done", model_function(model, "done") != NULL},
+    };
+    for (size_t i = 0; i < LENGTH(macros); i++)
+        source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
+    source_include(source, "engine/world/rollout.cl");
+}

@@ -1,0 +1,20 @@
+// How worlds lie on the device. The layout follows from the model and the type of device, never
+// from the number of genomes or trials, so a genome's score does not depend on its company.
+#pragma once
+
+#include "engine/job.h"
+
+typedef struct {
+    size_t lanes;        // work-items for each world
+    size_t group_worlds; // a work-group has lanes * group_worlds work-items
+    AddressSpace shared;
+    bool in_registers;                // a world and its genome are small and private
+    size_t spill_bytes;               // for each world, if its agents' copies wait in global memory
+    size_t world_bytes, genome_bytes; // in whole words
+} WorldPlan;
+
+// By [world] layout and [device] shared, whose "auto" it replaces in job->config.
+MUST_USE bool world_plan(Job *job, WorldPlan *plan, Error *err);
+
+// Writes the model and the rollout kernels.
+void world_plan_write(const Model *model, const WorldPlan *plan, Source *source);

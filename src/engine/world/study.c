@@ -1,0 +1,69 @@
+#include "engine/world/study.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "engine/world/optimizers/random.h"
+
+bool study_plan(Job *job, Study *study, Error *err) {
+    *study = (Study){.job = job, .rollouts = {.job = job}};
+    TRY(world_plan(job, &study->rollouts.plan, err));
+    TRY(genes_describe(&job->model, study->rollouts.plan.genome_bytes, &study->genes, err));
+    return genome_file_read(job->arena, &job->config, &study->genes, &study->given, err);
+}
+
+bool study_open(Study *study, Demand demand, size_t final_trials, Error *err) {
+    Job *job = study->job;
+    size_t record = job->config.world.record;
+    if (record > final_trials)
+        return refuse(err, config_origin(&job->config, "world.record"),
+                      "record is %zu, but the best genome runs only %zu trials", record,
+                      final_trials);
+    Source source = source_new(job->arena);
+    world_plan_write(&job->model, &study->rollouts.plan, &source);
+    TRY(trajectory_plan(job, &study->recorder, &source, err));
+    size_t wave = min_size(demand.worlds, rollouts_largest_wave(job, &study->rollouts.plan));
+    TRY(rollouts_open(&study->rollouts, &source, demand.genomes, max_size(wave, record), err));
+    return trajectory_open(job, &study->recorder, demand.result_bytes, err);
+}
+
+void study_genome(const Study *study, size_t number, double *positions, void *genome) {
+    const Genes *genes = &study->genes;
+    if (study->given.count) {
+        memcpy(genome, study->given.bytes + number * genes->bytes, genes->bytes);
+        return;
+    }
+    random_genome(study->job->config.run.seed, number, positions, genes->count);
+    genes_to_genome(genes, positions, genome);
+}
+
+bool study_save_score(Study *study, const char *name, double score, Error *err) {
+    Variable *variable;
+    Field field = {.name = name, .type = SCALAR_DOUBLE};
+    return result_add(study->job->result, "best", NULL, &field, &variable, err) &&
+           result_write(variable, 0, 1, &score, err);
+}
+
+static bool describe_run(const Study *study, Error *err) {
+    Job *job = study->job;
+    const Rollouts *rollouts = &study->rollouts;
+    const struct {
+        const char *name;
+        uint64_t count;
+    } counts[] = {
+        {"agents", job->model.agents},           {"genes", study->genes.count},
+        {"trials", job->config.world.trials},    {"sampling_trials", rollouts->trials_scored},
+        {"sampling_steps", rollouts->steps_run}, {"sampling_non_finite", rollouts->non_finite},
+    };
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        TRY(result_set_count(job->result, counts[i].name, counts[i].count, err));
+    job->seconds.sampling = rollouts->seconds;
+    return true;
+}
+
+bool study_conclude(Study *study, Contest best, double fitness, Error *err) {
+    TRY(result_put_struct(study->job->result, "best", study->genes.layout, best.genomes, err));
+    TRY(study_save_score(study, "fitness", fitness, err));
+    TRY(trajectory_record(&study->rollouts, &study->recorder, best, err));
+    return describe_run(study, err);
+}

@@ -1,0 +1,43 @@
+// What evaluation and evolution share: the model on the device, its genes, and the result.
+#pragma once
+
+#include "engine/world/genome_file.h"
+#include "engine/world/trajectory.h"
+
+typedef struct {
+    Job *job;
+    Rollouts rollouts;
+    Genes genes;
+    Genomes given; // by [world] genomes
+    Recorder recorder;
+} Study;
+
+// What a study asks of the device and the disk.
+typedef struct {
+    size_t genomes; // the most in one contest
+    size_t worlds;  // likewise
+    double result_bytes;
+} Demand;
+
+// Lays the worlds out, and reads the genomes that were given.
+MUST_USE bool study_plan(Job *job, Study *study, Error *err);
+
+// Builds the kernels and creates the result. The best genome will meet `final_trials` trials.
+MUST_USE bool study_open(Study *study, Demand demand, size_t final_trials, Error *err);
+
+// Stores /best/NAME.
+MUST_USE bool study_save_score(Study *study, const char *name, double score, Error *err);
+
+// Stores the contest's one genome as the best, records its trials, and describes the run.
+MUST_USE bool study_conclude(Study *study, Contest best, double fitness, Error *err);
+
+// The two kinds of study.
+MUST_USE bool study_evaluate(Study *study, Error *err);
+MUST_USE bool study_evolve(Study *study, Error *err);
+
+// The first step of study_evolve: refuses what it cannot do, and replaces each "auto".
+MUST_USE bool study_settle_evolution(Study *study, Error *err);
+
+// Writes genome `number` of an evaluation: a given one, or a random one. `positions` is scratch
+// for genes.count numbers.
+void study_genome(const Study *study, size_t number, double *positions, void *genome);

@@ -1,0 +1,89 @@
+#include "engine/world/trajectory.h"
+
+#include "base/numbers.h"
+#include "model/glue/fields.h"
+
+enum { EMIT_GROUP = 32 };
+
+bool trajectory_plan(Job *job, Recorder *recorder, Source *source, Error *err) {
+    const Config *config = &job->config;
+    const Layout *world = model_struct(&job->model, "World");
+    TRY(recorder_check_saved(config, &world, 1, err));
+    if (config->world.record == 0)
+        return true;
+    size_t *offsets;
+    TRY(recorder_add_struct(job, recorder, "trajectory", world, &offsets, err));
+    glue_write_emit(world, "global", offsets, source);
+    source_include(source, "engine/world/emit.cl");
+    LeadingAxes axes = {2, {"trial", "step"}, {config->world.record, config->world.steps}, 0};
+    recorder_plan(recorder, axes, 0);
+    return true;
+}
+
+bool trajectory_open(Job *job, Recorder *recorder, double bytes, Error *err) {
+    if (job->config.world.record == 0)
+        return job_create_result(job, bytes, err);
+    BufferRequest batch = {&recorder->batch, (double)recorder->item_bytes * (double)recorder->room,
+                           "one step of the recorded trials"};
+    TRY(device_allocate(job->device, &batch, 1, config_origin(&job->config, "world.record"), err));
+    return destination_check_room(job->destination, bytes, err) &&
+           recorder_open(job, recorder, err);
+}
+
+static bool fill_batch(Rollouts *rollouts, const Recorder *recorder, Kernel *emit, uint32_t length,
+                       Error *err) {
+    uint32_t worlds = rollouts->wave.worlds, room = (uint32_t)recorder->room;
+    for (uint32_t at = 0; at < length; at++) {
+        const Argument arguments[] = {
+            BUFFER_ARGUMENT(rollouts->worlds),
+            BUFFER_ARGUMENT(recorder->batch),
+            VALUE_ARGUMENT(worlds),
+            VALUE_ARGUMENT(room),
+            VALUE_ARGUMENT(length),
+            VALUE_ARGUMENT(at),
+        };
+        TRY(rollouts_advance(rollouts, 1, err));
+        TRY(kernel_launch(emit, (Grid){worlds, EMIT_GROUP}, arguments, LENGTH(arguments), err));
+    }
+    return true;
+}
+
+static bool record_steps(Rollouts *rollouts, Recorder *recorder, Error *err) {
+    Kernel *emit;
+    TRY(program_kernel(rollouts->program, "simrun_emit", &emit, err));
+    size_t steps = rollouts->wave.steps;
+    Progress progress = progress_start("Recording", "steps", (double)steps);
+    for (size_t first = 0, count; first < steps; first += count) {
+        count = min_size(recorder->axes.batch_length, steps - first);
+        TRY(fill_batch(rollouts, recorder, emit, (uint32_t)count, err));
+        TRY(recorder_take_batch(recorder, first, count, err));
+        progress_show(&progress, (double)(first + count));
+    }
+    progress_finish(&progress);
+    return true;
+}
+
+static bool save_steps_run(Rollouts *rollouts, Error *err) {
+    Job *job = rollouts->job;
+    size_t worlds = rollouts->wave.worlds;
+    int32_t *steps_run;
+    TRY(NEW(job->arena, steps_run, worlds, err) && rollouts_fetch_courses(rollouts, err));
+    for (size_t i = 0; i < worlds; i++)
+        steps_run[i] = rollouts->fetched_courses[i].steps_run;
+    Field field = {.name = "steps_run",
+                   .type = SCALAR_INT,
+                   .rank = 1,
+                   .axes = {{.name = "trial", .length = worlds}}};
+    Variable *variable;
+    return result_add(job->result, "trajectory", NULL, &field, &variable, err) &&
+           result_write(variable, 0, 1, steps_run, err);
+}
+
+bool trajectory_record(Rollouts *rollouts, Recorder *recorder, Contest contest, Error *err) {
+    size_t worlds = rollouts->job->config.world.record;
+    if (worlds == 0)
+        return true;
+    TRY(rollouts_begin(rollouts, contest, worlds, err));
+    bool recorded = record_steps(rollouts, recorder, err);
+    return recorder_wait(recorder, err) && recorded && save_steps_run(rollouts, err);
+}
