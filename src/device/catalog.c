@@ -124,6 +124,9 @@ static bool enlarge_thread_stacks(Error *err) {
 
 bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
     TRY(enlarge_thread_stacks(err));
+    // For groups of two, PoCL copies the kernel instead of looping, and aborts on some barriers.
+    if (setenv("POCL_FULL_REPLICATION_THRESHOLD", "1", 0) != 0)
+        return fail(err, "out of memory");
     *catalog = (Catalog){0};
     cl_uint count = 0;
     cl_int code = clGetPlatformIDs(0, NULL, &count);
