@@ -24,15 +24,17 @@ LIBS="$HDF5_LIBS $INIH_LIBS $JANSSON_LIBS $LIBS -lm"
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([H5DSset_scale], [hdf5_hl], [], [SIMRUN_MISSING([HDF5's high-level library], [libhdf5-dev])])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [SIMRUN_MISSING([libcsv], [libcsv-dev])])
+AC_SEARCH_LIBS([dsyev_], [lapack openblas], [], [SIMRUN_MISSING([LAPACK], [liblapack-dev])])
 AC_SEARCH_LIBS([clGetPlatformIDs], [OpenCL], [], [SIMRUN_MISSING([The OpenCL ICD loader], [ocl-icd-opencl-dev])])
 AC_CHECK_HEADER([CL/cl.h], [], [SIMRUN_MISSING([CL/cl.h], [opencl-headers])], [#define CL_TARGET_OPENCL_VERSION 120])
 
-# Philox runs on the device, so its headers are embedded as text and only their place matters.
+# Philox's headers are also embedded as text, for the device, so their place matters.
 AC_ARG_WITH([random123],
     [AS_HELP_STRING([--with-random123=DIR], [the folder that holds Random123/philox.h @<:@/usr/include@:>@])],
     [], [with_random123=/usr/include])
 AS_IF([test -f "$with_random123/Random123/philox.h"], [],
     [SIMRUN_MISSING([Random123 (see --with-random123)], [librandom123-dev])])
+CPPFLAGS="$CPPFLAGS -idirafter $with_random123"
 AC_SUBST([RANDOM123_DIR], [$with_random123])
 
 AC_CONFIG_FILES([Makefile])

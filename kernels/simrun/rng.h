@@ -16,23 +16,13 @@
 #include <Random123/philox.h>
 // clang-format on
 
-// Results depend on these numbers: add to the end.
+// Results depend on these numbers: add to the end. Those from 128 up are the world kind's.
 enum {
     SIMRUN_PURPOSE_START,
     SIMRUN_PURPOSE_TRANSITION,
     SIMRUN_PURPOSE_PREDICT,
     SIMRUN_PURPOSE_RESAMPLE,
     SIMRUN_PURPOSE_TRIAL,
-    SIMRUN_PURPOSE_WORLD_RESET,
-    SIMRUN_PURPOSE_WORLD_AGENT,
-    SIMRUN_PURPOSE_WORLD_ADVANCE,
-    SIMRUN_PURPOSE_WORLD_FITNESS,
-    SIMRUN_PURPOSE_HELD_OUT_RESET,
-    SIMRUN_PURPOSE_HELD_OUT_AGENT,
-    SIMRUN_PURPOSE_HELD_OUT_ADVANCE,
-    SIMRUN_PURPOSE_HELD_OUT_FITNESS,
-    SIMRUN_PURPOSE_GENOME,
-    SIMRUN_PURPOSE_OPTIMIZER,
 };
 
 typedef struct {

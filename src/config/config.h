@@ -57,7 +57,7 @@ typedef struct {
         size_t patience; // 0: never stop early
     } anneal;
     struct {
-        size_t steps, trials, record, population;
+        size_t steps, trials, trial_set, record, population;
         const char *genomes; // a path, or NULL for random ones
         WorldLayout layout;
     } world;

@@ -12,7 +12,7 @@ enum { BAR_WIDTH = 20 };
 
 Progress progress_start(const char *stage, const char *unit, double total) {
     double now = clock_seconds();
-    return (Progress){stage, unit, total, now, now, isatty(STDERR_FILENO)};
+    return (Progress){stage, unit, total, now, now, isatty(STDERR_FILENO), ""};
 }
 
 // A log's lines thin out as the stage goes on, from one in 10 s to one in 10 min.
@@ -31,9 +31,10 @@ void progress_show(Progress *progress, double done) {
     if (progress->on_terminal)
         snprintf(bar, sizeof bar, "[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH),
                  "####################");
-    snprintf(line, sizeof line, "%s %s%3.0f%%, %.3g %s/s, %s left", progress->stage, bar,
+    snprintf(line, sizeof line, "%s %s%3.0f%%, %.3g %s/s, %s left%s%s", progress->stage, bar,
              floor(100 * share), done / elapsed, progress->unit,
-             duration_text(elapsed * (1 - share) / share).chars);
+             duration_text(elapsed * (1 - share) / share).chars, *progress->remark ? "; " : "",
+             progress->remark);
     if (progress->on_terminal)
         log_transient(line);
     else

@@ -8,6 +8,7 @@ typedef struct {
     double total;
     double started, last_shown;
     bool on_terminal;
+    char remark[48]; // ends the line, unless it is empty
 } Progress;
 
 Progress progress_start(const char *stage, const char *unit, double total);

@@ -56,7 +56,7 @@ static const StructRule world_structs[] = {
     {.name = "World", .output_names = "trial step steps_run", .required = true},
     {.name = "Genome",
      .marks = "LOWER UPPER BETWEEN",
-     .output_names = "fitness",
+     .output_names = "fitness test_fitness test_standard_error",
      .may_be_empty = true},
     {0},
 };
