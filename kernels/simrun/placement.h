@@ -22,23 +22,23 @@ SIMRUN_INLINE bool simrun_draw_centre(Rng *rng, Shape *shape, Shape region) {
 // clear of shapes 0 to count - 1. The model's function `Shape shape_of(..., int i)` gives those; it
 // is passed the arguments that follow it. If there is no room, the run fails, and later calls
 // return at once.
-#define place_apart(c, shape, region, count, shape_of, ...)                                      \
-    ({                                                                                           \
-        Context *simrun_c = c;                                                                   \
-        Shape simrun_new = shape, simrun_region = region;                                        \
-        int simrun_count = count, simrun_clear = -1;                                             \
-        for (int simrun_draw = 0; simrun_clear < simrun_count && !simrun_c->simrun_failure;      \
-             simrun_draw++) {                                                                    \
-            if (!simrun_draw_centre(simrun_c->rng, &simrun_new, simrun_region))                  \
-                fail_run(simrun_c, "place_apart was given a shape larger than its region");      \
-            if (simrun_draw == SIMRUN_PLACEMENT_DRAWS)                                           \
-                fail_run(simrun_c, "place_apart found no room in 1000 draws; "                   \
-                                   "use fewer or smaller shapes, or a larger region");           \
-            for (simrun_clear = 0; simrun_clear < simrun_count; simrun_clear++)                  \
-                if (shapes_overlap(simrun_new, shape_of(__VA_ARGS__, simrun_clear)))             \
-                    break;                                                                       \
-        }                                                                                        \
-        simrun_new.centre;                                                                       \
+#define place_apart(c, shape, region, count, shape_of, ...)                                 \
+    ({                                                                                      \
+        Context *simrun_c = c;                                                              \
+        Shape simrun_new = shape, simrun_region = region;                                   \
+        int simrun_count = count, simrun_clear = -1;                                        \
+        for (int simrun_draw = 0; simrun_clear < simrun_count && !simrun_c->simrun_failure; \
+             simrun_draw++) {                                                               \
+            if (!simrun_draw_centre(simrun_c->rng, &simrun_new, simrun_region))             \
+                fail_run(simrun_c, "place_apart was given a shape larger than its region"); \
+            if (simrun_draw == SIMRUN_PLACEMENT_DRAWS)                                      \
+                fail_run(simrun_c, "place_apart found no room in 1000 draws; "              \
+                                   "use fewer or smaller shapes, or a larger region");      \
+            for (simrun_clear = 0; simrun_clear < simrun_count; simrun_clear++)             \
+                if (shapes_overlap(simrun_new, shape_of(__VA_ARGS__, simrun_clear)))        \
+                    break;                                                                  \
+        }                                                                                   \
+        simrun_new.centre;                                                                  \
     })
 
 #endif
