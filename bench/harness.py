@@ -19,6 +19,8 @@ PATIENCE_SECONDS = 30  # no repeat starts after this long
 # Millions of draws would show any fixed-length warm-up's last trace. In standard deviations.
 NEGLIGIBLE_ERROR = 0.02
 
+ANSWER_GROUPS = ("mean", "standard_error", "best", "evaluation", "evolution")
+
 T = TypeVar("T")
 
 
@@ -31,6 +33,7 @@ class Run:
     seconds: float  # of the whole process
     attributes: dict[str, Any]
     draws: dict[str, Array]  # (chain, draw, ...)
+    datasets: dict[str, Array]  # of the ANSWER_GROUPS, by path
 
     @property
     def device(self) -> str:
@@ -95,9 +98,12 @@ def timed(command: list[str], environment: dict[str, str]) -> float:
 def take_run(path: Path, seconds: float) -> Run:
     with h5py.File(path) as file:
         attributes = {name: np.asarray(value).flat[0] for name, value in file.attrs.items()}
-        draws = {name: field[...] for name, field in file["posterior"].items() if field.ndim > 1}
+        posterior = file.get("posterior", {})
+        draws = {name: field[...] for name, field in posterior.items() if field.ndim > 1}
+        groups = [file[name] for name in ANSWER_GROUPS if name in file]
+        datasets = {field.name[1:]: field[...] for group in groups for field in group.values()}
     path.unlink()
-    return Run(seconds, attributes, draws)
+    return Run(seconds, attributes, draws, datasets)
 
 
 def checked(run: Run, answers: Mapping[str, Answer]) -> Run:

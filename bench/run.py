@@ -8,10 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from families import gradients, posterior
+from families import gradients, posterior, trial
 from harness import ROOT, Bench, BenchError
 
-BENCHMARKS = posterior.BENCHMARKS | gradients.BENCHMARKS
+BENCHMARKS = posterior.BENCHMARKS | gradients.BENCHMARKS | trial.BENCHMARKS
 
 
 def parse_arguments() -> argparse.Namespace:

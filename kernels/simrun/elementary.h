@@ -137,6 +137,19 @@ SIMRUN_INLINE real simrun_log1p_square(real x) {
     return (large ? 2 : 1) * simrun_log1p(large ? simrun_abs(x) : x * x);
 }
 
+// The cosine and sine of an angle within pi of 0, to a few roundings of 1. Taylor's series give
+// those of half the angle.
+SIMRUN_INLINE real2 simrun_on_circle(real angle) {
+    real halved = angle / 2, square = halved * halved, cosine = 1, sine = 1;
+#pragma unroll
+    for (int k = SIMRUN_DOUBLE ? 20 : 12; k > 0; k -= 2) {
+        cosine = 1 - cosine * (square * ((real)1 / ((k - 1) * k)));
+        sine = 1 - sine * (square * ((real)1 / (k * (k + 1))));
+    }
+    sine *= halved;
+    return (real2)((cosine - sine) * (cosine + sine), 2 * sine * cosine);
+}
+
 // A product and a quotient in which a zero factor or numerator wins, as in 0 log 0.
 SIMRUN_INLINE real simrun_times(real factor, real x) {
     return factor == 0 ? 0 : factor * x;

@@ -7,7 +7,7 @@
 #ifndef SIMRUN_RNG_H
 #define SIMRUN_RNG_H
 
-#include <simrun/core.h>
+#include <simrun/elementary.h>
 
 // clang-format off
 #include <Random123/features/openclfeatures.h>
@@ -107,10 +107,10 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
     rng->normal = radius * native_sin(angle);
     return radius * native_cos(angle);
 #else
-    real radius = sqrt(-2 * log(u));
-    radius = SIMRUN_MIRROR(rng, radius, -radius);
-    rng->normal = radius * sin(angle);
-    return radius * cos(angle);
+    real radius = sqrt(-2 * simrun_log(u));
+    real2 point = simrun_on_circle(angle) * SIMRUN_MIRROR(rng, radius, -radius);
+    rng->normal = point.y;
+    return point.x;
 #endif
 }
 

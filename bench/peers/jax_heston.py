@@ -1,0 +1,64 @@
+"""A European call by the scheme of models/heston.cl, in JAX: FOLDER DATA PATHS STEPS REPEATS.
+
+Compiling is not timed. Unrolling the loop lets XLA keep a path in registers for several steps.
+"""
+
+import json
+import sys
+import time
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from peers.result import save
+
+UNROLLINGS = (1, 8)
+
+
+def pricer(data: dict[str, float], paths: int, steps: int, unroll: int) -> Any:
+    rate, rho, maturity = data["rate"], data["rho"], data["option_maturity"]
+    dt = maturity / steps
+
+    def step(state: tuple[Any, Any], keys: Any) -> tuple[tuple[Any, Any], None]:
+        x, v = state
+        z1, z2 = jax.random.normal(keys[0], (paths,)), jax.random.normal(keys[1], (paths,))
+        variance = jnp.maximum(v, 0) * dt
+        sd = jnp.sqrt(variance)
+        x += rate * dt - variance / 2 + sd * z1
+        v += data["kappa"] * (data["theta"] * dt - variance)
+        v += sd * data["sigma"] * (rho * z1 + (1 - rho**2) ** 0.5 * z2)
+        return (x, v), None
+
+    def price(key: Any) -> tuple[Any, Any]:
+        start = jnp.zeros(paths), jnp.full(paths, data["v0"], jnp.float32)
+        (x, _), _ = jax.lax.scan(step, start, jax.random.split(key, (steps, 2)), unroll=unroll)
+        gain = data["spot"] * jnp.exp(x) - data["option_strike"]
+        payments = jnp.exp(-rate * maturity) * jnp.maximum(gain, 0)
+        return payments.mean(), payments.std() / paths**0.5
+
+    return jax.jit(price).lower(jax.random.key(0)).compile()
+
+
+def main(folder: str, data: dict[str, float], paths: int, steps: int, repeats: int) -> None:
+    for unroll in UNROLLINGS:
+        price = pricer(data, paths, steps, unroll)
+        for seed in range(1, repeats + 1):
+            key = jax.block_until_ready(jax.random.key(seed))
+            start = time.perf_counter()
+            mean, error = jax.block_until_ready(price(key))
+            seconds = time.perf_counter() - start
+            save(
+                folder,
+                f"{unroll}-{seed}",
+                {},
+                {"mean/price": mean, "standard_error/price": error},
+                software=f"JAX {jax.__version__}",
+                unroll=unroll,
+                trials=paths,
+                seconds_sampling=seconds,
+            )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], json.loads(sys.argv[2]), *map(int, sys.argv[3:]))

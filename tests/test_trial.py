@@ -1,0 +1,315 @@
+"""The trial kind's machinery, against NumPy on the same trials and against exact answers."""
+
+import csv
+import io
+from fractions import Fraction
+
+import h5py
+import numpy as np
+import pytest
+from scipy import stats
+
+HEAD = "#include <simrun/trial.h>\n"
+HOOK = "void trial(Outcome *out, global const Data *d, Context *c)"
+
+ASSORTED = f"""{HEAD}
+typedef struct {{ real unit; }} Data;
+typedef struct {{ real x; int k; }} Part;
+typedef struct {{
+    real normal, uniform, far, tiny, weight, gappy, never, fixed;
+    int die;
+    uint number;
+    bool heads;
+    Part parts[2];
+}} Outcome;
+{HOOK} {{
+    out->normal = rng_normal(c->rng);
+    out->uniform = rng_uniform(c->rng);
+    out->far = 1e6 + rng_normal(c->rng);
+    out->tiny = d->unit * exp(rng_normal(c->rng));
+    out->weight = exp(-2 * out->normal);
+    out->gappy = out->uniform < 0.1 ? NAN : out->uniform < 0.2 ? -INFINITY : out->normal;
+    out->never = NAN;
+    out->fixed = 0.1;
+    out->die = rng_int(c->rng, 6);
+    out->number = c->world + 4000000000U;
+    out->heads = rng_bernoulli(c->rng, 0.3);
+    for (int i = 0; i < 2; i++)
+        out->parts[i] = (Part){{rng_exponential(c->rng, i + 1), out->parts[i].k - i}};
+}}
+"""
+FINITE = ["normal", "uniform", "far", "tiny", "fixed", "die", "heads", "parts_x", "parts_k"]
+TRIALS, QUANTILES = 40_002, [0.001, 0.25, 0.5, 0.99]
+ASKED = f"""
+[data]
+unit = 1e-30
+[trial]
+trials = {TRIALS}
+save = {TRIALS}
+quantiles = {str(QUANTILES)[1:-1]}
+"""
+
+# The mean of exp(z) is sqrt(e), and it is skewed.
+SIMPLE = f"""{HEAD}
+typedef struct {{ real chance DEFAULT(0.5); int fails_from DEFAULT(-1); }} Data;
+typedef struct {{ real y; bool event; }} Outcome;
+{HOOK} {{
+    out->y = exp(rng_normal(c->rng));
+    out->event = rng_uniform(c->rng) < d->chance;
+    if (d->fails_from >= 0 && c->world >= d->fails_from) {{
+        fail_run(c, c->world == d->fails_from ? "100% \\"full\\"" : "a later trial");
+        fail_run(c, "a later call");
+    }}
+}}
+"""
+
+
+@pytest.fixture(scope="module")
+def plain(module_simrun):
+    return module_simrun.model(ASSORTED, ini=ASKED)
+
+
+@pytest.fixture(scope="module")
+def paired(module_simrun):
+    """In double precision, where the squares of `tiny` are below the least double."""
+    settings = ["trial.antithetic=yes", "device.precision=double", "data.unit=1e-200"]
+    return module_simrun.model(ASSORTED, *settings, ini=ASKED)
+
+
+@pytest.fixture(params=["plain", "paired"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+def samples(run, name):
+    return run[f"samples/{name}"].astype(np.longdouble)
+
+
+def test_moments_match_the_saved_trials(either):
+    for name in FINITE:
+        x = samples(either, name)
+        units = (x[::2] + x[1::2]) / 2 if either.attrs["antithetic"] else x
+        sd = (x - x[0]).std(axis=0, ddof=1)
+        error = (units - units[0]).std(axis=0, ddof=1) / np.sqrt(len(units))
+        off = np.abs(either[f"mean/{name}"] - x.mean(axis=0))
+        assert np.all(off <= 1e-13 * np.abs(x).max()), name
+        assert np.all(np.abs(either[f"standard_deviation/{name}"] - sd) <= 1e-6 * sd), name
+        assert np.all(np.abs(either[f"standard_error/{name}"] - error) <= 1e-8 * sd), name
+        assert np.all(either[f"minimum/{name}"] == x.min(axis=0)), name
+        assert np.all(either[f"maximum/{name}"] == x.max(axis=0)), name
+        assert np.all(either[f"non_finite/{name}"] == 0), name
+
+
+def test_saved_trials_are_numbered_and_start_zeroed(plain):
+    assert np.array_equal(plain["samples/number"], np.arange(TRIALS) + 4_000_000_000)
+    assert np.all(plain["samples/parts_k"] == [0, -1])
+    assert stats.kstest(plain["samples/normal"], "norm").pvalue > 1e-4
+
+
+def test_antithetic_twins_mirror_each_other(paired):
+    for name, total in {"normal": 0, "uniform": 1, "die": 5}.items():
+        x = paired[f"samples/{name}"]
+        assert np.all(x[::2] + x[1::2] == total), name
+    assert stats.kstest(paired["samples/parts_x"][1::2, 0], "expon").pvalue > 1e-4
+
+
+def test_non_finite_trials_are_counted_and_left_out(either):
+    x = samples(either, "gappy").reshape(-1, 2 if either.attrs["antithetic"] else 1)
+    kept = x[np.isfinite(x).all(axis=1)]
+    assert either["non_finite/gappy"] == TRIALS - kept.size > 0
+    assert either["mean/gappy"] == pytest.approx(float(kept.mean()), abs=1e-12)
+    assert np.isnan([either[f"{group}/never"] for group in ("mean", "standard_error")]).all()
+    assert np.isnan(either["quantiles/never"]).all()
+    assert f"never (and 1 more) is NaN or infinite in {TRIALS} of {TRIALS}" in either.stderr
+
+
+def test_quantiles_are_exact(either):
+    for name in [*FINITE, "gappy"]:
+        x = either[f"samples/{name}"].astype(float)
+        x = x[np.isfinite(x)] if name == "gappy" else x
+        exact = np.quantile(x, QUANTILES, axis=0, method="inverted_cdf")
+        assert np.array_equal(either[f"quantiles/{name}"], exact.T), name
+
+
+def test_histograms_count_every_finite_trial(either):
+    for name in [*FINITE[:-2], "gappy"]:
+        x, edges = either[f"samples/{name}"].astype(float), either[f"histogram/{name}_edges"]
+        x = x[np.isfinite(x)]
+        assert np.array_equal(either[f"histogram/{name}"], np.histogram(x, edges)[0]), name
+        assert either[f"histogram/{name}_underflow"] == np.sum(x < edges[0]), name
+        assert either[f"histogram/{name}_overflow"] == np.sum(x > edges[-1]), name
+        assert either[f"histogram/{name}"].sum() > 0.999 * len(x), name
+    assert list(either["histogram/die_edges"][:3]) == [-0.5, 0.5, 1.5]
+
+
+def test_weighted_histograms_over_a_given_range(simrun):
+    run = simrun.model(ASSORTED, "trial.weight=weight", "histogram.parts=0.5, 2", ini=ASKED)
+    edges, weights = run["histogram/parts_x_edges"], run["samples/weight"].astype(float)
+    assert np.array_equal(edges, np.linspace(0.5, 2, 65))
+    for i, x in enumerate(run["samples/parts_x"].T):
+        exact = np.histogram(x, edges, weights=weights)[0]
+        assert run["histogram/parts_x"][i] == pytest.approx(exact, rel=1e-5)
+        assert run["histogram/parts_x_underflow"][i] == pytest.approx(weights[x < 0.5].sum(), 1e-5)
+        assert run["histogram/parts_x_overflow"][i] == pytest.approx(weights[x > 2].sum(), 1e-5)
+
+
+def test_launches_and_saving_leave_the_numbers_alone(simrun):
+    """A million trials of this size make several batches, of two lengths while saving."""
+    settings = ["trial.trials=1e6", "trial.weight=weight"]
+    first = simrun.model(ASSORTED, *settings, "trial.save=300001", ini=ASKED)
+    second = simrun.model(ASSORTED, *settings, "run.launch_length=7", ini=ASKED)
+    ours, theirs = first.datasets(), second.datasets()
+    for name, values in theirs.items():
+        assert ours[name][: len(values)] == values, name
+    assert np.array_equal(first["samples/number"], np.arange(300001) + 4_000_000_000)
+
+
+def test_the_stored_configuration_makes_the_same_run(simrun):
+    first = simrun.model(ASSORTED, "histogram.normal=-1, 1", "trial.weight=weight", ini=ASKED)
+    text = first.attrs["configuration"]
+    assert "[mcmc]" not in text
+    assert simrun.run(simrun.write("again.ini", text)).datasets() == first.datasets()
+
+
+def test_a_large_array_with_labels(simrun):
+    source = f"""{HEAD}
+    typedef struct {{ int group[N] CATEGORY(G); }} Data;
+    typedef struct {{ real y[G][700]; }} Outcome;
+    {HOOK} {{
+        for (int g = 0; g < G; g++)
+            for (int i = 0; i < 700; i++)
+                out->y[g][i] = 1000 * g + i + rng_normal(c->rng);
+    }}"""
+    ini = "[trial]\ntrials = 9001\nsave = 9001\nquantiles = 0.3\nbins = 7\n"
+    run = simrun.model(source, ini=ini, data={"group": ["north", "south"]})
+    y = run["samples/y"].astype(float)
+    assert run["mean/y"] == pytest.approx(y.mean(axis=0), abs=1e-9)
+    assert np.array_equal(run["quantiles/y"][..., 0], np.sort(y, axis=0)[2700])
+    assert np.all(run["histogram/y"].sum(axis=-1) == 9001)
+    assert "... and 1360 more" in run.stdout
+    assert simrun.summary(run)["quantities"][-1]["name"] == "y[south][699]"
+
+
+def test_many_trials_far_from_zero_lose_nothing(simrun):
+    source = (
+        HEAD + f"typedef struct {{ real y; }} Outcome; {HOOK} {{ out->y = 8e6 + c->world % 3; }}"
+    )
+    trials = 30_000_001
+    run = simrun.model(source, f"trial.trials={trials}")
+    assert run["mean/y"] == float(8_000_000 + Fraction(trials - 1, trials))
+    assert run["standard_error/y"] == pytest.approx(np.sqrt(2 / 3 / trials), rel=1e-6)
+
+
+def test_intervals_cover_at_their_rate(simrun):
+    """Column j of a trial stands for a run of its own; bench/ does this over 200 seeds."""
+    source = f"""{HEAD} typedef struct {{ real y[2000]; }} Outcome;
+    {HOOK} {{ for (int j = 0; j < 2000; j++) out->y[j] = exp(0.5 * rng_normal(c->rng)); }}"""
+    errors = {}
+    for antithetic in ("no", "yes"):
+        run = simrun.model(source, "trial.trials=4000", f"trial.antithetic={antithetic}")
+        errors[antithetic] = run["standard_error/y"]
+        covered = np.abs(run["mean/y"] - np.exp(0.125)) < 1.96 * errors[antithetic]
+        assert stats.binomtest(int(covered.sum()), 2000, 0.95).pvalue > 1e-4
+    # Twins have correlation -exp(-1/4).
+    ratio = errors["yes"].mean() / errors["no"].mean()
+    assert ratio == pytest.approx(np.sqrt(1 - np.exp(-0.25)), rel=0.01)
+
+
+def test_a_target_error_stops_soon_after_it_is_met(simrun):
+    run = simrun.model(SIMPLE, "trial.target_error=0.004")
+    assert 0.004 / 1.1 < run["standard_error/y"] <= 0.004
+    assert abs(run["mean/y"] - np.exp(0.5)) < 4 * 0.004
+    assert "met the target error of 0.004" in run.stdout
+    paced = simrun.model(SIMPLE, "trial.target_error=0.004", "run.launch_length=3")
+    counted = simrun.model(SIMPLE, f"trial.trials={run.attrs['trials']}")
+    assert run.datasets() == paced.datasets() == counted.datasets()
+
+
+def test_a_target_error_never_stops_on_zero_variance(simrun):
+    settings = ["trial.target_error=0.1", "trial.trials=2e6", "data.chance=0"]
+    run = simrun.model(SIMPLE, *settings)
+    assert (run.attrs["trials"], run.attrs["target_met"]) == (2_000_000, 0)
+    assert "event shows no spread" in run.stderr
+    assert "target error of 0.1 was not reached" in run.stderr
+    assert simrun.model(SIMPLE, *settings, "trial.target_fields=y").attrs["trials"] == 16384
+
+
+def test_a_handful_of_events_draws_a_warning(simrun):
+    run = simrun.model(SIMPLE, "data.chance=4e-6")
+    assert 0 < run["mean/event"] * 1e6 < 10
+    assert "of the variance of event" in run.stderr
+    assert "warning" not in simrun.model(SIMPLE).stderr
+
+
+@pytest.mark.parametrize("first", [0, 777_777])
+def test_a_model_can_fail_the_run(simrun, first):
+    run = simrun.model(SIMPLE, f"data.fails_from={first}", status=1)
+    assert f'model.cl: trial {first} failed: 100% "full"\n' in run.stderr
+    assert not list(simrun.folder.glob("*.h5*"))
+
+
+def test_check_tries_the_model(simrun):
+    config = simrun.configure(SIMPLE)
+    assert "first 1024 trials give finite outcomes" in simrun("check", config).stdout
+    assert "trial 5 failed" in simrun("check", config, "data.fails_from=5", status=1).stderr
+    config = simrun.configure(ASSORTED, ASKED)
+    assert "gappy is not finite in" in simrun("check", config, status=1).stderr
+
+
+def test_the_summary_in_each_format(module_simrun, plain):
+    assert module_simrun("summary", plain.path).stdout == plain.stdout
+    table = module_simrun("summary", plain.path, "--csv").stdout
+    rows = {row["name"]: row for row in csv.DictReader(io.StringIO(table))}
+    assert float(rows["parts_x[1]"]["mean"]) == plain["mean/parts_x"][1]
+    assert float(rows["far"]["q0.1"]) == plain["quantiles/far"][0]
+    assert rows["never"]["mean"] == ""
+    summary = module_simrun.summary(plain)
+    assert summary["run"]["trials"] == TRIALS
+    assert summary["quantities"][0]["standard_error"] == plain["standard_error/normal"]
+    assert "never" in summary["warnings"][0]
+
+
+def test_xarray_opens_every_group(plain):
+    xarray = pytest.importorskip("xarray")
+    with h5py.File(plain.path) as file:
+        groups = {name: xarray.load_dataset(plain.path, group=name) for name in file}
+    assert groups["samples"]["parts_x"].dims == ("trial", "parts_x_dim_0")
+    assert groups["histogram"]["parts_x"].dims == ("parts_x_dim_0", "histogram_bin")
+    assert groups["quantiles"]["die"].sel(quantile="0.25") == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("trial.trials=1e13", "from 1 to 1000000000000"),
+        ("trial.trials=7 trial.antithetic=yes", "must be even, not 7"),
+        ("trial.trials=7 trial.save=8", "cannot save 8 trials out of 7"),
+        ("trial.save=1e12", "would take 13 TB"),
+        ("output.save=y", "none is saved"),
+        ("trial.save=1 output.save=z", "no field 'z' to save; did you mean 'y'?"),
+        ("trial.target_error=0", "a number above 0"),
+        ("trial.target_fields=y", "needs a target_error"),
+        ("trial.target_error=1 trial.target_fields=evnt", "did you mean 'event'?"),
+        ("trial.quantiles=5,95", "'5' does not fit"),
+        ("trial.quantiles=0.9,0.1", "a rising list"),
+        ("trial.weight=w", "no field 'w' in Outcome"),
+        ("trial.weight=y trial.bins=0", "makes no histograms"),
+        ("histogram.y=3,1", "its lower and then its upper end"),
+        ("histogram.y=0,1e39", "both finite"),
+        ("mcmc.draws=5", "a trial model, which has no use for 'draws' in [mcmc]"),
+    ],
+)
+def test_bad_settings_are_refused(simrun, settings, message):
+    assert message in simrun.model(SIMPLE, *settings.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ("real y[100000];", "model.cl:2: Outcome takes"),
+        ("real y, y_edges;", "the field 'y_edges' has the name of another"),
+    ],
+)
+def test_bad_outcomes_are_refused(simrun, fields, message):
+    source = HEAD + f"typedef struct {{ {fields} }} Outcome;\n{HOOK} {{}}"
+    assert message in simrun.model(source, status=2).stderr
