@@ -131,34 +131,31 @@ SIMRUN_INLINE void simrun_respond(Response *response, simrun_touch touch, Body a
 }
 
 // A body that nothing moves needs no sharing.
-#define SIMRUN_CONTACT_LOAD(body, number, body_of, ...)                                   \
-    ({                                                                                    \
-        simrun_contact_load simrun_sum = {0, -1};                                         \
-        for (int simrun_k = 0; simrun_k < simrun_count && body.mass > 0; simrun_k++)      \
-            simrun_add_load(                                                              \
-                &simrun_sum,                                                              \
-                simrun_touch_of(body, number, body_of(__VA_ARGS__, simrun_k), simrun_k)); \
-        simrun_sum;                                                                       \
+#define SIMRUN_CONTACT_LOAD(body, number, body_of, world)                                       \
+    ({                                                                                          \
+        simrun_contact_load simrun_sum = {0, -1};                                               \
+        for (int simrun_k = 0; simrun_k < simrun_count && body.mass > 0; simrun_k++)            \
+            simrun_add_load(&simrun_sum,                                                        \
+                            simrun_touch_of(body, number, body_of(world, simrun_k), simrun_k)); \
+        simrun_sum;                                                                             \
     })
 
-// The Response of body number `self` to all that it touches. The model's function
-// `Body body_of(..., int i)` gives bodies 0 to count - 1; it is passed the arguments that follow
-// it.
-#define resolve_contacts(self, count, body_of, ...)                                             \
-    ({                                                                                          \
-        int simrun_i = self, simrun_count = count;                                              \
-        Body simrun_a = body_of(__VA_ARGS__, simrun_i);                                         \
-        simrun_contact_load simrun_of_a =                                                       \
-            SIMRUN_CONTACT_LOAD(simrun_a, simrun_i, body_of, __VA_ARGS__);                      \
-        Response simrun_response = {.contacts = 0};                                             \
-        for (int simrun_j = 0; simrun_j < simrun_count; simrun_j++) {                           \
-            Body simrun_b = body_of(__VA_ARGS__, simrun_j);                                     \
-            simrun_touch simrun_pair = simrun_touch_of(simrun_a, simrun_i, simrun_b, simrun_j); \
-            if (simrun_pair.contact.gap <= 0)                                                   \
-                simrun_respond(&simrun_response, simrun_pair, simrun_a, simrun_of_a, simrun_b,  \
-                               SIMRUN_CONTACT_LOAD(simrun_b, simrun_j, body_of, __VA_ARGS__));  \
-        }                                                                                       \
-        simrun_response;                                                                        \
+// The Response of body number `self` to all that it touches. The model's `body_of(world, i)` gives
+// bodies 0 to count - 1.
+#define resolve_contacts(self, count, body_of, world)                                              \
+    ({                                                                                             \
+        int simrun_i = self, simrun_count = count;                                                 \
+        Body simrun_a = body_of(world, simrun_i);                                                  \
+        simrun_contact_load simrun_of_a = SIMRUN_CONTACT_LOAD(simrun_a, simrun_i, body_of, world); \
+        Response simrun_response = {.contacts = 0};                                                \
+        for (int simrun_j = 0; simrun_j < simrun_count; simrun_j++) {                              \
+            Body simrun_b = body_of(world, simrun_j);                                              \
+            simrun_touch simrun_pair = simrun_touch_of(simrun_a, simrun_i, simrun_b, simrun_j);    \
+            if (simrun_pair.contact.gap <= 0)                                                      \
+                simrun_respond(&simrun_response, simrun_pair, simrun_a, simrun_of_a, simrun_b,     \
+                               SIMRUN_CONTACT_LOAD(simrun_b, simrun_j, body_of, world));           \
+        }                                                                                          \
+        simrun_response;                                                                           \
     })
 
 #endif

@@ -19,10 +19,9 @@ SIMRUN_INLINE bool simrun_draw_centre(Rng *rng, Shape *shape, Shape region) {
 }
 
 // A centre for `shape`, as a real2: uniform among those that keep it inside the box `region` and
-// clear of shapes 0 to count - 1. The model's function `Shape shape_of(..., int i)` gives those; it
-// is passed the arguments that follow it. If there is no room, the run fails, and later calls
-// return at once.
-#define place_apart(c, shape, region, count, shape_of, ...)                                 \
+// clear of shapes 0 to count - 1, which the model's `shape_of(world, i)` gives. If there is no
+// room, the run fails, and later calls return at once.
+#define place_apart(c, shape, region, count, shape_of, world)                               \
     ({                                                                                      \
         Context *simrun_c = c;                                                              \
         Shape simrun_new = shape, simrun_region = region;                                   \
@@ -35,7 +34,7 @@ SIMRUN_INLINE bool simrun_draw_centre(Rng *rng, Shape *shape, Shape region) {
                 fail_run(simrun_c, "place_apart found no room in 1000 draws; "              \
                                    "use fewer or smaller shapes, or a larger region");      \
             for (simrun_clear = 0; simrun_clear < simrun_count; simrun_clear++)             \
-                if (shapes_overlap(simrun_new, shape_of(__VA_ARGS__, simrun_clear)))        \
+                if (shapes_overlap(simrun_new, shape_of(world, simrun_clear)))              \
                     break;                                                                  \
         }                                                                                   \
         simrun_new.centre;                                                                  \
