@@ -6,11 +6,27 @@
 #include <simrun/context.h>
 #include <simrun/library.h>
 
-// `world` is the chain. `step` counts sweeps, warm-up included.
+// `world` is the chain, and `step` the sweep, of `steps` with warm-up included.
 typedef struct {
     SIMRUN_CONTEXT_MEMBERS;
-    real beta; // 1 unless annealing
     int lane;
+    real beta;
 } Context;
+
+// Waits for the chain's other lanes, and makes their writes to State visible.
+SIMRUN_INLINE void sync_lanes(void) {
+#if SIMRUN_LANES > 1 && SIMRUN_GROUP_CHAINS > 1
+    // Chains in one NVIDIA warp may meet different numbers of times, so each names its own lanes.
+    uint first_lane = get_local_id(0) / SIMRUN_LANES * SIMRUN_LANES;
+    __asm__ volatile("bar.warp.sync %0;" ::"r"(((1u << SIMRUN_LANES) - 1) << first_lane)
+                     : "memory");
+#elif SIMRUN_LANES > 1
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#if !SIMRUN_GPU
+    // PoCL takes a branch that directly follows a barrier to go the same way in every lane.
+    volatile int separator = 0;
+#endif
+#endif
+}
 
 #endif

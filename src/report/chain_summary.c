@@ -1,5 +1,118 @@
+// The posterior's table, and what a chain model adds: its sweeps and its best score.
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/numbers.h"
 #include "report/kinds.h"
+#include "report/parallel.h"
+#include "report/rows.h"
+#include "report/warnings.h"
+
+typedef struct {
+    uint64_t warmup, lanes, sweeps, anneal_sweeps, stopped_early;
+    double best_score; // NaN without a score, and -INFINITY if none was finite
+    uint64_t best_chain, best_sweeps, non_finite_scores, patience;
+} ChainRun;
+
+static bool read_run(Reader *reader, ChainRun *run, Error *err) {
+    *run = (ChainRun){.best_score = NAN};
+    const struct {
+        const char *name;
+        uint64_t *count;
+    } counts[] = {
+        {"warmup", &run->warmup},
+        {"lanes", &run->lanes},
+        {"sweeps", &run->sweeps},
+        {"anneal_sweeps", &run->anneal_sweeps},
+        {"stopped_early", &run->stopped_early},
+        {"best_chain", &run->best_chain},
+        {"best_sweeps", &run->best_sweeps},
+        {"non_finite_scores", &run->non_finite_scores},
+        {"patience", &run->patience},
+    };
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        TRY(reader_get_count(reader, counts[i].name, counts[i].count, err));
+    return reader_get_number(reader, "best_score", &run->best_score, err);
+}
+
+// Without a score, annealing that ends in warm-up only helps a sampler to start.
+static bool is_search(const ChainRun *run) {
+    return run->patience || run->anneal_sweeps > (isnan(run->best_score) ? run->warmup + 1 : 0);
+}
+
+static bool add_warning(Arena *arena, Summary *summary, const char *warning, Error *err) {
+    return warning && LIST_PUSH(arena, &summary->warnings, warning, err);
+}
+
+static bool warn_of_search(Arena *arena, const ChainRun *run, Summary *summary, Error *err) {
+    uint64_t scores = summary->analysis->shape.chains * (run->sweeps + 1);
+    if (run->non_finite_scores)
+        TRY(add_warning(arena, summary,
+                        arena_printf(arena, err,
+                                     "%" PRIu64 " of %" PRIu64 " scores were NaN or infinite, so "
+                                     "those states could not be the best; check score",
+                                     run->non_finite_scores, scores),
+                        err));
+    if (run->stopped_early && run->sweeps < run->anneal_sweeps)
+        TRY(add_warning(arena, summary,
+                        arena_printf(arena, err,
+                                     "patience ran out after %" PRIu64 " of the schedule's %" PRIu64
+                                     " sweeps, so more cooling may find a better state; raise "
+                                     "patience, or shorten [anneal] sweeps",
+                                     run->sweeps, run->anneal_sweeps),
+                        err));
+    return true;
+}
+
+static void print_search(const ChainRun *run, FILE *out) {
+    if (is_search(run))
+        fputs("The run anneals or searches, so convergence is not judged.\n", out);
+    if (run->stopped_early)
+        fprintf(out, "Stopped at sweep %" PRIu64 ", after %" PRIu64 " without a better score.\n",
+                run->sweeps, run->sweeps - run->best_sweeps);
+    if (isfinite(run->best_score))
+        fprintf(out,
+                "Best score: %.8g, by chain %" PRIu64 " at sweep %" PRIu64 " of %" PRIu64 ".\n",
+                run->best_score, run->best_chain, run->best_sweeps, run->sweeps);
+    else if (!isnan(run->best_score))
+        fputs("Best score: none was finite.\n", out);
+}
+
+static json_t *best_json(const ChainRun *run) {
+    if (!isfinite(run->best_score))
+        return json_null();
+    return json_pack("{sf sI sI}", "score", run->best_score, "chain", (json_int_t)run->best_chain,
+                     "sweeps", (json_int_t)run->best_sweeps);
+}
+
+static json_t *head_json(const ChainRun *run, const Analysis *analysis) {
+    json_t *counts = json_pack(
+        "{sI sI sI sI sI sb sI}", "chains", (json_int_t)analysis->shape.chains, "draws",
+        (json_int_t)analysis->shape.draws, "lanes", (json_int_t)run->lanes, "sweeps",
+        (json_int_t)run->sweeps, "anneal_sweeps", (json_int_t)run->anneal_sweeps, "stopped_early",
+        run->stopped_early != 0, "non_finite_scores", (json_int_t)run->non_finite_scores);
+    return json_pack("{so so so}", "run", counts, "best", best_json(run), "subset",
+                     subset_json(analysis));
+}
 
 bool summarise_chain(Arena *arena, Reader *reader, SummaryOptions options, FILE *out, Error *err) {
-    return summarise_posterior(arena, reader, options, out, err);
+    ChainRun run;
+    Analysis analysis;
+    Summary summary = {.analysis = &analysis};
+    TRY(read_run(reader, &run, err));
+    TRY(analyse_posterior(arena, reader, available_threads(), &analysis, err));
+    analysis.is_search = is_search(&run);
+    TRY(find_warnings(arena, &analysis, &summary.warnings, err));
+    TRY(warn_of_search(arena, &run, &summary, err));
+    TRY(choose_rows(arena, options.max_rows, &summary, err));
+    if (options.format == SUMMARY_TABLE) {
+        TRY(print_table(arena, &summary, out, err));
+        print_search(&run, out);
+    } else if (options.format == SUMMARY_CSV) {
+        sheet_print_csv(&summary.sheet, out);
+    } else {
+        TRY(sheet_print_json(&summary.sheet, head_json(&run, &analysis), &summary.warnings, out,
+                             err));
+    }
+    return summary_finish(&summary.warnings, out, err);
 }

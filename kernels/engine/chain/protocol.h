@@ -1,0 +1,22 @@
+// What the host and the chain kind's kernels agree on. This is both C and OpenCL C.
+#ifndef SIMRUN_CHAIN_PROTOCOL_H
+#define SIMRUN_CHAIN_PROTOCOL_H
+
+// What is known of a chain's best state besides its score.
+typedef struct {
+    unsigned sweeps;     // made when the chain first reached it; 0 for the start
+    unsigned non_finite; // scores that were passed over
+} simrun_record;
+
+typedef struct {
+    unsigned long seed;
+    unsigned chains;
+    unsigned warmup, thin, sweeps; // of the whole run
+    unsigned anneal_sweeps;        // 0 without annealing
+    unsigned is_geometric;
+    unsigned first, count;             // the sweeps to make
+    unsigned batch_first, batch_count; // the draws of the batch being filled
+    unsigned batch_room;               // the draws, over all chains, that it has room for
+} simrun_sweep_launch;
+
+#endif

@@ -1,0 +1,109 @@
+#include "engine/chain/sweeper.h"
+
+#include "base/numbers.h"
+#include "model/glue/fields.h"
+
+static bool write_source(Sweeper *sweeper, Source *source, Error *err) {
+    Job *job = sweeper->job;
+    const Layout *draw = sweeper->plan.draw;
+    size_t *offsets;
+    TRY(recorder_check_saved(&job->config, &draw, 1, err));
+    TRY(recorder_add_struct(job, &sweeper->recorder, "posterior", draw, &offsets, err));
+    chain_plan_write_macros(&sweeper->plan, source);
+    model_write(&job->model, source);
+    model_write_end(&job->model, source);
+    glue_write_clear(draw, "private", source);
+    glue_write_emit(draw, "private", offsets, source);
+    source_include(source, "engine/chain/sweep.cl");
+    return true;
+}
+
+static bool allocate(Sweeper *sweeper, Error *err) {
+    const ChainPlan *plan = &sweeper->plan;
+    Job *job = sweeper->job;
+    Recorder *recorder = &sweeper->recorder;
+    LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, job->config.mcmc.draws}, 0};
+    recorder_plan(recorder, axes, 0);
+    double chains = (double)plan->chains, scored = plan->is_scored ? chains : 0;
+    const BufferRequest requests[] = {
+        {&sweeper->states, chains * (double)plan->slot_bytes, "the chains' states"},
+        {&sweeper->best_states, scored * (double)plan->slot_bytes, "the chains' best states"},
+        {&sweeper->best_scores, scored * (double)scalar_size(job->model.real), "scores"},
+        {&sweeper->records, scored * sizeof(simrun_record), "counters"},
+        {&recorder->batch, (double)recorder->item_bytes * (double)recorder->room,
+         "one draw of all chains"},
+    };
+    return device_allocate(job->device, requests, LENGTH(requests),
+                           config_origin(&job->config, "mcmc.chains"), err);
+}
+
+static bool build(Sweeper *sweeper, Source *source, Error *err) {
+    Program *program;
+    TRY(job_build(sweeper->job, source, sweeper->plan.shared, &program, err));
+    TRY(program_kernel(program, "simrun_start", &sweeper->start, err));
+    TRY(program_kernel(program, "simrun_advance", &sweeper->advance, err));
+    size_t most = min_size(kernel_max_group(sweeper->start), kernel_max_group(sweeper->advance));
+    return chain_plan_check_lanes(sweeper->job, &sweeper->plan, most, err);
+}
+
+bool sweeper_open(Job *job, Sweeper *sweeper, Error *err) {
+    const Config *config = &job->config;
+    *sweeper = (Sweeper){.job = job, .pace = pace_new(config->run.launch_length)};
+    Source source = source_new(job->arena);
+    TRY(chain_plan(job, &sweeper->plan, err));
+    TRY(write_source(sweeper, &source, err));
+    TRY(allocate(sweeper, err));
+    sweeper->launch =
+        (simrun_sweep_launch){.seed = config->run.seed,
+                              .chains = (unsigned)sweeper->plan.chains,
+                              .warmup = (unsigned)config->mcmc.warmup,
+                              .thin = (unsigned)config->mcmc.thin,
+                              .sweeps = (unsigned)sweeper->plan.sweeps,
+                              .anneal_sweeps = (unsigned)sweeper->plan.anneal_sweeps,
+                              .is_geometric = config->anneal.schedule == SCHEDULE_GEOMETRIC,
+                              .batch_room = (unsigned)sweeper->recorder.room};
+    return build(sweeper, &source, err);
+}
+
+static bool launch_and_wait(Sweeper *sweeper, Kernel *kernel, Error *err) {
+    const ChainPlan *plan = &sweeper->plan;
+    Job *job = sweeper->job;
+    size_t real = scalar_size(job->model.real);
+    char betas[2 * sizeof(double)];
+    scalar_store(job->model.real, betas, job->config.anneal.beta_start);
+    scalar_store(job->model.real, betas + real, job->config.anneal.beta_end);
+    const Argument arguments[] = {
+        VALUE_ARGUMENT(sweeper->launch),       {.value = betas, .size = 2 * real},
+        BUFFER_ARGUMENT(job->data_buffer),     BUFFER_ARGUMENT(sweeper->states),
+        BUFFER_ARGUMENT(sweeper->best_states), BUFFER_ARGUMENT(sweeper->best_scores),
+        BUFFER_ARGUMENT(sweeper->records),     BUFFER_ARGUMENT(sweeper->recorder.batch),
+    };
+    Grid grid = {plan->chains * plan->lanes, plan->group_chains * plan->lanes};
+    return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err) &&
+           device_finish(job->device, err);
+}
+
+bool sweeper_start(Sweeper *sweeper, Error *err) {
+    return launch_and_wait(sweeper, sweeper->start, err);
+}
+
+void sweeper_begin_batch(Sweeper *sweeper, size_t first, size_t count) {
+    sweeper->launch.batch_first = (unsigned)first;
+    sweeper->launch.batch_count = (unsigned)count;
+}
+
+bool sweeper_advance(Sweeper *sweeper, size_t sweeps, Progress *progress, Error *err) {
+    size_t warmup = sweeper->launch.warmup, uncounted = sweeps > warmup ? warmup : 0;
+    while (sweeper->sweeps < sweeps) {
+        size_t length = pace_begin(&sweeper->pace, sweeps - sweeper->sweeps);
+        sweeper->launch.first = (unsigned)sweeper->sweeps;
+        sweeper->launch.count = (unsigned)length;
+        TRY(launch_and_wait(sweeper, sweeper->advance, err));
+        pace_end(&sweeper->pace, length);
+        sweeper->sweeps += length;
+        if (progress)
+            progress_show(progress,
+                          (double)(sweeper->sweeps - uncounted) * (double)sweeper->plan.chains);
+    }
+    return true;
+}

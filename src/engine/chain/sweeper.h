@@ -1,0 +1,33 @@
+// The chains on the device. Between launches, the four buffers and `sweeps` are all that they are.
+#pragma once
+
+#include "engine/chain/plan.h"
+#include "engine/chain/protocol.h"
+#include "engine/pace.h"
+#include "engine/progress.h"
+#include "engine/recorder.h"
+
+typedef struct {
+    Job *job;
+    ChainPlan plan;
+    Kernel *start, *advance;
+    simrun_sweep_launch launch;
+    Pace pace;
+    Recorder recorder; // of the draws
+
+    size_t sweeps; // made so far by each chain
+    Buffer *states, *best_states, *best_scores, *records;
+} Sweeper;
+
+// Plans the run, builds the model and allocates the chains.
+MUST_USE bool sweeper_open(Job *job, Sweeper *sweeper, Error *err);
+
+// Runs the model's `start`.
+MUST_USE bool sweeper_start(Sweeper *sweeper, Error *err);
+
+// Draws `first` and on will go into the recorder's batch.
+void sweeper_begin_batch(Sweeper *sweeper, size_t first, size_t count);
+
+// Sweeps until each chain has made `sweeps`, which the batch must have room for. `progress` counts
+// from the start or the end of warm-up, and may be NULL.
+MUST_USE bool sweeper_advance(Sweeper *sweeper, size_t sweeps, Progress *progress, Error *err);
