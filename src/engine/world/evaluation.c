@@ -29,7 +29,7 @@ static void settle_settings(const Study *study) {
 static Contest contest_of(const Evaluation *evaluation, size_t first, size_t count) {
     const Config *config = &evaluation->study->job->config;
     return (Contest){evaluation->genomes, first, count, config->world.trials,
-                     TRIALS_FOR_TESTING};
+                     config->world.trial_set};
 }
 
 static bool open_evaluation(Evaluation *evaluation, Error *err) {

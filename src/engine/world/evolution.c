@@ -34,6 +34,10 @@ bool study_settle_evolution(Study *study, Error *err) {
     if (study->genes.count == 0)
         return refuse(err, (Origin){config->model.file, 0},
                       "the model has no Genome to evolve; declare one, or remove [evolve]");
+    if (config->world.trial_set != TRIALS_FOR_TESTING)
+        return refuse(err, config_origin(config, "world.trial_set"),
+                      "evolution takes new trials for each generation; remove trial_set, or "
+                      "evaluate with [evolve] optimizer = none");
     if (config->evolve.population == 0)
         config->evolve.population =
             config->world.population ? config->world.population : USUAL_POPULATION;
@@ -103,6 +107,14 @@ static char *genome_of_rank(const Evolution *evolution, size_t rank) {
            evolution->search.ranking[rank].index * evolution->study->genes.bytes;
 }
 
+static void show_fitness(const Search *search, Progress *progress) {
+    Spread finite = {0};
+    for (size_t i = 0; i < search->size && isfinite(search->ranking[i].fitness); i++)
+        spread_add(&finite, search->ranking[i].fitness);
+    snprintf(progress->remark, sizeof progress->remark, "best %.4g, mean %.4g",
+             search->ranking[0].fitness, finite.count ? finite.mean : NAN);
+}
+
 static bool run_generation(Evolution *evolution, size_t generation, Error *err) {
     Study *study = evolution->study;
     const Config *config = &study->job->config;
@@ -120,6 +132,7 @@ static bool run_generation(Evolution *evolution, size_t generation, Error *err) 
 
     finalists_offer(&evolution->finalists, generation, genome_of_rank(evolution, 0),
                     search->ranking[0].fitness);
+    show_fitness(search, &study->rollouts.progress);
     if (row + 1 < evolution->batch_length && generation + 1 < config->evolve.generations)
         return true;
     return result_write(evolution->stored, generation - row, row + 1, evolution->history, err);

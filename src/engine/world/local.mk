@@ -38,4 +38,4 @@ kernel_files += \
     kernels/engine/world/worker.h \
     kernels/simrun/world.h
 
-simrun_LDADD += -llapack
+unit_tests += tests/unit/test_optimizers
