@@ -13,7 +13,7 @@ enum {
     USUAL_TRIALS = 8,
     FEWEST_TEST_TRIALS = 100,
     MOST_FINALISTS = 32,     // of the stages, and again of the last generation
-    TRAINING_PER_FINAL = 20, // how many times more trials training takes than choosing
+    TRAINING_PER_FINAL = 10, // how many times more trials training takes than choosing
     BATCH_BYTES = 1 << 20,
 };
 
