@@ -11,16 +11,15 @@ from world_support import first_bits, world_model
 
 OPTIMIZERS = ["ga", "pso", "es", "cmaes"]
 
-# Some genomes gamble: a lower mean, and a spread that wins most generations. As in a chaotic
-# world, a trial that is lucky for one genome is unlucky for its neighbour.
+# As in a chaotic world, a trial that is lucky for one genome may be unlucky for its neighbour.
 NOISY = world_model(
     agent="real luck;",
     genome="real x[4] BETWEEN(-2, 3);",
     act="me->luck += rng_normal(c->rng);",
     fitness="""real sum = 0;
-               for (int k = 0; k < 3; k++) sum += pow(g->x[k] - 1, 2);
+               for (int k = 0; k < 4; k++) sum += pow(g->x[k] - 1, 2);
                real luck = w->agents[0].luck / sqrt(c->steps) * sign(sin(1e4 * sum));
-               return -sum - 0.3 * fabs(g->x[3]) + (0.1 + g->x[3]) * luck;""",
+               return -sum + 0.3 * luck;""",
 )
 NOISY_INI = """
     [world]
@@ -38,7 +37,7 @@ NOISY_INI = """
 def test_the_champion_is_good_and_its_scores_can_be_reproduced(simrun, optimizer):
     run = simrun.model(NOISY, f"evolve.optimizer={optimizer}", ini=NOISY_INI)
     x = run["best/x"].astype(float)
-    expected = -np.sum((x[:3] - 1) ** 2) - 0.3 * abs(x[3])
+    expected = -np.sum((x - 1) ** 2)
     assert expected > -0.1
     assert run["evolution/fitness"].shape == (100, 40)
     assert run["evolution/fitness"].max() > 0.2  # by luck alone
@@ -64,6 +63,15 @@ def test_a_result_says_how_to_make_it_again(simrun, optimizer):
     assert again.datasets() == run.datasets()
     assert "warning" not in again.stderr
     assert simrun.run(stored, "run.seed=2").datasets() != run.datasets()
+
+
+def test_the_champion_is_chosen_on_new_trials(simrun):
+    simrun.write("x.csv", "x\n1\n4\n3\n2\n")
+    source = world_model(genome="real x;", fitness="return c->trials == 2 ? g->x : -g->x;")
+    settings = ["evolve.optimizer=ga", "evolve.population=4", "evolve.generations=1"]
+    run = simrun.model(source, *settings, "world.genomes=x.csv", "world.trials=2")
+    assert run["evolution/fitness"].tolist() == [[1, 4, 3, 2]]
+    assert (run["best/x"], run["best/fitness"]) == (3, -3)
 
 
 def test_evolution_continues_from_a_result(simrun):

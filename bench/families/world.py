@@ -28,7 +28,7 @@ def write_genomes(path: Path, count: int) -> None:
 
 
 def step_rate(run: Run) -> float:
-    if not np.all(run.draws["fitness"] == STEPS):
+    if not np.all(run.datasets["evaluation/fitness"] == STEPS):
         raise BenchError(f"a pole fell in {run.attributes.get('software', 'simrun')}")
     return float(run.attributes["sampling_steps"] / run.attributes["seconds_sampling"])
 

@@ -55,7 +55,8 @@ def main(folder: str, genomes_path: str, steps: int, repeats: int) -> None:
             save(
                 folder,
                 f"{unroll}-{repeat}",
-                {"fitness": fitness[:, None]},
+                {},
+                {"evaluation/fitness": fitness[:, None]},
                 software=f"JAX {jax.__version__}",
                 unroll=unroll,
                 sampling_steps=worlds * steps,
