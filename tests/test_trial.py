@@ -270,6 +270,7 @@ def test_the_summary_in_each_format(module_simrun, plain):
 
 
 def test_xarray_opens_every_group(plain):
+    pytest.importorskip("h5netcdf")
     xarray = pytest.importorskip("xarray")
     with h5py.File(plain.path) as file:
         groups = {name: xarray.load_dataset(plain.path, group=name) for name in file}

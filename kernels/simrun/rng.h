@@ -49,18 +49,31 @@ SIMRUN_INLINE Rng simrun_stream(ulong seed, uint purpose, ulong world, uint lane
     return rng;
 }
 
+SIMRUN_INLINE void simrun_refill(Rng *rng) {
+    philox4x32_ctr_t block = philox4x32(rng->counter, rng->key);
+    rng->counter.v[0]++;
+    rng->words = (uint4)(block.v[0], block.v[1], block.v[2], block.v[3]);
+    rng->words_left = 4;
+}
+
 // 32 random bits.
 SIMRUN_INLINE uint rng_bits(Rng *rng) {
-    if (rng->words_left == 0) {
-        philox4x32_ctr_t block = philox4x32(rng->counter, rng->key);
-        rng->counter.v[0]++;
-        rng->words = (uint4)(block.v[0], block.v[1], block.v[2], block.v[3]);
-        rng->words_left = 4;
-    }
+    if (rng->words_left == 0)
+        simrun_refill(rng);
     uint word = rng->words.x;
     rng->words = rng->words.yzwx; // rotating, unlike indexing, keeps the words in registers
     rng->words_left--;
     return word;
+}
+
+// Passing over a block's odd word leaves one test, and one copy of Philox, for both.
+SIMRUN_INLINE uint2 simrun_two_words(Rng *rng) {
+    if (rng->words_left < 2)
+        simrun_refill(rng);
+    uint2 words = rng->words.xy;
+    rng->words = rng->words.zwzw;
+    rng->words_left -= 2;
+    return words;
 }
 
 // Uniform between 0 and 1, both excluded: the midpoints of 2^23 or 2^52 equal cells.
@@ -95,11 +108,12 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
     if (!rng->has_normal)
         return rng->normal;
 #if SIMRUN_DOUBLE
-    real u = simrun_rng_cell(rng);
+    real u = simrun_rng_cell(rng), angle = 2 * SIMRUN_PI * (simrun_rng_cell(rng) - 0.5);
 #else
-    real u = (rng_bits(rng) + 0.5f) * 0x1p-32f; // all 32 bits, for the tails
+    uint2 words = simrun_two_words(rng);
+    real u = words.x * 0x1p-32f + 0x1p-33f; // all 32 bits, for the tails
+    real angle = as_int(words.y) * (real)(SIMRUN_PI * 0x1p-31);
 #endif
-    real angle = (real)6.283185307179586 * (simrun_rng_cell(rng) - 0.5f);
 #if SIMRUN_GPU && !SIMRUN_DOUBLE
     // The hardware's functions err by about 2^-21 on these ranges, so log u may come out above 0.
     real radius = native_sqrt(fabs(2 * native_log(u)));
