@@ -25,6 +25,6 @@ libsimrun_a_SOURCES += \
     src/model/type.c \
     src/model/write.c
 unit_tests += \
-    tests/unit/test_model_fields tests/unit/test_model_preprocess \
+    tests/unit/test_model_fields tests/unit/test_model_kinds tests/unit/test_model_preprocess \
     tests/unit/test_model_sizes tests/unit/test_model_write
 EXTRA_DIST += tests/unit/model_support.h

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -205,6 +206,28 @@ START_TEST(any_value_survives_the_stored_text) {
 }
 END_TEST
 
+START_TEST(a_kind_stores_and_takes_only_its_own_keys) {
+    assert_ok(read_with(MODEL "[world]\ngenomes = Random\n", NULL));
+    ck_assert(!config.world.genomes && isnan(config.evolve.crossover));
+    ck_assert(config_has(&config, "world") && config_has(&config, "world.genomes"));
+    ck_assert(!config_has(&config, "world.genome") && !config_has(&config, "evolve"));
+    const char *text = config_text(arena, &config, "world", err);
+    ck_assert(strstr(text, "genomes = random") && !strstr(text, "[evolve]") &&
+              !strstr(text, "[mcmc]"));
+    assert_refused(config_check_kind(&config, "chain", err), "run.ini:4: m.cl is a chain model");
+
+    assert_ok(read_with(text, "evolve.crossover=0"));
+    assert_ok(read_with(config_text(arena, &config, "world", err), NULL));
+    assert_ok(config_check_kind(&config, "world", err));
+    ck_assert(config.evolve.crossover == 0 && isnan(config.evolve.mutation));
+
+    assert_ok(read_with(MODEL, "mcmc.sampler=nuts"));
+    assert_refused(config_check_kind(&config, "chain", err), "no use for 'sampler' in [mcmc]");
+    assert_ok(read_with(config_text(arena, &config, "chain", err), NULL));
+    assert_ok(config_check_kind(&config, "chain", err));
+}
+END_TEST
+
 static char *manual_path;
 
 START_TEST(the_manual_holds_the_reference) {
@@ -240,5 +263,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, overrides_win_and_start_from_the_working_directory);
     tcase_add_test(tests, the_stored_text_works_from_another_folder);
     tcase_add_test(tests, any_value_survives_the_stored_text);
+    tcase_add_test(tests, a_kind_stores_and_takes_only_its_own_keys);
     tcase_add_test(tests, the_manual_holds_the_reference);
 }

@@ -1,6 +1,7 @@
 #include "engine/trial/plan.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "engine/trial/protocol.h"
@@ -70,8 +71,10 @@ static void size_groups(const Job *job, TrialPlan *plan) {
     const DeviceInfo *device = job->device_info;
     size_t most = power_of_two_below(device->max_group);
     size_t cell_bytes = (job->config.trial.bins + 2) * scalar_size(job->model.real);
-    plan->trial_group = min_size(device->is_gpu ? 128 : 16, most);
-    plan->wave = device->units * plan->trial_group * (device->is_gpu ? 8 : 1);
+    // PoCL gains nothing from a group, and puts all its members' private memory on one stack.
+    size_t cpu_group = strstr(device->platform, "Portable Computing Language") ? 1 : 16;
+    plan->trial_group = min_size(device->is_gpu ? 128 : cpu_group, most);
+    plan->wave = device->units * (device->is_gpu ? 1024 : 16);
     plan->moment_group = min_size(min_size(device->is_gpu ? 128 : 4, most), plan->block);
     plan->histogram_group = min_size(min_size(device->is_gpu ? 64 : 4, most),
                                      power_of_two_below(HISTOGRAM_LOCAL_BYTES / cell_bytes));

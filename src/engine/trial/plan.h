@@ -1,5 +1,5 @@
-// The shape of a run of trials. Only the block's length affects the numbers, and it follows from
-// the size of Outcome alone.
+// The shape of a run of trials. The block and the groups that reduce it fix the order of every
+// sum; the room and the wave never change a number.
 #pragma once
 
 #include "engine/job.h"
