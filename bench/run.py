@@ -8,10 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from families import gradients, posterior, trial
+from families import chain, gradients, posterior, trial, world
 from harness import ROOT, Bench, BenchError
 
-BENCHMARKS = posterior.BENCHMARKS | gradients.BENCHMARKS | trial.BENCHMARKS
+FAMILIES = (posterior, gradients, trial, world, chain)
+BENCHMARKS = {name: run for family in FAMILIES for name, run in family.BENCHMARKS.items()}
 
 
 def parse_arguments() -> argparse.Namespace:
