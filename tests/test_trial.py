@@ -153,6 +153,12 @@ def test_weighted_histograms_over_a_given_range(simrun):
         assert run["histogram/parts_x_overflow"][i] == pytest.approx(weights[x > 2].sum(), 1e-5)
 
 
+def test_two_bins_part_false_from_true(simrun):
+    run = simrun.model(SIMPLE, "trial.bins=2")
+    assert list(run["histogram/event_edges"]) == [-0.5, 0.5, 1.5]
+    assert run["histogram/event"][1] / 1e6 == run["mean/event"]
+
+
 def test_launches_and_saving_leave_the_numbers_alone(simrun):
     """A million trials of this size make several batches, of two lengths while saving."""
     settings = ["trial.trials=1e6", "trial.weight=weight"]

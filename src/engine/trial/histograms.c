@@ -134,7 +134,7 @@ static Span widened_span(const Tally *pilot, size_t count) {
 
 // Every bin holds equally many whole numbers.
 static Span whole_span(Span span, size_t bins) {
-    double first = floor(span.low), width = ceil((ceil(span.high) - first + 1) / (double)bins);
+    double first = ceil(span.low), width = ceil((floor(span.high) - first + 1) / (double)bins);
     return (Span){first - 0.5, first - 0.5 + width * (double)bins};
 }
 
