@@ -2,6 +2,8 @@
 // costs 1 until the tip swings one link's length above the pivot.
 #include <simrun/world.h>
 
+#define AGENTS 1
+
 #ifndef HIDDEN
 #define HIDDEN 8
 #endif

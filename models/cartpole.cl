@@ -2,6 +2,8 @@
 // earns 1.
 #include <simrun/world.h>
 
+#define AGENTS 1
+
 #ifndef HIDDEN
 #define HIDDEN 16
 #endif

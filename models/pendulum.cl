@@ -1,6 +1,8 @@
 // Gymnasium's Pendulum-v1: swing a pendulum up and hold it there, with a motor too weak to lift it.
 #include <simrun/world.h>
 
+#define AGENTS 1
+
 #ifndef HIDDEN
 #define HIDDEN 8
 #endif

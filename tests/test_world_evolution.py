@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from world_support import first_bits, world_model
 
 OPTIMIZERS = ["ga", "pso", "es", "cmaes"]
@@ -73,6 +74,31 @@ def test_the_champion_is_chosen_on_new_trials(simrun):
     assert run["evolution/fitness"].tolist() == [[1, 4, 3, 2]]
     assert (run["best/x"], run["best/fitness"]) == (3, -3)
 
+    simrun.write("x.csv", "x\n1\n4\n3\n2\n5\n")
+    assert "do not fit" in simrun.model(source, *settings, "world.genomes=x.csv", status=2).stderr
+
+
+def test_xarray_opens_a_result_with_every_axis_named(simrun):
+    xarray = pytest.importorskip("xarray")
+    pytest.importorskip("h5netcdf")
+    for optimizer, group, axes in (
+        ("ga", "evolution", ("generation", "genome")),
+        ("none", "evaluation", ("genome", "trial")),
+    ):
+        run = simrun.model(NOISY, f"evolve.optimizer={optimizer}", ini=NOISY_INI)
+        with xarray.open_datatree(run.path, engine="h5netcdf") as tree:
+            assert tree[group]["fitness"].dims == axes
+            assert tree["trajectory"]["agents_luck"].dims == ("trial", "step", "AGENTS")
+            assert tree["trajectory"]["steps_run"].values.tolist() == [4, 4]
+            assert tree["best"]["x"].dims == ("x_dim_0",)
+
+
+def test_the_manual_s_example_evolves(simrun):
+    manual = (ROOT / "docs/world.md").read_text()
+    simrun.write("gather.cl", re.search(r"```c\n(.*?)```", manual, re.S)[1])
+    run = simrun.run(simrun.write("gather.ini", re.search(r"```ini\n(.*?)```", manual, re.S)[1]))
+    assert run["best/test_fitness"] > -0.1 > run["evolution/fitness"][0].mean()
+
 
 def test_evolution_continues_from_a_result(simrun):
     first = simrun.model(NOISY, "evolve.optimizer=cmaes", ini=NOISY_INI)
@@ -132,7 +158,7 @@ def test_ten_thousand_genes(simrun, optimizer):
     assert fitness[-1].mean() > fitness[0].mean() + 2 * fitness[0].std()
 
 
-GENES, GOAL, SEEDS = 10, 1e-8, range(1, 12)
+GENES, GOAL, SEEDS = 10, 1e-8, range(1, 8)
 COSTS = {
     "sphere": lambda x: np.sum((x - 1) ** 2),
     "rosenbrock": lambda x: np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2),

@@ -13,7 +13,8 @@ static const struct {
     const Optimizer *optimizer;
     size_t islands;
     CovarianceKind covariance;
-} other_forms[] = {{&ga_optimizer, 4, COVARIANCE_AUTO}, {&cmaes_optimizer, 1, COVARIANCE_SEPARABLE}};
+} other_forms[] = {{&ga_optimizer, 4, COVARIANCE_AUTO},
+                   {&cmaes_optimizer, 1, COVARIANCE_SEPARABLE}};
 
 static size_t table_length(void) {
     size_t length = 0;
@@ -170,7 +171,8 @@ START_TEST(begins_at_a_given_start) {
 END_TEST
 
 START_TEST(continues_from_a_copy_of_its_state) {
-    Search first = begin(configure(_i, 40, 7), PROBLEM), copy = begin(configure(_i, 40, 7), PROBLEM);
+    Search first = begin(configure(_i, 40, 7), PROBLEM),
+           copy = begin(configure(_i, 40, 7), PROBLEM);
     Search other = begin(configure(_i, 40, 8), PROBLEM);
     size_t bytes = sizeof(double) * POPULATION * GENES;
     run(&first, rosenbrock, 17, 0);

@@ -16,7 +16,7 @@ typedef struct {
     double best_fitness;
 } Evaluation;
 
-static void settle_settings(const Study *study) {
+bool study_settle_evaluation(Study *study, Error *err) {
     Config *config = &study->job->config;
     if (study->given.count)
         config->world.population = study->given.count;
@@ -24,6 +24,7 @@ static void settle_settings(const Study *study) {
         config->world.population = study->genes.count ? USUAL_POPULATION : 1;
     if (config->world.trials == 0)
         config->world.trials = USUAL_TRIALS;
+    return trajectory_check(study->job, config->world.trials, err);
 }
 
 static Contest contest_of(const Evaluation *evaluation, size_t first, size_t count) {
@@ -42,7 +43,7 @@ static bool open_evaluation(Evaluation *evaluation, Error *err) {
     size_t length = divide_up(population, divide_up(population, max_size(fitting, 1)));
     evaluation->batch_length = length;
     Demand demand = {length, length * trials, (double)population * (double)row_bytes};
-    TRY(study_open(study, demand, trials, err));
+    TRY(study_open(study, demand, err));
 
     TRY(NEW(job->arena, evaluation->genomes, length * study->genes.bytes, err));
     TRY(NEW(job->arena, evaluation->scores, length * row_bytes, err));
@@ -75,7 +76,6 @@ static bool score_batch(Evaluation *evaluation, size_t first, size_t count, Erro
 bool study_evaluate(Study *study, Error *err) {
     Job *job = study->job;
     Evaluation evaluation = {.study = study};
-    settle_settings(study);
     TRY(open_evaluation(&evaluation, err));
     size_t population = job->config.world.population, trials = job->config.world.trials;
     log_note("Agents: %zu; genes: %zu; genomes: %zu; trials: %zu", job->model.agents,

@@ -48,6 +48,11 @@ bool study_settle_evolution(Study *study, Error *err) {
         config->evolve.test_trials = min_size(
             round_up(max_size(FEWEST_TEST_TRIALS, config->world.record), config->world.trials),
             SIMRUN_MOST_TRIALS);
+    if (study->given.count > config->evolve.population)
+        return refuse(err, config_origin(config, "world.genomes"),
+                      "%zu genomes do not fit a population of %zu; raise [evolve] population",
+                      study->given.count, config->evolve.population);
+    TRY(trajectory_check(study->job, config->evolve.test_trials, err));
     return optimizer_settle(config, study->genes.count, err);
 }
 
@@ -56,7 +61,7 @@ static bool start_search(Evolution *evolution, Error *err) {
     const Genes *genes = &study->genes;
     const Config *config = &study->job->config;
     Problem problem = {.genes = genes->count, .lower = genes->lower, .upper = genes->upper};
-    problem.start_count = min_size(study->given.count, config->evolve.population);
+    problem.start_count = study->given.count;
     double *starts;
     TRY(NEW(study->job->arena, starts, problem.start_count * genes->count, err));
     for (size_t i = 0; i < problem.start_count; i++)
@@ -88,7 +93,7 @@ static bool open_evolution(Evolution *evolution, Error *err) {
     Demand demand = {max_size(population, finalists),
                      max_size(population * config->world.trials, finalists * test_trials),
                      (double)generations * (double)population * sizeof(double)};
-    TRY(study_open(study, demand, test_trials, err));
+    TRY(study_open(study, demand, err));
 
     evolution->batch_length = clamp_size(BATCH_BYTES / sizeof(double) / population, 1, generations);
     TRY(NEW(job->arena, evolution->history, evolution->batch_length * population, err));
@@ -138,7 +143,7 @@ static bool run_generation(Evolution *evolution, size_t generation, Error *err) 
     return result_write(evolution->stored, generation - row, row + 1, evolution->history, err);
 }
 
-// The last generation's winner is a finalist already, unless its stage had a higher score.
+// The last generation's fittest, and the optimizer's centre, join the winners of the stages.
 static bool choose_champion(Evolution *evolution, Contest *champion, double *fitness, Error *err) {
     Study *study = evolution->study;
     Finalists *finalists = &evolution->finalists;
@@ -186,7 +191,7 @@ bool study_evolve(Study *study, Error *err) {
     Job *job = study->job;
     const Config *config = &job->config;
     Evolution evolution = {.study = study};
-    TRY(study_settle_evolution(study, err) && open_evolution(&evolution, err));
+    TRY(open_evolution(&evolution, err));
     log_note("Optimizer: %s; agents: %zu; genes: %zu; population: %zu; trials: %zu; generations: "
              "%zu",
              config->evolve.optimizer, job->model.agents, study->genes.count,

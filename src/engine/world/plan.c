@@ -102,7 +102,8 @@ static bool place_copies(const Job *job, WorldPlan *plan, Error *err) {
     size_t most = CPU_PRIVATE_BYTES / LARGEST_GROUP / 4;
     if (agent->bytes > most)
         return refuse(err, agent->origin,
-                      "an Agent takes %s, over the limit of %s; move its large arrays into World",
+                      "an Agent takes %s, over the limit of %s; keep large arrays in World, and "
+                      "update them in advance",
                       bytes_text((double)agent->bytes).chars, bytes_text((double)most).chars);
     if (turns > 1 && turns * agent->bytes > GPU_PRIVATE_BYTES)
         plan->spill_bytes = plan->lanes * turns * agent->bytes;

@@ -12,18 +12,14 @@ bool study_plan(Job *job, Study *study, Error *err) {
     return genome_file_read(job->arena, &job->config, &study->genes, &study->given, err);
 }
 
-bool study_open(Study *study, Demand demand, size_t final_trials, Error *err) {
+bool study_open(Study *study, Demand demand, Error *err) {
     Job *job = study->job;
-    size_t record = job->config.world.record;
-    if (record > final_trials)
-        return refuse(err, config_origin(&job->config, "world.record"),
-                      "record is %zu, but the best genome runs only %zu trials", record,
-                      final_trials);
     Source source = source_new(job->arena);
     world_plan_write(&job->model, &study->rollouts.plan, &source);
     TRY(trajectory_plan(job, &study->recorder, &source, err));
     size_t wave = min_size(demand.worlds, rollouts_largest_wave(job, &study->rollouts.plan));
-    TRY(rollouts_open(&study->rollouts, &source, demand.genomes, max_size(wave, record), err));
+    wave = max_size(wave, job->config.world.record);
+    TRY(rollouts_open(&study->rollouts, &source, demand.genomes, wave, err));
     return trajectory_open(job, &study->recorder, demand.result_bytes, err);
 }
 

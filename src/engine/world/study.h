@@ -22,8 +22,8 @@ typedef struct {
 // Lays the worlds out, and reads the genomes that were given.
 MUST_USE bool study_plan(Job *job, Study *study, Error *err);
 
-// Builds the kernels and creates the result. The best genome will meet `final_trials` trials.
-MUST_USE bool study_open(Study *study, Demand demand, size_t final_trials, Error *err);
+// Builds the kernels and creates the result.
+MUST_USE bool study_open(Study *study, Demand demand, Error *err);
 
 // Stores /best/NAME.
 MUST_USE bool study_save_score(Study *study, const char *name, double score, Error *err);
@@ -31,12 +31,12 @@ MUST_USE bool study_save_score(Study *study, const char *name, double score, Err
 // Stores the contest's one genome as the best, records its trials, and describes the run.
 MUST_USE bool study_conclude(Study *study, Contest best, double fitness, Error *err);
 
-// The two kinds of study.
+// The two kinds of study. Each is settled first, which refuses what it cannot do and replaces every
+// "auto" in its settings.
+MUST_USE bool study_settle_evaluation(Study *study, Error *err);
 MUST_USE bool study_evaluate(Study *study, Error *err);
-MUST_USE bool study_evolve(Study *study, Error *err);
-
-// The first step of study_evolve: refuses what it cannot do, and replaces each "auto".
 MUST_USE bool study_settle_evolution(Study *study, Error *err);
+MUST_USE bool study_evolve(Study *study, Error *err);
 
 // Writes genome `number` of an evaluation: a given one, or a random one. `positions` is scratch
 // for genes.count numbers.

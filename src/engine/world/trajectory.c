@@ -5,10 +5,19 @@
 
 enum { EMIT_GROUP = 32 };
 
+bool trajectory_check(const Job *job, size_t trials, Error *err) {
+    const Config *config = &job->config;
+    const Layout *world = model_struct(&job->model, "World");
+    if (config->world.record > trials)
+        return refuse(err, config_origin(config, "world.record"),
+                      "record is %zu, but the best genome runs only %zu trial%s",
+                      config->world.record, trials, trials == 1 ? "" : "s");
+    return recorder_check_saved(config, &world, 1, err);
+}
+
 bool trajectory_plan(Job *job, Recorder *recorder, Source *source, Error *err) {
     const Config *config = &job->config;
     const Layout *world = model_struct(&job->model, "World");
-    TRY(recorder_check_saved(config, &world, 1, err));
     if (config->world.record == 0)
         return true;
     size_t *offsets;

@@ -4,6 +4,9 @@
 #include "engine/recorder.h"
 #include "engine/world/rollouts.h"
 
+// Refuses what cannot be recorded of a best genome that runs `trials` trials.
+MUST_USE bool trajectory_check(const Job *job, size_t trials, Error *err);
+
 // Adds the recording kernel to `source`. The recorder starts zeroed.
 MUST_USE bool trajectory_plan(Job *job, Recorder *recorder, Source *source, Error *err);
 

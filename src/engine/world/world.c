@@ -11,9 +11,15 @@ static bool evolves(const Config *config) {
     return config_has(config, "evolve") && strcmp(config->evolve.optimizer, "none") != 0;
 }
 
+static bool prepare_study(Job *job, Study *study, Error *err) {
+    TRY(study_plan(job, study, err));
+    return evolves(&job->config) ? study_settle_evolution(study, err)
+                                 : study_settle_evaluation(study, err);
+}
+
 bool world_run(Job *job, Error *err) {
     Study study;
-    TRY(study_plan(job, &study, err));
+    TRY(prepare_study(job, &study, err));
     return evolves(&job->config) ? study_evolve(&study, err) : study_evaluate(&study, err);
 }
 
@@ -58,8 +64,7 @@ static bool check_space(Study *study, AddressSpace space, FILE *out, Error *err)
 
 bool world_check(Job *job, FILE *out, Error *err) {
     Study study;
-    TRY(study_plan(job, &study, err));
-    TRY(!evolves(&job->config) || study_settle_evolution(&study, err));
+    TRY(prepare_study(job, &study, err));
     for (AddressSpace space = SPACE_PRIVATE; space <= SPACE_GLOBAL; space++)
         TRY(check_space(&study, space, out, err));
     fprintf(out, "%s compiles; agents: %zu; genes: %zu\n", job->config.model.file,

@@ -3,6 +3,7 @@
 // y = C^(1/2) z and z is standard normal. Bounds act as mirrors, which the search does not see.
 #include <string.h>
 
+#include "base/numbers.h"
 #include "engine/world/optimizers/eigen.h"
 #include "engine/world/optimizers/optimizer.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     double *weights;                        // [size], by rank
     double *normals, *steps;                // [size][n]: z along the axes, and y
     double *mean_normal, *mean_step, *scratch;
+    size_t state_count;
 } Cma;
 
 // The tutorial's mu_eff, c_sigma, d_sigma, c_c, c_1 and c_mu.
@@ -30,29 +32,30 @@ typedef struct {
     double parents, sigma_path, damping, shape_path, rank_one, rank_many;
 } Rates;
 
-static Cma lay_out(const Search *search, Parts *parts) {
+static Cma cma_of(const Search *search) {
     size_t n = search->problem.genes;
     Cma cma = {.n = n, .is_full = search->config->evolve.covariance == COVARIANCE_FULL};
-    cma.sigma = parts_take(parts, 1);
-    cma.mean = parts_take(parts, n);
-    cma.sigma_path = parts_take(parts, n);
-    cma.shape_path = parts_take(parts, n);
-    cma.covariance = parts_take(parts, cma.is_full ? n * n : n);
-    cma.axes = parts_take(parts, cma.is_full ? n * n : 0);
-    cma.lengths = parts_take(parts, n);
-    cma.weights = parts_take(parts, search->size);
-    cma.normals = parts_take(parts, search->size * n);
-    cma.steps = parts_take(parts, search->size * n);
-    cma.mean_normal = parts_take(parts, n);
-    cma.mean_step = parts_take(parts, n);
-    cma.scratch = parts_take(parts, cma.is_full ? eigen_scratch_count(n) : 0);
+    const StatePart parts[] = {
+        {&cma.sigma, 1},
+        {&cma.mean, n},
+        {&cma.sigma_path, n},
+        {&cma.shape_path, n},
+        {&cma.covariance, cma.is_full ? n * n : n},
+        {&cma.axes, cma.is_full ? n * n : 0},
+        {&cma.lengths, n},
+        {&cma.weights, search->size},
+        {&cma.normals, search->size * n},
+        {&cma.steps, search->size * n},
+        {&cma.mean_normal, n},
+        {&cma.mean_step, n},
+        {&cma.scratch, cma.is_full ? eigen_scratch_count(n) : 0},
+    };
+    cma.state_count = search_divide_state(search, parts, LENGTH(parts));
     return cma;
 }
 
 static size_t state_count(const Search *search) {
-    Parts parts = {0};
-    lay_out(search, &parts);
-    return parts.taken;
+    return cma_of(search).state_count;
 }
 
 static bool settle(Config *config, size_t genes, Error *err) {
@@ -162,7 +165,7 @@ static void sample(Search *search, const Cma *cma) {
 }
 
 static void start(Search *search) {
-    Cma cma = lay_out(search, &(Parts){search->state, 0});
+    Cma cma = cma_of(search);
     *cma.sigma = search->config->evolve.sigma;
     search_first_centre(search, cma.mean);
     for (size_t k = 0; k < cma.n; k++) {
@@ -277,7 +280,7 @@ static void limit_sigma(const Problem *problem, const Cma *cma) {
 }
 
 static bool advance(Search *search, Error *err) {
-    Cma cma = lay_out(search, &(Parts){search->state, 0});
+    Cma cma = cma_of(search);
     Rates rates = rates_of(search->size, &cma);
     double n = (double)cma.n;
     move_mean(search, &cma);
@@ -297,7 +300,7 @@ static bool advance(Search *search, Error *err) {
 }
 
 static void centre(const Search *search, double *point) {
-    Cma cma = lay_out(search, &(Parts){search->state, 0});
+    Cma cma = cma_of(search);
     for (size_t k = 0; k < cma.n; k++)
         point[k] = reflect(&search->problem, k, cma.mean[k]);
 }

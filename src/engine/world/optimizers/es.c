@@ -2,6 +2,7 @@
 // a centre, centred ranks in place of fitness, and Adam (Kingma and Ba, 2015) up their slope.
 #include <string.h>
 
+#include "base/numbers.h"
 #include "engine/world/optimizers/optimizer.h"
 
 static const double SLOPE_MEMORY = 0.9, SQUARE_MEMORY = 0.99, TINY = 1e-8;
@@ -14,24 +15,26 @@ typedef struct {
     double *centre, *slope, *mean_slope, *mean_square; // [genes]
     double *noise;                                     // [size / 2][genes]
     double *utilities;                                 // [size]
+    size_t state_count;
 } Strategy;
 
-static Strategy lay_out(const Search *search, Parts *parts) {
+static Strategy es_of(const Search *search) {
     size_t genes = search->problem.genes;
     Strategy es;
-    es.centre = parts_take(parts, genes);
-    es.slope = parts_take(parts, genes);
-    es.mean_slope = parts_take(parts, genes);
-    es.mean_square = parts_take(parts, genes);
-    es.noise = parts_take(parts, search->size / 2 * genes);
-    es.utilities = parts_take(parts, search->size);
+    const StatePart parts[] = {
+        {&es.centre, genes},
+        {&es.slope, genes},
+        {&es.mean_slope, genes},
+        {&es.mean_square, genes},
+        {&es.noise, search->size / 2 * genes},
+        {&es.utilities, search->size},
+    };
+    es.state_count = search_divide_state(search, parts, LENGTH(parts));
     return es;
 }
 
 static size_t state_count(const Search *search) {
-    Parts parts = {0};
-    lay_out(search, &parts);
-    return parts.taken;
+    return es_of(search).state_count;
 }
 
 static bool settle(Config *config, size_t genes, Error *err) {
@@ -64,7 +67,7 @@ static void sample(Search *search, Strategy es) {
 }
 
 static void start(Search *search) {
-    Strategy es = lay_out(search, &(Parts){search->state, 0});
+    Strategy es = es_of(search);
     search_first_centre(search, es.centre);
     sample(search, es);
 }
@@ -103,7 +106,7 @@ static void climb(const Search *search, Strategy es) {
 
 static bool advance(Search *search, Error *err) {
     (void)err;
-    Strategy es = lay_out(search, &(Parts){search->state, 0});
+    Strategy es = es_of(search);
     shape_ranks(search, es);
     estimate_slope(search, es);
     climb(search, es);
@@ -112,8 +115,7 @@ static bool advance(Search *search, Error *err) {
 }
 
 static void centre(const Search *search, double *point) {
-    memcpy(point, lay_out(search, &(Parts){search->state, 0}).centre,
-           search->problem.genes * sizeof *point);
+    memcpy(point, es_of(search).centre, search->problem.genes * sizeof *point);
 }
 
 const Optimizer es_optimizer = {

@@ -85,6 +85,13 @@ const double *search_centre(Search *search) {
     return search->centre;
 }
 
+size_t search_divide_state(const Search *search, const StatePart *parts, size_t count) {
+    size_t taken = 0;
+    for (size_t i = 0; i < count; taken += parts[i++].count)
+        *parts[i].array = search->state ? search->state + taken : NULL;
+    return taken;
+}
+
 void search_scatter(Search *search) {
     const Problem *problem = &search->problem;
     for (size_t i = 0; i < search->size; i++) {

@@ -30,17 +30,6 @@ typedef struct {
     double *centre;  // [genes], for search_centre
 } Search;
 
-// Hands out consecutive parts of a state. Without a state, it only counts.
-typedef struct {
-    double *state;
-    size_t taken;
-} Parts;
-
-static inline double *parts_take(Parts *parts, size_t count) {
-    parts->taken += count;
-    return parts->state ? parts->state + parts->taken - count : NULL;
-}
-
 typedef struct Optimizer {
     const char *name;
     const char *keys; // those of [evolve] that are its own
@@ -83,6 +72,14 @@ static inline double *search_member(const Search *search, size_t index) {
 }
 
 // For the optimizers.
+
+typedef struct {
+    double **array;
+    size_t count;
+} StatePart;
+
+// Points the arrays at consecutive parts of the state, if it exists yet. Returns their total count.
+size_t search_divide_state(const Search *search, const StatePart *parts, size_t count);
 
 static inline void setting_or(double *setting, double usual) {
     if (isnan(*setting))

@@ -3,6 +3,7 @@
 // trial would attract the swarm for ever.
 #include <string.h>
 
+#include "base/numbers.h"
 #include "engine/world/optimizers/optimizer.h"
 
 enum { REACH = 2, REVIEW_EVERY = 5 }; // neighbours on each side; generations
@@ -12,23 +13,22 @@ static const double INERTIA = 0.7298, ATTRACTION = 1.49618;
 typedef struct {
     double *positions, *velocities, *memories; // [size][genes]
     double *scores, *reviews;                  // [size]: a memory's fitness, and its rescorings
+    size_t state_count;
 } Swarm;
 
-static Swarm lay_out(const Search *search, Parts *parts) {
+static Swarm swarm_of(const Search *search) {
     size_t all = search->size * search->problem.genes;
     Swarm swarm;
-    swarm.positions = parts_take(parts, all);
-    swarm.velocities = parts_take(parts, all);
-    swarm.memories = parts_take(parts, all);
-    swarm.scores = parts_take(parts, search->size);
-    swarm.reviews = parts_take(parts, search->size);
+    const StatePart parts[] = {
+        {&swarm.positions, all},       {&swarm.velocities, all},       {&swarm.memories, all},
+        {&swarm.scores, search->size}, {&swarm.reviews, search->size},
+    };
+    swarm.state_count = search_divide_state(search, parts, LENGTH(parts));
     return swarm;
 }
 
 static size_t state_count(const Search *search) {
-    Parts parts = {0};
-    lay_out(search, &parts);
-    return parts.taken;
+    return swarm_of(search).state_count;
 }
 
 static bool settle(Config *config, size_t genes, Error *err) {
@@ -42,7 +42,7 @@ static void copy_all(const Search *search, double *to, const double *from) {
 }
 
 static void start(Search *search) {
-    Swarm swarm = lay_out(search, &(Parts){search->state, 0});
+    Swarm swarm = swarm_of(search);
     search_scatter(search);
     copy_all(search, swarm.positions, search->members);
     for (size_t i = 0; i < search->size; i++)
@@ -99,7 +99,7 @@ static void fly(const Search *search, Swarm swarm, size_t i) {
 
 static bool advance(Search *search, Error *err) {
     (void)err;
-    Swarm swarm = lay_out(search, &(Parts){search->state, 0});
+    Swarm swarm = swarm_of(search);
     for (size_t rank = 0; rank < search->size; rank++) {
         if (is_review(search->generation - 1))
             review(swarm, search->ranking[rank]);
