@@ -27,6 +27,42 @@ void measure(Draw *out, shared const State *s, global const Data *d, Context *c)
 }
 """
 
+NESTED = """
+#include <simrun/chain.h>
+#define LANES 4
+typedef struct { uint v[LANES]; } State;
+typedef struct { uint v[LANES]; } Draw;
+uint pass(shared State *s, int lane, uint x) {
+    s->v[lane] += x;
+    sync_lanes();
+    x += s->v[(lane + 1) % LANES];
+    sync_lanes();
+    return x;
+}
+void start(shared State *s, global const Data *d, Context *c) { s->v[0] = c->world; }
+void sweep(shared State *s, global const Data *d, Context *c) {
+    uint x = c->lane + c->step;
+    int n = c->world % 4;
+    for (int i = 0; i < n; i++)
+        if (c->world % 2) { x = pass(s, c->lane, x); sync_lanes(); }
+    for (int i = 0; i < 3 && s->v[0] % 3; i++) {
+        sync_lanes();
+        if (c->world % 2) { sync_lanes(); for (int k = c->lane; k < 3; k += LANES) x = 3 * x + 1; }
+        if (s->v[0] % 2) { sync_lanes(); for (int k = c->lane; k < 1; k += LANES) x = 3 * x + 1; }
+        sync_lanes();
+        sync_lanes();
+        x = pass(s, c->lane, x);
+    }
+    sync_lanes();
+    for (int i = 0; i < n; i++)
+        x = pass(s, c->lane, c->lane ? x : 3 * x);
+    s->v[c->lane] = (s->v[c->lane] + x) % 1000;
+}
+void measure(Draw *out, shared const State *s, global const Data *d, Context *c) {
+    for (int i = 0; i < LANES; i++) out->v[i] = s->v[i];
+}
+"""
+
 
 def first_block(purpose, chain, lane, step):
     """Philox4x32-10 at the documented address."""
@@ -108,6 +144,61 @@ def test_chains_follow_their_streams(simrun, lanes, space, precision):
     for length in [1, 5]:
         again = run_relay(simrun, lanes, 7, 20, 3, *settings, f"run.launch_length={length}")
         assert again.datasets() == run.datasets()
+
+
+@pytest.mark.parametrize(("lanes", "space"), [(2, "global"), (7, "local")])
+def test_chains_meet_different_numbers_of_times(simrun, lanes, space):
+    run = run_relay(simrun, lanes, 7, 20, 3, "sizes.UNEVEN=1", f"device.shared={space}")
+    assert_relay(run, lanes, 7, 20, 3)
+
+
+def test_meetings_under_nested_conditions(simrun):
+    """PoCL's optimiser gets this one wrong."""
+    run = simrun.model(NESTED, "mcmc.chains=8", "mcmc.warmup=0", "mcmc.draws=6")
+    for chain, draws in enumerate(run["posterior/v"]):
+        v = np.array([chain, 0, 0, 0])
+        for step, draw in enumerate(draws):
+            x = np.arange(4) + step
+            passes = chain % 4 if chain % 2 else 0
+            for _ in range(passes):
+                v, x = v + x, x + np.roll(v + x, -1)
+            for _ in range(3):
+                if v[0] % 3 == 0:
+                    break
+                for lanes in [3 * (chain % 2), v[0] % 2]:
+                    x[:lanes] = 3 * x[:lanes] + 1
+                v, x = v + x, x + np.roll(v + x, -1)
+            for _ in range(chain % 4):
+                x[0] *= 3
+                v, x = v + x, x + np.roll(v + x, -1)
+            v = (v + x) % 1000
+            np.testing.assert_array_equal(draw, v)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_fixed"),
+    [
+        ("meet(); if (c->lane) return; s->x = 1;", True),
+        ("for (int i = 0; i < LANES; i++) { while (s->x) break; meet(); }", True),
+        ("if (c->lane) s->x = 1; else if (c->step) s->x = 2; meet();", True),
+        ("if (c->step) s->x = 1; else if (c->world) s->x = 2; else meet();", False),
+        ("for (int i = 0; i < c->step; i++) meet();", False),
+        ("for (int i = 0; i < 2; i++) { meet(); if (s->x) continue; }", False),
+        ("do meet(); while (s->x);", False),
+        ("if (c->step) return; meet();", False),
+    ],
+)
+def test_only_conditional_meetings_cost_optimisation(simrun, body, is_fixed):
+    """The refusal of the last setting comes after the choice, and spares the build."""
+    model = re.sub(r"    s->x = d->jump.*", body, PLAIN)
+    model = model.replace(
+        "void start", "#define LANES 4\nvoid meet(void) { sync_lanes(); }\nvoid start"
+    )
+    run = simrun.model(model, "output.save=nothing", status=2)
+    assert "no field 'nothing'" in run.stderr
+    if not re.search(r"Device: (pthread|cpu)-", run.stderr):
+        pytest.skip("the device is not PoCL's")
+    assert ("without optimisation" not in run.stderr) == is_fixed
 
 
 def test_a_state_too_large_for_local_memory_lives_in_global(simrun):
@@ -243,9 +334,8 @@ HUGE_DRAW = PLAIN.replace("twice;", "twice, all[10000000];")
         (RELAY, "sizes.BALLAST=1e8 device.shared=local", "more than fits in the local memory"),
         (RELAY, "sizes.BALLAST=1e8 device.shared=private", "more than fits in the private memory"),
         (RELAY, "sizes.BALLAST=1e8 mcmc.chains=1e6", "of it for the chains' states"),
-        (MEETS_IN_MEASURE, "sizes.LANES=2", "model.cl:33: measure reaches this sync_lanes()"),
-        (PLAIN.replace("{ s->x =", "{ real a[10000000]; s->x ="), "", "hooks' local arrays"),
-        (HUGE_DRAW, "", "model.cl:4: Draw and the hooks' local arrays"),
+        (MEETS_IN_MEASURE, "sizes.LANES=2", "model.cl:34: measure reaches this sync_lanes()"),
+        (HUGE_DRAW, "", "model.cl:4: Draw takes 40"),
         (PLAIN, "mcmc.sampler=nuts", "no use for 'sampler'"),
         (PLAIN, "mcmc.draws=1e6 mcmc.thin=1e4", "over the limit of 2147483647 sweeps"),
         (PLAIN, "anneal.patience=5", "the model has no `real score("),

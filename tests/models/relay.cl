@@ -1,5 +1,6 @@
 // Lanes pass numbers round a ring, so that a missed meeting, a lost state or a wrong stream changes
-// every later draw. Chains meet different numbers of times. tests/test_chain.py has the same steps.
+// every later draw. With UNEVEN, chains meet different numbers of times. tests/test_chain.py has
+// the same steps.
 #include <simrun/chain.h>
 
 #ifndef LANES
@@ -38,10 +39,16 @@ void start(shared State *s, global const Data *d, Context *c) {
 }
 
 void sweep(shared State *s, global const Data *d, Context *c) {
-    for (int lap = 0; lap <= (c->world + c->step) % 3; lap++) {
+    int laps = 1 + (c->world + c->step) % 3;
+    for (int lap = 0; lap < 3; lap++) {
+#ifdef UNEVEN
+        if (lap == laps)
+            break;
+#endif
         uint passed = s->ring[(c->lane + LANES - 1) % LANES].value;
         sync_lanes();
-        s->ring[c->lane] = (Runner){3 * passed + rng_bits(c->rng), c->lane % 100};
+        if (lap < laps)
+            s->ring[c->lane] = (Runner){3 * passed + rng_bits(c->rng), c->lane % 100};
         sync_lanes();
     }
     if (c->lane == LANES - 1) {

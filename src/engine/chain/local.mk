@@ -11,4 +11,5 @@ kernel_files += \
     kernels/engine/chain/lane.h \
     kernels/engine/chain/protocol.h \
     kernels/engine/chain/sweep.cl \
+    kernels/engine/chain/unoptimised.h \
     kernels/simrun/chain.h

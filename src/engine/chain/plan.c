@@ -2,16 +2,16 @@
 
 #include <string.h>
 
+#include "base/log.h"
 #include "base/numbers.h"
 #include "engine/chain/meetings.h"
 #include "engine/chain/schedule.h"
-#include "model/gradient/gradient.h"
 
 enum {
     WARP = 32,
     STREAM_LANES = 1 << 12,        // that a stream's address can tell apart
     GPU_PRIVATE_STATE = 16 << 10,  // bytes; a larger State goes to global memory
-    GPU_PRIVATE_BYTES = 256 << 10, // the driver reserves this for every possible work-item
+    GPU_PRIVATE_BYTES = 256 << 10, // what is used is reserved for every possible work-item
     LOCAL_MEMORY_KEPT_BY_DRIVER = 64,
 };
 
@@ -41,7 +41,7 @@ static size_t default_chains(const Job *job, const ChainPlan *plan) {
 // different number of times. Only NVIDIA has a barrier for part of a warp.
 static size_t most_group_chains(const DeviceInfo *device, size_t lanes) {
     bool can_share = lanes == 1 || strstr(device->platform, "NVIDIA");
-    return device->is_gpu && can_share ? max_size(WARP / lanes, 1) : 1;
+    return device->is_gpu && can_share ? WARP / clamp_size(lanes, 1, WARP) : 1;
 }
 
 static size_t private_limit(const DeviceInfo *device, size_t lanes) {
@@ -62,19 +62,18 @@ static bool check_storage(const Job *job, const ChainPlan *plan, Error *err) {
     const DeviceInfo *device = job->device_info;
     Origin origin = config_origin(&job->config, "device.shared");
     size_t limit = private_limit(device, plan->lanes);
-    size_t in_hooks = gradient_private_bytes(&job->model, false) + plan->draw->bytes;
-    if (in_hooks > limit)
-        return refuse(err, plan->draw->origin,
-                      "Draw and the hooks' local arrays need %s of private memory, over the limit "
-                      "of %s for a lane; measure less, and move large arrays into State",
-                      bytes_text((double)in_hooks).chars, bytes_text((double)limit).chars);
+    if (plan->draw->bytes > limit)
+        return refuse(
+            err, plan->draw->origin,
+            "Draw takes %s, over the limit of %s on a lane's private memory; measure less",
+            bytes_text((double)plan->draw->bytes).chars, bytes_text((double)limit).chars);
     if (plan->shared == SPACE_PRIVATE && plan->lanes > 1)
         return refuse(err, origin,
                       "the model's %zu lanes work on one State, so it cannot be private; use "
                       "shared = auto",
                       plan->lanes);
     bool is_private = plan->shared == SPACE_PRIVATE;
-    if (is_private ? in_hooks + plan->slot_bytes > limit : plan->group_chains == 0)
+    if (is_private ? plan->draw->bytes + plan->slot_bytes > limit : plan->group_chains == 0)
         return refuse(err, origin,
                       "State takes %s, more than fits in the %s memory of %s; use "
                       "shared = auto",
@@ -98,13 +97,25 @@ static bool lay_out(const Job *job, ChainPlan *plan, Error *err) {
     return check_storage(job, plan, err);
 }
 
+// Optimised code with barriers under nested conditions crashes on PoCL, or gives wrong numbers.
+static bool plan_meetings(const Job *job, ChainPlan *plan, Error *err) {
+    bool are_fixed;
+    TRY(check_meetings(&job->model, &are_fixed, err));
+    plan->is_unoptimised = !are_fixed && strstr(job->device_info->platform, "Portable Computing");
+    if (plan->is_unoptimised)
+        log_note(
+            "Building without optimisation: PoCL can miscompile a sync_lanes() that depends on "
+            "a condition");
+    return true;
+}
+
 bool chain_plan(Job *job, ChainPlan *plan, Error *err) {
     Config *config = &job->config;
     *plan = (ChainPlan){.state = model_struct(&job->model, "State"),
                         .draw = model_struct(&job->model, "Draw"),
                         .is_scored = model_function(&job->model, "score") != NULL,
                         .lanes = job->model.lanes};
-    TRY(plan->lanes == 1 || check_meetings(&job->model, err));
+    TRY(plan->lanes == 1 || plan_meetings(job, plan, err));
     TRY(schedule_settle(job, plan, err));
     TRY(lay_out(job, plan, err));
     plan->chains = config->mcmc.chains ? config->mcmc.chains : default_chains(job, plan);
@@ -119,4 +130,6 @@ void chain_plan_write_macros(const ChainPlan *plan, Source *source) {
                   "#define SIMRUN_STATE_WORDS %zu\n#define SIMRUN_SCORED %d\n",
                   plan->lanes, plan->group_chains, plan->slot_bytes / sizeof(uint32_t),
                   plan->is_scored);
+    if (plan->is_unoptimised)
+        source_include(source, "engine/chain/unoptimised.h");
 }
