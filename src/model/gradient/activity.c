@@ -5,16 +5,16 @@
 enum { MAX_STATEMENTS = 20000 };
 
 static bool any_active(Set variables) {
-    EACH(Variable, variable, members_of(variables))
-    if (variable->is_active)
-        return true;
+    EACH (Variable, variable, members_of(variables))
+        if (variable->is_active)
+            return true;
     return false;
 }
 
 static bool has_active_operand(const Expression *expression) {
-    EACH(Expression, operand, expression->operands)
-    if (is_active(operand))
-        return true;
+    EACH (Expression, operand, expression->operands)
+        if (is_active(operand))
+            return true;
     return false;
 }
 
@@ -54,9 +54,9 @@ bool is_suspect(const Expression *expression) {
         (expression->callee->kind == CALLEE_AUTHOR ||
          !word_among(expression->text, "sin cos tanh atan erf fabs fmin fmax min max inv_logit")))
         return true;
-    EACH(Expression, operand, expression->operands)
-    if (is_suspect(operand))
-        return true;
+    EACH (Expression, operand, expression->operands)
+        if (is_suspect(operand))
+            return true;
     return false;
 }
 
@@ -77,8 +77,8 @@ static bool raise_flag(bool *flag, bool value) {
 // A pointer and all its targets are active together.
 static bool spread_through(Variable *pointer) {
     bool changed = raise_flag(&pointer->is_active, any_active(pointer->targets));
-    EACH(Variable, target, members_of(pointer->targets))
-    changed |= raise_flag(&target->is_active, pointer->is_active && !target->is_read_only);
+    EACH (Variable, target, members_of(pointer->targets))
+        changed |= raise_flag(&target->is_active, pointer->is_active && !target->is_read_only);
     return changed;
 }
 
@@ -94,7 +94,7 @@ static bool spread_from(const Statement *statement) {
                       ? has_active_operand(statement->value)
                       : holds(statement->target->type, TYPE_REAL) && is_active(statement->value);
     bool suspect = is_call || is_suspect(statement->value);
-    EACH(Variable, written, members_of(own_writes(statement))) {
+    EACH (Variable, written, members_of(own_writes(statement))) {
         if (written->is_read_only)
             continue;
         changed |= raise_flag(&written->is_active, active && holds(written->type, TYPE_REAL));
@@ -104,7 +104,7 @@ static bool spread_from(const Statement *statement) {
 }
 
 void find_activity(Block block) {
-    EACH(Variable, variable, members_of(block_declarations(block))) {
+    EACH (Variable, variable, members_of(block_declarations(block))) {
         variable->is_active = variable->adjoint != NULL;
         variable->is_suspect = false;
         variable->targets = (Set){0};
@@ -113,8 +113,8 @@ void find_activity(Block block) {
     Statement *const *statements = all_statements(block);
     for (bool changed = true; changed;) {
         changed = false;
-        EACH(Statement, statement, statements)
-        changed |= spread_from(statement);
+        EACH (Statement, statement, statements)
+            changed |= spread_from(statement);
     }
 }
 
@@ -123,9 +123,10 @@ static bool must_inline(const Statement *statement) {
     const Expression *call = statement->value;
     if (statement->kind != STATEMENT_CALL || !call->callee->definition.count)
         return false;
-    EACH(Expression, argument, call->operands)
-    if (holds(is_address(argument->type) ? argument->type->element : argument->type, TYPE_POINTER))
-        return true;
+    EACH (Expression, argument, call->operands)
+        if (holds(is_address(argument->type) ? argument->type->element : argument->type,
+                  TYPE_POINTER))
+            return true;
     return holds(call->type, TYPE_POINTER) || has_active_operand(call);
 }
 
@@ -137,15 +138,15 @@ static Block inlined(const Program *program, const Statement *statement) {
     Block body = {0};
     lower_function(program, call->callee, call->operands, statement->target, &body);
     locate(body, 0, call->origin);
-    EACH(Statement, inner, all_statements(body))
-    inner->within = statement;
+    EACH (Statement, inner, all_statements(body))
+        inner->within = statement;
     return body;
 }
 
 // `size` counts the statements that inlining has added.
 static void inline_once(const Program *program, Block *block, size_t *size) {
     Block rewritten = {0};
-    EACH(Statement, statement, statements_in(*block)) {
+    EACH (Statement, statement, statements_in(*block)) {
         inline_once(program, &statement->body, size);
         inline_once(program, &statement->otherwise, size);
         if (!must_inline(statement)) {
@@ -186,7 +187,7 @@ Expression *adjoint_of(const Expression *expression) {
 
 static void declare_adjoints(Block *block) {
     Block rewritten = {0};
-    EACH(Statement, statement, statements_in(*block)) {
+    EACH (Statement, statement, statements_in(*block)) {
         Variable *variable = statement->variable;
         if (variable && variable->is_active && !variable->adjoint) {
             variable->adjoint =
@@ -203,7 +204,7 @@ static void declare_adjoints(Block *block) {
 // The twin goes first, since its subscripts may read the pointer that is about to change.
 static void mirror_pointers(Block *block) {
     Block rewritten = {0};
-    EACH(Statement, statement, statements_in(*block)) {
+    EACH (Statement, statement, statements_in(*block)) {
         Expression *target = statement->target, *value = statement->value;
         if (target && is_pointers(target->type) && any_active(roots_of(target))) {
             Statement *twin = emit(&rewritten, *statement);

@@ -6,8 +6,8 @@ enum { LONG_OPERAND = 3 }; // operators
 static size_t count_operators(const Expression *expression) {
     size_t count = expression->kind == EXPRESSION_BINARY;
     if (!is_place(expression))
-        EACH(Expression, operand, expression->operands)
-    count += count_operators(operand);
+        EACH (Expression, operand, expression->operands)
+            count += count_operators(operand);
     return count;
 }
 
@@ -20,8 +20,8 @@ static Expression *stand_in(Expression *temporary, Expression *definition) {
 
 Expression *companion_call(const Expression *call, const char *suffix, ExpressionList arguments) {
     ExpressionList all = {0};
-    EACH(Expression, argument, call->operands)
-    PUSH(&all, argument);
+    EACH (Expression, argument, call->operands)
+        PUSH(&all, argument);
     uint64_t outputs = 0;
     for (size_t i = 0; i < arguments.count; i++) {
         outputs |= (uint64_t)is_address(arguments.items[i]->type) << all.count;

@@ -49,8 +49,8 @@ static void check_access(const Layout *layout, const Variable *parameters,
     if (field && !field->marks.derived)
         give_up(statement->origin, "derive writes to %s, which is not marked DERIVED", name);
     int uses_as_whole = 0;
-    EACH(Expression, node, all_nodes(statement->target, statement->value))
-    uses_as_whole += is_variable(node, parameters) - is_field(node, parameters);
+    EACH (Expression, node, all_nodes(statement->target, statement->value))
+        uses_as_whole += is_variable(node, parameters) - is_field(node, parameters);
     if (uses_as_whole)
         give_up(statement->origin, "derive copies %s or its whole struct; name the fields instead",
                 parameters->name);
@@ -59,8 +59,8 @@ static void check_access(const Layout *layout, const Variable *parameters,
 void localize_derived_fields(const Model *model, Variable *parameters, Block *block) {
     const Layout *layout = model_struct(model, "Params");
     const Type *type = parameters->type->element;
-    EACH(Statement, statement, all_statements(*block))
-    check_access(layout, parameters, statement);
+    EACH (Statement, statement, all_statements(*block))
+        check_access(layout, parameters, statement);
 
     Fields fields = {parameters, allocate(type->members.count, sizeof(Variable *))};
     Block localized = {0};
@@ -79,8 +79,8 @@ void localize_derived_fields(const Model *model, Variable *parameters, Block *bl
         fields.copies[i] = copy->variable;
         copy->variable->adjoint = adjoint;
     }
-    EACH(Statement, statement, statements_in(localized))
-    statement->is_setup = true;
+    EACH (Statement, statement, statements_in(localized))
+        statement->is_setup = true;
     rewrite_block(*block, use_copy, &fields);
     emit_all(&localized, *block);
     *block = localized;

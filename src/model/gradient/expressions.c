@@ -173,8 +173,8 @@ static void collect_nodes(Expression *expression, ExpressionList *nodes) {
     if (!expression)
         return;
     PUSH(nodes, expression);
-    EACH(Expression, operand, expression->operands)
-    collect_nodes(operand, nodes);
+    EACH (Expression, operand, expression->operands)
+        collect_nodes(operand, nodes);
 }
 
 Expression *const *all_nodes(Expression *first, Expression *second) {

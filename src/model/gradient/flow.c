@@ -82,8 +82,8 @@ static void add_stored_targets(Set *targets, const Expression *place) {
     if (place->variable)
         set_join(targets, place->variable->targets);
     else
-        EACH(Variable, root, members_of(roots_of(place)))
-    set_join(targets, root->targets);
+        EACH (Variable, root, members_of(roots_of(place)))
+            set_join(targets, root->targets);
 }
 
 static void add_targets(Set *targets, const Expression *pointer) {
@@ -94,9 +94,9 @@ static void add_targets(Set *targets, const Expression *pointer) {
     else if (is_place(pointer))
         add_stored_targets(targets, pointer);
     else
-        EACH(Expression, operand, pointer->operands)
-    if (is_address(operand->type))
-        add_targets(targets, operand);
+        EACH (Expression, operand, pointer->operands)
+            if (is_address(operand->type))
+                add_targets(targets, operand);
 }
 
 Set roots_of(const Expression *place) {
@@ -115,8 +115,8 @@ static void add_address_reads(Set *reads, const Expression *place, int depth) {
     if (place->kind == EXPRESSION_MEMBER)
         add_address_reads(reads, place->operands[0], depth);
     else
-        EACH(Expression, operand, place->operands)
-    add_reads(reads, operand, depth);
+        EACH (Expression, operand, place->operands)
+            add_reads(reads, operand, depth);
 }
 
 static bool is_settled(const Expression *place, int depth) {
@@ -144,7 +144,7 @@ void add_reads(Set *reads, const Expression *expression, int depth) {
     else if (is_place(expression))
         add_contents(reads, expression, depth);
     else
-        EACH(Expression, operand, expression->operands) {
+        EACH (Expression, operand, expression->operands) {
             add_reads(reads, operand, depth);
             if (expression->callee && is_address(operand->type))
                 add_targets(reads, operand);
@@ -178,9 +178,9 @@ static void add_own_writes(Set *writes, const Statement *statement) {
         add_roots(writes, statement->target);
     for (size_t i = 0; statement->kind == STATEMENT_CALL && i < statement->value->count; i++)
         if (statement->value->outputs >> i & 1)
-            EACH(Variable, target, members_of(targets_of(statement->value->operands[i])))
-    if (!target->is_read_only)
-        set_add(writes, target);
+            EACH (Variable, target, members_of(targets_of(statement->value->operands[i])))
+                if (!target->is_read_only)
+                    set_add(writes, target);
 }
 
 Set own_writes(const Statement *statement) {
@@ -191,23 +191,23 @@ Set own_writes(const Statement *statement) {
 
 Set block_reads(Block block) {
     Set reads = {0};
-    EACH(Statement, statement, all_statements(block))
-    add_own_reads(&reads, statement, 0);
+    EACH (Statement, statement, all_statements(block))
+        add_own_reads(&reads, statement, 0);
     return reads;
 }
 
 Set block_writes(Block block) {
     Set writes = {0};
-    EACH(Statement, statement, all_statements(block))
-    add_own_writes(&writes, statement);
+    EACH (Statement, statement, all_statements(block))
+        add_own_writes(&writes, statement);
     return writes;
 }
 
 Set block_declarations(Block block) {
     Set declared = {0};
-    EACH(Statement, statement, all_statements(block))
-    if (statement->kind == STATEMENT_DECLARE)
-        set_add(&declared, statement->variable);
+    EACH (Statement, statement, all_statements(block))
+        if (statement->kind == STATEMENT_DECLARE)
+            set_add(&declared, statement->variable);
     return declared;
 }
 
@@ -216,13 +216,13 @@ static void add_names(Set *names, const Expression *expression) {
         return;
     if (expression->variable)
         set_add(names, expression->variable);
-    EACH(Expression, operand, expression->operands)
-    add_names(names, operand);
+    EACH (Expression, operand, expression->operands)
+        add_names(names, operand);
 }
 
 Set block_uses(Block block) {
     Set uses = {0};
-    EACH(Statement, statement, all_statements(block)) {
+    EACH (Statement, statement, all_statements(block)) {
         add_own_reads(&uses, statement, 0);
         add_own_writes(&uses, statement);
         add_names(&uses, statement->target);
@@ -235,13 +235,13 @@ void find_targets(Block block) {
     Statement *const *statements = all_statements(block);
     for (bool grew = true; grew;) {
         grew = false;
-        EACH(Statement, statement, statements) {
+        EACH (Statement, statement, statements) {
             if (statement->kind != STATEMENT_ASSIGN ||
                 !holds(statement->target->type, TYPE_POINTER))
                 continue;
             Set targets = targets_of(statement->value);
-            EACH(Variable, root, members_of(roots_of(statement->target)))
-            grew |= set_join(&root->targets, targets);
+            EACH (Variable, root, members_of(roots_of(statement->target)))
+                grew |= set_join(&root->targets, targets);
         }
     }
 }

@@ -209,10 +209,10 @@ static size_t function_bytes(Estimate *estimate, const char *name);
 // Inlining may give each call memory of its own, so calls add up.
 static size_t block_bytes(Estimate *estimate, Block block) {
     size_t bytes = 0;
-    EACH(Statement, statement, all_statements(block)) {
-        if (statement->variable && is_aggregate(statement->variable->type))
+    EACH (Statement, statement, all_statements(block)) {
+        if (statement->variable)
             bytes += statement->variable->type->bytes;
-        EACH(Expression, node, all_nodes(statement->target, statement->value)) {
+        EACH (Expression, node, all_nodes(statement->target, statement->value)) {
             bytes += block_bytes(estimate, node->statements);
             if (node->callee && node->callee->kind == CALLEE_AUTHOR)
                 bytes += function_bytes(estimate, node->text);
@@ -226,8 +226,7 @@ static void measure_function(void *context) {
     Definition definition = parse_definition(&estimate->program, estimate->function);
     estimate->bytes = block_bytes(estimate, definition.body);
     for (size_t i = 0; i < definition.parameters.count; i++)
-        if (is_aggregate(definition.parameters.items[i]->type))
-            estimate->bytes += definition.parameters.items[i]->type->bytes;
+        estimate->bytes += definition.parameters.items[i]->type->bytes;
 }
 
 static size_t function_bytes(Estimate *estimate, const char *name) {

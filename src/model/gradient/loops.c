@@ -10,8 +10,8 @@ static void collect_conjuncts(Expression *condition, ExpressionList *conjuncts) 
     if (!is_operator(condition, EXPRESSION_BINARY, "&&"))
         PUSH(conjuncts, condition);
     else
-        EACH(Expression, operand, condition->operands)
-    collect_conjuncts(operand, conjuncts);
+        EACH (Expression, operand, condition->operands)
+            collect_conjuncts(operand, conjuncts);
 }
 
 Expression *const *conjuncts_of(Expression *condition) {
@@ -90,7 +90,7 @@ static void find_start(Statement *loop, Block *before) {
 
 static void find_counters(Block *block) {
     Block rewritten = {0};
-    EACH(Statement, statement, statements_in(*block)) {
+    EACH (Statement, statement, statements_in(*block)) {
         if (statement->kind == STATEMENT_LOOP)
             find_counter(statement);
         if (statement->loop.counter)
@@ -113,7 +113,7 @@ static Range counter_range(const Statement *loop) {
         range.low = first.low;
     else
         range.high = first.high;
-    EACH(Expression, condition, conjuncts_of(loop->value)) {
+    EACH (Expression, condition, conjuncts_of(loop->value)) {
         const Expression *last = last_value(loop, condition);
         if (!last)
             continue;
@@ -132,17 +132,17 @@ static Range counter_range(const Statement *loop) {
 static double likely_trips(const Statement *loop) {
     double trips = INFINITY;
     Set moving = block_writes(block_of((Statement *)loop)), tested = reads_of(loop->value);
-    EACH(Statement, statement, all_statements(loop->body))
-    EACH(Expression, node, all_nodes(statement->target, statement->value)) {
-        if (node->kind != EXPRESSION_INDEX || node->operands[0]->type->kind != TYPE_ARRAY)
-            continue;
-        const Expression *index = node->operands[1];
-        if (is_operator(index, EXPRESSION_BINARY, "+ -"))
-            index = index->operands[is_variable(index->operands[1], loop->loop.counter)];
-        if (index->variable && set_has(moving, index->variable) &&
-            (index->variable == loop->loop.counter || set_has(tested, index->variable)))
-            trips = fmin(trips, (double)node->operands[0]->type->length);
-    }
+    EACH (Statement, statement, all_statements(loop->body))
+        EACH (Expression, node, all_nodes(statement->target, statement->value)) {
+            if (node->kind != EXPRESSION_INDEX || node->operands[0]->type->kind != TYPE_ARRAY)
+                continue;
+            const Expression *index = node->operands[1];
+            if (is_operator(index, EXPRESSION_BINARY, "+ -"))
+                index = index->operands[is_variable(index->operands[1], loop->loop.counter)];
+            if (index->variable && set_has(moving, index->variable) &&
+                (index->variable == loop->loop.counter || set_has(tested, index->variable)))
+                trips = fmin(trips, (double)node->operands[0]->type->length);
+        }
     return trips;
 }
 
@@ -158,7 +158,7 @@ static Expression *first_subscript(Expression *place, const Variable *array) {
 // The offset from the counter at which all of an iteration's writes to an array lie, or NaN.
 static double slice_offset(const Statement *loop, const Variable *array) {
     double offset = NAN;
-    EACH(Statement, statement, all_statements(loop->body)) {
+    EACH (Statement, statement, all_statements(loop->body)) {
         if (!set_has(own_writes(statement), array))
             continue;
         const Expression *slice =
@@ -175,20 +175,20 @@ static double slice_offset(const Statement *loop, const Variable *array) {
 
 // In h[t] = f(h[t - 1]), what is read is never written again, and so needs no tape.
 static void settle(const Statement *loop, const Variable *array, double offset) {
-    EACH(Statement, statement, all_statements(loop->body))
-    EACH(Expression, node, all_nodes(statement->target, statement->value)) {
-        if (node->kind != EXPRESSION_INDEX || !is_variable(node->operands[0], array))
-            continue;
-        Range range = offset_from(node->operands[1], loop->loop.counter);
-        if (loop->loop.stride > 0 ? range.high < offset : range.low > offset)
-            node->settled_depth = loop->loop.depth;
-    }
+    EACH (Statement, statement, all_statements(loop->body))
+        EACH (Expression, node, all_nodes(statement->target, statement->value)) {
+            if (node->kind != EXPRESSION_INDEX || !is_variable(node->operands[0], array))
+                continue;
+            Range range = offset_from(node->operands[1], loop->loop.counter);
+            if (loop->loop.stride > 0 ? range.high < offset : range.low > offset)
+                node->settled_depth = loop->loop.depth;
+        }
 }
 
 static void find_slices(Statement *loop) {
     Variable *counter = loop->loop.counter;
     Set inner = block_declarations(loop->body);
-    EACH(Variable, array, members_of(block_writes(loop->body))) {
+    EACH (Variable, array, members_of(block_writes(loop->body))) {
         if (array->type->kind != TYPE_ARRAY || holds(array->type, TYPE_POINTER) ||
             set_has(inner, array))
             continue;
@@ -224,7 +224,7 @@ static void measure_loop(Statement *loop, Set rewritten, int depth) {
 }
 
 static void measure_block(Block block, Set rewritten, int depth) {
-    EACH(Statement, statement, statements_in(block)) {
+    EACH (Statement, statement, statements_in(block)) {
         Variable *variable = statement->target ? statement->target->variable : NULL;
         if (statement->kind == STATEMENT_ASSIGN && variable && !set_has(rewritten, variable)) {
             Range range = range_of(statement->value);
@@ -248,22 +248,23 @@ void study_loops(Block *block) {
     rewrite_block(*block, unchanged, NULL); // so that no node with a mark is shared
     find_counters(block);
     Set written = {0}, rewritten = {0};
-    EACH(Statement, statement, all_statements(*block))
-    EACH(Variable, variable, members_of(own_writes(statement))) {
-        if (set_has(written, variable) ||
-            (statement->target && statement->text && statement->text[0] != '='))
-            set_add(&rewritten, variable);
-        set_add(&written, variable);
-    }
+    EACH (Statement, statement, all_statements(*block))
+        EACH (Variable, variable, members_of(own_writes(statement))) {
+            if (set_has(written, variable) ||
+                (statement->target && statement->text && statement->text[0] != '='))
+                set_add(&rewritten, variable);
+            set_add(&written, variable);
+        }
     measure_block(*block, rewritten, 0);
 }
 
 // Adds what an expression reads other than as a whole term of its sum.
 static void add_reads_within_terms(Set *reads, const Expression *sum) {
     if (is_operator(sum, EXPRESSION_BINARY, "+") && sum->type->kind == TYPE_REAL)
-        EACH(Expression, term, sum->operands)
-    add_reads_within_terms(reads, term);
-    else if (!sum->variable) add_reads(reads, sum, 0);
+        EACH (Expression, term, sum->operands)
+            add_reads_within_terms(reads, term);
+    else if (!sum->variable)
+        add_reads(reads, sum, 0);
 }
 
 // The variables whose values matter to anything but a sum in the result.
@@ -271,7 +272,7 @@ static Set find_consumed(Statement *const *statements) {
     Set consumed = {0};
     for (bool grew = true; grew;) {
         Set reads = {0};
-        EACH(Statement, statement, statements) {
+        EACH (Statement, statement, statements) {
             const Variable *total =
                 statement->kind == STATEMENT_ASSIGN ? statement->target->variable : NULL;
             if (total && total->type->kind == TYPE_REAL && statement->text[0] != '-' &&
@@ -288,13 +289,13 @@ static Set find_consumed(Statement *const *statements) {
 void defer_terms(Block block, const Variable *result) {
     Statement *const *statements = all_statements(block);
     Set consumed = find_consumed(statements);
-    EACH(Statement, loop, statements)
-    EACH(Statement, statement,
-         all_statements(loop->kind == STATEMENT_LOOP ? loop->body : (Block){0})) {
-        const Variable *total =
-            statement->kind == STATEMENT_ASSIGN ? statement->target->variable : NULL;
-        statement->is_deferred = total && total != result && carries_derivative(total) &&
-                                 total->type->kind == TYPE_REAL && statement->text[0] != '=' &&
-                                 !set_has(consumed, total) && is_active(statement->value);
-    }
+    EACH (Statement, loop, statements)
+        EACH (Statement, statement,
+              all_statements(loop->kind == STATEMENT_LOOP ? loop->body : (Block){0})) {
+            const Variable *total =
+                statement->kind == STATEMENT_ASSIGN ? statement->target->variable : NULL;
+            statement->is_deferred = total && total != result && carries_derivative(total) &&
+                                     total->type->kind == TYPE_REAL && statement->text[0] != '=' &&
+                                     !set_has(consumed, total) && is_active(statement->value);
+        }
 }

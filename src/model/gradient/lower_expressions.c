@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "model/gradient/builtins.h"
 #include "model/gradient/lower.h"
 
@@ -13,9 +11,9 @@ static bool is_independent(const Expression *expression) {
                (variable->is_read_only && !variable->is_active);
     if (expression->kind >= EXPRESSION_ASSIGNMENT || expression->outputs)
         return false;
-    EACH(Expression, operand, expression->operands)
-    if (!is_independent(operand))
-        return false;
+    EACH (Expression, operand, expression->operands)
+        if (!is_independent(operand))
+            return false;
     return true;
 }
 
@@ -24,8 +22,8 @@ static bool is_statement_call(const Expression *call) {
     if (call->type->kind != TYPE_INTEGER && call->type->kind != TYPE_REAL)
         return true;
     bool takes_address = false;
-    EACH(Expression, operand, call->operands)
-    takes_address |= is_address(operand->type);
+    EACH (Expression, operand, call->operands)
+        takes_address |= is_address(operand->type);
     return (takes_address || call->callee->kind == CALLEE_AUTHOR) && !is_independent(call);
 }
 
@@ -35,16 +33,16 @@ static bool needs_statements(const Expression *expression) {
         (expression->kind == EXPRESSION_CONDITIONAL && expression->type->kind != TYPE_INTEGER &&
          !is_independent(expression)))
         return true;
-    EACH(Expression, operand, expression->operands)
-    if (needs_statements(operand))
-        return true;
+    EACH (Expression, operand, expression->operands)
+        if (needs_statements(operand))
+            return true;
     return false;
 }
 
 static bool has_effects(const Expression *expression) {
     bool found = expression->kind >= EXPRESSION_ASSIGNMENT || expression->outputs;
-    EACH(Expression, operand, expression->operands)
-    found = found || has_effects(operand);
+    EACH (Expression, operand, expression->operands)
+        found = found || has_effects(operand);
     return found;
 }
 
@@ -77,20 +75,23 @@ static Expression *call_builtin(const char *name, Expression *argument, Origin o
     return call;
 }
 
-static Expression *lower_sincos(const Expression *call, Block *out) {
-    Expression *angle = declare(out, "angle", real_type());
-    assign(out, angle, "=", call->operands[0]);
-    assign(out, dereference(call->operands[1]), "=", call_builtin("cos", angle, call->origin));
-    return call_builtin("sin", angle, call->origin);
+// sincos, modf and fract store a second result, and are written with functions that give one.
+static Expression *lower_two_results(const Expression *call, Block *out) {
+    bool is_sincos = word_among(call->text, "sincos");
+    const char *stored = is_sincos ? "cos" : word_among(call->text, "modf") ? "trunc" : "floor";
+    Expression *x = declare(out, "x", real_type());
+    assign(out, x, "=", call->operands[0]);
+    Expression *second = call_builtin(stored, x, call->origin);
+    assign(out, dereference(call->operands[1]), "=", second);
+    return is_sincos ? call_builtin("sin", x, call->origin) : binary(x, "-", second);
 }
 
 static Expression *lower_call(const Expression *expression, Block *out) {
     Expression *call = lower_operands(expression, out), *result = NULL;
     if (!is_statement_call(expression))
         return call;
-    if (call->callee->kind == CALLEE_UNKNOWN && strcmp(call->text, "sincos") == 0 &&
-        call->outputs == 2)
-        return lower_sincos(call, out);
+    if (!call->is_own && word_among(call->text, "sincos modf fract") && call->outputs == 2)
+        return lower_two_results(call, out);
     // The adjoint takes the same numbers again, after the outputs have changed.
     for (size_t i = 0; call->callee->kind == CALLEE_LIBRARY && call->outputs && i < call->count;
          i++)

@@ -89,9 +89,9 @@ static bool is_harmless(Block step, const Statement *loop, Jumps jumps) {
     if (!counter || counter->type->kind != TYPE_INTEGER ||
         !is_exact(range_of(step.items[0]->value)))
         return false;
-    EACH(Statement, statement, statements_in(loop->start))
-    if (statement->variable == counter)
-        return true;
+    EACH (Statement, statement, statements_in(loop->start))
+        if (statement->variable == counter)
+            return true;
     return !(jumps & BREAKS) && !counter->is_addressed;
 }
 
@@ -127,9 +127,10 @@ static void lower_single_pass(const Statement *source, Exits exits, Block *out) 
 static Expression *any_case(Block body, Expression *value) {
     Expression *matched = NULL;
     Block unused = {0};
-    EACH(Statement, statement, statements_in(body))
-    if (statement->kind == STATEMENT_CASE && statement->value)
-        matched = connect(matched, "||", binary(value, "==", lower_condition(statement, &unused)));
+    EACH (Statement, statement, statements_in(body))
+        if (statement->kind == STATEMENT_CASE && statement->value)
+            matched =
+                connect(matched, "||", binary(value, "==", lower_condition(statement, &unused)));
     return matched ? matched : integer(0);
 }
 
@@ -159,7 +160,7 @@ static void lower_switch(const Statement *source, Exits exits, Block *out) {
 static void lower_jump(const Statement *source, Exits exits, Block *out) {
     Expression *flag = exits.flags[source->kind - STATEMENT_BREAK];
     if (!flag)
-        give_up(source->origin, "this jump has nowhere to go");
+        give_up(source->origin, "this jumps out of an expression, or from outside any loop");
     if (source->value && exits.result)
         assign(out, exits.result, "=", lower_condition(source, out));
     else if (source->value)
@@ -219,9 +220,9 @@ static bool is_steady(const Expression *value);
 static bool is_steady_place(const Expression *place) {
     if (place->kind == EXPRESSION_MEMBER)
         return is_steady_place(place->operands[0]);
-    EACH(Expression, operand, place->operands)
-    if (!is_steady(operand))
-        return false;
+    EACH (Expression, operand, place->operands)
+        if (!is_steady(operand))
+            return false;
     return true;
 }
 
@@ -238,12 +239,20 @@ static bool is_steady(const Expression *value) {
     return is_steady_place(value);
 }
 
+static bool is_short(Expression *argument) {
+    enum { MOST_NODES = 32 };
+    size_t count = 0;
+    for (Expression *const *node = all_nodes(argument, NULL); *node; node++)
+        count++;
+    return count <= MOST_NODES;
+}
+
 static void pass_argument(Variable *parameter, Expression *argument, Block *out) {
     const Type *type = parameter->type;
     bool are_addresses = is_address(type) && is_address(argument->type);
     if (are_addresses && !same_type(type->element, argument->type->element))
         argument = cast(type, argument);
-    if (!parameter->is_assigned && is_steady(argument) &&
+    if (!parameter->is_assigned && is_short(argument) && is_steady(argument) &&
         (are_addresses || same_type(type, argument->type))) {
         parameter->alias = argument;
     } else {

@@ -98,9 +98,6 @@ static Expression *sequence(Block statements, Expression *value) {
 static Expression *parse_statement_expression(Parser *parser) {
     Block block = {0};
     parse_compound(parser, &block);
-    EACH(Statement, statement, all_statements(block))
-    if (statement->kind >= STATEMENT_BREAK)
-        give_up(statement->origin, "this jumps from within an expression");
     bool has_value = block.count && block.items[block.count - 1]->kind == STATEMENT_EVALUATE;
     Expression *value = has_value ? block.items[--block.count]->value : integer(0);
     return sequence(block, value);
@@ -302,9 +299,9 @@ double parse_constant(Parser *parser, Expression **as_written) {
     Range range = range_of(expression);
     if (!is_exact(range))
         give_up(origin, "this must be a constant made of whole numbers and sizes");
-    EACH(Expression, node, all_nodes(expression, NULL))
-    if (node->variable || node->callee)
-        as_written = NULL;
+    EACH (Expression, node, all_nodes(expression, NULL))
+        if (node->variable || node->callee)
+            as_written = NULL;
     if (as_written)
         *as_written = expression;
     return range.low;

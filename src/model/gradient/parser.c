@@ -95,12 +95,17 @@ static void parse_function(Parser *parser, Declarator declarator) {
 
 static void parse_table(Parser *parser, Declarator declarator) {
     Variable *table = new_variable(declarator.device_name, declarator.type);
+    size_t slot = parser->scope.count;
     table->space = "constant ";
     table->is_read_only = table->is_suspect = true;
     PUSH(&parser->scope, ((Symbol){declarator.name, .value = use(table)}));
     Block unused = {0};
-    if (take(parser, "="))
+    // Only a single number or a missing length can be learnt from the values.
+    if (table->type->bytes && is_aggregate(table->type))
+        parser->at = tokens_find(parser->tokens, parser->at, ", ;");
+    else if (take(parser, "="))
         parse_initializer(parser, table, &unused);
+    parser->scope.items[slot].value = use(table);
 }
 
 static void parse_global(void *context) {

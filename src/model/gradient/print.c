@@ -303,8 +303,8 @@ static void print_statement(Printer *printer, const Statement *statement) {
     } else if (statement->kind == STATEMENT_CLEAR ||
                (statement->kind == STATEMENT_ASSIGN &&
                 statement->target->type->kind == TYPE_ARRAY)) {
-        EACH(Statement, part, statements_in(spelt_out(statement->target, statement->value)))
-        print_statement(printer, part);
+        EACH (Statement, part, statements_in(spelt_out(statement->target, statement->value)))
+            print_statement(printer, part);
     } else {
         start_line(printer, "");
         print_simple(printer, statement);
@@ -312,11 +312,25 @@ static void print_statement(Printer *printer, const Statement *statement) {
     }
 }
 
+static bool is_bare_real(const Statement *statement) {
+    return statement->variable && statement->variable->type == real_type() && !statement->target &&
+           !statement->variable->is_accumulator;
+}
+
 static void print_block(Printer *printer, Block block) {
     size_t outer = printer->scope.count;
     printer->indent++;
-    EACH(Statement, statement, statements_in(block))
-    print_statement(printer, statement);
+    for (size_t i = 0; i < block.count; i++) {
+        if (!is_bare_real(block.items[i])) {
+            print_statement(printer, block.items[i]);
+            continue;
+        }
+        start_line(printer, "");
+        print_declarator(printer, block.items[i]->variable);
+        while (i + 1 < block.count && is_bare_real(block.items[i + 1]))
+            source_printf(printer->source, ", %s", introduce(printer, block.items[++i]->variable));
+        put(printer, ";\n");
+    }
     printer->indent--;
     if (printer->indent)
         printer->scope.count = outer;
@@ -327,10 +341,11 @@ void print_body(const Program *program, VariableList parameters, Block body,
     Printer printer = {program, .source = source};
     for (size_t i = 0; i < parameters.count; i++)
         PUSH(&printer.scope, ((Naming){parameters.items[i], parameters.items[i]->name}));
-    EACH(Statement, statement, all_statements(body))
-    EACH(Expression, node, all_nodes(statement->target, statement->value))
-    if ((node->callee || node->kind == EXPRESSION_CONSTANT) && !is_taken(&printer, node->text))
-        PUSH(&printer.reserved, node->text);
+    EACH (Statement, statement, all_statements(body))
+        EACH (Expression, node, all_nodes(statement->target, statement->value))
+            if ((node->callee || node->kind == EXPRESSION_CONSTANT) &&
+                !is_taken(&printer, node->text))
+                PUSH(&printer.reserved, node->text);
     print_block(&printer, body);
     if (result) {
         put(&printer, "    return ");

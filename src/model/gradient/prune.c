@@ -78,7 +78,7 @@ static bool sweep(Block *block) {
     bool again = false;
     Statement *const *statements = statements_in(*block);
     block->count = 0;
-    EACH(Statement, statement, statements) {
+    EACH (Statement, statement, statements) {
         if (!statement->liveness.is_needed && statement->kind != STATEMENT_DECLARE)
             continue;
         statement->liveness.is_needed = false;
@@ -105,8 +105,8 @@ Set prune(Block *block, Set outputs, int depth) {
 
 Set outer_accumulators(Block block) {
     Set accumulators = {0}, inner = block_declarations(block);
-    EACH(Variable, variable, members_of(block_writes(block)))
-    if (variable->is_accumulator && !set_has(inner, variable))
-        set_add(&accumulators, variable);
+    EACH (Variable, variable, members_of(block_writes(block)))
+        if (variable->is_accumulator && !set_has(inner, variable))
+            set_add(&accumulators, variable);
     return accumulators;
 }

@@ -12,7 +12,7 @@ Record copy_record(Expression *place) {
 // its elements of one type, in loops with proved bounds.
 static double count_writes(Block code, const Variable *variable, const Type **type) {
     double count = 0;
-    EACH(Statement, statement, statements_in(code)) {
+    EACH (Statement, statement, statements_in(code)) {
         Set written = own_writes(statement);
         if (set_has(written, variable)) {
             if (statement->kind != STATEMENT_ASSIGN || members_of(written)[1] ||
@@ -74,7 +74,7 @@ static Expression *at(Expression *storage, Expression *slot) {
 
 static void write_journal(const Record *record, Expression *slot, Block *code) {
     Block rewritten = {0};
-    EACH(Statement, statement, statements_in(*code)) {
+    EACH (Statement, statement, statements_in(*code)) {
         if (set_has(own_writes(statement), record->variable)) {
             Expression *length = at(record->length, slot);
             assign(&rewritten, element(at(record->addresses, slot), length), "=",

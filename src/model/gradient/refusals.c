@@ -6,7 +6,7 @@
 
 static void check_pointer(const Variable *pointer, Origin origin) {
     const Variable *first = members_of(pointer->targets)[0];
-    EACH(Variable, target, members_of(pointer->targets)) {
+    EACH (Variable, target, members_of(pointer->targets)) {
         if (target->is_active && holds(pointer->type, TYPE_STRUCT))
             give_up(origin,
                     "the struct %s holds a pointer to values that depend on the parameters; pass "
@@ -40,18 +40,18 @@ static void check_conversion(const Type *type, const Expression *value, Origin o
     const Type *from = value->type->element, *to = type->element;
     if (same_type(from, to) || (is_made_of_reals(from) && is_made_of_reals(to)))
         return;
-    EACH(Variable, target, members_of(targets_of(value)))
-    if (target->is_active || !target->is_read_only)
-        give_up(origin, "this reads the bytes of %s as another type", target->name);
+    EACH (Variable, target, members_of(targets_of(value)))
+        if (target->is_active || !target->is_read_only)
+            give_up(origin, "this reads the bytes of %s as another type", target->name);
 }
 
 static bool differ_by_constant(const Expression *a, const Expression *b) {
     Range x = range_of(a), y = range_of(b);
-    EACH(Expression, node, all_nodes((Expression *)a, NULL))
-    if (node->variable && !is_exact(x)) {
-        x = offset_from(a, node->variable);
-        y = offset_from(b, node->variable);
-    }
+    EACH (Expression, node, all_nodes((Expression *)a, NULL))
+        if (node->variable && !is_exact(x)) {
+            x = offset_from(a, node->variable);
+            y = offset_from(b, node->variable);
+        }
     return x.high < y.low || y.high < x.low;
 }
 
@@ -65,12 +65,19 @@ static bool are_apart(const Expression *a, const Expression *b) {
     return a->member ? a->member != b->member : differ_by_constant(a->operands[1], b->operands[1]);
 }
 
+static void check_writable(Set written, Origin origin) {
+    EACH (Variable, variable, members_of(written))
+        if (variable->is_read_only)
+            give_up(origin, "this writes to a part of %s that must stay unchanged", variable->name);
+}
+
 static void check_outputs(const Expression *call, Origin origin) {
     for (size_t i = 0; i < call->count; i++) {
         if (!(call->outputs >> i & 1))
             continue;
         const Expression *output = call->operands[i];
         Set written = targets_of(output);
+        check_writable(written, origin);
         for (size_t k = 0; k < call->count; k++) {
             const Expression *other = call->operands[k];
             bool may_overlap = k != i && is_address(other->type) &&
@@ -86,8 +93,8 @@ static void check_outputs(const Expression *call, Origin origin) {
 
 static void check_call(const Expression *call, Origin origin) {
     bool has_active_argument = false;
-    EACH(Expression, argument, call->operands)
-    has_active_argument |= is_active(argument);
+    EACH (Expression, argument, call->operands)
+        has_active_argument |= is_active(argument);
     if (!has_active_argument)
         return;
     bool gives_only_integer =
@@ -95,7 +102,8 @@ static void check_call(const Expression *call, Origin origin) {
     if (!call->callee->has_derivative && !gives_only_integer)
         give_up(origin, "%s has no known derivative, and its arguments depend on the parameters",
                 call->text);
-    check_outputs(call, origin);
+    if (call->callee->kind == CALLEE_LIBRARY)
+        check_outputs(call, origin);
 }
 
 static void check_statement(const Statement *statement) {
@@ -103,13 +111,11 @@ static void check_statement(const Statement *statement) {
     if (statement->variable)
         check_pointer(statement->variable, origin);
     if (statement->kind == STATEMENT_ASSIGN) {
-        EACH(Variable, root, members_of(roots_of(statement->target)))
-        if (root->is_read_only)
-            give_up(origin, "this writes to %s, which must stay unchanged", root->name);
+        check_writable(roots_of(statement->target), origin);
         if (statement->text[0] == '=')
             check_conversion(statement->target->type, statement->value, origin);
     }
-    EACH(Expression, node, all_nodes(statement->target, statement->value)) {
+    EACH (Expression, node, all_nodes(statement->target, statement->value)) {
         Origin place = node->origin.file ? node->origin : origin;
         if (node->kind == EXPRESSION_CAST)
             check_conversion(node->type, node->operands[0], place);
@@ -121,6 +127,6 @@ static void check_statement(const Statement *statement) {
 }
 
 void check_differentiable(Block block) {
-    EACH(Statement, statement, all_statements(block))
-    check_statement(statement);
+    EACH (Statement, statement, all_statements(block))
+        check_statement(statement);
 }

@@ -21,10 +21,6 @@ static RecordList keep_overwritten(const Statement *statement, Block *forward) {
     return records;
 }
 
-static Expression *zero(void) {
-    return integer(0);
-}
-
 static void reverse_number(const Reversal *reversal, const Statement *statement, Expression *value,
                            Block *out) {
     Expression *target = statement->target, *adjoint = adjoint_of(target);
@@ -34,7 +30,7 @@ static void reverse_number(const Reversal *reversal, const Statement *statement,
     bool is_apart = target->variable && !set_has(reads_of(statement->value), target->variable);
     Seed seed = {is_apart ? adjoint : keep_value(out, "seed", adjoint), false};
     if (overwrites && !is_apart)
-        assign(out, adjoint, "=", zero());
+        assign(out, adjoint, "=", integer(0));
     if (statement->text[0] == '-')
         seed.value = negated(seed.value);
     Block *rest = out;
@@ -44,7 +40,7 @@ static void reverse_number(const Reversal *reversal, const Statement *statement,
     }
     propagate(reversal->program, value, seed, rest);
     if (overwrites && is_apart)
-        assign(out, adjoint, "=", zero());
+        assign(out, adjoint, "=", integer(0));
 }
 
 // Moves the adjoint of each real in `target` to the same part of `source`, which may be NULL.
@@ -52,12 +48,12 @@ static void move_adjoints(Expression *target, Expression *source, Block *out) {
     const Type *type = target->type;
     if (type->kind == TYPE_REAL) {
         Expression *seed = keep_value(out, "seed", target);
-        assign(out, target, "=", zero());
+        assign(out, target, "=", integer(0));
         if (source)
             assign(out, source, "+=", seed);
     } else if (type->kind == TYPE_ARRAY && holds(type, TYPE_REAL)) {
         Expression *k = declare(out, "k", &int_type);
-        Statement *loop = count_loop(out, k, zero(), integer((double)type->length - 1), 1);
+        Statement *loop = count_loop(out, k, integer(0), integer((double)type->length - 1), 1);
         move_adjoints(element(target, k), source ? element(source, k) : NULL, &loop->body);
     }
     for (size_t i = 0; i < type->members.count; i++) {

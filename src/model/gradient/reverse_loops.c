@@ -27,7 +27,7 @@ typedef struct {
 
 static void drop_deferred(Block *block) {
     Block rest = {0};
-    EACH(Statement, statement, statements_in(*block)) {
+    EACH (Statement, statement, statements_in(*block)) {
         drop_deferred(&statement->body);
         drop_deferred(&statement->otherwise);
         if (!statement->is_deferred)
@@ -50,8 +50,9 @@ static void prepend(Block *block, Block first) {
 // Runs the loop and returns its copy. Where `entry_copies` is false, journals will do.
 static Statement *run_forward(Plan *plan, bool entry_copies) {
     Block code = block_of(plain_copy(plan->loop));
-    EACH(Variable, variable, members_of(plan->carried))
-    PUSH(&plan->entry, entry_copies ? copy_record(use(variable)) : smallest_record(variable, code));
+    EACH (Variable, variable, members_of(plan->carried))
+        PUSH(&plan->entry,
+             entry_copies ? copy_record(use(variable)) : smallest_record(variable, code));
     declare_records(plan->entry, 0, &plan->out.forward);
     save_records(plan->entry, NULL, &code, &plan->out.forward);
     emit_all(&plan->out.forward, code);
@@ -61,10 +62,10 @@ static Statement *run_forward(Plan *plan, bool entry_copies) {
 // Whether the iterations' adjoints are independent, and what else passes between them is small.
 static bool is_order_free(const Plan *plan) {
     Set reads = block_reads(block_of(plan->loop)), overwritten = {0};
-    EACH(Statement, statement, all_statements(plan->loop->body))
-    if (statement->kind != STATEMENT_ASSIGN || statement->text[0] == '=')
-        set_join(&overwritten, own_writes(statement));
-    EACH(Variable, variable, members_of(plan->carried)) {
+    EACH (Statement, statement, all_statements(plan->loop->body))
+        if (statement->kind != STATEMENT_ASSIGN || statement->text[0] == '=')
+            set_join(&overwritten, own_writes(statement));
+    EACH (Variable, variable, members_of(plan->carried)) {
         bool is_read = set_has(reads, variable);
         if (carries_derivative(variable)
                 ? is_read || (set_has(overwritten, variable) && !variable->is_set_once)
@@ -78,10 +79,10 @@ static bool is_order_free(const Plan *plan) {
 static void repeat_in_order(Plan *plan) {
     run_forward(plan, false);
     RecordList next = {0};
-    EACH(Variable, variable, members_of(plan->carried))
-    if (!carries_derivative(variable) && !is_aggregate(variable->type) &&
-        variable != plan->loop->loop.counter)
-        PUSH(&next, copy_record(use(variable)));
+    EACH (Variable, variable, members_of(plan->carried))
+        if (!carries_derivative(variable) && !is_aggregate(variable->type) &&
+            variable != plan->loop->loop.counter)
+            PUSH(&next, copy_record(use(variable)));
     Statement *again = plain_copy(plan->loop);
     again->body = plan->body.forward;
     declare_records(next, 0, &again->body);
@@ -95,11 +96,11 @@ static void repeat_in_order(Plan *plan) {
 // Both sweeps of the body, cut down to what the adjoints need. `inputs` gets what they read.
 static Block pruned_iteration(const Plan *plan, Set *inputs) {
     Block iteration = {0};
-    EACH(Expression, condition, conjuncts_of(plan->loop->value))
-    if (is_operator(condition, EXPRESSION_UNARY, "!") &&
-        condition->operands[0]->type == &bool_type && condition->operands[0]->variable &&
-        set_has(plan->carried, condition->operands[0]->variable))
-        assign(&iteration, condition->operands[0], "=", constant("false", &int_type));
+    EACH (Expression, condition, conjuncts_of(plan->loop->value))
+        if (is_operator(condition, EXPRESSION_UNARY, "!") &&
+            condition->operands[0]->type == &bool_type && condition->operands[0]->variable &&
+            set_has(plan->carried, condition->operands[0]->variable))
+            assign(&iteration, condition->operands[0], "=", constant("false", &int_type));
     emit_all(&iteration, plan->body.forward);
     emit_all(&iteration, plan->body.backward);
     hoist_declarations(&iteration);
@@ -120,12 +121,12 @@ static Record tape_for(const Statement *loop, Variable *variable) {
 static void plan_tapes(Plan *plan, Set inputs) {
     const LoopFacts *facts = &plan->loop->loop;
     double bytes = 0;
-    EACH(Variable, variable, members_of(plan->carried))
-    if (set_has(inputs, variable) && variable != facts->counter) {
-        Record tape = tape_for(plan->loop, variable);
-        bytes += (double)record_bytes(&tape);
-        PUSH(&plan->tapes, tape);
-    }
+    EACH (Variable, variable, members_of(plan->carried))
+        if (set_has(inputs, variable) && variable != facts->counter) {
+            Record tape = tape_for(plan->loop, variable);
+            bytes += (double)record_bytes(&tape);
+            PUSH(&plan->tapes, tape);
+        }
     if (!plan->tapes.count)
         return;
     double wanted = isfinite(facts->most_trips) ? facts->most_trips
@@ -220,8 +221,8 @@ static void retrace_trips(Plan *plan, Block iteration) {
 
 Sweeps reverse_loop(const Reversal *reversal, Statement *loop) {
     Plan plan = {loop, block_writes(block_of(loop)), .body = reverse_block(reversal, loop->body)};
-    EACH(Variable, inner, members_of(block_declarations(loop->body)))
-    set_remove(&plan.carried, inner);
+    EACH (Variable, inner, members_of(block_declarations(loop->body)))
+        set_remove(&plan.carried, inner);
     if (is_order_free(&plan)) {
         repeat_in_order(&plan);
     } else {

@@ -54,7 +54,7 @@ void locate(Block block, size_t first, Origin origin) {
 
 Block copy_block(Block block) {
     Block copy = {0};
-    EACH(Statement, statement, statements_in(block)) {
+    EACH (Statement, statement, statements_in(block)) {
         Statement *made = emit(&copy, *statement);
         made->start = copy_block(made->start);
         made->step = copy_block(made->step);
@@ -71,7 +71,7 @@ Block block_of(Statement *statement) {
 }
 
 void rewrite_block(Block block, Change *change, void *context) {
-    EACH(Statement, statement, all_statements(block)) {
+    EACH (Statement, statement, all_statements(block)) {
         if (statement->target)
             statement->target = rewrite(statement->target, change, context);
         if (statement->value)
@@ -81,7 +81,7 @@ void rewrite_block(Block block, Change *change, void *context) {
 
 static void take_declarations(Block *block, Block *declarations) {
     Block rest = {0};
-    EACH(Statement, statement, statements_in(*block)) {
+    EACH (Statement, statement, statements_in(*block)) {
         PUSH(statement->kind == STATEMENT_DECLARE ? declarations : &rest, statement);
         if (statement->kind == STATEMENT_LOOP) {
             hoist_declarations(&statement->body);

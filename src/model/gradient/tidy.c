@@ -1,9 +1,9 @@
 #include "model/gradient/tidy.h"
 
 static bool names(Expression *expression, const Variable *variable) {
-    EACH(Expression, node, all_nodes(expression, NULL))
-    if (node->variable == variable)
-        return true;
+    EACH (Expression, node, all_nodes(expression, NULL))
+        if (node->variable == variable)
+            return true;
     return false;
 }
 
@@ -15,9 +15,9 @@ static bool only_counts(Statement *statement, const Variable *variable) {
     if (set_has(block_uses(block_of(&head)), variable))
         return false;
     for (int arm = 0; arm < 2; arm++)
-        EACH(Statement, inner, statements_in(arm ? statement->otherwise : statement->body))
-    if (!only_counts(inner, variable))
-        return false;
+        EACH (Statement, inner, statements_in(arm ? statement->otherwise : statement->body))
+            if (!only_counts(inner, variable))
+                return false;
     return true;
 }
 
@@ -54,7 +54,7 @@ static void place(Statement *declaration, Block block, const Set *uses, Block *b
 // Makes a declaration take on the statement after it, if that gives the variable its first value.
 static bool merge(Statement *declaration, const Statement *next) {
     const Variable *variable = declaration->variable;
-    if (!is_variable(next->target, variable) || names(next->value, variable))
+    if (next->variable || !is_variable(next->target, variable) || names(next->value, variable))
         return false;
     if (next->kind == STATEMENT_ASSIGN &&
         (variable->type->kind == TYPE_ARRAY || (next->text[0] != '=' && !variable->is_accumulator)))
@@ -68,14 +68,14 @@ static bool merge(Statement *declaration, const Statement *next) {
 
 static void place_declarations(Block *block) {
     Block declarations = {0}, rest = {0};
-    EACH(Statement, statement, statements_in(*block))
-    PUSH(statement->kind == STATEMENT_DECLARE ? &declarations : &rest, statement);
+    EACH (Statement, statement, statements_in(*block))
+        PUSH(statement->kind == STATEMENT_DECLARE ? &declarations : &rest, statement);
     Set *uses = allocate(rest.count, sizeof *uses);
     Block *before = allocate(rest.count, sizeof *before);
     for (size_t i = 0; i < rest.count; i++)
         uses[i] = block_uses(block_of(rest.items[i]));
-    EACH(Statement, declaration, statements_in(declarations))
-    place(declaration, rest, uses, before);
+    EACH (Statement, declaration, statements_in(declarations))
+        place(declaration, rest, uses, before);
     *block = (Block){0};
     for (size_t i = 0; i < rest.count; i++) {
         Statement *statement = rest.items[i];
@@ -100,14 +100,28 @@ static bool is_one(const Expression *expression) {
     return expression && is_operator(expression, EXPRESSION_NUMBER, "1.0");
 }
 
-// Whether the variable keeps its first value, and only that is used, from `first` to the end.
-static bool is_fixed(Block block, size_t first, const Variable *variable) {
-    Block rest = {block.items + first, block.count - first, 0};
-    EACH(Statement, statement, all_statements(rest))
-    EACH(Expression, node, all_nodes(statement->target, statement->value))
-    if (node->kind == EXPRESSION_ADDRESS && is_variable(node->operands[0], variable))
-        return false;
+// Whether the variable keeps its first value, and only that is used, in the rest of its block.
+static bool is_fixed(Block rest, const Variable *variable) {
+    EACH (Statement, statement, all_statements(rest))
+        EACH (Expression, node, all_nodes(statement->target, statement->value))
+            if (node->kind == EXPRESSION_ADDRESS && is_variable(node->operands[0], variable))
+                return false;
     return !set_has(block_writes(rest), variable);
+}
+
+// Appends a statement, joined if it can be with the declaration before it. `rest` follows it.
+static void append_joined(Block *out, Statement *statement, Block rest) {
+    Statement *last = out->count ? out->items[out->count - 1] : NULL;
+    if (last && last->variable && !last->target && merge(last, statement))
+        return;
+    if (last && last->variable && last->value && statement->variable &&
+        is_variable(statement->value, last->variable) &&
+        statement->variable->type == last->variable->type &&
+        !set_has(block_uses(rest), last->variable)) {
+        statement->value = last->value;
+        out->count--;
+    }
+    PUSH(out, statement);
 }
 
 // The result's adjoint is 1, and so is that of each sum on the way to it.
@@ -117,10 +131,11 @@ static void fold_constants(Block block, Set ones, Block *out) {
         Statement *statement = block.items[i];
         Expression *value = statement->value ? rewrite(statement->value, fold_ones, &ones) : NULL;
         Block body = statement->body, otherwise = statement->otherwise;
+        Block rest = {block.items + i + 1, block.count - i - 1, 0};
         statement->value = value;
         statement->body = statement->otherwise = (Block){0};
         if (statement->variable && statement->variable->is_accumulator && is_one(value) &&
-            is_fixed(block, i + 1, statement->variable)) {
+            is_fixed(rest, statement->variable)) {
             set_add(&ones, statement->variable);
         } else if (statement->kind == STATEMENT_IF && is_operator(value, EXPRESSION_BINARY, "!=") &&
                    is_one(value->operands[0]) &&
@@ -129,7 +144,7 @@ static void fold_constants(Block block, Set ones, Block *out) {
         } else {
             fold_constants(body, ones, &statement->body);
             fold_constants(otherwise, ones, &statement->otherwise);
-            PUSH(out, statement);
+            append_joined(out, statement, rest);
         }
     }
 }
