@@ -185,7 +185,8 @@ class Writer:
             f"fill({array}, {self.index(scope)});",
             f"{{ real out[LENGTH]; multiply(out, {array}, {other}, 2, 2, 2);\n"
             f"{one} = sin(out[1] + out[2]); }}",
-            f"{{ real a[2] = {{sin({one}), sin({two})}}; rank_k_update({array}, 0.3 * a[0], a, 2, 1); }}",
+            f"{{ real a[2] = {{sin({one}), sin({two})}};\n"
+            f"rank_k_update({array}, 0.3 * a[0], a, 2, 1); }}",
         ]
         for pointer in scope.pointers:
             options += [
