@@ -94,7 +94,7 @@ def test_auto_falls_back_when_there_is_no_gradient_and_says_why(simrun):
     ("settings", "message"),
     [
         ("mcmc.chains=2e9", "of device memory"),
-        ("mcmc.chains=65536 mcmc.draws=2e9", "free"),
+        ("mcmc.chains=65536 mcmc.draws=2e9", "the disk has room for"),
         ("mcmc.draws=1e9 mcmc.thin=1e9", "over the limit"),
         ("mcmc.sampler=nutz", "did you mean 'nuts'"),
         ("mcmc.sampler=ensemble mcmc.chains=8", "at least 24 chains"),

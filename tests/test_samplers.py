@@ -91,9 +91,7 @@ WALLED = """
     real log_prior(shared const Params *p, global const Data *d) {
         if (p->half_normal < 0)
             return -INFINITY;
-        if (fabs(p->flat) > 1)
-            return NAN;
-        return -0.5 * p->half_normal * p->half_normal;
+        return -0.5 * p->half_normal * p->half_normal + 0 * sqrt(1 - p->flat * p->flat);
     }
 """
 
@@ -105,6 +103,7 @@ def test_a_model_may_reject_points_and_nan_is_counted(simrun, sampler):
     assert_moments(run["posterior/flat"], 0, 1 / 3, "flat")
     assert run.attrs["sampling_non_finite"] > 0
     assert "NaN" in run.stderr
+    assert run["sample_stats/n_steps"].mean() < 20
 
 
 TRAP = """

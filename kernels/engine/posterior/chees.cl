@@ -41,6 +41,8 @@ SIMRUN_INLINE simrun_density simrun_leapfrog(const simrun_worker *w, real step, 
         if (taken + 1 == steps)
             return simrun_evaluate(w);
         simrun_evaluate_gradient(w);
+        // Any force keeps the leapfrog exact, so a trajectory coasts where the model has none.
+        SIMRUN_EACH(k) w->g[k] = isnan(w->g[k]) ? 0 : w->g[k];
     }
 }
 

@@ -40,20 +40,21 @@ SIMRUN_INLINE real simrun_allowance(const simrun_worker *w) {
     return 0.3f * fmax(simrun_kinetic_energy(w).high - (SIMRUN_DIMENSION + 20), (real)0);
 }
 
-// Ends a leapfrog step with its half kick. A density that is not finite is the model's own wall
+// Ends a leapfrog step with its half kick. A density or gradient that is not finite is the model's own wall
 // if the trajectory was calm until then, and otherwise the overflow of a divergence.
 SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_chain *chain,
                                            real step, simrun_density density,
                                            simrun_wide start_energy) {
-    simrun_verdict verdict = {.non_finite = simrun_is_broken(density)};
-    if (!isfinite(density.total.high))
-        verdict.blocked = simrun_kinetic_energy(w).high < SIMRUN_DIMENSION + SIMRUN_DIVERGENT_ERROR;
+    simrun_verdict verdict = {0};
+    bool calm = simrun_kinetic_energy(w).high < SIMRUN_DIMENSION + SIMRUN_DIVERGENT_ERROR;
     simrun_kick(w, step / 2);
     verdict.energy = simrun_energy(w, density);
     real error = simrun_wide_difference(verdict.energy, start_energy);
     if (chain->uses_own_step)
         error -= simrun_allowance(w);
     verdict.error = isfinite(error) ? error : INFINITY;
+    verdict.blocked = calm && !isfinite(error);
+    verdict.non_finite = verdict.blocked && (simrun_is_broken(density) || isfinite(density.total.high));
     verdict.diverged = verdict.error > SIMRUN_DIVERGENT_ERROR && !verdict.blocked;
     return verdict;
 }
