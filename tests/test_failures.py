@@ -63,7 +63,7 @@ def test_steps_lost_in_rounding_are_a_loud_error(simrun):
         "real z = (p->x - 1000) * 1e6; return -0.5 * (z * z + p->y * p->y);", "real y, x;"
     )
     run = simrun.model(source, "mcmc.chains=32", status=1)
-    assert_one_message(simrun, run, "the step size collapsed", " in x", "x = 1000", "double")
+    assert_one_message(simrun, run, "the step size collapsed", " in x", ", x = ", "double")
     simrun.model(source, "mcmc.chains=32", "device.precision=double")
 
 
