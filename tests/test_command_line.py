@@ -89,3 +89,12 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(simrun):
         finally:
             process.kill()
             os.close(ours)
+
+
+def test_the_readmes_model_runs_as_printed(simrun):
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "README.md").read_text(), re.S))
+    simrun.write("line.cl", blocks["c"])
+    simrun(simrun.write("line.ini", blocks["ini"]))
+    slope = simrun("summary", "line.h5", "--csv").stdout.splitlines()[2].split(",")
+    assert slope[0] == "b"
+    assert float(slope[1]) == pytest.approx(1.99, abs=0.01)  # least squares
