@@ -96,5 +96,5 @@ def test_the_readmes_model_runs_as_printed(simrun):
     simrun.write("line.cl", blocks["c"])
     simrun(simrun.write("line.ini", blocks["ini"]))
     slope = simrun("summary", "line.h5", "--csv").stdout.splitlines()[2].split(",")
-    assert slope[0] == "b"
+    assert slope[0] == '"b"'
     assert float(slope[1]) == pytest.approx(1.99, abs=0.01)  # least squares
