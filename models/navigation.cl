@@ -2,6 +2,7 @@
 // knows. Touching anything ends the trial. Units are metres and seconds.
 #include <simrun/world.h>
 
+#define AGENTS 1
 #ifndef OBSTACLES
 #define OBSTACLES 9
 #endif

@@ -139,43 +139,61 @@ void reset(shared World *w, shared const Genome *g, global const Data *d, Contex
     }
 }
 
-bool is_hidden(real2 light, real2 eye, shared const World *w) {
-    bool hidden = false;
-    for (int i = 0; i < AGENTS; i++)
-        hidden |= blocks_sight(robot(w, i), eye, light);
-    return hidden;
+// The other robots that are close enough to be seen, or to be in the way.
+typedef struct {
+    int count;
+    ushort robots[AGENTS];
+} Neighbours;
+
+void find_neighbours(Neighbours *near, shared const World *w, int self) {
+    Shape reach = disc_shape(w->agents[self].x, w->agents[self].y, CAMERA.range + 2 * MAST);
+    near->count = 0;
+    for (int i = 0; i < AGENTS; i++) {
+        near->robots[near->count] = i;
+        near->count += shape_contains(reach, robot(w, i).centre) && i != self;
+    }
 }
 
-// `sights` is the pair for this kind of light.
-void look_at(real2 light, bool *sights, const Agent *me, shared const World *w) {
-    int side = camera_sector(CAMERA, pose_of(me), light);
-    if (side < 0 || is_hidden(light, point_at(pose_of(me), MAST, 0), w))
-        return;
-    sights[0] |= side == 0;
-    sights[1] |= side == 1;
+// A bit for the side on which a robot sees a light: 1 to its right, 2 to its left, or else 0.
+int side_seen(real2 light, Pose pose, const Neighbours *near, shared const World *w) {
+    int sector = camera_sector(CAMERA, pose, light);
+    if (sector < 0)
+        return 0;
+    for (int k = 0; k < near->count; k++)
+        if (blocks_sight(robot(w, near->robots[k]), point_at(pose, MAST, 0), light))
+            return 0;
+    return 1 << sector;
+}
+
+// A target's centre looks like a rear light.
+void look(Agent *me, const Neighbours *near, shared const World *w) {
+    int front = 0, rear = 0;
+    for (int k = 0; k < near->count; k++) {
+        shared const Agent *other = &w->agents[near->robots[k]];
+        real2 centre = (real2)(other->x, other->y), mast = (real2)(other->mast_x, other->mast_y);
+        if (other->outputs[FRONT_LIGHT] > 0.5)
+            front |= side_seen(centre + mast, pose_of(me), near, w);
+        if (other->outputs[REAR_LIGHT] > 0.5)
+            rear |= side_seen(centre - mast, pose_of(me), near, w);
+    }
+    for (int k = 0; k < 2; k++)
+        rear |= side_seen(target(w, k).centre, pose_of(me), near, w);
+    me->sights[0] = front & 1, me->sights[1] = front & 2;
+    me->sights[2] = rear & 1, me->sights[3] = rear & 2;
 }
 
 void sense(real *inputs, Agent *me, shared const World *w, int self) {
-    Pose pose = pose_of(me);
+    Neighbours near;
+    find_neighbours(&near, w, self);
     for (int side = 0; side < 4; side++)
-        sense_proximity(inputs, BEARINGS, INFRARED, TO_WALLS, pose,
+        sense_proximity(inputs, BEARINGS, INFRARED, TO_WALLS, pose_of(me),
                         arena_wall(w->width, HEIGHT, side));
-    bool sights[SIGHTS] = {false};
-    for (int i = 0; i < AGENTS; i++) {
-        shared const Agent *other = &w->agents[i];
-        real2 centre = (real2)(other->x, other->y), mast = (real2)(other->mast_x, other->mast_y);
-        if (i == self || !shape_contains(disc_shape(me->x, me->y, CAMERA.range + 2 * MAST), centre))
-            continue;
-        sense_proximity(inputs, BEARINGS, INFRARED, TO_ROBOTS, pose, robot(w, i));
-        if (other->outputs[FRONT_LIGHT] > 0.5)
-            look_at(centre + mast, sights, me, w);
-        if (other->outputs[REAR_LIGHT] > 0.5)
-            look_at(centre - mast, sights + 2, me, w);
-    }
-    for (int k = 0; k < 2; k++)
-        look_at(target(w, k).centre, sights + 2, me, w);
+    for (int k = 0; k < near.count; k++)
+        sense_proximity(inputs, BEARINGS, INFRARED, TO_ROBOTS, pose_of(me),
+                        robot(w, near.robots[k]));
+    look(me, &near, w);
     for (int k = 0; k < SIGHTS; k++)
-        inputs[INFRARED + k] = me->sights[k] = sights[k];
+        inputs[INFRARED + k] = me->sights[k];
     inputs[INFRARED + SIGHTS] = target_under(me, w) >= 0;
 }
 

@@ -6,27 +6,27 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import swarm_reference as reference
+from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 CONFIG = "configs/swarm_evaluation.ini"
-ROBOTS, HIDDEN, STEPS, UNSCORED, DISTANCE = 30, 2, 1500, 300, 0.35
-# One build serves every test but the last.
+ROBOTS, HIDDEN, STEPS, UNSCORED, DISTANCE = 30, 4, 1500, 300, 0.7
+# One build serves all but the last two tests.
 BUILD = f"sizes.AGENTS={ROBOTS}", f"sizes.HIDDEN={HIDDEN}", "device.precision=double"
+ONE_AT_RANDOM = "world.genomes=random", "world.population=1"
 
 
-def wanderer():
-    """Random weights on top of driving ahead and turning, not always in time, from obstacles."""
+def champion_with_another_unit():
+    """The shipped champion makes arrivals, and in a crowd it collides."""
+    stored = json.loads((ROOT / "models/data/swarm_champion.json").read_text())
+    genome = {name: np.array(value[0]) for name, value in stored.items()}
     rng = np.random.default_rng(1)
-    weights = rng.uniform(-1, 1, (4, 13 + HIDDEN))
-    weights[0, 1:6] -= 3
-    weights[1, 13:] = weights[0, 13:]
-    return {
-        "hidden_weights": rng.uniform(-5, 5, (HIDDEN, 13)),
-        "hidden_bias": rng.uniform(-1, 1, HIDDEN),
-        "retention": rng.uniform(0, 1, HIDDEN),
-        "output_weights": weights,
-        "output_bias": np.array([3, 3, 0, 0.0]) - weights[:, 13:].sum(1) / 2,
+    return genome | {
+        "hidden_weights": np.vstack([genome["hidden_weights"], rng.uniform(-5, 5, 13)]),
+        "hidden_bias": np.append(genome["hidden_bias"], -1),
+        "retention": np.append(genome["retention"], 0.7),
+        "output_weights": np.hstack([genome["output_weights"], rng.uniform(-0.5, 0.5, (4, 1))]),
     }
 
 
@@ -36,7 +36,7 @@ def points(run, name):
 
 @pytest.fixture(scope="module")
 def swarm(module_simrun):
-    genome = wanderer()
+    genome = champion_with_another_unit()
     module_simrun.write("genome.json", json.dumps({k: [v.tolist()] for k, v in genome.items()}))
     task = f"data.distances={DISTANCE}", f"data.unscored_steps={UNSCORED}", f"world.steps={STEPS}"
     one = "world.genomes=genome.json", "world.trials=1", "world.record=1"
@@ -100,8 +100,8 @@ def test_infrared_curves_fit_the_measured_tables(surface, gaps, widths):
 
 
 def lay_out(simrun, layout):
-    first_step = "world.population=1", "world.steps=1", "world.trials=1000", "world.record=1000"
-    run = simrun.run(CONFIG, *BUILD, *first_step, f"data.layout={layout}")
+    first_step = "world.steps=1", "world.trials=1000", "world.record=1000"
+    run = simrun.run(CONFIG, *BUILD, *ONE_AT_RANDOM, *first_step, f"data.layout={layout}")
     targets, width = points(run, "target")[:, 0], run["trajectory/width"][:, 0]
     assert_allclose(abs(targets[:, 0] - targets[:, 1]), run["trajectory/distance"][:, 0])
     assert np.all(abs(targets.real) <= width[:, None] / 2 - 0.16 + 1e-12)
@@ -116,12 +116,13 @@ def assert_uniform(values, low, high):
 
 def test_the_fixed_layout_and_placement(simrun):
     first, second, width, robots = lay_out(simrun, 0)
-    assert_allclose([first, -second], 0.6 * np.exp(1j * np.radians(135)))
+    assert_allclose(first, 0.6 * np.exp(1j * np.radians(np.arange(1000) % 4 * 45)))
+    assert_allclose(second, -first)
     assert_uniform(width, 2.5, 2.9)
     assert reference.robot_gaps(robots).min() > 0
     assert reference.wall_gaps(robots, width[:, None]).min() > 0
     assert min(abs(robots - target[:, None]).min() for target in (first, second)) > 0.195
-    clear_of_targets = abs(robots[:, :3].real) > 0.65
+    clear_of_targets = abs(robots[:, :3].real) > 0.8
     assert_uniform(robots[:, :3].imag[clear_of_targets], -1.215, 1.215)
 
 
@@ -147,6 +148,11 @@ def test_the_random_free_layout(simrun):
 
 
 def test_too_many_robots_fail_clearly(simrun):
-    run = simrun.run(CONFIG, "sizes.AGENTS=1000", "world.population=1", status=1)
+    run = simrun.run(CONFIG, "sizes.AGENTS=1000", status=1)
     assert "no room" in run.stderr
     assert not run.path.exists()
+
+
+def test_the_shipped_champion_beats_the_published_one(simrun):
+    fitness = simrun.run(CONFIG, "world.trials=160")["evaluation/fitness"][0]
+    assert fitness.mean() - 4 * stats.sem(fitness) > 0.163

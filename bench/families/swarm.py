@@ -23,7 +23,7 @@ def children_cpu_seconds() -> float:
 
 
 def random_genomes(bench: Bench, genomes: int, seed: int) -> Run:
-    sizes = f"world.population={genomes}", f"world.trials={TRIALS}"
+    sizes = "world.genomes=random", f"world.population={genomes}", f"world.trials={TRIALS}"
     run = bench.simrun("swarm_evaluation.ini", [DISTANCES, *sizes, f"run.seed={seed}"])
     fitness = run.datasets["evaluation/fitness"].mean()
     if run.attributes["sampling_steps"] != genomes * TRIALS * STEPS:
