@@ -1,6 +1,6 @@
-// Robots push a box to a goal. One robot pushes with 2 N and the floor holds the box with 3 N, so
-// it takes two. The box is agent 0, because both sides of a contact must respond in the same phase.
-// Units are metres, seconds and kilograms.
+// Robots push a box to a goal. A robot pushes with 2 N and the floor holds the box with 3 N, so one
+// alone can only nudge it. The box is agent 0, because both sides of a contact must respond in the
+// same phase. Units are metres, seconds and kilograms.
 #include <simrun/world.h>
 
 #ifndef ROBOTS
