@@ -221,7 +221,7 @@ static bool substitute(Macros *macros, const Use *use, TokenList *output) {
         Token own;
         i += pasted;
         // In `, ## __VA_ARGS__` nothing is joined; the comma goes if the arguments are empty.
-        if (pasted && use->macro->variadic && token_is(&body.items[i - 2], ",") &&
+        if (pasted && use->arguments && use->macro->variadic && token_is(&body.items[i - 2], ",") &&
             token_is(&body.items[i], "__VA_ARGS__")) {
             output->count -= !use->arguments[use->macro->parameters.count - 1].written.count;
             pasted = false;

@@ -58,7 +58,15 @@ START_TEST(sizes_tapes) {
     assert_contains(code, tapes[_i].expected);
 }
 
+#define OVERLOAD "__attribute__((overloadable)) "
+
 static const Example refusals[] = {
+    {OVERLOAD "int f(int x) { return x; } " OVERLOAD
+              "real f(real x) { return x; } " PRIOR_IS("\n return f(d->n) / 2 * p->a;") DERIVE,
+     "the type of f is unknown"},
+    {OVERLOAD "real f(int x) { return x; } " OVERLOAD
+              "real f(real x) { return x; } " PRIOR_IS("\n return f(p->a);") DERIVE,
+     "f has no known derivative"},
     {PRIOR_IS("\n goto end; end: return p->a;") DERIVE, "goto"},
     {PRIOR_IS("\n return as_float(as_int(p->a) + 1);") DERIVE, "as_int has no known derivative"},
     {PRIOR_IS("\n float2 v = p->a; return v.x;") DERIVE, "a vector"},

@@ -84,7 +84,8 @@ static const char integer_functions[] =
     "islessequal isordered isunordered ilogb printf convert_int convert_int_sat convert_int_rte "
     "convert_int_rtz convert_int_rtn convert_int_rtp";
 static const char as_arguments[] = "min max clamp abs select";
-static const char bit_functions[] = "mul24 mad24 popcount clz rotate mul_hi hadd rhadd abs_diff";
+static const char bit_functions[] =
+    "add_sat sub_sat mad_sat mad_hi mul24 mad24 popcount clz rotate mul_hi hadd rhadd abs_diff";
 
 static const char *without_prefix(const char *name) {
     static const char *const prefixes[] = {"native_", "half_"};
@@ -111,12 +112,15 @@ const Callee *builtin_function(const char *name) {
     *callee = (Callee){CALLEE_UNKNOWN, .name = name};
     if (strncmp(name, "as_", 3) == 0 || strncmp(name, "convert_", 8) == 0)
         callee->result = builtin_type(strchr(name, '_') + 1);
+    else if (word_among(name, "sincos modf fract frexp lgamma_r remquo nan"))
+        callee->result = real_type();
     return callee;
 }
 
 Expression *builtin_constant(const char *name) {
     if (word_among(name, "true false NULL INT_MAX INT_MIN SHRT_MAX SHRT_MIN USHRT_MAX CHAR_MAX "
-                         "CHAR_MIN UCHAR_MAX CHAR_BIT SIMRUN_DOUBLE SIMRUN_GPU"))
+                         "CHAR_MIN UCHAR_MAX CHAR_BIT SCHAR_MAX SCHAR_MIN FLT_DIG DBL_DIG "
+                         "FLT_MANT_DIG DBL_MANT_DIG SIMRUN_DOUBLE SIMRUN_GPU"))
         return constant(name, &int_type);
     const char *type = word_among(name, "UINT_MAX")            ? "uint"
                        : word_among(name, "LONG_MAX LONG_MIN") ? "long"

@@ -9,10 +9,10 @@ static uint64_t bit_of(const Variable *variable) {
 }
 
 static void widen(Set *set, size_t count) {
-    if (count <= set->count)
+    if (set->words && count <= set->count)
         return;
     uint64_t *words = allocate(count, sizeof *words);
-    if (set->count)
+    if (set->words)
         memcpy(words, set->words, set->count * sizeof *words);
     *set = (Set){words, count};
 }
@@ -41,7 +41,8 @@ bool sets_meet(Set a, Set b) {
 
 bool set_join(Set *set, Set other) {
     bool grew = false;
-    widen(set, other.count);
+    if (other.count)
+        widen(set, other.count);
     for (size_t i = 0; i < other.count; i++) {
         grew |= (other.words[i] & ~set->words[i]) != 0;
         set->words[i] |= other.words[i];
@@ -167,7 +168,7 @@ Set address_reads(const Expression *place) {
 void add_own_reads(Set *reads, const Statement *statement, int depth) {
     if (statement->target)
         add_address_reads(reads, statement->target, depth);
-    if (statement->kind == STATEMENT_ASSIGN && statement->target->type->kind == TYPE_ARRAY)
+    if (statement->target && statement->value && statement->target->type->kind == TYPE_ARRAY)
         add_contents(reads, statement->value, depth);
     else if (statement->value)
         add_reads(reads, statement->value, depth);

@@ -69,7 +69,7 @@ static void differentiate(const Program *program, Derivative *derivative, Expres
     add_adjoints(body);
     hoist_declarations(body);
     study_loops(body);
-    if (derivative->value)
+    if (result && derivative->value)
         defer_terms(*body, result->variable);
 
     Sweeps sweeps = reverse_block(&(Reversal){program, derivative->value}, *body);

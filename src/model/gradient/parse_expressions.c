@@ -46,8 +46,6 @@ static const Callee *find_callee(const Parser *parser, const char *name, bool is
 static const Type *result_type(const Callee *callee, ExpressionList arguments) {
     if (callee->result)
         return callee->result;
-    if (callee->kind == CALLEE_UNKNOWN)
-        return real_type();
     const Type *type = &int_type;
     for (size_t i = 0; i < arguments.count; i++)
         type = common_type(type, arguments.items[i]->type);
@@ -71,6 +69,9 @@ static Expression *parse_call(Parser *parser, const char *name) {
     if (is_declared && arguments.count != callee->parameters.count)
         give_up(origin, "%s takes %zu arguments, not %zu", name, callee->parameters.count,
                 arguments.count);
+    if (callee->kind == CALLEE_UNKNOWN && !callee->result)
+        give_up(origin, "the type of %s is unknown; it is misspelt, overloaded or for vectors",
+                name);
     if (arguments.count > MAX_ARGUMENTS)
         give_up(origin, "%s has more than %d arguments", name, MAX_ARGUMENTS);
     Expression *call = new_expression(EXPRESSION_CALL, result_type(callee, arguments), name,

@@ -77,20 +77,24 @@ static Callee *parse_signature(Parser *parser, Declarator declarator, CalleeKind
     return function;
 }
 
-// Overloads are not told apart, so such a function is treated as one with no source.
+// Overloads are not told apart, so such a function is treated as one with no source. Its result
+// is known only if they all agree on it.
 static void parse_function(Parser *parser, Declarator declarator) {
-    const Symbol *earlier = find_symbol(parser->scope, declarator.name);
-    bool has_body = next_is(parser, "{");
+    const Symbol *symbol = find_symbol(parser->scope, declarator.name);
+    Callee *earlier = symbol ? symbol->callee : NULL;
     Callee *function = parse_signature(parser, declarator, CALLEE_AUTHOR);
+    bool has_body = next_is(parser, "{");
     if (has_body)
         function->definition =
             tokens_between(parser->tokens, declarator.parameters, parser->tokens.count);
-    if (!earlier || !earlier->callee)
+    if (!earlier)
         PUSH(&parser->scope, ((Symbol){declarator.name, .callee = function}));
-    else if (has_body && !earlier->callee->definition.count && earlier->callee->result)
-        *earlier->callee = *function;
+    else if (has_body && earlier->kind == CALLEE_AUTHOR && !earlier->definition.count)
+        *earlier = *function;
     else if (has_body)
-        *earlier->callee = (Callee){CALLEE_UNKNOWN, .name = declarator.name};
+        *earlier =
+            (Callee){CALLEE_UNKNOWN, declarator.name,
+                     .result = earlier->result == function->result ? function->result : NULL};
 }
 
 static void parse_table(Parser *parser, Declarator declarator) {

@@ -10,6 +10,7 @@ enum { CONDITIONAL_LEVEL = LOOSEST_BINARY - 1, PREFIX_LEVEL = TIGHTEST_BINARY + 
 typedef struct {
     const Variable *variable;
     const char *name;
+    int number; // among the variables in scope that wanted the same name
 } Naming;
 
 typedef struct {
@@ -54,13 +55,17 @@ static bool is_taken(const Printer *printer, const char *name) {
 }
 
 static const char *introduce(Printer *printer, const Variable *variable) {
-    const char *name = variable->name;
-    for (int number = 2; is_taken(printer, name); number++) {
+    int number = 0;
+    for (size_t i = printer->scope.count; !number && i-- > 0;)
+        if (strcmp(printer->scope.items[i].variable->name, variable->name) == 0)
+            number = printer->scope.items[i].number;
+    const char *name;
+    do {
         char suffix[16];
-        snprintf(suffix, sizeof suffix, "_%d", number);
-        name = joined(variable->name, suffix);
-    }
-    PUSH(&printer->scope, ((Naming){variable, name}));
+        snprintf(suffix, sizeof suffix, "_%d", ++number);
+        name = number == 1 ? variable->name : joined(variable->name, suffix);
+    } while (is_taken(printer, name));
+    PUSH(&printer->scope, ((Naming){variable, name, number}));
     return name;
 }
 
@@ -340,7 +345,7 @@ void print_body(const Program *program, VariableList parameters, Block body,
                 const Expression *result, Source *source) {
     Printer printer = {program, .source = source};
     for (size_t i = 0; i < parameters.count; i++)
-        PUSH(&printer.scope, ((Naming){parameters.items[i], parameters.items[i]->name}));
+        PUSH(&printer.scope, ((Naming){parameters.items[i], parameters.items[i]->name, 1}));
     EACH (Statement, statement, all_statements(body))
         EACH (Expression, node, all_nodes(statement->target, statement->value))
             if ((node->callee || node->kind == EXPRESSION_CONSTANT) &&

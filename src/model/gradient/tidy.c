@@ -100,6 +100,10 @@ static bool is_one(const Expression *expression) {
     return expression && is_operator(expression, EXPRESSION_NUMBER, "1.0");
 }
 
+static Block after(Block block, size_t index) {
+    return (Block){block.items + index + 1, block.count - index - 1, 0};
+}
+
 // Whether the variable keeps its first value, and only that is used, in the rest of its block.
 static bool is_fixed(Block rest, const Variable *variable) {
     EACH (Statement, statement, all_statements(rest))
@@ -109,21 +113,6 @@ static bool is_fixed(Block rest, const Variable *variable) {
     return !set_has(block_writes(rest), variable);
 }
 
-// Appends a statement, joined if it can be with the declaration before it. `rest` follows it.
-static void append_joined(Block *out, Statement *statement, Block rest) {
-    Statement *last = out->count ? out->items[out->count - 1] : NULL;
-    if (last && last->variable && !last->target && merge(last, statement))
-        return;
-    if (last && last->variable && last->value && statement->variable &&
-        is_variable(statement->value, last->variable) &&
-        statement->variable->type == last->variable->type &&
-        !set_has(block_uses(rest), last->variable)) {
-        statement->value = last->value;
-        out->count--;
-    }
-    PUSH(out, statement);
-}
-
 // The result's adjoint is 1, and so is that of each sum on the way to it.
 static void fold_constants(Block block, Set ones, Block *out) {
     ones = set_copy(ones);
@@ -131,27 +120,52 @@ static void fold_constants(Block block, Set ones, Block *out) {
         Statement *statement = block.items[i];
         Expression *value = statement->value ? rewrite(statement->value, fold_ones, &ones) : NULL;
         Block body = statement->body, otherwise = statement->otherwise;
-        Block rest = {block.items + i + 1, block.count - i - 1, 0};
         statement->value = value;
         statement->body = statement->otherwise = (Block){0};
         if (statement->variable && statement->variable->is_accumulator && is_one(value) &&
-            is_fixed(rest, statement->variable)) {
+            is_fixed(after(block, i), statement->variable)) {
             set_add(&ones, statement->variable);
-        } else if (statement->kind == STATEMENT_IF && is_operator(value, EXPRESSION_BINARY, "!=") &&
-                   is_one(value->operands[0]) &&
+        } else if (statement->kind == STATEMENT_IF && value &&
+                   is_operator(value, EXPRESSION_BINARY, "!=") && is_one(value->operands[0]) &&
                    is_operator(value->operands[1], EXPRESSION_NUMBER, "0")) {
             fold_constants(body, ones, out);
         } else {
             fold_constants(body, ones, &statement->body);
             fold_constants(otherwise, ones, &statement->otherwise);
-            append_joined(out, statement, rest);
+            PUSH(out, statement);
         }
     }
+}
+
+// Whether `next` only copies the variable just declared, of which `rest` has no need.
+static bool only_renames(const Statement *declaration, const Statement *next, Block rest) {
+    const Variable *variable = declaration->variable;
+    return declaration->value && next->variable && is_variable(next->value, variable) &&
+           next->variable->type == variable->type && !set_has(block_uses(rest), variable);
+}
+
+static void join_neighbours(Block *block) {
+    Block out = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        Statement *statement = block->items[i];
+        Statement *last = out.count ? out.items[out.count - 1] : NULL;
+        join_neighbours(&statement->body);
+        join_neighbours(&statement->otherwise);
+        if (last && last->variable && !last->target && merge(last, statement))
+            continue;
+        if (last && last->variable && only_renames(last, statement, after(*block, i))) {
+            statement->value = last->value;
+            out.count--;
+        }
+        PUSH(&out, statement);
+    }
+    *block = out;
 }
 
 void tidy(Block *block) {
     place_declarations(block);
     Block folded = {0};
     fold_constants(*block, (Set){0}, &folded);
+    join_neighbours(&folded);
     *block = folded;
 }

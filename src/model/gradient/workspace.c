@@ -11,11 +11,14 @@ static _Thread_local struct {
 } workspace;
 
 static bool finishes(Task *task, void *context) {
-    jmp_buf way_out;
+    jmp_buf way_out, *outer = workspace.way_out;
     workspace.way_out = &way_out;
-    if (setjmp(way_out))
+    if (setjmp(way_out)) {
+        workspace.way_out = outer;
         return false;
+    }
     task(context);
+    workspace.way_out = outer;
     return true;
 }
 
@@ -24,14 +27,11 @@ bool workspace_run(Task *task, void *context, Error *err) {
     bool ok = finishes(task, context);
     arena_free(&workspace.arena);
     workspace.err = NULL;
-    workspace.way_out = NULL;
     return ok;
 }
 
 bool attempt(Task *task, void *context) {
-    jmp_buf *outer = workspace.way_out;
     bool ok = finishes(task, context);
-    workspace.way_out = outer;
     if (!ok && workspace.err->status != STATUS_BAD_INPUT)
         abandon();
     return ok;
