@@ -70,7 +70,7 @@ Variable *const *members_of(Set set) {
 static void add_targets(Set *targets, const Expression *pointer);
 
 static void add_roots(Set *roots, const Expression *place) {
-    if (place->kind == EXPRESSION_VARIABLE)
+    if (place->variable)
         set_add(roots, place->variable);
     else if (place->kind == EXPRESSION_MEMBER)
         add_roots(roots, place->operands[0]);
