@@ -21,11 +21,7 @@ SIMRUN_INLINE void sync_lanes(void) {
     __asm__ volatile("bar.warp.sync %0;" ::"r"(((1u << SIMRUN_LANES) - 1) << first_lane)
                      : "memory");
 #elif SIMRUN_LANES > 1
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-#if !SIMRUN_GPU
-    // PoCL takes a branch that directly follows a barrier to go the same way in every lane.
-    volatile int separator = 0;
-#endif
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #endif
 }
 

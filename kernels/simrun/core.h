@@ -24,6 +24,17 @@ typedef float2 real2;
 #define SIMRUN_INLINE static inline __attribute__((always_inline))
 #define SIMRUN_OVERLOAD SIMRUN_INLINE __attribute__((overloadable))
 
+// PoCL takes a branch that directly follows a barrier to go the same way in every work-item.
+#if SIMRUN_GPU
+#define SIMRUN_BARRIER(fences) barrier(fences)
+#else
+#define SIMRUN_BARRIER(fences)             \
+    do {                                   \
+        barrier(fences);                   \
+        volatile int simrun_separator = 0; \
+    } while (0)
+#endif
+
 // An array stays in a GPU's registers only if every index is a constant.
 #if SIMRUN_GPU
 #define SIMRUN_GPU_UNROLL _Pragma("unroll")

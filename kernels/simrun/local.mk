@@ -11,6 +11,7 @@ kernel_files += \
     kernels/simrun/core.h \
     kernels/simrun/discrete.h \
     kernels/simrun/elementary.h \
+    kernels/simrun/failure.h \
     kernels/simrun/gamma.h \
     kernels/simrun/library.h \
     kernels/simrun/linear_algebra.h \

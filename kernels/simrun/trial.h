@@ -12,10 +12,6 @@ typedef struct {
     constant char *simrun_failure;
 } Context;
 
-// Ends the run with this message once the trial returns. The trial's first call counts.
-SIMRUN_INLINE void fail_run(Context *c, constant char *message) {
-    if (!c->simrun_failure)
-        c->simrun_failure = message;
-}
+#include <simrun/failure.h>
 
 #endif

@@ -15,10 +15,6 @@ typedef struct {
     constant char *simrun_failure;
 } Context;
 
-// Ends the run with this message, soon after the hook returns.
-SIMRUN_INLINE void fail_run(Context *c, constant char *message) {
-    if (!c->simrun_failure)
-        c->simrun_failure = message;
-}
+#include <simrun/failure.h>
 
 #endif

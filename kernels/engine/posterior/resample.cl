@@ -17,7 +17,7 @@ kernel void simrun_weigh(simrun_launch launch, global const real *status, uint b
         running[chain] = sum += isfinite(gap) ? (ulong)(exp(launch.beta * gap) * 0x1p31f) : 0;
     }
     totals[own] = sum;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
     ulong before = 0;
     for (size_t other = 0; other < own; other++)
         before += totals[other];

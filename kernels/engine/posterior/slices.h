@@ -16,7 +16,7 @@
                        row++) if (first + row < SIMRUN_DIMENSION)
 
 SIMRUN_INLINE void simrun_meet(void) {
-    barrier(CLK_LOCAL_MEM_FENCE);
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
 }
 
 // Gives every slice the leader's position.

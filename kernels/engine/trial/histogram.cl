@@ -39,7 +39,7 @@ kernel void simrun_fill_histograms(global const real *values, uint room, uint co
         if (isfinite(x) && isfinite(amount))
             cells[simrun_cell_of(x, edges, low, high)][item] += amount;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
     for (int cell = item; cell < SIMRUN_CELLS; cell += SIMRUN_HISTOGRAM_GROUP) {
         real total = 0;
         // Starting apart keeps the work-items in different banks of local memory.

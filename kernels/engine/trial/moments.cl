@@ -21,16 +21,16 @@ SIMRUN_INLINE simrun_wide simrun_combine(simrun_wide own, bool extremes, local s
     uint item = get_local_id(0);
     parts[item] = own;
     for (uint width = SIMRUN_MOMENT_GROUP / 2; width > 0; width /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
+        SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
         if (item < width) {
             simrun_wide a = parts[item], b = parts[item + width];
             parts[item] = extremes ? (simrun_wide){fmax(a.high, b.high), fmin(a.low, b.low)}
                                    : simrun_wide_sum(a, b);
         }
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
     simrun_wide all = parts[0];
-    barrier(CLK_LOCAL_MEM_FENCE);
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
     return all;
 }
 

@@ -99,9 +99,9 @@ typedef struct {
 // All work-items of a group come here together, whether their worlds run, are done or are absent.
 SIMRUN_INLINE void simrun_meet(void) {
 #if SIMRUN_LANES > 1 && defined(SIMRUN_SHARED_IS_global)
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #elif SIMRUN_LANES > 1
-    barrier(CLK_LOCAL_MEM_FENCE);
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE);
 #endif
 }
 
