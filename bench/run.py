@@ -8,10 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from families import chain, gradients, posterior, trial, world
+from families import chain, gradients, posterior, swarm, trial, world
 from harness import ROOT, Bench, BenchError
 
-FAMILIES = (posterior, gradients, trial, world, chain)
+FAMILIES = (posterior, gradients, trial, world, swarm, chain)
 BENCHMARKS = {name: run for family in FAMILIES for name, run in family.BENCHMARKS.items()}
 
 
