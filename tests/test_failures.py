@@ -114,3 +114,36 @@ def test_a_failed_run_leaves_an_earlier_result_alone(simrun):
     simrun(simrun.configure(density("return NAN;")), "--overwrite", status=1)
     assert (simrun.folder / "model.h5").read_bytes() == earlier
     assert [path.name for path in simrun.folder.glob("model*h5*")] == ["model.h5"]
+
+
+@pytest.mark.parametrize("name", ["model.cl", "./model.ini", "data.json"])
+def test_a_result_never_replaces_an_input(simrun, name):
+    config = simrun.configure(density("return -p->x * p->x;"), data={})
+    before = (simrun.folder / name).read_bytes()
+    assert "is an input of this run" in simrun(config, "-o", name, "--overwrite", status=2).stderr
+    assert (simrun.folder / name).read_bytes() == before
+
+
+def test_a_plain_mistake_is_not_blamed_on_the_gradient(simrun):
+    run = simrun.model(density("return normal_lpdf(p->x, 1);"), status=2)
+    assert_one_message(simrun, run, "model.cl:4: ")
+    assert "metropolis" not in run.stderr
+
+
+def test_an_improper_posterior_is_named(simrun):
+    run = simrun.model(density("return -p->y * p->y;", "real x, y;"), "mcmc.chains=64")
+    assert "run off without limit" in run.stderr
+
+
+def test_local_arrays_that_would_overflow_a_cpus_stack_are_refused(simrun):
+    if "(GPU" in simrun("devices").stdout:
+        pytest.skip("the stack is a CPU runtime's")
+    source = """
+        #include <simrun/trial.h>
+        typedef struct { real x; } Outcome;
+        void trial(Outcome *out, global const Data *d, Context *c) {
+            real table[20000000] = {1};
+            out->x = table[rng_int(c->rng, 20000000)];
+        }
+    """
+    assert_one_message(simrun, simrun.model(source, status=2), "local arrays take 80 MB")

@@ -57,7 +57,7 @@ TABLES = """
 constant real theta[4] = {0.25, 0, 0.75, 0}, logits[4] = {1000, -INFINITY, 1001, 1000};
 constant real shapes[3] = {0.5, 2, 6}, tiny_shapes[3] = {1e-5, 2e-5, 5e-5};
 constant real mean[3] = {1, -2, 3}, factor[3][3] = {{2, 9, 9}, {1, 3, 9}, {-2, 1, 0.5}};
-constant real broken[4] = {0.5, INFINITY - INFINITY, 0.5, 0};
+constant real broken[4] = {0.5, NAN, 0.5, 0};
 """
 MEAN, FACTOR = np.array([1, -2, 3]), np.array([[2, 0, 0], [1, 3, 0], [-2, 1, 0.5]])
 OTHER_REALS = {

@@ -339,11 +339,16 @@ def results(precision, module_simrun):
     output = compute(module_simrun, precision, body, np.ravel(rows), np.size(rows)).reshape(
         -1, WIDTH
     )
-    # The compiler may fuse the two calls' multiplications and additions differently.
+    # The compiler may fuse the two calls' multiplications and additions differently. Where that
+    # changes the value, each is held to the reference.
     rounding = ROUNDINGS * np.finfo(REALS[precision]).eps
-    np.testing.assert_allclose(output[:, 0], output[:, 1], rtol=rounding, atol=rounding)
+    same = np.isclose(output[:, 0], output[:, 1], rtol=rounding, atol=rounding, equal_nan=True)
+    plain = np.delete(output, 1, axis=1)
     return {
-        key: list(zip(arguments, output[place, 1:], strict=True))
+        key: [
+            *zip(arguments, output[place, 1:], strict=True),
+            *zip(arguments[~same[place]], plain[place][~same[place]], strict=True),
+        ]
         for key, (arguments, place) in places.items()
     }
 

@@ -34,6 +34,7 @@ def test_mode_weights_and_evidence_match_the_closed_form(simrun):
     shares = [[np.mean(run["posterior/x"][..., 0] < 0)] for run in runs]
     assert_mean(shares, left / (left + right), "the left mode's weight", 0.015)
     evidences = [[run["sample_stats/log_marginal_likelihood"]] for run in runs]
+    assert f"Log marginal likelihood: {evidences[0][0]:.3f}" in runs[0].stdout
     assert_mean(evidences, np.log(left + right), "the log evidence", 0.025)
 
 

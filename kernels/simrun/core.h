@@ -18,6 +18,12 @@ typedef float2 real2;
 #define REAL_MAX FLT_MAX
 #endif
 
+// NVIDIA's own are not constant expressions, so no table could hold them.
+#undef INFINITY
+#undef NAN
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+
 #define shared SIMRUN_SHARED
 
 // Only inlined code can keep a struct in registers.

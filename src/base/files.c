@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -14,6 +15,12 @@ const char *path_beside(Arena *arena, const char *file, const char *path, Error 
     if (!file || path[0] == '/')
         return path;
     return arena_printf(arena, err, "%.*s%s", (int)(path_name(file) - file), file, path);
+}
+
+bool is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 static bool refuse_unreadable(const char *path, Origin named_at, int code, Error *err) {

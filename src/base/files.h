@@ -11,6 +11,9 @@ const char *path_name(const char *path);
 // `path` as seen from the folder that holds `file`; unchanged if absolute or `file` is NULL.
 MUST_USE const char *path_beside(Arena *arena, const char *file, const char *path, Error *err);
 
+// Whether both paths lead to one existing file.
+bool is_same_file(const char *first, const char *second);
+
 // Opens a text file past its byte-order mark. `named_at` is where the user named it.
 MUST_USE FILE *file_open_text(const char *path, Origin named_at, Error *err);
 

@@ -6,6 +6,8 @@ libsimrun_a_SOURCES += \
     src/engine/block_sums.h \
     src/engine/job.c \
     src/engine/job.h \
+    src/engine/local_arrays.c \
+    src/engine/local_arrays.h \
     src/engine/pace.c \
     src/engine/pace.h \
     src/engine/posterior/chains.c \

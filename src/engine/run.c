@@ -1,8 +1,10 @@
 #include "engine/run.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/numbers.h"
 #include "engine/chain/chain.h"
+#include "engine/local_arrays.h"
 #include "engine/posterior/posterior.h"
 #include "engine/trial/trial.h"
 #include "engine/world/world.h"
@@ -51,12 +53,29 @@ static bool write_provenance(Job *job, Error *err) {
     return true;
 }
 
+static bool check_not_output(const Config *config, const char *input, Error *err) {
+    return !is_same_file(config->output.file, input) ||
+           refuse(err, config_origin(config, "output.file"),
+                  "'%s' is an input of this run; give the result another name", input);
+}
+
+static bool check_inputs_survive(const Job *job, Error *err) {
+    const Config *config = &job->config;
+    for (size_t i = 0; i < job->model.files.count; i++)
+        TRY(check_not_output(config, job->model.files.items[i].path, err));
+    for (size_t i = 0; i < config->model.data.count; i++)
+        TRY(check_not_output(config, config->model.data.items[i], err));
+    return check_not_output(config, config->path, err);
+}
+
 bool run_job(Job *job, bool overwrite, Error *err) {
     TRY(job_load(job, err));
+    TRY(check_inputs_survive(job, err));
     TRY(destination_claim(job->arena, job->config.output.file,
                           config_origin(&job->config, "output.file"), overwrite, &job->destination,
                           err));
     TRY(job_open_device(job, err));
+    TRY(check_local_arrays(job, err));
     job->seconds.startup = clock_seconds() - job->started;
     TRY(kinds[job->model.kind].run(job, err));
     TRY(write_provenance(job, err));

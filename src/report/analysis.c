@@ -1,5 +1,7 @@
 #include "report/analysis.h"
 
+#include <math.h>
+
 #include "base/numbers.h"
 #include "report/parallel.h"
 #include "report/scan.h"
@@ -124,6 +126,8 @@ static bool read_attributes(Reader *reader, Analysis *analysis, Error *err) {
     SamplerCounts *counts = &analysis->counts;
     uint64_t siblings = 1;
     TRY(reader_get_text(reader, "sampler", &analysis->sampler, err));
+    TRY(reader_get_text(reader, "precision", &analysis->precision, err));
+    TRY(reader_get_number(reader, "log_marginal_likelihood", &analysis->log_evidence, err));
     TRY(reader_get_count(reader, "chains_per_superchain", &siblings, err));
     analysis->shape.chains_per_superchain = siblings;
     return reader_get_count(reader, "sampling_transitions", &counts->transitions, err) &&
@@ -148,7 +152,7 @@ static bool list_quantities(Arena *arena, Analysis *analysis, Error *err) {
 
 bool analyse_posterior(Arena *arena, Reader *reader, size_t threads, Analysis *analysis,
                        Error *err) {
-    *analysis = (Analysis){.sampler = ""};
+    *analysis = (Analysis){.sampler = "", .precision = "", .log_evidence = NAN};
     TRY(read_attributes(reader, analysis, err));
     TRY(reader_list_draws(reader, "posterior", &analysis->fields, err));
     TRY(list_quantities(arena, analysis, err));

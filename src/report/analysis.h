@@ -19,8 +19,9 @@ typedef struct {
 } SamplerCounts;
 
 typedef struct {
-    const char *sampler; // "" where the model makes its own moves
-    bool is_search;      // set by the caller: the draws are not meant to converge
+    const char *sampler, *precision; // "" where the model makes its own moves
+    bool is_search;                  // set by the caller: the draws are not meant to converge
+    double log_evidence;             // NaN unless the sampler found it
     SamplerCounts counts;
     RunShape shape;
     DrawRange subset;

@@ -59,6 +59,8 @@ static void print_footer(const Summary *summary, FILE *out) {
         fprintf(out, "; %" PRIu64 " divergence%s", analysis->counts.divergences,
                 plural(analysis->counts.divergences));
     fputs(".\n", out);
+    if (isfinite(analysis->log_evidence))
+        fprintf(out, "Log marginal likelihood: %.3f\n", analysis->log_evidence);
     if (!uses_all_draws(analysis))
         print_subset(analysis, out);
     if (has_excused_rhat(summary))

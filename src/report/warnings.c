@@ -22,6 +22,12 @@ static double test_ess(Evidence evidence) {
     return ess < LEAST_ESS ? ess : 0;
 }
 
+// Chains that are far apart and still have not met are the mark of a flat direction.
+static double test_runaway(Evidence evidence) {
+    double sd = moments_sd(evidence.moments, evidence.shape);
+    return sd > 1e6 && evidence.figures->rhat > 1.5 ? log10(sd) : 0;
+}
+
 // At stationarity, even a hundred slow draws keep R-hat below this.
 static double test_regions(Evidence evidence) {
     return evidence.figures->rhat > 1.2 ? evidence.figures->rhat : 0;
@@ -47,6 +53,8 @@ static const Check checks[] = {
     {count_non_finite, 0, " draws", "some draws are NaN or infinite, so these have no summary",
      .advice =
          "look for a division by zero, an overflow or a log of a negative number in the model"},
+    {test_runaway, 0, " digits", "the chains run off without limit, as an improper posterior's do",
+     .advice = "give these, or what they come from, a proper prior"},
     {test_rhat, 3, "", "the chains have not converged, as R-hat is above 1.01",
      .advice = "raise warmup and draws; if it stays high, look for several modes or reparameterise",
      .audience = FOR_CHAINS},
@@ -178,6 +186,15 @@ static bool check_sampler(Warnings warnings, const Analysis *analysis) {
                 counts.restarted_chains, analysis->shape.chains);
 }
 
+// Rounding noise in a density forces tiny steps, and makes factorisations fail.
+static bool check_precision(Warnings warnings, const Analysis *analysis) {
+    SamplerCounts counts = analysis->counts;
+    bool struggles = counts.at_limit + counts.non_finite > counts.transitions / 100;
+    return !struggles || strcmp(analysis->precision, "single") != 0 ||
+           warn(warnings, "single precision may be too coarse for this model, as for a nearly "
+                          "singular covariance; try [device] precision = double");
+}
+
 static bool nothing_varies(const Analysis *analysis) {
     for (size_t i = 0; i < analysis->quantity_count; i++) {
         const Moments *moments = &analysis->quantities[i].moments;
@@ -210,5 +227,5 @@ bool find_warnings(Arena *arena, const Analysis *analysis, StringList *warnings,
     for (size_t i = 0; i < LENGTH(checks); i++)
         if (checks[i].audience == FOR_ALL || checks[i].audience == audience)
             TRY(apply_check(found, analysis, &checks[i]));
-    return check_sampler(found, analysis);
+    return check_sampler(found, analysis) && check_precision(found, analysis);
 }

@@ -10,6 +10,9 @@ enum { MANY_CHAINS = 64 };
 // A discrete quantity may well change in no chain over fewer draws than this.
 enum { LONG_STANDSTILL = 50 };
 
+// Draws. From here on, a high R-hat means slow mixing and not a choice of short chains.
+enum { LONG_CHAIN = 500 };
+
 static double critical_score(Evidence evidence) {
     return -normal_quantile(evidence.false_alarms);
 }
@@ -34,7 +37,8 @@ double test_rhat(Evidence evidence) {
         return figures->rhat > RHAT_LIMIT ? figures->rhat : 0;
     double ess_per_chain =
         fmin(figures->ess_bulk / (double)evidence.shape.chains, (double)evidence.shape.draws);
-    return ess_per_chain >= 100 && figures->rhat > 1.05 ? figures->rhat : 0;
+    bool is_long = ess_per_chain >= 100 || evidence.shape.draws >= LONG_CHAIN;
+    return is_long && figures->rhat > 1.05 ? figures->rhat : 0;
 }
 
 // A handful of draws per chain is a choice, and leaves all the judging to nested R-hat.

@@ -137,6 +137,7 @@ bool posterior_check(Job *job, FILE *out, Error *err) {
                        .epsilon = job->model.real == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON};
     memcpy(checker.random, &job->config.run.seed, sizeof checker.random);
     TRY(inspector_open(job, &plan, PROBE_POINTS, &checker.inspector, err));
+    plan_explain_fallback(&plan);
     fprintf(out, "%s compiles, with %zu free parameters\n", job->config.model.file,
             plan.space.dimension);
     if (!plan.move->uses_gradient)

@@ -1,5 +1,7 @@
 #include "engine/posterior/plan.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
@@ -52,8 +54,7 @@ static size_t default_chains(const Job *job, const Plan *plan) {
 }
 
 // Tries the model with gradients, and where the sampler allows it, does without.
-static bool write_model(Job *job, const Plan *plan, Source *source, bool *has_gradient,
-                        Error *err) {
+static bool write_model(Job *job, Plan *plan, Source *source, bool *has_gradient, Error *err) {
     const Sampler *named = plan->sampler;
     double start = clock_seconds();
     *has_gradient = !named || named->move->uses_gradient;
@@ -62,9 +63,8 @@ static bool write_model(Job *job, const Plan *plan, Source *source, bool *has_gr
     job->seconds.derive = clock_seconds() - start;
     if (written || err->status != STATUS_BAD_INPUT || (named && !named->move_without_gradient))
         return written;
-    log_warning((Origin){0},
-                "using metropolis, which is slower, because the model has no gradient:\n%s",
-                err->message);
+    plan->why_no_gradient = arena_strndup(job->arena, err->message, strlen(err->message), err);
+    TRY(plan->why_no_gradient);
     *has_gradient = false;
     *source = source_new(job->arena);
     return glue_write_posterior(&job->model, &plan->space, false, source, err);
@@ -218,6 +218,13 @@ bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err) {
     size_t fitting = power_of_two_below(min_size(SPLIT_GROUP, device->max_group) / plan->slices);
     plan->group_chains = min_size(side_by_side, fitting);
     return choose_storage(job, plan, err) && fit_local_memory(job, plan, err);
+}
+
+void plan_explain_fallback(const Plan *plan) {
+    if (plan->why_no_gradient)
+        log_warning((Origin){0},
+                    "using metropolis, which is slower, because the model has no gradient:\n%s",
+                    plan->why_no_gradient);
 }
 
 size_t plan_padded_chains(const Plan *plan) {

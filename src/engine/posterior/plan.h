@@ -11,6 +11,7 @@ typedef struct {
     void *given; // a Params with the values of [init]
     const Sampler *sampler;
     const Move *move;
+    const char *why_no_gradient; // if the move had to do without
     bool dense;
 
     size_t chains, superchain_length;
@@ -30,6 +31,9 @@ MUST_USE bool plan_run(Job *job, Plan *plan, Source *source, Error *err);
 
 // Lays plan->chains out on the device; `slices` 0 is automatic.
 MUST_USE bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err);
+
+// Call once the model has compiled, since the compiler explains a plain mistake better.
+void plan_explain_fallback(const Plan *plan);
 
 size_t plan_padded_chains(const Plan *plan);
 

@@ -31,6 +31,7 @@ static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Er
 static void announce(const Chains *chains) {
     const Plan *plan = &chains->plan;
     const Config *config = &chains->job->config;
+    plan_explain_fallback(plan);
     log_note("Sampler: %s; parameters: %zu; chains: %zu; warm-up: %zu; draws: %zu",
              plan->sampler->name, plan->space.dimension, plan->chains, config->mcmc.warmup,
              config->mcmc.draws);

@@ -23,7 +23,8 @@ bool sampler_named(const Config *config, const Sampler **sampler, Error *err) {
     }
     return nearest.distance == 0 ||
            refuse(err, config_origin(config, "mcmc.sampler"),
-                  "there is no sampler '%s'; did you mean '%s'?", nearest.wanted, nearest.name);
+                  "there is no sampler '%s'; did you mean '%s'?", nearest.wanted,
+                  strcmp(nearest.wanted, "hmc") == 0 ? chees_sampler.name : nearest.name);
 }
 
 const Sampler *sampler_automatic(size_t chains, bool has_gradient) {

@@ -7,7 +7,6 @@
 #include "base/numbers.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/warm_up.h"
-#include "engine/progress.h"
 
 // Of the particles, the effective share that each stage's weights keep.
 static const double KEPT_SHARE = 0.8;
@@ -16,6 +15,8 @@ static const double KEPT_SHARE = 0.8;
 static const double WIDEST_PRIOR = 1e12, FARTHEST_LOGARITHM = 30;
 
 enum { MOVES_BEFORE_METRIC = 4, MOVES_AFTER_METRIC = 6, FINAL_MOVES = 40, MOST_STAGES = 10000 };
+
+static const double SECONDS_BETWEEN_NOTES = 10;
 
 typedef struct {
     Tuner *tuner;
@@ -153,7 +154,16 @@ static bool write_evidence(Job *job, double log_evidence, Error *err) {
     Field field = {.name = "log_marginal_likelihood", .type = SCALAR_DOUBLE, .count = 1};
     Variable *variable;
     TRY(result_add(job->result, "sample_stats", NULL, &field, &variable, err));
+    TRY(result_set_number(job->result, field.name, log_evidence, err));
     return result_write(variable, 0, 1, &log_evidence, err);
+}
+
+// Beta rises at no steady rate, so there is no telling the time that is left.
+static void show_stage(size_t stage, float beta, double *last_shown) {
+    if (clock_seconds() - *last_shown < SECONDS_BETWEEN_NOTES)
+        return;
+    *last_shown = clock_seconds();
+    log_note("Tempering: stage %zu has reached beta = %.3g of 1", stage, beta);
 }
 
 static bool temper(Tuner *tuner, Error *err) {
@@ -165,7 +175,7 @@ static bool temper(Tuner *tuner, Error *err) {
     bool warmed = warm_up(tuner, err);
     TRY(check_prior_is_proper(tuner, err) && warmed);
 
-    Progress progress = progress_start("Tempering", "beta", 1);
+    double start = clock_seconds(), shown = start;
     chains->launch.phase = SIMRUN_ADAPTING;
     size_t stages = 0;
     for (; chains->launch.beta < 1; stages++) {
@@ -173,11 +183,11 @@ static bool temper(Tuner *tuner, Error *err) {
             return fail(err, "smc reached only beta = %g in %d stages; narrow the prior",
                         chains->launch.beta, MOST_STAGES);
         TRY(run_stage(&tempering, err));
-        progress_show(&progress, chains->launch.beta);
+        show_stage(stages + 1, chains->launch.beta, &shown);
     }
     TRY(move_particles(tuner, FINAL_MOVES, true, err));
     TRY(tuner_freeze(tuner, err));
-    double seconds = clock_seconds() - progress.started;
+    double seconds = clock_seconds() - start;
     chains->job->seconds.warmup += seconds;
     log_note("Tempering took %s (%zu stages)", duration_text(seconds).chars, stages);
     return write_evidence(chains->job, tempering.log_evidence, err);

@@ -57,8 +57,11 @@ static bool explain_failure(Chains *chains, Error *err) {
     TRY(append_cause(chains, &finding, err));
     error_append(err, ", with\n    ");
     describe_params(&chains->job->model, finding.params, err);
-    error_append(err, "\nMark the parameters' ranges with LOWER, UPPER or BETWEEN, check the "
-                      "data, or give starting values in [init]");
+    error_append(err, "\n%s ranges with LOWER, UPPER or BETWEEN, or give starting values in [init]",
+                 finding.bad_observation >= 0
+                     ? "Check that observation's data, counting from 0, for a missing or "
+                       "impossible value. Otherwise mark the parameters'"
+                     : "Mark the parameters'");
     return false;
 }
 
