@@ -24,7 +24,7 @@ bool job_load(Job *job, Error *err) {
     bool bound = data_open(job->arena, &job->config, &job->model, &sources, err) &&
                  bind_data(job, sources, err);
     data_close(sources);
-    return bound;
+    return bound && model_check_subscripts(&job->model, job->data, err);
 }
 
 bool job_open_device(Job *job, Error *err) {

@@ -19,6 +19,7 @@ libsimrun_a_SOURCES += \
     src/model/reading.h \
     src/model/sizes.c src/model/sizes.h \
     src/model/statement.c \
+    src/model/subscripts.c \
     src/model/syntax.h \
     src/model/table.c src/model/table.h \
     src/model/token.c src/model/token.h \

@@ -69,6 +69,9 @@ MUST_USE bool model_resolve(Model *model, Error *err);
 MUST_USE bool model_evaluate(const Model *model, TokenRange expression, const void *data,
                              double *value, Error *err);
 
+// Refuses subscripts that the sizes and `data`, the bound Data struct, show to be out of range.
+MUST_USE bool model_check_subscripts(const Model *model, const void *data, Error *err);
+
 // Writes the kind's header, the sizes, the model and checks of its layouts.
 // Sizes stay defined for the glue that follows, until model_write_end.
 void model_write(const Model *model, Source *source);
