@@ -37,8 +37,9 @@ static bool same_type(TokenRange written, TokenRange wanted) {
 }
 
 // Compares the result, which ends at the function's name, and then each parameter.
-static bool same_signature(TokenRange written, TokenRange wanted, const char *name) {
-    size_t a = tokens_find(written, 0, name), b = tokens_find(wanted, 0, name);
+static bool same_signature(const Function *function, TokenRange wanted, const char *name) {
+    TokenRange written = function->tokens;
+    size_t a = tokens_find(written, 0, function->name), b = tokens_find(wanted, 0, name);
     TRY(a < written.count &&
         same_type(tokens_between(written, 0, a), tokens_between(wanted, 0, b)));
     for (a++, b++; !token_is(token_at(wanted, b), ")");) {
@@ -61,16 +62,34 @@ static bool check_signature(const Model *model, const Hook *hook, Error *err) {
                       hook->name);
     TokenList wanted;
     TRY(tokenize(model->arena, hook->signature, function->origin, &wanted, err));
-    return same_signature(function->tokens, tokens_all(&wanted), hook->name) ||
+    return same_signature(function, tokens_all(&wanted), hook->name) ||
            refuse(err, function->origin, "the hook %s must be declared as: %s", hook->name,
                   hook->signature);
+}
+
+static bool is_unused(const Model *model, const Symbol *function) {
+    return !function->called && function->tokens && !kind_hook(model->kind, function->name->text);
+}
+
+// Of the absent hooks with the function's signature, the nearest in spelling; or NULL.
+static const char *absent_hook_like(const Model *model, const Function *function) {
+    Nearest nearest = {.wanted = function->name};
+    for (const Hook *hook = kind_rules(model->kind)->hooks; hook->name; hook++) {
+        TokenList wanted;
+        Error ignored;
+        if (!model_function(model, hook->name) &&
+            tokenize(model->arena, hook->signature, function->origin, &wanted, &ignored) &&
+            same_signature(function, tokens_all(&wanted), hook->name))
+            nearest_offer(&nearest, hook->name);
+    }
+    return nearest.name;
 }
 
 // The hook that an unused function was probably meant to be, or NULL.
 static const char *intended_hook(const Model *model, const Symbol *function) {
     enum { SHORT_NAME = 6 };
     const char *name = function->name->text;
-    if (function->called || !function->tokens || kind_hook(model->kind, name))
+    if (!is_unused(model, function))
         return NULL;
     Nearest nearest = {.wanted = name};
     const char *cut_short = NULL;
@@ -80,7 +99,9 @@ static const char *intended_hook(const Model *model, const Symbol *function) {
             cut_short = hook->name;
     }
     size_t length = nearest.name ? strlen(nearest.name) : 0;
-    return nearest.distance <= (length + 2) / 5 + (length > SHORT_NAME) ? nearest.name : cut_short;
+    if (nearest.distance <= (length + 2) / 5 + (length > SHORT_NAME))
+        return nearest.name;
+    return cut_short ? cut_short : absent_hook_like(model, model_function(model, name));
 }
 
 static void warn_of_misspelt_hooks(const Model *model) {
@@ -157,6 +178,19 @@ static bool check_hook_is_served(const Model *model, const Hook *hook, Error *er
     return suggest_hooks(model, hook->needs, err);
 }
 
+// Without the hook, the run would ignore the data and sample the prior.
+static bool check_count_is_used(const Model *model, Error *err) {
+    CountRule count = kind_rules(model->kind)->count;
+    if (!count.needed_by || model_function(model, count.needed_by))
+        return true;
+    const Macro *macro = table_find(&model->reading->preprocessed.macros.table, count.name);
+    if (!macro)
+        return true;
+    refuse(err, macro->name->origin,
+           "%s is defined, but nothing is observed; remove it, or add the hook", count.name);
+    return suggest_hooks(model, count.needed_by, err);
+}
+
 static bool check_has_one_of(const Model *model, const char *hooks, Error *err) {
     const KindRules *rules = kind_rules(model->kind);
     for (const Hook *hook = rules->hooks; hook->name; hook++)
@@ -179,6 +213,7 @@ bool hooks_check(const Model *model, Error *err) {
         TRY(check_hook_is_served(model, hook, err));
     for (const char *const *hooks = rules->required; *hooks; hooks++)
         TRY(check_has_one_of(model, *hooks, err));
+    TRY(check_count_is_used(model, err));
     if (model->reading->final)
         warn_of_misspelt_hooks(model);
     return true;
