@@ -80,6 +80,28 @@ static void write_code(const Model *model, Source *source) {
     end_line(source);
 }
 
+// As in dense_layer(&x, ...).
+static bool passes_an_address(const Model *model) {
+    const Token *tokens = model->tokens.items;
+    for (size_t i = 1; i + 2 < model->tokens.count; i++)
+        if (token_is(&tokens[i], "&") && word_among(tokens[i - 1].text, "( , )") &&
+            word_among(tokens[i + 2].text, ", )"))
+            return true;
+    return false;
+}
+
+// A missing return or an unset variable gives arbitrary numbers, and compilers only warn of it.
+static void write_strict_code(const Model *model, Source *source) {
+    source_printf(source, "#pragma clang diagnostic push\n"
+                          "#pragma clang diagnostic error \"-Wreturn-type\"\n");
+    // The compiler does not see that the library's macros set a variable through its address.
+    if (!passes_an_address(model))
+        source_printf(source, "#pragma clang diagnostic error \"-Wuninitialized\"\n");
+    write_code(model, source);
+    source->origin = (Origin){0};
+    source_printf(source, "#pragma clang diagnostic pop\n");
+}
+
 // The offset of the last number depends on every length and stride.
 static void write_field_check(const Layout *layout, const Field *field, Source *source) {
     source->origin = field->origin;
@@ -116,7 +138,7 @@ void model_write(const Model *model, Source *source) {
     for (const StructRule *rule = kind_rules(model->kind)->structs; rule->name; rule++)
         if (rule->may_be_empty && !table_find(&reading->syntax.symbols, rule->name))
             source_printf(source, "typedef struct { %s } %s;\n", EMPTY_STRUCT_FILLER, rule->name);
-    write_code(model, source);
+    write_strict_code(model, source);
     for (size_t i = 0; i < model->structs.count; i++)
         write_layout_checks(&model->structs.items[i], source);
     source->origin = (Origin){0};
