@@ -3,8 +3,10 @@
 #include "config/ini_file.h"
 
 #include <ctype.h>
+#include <hdf5.h>
 #include <ini.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/numbers.h"
@@ -147,9 +149,22 @@ static int take_from_inih(void *user, const char *section, const char *name, con
     return !reader->failed;
 }
 
+// Always false: improves the error of a file that is not text. A pipe cannot be read twice.
+static bool point_to_summary(const char *path, Error *err) {
+    struct stat status;
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || H5Fis_hdf5(path) <= 0)
+        return false;
+    return refuse(
+        err, (Origin){path, 0},
+        "this is an HDF5 file, not a configuration; to read a result, use simrun summary");
+}
+
 bool ini_file_read(Arena *arena, const char *path, IniLineList *lines, Error *err) {
     Reader reader = {.arena = arena, .lines = lines, .err = err, .origin = {path, 0}};
-    TRY(reader.rest = file_read_text(arena, path, (Origin){0}, MAX_FILE_BYTES, err));
+    reader.rest = file_read_text(arena, path, (Origin){0}, MAX_FILE_BYTES, err);
+    if (!reader.rest)
+        return point_to_summary(path, err);
     TRY(advance(&reader));
     int problem = ini_parse_stream(feed_inih, &reader, take_from_inih, &reader);
     TRY(!reader.failed);

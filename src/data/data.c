@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/bounds.h"
+#include "data/rounding.h"
 #include "data/shape.h"
 #include "data/sources.h"
 
@@ -136,6 +137,8 @@ void data_close(DataSources *sources) {
 typedef struct {
     const DataSources *sources;
     void *bytes;
+    const Layout *layout;
+    Rounding *roundings; // one for each field, or NULL
 } Target;
 
 static bool store(void *context, const Array *array, size_t index, const Cell *cell, Error *err) {
@@ -145,6 +148,12 @@ static bool store(void *context, const Array *array, size_t index, const Cell *c
     Cell value = *cell;
     const Labels *labels = labels_of(target->sources, array->field);
     TRY(!labels || labels_encode(labels, &value, err));
+    double number;
+    if (target->roundings && array->field->type == SCALAR_FLOAT && cell_number(&value, &number) &&
+        isfinite((float)number)) {
+        rounding_add(&target->roundings[array->field - target->layout->fields.items], number);
+        value = (Cell){.number = number, .origin = cell->origin}; // not to be parsed again
+    }
     return cell_store(&value, array->field, index, target->bytes, err);
 }
 
@@ -154,10 +163,10 @@ static bool fill(const Cell *cell, const Field *field, void *bytes, Error *err) 
     return true;
 }
 
-static bool bind_input(const Input *input, const Layout *layout, Target *target, Error *err) {
+static bool bind_input(const Input *input, Target *target, Error *err) {
     for (size_t k = 0; k < input->arrays.count; k++) {
         Array *array = &input->arrays.items[k];
-        array->field = layout_field(layout, array->name); // resolving has moved it
+        array->field = layout_field(target->layout, array->name); // resolving has moved it
         TRY(!array->found || !array->field || shape_check(array, err));
     }
     return input_scan(input, store, target, err);
@@ -172,8 +181,10 @@ static bool bind_default(const Model *model, const Field *field, void *data, Err
 bool data_bind(DataSources *sources, const Model *model, void *data, Error *err) {
     const Layout *layout = model_struct(model, "Data");
     const Input *input;
+    Target target = {sources, data, layout, NULL};
+    TRY(NEW(&sources->scratch, target.roundings, layout->fields.count, err));
     for (size_t i = 0; i < sources->inputs.count; i++)
-        TRY(bind_input(&sources->inputs.items[i], layout, &(Target){sources, data}, err));
+        TRY(bind_input(&sources->inputs.items[i], &target, err));
     for (size_t k = 0; k < layout->fields.count; k++) {
         const Field *field = &layout->fields.items[k];
         if (field->marks.fallback.count && !sources_array(sources, field->name, &input))
@@ -183,6 +194,7 @@ bool data_bind(DataSources *sources, const Model *model, void *data, Error *err)
         const Field *field = &layout->fields.items[k];
         sources_array(sources, field->name, &input);
         TRY(field->marks.derived || bounds_check(model, field, data, input, err));
+        rounding_warn(&target.roundings[k], field);
     }
     return true;
 }
@@ -209,7 +221,7 @@ static bool bind_entry(Arena *arena, const Entry *entry, const Layout *layout, v
     if (input.arrays.items[0].count == 1)
         return input_scan(&input, store_everywhere, bytes, err);
     return shape_fit_rank(&input.arrays.items[0], err) &&
-           bind_input(&input, layout, &(Target){&no_labels, bytes}, err);
+           bind_input(&input, &(Target){&no_labels, bytes, layout, NULL}, err);
 }
 
 bool data_bind_entries(Arena *arena, const EntryList *entries, const Layout *layout, void *bytes,

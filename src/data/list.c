@@ -18,6 +18,18 @@ static bool check_commas(const Array *array, const Entry *entry, Error *err) {
     return true;
 }
 
+// Taken for one value, "1 2 3" would be reported as a length that disagrees with another.
+static bool check_spaces(const Array *array, const Entry *entry, Error *err) {
+    const char *text = entry->value;
+    if (!array->field || array->field->marks.category ||
+        !strpbrk(text + strspn(text, " \t\n"), " \t") || text[strspn(text, "+-0123456789.eE \t\n")])
+        return true;
+    return refuse(err, entry->origin,
+                  "%s is '%.48s', which is not a number; put commas between values, and no space "
+                  "inside one",
+                  array->name, text);
+}
+
 static void find_lines(Array *array, const char *text) {
     int line = array->origin.line;
     for (size_t i = 0; i < array->count; i++) {
@@ -32,7 +44,7 @@ static void find_lines(Array *array, const char *text) {
 bool list_read(Input *input, const Entry *entry, Error *err) {
     Array *array = &input->arrays.items[0];
     StringList items = {0};
-    TRY(check_commas(array, entry, err));
+    TRY(check_commas(array, entry, err) && check_spaces(array, entry, err));
     TRY(value_split(input->arena, entry->value, entry->origin, &items, err));
     array->found = true;
     array->origin = entry->origin;

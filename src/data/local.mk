@@ -10,6 +10,7 @@ libsimrun_a_SOURCES += \
     src/data/json.c \
     src/data/labels.c src/data/labels.h \
     src/data/list.c \
+    src/data/rounding.c src/data/rounding.h \
     src/data/shape.c src/data/shape.h \
     src/data/sources.c src/data/sources.h
 unit_tests += tests/unit/test_csv tests/unit/test_data
