@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from exact import assert_mean, assert_moments
+from exact import STANDARD_ERRORS, assert_mean, assert_moments
 
 SAMPLERS = ["chees", "nuts", "metropolis", "ensemble", "smc"]
 Y = np.random.default_rng(1).normal(1.5, 2, 43)
@@ -201,3 +201,15 @@ def test_chains_start_from_the_given_values(simrun, constraints):
         draws = run[f"posterior/{name}"].reshape(64, -1)
         stayed = np.isclose(draws, np.ravel(value), rtol=1e-4, atol=1e-6).all(axis=1)
         assert stayed.sum() > 10, name
+
+
+def test_pointwise_terms_give_arviz_the_exact_leave_one_out_densities(simrun, constraints):
+    arviz = pytest.importorskip("arviz")
+    run = simrun.run(constraints, "mcmc.chains=100", "mcmc.draws=200", "output.log_likelihood=yes")
+    found = arviz.loo(arviz.from_netcdf(run.path), pointwise=True, reff=1)
+    others = len(Y) - 1
+    mean, variance = (Y.sum() - Y) / (4 + others), 4 + 4 / (4 + others)
+    exact = -0.5 * (Y - mean) ** 2 / variance - 0.5 * np.log(2 * np.pi * variance)
+    # Standard errors, for draws of which one in four counts.
+    errors = run["log_likelihood/observations"].std(axis=(0, 1)) / np.sqrt(100 * 200 / 4)
+    assert np.all(np.abs(found.loo_i.values - exact) < STANDARD_ERRORS * errors)

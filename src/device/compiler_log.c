@@ -65,17 +65,16 @@ static bool is_authors(Origin origin) {
     return origin.file && !embedded_text(origin.file);
 }
 
-// An error in the author's file often sets off others in the code that follows it, so those
-// are shown only when the author's files have none.
+// An error in the author's file often sets off others in the code that follows it, so those are
+// left out.
 static bool report_errors(Arena *arena, const Diagnostic *errors, size_t count,
                           const Source *source, Text *report, Error *err) {
-    bool any_authors = false;
-    for (size_t i = 0; i < count; i++)
-        any_authors |= is_authors(source_origin(source, errors[i].line));
+    bool after_authors = false;
     Origin last = {0};
     for (size_t i = 0, shown = 0; i < count && shown < MAX_ERRORS; i++) {
         Origin origin = source_origin(source, errors[i].line);
-        if ((any_authors && !is_authors(origin)) ||
+        after_authors |= is_authors(origin);
+        if ((after_authors && !is_authors(origin)) ||
             (shown && origin.file == last.file && origin.line == last.line))
             continue;
         text_printf(report, "%s%s:%d: %s", shown++ ? "\n" : "",
