@@ -63,6 +63,31 @@ void measure(Draw *out, shared const State *s, global const Data *d, Context *c)
 }
 """
 
+FAILING = """
+#include <simrun/chain.h>
+#include <simrun/physics.h>
+typedef struct { real side DEFAULT(9); int in_sweep DEFAULT(-1), in_measure DEFAULT(-1); } Data;
+typedef struct { real x[2], y[2]; } State;
+typedef struct { real gap; } Draw;
+Shape disc(shared const State *s, int i) { return disc_shape(s->x[i], s->y[i], 1); }
+void start(shared State *s, global const Data *d, Context *c) {
+    real side = c->world == 5 ? d->side : 9;
+    for (int i = 0; i < 2; i++) {
+        real2 at = place_apart(c, disc_shape(0, 0, 1), box_shape(0, 0, 0, side, side), i, disc, s);
+        s->x[i] = at.x;
+        s->y[i] = at.y;
+    }
+}
+void sweep(shared State *s, global const Data *d, Context *c) {
+    if (c->world == 5 && c->lane == LANES - 1 && c->step == d->in_sweep) fail_run(c, "100% full");
+    sync_lanes();
+}
+void measure(Draw *out, shared const State *s, global const Data *d, Context *c) {
+    if (c->world == 5 && c->step == d->in_measure) fail_run(c, "out of range");
+    out->gap = hypot(s->x[0] - s->x[1], s->y[0] - s->y[1]);
+}
+"""
+
 
 def first_block(purpose, chain, lane, step):
     """Philox4x32-10 at the documented address."""
@@ -315,6 +340,20 @@ def test_the_example_in_the_manual(simrun):
     run = simrun.run(simrun.write("gibbs.ini", ini))
     assert_moments(run["posterior/x"], 0, 1, "x")
     assert_mean(run["posterior/product"], 0.6, "product", 0.01)
+
+
+@pytest.mark.parametrize("lanes", [1, 4])
+def test_fail_run(simrun, lanes):
+    ini = f"[sizes]\nLANES = {lanes}\n[mcmc]\nchains = 64\nwarmup = 10\ndraws = 20\n"
+    assert simrun.model(FAILING, ini=ini)["posterior/gap"].min() >= 2
+    for setting, message in [
+        ("data.side=0.5", "at its start: place_apart was given a shape larger than its region"),
+        ("data.in_sweep=3", "at sweep 3: 100% full"),
+        ("data.in_measure=29", "at sweep 29: out of range"),
+    ]:
+        run = simrun.model(FAILING, setting, ini=ini, status=1)
+        assert f"model.cl: chain 5 failed {message}\n" in run.stderr
+        assert not run.path.exists()
 
 
 def test_check(simrun):

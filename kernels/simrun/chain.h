@@ -11,7 +11,10 @@ typedef struct {
     SIMRUN_CONTEXT_MEMBERS;
     int lane;
     real beta;
+    constant char *simrun_failure;
 } Context;
+
+#include <simrun/failure.h>
 
 // Waits for the chain's other lanes, and makes their writes to State visible.
 SIMRUN_INLINE void sync_lanes(void) {

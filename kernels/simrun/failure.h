@@ -8,4 +8,14 @@ SIMRUN_INLINE void fail_run(Context *c, constant char *message) {
         c->simrun_failure = message;
 }
 
+// Whether the hook failed, and was the first to say so. Its message then fills the zeroed `room`.
+SIMRUN_INLINE bool simrun_claim_failure(const Context *c, global uint *has_failed,
+                                        global char *message, uint room) {
+    if (!c->simrun_failure || *has_failed || atomic_xchg(has_failed, 1))
+        return false;
+    for (uint i = 0; c->simrun_failure[i] && i < room - 1; i++)
+        message[i] = c->simrun_failure[i];
+    return true;
+}
+
 #endif

@@ -34,6 +34,7 @@ typedef struct {
     global simrun_slot *best;
     global real *best_score;
     global simrun_record *record;
+    global simrun_chain_failure *failure;
 } simrun_lane;
 
 #ifdef SIMRUN_SHARED_IS_private
@@ -51,7 +52,7 @@ typedef struct {
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP_CHAINS * SIMRUN_LANES, 1, 1))) void \
     name(simrun_sweep_launch launch, real2 betas, global const Data *restrict data,             \
          global simrun_slot *states, global simrun_slot *best_states, global real *best_scores, \
-         global simrun_record *records, global uchar *batch)
+         global simrun_record *records, global uchar *batch, global simrun_chain_failure *failure)
 
 // Opens a kernel: declares the storage, and `me` for this work-item. Only groups of several chains
 // have places to spare, and they have no barrier that an early return could miss.
@@ -70,7 +71,8 @@ typedef struct {
                              .home = states + chain,                            \
                              .best = best_states + SIMRUN_SCORED * chain,       \
                              .best_score = best_scores + SIMRUN_SCORED * chain, \
-                             .record = records + SIMRUN_SCORED * chain},        \
+                             .record = records + SIMRUN_SCORED * chain,         \
+                             .failure = failure},                               \
                       *const me = &own
 
 SIMRUN_INLINE void simrun_load_state(const simrun_lane *me) {

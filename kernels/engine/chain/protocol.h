@@ -8,6 +8,13 @@ typedef struct {
     unsigned non_finite; // scores that were passed over
 } simrun_record;
 
+// The first call of fail_run to arrive.
+typedef struct {
+    unsigned has_failed;
+    unsigned chain, sweep;
+    char message[240];
+} simrun_chain_failure;
+
 typedef struct {
     unsigned long seed;
     unsigned chains;

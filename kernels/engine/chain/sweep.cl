@@ -22,6 +22,15 @@ SIMRUN_INLINE Context simrun_context(const simrun_lane *me, Rng *rng, uint purpo
                      .beta = simrun_beta(me, step)};
 }
 
+// Follows every hook that has a context.
+SIMRUN_INLINE void simrun_heed(const simrun_lane *me, const Context *c) {
+    global simrun_chain_failure *failure = me->failure;
+    if (!simrun_claim_failure(c, &failure->has_failed, failure->message, sizeof failure->message))
+        return;
+    failure->chain = me->chain;
+    failure->sweep = c->step;
+}
+
 // Until a score is finite, the best state is the start and its score is -INFINITY.
 SIMRUN_INLINE void simrun_keep_best(const simrun_lane *me, uint sweeps) {
 #if SIMRUN_SCORED
@@ -47,6 +56,7 @@ SIMRUN_INLINE void simrun_measure(const simrun_lane *me, uint step, uint draw,
     Draw out;
     simrun_clear_Draw(&out);
     measure(&out, &me->slot->state, me->data, &context);
+    simrun_heed(me, &context);
     size_t item = (size_t)me->chain * me->launch.batch_count + (draw - me->launch.batch_first);
     simrun_emit_Draw(&out, batch, me->launch.batch_room, item);
 }
@@ -59,6 +69,7 @@ SIMRUN_KERNEL(simrun_start) {
         Rng rng;
         Context context = simrun_context(me, &rng, SIMRUN_PURPOSE_START, 0);
         start(&me->slot->state, me->data, &context);
+        simrun_heed(me, &context);
         if (SIMRUN_SCORED)
             *me->best_score = -INFINITY;
     }
@@ -77,6 +88,7 @@ SIMRUN_KERNEL(simrun_advance) {
         Rng rng;
         Context context = simrun_context(me, &rng, SIMRUN_PURPOSE_TRANSITION, step);
         sweep(&me->slot->state, me->data, &context);
+        simrun_heed(me, &context);
         sync_lanes();
         simrun_keep_best(me, step + 1);
         bool is_kept = step + 1 == launch.warmup + (draw + 1) * launch.thin;

@@ -145,12 +145,10 @@ SIMRUN_INLINE void simrun_store(const simrun_worker *k) {
 // Follows every hook. The first failure to arrive is the one reported.
 SIMRUN_INLINE void simrun_heed(const simrun_worker *k, const Context *c) {
     global simrun_news *news = k->news;
-    if (!c->simrun_failure || news->has_failed || atomic_xchg(&news->has_failed, 1))
+    if (!simrun_claim_failure(c, &news->has_failed, news->message, sizeof news->message))
         return;
     news->trial = c->trial;
     news->step = c->step;
-    for (uint i = 0; c->simrun_failure[i] && i < sizeof news->message - 1; i++)
-        news->message[i] = c->simrun_failure[i];
 }
 
 // What every hook takes before its context.

@@ -30,6 +30,7 @@ static bool allocate(Sweeper *sweeper, Error *err) {
         {&sweeper->best_states, scored * (double)plan->slot_bytes, "the chains' best states"},
         {&sweeper->best_scores, scored * (double)scalar_size(job->model.real), "scores"},
         {&sweeper->records, scored * sizeof(simrun_record), "counters"},
+        {&sweeper->failure, sizeof(simrun_chain_failure), "the model's message"},
         {&recorder->batch, (double)recorder->item_bytes * (double)recorder->room,
          "one draw of all chains"},
     };
@@ -77,10 +78,19 @@ static bool launch_and_wait(Sweeper *sweeper, Kernel *kernel, Error *err) {
         BUFFER_ARGUMENT(job->data_buffer),     BUFFER_ARGUMENT(sweeper->states),
         BUFFER_ARGUMENT(sweeper->best_states), BUFFER_ARGUMENT(sweeper->best_scores),
         BUFFER_ARGUMENT(sweeper->records),     BUFFER_ARGUMENT(sweeper->recorder.batch),
+        BUFFER_ARGUMENT(sweeper->failure),
     };
     Grid grid = {plan->chains * plan->lanes, plan->group_chains * plan->lanes};
-    return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err) &&
-           device_finish(job->device, err);
+    simrun_chain_failure failure;
+    TRY(kernel_launch(kernel, grid, arguments, LENGTH(arguments), err));
+    TRY(buffer_read(sweeper->failure, 0, sizeof failure, &failure, err));
+    if (!failure.has_failed)
+        return true;
+    if (kernel == sweeper->start)
+        return fail(err, "%s: chain %u failed at its start: %s", job->config.model.file,
+                    failure.chain, failure.message);
+    return fail(err, "%s: chain %u failed at sweep %u: %s", job->config.model.file, failure.chain,
+                failure.sweep, failure.message);
 }
 
 bool sweeper_start(Sweeper *sweeper, Error *err) {

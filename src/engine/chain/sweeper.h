@@ -17,6 +17,7 @@ typedef struct {
 
     size_t sweeps; // made so far by each chain
     Buffer *states, *best_states, *best_scores, *records;
+    Buffer *failure;
 } Sweeper;
 
 // Plans the run, builds the model and allocates the chains.
