@@ -2,12 +2,23 @@
 #include <simrun/posterior.h>
 
 #define T 40
-#define SQUARE(x) ({ real kept = (x); kept * kept; })
+#define SQUARE(x)        \
+    ({                   \
+        real kept = (x); \
+        kept *kept;      \
+    })
 
 typedef real Row[2];
-struct Pair { real a, b; };
-typedef struct { real raw, scaled DERIVED; } Nested;
-typedef struct { real zero, gap MISSING; int many; } Data;
+struct Pair {
+    real a, b;
+};
+typedef struct {
+    real raw, scaled DERIVED;
+} Nested;
+typedef struct {
+    real zero, gap MISSING;
+    int many;
+} Data;
 
 typedef struct {
     real walk[T], path[T] DERIVED;
@@ -82,7 +93,9 @@ real singular(shared const real *x, global const Data *d) {
 }
 
 // Names that the derived code uses too.
-real digamma(real x) { return x * x; }
+real digamma(real x) {
+    return x * x;
+}
 real shadowing(real value) {
     real cos = value, seed = 2 * value, d_seed = 3, grad = sin(cos) * seed * d_seed;
     return grad + lgamma(2 + value) + digamma(value);
@@ -93,7 +106,9 @@ void pendulum(real *rate, real t, const real *y, shared const real *rates) {
     rate[1] = -rates[0] * sin(y[0]) + t * rates[1];
 }
 
-void decay(real *rate, real t, const real *y) { rate[0] = -y[0] * t; }
+void decay(real *rate, real t, const real *y) {
+    rate[0] = -y[0] * t;
+}
 
 real solved(shared const real *rates) {
     real y[2] = {rates[2], 0};

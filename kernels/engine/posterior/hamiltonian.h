@@ -40,8 +40,8 @@ SIMRUN_INLINE real simrun_allowance(const simrun_worker *w) {
     return 0.3f * fmax(simrun_kinetic_energy(w).high - (SIMRUN_DIMENSION + 20), (real)0);
 }
 
-// Ends a leapfrog step with its half kick. A density or gradient that is not finite is the model's own wall
-// if the trajectory was calm until then, and otherwise the overflow of a divergence.
+// Ends a leapfrog step with its half kick. A density or gradient that is not finite is the model's
+// own wall if the trajectory was calm until then, and otherwise the overflow of a divergence.
 SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_chain *chain,
                                            real step, simrun_density density,
                                            simrun_wide start_energy) {
@@ -54,7 +54,8 @@ SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_
         error -= simrun_allowance(w);
     verdict.error = isfinite(error) ? error : INFINITY;
     verdict.blocked = calm && !isfinite(error);
-    verdict.non_finite = verdict.blocked && (simrun_is_broken(density) || isfinite(density.total.high));
+    verdict.non_finite =
+        verdict.blocked && (simrun_is_broken(density) || isfinite(density.total.high));
     verdict.diverged = verdict.error > SIMRUN_DIVERGENT_ERROR && !verdict.blocked;
     return verdict;
 }

@@ -27,3 +27,4 @@ libsimrun_a_SOURCES += \
     src/model/gradient/types.c src/model/gradient/types.h \
     src/model/gradient/workspace.c src/model/gradient/workspace.h
 unit_tests += tests/unit/test_gradient
+EXTRA_DIST += src/model/gradient/.clang-format
