@@ -221,6 +221,9 @@ def test_only_conditional_meetings_cost_optimisation(simrun, body, is_fixed):
     )
     run = simrun.model(model, "output.save=nothing", status=2)
     assert "no field 'nothing'" in run.stderr
+    checked = simrun("check", simrun.configure(model), "output.save=nothing", status=2)
+    for notes in (run.stderr, checked.stderr):
+        assert ("must reach it equally often" not in notes) == is_fixed
     if not re.search(r"Device: (pthread|cpu)-", run.stderr):
         pytest.skip("the device is not PoCL's")
     assert ("without optimisation" not in run.stderr) == is_fixed
@@ -294,6 +297,7 @@ def test_schedules(simrun, settings, expected):
     for name in ["beta", "sweep_beta"]:
         np.testing.assert_allclose(run[f"posterior/{name}"][-1], expected[2:], rtol=1e-13)
     assert ("before beta reaches beta_end" in run.stderr) == ("sweeps=27" in settings)
+    assert ("inverse temperature" in run.stderr) == (expected[0] > expected[-1])
     again = simrun.run(simrun.write("again.ini", run.attrs["configuration"]))
     assert again.datasets() == run.datasets()
 

@@ -237,7 +237,31 @@ def test_a_target_error_never_stops_on_zero_variance(simrun):
     assert (run.attrs["trials"], run.attrs["target_met"]) == (2_000_000, 0)
     assert "event shows no spread" in run.stderr
     assert "target error of 0.1 was not reached" in run.stderr
+    assert "standard error of event is 0," in run.stderr
+    assert "The worst" not in run.stderr
     assert simrun.model(SIMPLE, *settings, "trial.target_fields=y").attrs["trials"] == 16384
+
+
+@pytest.mark.parametrize(("fields", "worst"), [("y,event", "y"), ("event", "event")])
+def test_a_missed_target_names_the_worst_field(simrun, fields, worst):
+    settings = ["trial.target_error=1e-5", "trial.trials=2e4", f"trial.target_fields={fields}"]
+    run = simrun.model(SIMPLE, *settings)
+    error = run[f"standard_error/{worst}"]
+    assert f"The worst is {worst}, with a standard error of {error:.3g};" in run.stderr
+    assert "does not count" not in run.stderr
+
+
+def test_a_target_field_that_is_never_finite_fails_at_once(simrun):
+    settings = ["data.unit=1", "trial.target_error=0.1", "trial.target_fields=gappy,never"]
+    run = simrun.model(ASSORTED, *settings, status=1)
+    assert "never is NaN or infinite in all of the first 16384 trials" in run.stderr
+
+
+def test_a_target_field_that_pairs_cancel_is_explained(simrun):
+    settings = ["trial.target_error=0.1", "trial.trials=2e4", "trial.antithetic=yes"]
+    run = simrun.model(SIMPLE, *settings)
+    assert "antithetic pairing cancels event exactly" in run.stderr
+    assert "event is 0 through antithetic pairing" in run.stderr
 
 
 def test_a_handful_of_events_draws_a_warning(simrun):

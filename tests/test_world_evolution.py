@@ -111,6 +111,34 @@ def test_a_setting_of_another_optimizer_draws_a_warning(simrun):
     assert "es has no use for elites" in run.stderr
 
 
+SPOILT = world_model(
+    genome="real x;",
+    head="typedef struct { int spoilt; } Data;",
+    fitness="return c->trials == d->spoilt ? NAN : g->x;",
+)
+SPOILT_INI = "[world]\nsteps = 1\ntrials = 2\n[evolve]\ngenerations = 2\ntest_trials = 5\n"
+
+
+def test_a_first_generation_without_a_finite_fitness_fails(simrun):
+    run = simrun.model(SPOILT, "data.spoilt=2", ini=SPOILT_INI, status=1)
+    assert "none of the first generation's 128 genomes has a finite fitness" in run.stderr
+    assert not run.path.exists()
+
+
+def test_a_champion_without_a_finite_score_draws_a_warning(simrun):
+    run = simrun.model(SPOILT, "data.spoilt=5", ini=SPOILT_INI)
+    assert "champion's fitness is not finite on the trials that chose it or on" in run.stderr
+    assert "warning" not in simrun.model(SPOILT, "data.spoilt=0", ini=SPOILT_INI).stderr
+
+
+def test_an_overruled_population_draws_a_warning(simrun):
+    settings = ["data.spoilt=0", "world.population=12"]
+    run = simrun.model(SPOILT, *settings, ini=SPOILT_INI)
+    assert (run["evolution/fitness"].shape, "warning" in run.stderr) == ((2, 12), False)
+    run = simrun.model(SPOILT, *settings, "evolve.population=8", ini=SPOILT_INI)
+    assert "[evolve] population gives each generation 8 genomes" in run.stderr
+
+
 def test_progress_shows_best_and_mean_fitness(simrun):
     ours, theirs = pty.openpty()
     command = [simrun.binary, simrun.configure(NOISY, NOISY_INI), "evolve.generations=1000000"]

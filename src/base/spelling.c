@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 
-enum { COMPARED_LETTERS = 64 };
+enum { COMPARED_LETTERS = 64, SHORTEST_WORD = 3 };
 
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
@@ -32,9 +32,19 @@ size_t spelling_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
+// Lower is likelier: one slip, then a name cut short, then the rest.
+static size_t unlikeliness(const char *wanted, const char *candidate, size_t distance) {
+    if (distance <= 1)
+        return distance;
+    bool contains = strlen(wanted) >= SHORTEST_WORD && strstr(candidate, wanted);
+    return contains ? distance : distance + COMPARED_LETTERS;
+}
+
 void nearest_offer(Nearest *nearest, const char *candidate) {
-    size_t distance = spelling_distance(nearest->wanted, candidate);
-    if (!nearest->name || distance < nearest->distance) {
+    const char *wanted = nearest->wanted;
+    size_t distance = spelling_distance(wanted, candidate);
+    if (!nearest->name || unlikeliness(wanted, candidate, distance) <
+                              unlikeliness(wanted, nearest->name, nearest->distance)) {
         nearest->name = candidate;
         nearest->distance = distance;
     }

@@ -10,7 +10,8 @@ bool word_among(const char *word, const char *words);
 // Insertions, deletions, replacements and swaps of neighbours, ignoring case.
 size_t spelling_distance(const char *a, const char *b);
 
-// Start with (Nearest){.wanted = name}, offer every valid name, then read `name`.
+// Start with (Nearest){.wanted = name}, offer every valid name, then read `name`. A name that
+// contains the wanted word beats any other that is more than one slip away.
 typedef struct {
     const char *wanted;
     const char *name; // NULL until something is offered

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "base/spelling.h"
+#include "base/text.h"
 #include "report/kinds.h"
 #include "report/sheet.h"
 
@@ -22,7 +24,8 @@ typedef struct {
     Sheet sheet;
     double *values; // [row][column]
     uint64_t trials, antithetic, target_met;
-    double target_error; // NaN without one
+    double target_error;       // NaN without one
+    const char *target_fields; // separated by spaces
     StringList warnings;
 } TrialSummary;
 
@@ -89,6 +92,7 @@ static bool read_result(TrialSummary *self, Error *err) {
     TRY(reader_get_count(reader, "trials", &self->trials, err));
     TRY(reader_get_count(reader, "antithetic", &self->antithetic, err));
     TRY(reader_get_count(reader, "target_met", &self->target_met, err));
+    TRY(reader_get_text(reader, "target_fields", &self->target_fields, err));
     TRY(reader_get_number(reader, "target_error", &self->target_error, err));
     TRY(reader_list_arrays(reader, groups[MEAN], 0, &self->fields, err));
     if (!self->fields.count)
@@ -139,6 +143,45 @@ static bool add_warning(TrialSummary *self, const char *warning, Error *err) {
     return warning && LIST_PUSH(self->arena, &self->warnings, warning, err);
 }
 
+// Of the target's rows: the one with the largest error, and the first with none above 0.
+static void find_laggards(const TrialSummary *self, const Row **worst, const Row **errorless) {
+    const Row *row = self->sheet.rows;
+    *worst = *errorless = NULL;
+    for (size_t i = 0; i < self->fields.count; i++) {
+        const Field *field = &self->fields.items[i].field;
+        bool is_chosen = !self->target_fields || word_among(field->name, self->target_fields);
+        for (size_t k = 0; k < field->count; k++, row++) {
+            double error = row->values[STANDARD_ERROR];
+            if (is_chosen &&
+                error > (*worst ? (*worst)->values[STANDARD_ERROR] : self->target_error))
+                *worst = row;
+            if (is_chosen && !(error > 0) && !*errorless)
+                *errorless = row;
+        }
+    }
+}
+
+static bool warn_of_missed_target(TrialSummary *self, Error *err) {
+    const Row *worst, *errorless;
+    find_laggards(self, &worst, &errorless);
+    Text text = {.arena = self->arena};
+    text_printf(&text, "the target error of %g was not reached in %" PRIu64 " trial%s",
+                self->target_error, self->trials, plural(self->trials));
+    if (worst)
+        text_printf(&text, ". The worst is %s, with a standard error of %.3g; raise trials",
+                    worst->name, worst->values[STANDARD_ERROR]);
+    if (errorless && isnan(errorless->values[STANDARD_ERROR]))
+        text_printf(&text, ". Too few trials give %s a finite value", errorless->name);
+    else if (errorless)
+        text_printf(&text,
+                    ". The standard error of %s is 0%s, which does not count; leave it out of "
+                    "target_fields",
+                    errorless->name,
+                    self->antithetic && errorless->values[SD] > 0 ? " through antithetic pairing"
+                                                                  : "");
+    return add_warning(self, text_finish(&text, err), err);
+}
+
 static bool find_warnings(TrialSummary *self, Error *err) {
     Arena *arena = self->arena;
     Trouble trouble;
@@ -162,15 +205,7 @@ static bool find_warnings(TrialSummary *self, Error *err) {
                 "unreliable; run more trials, or weight the sampling towards the rare outcomes",
                 100 * trouble.size, trouble.rows),
             err));
-    if (!isnan(self->target_error) && !self->target_met)
-        TRY(add_warning(self,
-                        arena_printf(arena, err,
-                                     "the target error of %g was not reached in %" PRIu64
-                                     " trials, and a standard error of 0 does not count; raise "
-                                     "trials, or choose target_fields",
-                                     self->target_error, self->trials),
-                        err));
-    return true;
+    return isnan(self->target_error) || self->target_met || warn_of_missed_target(self, err);
 }
 
 // With more than `max_rows` (unless 0), the largest fields lose their last rows.

@@ -114,7 +114,19 @@ static bool make_sheet(Arena *arena, size_t max_rows, WorldSummary *summary, Err
     return NEW(arena, summary->sheet.rows, rows, err) && fill_rows(arena, summary, err);
 }
 
-static bool find_warnings(Arena *arena, WorldSummary *summary, Error *err) {
+static bool warn_of_champion(Arena *arena, WorldSummary *summary, Error *err) {
+    bool was_chosen = isfinite(summary->fitness), was_tested = isfinite(summary->test_fitness);
+    if (!summary->evolved || (was_chosen && was_tested))
+        return true;
+    const char *warning = arena_printf(
+        arena, err, "the champion's fitness is not finite on %s, so do not rely on this genome",
+        was_chosen   ? "the unseen trials"
+        : was_tested ? "the trials that chose it"
+                     : "the trials that chose it or on the unseen ones");
+    return warning && LIST_PUSH(arena, &summary->warnings, warning, err);
+}
+
+static bool warn_of_trials(Arena *arena, WorldSummary *summary, Error *err) {
     if (summary->non_finite == 0)
         return true;
     const char *warning = arena_printf(
@@ -177,7 +189,7 @@ bool summarise_world(Arena *arena, Reader *reader, SummaryOptions options, FILE 
     WorldSummary summary = {0};
     TRY(read_run(reader, &summary, err));
     TRY(make_sheet(arena, options.max_rows, &summary, err));
-    TRY(find_warnings(arena, &summary, err));
+    TRY(warn_of_trials(arena, &summary, err) && warn_of_champion(arena, &summary, err));
     if (options.format == SUMMARY_TABLE) {
         TRY(sheet_print_table(arena, &summary.sheet, cell_text, out, err));
         print_footer(&summary, out);

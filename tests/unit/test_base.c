@@ -32,6 +32,15 @@ START_TEST(the_nearest_name_counts_a_swap_once) {
     nearest_offer(&nearest, "warmup");
     nearest_offer(&nearest, "thin");
     ck_assert_str_eq(nearest.name, "warmup");
+
+    nearest = (Nearest){.wanted = "cma"};
+    nearest_offer(&nearest, "ga");
+    nearest_offer(&nearest, "cma_with_restarts");
+    ck_assert_str_eq(nearest.name, "cma_with_restarts");
+    nearest_offer(&nearest, "cmaes");
+    ck_assert_str_eq(nearest.name, "cmaes");
+    nearest_offer(&nearest, "cam");
+    ck_assert_str_eq(nearest.name, "cam");
 }
 END_TEST
 

@@ -102,6 +102,10 @@ static bool plan_meetings(const Job *job, ChainPlan *plan, Error *err) {
     bool are_fixed;
     TRY(check_meetings(&job->model, &are_fixed, err));
     plan->is_unoptimised = !are_fixed && strstr(job->device_info->platform, "Portable Computing");
+    if (!are_fixed)
+        log_note(
+            "A sync_lanes() depends on a condition: all lanes of a chain must reach it equally "
+            "often, or the results are wrong");
     if (plan->is_unoptimised)
         log_note(
             "Building without optimisation: PoCL can miscompile a sync_lanes() that depends on "

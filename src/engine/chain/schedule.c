@@ -49,6 +49,11 @@ bool schedule_settle(Job *job, ChainPlan *plan, Error *err) {
     TRY(check_beta(config, "anneal.beta_start", config->anneal.beta_start, err));
     if (config->anneal.beta_start != config->anneal.beta_end)
         plan->anneal_sweeps = config->anneal.sweeps;
+    if (config->anneal.beta_start > config->anneal.beta_end)
+        log_warning(config_origin(config, "anneal.beta_start"),
+                    "beta falls from %g to %g, which heats the chains, since beta is an inverse "
+                    "temperature; to cool them, put beta_start below beta_end",
+                    config->anneal.beta_start, config->anneal.beta_end);
     if (plan->anneal_sweeps > plan->sweeps)
         log_warning(config_origin(config, "anneal.sweeps"),
                     "the run ends after %zu sweeps, before beta reaches beta_end; shorten the "

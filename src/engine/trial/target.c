@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "base/text.h"
 
 // Each check comes an eighth later than the last, which bounds the waste.
 enum { GROWTH_DIVISOR = 8, TRIALS_BEFORE_WARNING = 1 << 20 };
@@ -23,17 +24,36 @@ bool target_plan(const Batch *batch, Target *target, Error *err) {
                                config_origin(config, "trial.target_fields"), "in Outcome", err);
 }
 
-static bool warn_of_no_spread(Target *target, const Field *field, size_t index, size_t trials,
-                              Error *err) {
+// Says why a number has no standard error above 0, and fails if it has no finite value at all.
+static bool explain_no_error(Target *target, const Field *field, size_t index, const Tally *tally,
+                             size_t trials, Error *err) {
     const Job *job = target->batch->job;
-    if (target->has_warned || trials < TRIALS_BEFORE_WARNING)
+    bool is_cancelled =
+        job->config.trial.antithetic && tally->count > 2 && tally->minimum < tally->maximum;
+    bool is_due = !target->has_warned && (is_cancelled || trials >= TRIALS_BEFORE_WARNING);
+    if (tally->count && !is_due)
         return true;
     const char *name = field_element_name(job->arena, field, index, err);
     TRY(name);
-    log_warning(config_origin(&job->config, "trial.target_error"),
-                "%s shows no spread in %zu trials, so its error is unknown and the run goes on; "
-                "if it cannot vary, name the other fields in target_fields",
-                name, trials);
+    if (!tally->count)
+        return fail(
+            err,
+            "%s is NaN or infinite in all of the first %zu trials%s, so it cannot reach the "
+            "target error; correct the model, or name the other fields in target_fields",
+            name, trials, job->config.trial.antithetic ? " or their twins" : "");
+    Origin origin = config_origin(&job->config, "trial.target_error");
+    if (is_cancelled)
+        log_warning(origin,
+                    "antithetic pairing cancels %s exactly in %zu trials, and an error of 0 never "
+                    "meets the target, so the run goes on; name the other fields in "
+                    "target_fields, or set antithetic = no",
+                    name, trials);
+    else
+        log_warning(
+            origin,
+            "%s shows no spread in %zu trials, so its error is unknown and the run goes on; "
+            "if it cannot vary, name the other fields in target_fields",
+            name, trials);
     return target->has_warned = true;
 }
 
@@ -49,7 +69,8 @@ static bool find_largest_error(Target *target, const Estimates *estimates, doubl
         for (size_t k = 0; k < field->count && field_is_chosen(chosen, field); k++) {
             double error = estimates_standard_error(estimates, first + k);
             *largest = error > 0 ? fmax(*largest, error) : INFINITY;
-            TRY(error > 0 || warn_of_no_spread(target, field, k, estimates->trials, err));
+            TRY(error > 0 || explain_no_error(target, field, k, &estimates->tallies[first + k],
+                                              estimates->trials, err));
         }
     }
     return true;
@@ -69,8 +90,22 @@ bool target_check(Target *target, const Estimates *estimates, Error *err) {
     return true;
 }
 
+static const char *chosen_names(const Target *target, Error *err) {
+    const Job *job = target->batch->job;
+    const Layout *outcome = target->batch->plan.outcome;
+    Text names = {.arena = job->arena};
+    for (size_t i = 0, written = 0; i < outcome->fields.count; i++)
+        if (field_is_chosen(&job->config.trial.target_fields, &outcome->fields.items[i]))
+            text_printf(&names, "%s%s", written++ ? " " : "", outcome->fields.items[i].name);
+    return text_finish(&names, err);
+}
+
 bool target_write(const Target *target, Error *err) {
+    if (isnan(target->error))
+        return true;
     Result *result = target->batch->job->result;
-    return isnan(target->error) || (result_set_number(result, "target_error", target->error, err) &&
-                                    result_set_count(result, "target_met", target->is_met, err));
+    const char *names = chosen_names(target, err);
+    return names && result_set_text(result, "target_fields", names, err) &&
+           result_set_number(result, "target_error", target->error, err) &&
+           result_set_count(result, "target_met", target->is_met, err);
 }

@@ -18,6 +18,12 @@ typedef struct {
 
 bool study_settle_evaluation(Study *study, Error *err) {
     Config *config = &study->job->config;
+    size_t asked = config->world.population;
+    if (study->given.count && asked && asked != study->given.count)
+        log_warning(config_origin(config, "world.population"),
+                    "[world] population is ignored, since [world] genomes gives %zu; it counts "
+                    "only with genomes = random",
+                    study->given.count);
     if (study->given.count)
         config->world.population = study->given.count;
     if (config->world.population == 0)

@@ -29,6 +29,19 @@ typedef struct {
     Variable *stored;
 } Evolution;
 
+static void settle_population(Config *config) {
+    if (config->evolve.population == 0)
+        config->evolve.population =
+            config->world.population ? config->world.population : USUAL_POPULATION;
+    if (config->world.population && config->world.population != config->evolve.population) {
+        log_warning(config_origin(config, "world.population"),
+                    "[world] population is ignored, since [evolve] population gives each "
+                    "generation %zu genomes; set that key instead",
+                    config->evolve.population);
+        config->world.population = 0;
+    }
+}
+
 bool study_settle_evolution(Study *study, Error *err) {
     Config *config = &study->job->config;
     if (study->genes.count == 0)
@@ -38,9 +51,7 @@ bool study_settle_evolution(Study *study, Error *err) {
         return refuse(err, config_origin(config, "world.trial_set"),
                       "evolution takes new trials for each generation; remove trial_set, or "
                       "evaluate with [evolve] optimizer = none");
-    if (config->evolve.population == 0)
-        config->evolve.population =
-            config->world.population ? config->world.population : USUAL_POPULATION;
+    settle_population(config);
     if (config->world.trials == 0)
         config->world.trials = USUAL_TRIALS;
     // A multiple keeps the balance of a model that varies its task by c->trial.
@@ -134,6 +145,13 @@ static bool run_generation(Evolution *evolution, size_t generation, Error *err) 
                        TRIALS_OF_GENERATIONS + generation};
     TRY(rollouts_score(&study->rollouts, contest, fitness, NULL, err));
     TRY(search_advance(search, fitness, err));
+    if (generation == 0 && !isfinite(search->ranking[0].fitness))
+        return fail(
+            err,
+            "%s: none of the first generation's %zu genomes has a finite fitness, so there "
+            "is nothing to select. Look for a division by zero, an unstable step or an "
+            "index out of range; [evolve] optimizer = none with [world] record shows a trial",
+            config->model.file, search->size);
 
     finalists_offer(&evolution->finalists, generation, genome_of_rank(evolution, 0),
                     search->ranking[0].fitness);
