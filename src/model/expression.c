@@ -204,7 +204,7 @@ static bool apply(const Evaluator *evaluator, const Token *symbol, Value *a, Val
     }
     if (type == VALUE_REAL)
         return apply_real(evaluator, symbol, a, b);
-    int64_t result;
+    int64_t result = 0;
     if (apply_whole(symbol->text[0], a->whole, b.whole, &result) ||
         (type == VALUE_INT && result != (int32_t)result))
         return refuse_arithmetic(evaluator, symbol, b.whole ? "overflows" : "divides by zero");
