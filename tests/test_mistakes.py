@@ -106,7 +106,7 @@ def test_an_unused_function_with_an_absent_hooks_signature_warns(simrun):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("normal_lpdf(data->y[n], q->b[0], 1);", "return"),
+        ("normal_lpdf(data->y[n], q->b[0], 1);", "non-void function"),
         ("real lp; lp += q->b[0]; return lp;", "uninitialized"),
     ],
 )
