@@ -155,7 +155,12 @@ def test_arviz_opens_the_result_with_every_axis_named(arviz, run):
 
 def test_every_axis_has_a_coordinate_of_its_length(run):
     with h5py.File(run.path) as file:
-        datasets = [item for group in file.values() for item in group.values() if not item.is_scale]
+        datasets = [
+            item
+            for group in file.values()
+            for item in group.values()
+            if not h5py.h5ds.is_scale(item.id)
+        ]
         assert len(datasets) >= 14
         for dataset in datasets:
             assert tuple(len(axis[0]) for axis in dataset.dims) == dataset.shape, dataset.name
