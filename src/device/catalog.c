@@ -167,10 +167,13 @@ static bool matches(const char *wanted, size_t number, const char *name) {
     return strcasestr(name, wanted) != NULL;
 }
 
-// PoCL's platform goes by its full name.
+bool platform_is_pocl(const char *name) {
+    return strstr(name, "Portable Computing Language") != NULL;
+}
+
 static bool platform_matches(const char *wanted, size_t number, const char *name) {
     return matches(wanted, number, name) ||
-           (strcasecmp(wanted, "pocl") == 0 && strstr(name, "Portable Computing Language"));
+           (strcasecmp(wanted, "pocl") == 0 && platform_is_pocl(name));
 }
 
 bool catalog_choose(Arena *arena, const Catalog *catalog, const Config *config,

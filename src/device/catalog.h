@@ -29,6 +29,9 @@ typedef LIST(Platform) Catalog;
 // OpenCL has not been told about.
 MUST_USE bool catalog_read(Arena *arena, Catalog *catalog, Error *err);
 
+// PoCL's platform goes by its full name.
+bool platform_is_pocl(const char *name);
+
 void catalog_describe(const Catalog *catalog, Text *text);
 
 // By [device] platform and device; left out, the first GPU or else the first device.

@@ -70,6 +70,12 @@ bool result_set_count(Result *result, const char *name, uint64_t count, Error *e
     return set_scalar(result, name, H5T_NATIVE_UINT64, &count, err);
 }
 
+bool result_set_counts(Result *result, const NamedCount *counts, size_t length, Error *err) {
+    for (size_t i = 0; i < length; i++)
+        TRY(result_set_count(result, counts[i].name, counts[i].count, err));
+    return true;
+}
+
 bool result_set_number(Result *result, const char *name, double number, Error *err) {
     return set_scalar(result, name, H5T_NATIVE_DOUBLE, &number, err);
 }

@@ -24,6 +24,14 @@ MUST_USE bool result_set_text(Result *result, const char *name, const char *text
 MUST_USE bool result_set_count(Result *result, const char *name, uint64_t count, Error *err);
 MUST_USE bool result_set_number(Result *result, const char *name, double number, Error *err);
 
+typedef struct {
+    const char *name;
+    uint64_t count;
+} NamedCount;
+
+MUST_USE bool result_set_counts(Result *result, const NamedCount *counts, size_t length,
+                                Error *err);
+
 // Declares /GROUP/FIELD. Only the field's name, type, rank, axes and origin matter.
 // `leading` may be NULL; result_write then takes the whole field.
 MUST_USE bool result_add(Result *result, const char *group, const LeadingAxes *leading,

@@ -48,10 +48,7 @@ static bool sample(Sweeper *sweeper, ChainSearch *search, Error *err) {
 static bool describe_run(const Sweeper *sweeper, Error *err) {
     const ChainPlan *plan = &sweeper->plan;
     const Config *config = &sweeper->job->config;
-    const struct {
-        const char *name;
-        uint64_t count;
-    } counts[] = {
+    const NamedCount counts[] = {
         {"warmup", config->mcmc.warmup},
         {"thin", config->mcmc.thin},
         {"lanes", plan->lanes},
@@ -59,9 +56,7 @@ static bool describe_run(const Sweeper *sweeper, Error *err) {
         {"anneal_sweeps", plan->anneal_sweeps},
         {"stopped_early", sweeper->sweeps < plan->sweeps},
     };
-    for (size_t i = 0; i < LENGTH(counts); i++)
-        TRY(result_set_count(sweeper->job->result, counts[i].name, counts[i].count, err));
-    return true;
+    return result_set_counts(sweeper->job->result, counts, LENGTH(counts), err);
 }
 
 bool chain_run(Job *job, Error *err) {

@@ -101,7 +101,7 @@ static bool lay_out(const Job *job, ChainPlan *plan, Error *err) {
 static bool plan_meetings(const Job *job, ChainPlan *plan, Error *err) {
     bool are_fixed;
     TRY(check_meetings(&job->model, &are_fixed, err));
-    plan->is_unoptimised = !are_fixed && strstr(job->device_info->platform, "Portable Computing");
+    plan->is_unoptimised = !are_fixed && platform_is_pocl(job->device_info->platform);
     if (!are_fixed)
         log_note(
             "A sync_lanes() depends on a condition: all lanes of a chain must reach it equally "

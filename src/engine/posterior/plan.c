@@ -113,9 +113,7 @@ static void settle_config(Config *config, const Plan *plan) {
     config->mcmc.slices = plan->slices;
     config->mcmc.metric = plan->dense ? METRIC_DENSE : METRIC_DIAGONAL;
     config->device.shared = plan->shared;
-    // An origin without a line is the file as a whole: the key was not given.
-    Origin draws = config_origin(config, "mcmc.draws");
-    if (plan->sampler->tempers && draws.file == config->path && draws.line == 0)
+    if (plan->sampler->tempers && !config_has(config, "mcmc.draws"))
         config->mcmc.draws = SMC_DRAWS;
 }
 

@@ -53,10 +53,7 @@ static bool describe_run(Chains *chains, const Tuner *tuner, Error *err) {
     Result *result = chains->job->result;
     uint64_t totals[SIMRUN_TALLIES] = {0};
     TRY(sum_tallies(chains, totals, err));
-    const struct {
-        const char *name;
-        uint64_t count;
-    } counts[] = {
+    const NamedCount counts[] = {
         {"warmup", config->mcmc.warmup},
         {"thin", config->mcmc.thin},
         {"chains_per_superchain", plan->superchain_length},
@@ -67,8 +64,7 @@ static bool describe_run(Chains *chains, const Tuner *tuner, Error *err) {
         {"sampling_non_finite", totals[SIMRUN_NON_FINITE]},
         {"sampling_at_limit", totals[SIMRUN_AT_LIMIT]},
     };
-    for (size_t i = 0; i < LENGTH(counts); i++)
-        TRY(result_set_count(result, counts[i].name, counts[i].count, err));
+    TRY(result_set_counts(result, counts, LENGTH(counts), err));
     TRY(result_set_text(result, "sampler", plan->sampler->name, err));
     return result_set_text(result, "metric", plan->dense ? "dense" : "diagonal", err);
 }

@@ -1,7 +1,6 @@
 #include "engine/trial/plan.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "engine/trial/protocol.h"
@@ -72,7 +71,7 @@ static void size_groups(const Job *job, TrialPlan *plan) {
     size_t most = power_of_two_below(device->max_group);
     size_t cell_bytes = (job->config.trial.bins + 2) * scalar_size(job->model.real);
     // PoCL gains nothing from a group, and puts all its members' private memory on one stack.
-    size_t cpu_group = strstr(device->platform, "Portable Computing Language") ? 1 : 16;
+    size_t cpu_group = platform_is_pocl(device->platform) ? 1 : 16;
     plan->trial_group = min_size(device->is_gpu ? 128 : cpu_group, most);
     plan->wave = device->units * (device->is_gpu ? 1024 : 16);
     plan->moment_group = min_size(min_size(device->is_gpu ? 128 : 4, most), plan->block);

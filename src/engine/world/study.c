@@ -43,16 +43,12 @@ bool study_save_score(Study *study, const char *name, double score, Error *err) 
 static bool describe_run(const Study *study, Error *err) {
     Job *job = study->job;
     const Rollouts *rollouts = &study->rollouts;
-    const struct {
-        const char *name;
-        uint64_t count;
-    } counts[] = {
+    const NamedCount counts[] = {
         {"agents", job->model.agents},           {"genes", study->genes.count},
         {"trials", job->config.world.trials},    {"sampling_trials", rollouts->trials_scored},
         {"sampling_steps", rollouts->steps_run}, {"sampling_non_finite", rollouts->non_finite},
     };
-    for (size_t i = 0; i < LENGTH(counts); i++)
-        TRY(result_set_count(job->result, counts[i].name, counts[i].count, err));
+    TRY(result_set_counts(job->result, counts, LENGTH(counts), err));
     job->seconds.sampling = rollouts->seconds;
     return true;
 }
