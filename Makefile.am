@@ -32,6 +32,9 @@ include src/engine/world/local.mk
 include src/engine/trial/local.mk
 include src/engine/chain/local.mk
 include src/report/local.mk
+include src/report/page/local.mk
+include src/check/local.mk
+include src/merge/local.mk
 include src/cli/local.mk
 include tests/local.mk
 

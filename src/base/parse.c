@@ -1,5 +1,6 @@
 #include "base/parse.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <float.h>
 #include <math.h>
@@ -9,6 +10,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
+#include "base/spelling.h"
 
 static const char decimal_digits[] = "0123456789";
 
@@ -58,6 +60,52 @@ bool parse_count(const char *text, uint64_t *count) {
         if (!push_digit(count, 0))
             return false;
     return true;
+}
+
+static bool parse_clock_time(const char *text, double *seconds) {
+    static const double lengths[] = {86400, 3600, 60, 1};
+    static const char endings[] = "-::";
+    *seconds = 0;
+    for (size_t part = strchr(text, '-') ? 0 : 1; part < LENGTH(lengths); part++) {
+        size_t digits = strspn(text, decimal_digits);
+        double count = strtod(text, NULL);
+        if (digits == 0 || text[digits] != endings[part] || (part >= 2 && count >= 60))
+            return false;
+        *seconds += count * lengths[part];
+        text += digits + 1;
+    }
+    return true;
+}
+
+bool parse_duration(const char *text, double *seconds) {
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = {{"s sec secs second seconds", 1},
+                 {"m min mins minute minutes", 60},
+                 {"h hr hrs hour hours", 3600},
+                 {"d day days", 86400}};
+    *seconds = INFINITY;
+    if (strcasecmp(text, "none") == 0)
+        return true;
+    if (strchr(text, ':'))
+        return parse_clock_time(text, seconds) && isfinite(*seconds);
+    char *end, unit[8] = "";
+    *seconds = strtod(text, &end);
+    if (!strspn(text, ".0123456789") || end == text || strpbrk(text, "xX") || !isfinite(*seconds))
+        return false;
+    end += strspn(end, " \t");
+    if (strlen(end) >= sizeof unit)
+        return false;
+    for (size_t i = 0; end[i]; i++)
+        unit[i] = (char)tolower((unsigned char)end[i]);
+    for (size_t i = 0; *unit && i < LENGTH(units); i++) {
+        if (word_among(unit, units[i].names)) {
+            *seconds *= units[i].seconds;
+            return true;
+        }
+    }
+    return !*unit;
 }
 
 bool parse_truth(const char *text, bool *truth) {

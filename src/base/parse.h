@@ -19,5 +19,9 @@ ShortText number_text(double value);
 // which is a thousand in much of the world.
 bool parse_count(const char *text, uint64_t *count);
 
+// Seconds from "45", "90m", "1.5 hours", "HH:MM:SS" or Slurm's "D-HH:MM:SS"; infinite for "none".
+// Refuses "10:00", which is minutes to Slurm and hours to most people.
+bool parse_duration(const char *text, double *seconds);
+
 // 1 for yes, true or on and 0 for no, false or off, in any case.
 bool parse_truth(const char *text, bool *truth);

@@ -12,7 +12,10 @@ static const struct {
 } options[] = {
     {"platform", 'p', FLAG_SETTINGS, "device.platform"},
     {"device", 'd', FLAG_SETTINGS, "device.device"},
-    {"output", 'o', FLAG_SETTINGS, "output.file"},
+    {"output", 'o', FLAG_OUTPUT, "output.file"},
+    {"task", 0, FLAG_TASK, NULL},
+    {"world", 0, FLAG_WORLD, NULL},
+    {"profile", 0, FLAG_PROFILE, NULL},
     {"overwrite", 0, FLAG_OVERWRITE, NULL},
     {"quiet", 'q', FLAG_QUIET, NULL},
     {"test", 0, FLAG_TEST, NULL},
@@ -23,6 +26,8 @@ static const struct {
     {"help-config", 0, FLAG_HELP_CONFIG, NULL},
     {"version", 0, FLAG_VERSION, NULL},
 };
+
+enum { WITH_VALUE = FLAG_SETTINGS | FLAG_OUTPUT | FLAG_TASK | FLAG_WORLD };
 
 // getopt's code for an option: its letter, or else a number past all letters.
 static int code_of(size_t option) {
@@ -36,6 +41,12 @@ bool refuse_usage(Error *err, const char *problem, const char *word) {
 
 static bool take_option(Arena *arena, size_t option, Arguments *arguments, Error *err) {
     arguments->flags |= options[option].flag;
+    if (options[option].flag == FLAG_OUTPUT)
+        arguments->output = optarg;
+    else if (options[option].flag == FLAG_TASK)
+        arguments->task = optarg;
+    else if (options[option].flag == FLAG_WORLD)
+        arguments->world = optarg;
     if (!options[option].key)
         return true;
     const char *setting = arena_printf(arena, err, "%s=%s", options[option].key, optarg);
@@ -46,7 +57,8 @@ bool arguments_read(Arena *arena, int argc, char **argv, unsigned allowed, Argum
                     Error *err) {
     struct option known[LENGTH(options) + 1] = {0};
     for (size_t i = 0; i < LENGTH(options); i++)
-        known[i] = (struct option){options[i].name, options[i].key != NULL, NULL, code_of(i)};
+        known[i] =
+            (struct option){options[i].name, (options[i].flag & WITH_VALUE) != 0, NULL, code_of(i)};
 
     *arguments = (Arguments){0};
     // The leading "-" hands over plain words in their place, with the code 1.

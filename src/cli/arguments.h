@@ -4,7 +4,7 @@
 #include "config/config.h"
 
 typedef enum {
-    FLAG_SETTINGS = 1 << 0, // -p, -d and -o
+    FLAG_SETTINGS = 1 << 0, // -p and -d
     FLAG_OVERWRITE = 1 << 1,
     FLAG_QUIET = 1 << 2,
     FLAG_TEST = 1 << 3,
@@ -14,12 +14,17 @@ typedef enum {
     FLAG_HELP = 1 << 7,
     FLAG_HELP_CONFIG = 1 << 8,
     FLAG_VERSION = 1 << 9,
+    FLAG_OUTPUT = 1 << 10,
+    FLAG_TASK = 1 << 11,
+    FLAG_WORLD = 1 << 12,
+    FLAG_PROFILE = 1 << 13,
 } Flag;
 
 typedef struct {
     unsigned flags;
-    StringList words;    // all that is no option
-    StringList settings; // -p, -d and -o, as "section.key=value"
+    StringList words;                  // all that is no option
+    StringList settings;               // -p, -d and -o, as "section.key=value"
+    const char *output, *task, *world; // the values of those options, or NULL
 } Arguments;
 
 // Refuses a flag that is not among `allowed`. argv[0] is passed over.

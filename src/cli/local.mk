@@ -4,5 +4,8 @@ simrun_SOURCES += \
     src/cli/commands.h \
     src/cli/devices.c \
     src/cli/main.c \
+    src/cli/merge.c \
+    src/cli/new.c \
+    src/cli/report.c \
     src/cli/run.c \
     src/cli/summary.c

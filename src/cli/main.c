@@ -34,8 +34,12 @@ static const struct {
     bool (*run)(Arena *arena, const Arguments *arguments, Error *err);
     unsigned flags;
 } commands[] = {
-    {"", command_run, FLAG_SETTINGS | FLAG_OVERWRITE},
-    {"check", command_check, FLAG_SETTINGS | FLAG_SHOW_SOURCE},
+    {"", command_run, FLAG_SETTINGS | FLAG_OUTPUT | FLAG_OVERWRITE | FLAG_TASK | FLAG_PROFILE},
+    {"check", command_check,
+     FLAG_SETTINGS | FLAG_OUTPUT | FLAG_SHOW_SOURCE | FLAG_TASK | FLAG_WORLD},
+    {"new", command_new, 0},
+    {"report", command_report, FLAG_OUTPUT},
+    {"merge", command_merge, FLAG_OUTPUT | FLAG_OVERWRITE},
     {"devices", command_devices, FLAG_TEST},
     {"summary", command_summary, FLAG_CSV | FLAG_JSON},
 };

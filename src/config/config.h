@@ -39,7 +39,8 @@ typedef struct {
     EntryList sizes, data, init, histogram;
     struct {
         uint64_t seed;
-        size_t launch_length; // steps per launch; never changes the numbers
+        size_t launch_length;                // steps per launch; never changes the numbers
+        double time_limit, checkpoint_every; // seconds
     } run;
     struct {
         const char *sampler; // in lower case; the engine's table knows the names

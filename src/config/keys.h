@@ -12,6 +12,7 @@ typedef enum {
     KEY_FRACTION,    // double, strictly between 0 and 1
     KEY_FRACTIONS,   // NumberList of those, rising
     KEY_NUMBER,      // double, from 0 to any `high`; "auto" leaves it NaN
+    KEY_DURATION,    // double, in seconds; "none" leaves it infinite
     KEY_SWITCH,      // bool
     KEY_KEYWORD,     // an enum, in the order of `words`
     KEY_WORD,        // const char *, in lower case; `words` only documents it, and "auto" is kept

@@ -18,6 +18,7 @@ KeyValues setting_values(const Key *key) {
     static const char *const by_type[] = {
         [KEY_FRACTION] = "a number above 0 and below 1",
         [KEY_FRACTIONS] = "a rising list of numbers above 0 and below 1",
+        [KEY_DURATION] = "a time, such as 45s, 90m, 1.5h, 2d or HH:MM:SS, or none",
         [KEY_SWITCH] = "yes or no",
         [KEY_TEXT] = "text",
         [KEY_INPUT_PATH] = "a path",
@@ -82,6 +83,8 @@ static bool parse_plain(const Key *key, const char *text, void *member) {
         return parse_number(text, member) && *(double *)member > 0 && *(double *)member < 1;
     case KEY_NUMBER:
         return parse_number(text, member) && is_in_range(key, *(double *)member);
+    case KEY_DURATION:
+        return parse_duration(text, member);
     case KEY_SWITCH:
         *(bool *)member = strcmp(text, "1") == 0;
         return *(bool *)member || strcmp(text, "0") == 0 || parse_truth(text, member);
@@ -230,6 +233,10 @@ static bool write_member(Text *text, const Key *key, const void *member, const c
     case KEY_NUMBER:
         if (!isnan(*(const double *)member))
             text_printf(text, "%s", number_text(*(const double *)member).chars);
+        return true;
+    case KEY_DURATION:
+        if (isfinite(*(const double *)member))
+            text_printf(text, "%ss", number_text(*(const double *)member).chars);
         return true;
     case KEY_SWITCH:
         text_printf(text, "%s", *(const bool *)member ? "yes" : "no");

@@ -81,7 +81,26 @@ START_TEST(written_numbers_read_back) {
 }
 END_TEST
 
+START_TEST(durations_take_units_or_clock_times) {
+    static const struct {
+        const char *text;
+        double seconds;
+    } good[] = {{"45", 45},           {"90m", 5400},         {"1.5 Hours", 5400},
+                {"2d", 172800},       {"1e-2s", 0.01},       {"01:02:03", 3723},
+                {"48:00:00", 172800}, {"1-00:00:01", 86401}, {"None", INFINITY}};
+    static const char *const bad[] = {"",     "10:00", "1:60:00", "-5",     "5ms",  "1h30m", "m",
+                                      "0x10", "inf",   "1,5h",    "1:2:3:", "1::3", "1e999"};
+    double seconds;
+    for (size_t i = 0; i < LENGTH(good); i++)
+        ck_assert_msg(parse_duration(good[i].text, &seconds) && seconds == good[i].seconds,
+                      "'%s' was misread", good[i].text);
+    for (size_t i = 0; i < LENGTH(bad); i++)
+        ck_assert_msg(!parse_duration(bad[i], &seconds), "'%s' was accepted", bad[i]);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, durations_take_units_or_clock_times);
     tcase_add_test(tests, counts_are_exact);
     tcase_add_test(tests, other_text_is_no_count);
     tcase_add_test(tests, numbers_are_decimal_and_whole_texts);
