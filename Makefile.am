@@ -5,7 +5,7 @@ AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
 AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -pthread
 
 bin_PROGRAMS = simrun
-simrun_SOURCES =
+simrun_SOURCES = $(cli_sources)
 simrun_LDADD = libsimrun.a
 
 noinst_LIBRARIES = libsimrun.a
@@ -26,6 +26,7 @@ include src/model/gradient/local.mk
 include src/model/glue/local.mk
 include src/data/local.mk
 include src/device/local.mk
+include src/cluster/local.mk
 include src/store/local.mk
 include src/engine/local.mk
 include src/engine/world/local.mk
@@ -39,8 +40,8 @@ include src/cli/local.mk
 include tests/local.mk
 
 .PHONY: bundle
-bundle: simrun$(EXEEXT)
-	$(AM_V_at)$(SHELL) $(srcdir)/build-aux/bundle.sh ./simrun$(EXEEXT) bundle
+bundle: $(bin_PROGRAMS)
+	$(AM_V_at)$(SHELL) $(srcdir)/build-aux/bundle.sh bundle $(bin_PROGRAMS)
 
 clean-local:
 	rm -rf bundle

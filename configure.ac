@@ -37,5 +37,30 @@ AS_IF([test -f "$with_random123/Random123/philox.h"], [],
 CPPFLAGS="$CPPFLAGS -idirafter $with_random123"
 AC_SUBST([RANDOM123_DIR], [$with_random123])
 
+# Only simrun-mpi is given these flags. The wrapper comes first, because it is the one that matches
+# the mpirun on the PATH, as after `module load`. Open MPI, MPICH and Intel MPI all know -show.
+AC_ARG_WITH([mpi],
+    [AS_HELP_STRING([--without-mpi], [do not build simrun-mpi; --with-mpi insists on it])],
+    [], [with_mpi=check])
+AC_ARG_VAR([MPICC], [MPI's compiler wrapper, which is asked for MPI_CFLAGS and MPI_LIBS])
+AS_CASE([$with_mpi], [yes | no | check], [], [MPICC=$with_mpi/bin/mpicc])
+have_mpi=no
+AS_IF([test "$with_mpi" != no], [
+    AS_IF([test -z "$MPI_LIBS"], [
+        for flag in $(${MPICC:-mpicc} -show 2>&AS_MESSAGE_LOG_FD | cut -d ' ' -f 2-); do
+            AS_CASE([$flag], [-I* | -D*], [MPI_CFLAGS="$MPI_CFLAGS $flag"], [MPI_LIBS="$MPI_LIBS $flag"])
+        done])
+    AS_IF([test -z "$MPI_LIBS$MPICC"], [PKG_CHECK_MODULES([MPI], [mpi-c], [], [:])])
+    plain_cppflags=$CPPFLAGS plain_libs=$LIBS
+    CPPFLAGS="$CPPFLAGS $MPI_CFLAGS" LIBS="$MPI_LIBS $LIBS"
+    AC_MSG_CHECKING([whether an MPI program links])
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <mpi.h>], [return MPI_Init(0, 0);])], [have_mpi=yes])
+    AC_MSG_RESULT([$have_mpi])
+    CPPFLAGS=$plain_cppflags LIBS=$plain_libs])
+AS_CASE([$with_mpi,$have_mpi], [no,* | *,yes], [],
+    [check,no], [AC_MSG_NOTICE([MPI was not found, so simrun-mpi will not be built])],
+    [SIMRUN_MISSING([MPI (see MPICC)], [libopenmpi-dev])])
+AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

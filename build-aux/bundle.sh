@@ -1,8 +1,10 @@
 #!/bin/sh
-# Makes a folder that runs on a machine with only glibc and an OpenCL driver: bundle.sh BINARY FOLDER
+# Makes a folder that runs on a machine with only glibc and an OpenCL driver:
+# bundle.sh FOLDER SIMRUN [SIMRUN-MPI]
 set -eu
-binary=$1
-folder=$2
+folder=$1
+binary=./$2
+mpi_binary=${3:-}
 PATH=$PATH:/sbin:/usr/sbin
 
 die() {
@@ -50,3 +52,9 @@ libraries_of "$binary" | while read -r library; do
     esac
 done
 echo "$folder/simrun is ready; with its libraries it takes $(du -sh "$folder" | cut -f 1)."
+
+# Only the cluster's own MPI knows its network and its scheduler, so that library stays out.
+if [ -n "$mpi_binary" ]; then
+    install_file "$mpi_binary" "$folder/simrun-mpi" "\$ORIGIN/lib"
+    echo "$folder/simrun-mpi takes $(patchelf --print-needed "$mpi_binary" | grep '^libmpi' | xargs) from the cluster."
+fi

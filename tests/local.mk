@@ -9,7 +9,7 @@ LDADD = tests/unit/libsupport.a libsimrun.a $(CHECK_LIBS)
 TESTS = $(check_PROGRAMS)
 
 # The end-to-end tests run the binary that $SIMRUN names. PYTEST_FLAGS='-k word' picks some.
-check-local: simrun$(EXEEXT)
+check-local: $(bin_PROGRAMS)
 if !HAVE_CHECK
 	@echo "SKIPPED all unit tests: configure did not find the check library."
 endif

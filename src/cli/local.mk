@@ -1,4 +1,4 @@
-simrun_SOURCES += \
+cli_sources = \
     src/cli/arguments.c src/cli/arguments.h \
     src/cli/check.c \
     src/cli/commands.h \

@@ -1,0 +1,1 @@
+libsimrun_a_SOURCES +=
