@@ -1,3 +1,6 @@
+libsimrun_a_SOURCES += \
+    src/check/gradients.c src/check/gradients.h
+
 kernel_files += \
     kernels/templates/chain.cl kernels/templates/chain.ini \
     kernels/templates/posterior.cl kernels/templates/posterior.ini \

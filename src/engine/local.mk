@@ -12,7 +12,6 @@ libsimrun_a_SOURCES += \
     src/engine/pace.h \
     src/engine/posterior/chains.c \
     src/engine/posterior/chains.h \
-    src/engine/posterior/check.c \
     src/engine/posterior/chees.c \
     src/engine/posterior/collapse.c \
     src/engine/posterior/collapse.h \

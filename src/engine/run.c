@@ -10,15 +10,11 @@
 #include "engine/world/world.h"
 #include "model/kind.h"
 
-static const struct {
-    bool (*run)(Job *job, Error *err);
-    bool (*check)(Job *job, FILE *out, Error *err);
-    bool (*show_gradients)(Job *job, FILE *out, Error *err); // NULL for a kind that has none
-} kinds[] = {
-    [KIND_POSTERIOR] = {posterior_run, posterior_check, posterior_show_source},
-    [KIND_WORLD] = {world_run, world_check, NULL},
-    [KIND_TRIAL] = {trial_run, trial_check, NULL},
-    [KIND_CHAIN] = {chain_run, chain_check, NULL},
+static bool (*const kinds[])(Job *job, Error *err) = {
+    [KIND_POSTERIOR] = posterior_run,
+    [KIND_WORLD] = world_run,
+    [KIND_TRIAL] = trial_run,
+    [KIND_CHAIN] = chain_run,
 };
 
 static bool write_provenance(Job *job, Error *err) {
@@ -77,28 +73,8 @@ bool run_job(Job *job, bool overwrite, Error *err) {
     TRY(job_open_device(job, err));
     TRY(check_local_arrays(job, err));
     job->seconds.startup = clock_seconds() - job->started;
-    TRY(kinds[job->model.kind].run(job, err));
+    TRY(kinds[job->model.kind](job, err));
     TRY(write_provenance(job, err));
     TRY(result_close(job->result, err));
     return destination_publish(job->destination, err);
-}
-
-static bool show_gradients(Job *job, FILE *out, Error *err) {
-    TRY(job_load(job, err));
-    if (!kinds[job->model.kind].show_gradients)
-        return refuse(err, (Origin){job->config.model.file, 0},
-                      "--show-source prints derived gradients, and a %s model has none",
-                      kind_rules(job->model.kind)->name);
-    return kinds[job->model.kind].show_gradients(job, out, err);
-}
-
-bool check_job(Job *job, bool show_source, FILE *out, Error *err) {
-    if (show_source)
-        return show_gradients(job, out, err);
-    Kind kind;
-    TRY(job_open_device(job, err) && model_find_kind(job->arena, &job->config, &kind, err));
-    // Finite differences need all the digits that the device has.
-    if (kinds[kind].show_gradients && job->device_info->has_double)
-        job->config.device.precision = PRECISION_DOUBLE;
-    return job_load(job, err) && kinds[kind].check(job, out, err);
 }

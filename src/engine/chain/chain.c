@@ -72,17 +72,3 @@ bool chain_run(Job *job, Error *err) {
     TRY(chain_search_store(&search, err));
     return describe_run(&sweeper, err);
 }
-
-bool chain_check(Job *job, FILE *out, Error *err) {
-    Sweeper sweeper;
-    TRY(sweeper_open(job, &sweeper, err));
-    const ChainPlan *plan = &sweeper.plan;
-    fprintf(out, "%s compiles, with %zu lane%s and a State of %s\n", job->config.model.file,
-            plan->lanes, plan->lanes == 1 ? "" : "s", bytes_text((double)plan->state->bytes).chars);
-    sweeper.launch.warmup = 0;
-    sweeper.launch.thin = 1;
-    sweeper_begin_batch(&sweeper, 0, 1);
-    TRY(sweeper_start(&sweeper, err) && sweeper_advance(&sweeper, 1, NULL, err));
-    fprintf(out, "%zu chains start, sweep and are measured\n", plan->chains);
-    return true;
-}

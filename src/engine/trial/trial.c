@@ -6,7 +6,7 @@
 #include "engine/trial/target.h"
 #include "model/glue/fields.h"
 
-enum { SAMPLE_BATCH_BYTES = 8 << 20, SAMPLE_ALIGNMENT = 16, CHECKED_TRIALS = 1024 };
+enum { SAMPLE_BATCH_BYTES = 8 << 20, SAMPLE_ALIGNMENT = 16 };
 
 typedef struct {
     Batch batch;
@@ -101,32 +101,4 @@ bool trial_run(Job *job, Error *err) {
     TRY(histograms_write(&trials.histograms, err));
     TRY(target_write(&trials.target, err));
     return quantiles_finish(&trials.quantiles, trials.estimates.trials, err);
-}
-
-static bool check_finite(const Job *job, const Trials *trials, Error *err) {
-    const Layout *outcome = trials->batch.plan.outcome;
-    const Tally *tally = trials->estimates.tallies;
-    size_t count = trials->estimates.trials;
-    for (const Field *field = outcome->fields.items;
-         field < outcome->fields.items + outcome->fields.count; field++) {
-        for (size_t k = 0; k < field->count; k++, tally++) {
-            if (tally->count == count)
-                continue;
-            const char *name = field_element_name(job->arena, field, k, err);
-            return name && fail(err, "%s is not finite in %zu of the first %zu trials", name,
-                                count - tally->count, count);
-        }
-    }
-    return true;
-}
-
-bool trial_check(Job *job, FILE *out, Error *err) {
-    Trials trials;
-    TRY(open_trials(job, &trials, err));
-    size_t count =
-        min_size(min_size(CHECKED_TRIALS, trials.batch.plan.room), job->config.trial.trials);
-    TRY(batch_fill(&trials.batch, 0, count, NULL, 0, err));
-    TRY(estimates_add(&trials.estimates, err) && check_finite(job, &trials, err));
-    fprintf(out, "The model builds, and its first %zu trials give finite outcomes.\n", count);
-    return true;
 }

@@ -4,6 +4,3 @@
 #include "engine/job.h"
 
 MUST_USE bool trial_run(Job *job, Error *err);
-
-// Builds the model and tries it briefly.
-MUST_USE bool trial_check(Job *job, FILE *out, Error *err);

@@ -1,4 +1,5 @@
-// `simrun check` for a posterior: its gradient against finite differences.
+#include "check/gradients.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +7,6 @@
 
 #include "base/numbers.h"
 #include "engine/posterior/inspector.h"
-#include "engine/posterior/posterior.h"
 
 enum { POINTS = 3, ATTEMPTS = 100, COORDINATES_PER_FIELD = 256 };
 
@@ -129,7 +129,7 @@ static bool report(const Checker *checker, Job *job, FILE *out, Error *err) {
                   "a _grad hook returns another value than the hook that it belongs to");
 }
 
-bool posterior_check(Job *job, FILE *out, Error *err) {
+bool gradients_compare(Job *job, FILE *out, Error *err) {
     Plan plan = {0};
     Source source;
     TRY(plan_run(job, &plan, &source, err));
@@ -148,7 +148,7 @@ bool posterior_check(Job *job, FILE *out, Error *err) {
     return report(&checker, job, out, err);
 }
 
-bool posterior_show_source(Job *job, FILE *out, Error *err) {
+bool gradients_show(Job *job, FILE *out, Error *err) {
     Plan plan = {0};
     Source source = source_new(job->arena);
     TRY(plan_parameters(job, &plan, err));
