@@ -21,3 +21,4 @@ EXTRA_DIST += build-aux/pytest.sh $(srcdir)/tests/*.py tests/models
 .PHONY: check-unit
 check-unit: $(check_LIBRARIES) $(check_PROGRAMS)
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) check-TESTS
+include tests/fuzz/local.mk

@@ -1,0 +1,33 @@
+// The model reader and the derivation of gradients. The input is m.cl, then other.h.
+#include "harness.h"
+
+#include "model/glue/posterior.h"
+#include "model/gradient/gradient.h"
+
+static bool write_posterior(Arena *arena, const Model *model, Source *source, Error *err) {
+    const Entry **given;
+    FreeSpace space;
+    (void)gradient_private_bytes(model, true);
+    return NEW(arena, given, model_struct(model, "Params")->fields.count, err) &&
+           free_space_of(model, given, &space, err) &&
+           glue_write_posterior(model, &space, true, source, err);
+}
+
+bool exercise(Arena *arena, Parts input, Error *err) {
+    Config config = {.path = "run.ini", .model.file = "m.cl"};
+    Model model;
+    write_file("m.cl", input.first);
+    write_file("other.h", input.second);
+    TRY(model_read(arena, &config, &model, err));
+    TRY(offer_unknown_sizes(&model, err) && model_resolve(&model, err));
+    const void *data = small_struct(arena, model_struct(&model, "Data"), err);
+    if (data) // zeroed data fails many checks, which must not keep a model from the stages below
+        require(model_check_subscripts(&model, data, err) || err->status == STATUS_BAD_INPUT,
+                "only a refusal stops the check of subscripts", err->message);
+    Source source = source_new(arena);
+    if (model.kind == KIND_POSTERIOR)
+        TRY(write_posterior(arena, &model, &source, err));
+    else
+        model_write(&model, &source);
+    return source_finish(&source, err) != NULL;
+}
