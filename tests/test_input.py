@@ -3,11 +3,11 @@
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from conftest import ROOT
 
 # One model with one set of sizes, so that the device compiles it once.
 MODEL = """
@@ -133,8 +133,24 @@ def test_bad_input_is_named_and_harms_no_result(simrun, setting, message):
     assert set(simrun.folder.iterdir()) == before
 
 
+@pytest.mark.parametrize(
+    ("config", "setting"),
+    [
+        ("model.ini", "data.sigma=@input.csv"),
+        ("model.ini", "init.z=@./input.csv:z"),
+        ("cartpole.ini", "world.genomes=input.csv"),
+    ],
+)
+def test_no_input_can_be_the_output(simrun, config, setting):
+    text = "z\n" + "1\n" * 8
+    path = simrun.write("input.csv", text)
+    run = simrun(ROOT / "configs" / config, setting, "-o", path, "--overwrite", status=2)
+    assert "input.csv' is an input of this run" in run.stderr
+    assert path.read_text() == text
+
+
 def test_help_config_prints_the_manuals_tables(simrun):
-    manual = Path(__file__).parent.parent / "docs/configuration.md"
+    manual = ROOT / "docs/configuration.md"
     tables = simrun("--help-config").stdout
     assert "| `target_accept` |" in tables
     assert tables in manual.read_text()

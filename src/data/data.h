@@ -13,6 +13,10 @@ MUST_USE bool data_open(Arena *arena, const Config *config, Model *model, DataSo
 // Fills `data`, a zeroed Data struct of the resolved model, and checks its marks.
 MUST_USE bool data_bind(DataSources *sources, const Model *model, void *data, Error *err);
 
+// Lists every file that a run reads: its configuration, the model's files and all data.
+MUST_USE bool data_list_files(Arena *arena, const Config *config, const Model *model,
+                              StringList *paths, Error *err);
+
 // Releases what the sources hold beyond the arena. Accepts NULL.
 void data_close(DataSources *sources);
 

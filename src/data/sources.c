@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/spelling.h"
+#include "config/value.h"
 
 Array *sources_array(const DataSources *sources, const char *name, const Input **input) {
     for (size_t i = 0; i < sources->inputs.count; i++) {
@@ -136,4 +137,27 @@ bool sources_find(Arena *arena, const Config *config, const Model *model, DataSo
     for (size_t k = 0; k < layout->fields.count; k++)
         TRY(check_has_data(sources, config, model, &layout->fields.items[k], err));
     return true;
+}
+
+static bool list_references(Arena *arena, const EntryList *entries, StringList *paths, Error *err) {
+    for (size_t i = 0; i < entries->count; i++) {
+        Reference reference;
+        if (entry_is_reference(&entries->items[i]))
+            TRY(entry_reference(arena, &entries->items[i], &reference, err) &&
+                LIST_PUSH(arena, paths, reference.path, err));
+    }
+    return true;
+}
+
+bool data_list_files(Arena *arena, const Config *config, const Model *model, StringList *paths,
+                     Error *err) {
+    *paths = (StringList){0};
+    TRY(LIST_PUSH(arena, paths, config->path, err));
+    for (size_t i = 0; i < model->files.count; i++)
+        TRY(LIST_PUSH(arena, paths, model->files.items[i].path, err));
+    for (size_t i = 0; i < config->model.data.count; i++)
+        TRY(LIST_PUSH(arena, paths, config->model.data.items[i], err));
+    TRY(!config->world.genomes || LIST_PUSH(arena, paths, config->world.genomes, err));
+    return list_references(arena, &config->data, paths, err) &&
+           list_references(arena, &config->init, paths, err);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/numbers.h"
+#include "data/data.h"
 #include "engine/chain/chain.h"
 #include "engine/local_arrays.h"
 #include "engine/posterior/posterior.h"
@@ -49,19 +50,16 @@ static bool write_provenance(Job *job, Error *err) {
     return true;
 }
 
-static bool check_not_output(const Config *config, const char *input, Error *err) {
-    return !is_same_file(config->output.file, input) ||
-           refuse(err, config_origin(config, "output.file"),
-                  "'%s' is an input of this run; give the result another name", input);
-}
-
 static bool check_inputs_survive(const Job *job, Error *err) {
     const Config *config = &job->config;
-    for (size_t i = 0; i < job->model.files.count; i++)
-        TRY(check_not_output(config, job->model.files.items[i].path, err));
-    for (size_t i = 0; i < config->model.data.count; i++)
-        TRY(check_not_output(config, config->model.data.items[i], err));
-    return check_not_output(config, config->path, err);
+    StringList inputs;
+    TRY(data_list_files(job->arena, config, &job->model, &inputs, err));
+    for (size_t i = 0; i < inputs.count; i++)
+        if (is_same_file(config->output.file, inputs.items[i]))
+            return refuse(err, config_origin(config, "output.file"),
+                          "'%s' is an input of this run; give the result another name",
+                          inputs.items[i]);
+    return true;
 }
 
 bool run_job(Job *job, bool overwrite, Error *err) {
