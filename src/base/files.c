@@ -11,6 +11,11 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *path_ending(const char *path) {
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    return dot && dot != name ? dot : name + strlen(name);
+}
+
 const char *path_beside(Arena *arena, const char *file, const char *path, Error *err) {
     if (!file || path[0] == '/')
         return path;

@@ -8,6 +8,9 @@
 // What follows the last slash.
 const char *path_name(const char *path);
 
+// The name's last dot and what follows it, or else the end of the text.
+const char *path_ending(const char *path);
+
 // `path` as seen from the folder that holds `file`; unchanged if absolute or `file` is NULL.
 MUST_USE const char *path_beside(Arena *arena, const char *file, const char *path, Error *err);
 

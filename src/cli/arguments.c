@@ -14,6 +14,8 @@ static const struct {
     {"device", 'd', FLAG_SETTINGS, "device.device"},
     {"output", 'o', FLAG_OUTPUT, "output.file"},
     {"task", 0, FLAG_TASK, NULL},
+    {"list-tasks", 0, FLAG_LIST_TASKS, NULL},
+    {"count-tasks", 0, FLAG_COUNT_TASKS, NULL},
     {"world", 0, FLAG_WORLD, NULL},
     {"profile", 0, FLAG_PROFILE, NULL},
     {"overwrite", 0, FLAG_OVERWRITE, NULL},

@@ -18,6 +18,8 @@ typedef enum {
     FLAG_TASK = 1 << 11,
     FLAG_WORLD = 1 << 12,
     FLAG_PROFILE = 1 << 13,
+    FLAG_LIST_TASKS = 1 << 14,
+    FLAG_COUNT_TASKS = 1 << 15,
 } Flag;
 
 typedef struct {

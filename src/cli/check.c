@@ -1,5 +1,6 @@
 #include "check/gradients.h"
 #include "cli/commands.h"
+#include "cli/tasks.h"
 
 static bool check_job(Job *job, bool show_source, Error *err) {
     job->config.device.precision = show_source ? job->config.device.precision : PRECISION_DOUBLE;
@@ -12,7 +13,7 @@ static bool check_job(Job *job, bool show_source, Error *err) {
 
 bool command_check(Arena *arena, const Arguments *arguments, Error *err) {
     Job job = {.arena = arena};
-    TRY(arguments_config(arena, arguments, &job.config, err));
+    TRY(tasks_config_to_check(arena, arguments, &job.config, err));
     bool passed = check_job(&job, arguments->flags & FLAG_SHOW_SOURCE, err);
     job_close(&job);
     return passed;

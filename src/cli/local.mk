@@ -8,4 +8,5 @@ cli_sources = \
     src/cli/new.c \
     src/cli/report.c \
     src/cli/run.c \
-    src/cli/summary.c
+    src/cli/summary.c \
+    src/cli/tasks.c src/cli/tasks.h

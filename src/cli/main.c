@@ -34,7 +34,7 @@ static const struct {
     bool (*run)(Arena *arena, const Arguments *arguments, Error *err);
     unsigned flags;
 } commands[] = {
-    {"", command_run, FLAG_SETTINGS | FLAG_OUTPUT | FLAG_OVERWRITE | FLAG_TASK | FLAG_PROFILE},
+    {"", command_run, FLAG_SETTINGS | FLAG_OUTPUT | FLAG_OVERWRITE | FLAG_TASK | FLAG_PROFILE | FLAG_LIST_TASKS | FLAG_COUNT_TASKS},
     {"check", command_check,
      FLAG_SETTINGS | FLAG_OUTPUT | FLAG_SHOW_SOURCE | FLAG_TASK | FLAG_WORLD},
     {"new", command_new, 0},

@@ -20,10 +20,10 @@ static const Key *find_key(const char *section, const char *name) {
     return NULL;
 }
 
-static Entry *find_given(const Config *config, const char *name) {
-    for (size_t i = 0; i < config->given.count; i++)
-        if (strcmp(config->given.items[i].name, name) == 0)
-            return &config->given.items[i];
+static Entry *find_entry(const EntryList *entries, const char *name) {
+    for (size_t i = 0; i < entries->count; i++)
+        if (strcmp(entries->items[i].name, name) == 0)
+            return &entries->items[i];
     return NULL;
 }
 
@@ -65,9 +65,8 @@ static bool is_identifier(const char *name) {
                                        "0123456789")];
 }
 
-// Adds a line to `given`. Only the command line, where `relative_to` is NULL, may replace another.
-static bool give(Arena *arena, const IniLine *line, const char *relative_to, Config *config,
-                 Error *err) {
+// The line's key as "section.key", in the table's spelling.
+static bool name_key(Arena *arena, const IniLine *line, const char **full_name, Error *err) {
     if (*line->section && !find_key(line->section, NULL))
         return refuse_section(line, err);
     const Key *key = find_key(line->section, line->name);
@@ -76,17 +75,55 @@ static bool give(Arena *arena, const IniLine *line, const char *relative_to, Con
     const char *name = key->type == KEY_ENTRIES ? line->name : key->name;
     if (!is_identifier(name))
         return refuse(err, line->origin, "'%.60s' cannot be a name in the model", name);
-    Entry entry = {arena_printf(arena, err, "%s.%s", key->section, name), line->value, line->origin,
-                   relative_to};
-    TRY(entry.name);
-    Entry *earlier = find_given(config, entry.name);
+    return (*full_name = arena_printf(arena, err, "%s.%s", key->section, name));
+}
+
+static bool name_swept_key(Arena *arena, const IniLine *line, const char **full_name, Error *err) {
+    const char *dot = strchr(line->name, '.');
+    if (!dot || dot == line->name)
+        return refuse(err, line->origin,
+                      "a swept key is written with its section, as in run.seed or data.%.60s",
+                      line->name + (dot != NULL));
+    IniLine inner = {arena_strndup(arena, line->name, (size_t)(dot - line->name), err), dot + 1,
+                     line->value, line->origin};
+    TRY(inner.section && name_key(arena, &inner, full_name, err));
+    if (strcmp(*full_name, "output.file") == 0)
+        return refuse(err, line->origin,
+                      "output.file cannot be swept; each task adds its number to that name");
+    return strcasecmp(inner.section, "sweep") != 0 ||
+           refuse(err, line->origin, "[sweep] cannot sweep itself; remove 'sweep.'");
+}
+
+static bool put_entry(Arena *arena, EntryList *entries, Entry entry, Error *err) {
+    Entry *earlier = find_entry(entries, entry.name);
     if (!earlier)
-        return LIST_PUSH(arena, &config->given, entry, err);
-    if (relative_to)
-        return refuse(err, line->origin, "'%s' is repeated; line %d already sets it", name,
-                      earlier->origin.line);
+        return LIST_PUSH(arena, entries, entry, err);
     *earlier = entry;
     return true;
+}
+
+static void drop_entry(EntryList *entries, const char *name) {
+    Entry *entry = find_entry(entries, name);
+    if (entry)
+        memmove(entry, entry + 1,
+                (size_t)(entries->items + --entries->count - entry) * sizeof *entry);
+}
+
+// Adds a line to `given` or `sweep`. Only the command line, where `relative_to` is NULL, may
+// replace another, and one value there ends the sweep of its key.
+static bool give(Arena *arena, const IniLine *line, const char *relative_to, Config *config,
+                 Error *err) {
+    bool is_swept = strcasecmp(line->section, "sweep") == 0;
+    EntryList *entries = is_swept ? &config->sweep : &config->given;
+    Entry entry = {NULL, line->value, line->origin, relative_to};
+    TRY((is_swept ? name_swept_key : name_key)(arena, line, &entry.name, err));
+    const Entry *earlier = find_entry(entries, entry.name);
+    if (earlier && relative_to)
+        return refuse(err, line->origin, "'%s' is repeated; line %d already sets it",
+                      is_swept ? entry.name : strchr(entry.name, '.') + 1, earlier->origin.line);
+    if (!is_swept && !relative_to)
+        drop_entry(&config->sweep, entry.name);
+    return put_entry(arena, entries, entry, err);
 }
 
 static bool check_heading(const IniLine *first, const IniLine *heading, Error *err) {
@@ -121,15 +158,18 @@ static bool give_override(Arena *arena, const char *text, Config *config, Error 
     return line.section && line.name && give(arena, &line, NULL, config, err);
 }
 
-static bool read_given(Arena *arena, Config *config, Error *err) {
-    for (size_t i = 0; i < config->given.count; i++) {
-        const Entry *entry = &config->given.items[i];
-        size_t dot = strcspn(entry->name, ".");
-        const char *section = arena_strndup(arena, entry->name, dot, err);
-        TRY(section &&
-            setting_read(arena, find_key(section, entry->name + dot + 1), entry, config, err));
-    }
-    return true;
+static bool read_entry(Arena *arena, const Entry *entry, Config *config, Error *err) {
+    size_t dot = strcspn(entry->name, ".");
+    const char *section = arena_strndup(arena, entry->name, dot, err);
+    return section &&
+           setting_read(arena, find_key(section, entry->name + dot + 1), entry, config, err);
+}
+
+bool config_check_setting(const Entry *setting, Error *err) {
+    Arena scratch = {0};
+    bool ok = read_entry(&scratch, setting, &(Config){0}, err);
+    arena_free(&scratch);
+    return ok;
 }
 
 static bool read_defaults(Arena *arena, Config *config, Error *err) {
@@ -137,32 +177,50 @@ static bool read_defaults(Arena *arena, Config *config, Error *err) {
         Entry entry = {.name = arena_printf(arena, err, "%s.%s", key->section, key->name),
                        .value = key->fallback};
         TRY(entry.name);
-        if (key->fallback && !find_given(config, entry.name))
+        if (key->fallback && !find_entry(&config->given, entry.name))
             TRY(setting_read(arena, key, &entry, config, err));
     }
     if (config->output.file)
         return true;
-    const char *name = path_name(config->path), *dot = strrchr(name, '.');
-    size_t stem = dot && dot > name ? (size_t)(dot - name) : strlen(name);
-    config->output.file = arena_printf(arena, err, "%.*s.h5", (int)stem, name);
+    const char *name = path_name(config->path);
+    config->output.file =
+        arena_printf(arena, err, "%.*s.h5", (int)(path_ending(name) - name), name);
     return config->output.file != NULL;
+}
+
+// Fills the members from `given` and the defaults.
+static bool resolve(Arena *arena, Config *config, Error *err) {
+    for (const Key *key = config_keys; key < config_keys + config_key_count; key++)
+        setting_clear(key, config);
+    for (size_t i = 0; i < config->given.count; i++)
+        TRY(read_entry(arena, &config->given.items[i], config, err));
+    TRY(read_defaults(arena, config, err));
+    return config->model.file || find_entry(&config->sweep, "model.file") ||
+           refuse(err, (Origin){config->path, 0},
+                  "no model is named; add 'file = MODEL.cl' under [model]");
 }
 
 bool config_read(Arena *arena, const char *path, const StringList *overrides, Config *config,
                  Error *err) {
     *config = (Config){.path = path};
-    for (const Key *key = config_keys; key < config_keys + config_key_count; key++)
-        setting_clear(key, config);
     TRY(give_file(arena, config, err));
     for (size_t i = 0; overrides && i < overrides->count; i++)
         TRY(give_override(arena, overrides->items[i], config, err));
-    TRY(read_given(arena, config, err) && read_defaults(arena, config, err));
-    return config->model.file ||
-           refuse(err, (Origin){path, 0}, "no model is named; add 'file = MODEL.cl' under [model]");
+    return resolve(arena, config, err);
+}
+
+bool config_vary(Arena *arena, const Config *base, const EntryList *settings, Config *config,
+                 Error *err) {
+    *config = (Config){.path = base->path};
+    for (size_t i = 0; i < base->given.count; i++)
+        TRY(LIST_PUSH(arena, &config->given, base->given.items[i], err));
+    for (size_t i = 0; i < settings->count; i++)
+        TRY(put_entry(arena, &config->given, settings->items[i], err));
+    return resolve(arena, config, err);
 }
 
 Origin config_origin(const Config *config, const char *key) {
-    const Entry *entry = find_given(config, key);
+    const Entry *entry = find_entry(&config->given, key);
     return entry ? entry->origin : (Origin){config->path, 0};
 }
 

@@ -84,12 +84,24 @@ typedef struct {
         StringList save; // empty: every field
         bool log_likelihood;
     } output;
-    EntryList given; // every key that the user set, named "section.key"
+    EntryList sweep; // the lines of [sweep] as written, named "section.key"; none in a task
+    struct {
+        size_t number;
+        EntryList settings; // its values of the swept keys
+    } task;
+    EntryList given; // every other key that the user set, named "section.key"
 } Config;
 
 // Each override reads "section.key=value" and wins over the file.
 MUST_USE bool config_read(Arena *arena, const char *path, const StringList *overrides,
                           Config *config, Error *err);
+
+// The base without its sweep, and with other values for some keys, named "section.key".
+MUST_USE bool config_vary(Arena *arena, const Config *base, const EntryList *settings,
+                          Config *config, Error *err);
+
+// Refuses a value that the key cannot take.
+MUST_USE bool config_check_setting(const Entry *setting, Error *err);
 
 // Where "section.key" was set, or else the file as a whole.
 Origin config_origin(const Config *config, const char *key);

@@ -132,6 +132,10 @@ const Key config_keys[] = {
     {KEY(output, save), KEY_NAMES, "all", .meaning = "The fields to store."},
     {KEY(output, log_likelihood), KEY_SWITCH, "no", .kinds = "posterior",
      .meaning = "Whether to store each observation's log likelihood at each draw."},
+
+    {SECTION(sweep, "SECTION.KEY"),
+     .words = "a list, such as `a, b, c`, `1..10` or `[1, 2], [3, 4]`",
+     .meaning = "The values that another key takes in turn. The tasks are all combinations."},
 };
 
 const size_t config_key_count = LENGTH(config_keys);
