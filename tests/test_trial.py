@@ -100,6 +100,23 @@ def test_moments_match_the_saved_trials(either):
         assert np.all(either[f"non_finite/{name}"] == 0), name
 
 
+def test_running_estimates_match_the_saved_trials(either):
+    counts = [int(label) for label in either["running_mean/running_trials"]]
+    assert counts == [2**power for power in range(4, 16)]
+    for name in ["normal", "far", "tiny", "gappy", "die"]:
+        for point, count in enumerate(counts):
+            x = samples(either, name)[:count]
+            units = (x[::2] + x[1::2]) / 2 if either.attrs["antithetic"] else x
+            units = units[np.isfinite(units)]
+            error = (units - units[0]).std(ddof=1) / np.sqrt(len(units))
+            size = np.abs(x[np.isfinite(x)])
+            off = abs(either[f"running_mean/{name}"][point] - units.mean())
+            assert off <= 1e-13 * size.max(), name
+            off = abs(either[f"running_standard_error/{name}"][point] - error)
+            assert off <= 1e-7 * size.std(), name
+    assert np.isnan(either["running_mean/never"]).all()
+
+
 def test_saved_trials_are_numbered_and_start_zeroed(plain):
     assert np.array_equal(plain["samples/number"], np.arange(TRIALS) + 4_000_000_000)
     assert np.all(plain["samples/parts_k"] == [0, -1])

@@ -10,6 +10,7 @@ bool estimates_open(const Batch *batch, Estimates *estimates, Error *err) {
         .batch = batch, .blocks = {.width = SIMRUN_MOMENTS, .group = batch->plan.moment_group}};
     TRY(NEW(batch->job->arena, estimates->tallies, batch->plan.numbers, err));
     TRY(NEW(batch->job->arena, estimates->pilot, batch->plan.numbers, err));
+    TRY(running_open(batch, &estimates->running, err));
     return block_results_open(batch, "simrun_find_moments", &estimates->blocks, err);
 }
 
@@ -56,11 +57,25 @@ static void merge(Tally *all, const Tally *part, size_t unit) {
     all->maximum = fmax(all->maximum, part->maximum);
 }
 
+static double tally_mean(const Tally *tally) {
+    return tally->count
+               ? fmin(fmax((double)(tally->sum / tally->count), tally->minimum), tally->maximum)
+               : NAN;
+}
+
+static void keep_running_point(Estimates *estimates, size_t trials) {
+    RunningEstimate *point = running_point(&estimates->running, trials);
+    for (size_t number = 0; point && number < estimates->batch->plan.numbers; number++)
+        point[number] = (RunningEstimate){tally_mean(&estimates->tallies[number]),
+                                          estimates_standard_error(estimates, number)};
+}
+
 bool estimates_add(Estimates *estimates, Error *err) {
     const Batch *batch = estimates->batch;
     size_t numbers = batch->plan.numbers;
     TRY(block_results_make(batch, &estimates->blocks, &BUFFER_ARGUMENT(estimates->blocks.buffer), 1,
                            err));
+    TRY(batch->first > 0 || running_add_first_block(&estimates->running, err));
     for (size_t block = 0; block < batch_blocks(batch); block++) {
         for (size_t number = 0; number < numbers; number++) {
             Tally part = read_block(estimates, block * numbers + number);
@@ -69,6 +84,8 @@ bool estimates_add(Estimates *estimates, Error *err) {
             if (batch->first == 0 && block == 0)
                 estimates->pilot[number] = part;
         }
+        keep_running_point(estimates,
+                           batch->first + min_size((block + 1) * batch->plan.block, batch->count));
     }
     estimates->trials += batch->count;
     return true;
@@ -100,7 +117,7 @@ static double figure(const Estimates *estimates, size_t number, int which) {
         return NAN;
     switch (which) {
     case MEAN:
-        return fmin(fmax((double)(tally->sum / tally->count), tally->minimum), tally->maximum);
+        return tally_mean(tally);
     case STANDARD_ERROR:
         return estimates_standard_error(estimates, number);
     case STANDARD_DEVIATION:
@@ -122,6 +139,7 @@ bool estimates_write(const Estimates *estimates, Error *err) {
         TRY(datasets_declare(job, groups[which], "", NULL, &datasets, err));
         TRY(datasets_write(&datasets, values, err));
     }
+    TRY(running_write(&estimates->running, estimates->trials, err));
     TRY(result_set_count(job->result, "trials", estimates->trials, err));
     return result_set_count(job->result, "antithetic", job->config.trial.antithetic, err);
 }

@@ -1,7 +1,7 @@
 // Means and standard errors: the device describes each block, and the host merges them in order.
 #pragma once
 
-#include "engine/trial/batch.h"
+#include "engine/trial/running.h"
 
 // One number over the trials so far. A long double keeps the digits of 10^12 terms, and has room
 // for the square of any double.
@@ -19,6 +19,7 @@ typedef struct {
     size_t trials;
     Tally *tallies; // by number
     Tally *pilot;   // by number, over the first block alone
+    Running running;
 } Estimates;
 
 MUST_USE bool estimates_open(const Batch *batch, Estimates *estimates, Error *err);

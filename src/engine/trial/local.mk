@@ -5,6 +5,7 @@ libsimrun_a_SOURCES += \
     src/engine/trial/histograms.c src/engine/trial/histograms.h \
     src/engine/trial/plan.c src/engine/trial/plan.h \
     src/engine/trial/quantiles.c src/engine/trial/quantiles.h \
+    src/engine/trial/running.c src/engine/trial/running.h \
     src/engine/trial/target.c src/engine/trial/target.h \
     src/engine/trial/trial.c src/engine/trial/trial.h \
     src/model/glue/trial.c src/model/glue/trial.h \
