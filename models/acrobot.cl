@@ -24,8 +24,18 @@ typedef struct {
     int action;    // the torque is action - 1
 } Agent;
 
+// How `simrun report` draws it.
+#define ELBOW_X (LENGTH * sin(me->state[SHOULDER]))
+#define ELBOW_Y (-LENGTH * cos(me->state[SHOULDER]))
+#define TIP_X (ELBOW_X + LENGTH * sin(me->state[SHOULDER] + me->state[ELBOW]))
+#define TIP_Y (ELBOW_Y - LENGTH * cos(me->state[SHOULDER] + me->state[ELBOW]))
+#define GOAL_AND_LINKS                                     \
+    DRAW_RAY(-2 * LENGTH, LENGTH, 0, 4 * LENGTH, 0x2f9e63) \
+    DRAW_CAPSULE(0, 0, ELBOW_X, ELBOW_Y, 0.08, 0x2a78d6)   \
+    DRAW_CAPSULE(ELBOW_X, ELBOW_Y, TIP_X, TIP_Y, 0.08, 0xe08a1e)
+
 typedef struct {
-    Agent agents[AGENTS];
+    Agent agents[AGENTS] GOAL_AND_LINKS;
 } World;
 
 typedef struct {

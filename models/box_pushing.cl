@@ -41,9 +41,16 @@ typedef struct {
     real velocity_x, velocity_y, spin;
 } Agent;
 
+// How `simrun report` draws it. A negative colour hides a shape.
+#define BOX_OR_ROBOT                                                                     \
+    DRAW_TRAIL(me->x, me->y, i == BOX ? 0xe08a1e : 0x2a78d6)                             \
+    DRAW_BOX(me->x, me->y, me->heading, BOX_LENGTH, BOX_WIDTH, i == BOX ? 0xe08a1e : -1) \
+    DRAW_DISC(me->x, me->y, ROBOT_RADIUS, i == BOX ? -1 : 0x2a78d6)                      \
+    DRAW_RAY(me->x, me->y, me->heading, ROBOT_RADIUS, i == BOX ? -1 : 0xffffff)
+
 typedef struct {
-    Agent agents[AGENTS];
-    real goal_x, goal_y;
+    Agent agents[AGENTS] BOX_OR_ROBOT;
+    real goal_x, goal_y DRAW_ARENA(SIDE, SIDE) DRAW_DISC(w->goal_x, w->goal_y, 0.12, 0x2f9e63);
 } World;
 
 Shape shape_of(shared const World *w, int i) {

@@ -23,8 +23,15 @@ typedef struct {
     int action;       // 0 pushes left and 1 right
 } Agent;
 
+// How `simrun report` draws it.
+#define TRACK_CART_AND_POLE                                          \
+    DRAW_RAY(-X_LIMIT, -0.15, 0, 2 * X_LIMIT, 0x8a8f98)              \
+    DRAW_BOX(me->x, 0, 0, 0.5, 0.3, 0x2a78d6)                        \
+    DRAW_CAPSULE(me->x, 0, me->x + 2 * HALF_LENGTH * sin(me->angle), \
+                 2 * HALF_LENGTH * cos(me->angle), 0.04, 0xe08a1e)
+
 typedef struct {
-    Agent agents[AGENTS];
+    Agent agents[AGENTS] TRACK_CART_AND_POLE;
 } World;
 
 typedef struct {

@@ -36,7 +36,8 @@ typedef struct {
 
 typedef struct {
     real x, y, heading;
-    real distances[BEAMS];
+    real distances[BEAMS] DRAW_RAY(me->x, me->y, me->heading + M_PI * ((j + 0.5) / BEAMS - 0.5),
+                                   me->distances[j], 0xe08a1e);
     bool crashed, arrived;
 } Agent;
 
@@ -44,10 +45,23 @@ typedef struct {
     real x, y, heading;
 } Obstacle;
 
+// How `simrun report` draws it. A negative colour hides a shape.
+#define ARM_X (0.25 * cos(me->heading))
+#define ARM_Y (0.25 * sin(me->heading))
+#define GREY_IF(kind) (i % 3 == kind ? 0x8a8f98 : -1)
+#define PILLAR_CRATE_OR_BENCH                                  \
+    DRAW_DISC(me->x, me->y, 0.25, GREY_IF(0))                  \
+    DRAW_BOX(me->x, me->y, me->heading, 0.5, 0.35, GREY_IF(1)) \
+    DRAW_CAPSULE(me->x - ARM_X, me->y - ARM_Y, me->x + ARM_X, me->y + ARM_Y, 0.1, GREY_IF(2))
+#define ROBOT                          \
+    DRAW_TRAIL(me->x, me->y, 0x2a78d6) \
+    DRAW_DISC(me->x, me->y, ROBOT_RADIUS, me->crashed ? 0xd6403a : 0x2a78d6)
+
 typedef struct {
-    Agent agents[AGENTS];
-    Obstacle obstacles[OBSTACLES];
-    real goal_y, start_distance;
+    Agent agents[AGENTS] ROBOT;
+    Obstacle obstacles[OBSTACLES] PILLAR_CRATE_OR_BENCH;
+    real goal_y DRAW_ARENA(WIDTH, HEIGHT) DRAW_DISC(END, w->goal_y, GOAL_RADIUS, 0x2f9e63);
+    real start_distance;
 } World;
 
 // The obstacles, then the four walls.

@@ -20,8 +20,13 @@ typedef struct {
     real reward;      // so far
 } Agent;
 
+// How `simrun report` draws it.
+#define ROD_AND_PIVOT                                                                     \
+    DRAW_CAPSULE(0, 0, -sin(me->angle) * LENGTH, cos(me->angle) * LENGTH, 0.06, 0x2a78d6) \
+    DRAW_DISC(0, 0, 0.03, 0xe08a1e)
+
 typedef struct {
-    Agent agents[AGENTS];
+    Agent agents[AGENTS] ROD_AND_PIVOT;
 } World;
 
 typedef struct {

@@ -67,10 +67,20 @@ typedef struct {
     real energy, score;
 } Agent;
 
+// How `simrun report` draws it. A negative colour hides a shape.
+#define LIGHT(side, output, colour)                                \
+    DRAW_DISC(me->x side me->mast_x, me->y side me->mast_y, 0.015, \
+              me->outputs[output] > 0.5 ? colour : -1)
+#define ROBOT_WITH_LIGHTS                           \
+    DRAW_TRAIL(me->x, me->y, 0x8a8f98)              \
+    DRAW_DISC(me->x, me->y, ROBOT_RADIUS, 0x5b6270) \
+    LIGHT(+, FRONT_LIGHT, 0x2a78d6) LIGHT(-, REAR_LIGHT, 0xd6403a)
+
 typedef struct {
-    Agent agents[AGENTS];
-    real width, distance;
-    real target_x[2], target_y[2];
+    Agent agents[AGENTS] ROBOT_WITH_LIGHTS;
+    real width DRAW_ARENA(w->width, HEIGHT), distance;
+    real target_x[2],
+        target_y[2] DRAW_DISC(w->target_x[i], w->target_y[i], TARGET_RADIUS, 0x9fd4b4);
 } World;
 
 Pose pose_of(const Agent *me) {

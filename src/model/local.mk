@@ -1,6 +1,7 @@
 libsimrun_a_SOURCES += \
     src/model/calls.c \
     src/model/declaration.c \
+    src/model/drawing.c src/model/drawing.h \
     src/model/evaluate.c src/model/evaluate.h \
     src/model/evidence.c \
     src/model/expression.c src/model/expression.h \

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/spelling.h"
+#include "model/drawing.h"
 #include "model/evaluate.h"
 #include "model/reading.h"
 
@@ -27,6 +28,12 @@ static const MarkRule rules[] = {
     {"POSITIVE_ORDERED", "POSITIVE_ORDERED, without brackets", 0, STRUCTURE_POSITIVE_ORDERED, 1},
     {"SIMPLEX", "SIMPLEX, without brackets", 0, STRUCTURE_SIMPLEX, 1},
     {"CHOLESKY_CORR", "CHOLESKY_CORR, without brackets", 0, STRUCTURE_CHOLESKY_CORR, 2},
+    {"DRAW_ARENA", "DRAW_ARENA(width, height)", 2, STRUCTURE_NONE, 0},
+    {"DRAW_DISC", "DRAW_DISC(x, y, radius, colour)", 4, STRUCTURE_NONE, 0},
+    {"DRAW_BOX", "DRAW_BOX(x, y, heading, length, width, colour)", 6, STRUCTURE_NONE, 0},
+    {"DRAW_CAPSULE", "DRAW_CAPSULE(x0, y0, x1, y1, radius, colour)", 6, STRUCTURE_NONE, 0},
+    {"DRAW_RAY", "DRAW_RAY(x, y, heading, length, colour)", 5, STRUCTURE_NONE, 0},
+    {"DRAW_TRAIL", "DRAW_TRAIL(x, y, colour)", 3, STRUCTURE_NONE, 0},
 };
 
 static const MarkRule *find_rule(const char *name) {
@@ -38,6 +45,15 @@ static const MarkRule *find_rule(const char *name) {
 
 bool is_mark(const char *name) {
     return find_rule(name) != NULL;
+}
+
+bool is_drawing_mark(const char *name) {
+    return strncmp(name, "DRAW_", 5) == 0 && is_mark(name);
+}
+
+size_t mark_argument_count(const char *name) {
+    const MarkRule *rule = find_rule(name);
+    return rule ? rule->arguments : 0;
 }
 
 bool check_not_a_mark(const Token *token, Error *err) {
@@ -129,8 +145,13 @@ bool mark_apply(const WrittenMark *mark, const StructRule *rule, int own_rank, F
     const char *name = mark->name->text;
     const MarkRule *mark_rule = find_rule(name);
     Origin origin = mark->name->origin;
+    if (is_drawing_mark(name))
+        return word_among(rule->name, "World Agent Data") ||
+               refuse(err, origin, "%s belongs in a world model's World, Agent or Data, not in %s",
+                      name, rule->name);
     if (!rule->marks)
-        return refuse(err, origin, "the fields of %s take no marks", rule->name);
+        return refuse(err, origin, "the fields of %s take no marks%s", rule->name,
+                      word_among(rule->name, "World Agent") ? " but those that draw them" : "");
     if (!word_among(name, rule->marks))
         return refuse(err, origin, "%s has no meaning in %s, whose marks are %s", name, rule->name,
                       rule->marks);
@@ -263,5 +284,5 @@ bool marks_check(const Model *model, const Layout *layout, Error *err) {
         marked.field = &layout->fields.items[i];
         TRY(check_field(&marked));
     }
-    return true;
+    return !model->reading->final || drawing_check(model, layout, err);
 }

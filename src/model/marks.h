@@ -3,14 +3,20 @@
 
 #include "model/kind.h"
 
+enum { MAX_MARK_ARGUMENTS = 6 };
+
 typedef struct {
     const Token *name;
-    TokenRange arguments[2];
+    TokenRange arguments[MAX_MARK_ARGUMENTS];
 } WrittenMark;
 
 typedef LIST(WrittenMark) WrittenMarks;
 
 bool is_mark(const char *name);
+bool is_drawing_mark(const char *name);
+
+// How many arguments a mark takes; 0 for a name that is none.
+size_t mark_argument_count(const char *name);
 
 // Refuses a mark where none belongs.
 MUST_USE bool check_not_a_mark(const Token *token, Error *err);

@@ -1,0 +1,29 @@
+// The marks that say how a world is drawn, such as DRAW_DISC(me->x, me->y, 0.1, 0x2a78d6). A run
+// stores their arguments as expressions of fields and indices alone, and the report evaluates them.
+#pragma once
+
+#include "model/kind.h"
+
+// The indices are i, j and k.
+enum { MAX_DRAWN_RANK = 3 };
+
+// Checks the drawing marks of one of a resolved model's structs.
+MUST_USE bool drawing_check(const Model *model, const Layout *layout, Error *err);
+
+// The JSON list that docs/report.md describes, for a resolved world model.
+MUST_USE const char *drawing_describe(const Model *model, Error *err);
+
+// One struct's numbers at one moment.
+typedef struct {
+    const Layout *layout;
+    const double *const *values; // by field, each in row-major order
+} DrawnStruct;
+
+// What the names in a stored argument stand for.
+typedef struct {
+    DrawnStruct world, data;
+    size_t indices[MAX_DRAWN_RANK];
+    bool has_read_world; // set by drawing_evaluate
+} DrawingScope;
+
+MUST_USE bool drawing_evaluate(DrawingScope *scope, TokenRange argument, double *value, Error *err);
