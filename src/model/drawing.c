@@ -49,7 +49,6 @@ static bool read_name(Evaluator *evaluator, const Token *name, Value *value) {
     if (!word_among(name->text, "w d"))
         return refuse(evaluator->err, name->origin,
                       "a drawing mark reads fields through me->, w-> or d->, not '%s'", name->text);
-    scope->has_read_world |= token_is(name, "w");
     return read_field(evaluator, token_is(name, "w") ? &scope->world : &scope->data, value);
 }
 

@@ -23,7 +23,6 @@ typedef struct {
 typedef struct {
     DrawnStruct world, data;
     size_t indices[MAX_DRAWN_RANK];
-    bool has_read_world; // set by drawing_evaluate
 } DrawingScope;
 
 MUST_USE bool drawing_evaluate(DrawingScope *scope, TokenRange argument, double *value, Error *err);

@@ -3,10 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/kinds.h"
-#include "report/parallel.h"
 #include "report/rows.h"
-#include "report/warnings.h"
 
 typedef struct {
     uint64_t warmup, lanes, sweeps, anneal_sweeps, stopped_early;
@@ -40,21 +37,17 @@ static bool is_search(const ChainRun *run) {
     return run->patience || run->anneal_sweeps > (isnan(run->best_score) ? run->warmup + 1 : 0);
 }
 
-static bool add_warning(Arena *arena, Summary *summary, const char *warning, Error *err) {
-    return warning && LIST_PUSH(arena, &summary->warnings, warning, err);
-}
-
-static bool warn_of_search(Arena *arena, const ChainRun *run, Summary *summary, Error *err) {
-    uint64_t scores = summary->analysis->shape.chains * (run->sweeps + 1);
+static bool warn_of_search(Arena *arena, const ChainRun *run, Digest *digest, Error *err) {
+    uint64_t scores = digest->analysis->shape.chains * (run->sweeps + 1);
     if (run->non_finite_scores)
-        TRY(add_warning(arena, summary,
+        TRY(digest_warn(digest,
                         arena_printf(arena, err,
                                      "%" PRIu64 " of %" PRIu64 " scores were NaN or infinite, so "
                                      "those states could not be the best; check score",
                                      run->non_finite_scores, scores),
                         err));
     if (run->stopped_early && run->sweeps < run->anneal_sweeps)
-        TRY(add_warning(arena, summary,
+        TRY(digest_warn(digest,
                         arena_printf(arena, err,
                                      "patience ran out after %" PRIu64 " of the schedule's %" PRIu64
                                      " sweeps, so more cooling may find a better state; raise "
@@ -64,18 +57,19 @@ static bool warn_of_search(Arena *arena, const ChainRun *run, Summary *summary, 
     return true;
 }
 
-static void print_search(const ChainRun *run, FILE *out) {
+static void write_search(const ChainRun *run, Text *out) {
     if (is_search(run))
-        fputs("The run anneals or searches, so convergence is not judged.\n", out);
+        text_printf(out, "The run anneals or searches, so convergence is not judged.\n");
     if (run->stopped_early)
-        fprintf(out, "Stopped at sweep %" PRIu64 ", after %" PRIu64 " without a better score.\n",
-                run->sweeps, run->sweeps - run->best_sweeps);
+        text_printf(out,
+                    "Stopped at sweep %" PRIu64 ", after %" PRIu64 " without a better score.\n",
+                    run->sweeps, run->sweeps - run->best_sweeps);
     if (isfinite(run->best_score))
-        fprintf(out,
-                "Best score: %.8g, by chain %" PRIu64 " at sweep %" PRIu64 " of %" PRIu64 ".\n",
-                run->best_score, run->best_chain, run->best_sweeps, run->sweeps);
+        text_printf(out,
+                    "Best score: %.8g, by chain %" PRIu64 " at sweep %" PRIu64 " of %" PRIu64 ".\n",
+                    run->best_score, run->best_chain, run->best_sweeps, run->sweeps);
     else if (!isnan(run->best_score))
-        fputs("Best score: none was finite.\n", out);
+        text_printf(out, "Best score: none was finite.\n");
 }
 
 static json_t *best_json(const ChainRun *run) {
@@ -95,24 +89,11 @@ static json_t *head_json(const ChainRun *run, const Analysis *analysis) {
                      subset_json(analysis));
 }
 
-bool summarise_chain(Arena *arena, Reader *reader, SummaryOptions options, FILE *out, Error *err) {
+bool digest_chain(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
     ChainRun run;
-    Analysis analysis;
-    Summary summary = {.analysis = &analysis};
     TRY(read_run(reader, &run, err));
-    TRY(analyse_posterior(arena, reader, available_threads(), &analysis, err));
-    analysis.is_search = is_search(&run);
-    TRY(find_warnings(arena, &analysis, &summary.warnings, err));
-    TRY(warn_of_search(arena, &run, &summary, err));
-    TRY(choose_rows(arena, options.max_rows, &summary, err));
-    if (options.format == SUMMARY_TABLE) {
-        TRY(print_table(arena, &summary, out, err));
-        print_search(&run, out);
-    } else if (options.format == SUMMARY_CSV) {
-        sheet_print_csv(&summary.sheet, out);
-    } else {
-        TRY(sheet_print_json(&summary.sheet, head_json(&run, &analysis), &summary.warnings, out,
-                             err));
-    }
-    return summary_finish(&summary.warnings, out, err);
+    TRY(digest_draws(arena, reader, max_rows, is_search(&run), digest, err));
+    write_search(&run, &digest->footer);
+    digest->head = head_json(&run, digest->analysis);
+    return warn_of_search(arena, &run, digest, err);
 }

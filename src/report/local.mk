@@ -1,7 +1,6 @@
 libsimrun_a_SOURCES += \
     src/report/analysis.c src/report/analysis.h \
-    src/report/export.c \
-    src/report/kinds.h \
+    src/report/digest.c src/report/digest.h \
     src/report/parallel.c src/report/parallel.h \
     src/report/posterior_summary.c \
     src/report/rows.c src/report/rows.h \

@@ -1,20 +1,20 @@
-#include "report/kinds.h"
-#include "report/parallel.h"
 #include "report/rows.h"
-#include "report/warnings.h"
 
-bool summarise_posterior(Arena *arena, Reader *reader, SummaryOptions options, FILE *out,
-                         Error *err) {
-    Analysis analysis;
-    Summary summary = {.analysis = &analysis};
-    TRY(analyse_posterior(arena, reader, available_threads(), &analysis, err));
-    TRY(find_warnings(arena, &analysis, &summary.warnings, err));
-    TRY(choose_rows(arena, options.max_rows, &summary, err));
-    if (options.format == SUMMARY_TABLE)
-        TRY(print_table(arena, &summary, out, err));
-    else if (options.format == SUMMARY_CSV)
-        sheet_print_csv(&summary.sheet, out);
-    else
-        TRY(print_json(&summary, out, err));
-    return summary_finish(&summary.warnings, out, err);
+static json_t *run_json(const Analysis *analysis) {
+    RunShape shape = analysis->shape;
+    SamplerCounts counts = analysis->counts;
+    return json_pack("{ss sI sI sI sI sI sI sI sI}", "sampler", analysis->sampler, "chains",
+                     (json_int_t)shape.chains, "draws", (json_int_t)shape.draws,
+                     "chains_per_superchain", (json_int_t)shape.chains_per_superchain,
+                     "transitions", (json_int_t)counts.transitions, "divergences",
+                     (json_int_t)counts.divergences, "non_finite", (json_int_t)counts.non_finite,
+                     "at_limit", (json_int_t)counts.at_limit, "restarted_chains",
+                     (json_int_t)counts.restarted_chains);
+}
+
+bool digest_posterior(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
+    TRY(digest_draws(arena, reader, max_rows, false, digest, err));
+    digest->head = json_pack("{so so}", "run", run_json(digest->analysis), "subset",
+                             subset_json(digest->analysis));
+    return true;
 }

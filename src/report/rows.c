@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "report/parallel.h"
+#include "report/warnings.h"
 
 static const char *const column_names[COLUMNS] = {
     [COLUMN_MEAN] = "mean",
@@ -32,10 +34,9 @@ static void fill_row(const Quantity *quantity, RunShape shape, double *values) {
     values[COLUMN_NESTED_RHAT] = nested_rhat(&quantity->moments, shape);
 }
 
-bool choose_rows(Arena *arena, size_t max_rows, Summary *summary, Error *err) {
-    const Analysis *analysis = summary->analysis;
+static bool choose_rows(Arena *arena, const Analysis *analysis, size_t max_rows, Sheet *sheet,
+                        Error *err) {
     size_t count = analysis->quantity_count, room = max_rows ? min_size(max_rows, count) : count;
-    Sheet *sheet = &summary->sheet;
     *sheet = (Sheet){.column_names = column_names, .columns = COLUMNS};
     size_t *field_rows;
     double *values;
@@ -56,4 +57,27 @@ bool choose_rows(Arena *arena, size_t max_rows, Summary *summary, Error *err) {
         values += COLUMNS;
     }
     return true;
+}
+
+bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, bool is_search, Digest *digest,
+                  Error *err) {
+    Analysis *analysis;
+    TRY(NEW(arena, analysis, 1, err));
+    TRY(analyse_posterior(arena, reader, available_threads(), analysis, err));
+    analysis->is_search = is_search;
+    digest->analysis = analysis;
+    digest->all_rows = analysis->quantity_count;
+    TRY(find_warnings(arena, analysis, &digest->warnings, err));
+    TRY(choose_rows(arena, analysis, max_rows, &digest->sheet, err));
+    describe_draws(digest);
+    return true;
+}
+
+json_t *subset_json(const Analysis *analysis) {
+    DrawRange subset = analysis->subset;
+    if (uses_all_draws(analysis))
+        return json_null();
+    return json_pack("{sI sI sI sI}", "chains", (json_int_t)subset.chains, "chain_stride",
+                     (json_int_t)subset.chain_stride, "first_draw", (json_int_t)subset.first_draw,
+                     "draws", (json_int_t)subset.draws);
 }

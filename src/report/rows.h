@@ -1,10 +1,7 @@
-// The summary's rows and columns, which all its formats share.
+// The table of draws, which posteriors and chain models share.
 #pragma once
 
-#include <stdio.h>
-
-#include "report/analysis.h"
-#include "report/sheet.h"
+#include "report/digest.h"
 
 typedef enum {
     COLUMN_MEAN,
@@ -20,17 +17,13 @@ typedef enum {
     COLUMNS,
 } Column;
 
-typedef struct {
-    const Analysis *analysis;
-    Sheet sheet;
-    StringList warnings;
-} Summary;
+// Fills all but the digest's head. With more quantities than `max_rows` (unless 0), the largest
+// fields lose their last rows. A search is not meant to converge.
+MUST_USE bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, bool is_search,
+                           Digest *digest, Error *err);
 
-// With more quantities than `max_rows` (unless 0), the largest fields lose their last rows.
-MUST_USE bool choose_rows(Arena *arena, size_t max_rows, Summary *summary, Error *err);
-
-MUST_USE bool print_table(Arena *arena, const Summary *summary, FILE *out, Error *err);
+// Sets what people read: the cells' text, the columns and the footer.
+void describe_draws(Digest *digest);
 
 // The draws behind the rank-based figures, or JSON's null for all.
 json_t *subset_json(const Analysis *analysis);
-MUST_USE bool print_json(const Summary *summary, FILE *out, Error *err);

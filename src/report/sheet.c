@@ -37,11 +37,6 @@ size_t rows_per_field(const size_t *field_rows, size_t count, size_t max_rows) {
     return max_rows;
 }
 
-void print_rows_left_out(size_t count, FILE *out) {
-    if (count)
-        fprintf(out, "... and %zu more; `simrun summary` lists them all\n", count);
-}
-
 // In characters of UTF-8.
 static int text_width(const char *text) {
     int width = 0;
@@ -79,13 +74,20 @@ bool sheet_print_table(Arena *arena, const Sheet *sheet, CellText *cell_text, FI
     return true;
 }
 
-void sheet_print_csv(const Sheet *sheet, FILE *out) {
+// A spreadsheet runs a cell that starts like a formula, even within quotes.
+static const char *inert_text(Arena *arena, const char *text, Error *err) {
+    return *text && strchr("=+-@\t\r", *text) ? arena_printf(arena, err, "'%s", text) : text;
+}
+
+bool sheet_print_csv(Arena *arena, const Sheet *sheet, FILE *out, Error *err) {
     fputs("name", out);
     for (size_t column = 0; column < sheet->columns; column++)
         fprintf(out, ",%s", sheet->column_names[column]);
     fputc('\n', out);
     for (const Row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++) {
-        csv_fwrite(out, row->name, strlen(row->name));
+        const char *name = inert_text(arena, row->name, err);
+        TRY(name);
+        csv_fwrite(out, name, strlen(name));
         for (size_t column = 0; column < sheet->columns; column++) {
             fputc(',', out);
             if (!isnan(row->values[column]))
@@ -93,6 +95,7 @@ void sheet_print_csv(const Sheet *sheet, FILE *out) {
         }
         fputc('\n', out);
     }
+    return true;
 }
 
 // Takes the value, which is NULL if building it failed.
@@ -134,9 +137,7 @@ static bool print_members(json_t *head, FILE *out, Error *err) {
 bool sheet_print_json(const Sheet *sheet, json_t *head, const StringList *warnings, FILE *out,
                       Error *err) {
     fputc('{', out);
-    bool printed = print_members(head, out, err);
-    json_decref(head);
-    TRY(printed);
+    TRY(print_members(head, out, err));
     fputs("\n  \"warnings\": [", out);
     for (size_t i = 0; i < warnings->count; i++)
         TRY(print_value(i ? ",\n    " : "\n    ", json_string(warnings->items[i]), out, err));

@@ -23,15 +23,12 @@ typedef ShortText CellText(const Row *row, size_t column);
 
 MUST_USE bool sheet_print_table(Arena *arena, const Sheet *sheet, CellText *cell_text, FILE *out,
                                 Error *err);
-void sheet_print_csv(const Sheet *sheet, FILE *out);
+MUST_USE bool sheet_print_csv(Arena *arena, const Sheet *sheet, FILE *out, Error *err);
 
-// One object: the members of `head`, then "warnings" and "quantities". Takes `head`, which is NULL
-// if building it failed.
+// One object: the members of `head`, then "warnings" and "quantities". `head` is NULL if
+// building it failed.
 MUST_USE bool sheet_print_json(const Sheet *sheet, json_t *head, const StringList *warnings,
                                FILE *out, Error *err);
-
-// Says how many rows a table leaves out, if any.
-void print_rows_left_out(size_t count, FILE *out);
 
 // The most rows that each of `count` fields can have, at least 1, in a table of `max_rows`.
 size_t rows_per_field(const size_t *field_rows, size_t count, size_t max_rows);

@@ -26,53 +26,50 @@ static ShortText cell_text(const Row *row, size_t column) {
     return text;
 }
 
-static void print_subset(const Analysis *analysis, FILE *out) {
+static void write_subset(const Analysis *analysis, Text *out) {
     DrawRange subset = analysis->subset;
-    fputs("Quantiles, ESS and R-hat use ", out);
+    text_printf(out, "Quantiles, ESS and R-hat use ");
     if (subset.draws < analysis->shape.draws)
-        fprintf(out, "the last %zu draws of ", subset.draws);
+        text_printf(out, "the last %zu draws of ", subset.draws);
     if (subset.chain_stride > 1)
-        fprintf(out, "one chain in %zu (%zu chains)", subset.chain_stride, subset.chains);
+        text_printf(out, "one chain in %zu (%zu chains)", subset.chain_stride, subset.chains);
     else
-        fputs("each chain", out);
-    fputs("; ESS is scaled to the whole run.\n", out);
+        text_printf(out, "each chain");
+    text_printf(out, "; ESS is scaled to the whole run.\n");
 }
 
-static bool has_excused_rhat(const Summary *summary) {
-    if (!is_judged_by_superchains(summary->analysis->shape))
+static bool has_excused_rhat(const Digest *digest) {
+    if (!is_judged_by_superchains(digest->analysis->shape))
         return false;
-    for (size_t i = 0; i < summary->sheet.row_count; i++)
-        if (summary->sheet.rows[i].values[COLUMN_RHAT] > RHAT_LIMIT)
+    for (size_t i = 0; i < digest->sheet.row_count; i++)
+        if (digest->sheet.rows[i].values[COLUMN_RHAT] > RHAT_LIMIT)
             return true;
     return false;
 }
 
-static void print_footer(const Summary *summary, FILE *out) {
-    const Analysis *analysis = summary->analysis;
+static void write_footer(const Digest *digest, Text *out) {
+    const Analysis *analysis = digest->analysis;
     RunShape shape = analysis->shape;
-    print_rows_left_out(analysis->quantity_count - summary->sheet.row_count, out);
-    fprintf(out, "\n%zu chain%s of %zu draw%s", shape.chains, plural(shape.chains), shape.draws,
-            plural(shape.draws));
+    text_printf(out, "%zu chain%s of %zu draw%s", shape.chains, plural(shape.chains), shape.draws,
+                plural(shape.draws));
     if (has_superchains(shape))
-        fprintf(out, ", in superchains of %zu", shape.chains_per_superchain);
+        text_printf(out, ", in superchains of %zu", shape.chains_per_superchain);
     if (*analysis->sampler)
-        fprintf(out, "; %" PRIu64 " divergence%s", analysis->counts.divergences,
-                plural(analysis->counts.divergences));
-    fputs(".\n", out);
+        text_printf(out, "; %" PRIu64 " divergence%s", analysis->counts.divergences,
+                    plural(analysis->counts.divergences));
+    text_printf(out, ".\n");
     if (isfinite(analysis->log_evidence))
-        fprintf(out, "Log marginal likelihood: %.3f\n", analysis->log_evidence);
+        text_printf(out, "Log marginal likelihood: %.3f\n", analysis->log_evidence);
     if (!uses_all_draws(analysis))
-        print_subset(analysis, out);
+        write_subset(analysis, out);
     if (has_excused_rhat(summary))
-        fputs("Short chains have R-hat above 1.01 even once converged, so the warnings go by "
-              "nested R-hat.\n",
-              out);
+        text_printf(out,
+                    "Short chains have R-hat above 1.01 even once converged, so the warnings go by "
+                    "nested R-hat.\n");
 }
 
-bool print_table(Arena *arena, const Summary *summary, FILE *out, Error *err) {
-    Sheet sheet = summary->sheet;
-    sheet.columns = has_superchains(summary->analysis->shape) ? COLUMNS : COLUMN_NESTED_RHAT;
-    TRY(sheet_print_table(arena, &sheet, cell_text, out, err));
-    print_footer(summary, out);
-    return true;
+void describe_draws(Digest *digest) {
+    digest->cell_text = cell_text;
+    digest->table_columns = has_superchains(digest->analysis->shape) ? COLUMNS : COLUMN_NESTED_RHAT;
+    write_footer(digest, &digest->footer);
 }

@@ -6,8 +6,7 @@
 #include "base/numbers.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "report/kinds.h"
-#include "report/sheet.h"
+#include "report/digest.h"
 
 // Any quantiles follow these.
 enum { MEAN, STANDARD_ERROR, SD, MINIMUM, MAXIMUM, NON_FINITE, FIGURES };
@@ -26,7 +25,7 @@ typedef struct {
     uint64_t trials, antithetic, target_met;
     double target_error;       // NaN without one
     const char *target_fields; // separated by spaces
-    StringList warnings;
+    Digest *digest;
 } TrialSummary;
 
 // Fills `width` columns from a group that has that many values for each number.
@@ -139,10 +138,6 @@ static bool find_trouble(const TrialSummary *self,
                                                       trouble->rows, count - 1));
 }
 
-static bool add_warning(TrialSummary *self, const char *warning, Error *err) {
-    return warning && LIST_PUSH(self->arena, &self->warnings, warning, err);
-}
-
 // Of the target's rows: the one with the largest error, and the first with none above 0.
 static void find_laggards(const TrialSummary *self, const Row **worst, const Row **errorless) {
     const Row *row = self->sheet.rows;
@@ -179,7 +174,7 @@ static bool warn_of_missed_target(TrialSummary *self, Error *err) {
                     errorless->name,
                     self->antithetic && errorless->values[SD] > 0 ? " through antithetic pairing"
                                                                   : "");
-    return add_warning(self, text_finish(&text, err), err);
+    return digest_warn(self->digest, text_finish(&text, err), err);
 }
 
 static bool find_warnings(TrialSummary *self, Error *err) {
@@ -187,8 +182,8 @@ static bool find_warnings(TrialSummary *self, Error *err) {
     Trouble trouble;
     TRY(find_trouble(self, non_finite_trials, &trouble, err));
     if (trouble.size > 0)
-        TRY(add_warning(
-            self,
+        TRY(digest_warn(
+            self->digest,
             arena_printf(arena, err,
                          "%s is NaN or infinite in %.0f of %" PRIu64
                          " trials%s. The estimates leave those out, which may bias them",
@@ -197,8 +192,8 @@ static bool find_warnings(TrialSummary *self, Error *err) {
             err));
     TRY(find_trouble(self, excessive_share, &trouble, err));
     if (trouble.size > 0)
-        TRY(add_warning(
-            self,
+        TRY(digest_warn(
+            self->digest,
             arena_printf(
                 arena, err,
                 "one trial makes %.0f%% of the variance of %s, so its standard error is "
@@ -239,15 +234,12 @@ static ShortText cell_text(const Row *row, size_t column) {
     return text;
 }
 
-static bool print_for_people(const TrialSummary *self, size_t all_rows, FILE *out, Error *err) {
-    TRY(sheet_print_table(self->arena, &self->sheet, cell_text, out, err));
-    print_rows_left_out(all_rows - self->sheet.row_count, out);
-    fprintf(out, "\n%" PRIu64 " trial%s%s", self->trials, plural(self->trials),
-            self->antithetic ? " in antithetic pairs" : "");
+static void write_footer(const TrialSummary *self, Text *out) {
+    text_printf(out, "%" PRIu64 " trial%s%s", self->trials, plural(self->trials),
+                self->antithetic ? " in antithetic pairs" : "");
     if (self->target_met)
-        fprintf(out, ", which met the target error of %g", self->target_error);
-    fputs(".\n", out);
-    return true;
+        text_printf(out, ", which met the target error of %g", self->target_error);
+    text_printf(out, ".\n");
 }
 
 static json_t *run_json(const TrialSummary *self) {
@@ -258,16 +250,15 @@ static json_t *run_json(const TrialSummary *self) {
                      has_target ? json_boolean(self->target_met) : json_null());
 }
 
-bool summarise_trial(Arena *arena, Reader *reader, SummaryOptions options, FILE *out, Error *err) {
-    TrialSummary self = {.arena = arena, .reader = reader, .target_error = NAN};
+bool digest_trial(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
+    TrialSummary self = {.arena = arena, .reader = reader, .target_error = NAN, .digest = digest};
     TRY(read_result(&self, err) && find_warnings(&self, err));
-    size_t all_rows = self.sheet.row_count;
-    TRY(shorten(&self, options.max_rows, err));
-    if (options.format == SUMMARY_TABLE)
-        TRY(print_for_people(&self, all_rows, out, err));
-    else if (options.format == SUMMARY_CSV)
-        sheet_print_csv(&self.sheet, out);
-    else
-        TRY(sheet_print_json(&self.sheet, run_json(&self), &self.warnings, out, err));
-    return summary_finish(&self.warnings, out, err);
+    digest->all_rows = self.sheet.row_count;
+    TRY(shorten(&self, max_rows, err));
+    digest->sheet = self.sheet;
+    digest->table_columns = self.sheet.columns;
+    digest->cell_text = cell_text;
+    write_footer(&self, &digest->footer);
+    digest->head = run_json(&self);
+    return true;
 }

@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/kinds.h"
-#include "report/sheet.h"
+#include "report/digest.h"
 #include "stats/spread.h"
 
 enum { COLUMNS = 4, SHORT_TABLE_ROWS = 11, STRETCH_VALUES = 1 << 16 };
@@ -16,7 +15,6 @@ typedef struct {
     double fitness, test_fitness, test_error;
     StoredArray scores; // (genome, trial) or (generation, genome)
     Sheet sheet;
-    StringList warnings;
 } WorldSummary;
 
 static bool read_score(const StoredArrayList *best, const char *name, double *score, Error *err) {
@@ -114,7 +112,8 @@ static bool make_sheet(Arena *arena, size_t max_rows, WorldSummary *summary, Err
     return NEW(arena, summary->sheet.rows, rows, err) && fill_rows(arena, summary, err);
 }
 
-static bool warn_of_champion(Arena *arena, WorldSummary *summary, Error *err) {
+static bool warn_of_champion(Arena *arena, const WorldSummary *summary, Digest *digest,
+                             Error *err) {
     bool was_chosen = isfinite(summary->fitness), was_tested = isfinite(summary->test_fitness);
     if (!summary->evolved || (was_chosen && was_tested))
         return true;
@@ -123,10 +122,10 @@ static bool warn_of_champion(Arena *arena, WorldSummary *summary, Error *err) {
         was_chosen   ? "the unseen trials"
         : was_tested ? "the trials that chose it"
                      : "the trials that chose it or on the unseen ones");
-    return warning && LIST_PUSH(arena, &summary->warnings, warning, err);
+    return digest_warn(digest, warning, err);
 }
 
-static bool warn_of_trials(Arena *arena, WorldSummary *summary, Error *err) {
+static bool warn_of_trials(Arena *arena, const WorldSummary *summary, Digest *digest, Error *err) {
     if (summary->non_finite == 0)
         return true;
     const char *warning = arena_printf(
@@ -134,7 +133,7 @@ static bool warn_of_trials(Arena *arena, WorldSummary *summary, Error *err) {
         "fitness was not finite in %" PRIu64 " of %" PRIu64 " trials, and those genomes ranked "
         "last. Look for a division by zero or an unstable step; [world] record shows a trial",
         summary->non_finite, summary->scored_trials);
-    return warning && LIST_PUSH(arena, &summary->warnings, warning, err);
+    return digest_warn(digest, warning, err);
 }
 
 static ShortText cell_text(const Row *row, size_t column) {
@@ -143,24 +142,23 @@ static ShortText cell_text(const Row *row, size_t column) {
     return text;
 }
 
-static void print_footer(const WorldSummary *summary, FILE *out) {
+static void write_footer(const WorldSummary *summary, Text *out) {
     size_t rows = summary->scores.leading[0], width = summary->scores.field.count;
-    print_rows_left_out(rows - summary->sheet.row_count, out);
     if (!summary->evolved) {
-        fprintf(out, "\n%zu genome%s, %zu trial%s each.\n", rows, plural(rows), width,
-                plural(width));
-        fprintf(out, "Best: genome %" PRIu64 ", with fitness %.6g\n", summary->best_genome,
-                summary->fitness);
+        text_printf(out, "%zu genome%s, %zu trial%s each.\n", rows, plural(rows), width,
+                    plural(width));
+        text_printf(out, "Best: genome %" PRIu64 ", with fitness %.6g\n", summary->best_genome,
+                    summary->fitness);
         return;
     }
-    fprintf(out, "\n%zu generation%s of %s: %zu genomes, %" PRIu64 " trial%s each.\n", rows,
-            plural(rows), summary->optimizer, width, summary->trials, plural(summary->trials));
-    fprintf(out, "Champion's fitness on the trials that chose it: %.6g\n", summary->fitness);
-    fprintf(out, "Champion's fitness on %" PRIu64 " unseen trial%s: %.6g", summary->test_trials,
-            plural(summary->test_trials), summary->test_fitness);
+    text_printf(out, "%zu generation%s of %s: %zu genomes, %" PRIu64 " trial%s each.\n", rows,
+                plural(rows), summary->optimizer, width, summary->trials, plural(summary->trials));
+    text_printf(out, "Champion's fitness on the trials that chose it: %.6g\n", summary->fitness);
+    text_printf(out, "Champion's fitness on %" PRIu64 " unseen trial%s: %.6g", summary->test_trials,
+                plural(summary->test_trials), summary->test_fitness);
     if (isfinite(summary->test_error))
-        fprintf(out, " (standard error %.2g)", summary->test_error);
-    fputc('\n', out);
+        text_printf(out, " (standard error %.2g)", summary->test_error);
+    text_printf(out, "\n");
 }
 
 static json_t *number_json(double number) {
@@ -185,18 +183,16 @@ static json_t *head_json(const WorldSummary *summary) {
                      number_json(summary->test_error));
 }
 
-bool summarise_world(Arena *arena, Reader *reader, SummaryOptions options, FILE *out, Error *err) {
+bool digest_world(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
     WorldSummary summary = {0};
     TRY(read_run(reader, &summary, err));
-    TRY(make_sheet(arena, options.max_rows, &summary, err));
-    TRY(warn_of_trials(arena, &summary, err) && warn_of_champion(arena, &summary, err));
-    if (options.format == SUMMARY_TABLE) {
-        TRY(sheet_print_table(arena, &summary.sheet, cell_text, out, err));
-        print_footer(&summary, out);
-    } else if (options.format == SUMMARY_CSV) {
-        sheet_print_csv(&summary.sheet, out);
-    } else {
-        TRY(sheet_print_json(&summary.sheet, head_json(&summary), &summary.warnings, out, err));
-    }
-    return summary_finish(&summary.warnings, out, err);
+    TRY(make_sheet(arena, max_rows, &summary, err));
+    digest->sheet = summary.sheet;
+    digest->all_rows = summary.scores.leading[0];
+    digest->table_columns = COLUMNS;
+    digest->cell_text = cell_text;
+    write_footer(&summary, &digest->footer);
+    digest->head = head_json(&summary);
+    return warn_of_trials(arena, &summary, digest, err) &&
+           warn_of_champion(arena, &summary, digest, err);
 }

@@ -287,22 +287,31 @@ bool reader_read_all(const StoredArray *stored, double **values, Error *err) {
                                                    H5S_ALL, H5P_DEFAULT, *values)));
 }
 
-static bool read_stretch(Handles *handles, hid_t dataset, size_t first, size_t count,
-                         double *values) {
+static bool read_within(Handles *handles, hid_t dataset, const size_t *position, int axis,
+                        size_t count, double *values) {
     hid_t memory, file;
-    hsize_t start[H5S_MAX_RANK] = {first}, shape[H5S_MAX_RANK];
+    hsize_t start[H5S_MAX_RANK] = {0}, shape[H5S_MAX_RANK];
     TRY(hold(handles, &file, H5Dget_space(dataset)));
     int rank = H5Sget_simple_extent_dims(file, shape, NULL);
-    shape[0] = count;
+    for (int k = 0; k <= axis; k++) {
+        start[k] = position[k];
+        shape[k] = k == axis ? count : 1;
+    }
     TRY(checked(handles, rank) && hold_space(handles, rank, shape, &memory));
     TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
     return checked(handles, H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, file, H5P_DEFAULT, values));
 }
 
+bool reader_read_within(const StoredArray *stored, const size_t *position, int axis, size_t count,
+                        double *values, Error *err) {
+    Handles handles = handles_for_reading(stored->reader->path, err);
+    return handles_close(&handles,
+                         read_within(&handles, stored->dataset, position, axis, count, values));
+}
+
 bool reader_read_stretch(const StoredArray *stored, size_t first, size_t count, double *values,
                          Error *err) {
-    Handles handles = handles_for_reading(stored->reader->path, err);
-    return handles_close(&handles, read_stretch(&handles, stored->dataset, first, count, values));
+    return reader_read_within(stored, &first, 0, count, values, err);
 }
 
 bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list, Error *err) {

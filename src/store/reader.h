@@ -67,3 +67,7 @@ MUST_USE bool reader_read_all(const StoredArray *stored, double **values, Error 
 // Reads `count` positions of the dataset's first axis, from `first` on.
 MUST_USE bool reader_read_stretch(const StoredArray *stored, size_t first, size_t count,
                                   double *values, Error *err);
+
+// Likewise along a later axis, from position[axis] on. The axes before it stay at `position`.
+MUST_USE bool reader_read_within(const StoredArray *stored, const size_t *position, int axis,
+                                 size_t count, double *values, Error *err);

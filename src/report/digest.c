@@ -1,0 +1,35 @@
+#include "report/digest.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+static const struct {
+    const char *name;
+    Digester *digest;
+} kinds[] = {
+    {"posterior", digest_posterior},
+    {"world", digest_world},
+    {"trial", digest_trial},
+    {"chain", digest_chain},
+};
+
+bool digest_result(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
+    *digest = (Digest){.kind = "posterior", .footer.arena = arena};
+    TRY(reader_get_text(reader, "kind", &digest->kind, err));
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        if (strcmp(kinds[i].name, digest->kind) == 0)
+            return kinds[i].digest(arena, reader, max_rows, digest, err) &&
+                   text_finish(&digest->footer, err);
+    return refuse(err, (Origin){0}, "the result's kind is '%.60s', which needs a newer simrun",
+                  digest->kind);
+}
+
+void digest_close(Digest *digest) {
+    json_decref(digest->head);
+    digest->head = NULL;
+}
+
+bool digest_warn(Digest *digest, const char *warning, Error *err) {
+    return warning && LIST_PUSH(digest->footer.arena, &digest->warnings, warning, err);
+}

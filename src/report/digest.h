@@ -1,0 +1,29 @@
+// What a result comes to, in the terms that all kinds share. The summary and the page both show it.
+#pragma once
+
+#include "report/analysis.h"
+#include "report/sheet.h"
+
+typedef struct {
+    const char *kind;
+    Sheet sheet;
+    size_t all_rows;      // the sheet's, and those that it leaves out
+    size_t table_columns; // the first so many are worth showing to people
+    CellText *cell_text;
+    Text footer; // whole lines, to follow the table
+    StringList warnings;
+    json_t *head;             // the JSON summary's first members; NULL if building it failed
+    const Analysis *analysis; // of the kinds that have draws
+} Digest;
+
+// With more rows than `max_rows` (unless 0), some are left out. Call digest_close even on failure.
+MUST_USE bool digest_result(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
+                            Error *err);
+void digest_close(Digest *digest);
+
+typedef bool Digester(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err);
+
+Digester digest_posterior, digest_world, digest_trial, digest_chain;
+
+// `warning` is NULL, with `err` set, if writing it failed.
+MUST_USE bool digest_warn(Digest *digest, const char *warning, Error *err);
