@@ -62,7 +62,7 @@ static void write_footer(const Digest *digest, Text *out) {
         text_printf(out, "Log marginal likelihood: %.3f\n", analysis->log_evidence);
     if (!uses_all_draws(analysis))
         write_subset(analysis, out);
-    if (has_excused_rhat(summary))
+    if (has_excused_rhat(digest))
         text_printf(out,
                     "Short chains have R-hat above 1.01 even once converged, so the warnings go by "
                     "nested R-hat.\n");
