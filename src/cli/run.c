@@ -28,33 +28,66 @@ static bool close_and_summarise(Job *job, Error *err) {
     return printed;
 }
 
-static bool announce(Arena *arena, const Config *config, Error *err) {
-    const char *settings = task_settings_text(arena, config, " = ", "; ", err);
+// The tasks that one process runs.
+typedef struct {
+    const Sweep *sweep;
+    bool overwrite;
+    DeviceCache *cache; // NULL for a single task
+    size_t ran, failed, first_failed;
+} Series;
+
+static bool run_in_arena(Arena *arena, Series *series, size_t task, Error *err) {
+    Job job = {.arena = arena, .device_cache = series->cache, .started = clock_seconds()};
+    TRY(sweep_task(arena, series->sweep, task, &job.config, err));
+    const char *settings = task_settings_text(arena, &job.config, " = ", "; ", err);
     TRY(settings);
     if (*settings)
-        log_fact("Task %zu: %s", config->task.number, settings);
-    return true;
-}
-
-static bool run_task(Job *job, const Arguments *arguments, Error *err) {
-    TRY(announce(job->arena, &job->config, err));
-    if (!run_job(job, arguments->flags & FLAG_OVERWRITE, err)) {
-        job_close(job);
+        log_fact("Task %zu: %s", task, settings);
+    if (!run_job(&job, series->overwrite, err)) {
+        job_close(&job);
         return false;
     }
-    log_note("Wrote %s", job->config.output.file);
-    return close_and_summarise(job, err);
+    series->ran++;
+    log_note("Wrote %s", job.config.output.file);
+    if (series->cache)
+        printf("%s%s: %s\n", series->ran > 1 ? "\n" : "", job.config.output.file, settings);
+    return close_and_summarise(&job, err);
 }
 
-static bool run_tasks(const Tasks *tasks, const Arguments *arguments, Error *err) {
-    bool ok = true;
-    for (size_t task = tasks->first; ok && task < tasks->end; task++) {
-        Arena arena = {0};
-        Job job = {.arena = &arena, .started = clock_seconds()};
-        ok = sweep_task(&arena, &tasks->sweep, task, &job.config, err) &&
-             run_task(&job, arguments, err);
-        arena_free(&arena);
+static bool run_task(Series *series, size_t task, Error *err) {
+    Arena arena = {0};
+    bool ok = run_in_arena(&arena, series, task, err);
+    arena_free(&arena);
+    return ok;
+}
+
+// A run that fails leaves the others to go on. Bad input, or a stop, ends them all.
+static bool run_all(Series *series, Error *err) {
+    size_t tasks = series->sweep->tasks;
+    for (size_t task = 0; task < tasks; task++) {
+        if (run_task(series, task, err))
+            continue;
+        TRY(err->status == STATUS_FAILED && !ferror(stdout));
+        log_fact("simrun: %s", err->message);
+        device_cache_clear(series->cache); // a kernel's fault can leave its context unusable
+        if (series->failed++ == 0)
+            series->first_failed = task;
     }
+    log_note("Tasks: %zu run, %zu finished earlier, %zu failed. Programs compiled: %zu.",
+             series->ran, tasks - series->ran - series->failed, series->failed,
+             device_cache_builds(series->cache));
+    return series->failed == 0 ||
+           fail(err, "%zu of %zu tasks failed; --task %zu runs the first of them again",
+                series->failed, tasks, series->first_failed);
+}
+
+static bool run_tasks(Arena *arena, const Tasks *tasks, bool overwrite, Error *err) {
+    Series series = {.sweep = &tasks->sweep, .overwrite = overwrite};
+    if (tasks->end - tasks->first == 1)
+        return run_task(&series, tasks->first, err);
+    TRY(device_cache_new(arena, &series.cache, err));
+    bool ok = run_all(&series, err);
+    device_cache_clear(series.cache);
     return ok;
 }
 
@@ -65,6 +98,7 @@ bool command_run(Arena *arena, const Arguments *arguments, Error *err) {
         printf("%zu\n", tasks.sweep.tasks);
         return true;
     }
-    return arguments->flags & FLAG_LIST_TASKS ? tasks_list(&tasks, stdout, err)
-                                              : run_tasks(&tasks, arguments, err);
+    return arguments->flags & FLAG_LIST_TASKS
+               ? tasks_list(&tasks, stdout, err)
+               : run_tasks(arena, &tasks, arguments->flags & FLAG_OVERWRITE, err);
 }

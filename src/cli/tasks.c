@@ -45,7 +45,8 @@ bool tasks_list(const Tasks *tasks, FILE *out, Error *err) {
     return ok;
 }
 
-bool blame_task(Arena *arena, const Config *config, Error *err) {
+// Always false.
+static bool blame_task(Arena *arena, const Config *config, Error *err) {
     Error ignored;
     const char *settings = task_settings_text(arena, config, " = ", "; ", &ignored);
     if (settings && *settings)

@@ -18,6 +18,3 @@ MUST_USE bool tasks_list(const Tasks *tasks, FILE *out, Error *err);
 // so that a mistake in one of them shows before the sweep starts.
 MUST_USE bool tasks_config_to_check(Arena *arena, const Arguments *arguments, Config *config,
                                     Error *err);
-
-// Adds the task, if it is one of a sweep, to the error's message. Always false.
-bool blame_task(Arena *arena, const Config *config, Error *err);

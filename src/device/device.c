@@ -2,25 +2,23 @@
 
 #include <math.h>
 
-#include "base/log.h"
 #include "device/opencl.h"
 
-bool device_open(Arena *arena, const DeviceInfo *info, Device **opened, Error *err) {
-    TRY(NEW(arena, *opened, 1, err));
-    Device *device = *opened;
-    *device = (Device){.arena = arena, .info = info};
+static bool make_context(Device *device, Error *err) {
     cl_int code;
-    device->context = clCreateContext(NULL, 1, &info->id, NULL, NULL, &code);
-    TRY(opencl_ok(code, "opening the device", err));
-    device->queue = clCreateCommandQueue(device->context, info->id, 0, &code);
-    return opencl_ok(code, "making the device's queue", err);
+    device->context = clCreateContext(NULL, 1, &device->info->id, NULL, NULL, &code);
+    return opencl_ok(code, "opening the device", err) && cache_keep_context(device, err);
 }
 
-// Results are safe by now, so a failure here is worth a warning and no more.
-static void released(cl_int code) {
-    Error err;
-    if (!opencl_ok(code, "closing the device", &err))
-        log_warning((Origin){0}, "%s", err.message);
+bool device_open(Arena *arena, const DeviceInfo *info, DeviceCache *cache, Device **opened,
+                 Error *err) {
+    TRY(NEW(arena, *opened, 1, err));
+    Device *device = *opened;
+    *device = (Device){.arena = arena, .info = info, .cache = cache};
+    TRY(cache_find_context(device, err) && (device->context || make_context(device, err)));
+    cl_int code;
+    device->queue = clCreateCommandQueue(device->context, info->id, 0, &code);
+    return opencl_ok(code, "making the device's queue", err);
 }
 
 void device_close(Device *device) {
@@ -31,22 +29,22 @@ void device_close(Device *device) {
     for (size_t i = 0; i < device->buffers.count; i++) {
         Buffer *buffer = device->buffers.items[i];
         if (buffer->mapped && works) {
-            released(clEnqueueUnmapMemObject(device->queue, buffer->memory, buffer->mapped, 0, NULL,
-                                             NULL));
-            released(clFinish(device->queue));
+            opencl_released(clEnqueueUnmapMemObject(device->queue, buffer->memory, buffer->mapped,
+                                                    0, NULL, NULL));
+            opencl_released(clFinish(device->queue));
         }
         if (buffer->memory)
-            released(clReleaseMemObject(buffer->memory));
+            opencl_released(clReleaseMemObject(buffer->memory));
     }
     for (size_t i = 0; i < device->kernels.count; i++)
         if (device->kernels.items[i]->handle)
-            released(clReleaseKernel(device->kernels.items[i]->handle));
+            opencl_released(clReleaseKernel(device->kernels.items[i]->handle));
     for (size_t i = 0; i < device->programs.count; i++)
         if (device->programs.items[i]->handle)
-            released(clReleaseProgram(device->programs.items[i]->handle));
+            opencl_released(clReleaseProgram(device->programs.items[i]->handle));
     if (device->queue)
-        released(clReleaseCommandQueue(device->queue));
-    released(clReleaseContext(device->context));
+        opencl_released(clReleaseCommandQueue(device->queue));
+    opencl_released(clReleaseContext(device->context));
     device->context = NULL;
 }
 

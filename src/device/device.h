@@ -1,13 +1,15 @@
 // An open device and its memory. Work runs in the order that it was given.
 #pragma once
 
+#include "device/cache.h"
 #include "device/catalog.h"
 
 typedef struct Device Device;
 typedef struct Buffer Buffer;
 
-// The caller closes the device even if this fails.
-MUST_USE bool device_open(Arena *arena, const DeviceInfo *info, Device **device, Error *err);
+// The caller closes the device even if this fails. `cache` may be NULL.
+MUST_USE bool device_open(Arena *arena, const DeviceInfo *info, DeviceCache *cache, Device **device,
+                          Error *err);
 
 // Releases every buffer, program and kernel too. Accepts NULL.
 void device_close(Device *device);

@@ -1,4 +1,5 @@
 libsimrun_a_SOURCES += \
+    src/device/cache.c src/device/cache.h \
     src/device/catalog.c src/device/catalog.h \
     src/device/compiler_log.c src/device/compiler_log.h \
     src/device/device.c src/device/device.h \

@@ -1,5 +1,7 @@
 #include "device/opencl.h"
 
+#include "base/log.h"
+
 static const char *meaning(cl_int code) {
     switch (code) {
     case CL_DEVICE_NOT_AVAILABLE:
@@ -22,4 +24,10 @@ static const char *meaning(cl_int code) {
 bool opencl_ok(cl_int code, const char *doing, Error *err) {
     return code == CL_SUCCESS ||
            fail(err, "OpenCL failed while %s (error %d): %s", doing, code, meaning(code));
+}
+
+void opencl_released(cl_int code) {
+    Error err;
+    if (!opencl_ok(code, "closing the device", &err))
+        log_warning((Origin){0}, "%s", err.message);
 }

@@ -3,18 +3,19 @@
 
 #include <CL/cl.h>
 
-#include "device/device.h"
+#include "device/program.h"
 
 // A device owns all that is made on it, and releases it when it closes.
 struct Device {
     Arena *arena;
     const DeviceInfo *info;
+    DeviceCache *cache; // or NULL
     cl_context context;
     cl_command_queue queue;
     size_t bytes_taken;
     LIST(Buffer *) buffers;
-    LIST(struct Program *) programs;
-    LIST(struct Kernel *) kernels;
+    LIST(Program *) programs;
+    LIST(Kernel *) kernels;
 };
 
 struct Buffer {
@@ -37,3 +38,14 @@ struct Kernel {
 
 // `doing` completes "OpenCL failed while ...".
 MUST_USE bool opencl_ok(cl_int code, const char *doing, Error *err);
+
+// Results are safe by the time that anything is released, so a failure is only worth a warning.
+void opencl_released(cl_int code);
+
+// These do nothing on a device without a cache. What is not found stays NULL.
+MUST_USE bool cache_find_context(Device *device, Error *err);
+MUST_USE bool cache_keep_context(const Device *device, Error *err);
+MUST_USE bool cache_find_program(Program *program, const char *text, const char *options,
+                                 Error *err);
+MUST_USE bool cache_keep_program(const Program *program, const char *text, const char *options,
+                                 Error *err);

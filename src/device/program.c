@@ -56,11 +56,14 @@ bool program_build(Device *device, const Source *source, const char *options, Pr
     TRY(LIST_PUSH(device->arena, &device->programs, program, err));
     cl_int code;
     program->device = device;
+    TRY(cache_find_program(program, text, options, err));
+    if (program->handle)
+        return true;
     program->handle = clCreateProgramWithSource(device->context, 1, &text, NULL, &code);
     TRY(opencl_ok(code, "loading the source", err));
     TRY(compile_silently(program, options, &code, err));
     if (code != CL_BUILD_PROGRAM_FAILURE)
-        return opencl_ok(code, "compiling", err);
+        return opencl_ok(code, "compiling", err) && cache_keep_program(program, text, options, err);
     char *log;
     TRY(read_log(program, &log, err));
     return compiler_log_refuse(device->arena, log, source, err);

@@ -70,7 +70,8 @@ static bool run_tests(Arena *arena, const DeviceInfo *info, Device *device, Erro
 
 bool device_self_test(Arena *arena, const DeviceInfo *info, Error *err) {
     Device *device = NULL;
-    bool passed = device_open(arena, info, &device, err) && run_tests(arena, info, device, err);
+    bool passed =
+        device_open(arena, info, NULL, &device, err) && run_tests(arena, info, device, err);
     device_close(device);
     return passed;
 }

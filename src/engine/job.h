@@ -13,6 +13,7 @@ typedef struct {
     void *data; // the bound Data struct
 
     const DeviceInfo *device_info;
+    DeviceCache *device_cache; // shared by the tasks of a sweep, or NULL
     Device *device;
     Buffer *data_buffer;
     const char *build_options;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/numbers.h"
+#include "config/sweep.h"
 #include "data/data.h"
 #include "engine/chain/chain.h"
 #include "engine/local_arrays.h"
@@ -18,6 +19,14 @@ static bool (*const kinds[])(Job *job, Error *err) = {
     [KIND_CHAIN] = chain_run,
 };
 
+static bool write_task(Job *job, Error *err) {
+    if (job->config.task.settings.count == 0)
+        return true;
+    const char *settings = task_settings_text(job->arena, &job->config, "\t", "\n", err);
+    return settings && result_set_text(job->result, "sweep", settings, err) &&
+           result_set_count(job->result, "task", job->config.task.number, err);
+}
+
 static bool write_provenance(Job *job, Error *err) {
     const DeviceInfo *info = job->device_info;
     const char *kind = kind_rules(job->model.kind)->name;
@@ -32,7 +41,7 @@ static bool write_provenance(Job *job, Error *err) {
     };
     for (size_t i = 0; i < LENGTH(texts); i++)
         TRY(texts[i][1] && result_set_text(job->result, texts[i][0], texts[i][1], err));
-    TRY(result_set_count(job->result, "seed", job->config.run.seed, err));
+    TRY(result_set_count(job->result, "seed", job->config.run.seed, err) && write_task(job, err));
 
     const struct {
         const char *name;
