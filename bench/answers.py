@@ -97,15 +97,44 @@ def importance_sample(
     return answer
 
 
-@cache
-def logistic() -> dict[str, Answer]:
-    """Importance sampling around the mode, which Newton's method finds, then around the mean."""
-    design, y = logistic_data()
+def generated_logistic_data(rows: int) -> tuple[Array, Array]:
+    """Like the example's, and exact in single precision."""
+    rng = np.random.default_rng(1)
+    beta = rng.normal(0, 0.5, 25)
+    design = rng.standard_normal((rows, len(beta)), np.float32)
+    design[:, 0] = 1
+    return design, rng.binomial(1, 1 / (1 + np.exp(-design @ beta)))
+
+
+def logistic_mode(design: Array, y: Array) -> tuple[Array, Array]:
+    """By Newton's method, with the inverse of the curvature there."""
     mode = np.zeros(design.shape[1])
-    for _ in range(20):
+    for _ in range(10):
         p = 1 / (1 + np.exp(-design @ mode))
         covariance = np.linalg.inv(design.T * (p * (1 - p)) @ design + np.eye(len(mode)))
         mode += covariance @ (design.T @ (y - p) - mode)
+    return mode, covariance
+
+
+def logistic_by_laplace(design: Array, y: Array) -> Answer:
+    """The mean has the first correction for skew. What is left is of order 1 / rows, in sds."""
+    mode, covariance = logistic_mode(design, y)
+    p = 1 / (1 + np.exp(-design @ mode))
+    skew = p * (1 - p) * (1 - 2 * p) * np.sum(design @ covariance * design, axis=1)
+    return Answer(mode - covariance @ (design.T @ skew) / 2, np.sqrt(np.diag(covariance)))
+
+
+@cache
+def generated_logistic(rows: int) -> dict[str, Answer]:
+    design, y = generated_logistic_data(rows)
+    return {"beta": logistic_by_laplace(design.astype(float), y)}
+
+
+@cache
+def logistic() -> dict[str, Answer]:
+    """Importance sampling around the mode, then around the mean."""
+    design, y = logistic_data()
+    mode, covariance = logistic_mode(design, y)
 
     def log_density(beta: Array) -> Array:
         log_odds = beta @ design.T

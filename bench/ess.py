@@ -3,11 +3,11 @@
 Both sides of a comparison are judged by this one estimator, not each by its own.
 """
 
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from answers import Array
+from harness import Run
 from scipy import fft, special, stats
 
 
@@ -31,11 +31,12 @@ def bulk_ess(draws: Array) -> float:
     return float(z.size / max(time, 1 / np.log10(z.size)))
 
 
-def smallest_bulk_ess(draws: Mapping[str, Array]) -> float:
+def smallest_bulk_ess(run: Run) -> float:
+    """Of all the run's chains, from those that were read."""
     scalars = [
         scalar
-        for field in draws.values()
+        for field in run.draws.values()
         for scalar in np.moveaxis(field.reshape(*field.shape[:2], -1), 2, 0)
     ]
     with ThreadPoolExecutor() as pool:
-        return min(pool.map(bulk_ess, scalars))
+        return min(pool.map(bulk_ess, scalars)) * run.chains / len(scalars[0])

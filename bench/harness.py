@@ -1,23 +1,29 @@
-"""Runs simrun and its peers, each in a process of its own, and prints their figures."""
+"""Runs simrun and its peers, each in a process of its own, and reads their results."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import ceil
 from pathlib import Path
-from statistics import median
 from typing import Any, TypeVar
 
 import h5py
 import numpy as np
 from answers import Answer, Array, worst_error
+from table import AtLeast, Figure, Peer
 
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE_SECONDS = 30  # no repeat starts after this long
 # Millions of draws would show any fixed-length warm-up's last trace. In standard deviations.
 NEGLIGIBLE_ERROR = 0.02
+# Beyond this, only evenly spaced chains are read, to keep checking cheaper than running.
+MOST_DRAWS_READ = 2**20
+FEWEST_CHAINS_READ = 64
 
 ANSWER_GROUPS = ("mean", "standard_error", "best", "evaluation", "evolution")
 
@@ -28,10 +34,28 @@ class BenchError(Exception):
     """A run failed, or gave a wrong answer."""
 
 
+class SkippedError(Exception):
+    """A benchmark cannot run here."""
+
+
+class NoFigureError(BenchError):
+    """A run was skipped or ran out of time. The message is short enough for the table."""
+
+
 @dataclass
-class Run:
-    seconds: float  # of the whole process
+class Cost:
+    """Of a whole process."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int  # of host memory
+
+
+@dataclass
+class Run(Cost):
+    file_bytes: int
     attributes: dict[str, Any]
+    chains: int  # in the file, of which `draws` may hold only some
     draws: dict[str, Array]  # (chain, draw, ...)
     datasets: dict[str, Array]  # of the ANSWER_GROUPS, by path
 
@@ -40,34 +64,86 @@ class Run:
         return str(self.attributes["device"])
 
     @property
+    def short_device(self) -> str:
+        name = self.device
+        gpu = re.search(r"NVIDIA ([A-Z]+\d+)\b", name)
+        return gpu[1] if gpu else "PoCL" if name.startswith(("pthread-", "cpu-")) else name
+
+    @property
+    def software(self) -> str:
+        return str(self.attributes.get("software", "simrun"))
+
+    def rate(self, count: str) -> float:
+        """Of the attribute `count`, per second of sampling."""
+        return float(self.attributes[count] / self.attributes["seconds_sampling"])
+
+    @property
     def gradient_rate(self) -> float:
-        return float(self.attributes["sampling_gradients"] / self.attributes["seconds_sampling"])
+        return self.rate("sampling_gradients")
 
 
-@dataclass
+@dataclass(eq=False)
 class Bench:
     binary: Path
     scratch: Path
     cpu: bool
     repeats: int
     settings: list[str]
+    peer_seconds: float = 0  # allowed for each process of a peer, or 0 for no limit
+    skipped: list[str] = field(default_factory=list)  # peers' modules, or "all"
+    device: str = ""  # of simrun's last run
 
-    def simrun(self, config: str, settings: Sequence[str], cache: str = "cache") -> Run:
-        """The drivers keep their builds in the folder `cache`, so a new name is a cold start."""
+    def simrun(
+        self,
+        config: str | Path,
+        settings: Sequence[str],
+        cache: str = "cache",
+        launcher: Sequence[str] = (),
+    ) -> Run:
+        """The drivers keep their builds in the folder `cache`, so a new name is a cold start.
+
+        A `launcher` stands in place of the program, as `mpirun -n 2 simrun-mpi` does.
+        """
         result, folder = self.scratch / "simrun.h5", self.scratch / cache
         folder.mkdir(exist_ok=True)
-        command = [str(self.binary), str(ROOT / "configs" / config), *settings, *self.settings]
-        command += ["-o", str(result), "--overwrite", "-q"]
-        seconds = timed(command, {"CUDA_CACHE_PATH": str(folder), "POCL_CACHE_DIR": str(folder)})
-        return take_run(result, seconds)
+        command = [*(launcher or [str(self.binary)]), str(ROOT / "configs" / config)]
+        command += [*settings, *self.settings, "-o", str(result), "--overwrite", "-q"]
+        cost = metered(command, {"CUDA_CACHE_PATH": str(folder), "POCL_CACHE_DIR": str(folder)})
+        run = take_run(result, cost)
+        self.device = run.device
+        return run
 
     def peer(self, module: str, arguments: Sequence[object]) -> list[Run]:
         """A peer writes a file for each run that it times, laid out like simrun's."""
+        if module in self.skipped or "all" in self.skipped:
+            raise NoFigureError("not run")
+        for stale in self.scratch.glob("peer-*.h5"):
+            stale.unlink()
         command = [sys.executable, "-m", f"peers.{module}", str(self.scratch), *map(str, arguments)]
         platform = "cpu" if self.cpu else "cuda"  # naming it makes a missing GPU an error
         modules = os.pathsep.join([str(ROOT / "bench"), *sys.path])
-        seconds = timed(command, {"JAX_PLATFORMS": platform, "PYTHONPATH": modules})
-        return [take_run(path, seconds) for path in sorted(self.scratch.glob("peer-*.h5"))]
+        environment = {"JAX_PLATFORMS": platform, "PYTHONPATH": modules}
+        cost = metered(command, environment, self.peer_seconds)
+        runs = [take_run(path, cost) for path in sorted(self.scratch.glob("peer-*.h5"))]
+        if not self.cpu and runs[0].device not in self.device:
+            raise BenchError(
+                f"simrun ran on {self.device} and its peer on {runs[0].device}; "
+                "choose simrun's with --set device.platform=NAME"
+            )
+        return runs
+
+    def peer_variants(
+        self, name: str, module: str, arguments: Sequence[object], figure: Callable[[Run], float]
+    ) -> list[Peer]:
+        """Run a peer that times several variants of itself. `figure` checks the answer too."""
+        try:
+            runs = self.peer(module, arguments)
+        except NoFigureError as reason:
+            return [Peer(name, str(reason))]
+        figures: dict[str, list[float]] = {}
+        for run in runs:
+            figures.setdefault(run.attributes["variant"], []).append(figure(run))
+        return [Peer(f"{name}, {variant}", Figure(values)) for variant, values in figures.items()]
 
     def repeat(self, measure: Callable[[int], T]) -> list[T]:
         """Call `measure` with the seeds 1, 2 and so on."""
@@ -77,54 +153,41 @@ class Bench:
             results.append(measure(len(results) + 1))
         return results
 
-    def show_devices(self, ours: Run, peers: Run) -> None:
-        print(f"simrun on {ours.device}; {peers.attributes['software']} on {peers.device}")
-        if not self.cpu and peers.device not in ours.device:
-            raise BenchError("the devices differ; choose simrun's with --set device.platform=NAME")
-
-    def gpu_target(self, ratio: float) -> float | None:
-        return None if self.cpu else ratio
+    def gpu_target(self, bound: float) -> AtLeast | None:
+        return None if self.cpu else AtLeast(bound)
 
 
-def timed(command: list[str], environment: dict[str, str]) -> float:
-    start = time.perf_counter()
-    process = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
-    seconds = time.perf_counter() - start
+def metered(
+    command: Sequence[str], environment: Mapping[str, str] | None = None, seconds_allowed: float = 0
+) -> Cost:
+    meter = [sys.executable, "-IS", str(ROOT / "bench" / "meter.py"), str(seconds_allowed)]
+    variables = {**os.environ, **(environment or {})}
+    process = subprocess.run([*meter, *command], env=variables, capture_output=True, text=True)
     if process.returncode:
         raise BenchError(f"{' '.join(command)}\n{process.stderr[-2000:]}")
-    return seconds
+    costs = json.loads(process.stdout)
+    if costs is None:
+        raise NoFigureError(f"stopped unfinished at {seconds_allowed:g} s")
+    return Cost(*costs)
 
 
-def take_run(path: Path, seconds: float) -> Run:
+def take_run(path: Path, cost: Cost) -> Run:
     with h5py.File(path) as file:
         attributes = {name: np.asarray(value).flat[0] for name, value in file.attrs.items()}
-        posterior = file.get("posterior", {})
-        draws = {name: field[...] for name, field in posterior.items() if field.ndim > 1}
+        fields = {name: data for name, data in file.get("posterior", {}).items() if data.ndim > 1}
+        chains, length = next(iter(fields.values())).shape[:2] if fields else (0, 0)
+        stride = max(1, min(ceil(chains * length / MOST_DRAWS_READ), chains // FEWEST_CHAINS_READ))
+        draws = {name: data[::stride] for name, data in fields.items()}
         groups = [file[name] for name in ANSWER_GROUPS if name in file]
-        datasets = {field.name[1:]: field[...] for group in groups for field in group.values()}
+        datasets = {data.name[1:]: data[...] for group in groups for data in group.values()}
+    file_bytes = path.stat().st_size
     path.unlink()
-    return Run(seconds, attributes, draws, datasets)
+    costs = cost.seconds, cost.cpu_seconds, cost.peak_bytes
+    return Run(*costs, file_bytes, attributes, chains, draws, datasets)
 
 
 def checked(run: Run, answers: Mapping[str, Answer]) -> Run:
     share, where = worst_error(run.draws, answers, NEGLIGIBLE_ERROR)
     if share > 1:
-        raise BenchError(f"wrong answer from {run.attributes.get('software', 'simrun')}: {where}")
+        raise BenchError(f"wrong answer from {run.software}: {where}")
     return run
-
-
-def show(label: str, values: Sequence[float], unit: str) -> float:
-    """Print and return the median."""
-    middle = median(values)
-    spread = f"{len(values)} runs, {min(values):.3g} to {max(values):.3g}"
-    print(f"  {label:<44}{middle:>10.3g} {unit:<12} {spread if len(values) > 1 else '1 run'}")
-    return middle
-
-
-def show_ratio(label: str, ratio: float, target: float | None = None) -> None:
-    verdict = "" if target is None else f"target {target:g}: {outcome(ratio >= target)}"
-    print(f"  {label:<44}{ratio:>10.3g} {'times':<12} {verdict}".rstrip())
-
-
-def outcome(met: bool) -> str:
-    return "met" if met else "MISSED"

@@ -1,42 +1,69 @@
 #!/usr/bin/env python3
-"""Run simrun beside its peers, check every timed answer, and print medians and ratios."""
+"""Run simrun beside its peers, check every timed answer, and print the rows of a Markdown table."""
 
 import argparse
 import os
 import sys
 import tempfile
 import time
+from fnmatch import filter as matching
 from pathlib import Path
 
+import ceilings
 from families import chain, gradients, posterior, swarm, trial, world
-from harness import ROOT, Bench, BenchError
+from harness import ROOT, Bench, BenchError, SkippedError
+from table import HEADING, with_rows
 
-FAMILIES = (posterior, gradients, trial, world, swarm, chain)
+FAMILIES = (ceilings, posterior, gradients, trial, world, swarm, chain)
 BENCHMARKS = {name: run for family in FAMILIES for name, run in family.BENCHMARKS.items()}
+PEERS = sorted(
+    path.stem for path in ROOT.glob("bench/peers/*.py") if "__main__" in path.read_text()
+)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
-    parser.add_argument("--simrun", type=Path, default=ROOT / "simrun", metavar="PATH")
-    parser.add_argument("--cpu", action="store_true", help="small sizes, with peers on the CPU")
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each (default 3)")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="passed to simrun"
-    )
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"or a pattern: {', '.join(BENCHMARKS)}")
+    add("--simrun", type=Path, default=ROOT / "simrun", metavar="PATH")
+    add("--cpu", action="store_true", help="small sizes, with peers on the CPU")
+    add("--repeats", type=int, default=3, help="timed runs of each (default 3)")
+    add("--set", action="append", default=[], metavar="SECTION.KEY=VALUE", help="passed to simrun")
+    add("--peer-limit", type=float, default=120, metavar="SECONDS", help="default 120; 0 for none")
+    add("--skip", action="append", default=[], choices=["all", *PEERS], help="a peer to leave out")
+    add("--into", type=Path, metavar="PAGE.md", help="a page whose rows are replaced as they come")
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
+    if unknown := [name for name in arguments.names if not matching(BENCHMARKS, name)]:
         parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
+    if arguments.repeats < 1 or not arguments.peer_limit >= 0:
+        parser.error("--repeats must be at least 1, and --peer-limit at least 0")
     if not os.access(arguments.simrun, os.X_OK):
         parser.error(f"cannot run {arguments.simrun}; build it, or name it with --simrun")
+    if arguments.into and not os.access(arguments.into, os.W_OK):
+        parser.error(f"cannot write {arguments.into}; name a page that exists")
     return arguments
+
+
+def measure(bench: Bench, name: str) -> list[str]:
+    """Print rows as they come. Their first cell holds the arguments that repeat them."""
+    options = ["--cpu"] * bench.cpu + [f"--set {setting}" for setting in bench.settings]
+    lines = []
+    for row in BENCHMARKS[name](bench):
+        lines.append(row.markdown(" ".join([*options, name])))
+        print(lines[-1], flush=True)
+    return lines
+
+
+def write_into(page: Path, lines: list[str]) -> None:
+    old = page.read_text(encoding="utf-8").splitlines()
+    page.write_text("\n".join(with_rows(old, lines)) + "\n", encoding="utf-8")
 
 
 def main() -> int:
     arguments = parse_arguments()
+    names = [name for pattern in arguments.names or ["*"] for name in matching(BENCHMARKS, pattern)]
     status = 0
+    print(*HEADING, sep="\n", flush=True)
     with tempfile.TemporaryDirectory(prefix="simrun-bench-") as scratch:
         bench = Bench(
             arguments.simrun.resolve(),
@@ -44,16 +71,21 @@ def main() -> int:
             arguments.cpu,
             arguments.repeats,
             arguments.set,
+            arguments.peer_limit,
+            arguments.skip,
         )
-        for name in arguments.names or BENCHMARKS:
+        for name in dict.fromkeys(names):
             start = time.monotonic()
-            print(f"== {name}", flush=True)
             try:
-                BENCHMARKS[name](bench)
+                lines = measure(bench, name)
+                if lines and arguments.into:
+                    write_into(arguments.into, lines)
+            except SkippedError as reason:
+                print(f"{name} was skipped: {reason}", file=sys.stderr)
             except BenchError as error:
-                print(f"FAILED: {error}")
+                print(f"{name} FAILED: {error}", file=sys.stderr)
                 status = 1
-            print(f"({time.monotonic() - start:.0f} s)\n", flush=True)
+            print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
     return status
 
 

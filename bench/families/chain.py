@@ -1,12 +1,14 @@
-"""Ising lattices: spin updates per nanosecond, and energies against the exact ones."""
+"""Ising lattices: spin updates per second, and energies against the exact ones."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
-from harness import Bench, BenchError, Run, outcome, show
+from ceilings import Work, share
+from harness import Bench, BenchError, Run
 from scipy.special import ellipk
+from table import Figure, Row
 
-TARGET = 200  # spin updates per nanosecond
+UPDATE = Work(operations=8, random_words=1)
 LENGTH, TEMPERATURE, THIN = 128, 2.0, 100
 STANDARD_ERRORS = 5
 CRITICAL = 2.2691853
@@ -32,26 +34,27 @@ def onsager_energy(temperature: float) -> float:
     return float(-(1 + 2 / np.pi * (2 * np.tanh(k) ** 2 - 1) * ellipk(modulus**2)) / np.tanh(k))
 
 
-def check_energy(run: Run, exact: float) -> str:
+def check_energy(run: Run, exact: float) -> float:
+    """Return how many standard errors the estimate is off."""
     means = run.draws["energy"].astype(float).mean(axis=1)
     error = means.std(ddof=1) / np.sqrt(len(means))
-    finding = f"energy {means.mean():.6f} +- {error:.6f}, exactly {exact:.6f}"
     if not abs(means.mean() - exact) <= STANDARD_ERRORS * error:
-        raise BenchError(f"wrong answer: {finding}")
-    return finding
+        raise BenchError(f"wrong energy: {means.mean():.6f} +- {error:.6f}, not {exact:.6f}")
+    return float(abs(means.mean() - exact) / error)
 
 
-def ising_energies(bench: Bench) -> None:
-    chains = 16 if bench.cpu else 2048
+def ising_energies(bench: Bench) -> Iterator[Row]:
+    chains, errors = 16 if bench.cpu else 2048, []
     for (length, temperature), exact in ENERGIES.items():
         settings = [f"sizes.L={length}", f"data.temperature={temperature}", f"mcmc.chains={chains}"]
         run = bench.simrun("ising.ini", [*settings, "mcmc.warmup=20000", "mcmc.thin=20"])
-        print(f"  L = {length:<3} T = {temperature:<10} {check_energy(run, exact)}")
+        errors.append(check_energy(run, exact))
+    measure = "Nine exact Ising energies, up to 64 × 64 at the critical temperature"
+    yield Row(measure, run.short_device, f"All within {max(errors):.1f} standard errors")
 
 
-def ising(bench: Bench) -> None:
+def ising(bench: Bench) -> Iterator[Row]:
     chains, draws = (16, 10) if bench.cpu else (4096, 100)
-    print(f"Ising, {chains} lattices of {LENGTH} x {LENGTH}, measured every {THIN} sweeps")
     settings = [f"sizes.L={LENGTH}", f"data.temperature={TEMPERATURE}", f"mcmc.thin={THIN}"]
     settings += [f"mcmc.chains={chains}", f"mcmc.draws={draws}"]
 
@@ -61,12 +64,16 @@ def ising(bench: Bench) -> None:
         return run
 
     runs = bench.repeat(run_once)
-    print(f"simrun on {runs[0].device}")
     updates = chains * draws * THIN * LENGTH**2
-    rates = [updates / (1e9 * run.attributes["seconds_sampling"]) for run in runs]
-    rate = show("heat bath, with measuring and output", rates, "updates/ns")
-    if not bench.cpu:
-        print(f"  target {TARGET}: {outcome(rate >= TARGET)}")
+    rate = Figure([updates / run.attributes["seconds_sampling"] for run in runs])
+    yield Row(
+        f"Ising, {chains:,} lattices of {LENGTH} × {LENGTH}, measured every {THIN} sweeps: "
+        "spin updates per second",
+        runs[0].short_device,
+        rate,
+        target=bench.gpu_target(2e11),
+        ceiling_share=share(bench, UPDATE, rate.median),
+    )
 
 
-BENCHMARKS: dict[str, Callable[[Bench], None]] = {"ising": ising, "ising_energies": ising_energies}
+BENCHMARKS = {"ising": ising, "ising_energies": ising_energies}

@@ -1,17 +1,14 @@
 """Gradients derived from the source, against the same models' hand-written ones."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 
-from harness import ROOT, Bench, Run, outcome, show, show_ratio
-from problems import EIGHT_SCHOOLS, LOGISTIC, Problem, chains
-
-SPEED_TARGET = 0.8
-DERIVING_TARGET_MS = 50
+from harness import ROOT, Bench, Run
+from problems import EIGHT_SCHOOLS, LOGISTIC, Problem
+from table import AtLeast, AtMost, Figure, Peer, Row
 
 
-def derived_against_by_hand(problem: Problem, bench: Bench) -> None:
-    print(f"{problem.name}, {chains(bench)} chains: derived and hand-written gradients")
+def derived_against_by_hand(problem: Problem, bench: Bench) -> Iterator[Row]:
     twin = f"model.file={ROOT}/tests/models/{problem.name}_by_hand.cl"
 
     # Taking turns spreads any drift in the machine's speed over both.
@@ -19,15 +16,19 @@ def derived_against_by_hand(problem: Problem, bench: Bench) -> None:
         return problem.thinned_run(bench, seed), problem.thinned_run(bench, seed, twin)
 
     derived, by_hand = zip(*bench.repeat(run_both), strict=True)
-    print(f"both on {derived[0].device}")
-    derived_rate = show("derived", [run.gradient_rate for run in derived], "gradients/s")
-    hand_rate = show("hand-written", [run.gradient_rate for run in by_hand], "gradients/s")
-    show_ratio("derived / hand-written", derived_rate / hand_rate, SPEED_TARGET)
-    added = show("deriving", [1000 * run.attributes["seconds_derive"] for run in derived], "ms")
-    print(f"  target for deriving, {DERIVING_TARGET_MS} ms: {outcome(added < DERIVING_TARGET_MS)}")
+    device = derived[0].short_device
+    yield Row(
+        f"{problem.title}, {derived[0].chains:,} chains: derived gradients per second",
+        device,
+        Figure([run.gradient_rate for run in derived]),
+        [Peer("Hand-written", Figure([run.gradient_rate for run in by_hand]))],
+        AtLeast(0.8),
+    )
+    milliseconds = [1000 * run.attributes["seconds_derive"] for run in derived]
+    yield Row("Time to derive them", device, Figure(milliseconds, "ms"), target=AtMost(50))
 
 
-BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+BENCHMARKS = {
     "schools_derived": partial(derived_against_by_hand, EIGHT_SCHOOLS),
     "logistic_derived": partial(derived_against_by_hand, LOGISTIC),
 }

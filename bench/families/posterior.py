@@ -1,68 +1,87 @@
 """Sampling a posterior: simrun against NumPyro, and against HMC written in JAX."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
+from statistics import median
 
 import answers
+import problems
+from ceilings import share
 from ess import smallest_bulk_ess
-from harness import Bench, Run, checked, show, show_ratio
-from problems import DRAWS, EIGHT_SCHOOLS, LOGISTIC, Problem, chains
+from harness import Bench, NoFigureError, Run, checked
+from problems import Problem
+from table import AtLeast, Figure, Peer, Row, number
 
 
-def effective_draws(bench: Bench) -> None:
-    count, warmup, draws = chains(bench), 500, 500
-    print(f"Eight schools, {count} chains of {warmup} + {draws}: smallest bulk ESS, whole process")
+def speed(sizes: list[float], seconds: list[float]) -> Figure:
+    rates = [size / time for size, time in zip(sizes, seconds, strict=True)]
+    return Figure(rates, detail=f"{number(median(seconds))} s")
+
+
+def effective_draws(bench: Bench) -> Iterator[Row]:
+    chains, warmup, draws = 64 if bench.cpu else 4096, 500, 500
 
     def run_simrun(seed: int) -> Run:
-        settings = f"mcmc.chains={count} mcmc.warmup={warmup} mcmc.draws={draws} run.seed={seed}"
+        settings = f"mcmc.chains={chains} mcmc.warmup={warmup} mcmc.draws={draws} run.seed={seed}"
         run = bench.simrun("model.ini", settings.split(), cache="ess-cache")
         return checked(run, answers.eight_schools())
 
     def run_numpyro(seed: int) -> Run:
-        (run,) = bench.peer("numpyro_nuts", [count, warmup, draws, seed])
+        (run,) = bench.peer("numpyro_nuts", [chains, warmup, draws, seed])
         return checked(run, answers.eight_schools())
 
-    cold = run_simrun(0)
-    ours, peers = bench.repeat(run_simrun), bench.repeat(run_numpyro)
-    bench.show_devices(cold, peers[0])
-    our_ess = [smallest_bulk_ess(run.draws) for run in ours]
-    peer_ess = [smallest_bulk_ess(run.draws) for run in peers]
+    first, ours = run_simrun(0), bench.repeat(run_simrun)
+    cold = speed([smallest_bulk_ess(first)], [first.seconds])
+    warm = speed([*map(smallest_bulk_ess, ours)], [run.seconds for run in ours])
+    whole: Figure | str
+    compiled: Figure | str
+    try:
+        runs = bench.repeat(run_numpyro)
+        sizes = [*map(smallest_bulk_ess, runs)]
+        whole = speed(sizes, [run.seconds for run in runs])
+        compiled = speed(sizes, [run.seconds - run.attributes["seconds_build"] for run in runs])
+    except NoFigureError as reason:
+        whole = compiled = str(reason)
 
-    def show_speed(label: str, sizes: list[float], seconds: list[float]) -> float:
-        show(label, seconds, "s")
-        return show("", [ess / time for ess, time in zip(sizes, seconds, strict=True)], "ESS/s")
-
-    warm = show_speed("simrun, driver cache warm", our_ess, [run.seconds for run in ours])
-    for stage in ("startup", "build", "warmup", "sampling"):
-        show(f"  of which {stage}", [run.attributes[f"seconds_{stage}"] for run in ours], "s")
-    first = show_speed("simrun, cache cold", [smallest_bulk_ess(cold.draws)], [cold.seconds])
-    peer = show_speed("NumPyro vectorised NUTS", peer_ess, [run.seconds for run in peers])
-    seconds = [run.seconds - run.attributes["seconds_build"] for run in peers]
-    compiled = show_speed("NumPyro, less its tracing and compiling", peer_ess, seconds)
-    show_ratio("simrun warm / NumPyro", warm / peer, bench.gpu_target(15))
-    show_ratio("simrun cold / NumPyro", first / peer)
-    show_ratio("simrun warm / NumPyro less compiling", warm / compiled)
+    measure = f"Eight schools, {chains:,} chains of {warmup} + {draws}: ESS per second"
+    device, peers = first.short_device, [Peer("NumPyro NUTS", whole)]
+    gradient_rate = median(run.attributes["sampling_gradients"] / run.seconds for run in ours)
+    used = share(bench, problems.EIGHT_SCHOOLS.work, gradient_rate)
+    yield Row(measure, device, warm, peers, bench.gpu_target(25), used)
+    yield Row("The same, with a cold driver cache", device, cold, peers, bench.gpu_target(5))
+    peers = [Peer("NumPyro NUTS", compiled)]
+    yield Row("The same, warm, with the peer's compiling left out", device, warm, peers)
 
 
-def gradient_rate(problem: Problem, target: float, bench: Bench) -> None:
-    print(f"{problem.name}, {chains(bench)} chains: gradients per second while sampling")
+def gradient_rate(
+    problem: Problem, gpu_ratio: float, cpu_ratio: float | None, bench: Bench
+) -> Iterator[Row]:
     ours = bench.repeat(partial(problem.thinned_run, bench))
-    # A rate does not depend on the length of the run, so the slower side runs a shorter one.
-    thin = problem.thin(bench) // (1 if bench.cpu else round(2 * target))
-    peers = bench.peer("jax_hmc", [problem.name, chains(bench), DRAWS, thin, bench.repeats])
-    bench.show_devices(ours[0], peers[0])
+    size = problem.size(bench)
+    sizes = [problem.generated_rows, size.chains, size.draws, size.peer_thin]
+    peers = bench.peer_variants(
+        "JAX",
+        "jax_hmc",
+        [problem.name, *sizes, bench.repeats],
+        lambda run: checked(run, problem.answer()).gradient_rate,
+    )
+    rate = Figure([run.gradient_rate for run in ours])
+    ratio = cpu_ratio if bench.cpu else gpu_ratio
+    yield Row(
+        f"{problem.title}, {size.chains:,} chains: gradients per second",
+        ours[0].short_device,
+        rate,
+        peers,
+        AtLeast(ratio) if ratio else None,
+        share(bench, problem.work, rate.median),
+    )
 
-    our_rate = show("simrun", [run.gradient_rate for run in ours], "gradients/s")
-    for precision in sorted({run.attributes["precision"] for run in peers}):
-        runs = [run for run in peers if run.attributes["precision"] == precision]
-        rates = [checked(run, problem.answer()).gradient_rate for run in runs]
-        peer_rate = show(f"HMC in JAX, {precision}", rates, "gradients/s")
-        goal = bench.gpu_target(target) if precision == "float32" else None
-        show_ratio(f"simrun / JAX in {precision}", our_rate / peer_rate, goal)
 
-
-BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+BENCHMARKS = {
     "schools_ess": effective_draws,
-    "schools_rate": partial(gradient_rate, EIGHT_SCHOOLS, 5),
-    "logistic_rate": partial(gradient_rate, LOGISTIC, 1.5),
+    "schools_rate": partial(gradient_rate, problems.EIGHT_SCHOOLS, 10, None),
+    "schools_rate_wide": partial(gradient_rate, problems.WIDE_SCHOOLS, 10, None),
+    "logistic_rate": partial(gradient_rate, problems.LOGISTIC, 2, 1),
+    "logistic_rate_wide": partial(gradient_rate, problems.WIDE_LOGISTIC, 2, None),
+    "logistic_rate_tall": partial(gradient_rate, problems.TALL_LOGISTIC, 1, None),
 }

@@ -1,25 +1,21 @@
 """The swarm's speed and what its evolution achieves, against srs2d's figures."""
 
 import json
-import resource
-from collections.abc import Callable
+from collections.abc import Iterator
 from statistics import mean
 
-from harness import Bench, BenchError, Run, outcome, show
+from ceilings import Work, share
+from harness import Bench, BenchError, Run, SkippedError
+from table import AtLeast, AtMost, Figure, Row
 
 DISTANCES = "data.distances=0.7,0.9,1.1,1.3,1.5"
 GENOME = "hidden_weights", "hidden_bias", "retention", "output_weights", "output_bias"
 ROBOTS, TRIALS, STEPS = 10, 15, 6000
+# With nothing in sight: the network, two distances to each other robot, walls, targets and moving.
+ROBOT_STEP = Work(2 * (3 * 13 + 4 * 16) + 30 + 2 * 9 * 6 + 100)
 
-GPU_TARGET, CPU_TARGET = 2e9, 2e6  # robot-steps per second, and per CPU-second
-SECONDS_TARGET = 60
 PUBLISHED_FITNESS = 0.163
 RANDOM_FITNESS_LIMIT = 0.002  # srs2d's random genomes average 0.00003
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def random_genomes(bench: Bench, genomes: int, seed: int) -> Run:
@@ -33,21 +29,19 @@ def random_genomes(bench: Bench, genomes: int, seed: int) -> Run:
     return run
 
 
-def steps(bench: Bench) -> None:
+def steps(bench: Bench) -> Iterator[Row]:
     genomes = 32 if bench.cpu else 1024
-    device = random_genomes(bench, genomes, 0).device  # this run fills the driver's cache
-    print(f"{genomes * TRIALS} worlds of {ROBOTS} robots with random genomes, on {device}")
-
-    # CPU time is that of the whole process, start-up included.
-    def rate(seed: int) -> float:
-        before = children_cpu_seconds()
-        run = random_genomes(bench, genomes, seed)
-        used = children_cpu_seconds() - before if bench.cpu else run.attributes["seconds_sampling"]
-        return float(ROBOTS * run.attributes["sampling_steps"] / used)
-
-    unit, target = ("per CPU-s", CPU_TARGET) if bench.cpu else ("per s", GPU_TARGET)
-    measured = show("robot-steps", bench.repeat(rate), unit)
-    print(f"  target {target:g}: {outcome(measured >= target)}")
+    if bench.cpu:
+        random_genomes(bench, genomes, 0)  # CPU time is the whole process's, so fill the cache
+    runs = bench.repeat(lambda seed: random_genomes(bench, genomes, seed))
+    measure = f"Swarm, {genomes * TRIALS:,} worlds of {ROBOTS} robots: robot-steps per"
+    rate = Figure([ROBOTS * run.rate("sampling_steps") for run in runs])
+    device, used = runs[0].short_device, share(bench, ROBOT_STEP, rate.median)
+    if bench.cpu:
+        rate = Figure([ROBOTS * run.attributes["sampling_steps"] / run.cpu_seconds for run in runs])
+        yield Row(f"{measure} CPU-second", device, rate, (), AtLeast(2e6), used)
+    else:
+        yield Row(f"{measure} second", device, rate, (), AtLeast(5e9), used)
 
 
 def fitness_on_unseen_trials(bench: Bench, evolved: Run, seed: int) -> float:
@@ -58,24 +52,19 @@ def fitness_on_unseen_trials(bench: Bench, evolved: Run, seed: int) -> float:
     return float(run.datasets["evaluation/fitness"].mean())
 
 
-def evolution(bench: Bench) -> None:
+def evolution(bench: Bench) -> Iterator[Row]:
     if bench.cpu:
-        print("skipped: a whole evolution takes hours on a CPU")
-        return
-    print("configs/swarm.ini, and each champion on 500 unseen trials at 1.2 m")
-    seconds, scores = [], []
-    for seed in range(1, 6):
-        run = bench.simrun("swarm.ini", [f"run.seed={seed}"])
-        seconds.append(run.seconds)
-        scores.append(fitness_on_unseen_trials(bench, run, seed))
-        print(f"  seed {seed} on {run.device}: {scores[-1]:.3f} in {run.seconds:.1f} s", flush=True)
-    whole = show("a whole evolution", seconds, "s")
-    print(f"  target {SECONDS_TARGET} s: {outcome(whole < SECONDS_TARGET)}")
-    verdict = outcome(mean(scores) > PUBLISHED_FITNESS)
-    print(f"  mean fitness {mean(scores):.3f}; target {PUBLISHED_FITNESS}: {verdict}")
+        raise SkippedError("a whole evolution takes hours on a CPU")
+    runs = [bench.simrun("swarm.ini", [f"run.seed={seed}"]) for seed in range(1, 6)]
+    scores = [fitness_on_unseen_trials(bench, run, seed) for seed, run in enumerate(runs, 1)]
+    device, seconds = runs[0].short_device, Figure([run.seconds for run in runs], "s")
+    yield Row("The whole evolution of `configs/swarm.ini`", device, seconds, target=AtMost(60))
+    yield Row(
+        "Its champions' mean fitness on 500 unseen trials, against srs2d's published GA",
+        device,
+        Figure([mean(scores)], detail="seeds gave " + ", ".join(f"{s:.3f}" for s in scores)),
+        target=AtLeast(PUBLISHED_FITNESS),
+    )
 
 
-BENCHMARKS: dict[str, Callable[[Bench], None]] = {
-    "swarm_steps": steps,
-    "swarm_evolution": evolution,
-}
+BENCHMARKS = {"swarm_steps": steps, "swarm_evolution": evolution}

@@ -1,13 +1,15 @@
 """Independent trials: Heston paths against the same scheme in JAX, and published prices."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterator
 from math import hypot
 
-from harness import Bench, BenchError, Run, outcome, show, show_ratio
+from ceilings import Work, share
+from harness import Bench, BenchError, Run
 from options import EUROPEAN_CALL, KAISERSLAUTERN, Case
+from table import Figure, Row
 
-SPEED_TARGET = 3
+EULER_STEP = Work(operations=25, random_words=2)
 STANDARD_ERRORS = 4
 EULER_STEPS = 1024
 # The bias of the European call at that many steps is below this.
@@ -24,76 +26,82 @@ def price(run: Run) -> tuple[float, float]:
 
 def step_rate(run: Run) -> float:
     mean, error = price(run)
-    if abs(mean - EUROPEAN_CALL.price) > STANDARD_ERRORS * error + EULER_BIAS:
-        software = run.attributes.get("software", "simrun")
-        raise BenchError(f"wrong answer from {software}: {mean:.4f} +- {error:.4f}")
-    return float(run.attributes["trials"] * EULER_STEPS / run.attributes["seconds_sampling"])
+    if not abs(mean - EUROPEAN_CALL.price) <= STANDARD_ERRORS * error + EULER_BIAS:
+        raise BenchError(f"wrong answer from {run.software}: {mean:.4f} +- {error:.4f}")
+    return run.rate("trials") * EULER_STEPS
 
 
-def heston_steps(bench: Bench) -> None:
+def heston_steps(bench: Bench) -> Iterator[Row]:
     paths = 2**14 if bench.cpu else 2**24
-    print(f"A European call under Heston, {paths} paths of {EULER_STEPS} Euler steps")
     settings = [*EUROPEAN_CALL.settings(EULER_STEPS), f"trial.trials={paths}"]
     ours = bench.repeat(lambda seed: bench.simrun("heston.ini", [*settings, f"run.seed={seed}"]))
-    data = json.dumps(EUROPEAN_CALL.data())
-    peers = bench.peer("jax_heston", [data, paths, EULER_STEPS, bench.repeats])
-    bench.show_devices(ours[0], peers[0])
-    our_rate = show("simrun", [step_rate(run) for run in ours], "steps/s")
-    rates = []
-    for unroll in sorted({run.attributes["unroll"] for run in peers}):
-        runs = [run for run in peers if run.attributes["unroll"] == unroll]
-        rates.append(show(f"JAX, steps unrolled by {unroll}", [*map(step_rate, runs)], "steps/s"))
-    show_ratio("simrun / the faster JAX", our_rate / max(rates), bench.gpu_target(SPEED_TARGET))
+    rate = Figure([*map(step_rate, ours)])
+    arguments = [json.dumps(EUROPEAN_CALL.data()), paths, EULER_STEPS, bench.repeats]
+    yield Row(
+        f"Heston, {paths:,} paths: Euler steps per second",
+        ours[0].short_device,
+        rate,
+        bench.peer_variants("JAX", "jax_heston", arguments, step_rate),
+        bench.gpu_target(4),
+        share(bench, EULER_STEP, rate.median),
+    )
 
 
-def check_price(bench: Bench, number: int, case: Case) -> bool:
-    """The bias falls as 1 / steps, so a run with fewer steps measures it."""
+def check_price(bench: Bench, number: int, case: Case) -> tuple[float, float, float, str]:
+    """The error, the bias and the bias's error, in combined standard errors, and the device.
+
+    The bias falls as 1 / steps, so a run with fewer steps measures it.
+    """
     trials = 2**12 if bench.cpu else 2**25
 
-    def run(steps: int, seed: int) -> tuple[float, float]:
+    def run(steps: int, seed: int) -> Run:
         settings = [*case.settings(steps), f"trial.trials={trials}", f"run.seed={seed}"]
-        return price(bench.simrun("heston.ini", settings))
+        return bench.simrun("heston.ini", settings)
 
-    mean, error = run(PRICING_STEPS, number)
-    coarse_mean, coarse_error = run(PRICING_STEPS // COARSENING, 100 + number)
-    bias = (coarse_mean - mean) / (COARSENING - 1)
-    bias_error = hypot(error, coarse_error) / (COARSENING - 1)
+    fine = run(PRICING_STEPS, number)
+    mean, error = price(fine)
+    coarse_mean, coarse_error = price(run(PRICING_STEPS // COARSENING, 100 + number))
     combined = hypot(error, case.precision)
-    off = (mean - case.price) / combined
-    met = abs(off) <= STANDARD_ERRORS and abs(bias) + 2 * bias_error <= STANDARD_ERRORS * combined
-    print(
-        f"  {number:>4}{case.price:>11.6g}{mean:>11.6g}{error:>9.2g}{off:>8.1f}"
-        f"{bias / combined:>8.1f} +- {bias_error / combined:.1f}  {outcome(met)}"
+    off = abs(mean - case.price) / combined
+    bias = abs(coarse_mean - mean) / (COARSENING - 1) / combined
+    bias_error = hypot(error, coarse_error) / (COARSENING - 1) / combined
+    if not (off <= STANDARD_ERRORS and bias + 2 * bias_error <= STANDARD_ERRORS):
+        raise BenchError(
+            f"case {number} gave {mean:.6g} for {case.price}: {off:.1f} combined standard errors "
+            f"off, with a bias of {bias:.1f} +- {bias_error:.1f}"
+        )
+    return off, bias, bias_error, fine.short_device
+
+
+def kaiserslautern(bench: Bench) -> Iterator[Row]:
+    cases = [check_price(bench, number, case) for number, case in KAISERSLAUTERN.items()]
+    _, bias, bias_error, device = max(cases, key=lambda case: case[1])
+    yield Row(
+        f"Twelve published Heston prices, with {PRICING_STEPS:,} steps",
+        device,
+        f"All within {max(cases)[0]:.1f} combined standard errors. The time-step bias is at most "
+        f"{bias:.1f} ± {bias_error:.1f} of them",
     )
-    return met
 
 
-def kaiserslautern(bench: Bench) -> None:
-    print(f"Kaiserslautern prices at {PRICING_STEPS} steps; off and bias in combined errors")
-    print(f"  {'case':>4}{'published':>11}{'simrun':>11}{'error':>9}{'off':>8}{'bias':>8}")
-    missed = [n for n, case in KAISERSLAUTERN.items() if not check_price(bench, n, case)]
-    if missed:
-        raise BenchError(f"cases {missed} are over {STANDARD_ERRORS} combined standard errors")
-
-
-def coverage(bench: Bench) -> None:
-    print(f"95% intervals for a Black-Scholes call of 10000 trials, over {SEEDS} seeds")
+def coverage(bench: Bench) -> Iterator[Row]:
+    counts = []
     for antithetic in ("no", "yes"):
         settings = ["trial.trials=10000", f"trial.antithetic={antithetic}"]
-        runs = (
+        runs = [
             bench.simrun("black_scholes.ini", [*settings, f"run.seed={seed}"])
             for seed in range(SEEDS)
+        ]
+        counts.append(
+            sum(abs(mean - BLACK_SCHOLES_CALL) < 1.96 * error for mean, error in map(price, runs))
         )
-        covered = sum(
-            abs(mean - BLACK_SCHOLES_CALL) < 1.96 * error for mean, error in map(price, runs)
-        )
-        print(f"  antithetic = {antithetic}: {covered} cover the price")
-        if abs(covered - 0.95 * SEEDS) > 3 * (0.95 * 0.05 * SEEDS) ** 0.5:
-            raise BenchError("that is over 3 standard deviations from 95%")
+        if abs(counts[-1] - 0.95 * SEEDS) > 3 * (0.95 * 0.05 * SEEDS) ** 0.5:
+            raise BenchError(f"{counts[-1]} of {SEEDS} is over 3 standard deviations from 95%")
+    yield Row(
+        f"95% intervals for a Black-Scholes call, over {SEEDS} seeds",
+        runs[0].short_device,
+        f"{counts[0]} cover the price, and {counts[1]} with antithetic pairs",
+    )
 
 
-BENCHMARKS: dict[str, Callable[[Bench], None]] = {
-    "heston": heston_steps,
-    "kaiserslautern": kaiserslautern,
-    "coverage": coverage,
-}
+BENCHMARKS = {"heston": heston_steps, "kaiserslautern": kaiserslautern, "coverage": coverage}

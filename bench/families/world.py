@@ -1,15 +1,17 @@
 """Cart-pole rollouts against JAX. Every policy balances, so both sides run the same steps."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import Bench, BenchError, Run, show, show_ratio
+from ceilings import Work, share
+from harness import Bench, BenchError, Run
+from table import Figure, Row
 
 STEPS = 500
 HIDDEN = 16
-SPEED_TARGET = 5
+STEP = Work(HIDDEN * (2 * 4 + 1 + 2) + 30)  # the policy and the physics
 BALANCING_GAINS = np.array([0.1, 0.3, 3, 0.7])  # on x, speed, angle and spin
 
 
@@ -29,30 +31,30 @@ def write_genomes(path: Path, count: int) -> None:
 
 def step_rate(run: Run) -> float:
     if not np.all(run.datasets["evaluation/fitness"] == STEPS):
-        raise BenchError(f"a pole fell in {run.attributes.get('software', 'simrun')}")
-    return float(run.attributes["sampling_steps"] / run.attributes["seconds_sampling"])
+        raise BenchError(f"a pole fell in {run.software}")
+    return run.rate("sampling_steps")
 
 
-def cartpole_at(bench: Bench, worlds: int) -> None:
-    print(f"cart-pole, {worlds} worlds of {STEPS} steps, each with its own 4-{HIDDEN}-1 policy")
+def cartpole_at(bench: Bench, worlds: int) -> Row:
     genomes = bench.scratch / "genomes.h5"
     write_genomes(genomes, worlds)
     settings = ["evolve.optimizer=none", f"world.genomes={genomes}", f"world.steps={STEPS}"]
     settings += ["world.trials=1", "world.record=0", f"sizes.HIDDEN={HIDDEN}"]
     ours = bench.repeat(lambda seed: bench.simrun("cartpole.ini", [*settings, f"run.seed={seed}"]))
-    peers = bench.peer("jax_cartpole", [genomes, STEPS, bench.repeats])
-    bench.show_devices(ours[0], peers[0])
-    rate = show("simrun", [step_rate(run) for run in ours], "steps/s")
-    for unroll in sorted({run.attributes["unroll"] for run in peers}):
-        name = "JAX" if unroll == 1 else f"JAX, scan unrolled {unroll} times"
-        rates = [step_rate(run) for run in peers if run.attributes["unroll"] == unroll]
-        target = bench.gpu_target(SPEED_TARGET) if unroll == 1 else None
-        show_ratio(f"simrun / {name}", rate / show(name, rates, "steps/s"), target)
+    rate = Figure([*map(step_rate, ours)])
+    return Row(
+        f"Cart-pole, {worlds:,} worlds, each with a 4-{HIDDEN}-1 tanh policy: steps per second",
+        ours[0].short_device,
+        rate,
+        bench.peer_variants("JAX", "jax_cartpole", [genomes, STEPS, bench.repeats], step_rate),
+        bench.gpu_target(7),
+        share(bench, STEP, rate.median),
+    )
 
 
-def cartpole(bench: Bench) -> None:
+def cartpole(bench: Bench) -> Iterator[Row]:
     for worlds in (4096,) if bench.cpu else (4096, 262144):
-        cartpole_at(bench, worlds)
+        yield cartpole_at(bench, worlds)
 
 
-BENCHMARKS: dict[str, Callable[[Bench], None]] = {"cartpole": cartpole}
+BENCHMARKS = {"cartpole": cartpole}

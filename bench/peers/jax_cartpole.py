@@ -58,7 +58,7 @@ def main(folder: str, genomes_path: str, steps: int, repeats: int) -> None:
                 {},
                 {"evaluation/fitness": fitness[:, None]},
                 software=f"JAX {jax.__version__}",
-                unroll=unroll,
+                variant=f"unrolled by {unroll}",
                 sampling_steps=worlds * steps,
                 seconds_sampling=seconds,
             )

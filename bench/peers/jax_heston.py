@@ -54,7 +54,7 @@ def main(folder: str, data: dict[str, float], paths: int, steps: int, repeats: i
                 {},
                 {"mean/price": mean, "standard_error/price": error},
                 software=f"JAX {jax.__version__}",
-                unroll=unroll,
+                variant=f"unrolled by {unroll}",
                 trials=paths,
                 seconds_sampling=seconds,
             )

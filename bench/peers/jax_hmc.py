@@ -1,6 +1,7 @@
-"""HMC of eight leapfrog steps, written in JAX: FOLDER MODEL CHAINS DRAWS THIN REPEATS.
+"""HMC of eight leapfrog steps, written in JAX: FOLDER MODEL ROWS CHAINS DRAWS THIN REPEATS.
 
-Step sizes are set by hand, and neither compiling nor warm-up is timed.
+ROWS of logistic data are generated, or with 0 the example's are read. Step sizes are set by
+hand, and neither compiling nor warm-up is timed.
 """
 
 import sys
@@ -12,7 +13,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from answers import Array, logistic_data, schools_data
+from answers import Array, generated_logistic_data, logistic_data, logistic_mode, schools_data
 
 from peers.result import save
 
@@ -24,6 +25,7 @@ State = tuple[Any, Any, Any]  # position, log density and gradient, each with a 
 @dataclass
 class Model:
     log_density: Callable[[Any], Any]  # of one unconstrained position, without constants
+    start: Array
     step_sizes: Array
     fields: Callable[[Array], dict[str, Array]]
     multiplies_matrices: bool = False
@@ -42,17 +44,19 @@ def eight_schools() -> Model:
         mu, tau = draws[..., 0], np.exp(draws[..., 1])
         return {"mu": mu, "tau": tau, "theta": mu[..., None] + tau[..., None] * draws[..., 2:]}
 
-    return Model(log_density, 0.3 * np.array([3.0] + [1.0] * 9), fields)
+    return Model(log_density, np.zeros(10), 0.3 * np.array([3.0] + [1.0] * 9), fields)
 
 
-def logistic() -> Model:
-    design, y = logistic_data()
+def logistic(rows: int) -> Model:
+    design, y = generated_logistic_data(rows) if rows else logistic_data()
     signed = jnp.asarray(design * (2 * y - 1)[:, None])
 
     def log_density(beta: Any) -> Any:
         return jnp.sum(log_sigmoid(signed @ beta)) - jnp.sum(beta**2) / 2
 
-    return Model(log_density, np.full(design.shape[1], 0.03), lambda draws: {"beta": draws}, True)
+    mode, covariance = logistic_mode(design, y)
+    step_sizes = 0.3 * np.sqrt(np.diag(covariance))
+    return Model(log_density, mode, step_sizes, lambda draws: {"beta": draws}, True)
 
 
 # JAX's own derivative goes through the value. This one lets a gradient skip the logarithm.
@@ -96,15 +100,17 @@ def sampler(model: Model, draws: int, thin: int) -> Any:
     return jax.jit(sample)
 
 
-def main(folder: str, name: str, chains: int, draws: int, thin: int, repeats: int) -> None:
-    model = {"eight_schools": eight_schools, "logistic": logistic}[name]()
+def main(
+    folder: str, name: str, rows: int, chains: int, draws: int, thin: int, repeats: int
+) -> None:
+    model = logistic(rows) if name == "logistic" else eight_schools()
     precisions = ["float32"]
     if model.multiplies_matrices and jax.default_backend() == "gpu":
         precisions.append("tensorfloat32")  # JAX's default there, with a 10-bit fraction
     for precision in precisions:
         jax.config.update("jax_default_matmul_precision", precision)
         sample = sampler(model, draws, thin)
-        positions = sample(jnp.zeros((chains, len(model.step_sizes))), jax.random.key(0))
+        positions = sample(jnp.tile(model.start, (chains, 1)), jax.random.key(0))
         for seed in range(1, repeats + 1):
             arguments = jax.block_until_ready((positions[-1], jax.random.key(seed)))
             start = time.perf_counter()
@@ -115,7 +121,7 @@ def main(folder: str, name: str, chains: int, draws: int, thin: int, repeats: in
                 f"{precision}-{seed}",
                 model.fields(np.asarray(positions).swapaxes(0, 1)),
                 software=f"JAX {jax.__version__}",
-                precision=precision,
+                variant=precision,
                 sampling_gradients=chains * draws * thin * LEAPFROG_STEPS,
                 seconds_sampling=seconds,
             )
