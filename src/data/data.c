@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parse.h"
 #include "data/bounds.h"
 #include "data/rounding.h"
 #include "data/shape.h"
@@ -25,12 +26,15 @@ static Labels *labels_of(const DataSources *sources, const Field *field) {
 
 static bool offer_scalar(const Evidence *evidence, const Array *array, const Cell *cell,
                          Error *err) {
-    double value;
+    uint64_t value;
     if (array->count > 1)
         return refuse(err, array->origin, "%s is a size, but it has %zu values", array->name,
                       array->count);
-    if (!cell_number(cell, &value) || !(value >= 0 && value <= MAX_VALUES) || value != floor(value))
-        return refuse(err, cell->origin, "%s is %s, but a size is a whole number from 0 to %d",
+    if (!parse_count(cell->text ? cell->text : number_text(cell->number).chars, &value) ||
+        value > MAX_VALUES)
+        return refuse(err, cell->origin,
+                      "%s is %s, but a size is a whole number from 0 to %d, with no thousands "
+                      "separator",
                       array->name, cell_text(cell).chars, MAX_VALUES);
     Size size = {.name = array->name,
                  .known = true,
@@ -196,7 +200,7 @@ bool data_bind(DataSources *sources, const Model *model, void *data, Error *err)
         TRY(field->marks.derived || bounds_check(model, field, data, input, err));
         rounding_warn(&target.roundings[k], field);
     }
-    return true;
+    return model_check_counts(model, data, err);
 }
 
 bool data_check_derived(const Model *model, const void *data, Error *err) {

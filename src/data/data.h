@@ -10,7 +10,7 @@ typedef struct DataSources DataSources;
 MUST_USE bool data_open(Arena *arena, const Config *config, Model *model, DataSources **sources,
                         Error *err);
 
-// Fills `data`, a zeroed Data struct of the resolved model, and checks its marks.
+// Fills `data`, a zeroed Data struct of the resolved model, and checks its marks and counts.
 MUST_USE bool data_bind(DataSources *sources, const Model *model, void *data, Error *err);
 
 // Lists every file that a run reads: its configuration, the model's files and all data.

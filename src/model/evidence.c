@@ -1,9 +1,9 @@
 // The values of sizes: from the configuration, the data, and the model's own definitions.
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/parse.h"
 #include "model/evaluate.h"
 #include "model/reading.h"
 
@@ -106,12 +106,13 @@ static bool add_evidence(Model *model, Size offer, Error *err) {
 }
 
 bool sizes_configure(Model *model, const Entry *entry, Error *err) {
-    char *end;
-    double value = strtod(entry->value, &end);
-    if (end == entry->value || *end || !(value >= 0 && value <= INT_MAX) || value != floor(value))
-        return refuse(err, entry->origin,
-                      "the size %s must be a whole number from 0 to %d, not '%s'", entry->name,
-                      INT_MAX, entry->value);
+    uint64_t value;
+    if (!parse_count(entry->value, &value) || value > INT_MAX)
+        return refuse(
+            err, entry->origin, "the size %s must be a whole number from 0 to %d, not '%.60s'%s",
+            entry->name, INT_MAX, entry->value,
+            strpbrk(entry->value, ",. _'") ? "; write it with no fraction or thousands separator"
+                                           : "");
     Size offer = {
         .name = entry->name, .value = (size_t)value, .reason = "[sizes]", .origin = entry->origin};
     return add_evidence(model, offer, err);

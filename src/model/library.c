@@ -72,6 +72,18 @@ static bool learn_line(Arena *arena, Library *library, TokenRange line, Error *e
     return true;
 }
 
+// `rest` runs from the start of a line to the header's end, since parameters may take several
+// lines.
+static bool learn_function(Arena *arena, Library *library, TokenRange rest, Error *err) {
+    if (!word_among(rest.items->text, "SIMRUN_INLINE SIMRUN_SIGNATURE"))
+        return true;
+    size_t open = tokens_find(rest, 2, "(");
+    TokenRange *parameters;
+    TRY(NEW(arena, parameters, 1, err));
+    *parameters = tokens_between(rest, open + 1, tokens_closing(rest, open));
+    return table_set(arena, &library->functions, rest.items[open - 1].text, parameters, err);
+}
+
 static bool learn_header(Arena *arena, Library *library, const char *header, Error *err) {
     if (!after_prefix(header, "simrun/") || table_find(&library->headers, header))
         return true;
@@ -82,6 +94,7 @@ static bool learn_header(Arena *arena, Library *library, const char *header, Err
     for (size_t first = 0, end; first < tokens.count; first = end) {
         end = tokens_line_end(tokens, first);
         TRY(learn_line(arena, library, tokens_between(tokens, first, end), err));
+        TRY(learn_function(arena, library, tokens_between(tokens, first, tokens.count), err));
     }
     return true;
 }
@@ -128,6 +141,11 @@ bool library_has_type(const Library *library, const char *name) {
     }
     return word_among(name, "void bool real signed unsigned size_t ptrdiff_t intptr_t uintptr_t") ||
            table_find(&library->types, name);
+}
+
+TokenRange library_parameters(const Library *library, const char *name) {
+    const TokenRange *parameters = table_find(&library->functions, name);
+    return parameters ? *parameters : (TokenRange){0};
 }
 
 bool library_allows_size(const Library *library, const char *name) {

@@ -8,7 +8,8 @@
 // Zeroed, it knows OpenCL C alone.
 typedef struct {
     NameTable headers, macros, types;
-    NameTable adapted; // each f for which there is a simrun_call_f
+    NameTable adapted;   // each f for which there is a simrun_call_f
+    NameTable functions; // their parameters: TokenRange
 } Library;
 
 // Learns the names in an embedded header and in those that it includes.
@@ -16,6 +17,9 @@ MUST_USE bool library_learn(Arena *arena, Library *library, const char *header, 
 
 bool library_has_macro(const Library *library, const char *name);
 bool library_has_type(const Library *library, const char *name);
+
+// What stands between the brackets of a function's declaration; empty for any other name.
+TokenRange library_parameters(const Library *library, const char *name);
 
 // Whether the name is capitalised and not the library's, as a size's is.
 bool library_allows_size(const Library *library, const char *name);

@@ -1,5 +1,6 @@
 libsimrun_a_SOURCES += \
     src/model/calls.c \
+    src/model/counts.c \
     src/model/declaration.c \
     src/model/drawing.c src/model/drawing.h \
     src/model/evaluate.c src/model/evaluate.h \

@@ -72,6 +72,9 @@ MUST_USE bool model_evaluate(const Model *model, TokenRange expression, const vo
 // Refuses subscripts that the sizes and `data`, the bound Data struct, show to be out of range.
 MUST_USE bool model_check_subscripts(const Model *model, const void *data, Error *err);
 
+// Refuses a real with a fraction, in a constant, `data` or Params, that is passed for an int.
+MUST_USE bool model_check_counts(const Model *model, const void *data, Error *err);
+
 // Writes the kind's header, the sizes, the model and checks of its layouts.
 // Sizes stay defined for the glue that follows, until model_write_end.
 void model_write(const Model *model, Source *source);

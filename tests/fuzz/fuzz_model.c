@@ -22,8 +22,10 @@ bool exercise(Arena *arena, Parts input, Error *err) {
     TRY(offer_unknown_sizes(&model, err) && model_resolve(&model, err));
     const void *data = small_struct(arena, model_struct(&model, "Data"), err);
     if (data) // zeroed data fails many checks, which must not keep a model from the stages below
-        require(model_check_subscripts(&model, data, err) || err->status == STATUS_BAD_INPUT,
-                "only a refusal stops the check of subscripts", err->message);
+        require(
+            (model_check_counts(&model, data, err) && model_check_subscripts(&model, data, err)) ||
+                err->status == STATUS_BAD_INPUT,
+            "only a refusal stops the checks against the data", err->message);
     Source source = source_new(arena);
     if (model.kind == KIND_POSTERIOR)
         TRY(write_posterior(arena, &model, &source, err));

@@ -10,17 +10,8 @@ static Config config;
 static Model model;
 static void *bound;
 
-// `fields` are those of Data, on line 2 of m.cl. `settings` continue [model] from line 3 of
-// run.ini.
-static inline bool bind_data(const char *fields, const char *settings) {
-    write_file("m.cl", arena_printf(arena, err,
-                                    "#include <simrun/posterior.h>\ntypedef struct { %s } Data;\n"
-                                    "typedef struct { real mu, z[2][2], w DERIVED; } Params;\n"
-                                    "real log_prior(shared const Params *p, global const Data *d) "
-                                    "{ return 0; }\n"
-                                    "void prepare(global Data *d) {}\n"
-                                    "void derive(shared Params *p, global const Data *d) {}\n",
-                                    fields));
+// `settings` continue [model] from line 3 of run.ini, which names m.cl.
+static inline bool bind_files(const char *settings) {
     write_file("run.ini", arena_printf(arena, err, "[model]\nfile = m.cl\n%s\n", settings));
     DataSources *sources = NULL;
     bool ok = config_read(arena, "run.ini", NULL, &config, err) &&
@@ -30,6 +21,19 @@ static inline bool bind_data(const char *fields, const char *settings) {
               data_bind(sources, &model, bound, err);
     data_close(sources);
     return ok;
+}
+
+// `fields` are those of Data, on line 2 of m.cl.
+static inline bool bind_data(const char *fields, const char *settings) {
+    write_file("m.cl", arena_printf(arena, err,
+                                    "#include <simrun/posterior.h>\ntypedef struct { %s } Data;\n"
+                                    "typedef struct { real mu, z[2][2], w DERIVED; } Params;\n"
+                                    "real log_prior(shared const Params *p, global const Data *d) "
+                                    "{ return 0; }\n"
+                                    "void prepare(global Data *d) {}\n"
+                                    "void derive(shared Params *p, global const Data *d) {}\n",
+                                    fields));
+    return bind_files(settings);
 }
 
 // As "x: 1 2; y: 3", where y has no axes and x any number of them.
