@@ -65,14 +65,22 @@ FILE *file_open_text(const char *path, Origin named_at, Error *err) {
     return NULL;
 }
 
+static bool refuse_size(const char *path, size_t limit, Error *err) {
+    return refuse(err, (Origin){path, 0}, "the file is larger than the limit of %s",
+                  bytes_text((double)limit).chars);
+}
+
+// A pipe has no size until it has been read.
 static bool read_all(FILE *file, const char *path, size_t limit, Text *text, Error *err) {
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && status.st_size - ftello(file) > (off_t)limit)
+        return refuse_size(path, limit, err);
     char chunk[1 << 16];
     for (size_t count; (count = fread(chunk, 1, sizeof chunk, file)) > 0;) {
         if (memchr(chunk, 0, count))
             return refuse_encoding(path, err);
         if (text->length + count > limit)
-            return refuse(err, (Origin){path, 0}, "the file is larger than the limit of %s",
-                          bytes_text((double)limit).chars);
+            return refuse_size(path, limit, err);
         text_append(text, chunk, count);
         TRY(text_finish(text, err));
     }

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
+#include "base/log.h"
 #include "base/numbers.h"
 #include "base/parse.h"
 #include "config/value.h"
@@ -47,7 +48,8 @@ static bool advance(Reader *reader) {
 }
 
 static bool is_heading(const char *line) {
-    return line[0] == '[' && isalpha((unsigned char)line[1 + strspn(line + 1, " \t")]);
+    return line[0] == '[' && isalpha((unsigned char)line[1 + strspn(line + 1, " \t")]) &&
+           line[strcspn(line, ",]")] != ','; // which is a row such as [NaN, 1]
 }
 
 // The length of "name =" or "name:", or 0 if the line starts with neither.
@@ -67,16 +69,41 @@ static bool measure(Reader *reader, const char *text, size_t *length) {
     return true;
 }
 
-// A value goes on while it is empty or ends with a comma, unless a key or a heading follows.
+// In "1, 2 ; 3, 4" the writer may have meant rows, or decimal commas. "1000 ; 500" is more often
+// an earlier value.
+static void warn_of_numbers_in_comment(const char *text, size_t length, Origin origin) {
+    static const char numeric[] = "0123456789+-.eE,; \t";
+    const char *comment = text + length + strspn(text + length, " \t");
+    if (length > 0 && *comment == ';' && !text[strspn(text, numeric)] && text[length - 1] != ',' &&
+        strpbrk(comment, "0123456789") && (strchr(text, ',') || strchr(comment + 1, ';')))
+        log_warning(origin, "the numbers after ; are a comment; put commas between values, or "
+                            "start the comment with #");
+}
+
+// Of a JSON array. Its strings, which are labels, seldom have brackets that do not match.
+static int bracket_change(const char *text, size_t length) {
+    int change = 0;
+    for (size_t i = 0; i < length; i++)
+        change += (text[i] == '[') - (text[i] == ']');
+    return change;
+}
+
+// A value goes on while it is empty, ends with a comma or is an open array, unless a key or a
+// heading follows.
 static bool read_value(Reader *reader, const char *start) {
     Text value = {.arena = reader->arena};
+    int open_brackets = 0;
     for (start += strspn(start, " \t");; start = reader->line) {
         size_t length;
         int line = reader->origin.line;
-        TRY(measure(reader, start, &length) && advance(reader));
+        TRY(measure(reader, start, &length));
+        warn_of_numbers_in_comment(start, length, reader->origin);
+        TRY(advance(reader));
         text_append(&value, start, length);
-        if ((length > 0 && start[length - 1] != ',') || !reader->line || is_heading(reader->line) ||
-            key_length(reader->line))
+        if (open_brackets > 0 || *start == '[')
+            open_brackets += bracket_change(start, length);
+        if ((length > 0 && start[length - 1] != ',' && open_brackets <= 0) || !reader->line ||
+            is_heading(reader->line) || key_length(reader->line))
             break;
         for (; line < reader->origin.line; line++)
             text_append(&value, "\n", 1);

@@ -79,7 +79,7 @@ static const char *why_not_a_number(const char *text) {
     if (strpbrk(text, " ;\t"))
         return "; put commas between values, and no space inside one";
     if (strpbrk(text, ",'_") || strchr(text, '.') != strrchr(text, '.'))
-        return "; write it without thousands separators";
+        return "; write it with a decimal point, and without thousands separators";
     return strpbrk(text, "eE") ? " that double precision can hold" : "";
 }
 
@@ -160,6 +160,8 @@ static int next_loose_character(const char **text) {
         return *after_space ? '_' : 0;
     }
     int c = (unsigned char)*(*text)++;
+    if (c == '.' && !*skip_space(*text))
+        return 0;
     return c == '.' || c == '-' ? '_' : tolower(c);
 }
 

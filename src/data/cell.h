@@ -30,6 +30,6 @@ MUST_USE bool cell_store(const Cell *cell, const Field *field, size_t index, voi
 // Starts a refusal with "file:line: y[3] is 7", for the caller to continue.
 void cell_refuse(const Cell *cell, const Field *field, size_t index, Error *err);
 
-// Compares as strcmp does, ignoring ASCII case, space at the ends, and whether words are parted by
-// space, underscore, point or hyphen.
+// Compares as strcmp does, ignoring ASCII case, space at the ends, a final point, and whether words
+// are parted by space, underscore, point or hyphen.
 int compare_loosely(const char *a, const char *b);

@@ -109,7 +109,8 @@ bool csv_rows_next(CsvRows *rows, Row *row, Error *err) {
     if (row->kind == ROW_END)
         return true;
     size_t start = 0;
-    while (rows->line.items[start] == ' ')
+    bool tabs_indent = csv_get_delim(&rows->parser) != '\t';
+    while (rows->line.items[start] == ' ' || (tabs_indent && rows->line.items[start] == '\t'))
         start++;
     if (rows->line.items[start] == '#')
         row->kind = strchr(" #\n", rows->line.items[++start]) ? ROW_COMMENT : ROW_DOUBTFUL;

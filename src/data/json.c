@@ -1,8 +1,9 @@
 // JSON as Stan reads it: one object of numbers and nested arrays. jansson parses it, but keeps no
-// positions and knows no bare NaN, so two passes over the tokens supply those.
+// positions and knows neither comments nor a bare NaN, so two passes over the tokens supply those.
+#include <ctype.h>
 #include <jansson.h>
-#include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/files.h"
 #include "base/numbers.h"
@@ -13,34 +14,43 @@ enum { MAX_JSON_BYTES = 500000000 };
 // A string, a bare word or number, or one other character.
 static size_t token_length(const char *text) {
     if (*text != '"')
-        return max_size(1, strcspn(text, "\"[]{},: \t\r\n"));
+        return max_size(1, strcspn(text, "\"[]{},:#/ \t\r\n"));
     size_t length = 1;
     while (text[length] && text[length] != '"')
         length += text[length] == '\\' && text[length + 1] ? 2 : 1;
     return length + (text[length] == '"');
 }
 
-static bool is_bare_non_finite(const char *token, size_t length) {
-    static const char *const words[] = {"NaN", "Inf", "-Inf", "Infinity", "-Infinity"};
-    for (size_t i = 0; i < LENGTH(words); i++)
-        if (strlen(words[i]) == length && memcmp(token, words[i], length) == 0)
-            return true;
-    return false;
+// The words that Python, R and Stan write bare, as JSON spells them. NULL for any other token.
+static const char *standard_spelling(const char *token, size_t length) {
+    static const char *const words[][2] = {{"NaN", "\"NaN\""},        {"Inf", "\"Inf\""},
+                                           {"-Inf", "\"-Inf\""},      {"Infinity", "\"Inf\""},
+                                           {"-Infinity", "\"-Inf\""}, {"NA", "\"NA\""},
+                                           {"true", "true"},          {"false", "false"}};
+    for (size_t i = 0; length > 1 && isalpha((unsigned char)token[1]) && i < LENGTH(words); i++)
+        if (strlen(words[i][0]) == length && strncasecmp(token, words[i][0], length) == 0)
+            return words[i][1];
+    return NULL;
 }
 
-// Python writes these words bare, and Stan reads them.
-static const char *quote_non_finite(Arena *arena, const char *text, Error *err) {
-    if (!strstr(text, "NaN") && !strstr(text, "Inf"))
-        return text;
-    Text quoted = {.arena = arena};
+// Respells those words and drops comments. Every value stays on its line.
+static const char *standardise(Arena *arena, const char *text, Error *err) {
+    Text standard = {.arena = arena};
+    const char *unchanged = text; // since the last replacement
     for (size_t length; *text; text += length) {
-        length = token_length(text);
-        if (is_bare_non_finite(text, length))
-            text_printf(&quoted, "\"%.*s\"", (int)length, text);
-        else
-            text_append(&quoted, text, length);
+        bool is_comment = text[0] == '#' || (text[0] == '/' && text[1] == '/');
+        length = is_comment ? strcspn(text, "\r\n") : token_length(text);
+        const char *replacement = is_comment ? "" : standard_spelling(text, length);
+        if (!replacement)
+            continue;
+        text_append(&standard, unchanged, (size_t)(text - unchanged));
+        text_append(&standard, replacement, strlen(replacement));
+        unchanged = text + length;
     }
-    return text_finish(&quoted, err);
+    if (!standard.length && !standard.out_of_memory)
+        return unchanged;
+    text_append(&standard, unchanged, (size_t)(text - unchanged));
+    return text_finish(&standard, err);
 }
 
 static const char *key_of(const Array *array) {
@@ -168,11 +178,14 @@ static bool take_arrays(Input *input, json_t *root, const char *text, Origin sta
 }
 
 static bool parse(Arena *scratch, Input *input, const char *text, Origin start, Error *err) {
-    TRY(text = quote_non_finite(scratch, text, err));
+    TRY(text = standardise(scratch, text, err));
     json_error_t problem;
     json_t *root = json_loads(text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &problem);
     if (!root) {
         start.line += problem.line > 0 ? problem.line - 1 : 0;
+        if (json_error_code(&problem) == json_error_stack_overflow)
+            return refuse(err, start, "the JSON nests past the limit of %d levels",
+                          JSON_PARSER_MAX_DEPTH);
         return refuse(err, start, "this is not valid JSON: %s", problem.text);
     }
     bool ok = take_arrays(input, root, text, start, err);

@@ -7,14 +7,24 @@
 
 // "1,5, 2,5" may be two numbers or four. In a matrix, "1,0, 0,1" is the usual way to show rows.
 static bool check_commas(const Array *array, const Entry *entry, Error *err) {
-    if (!array->field || array->field->rank > 1 || !strstr(entry->value, ", "))
+    if (!array->field)
         return true;
-    for (const char *c = entry->value + 1; (c = strchr(c, ',')); c++)
-        if (isdigit((unsigned char)c[-1]) && isdigit((unsigned char)c[1]))
+    bool has_spaced = array->field->rank <= 1 && strstr(entry->value, ", ");
+    for (const char *c = entry->value + 1; (c = strchr(c, ',')); c++) {
+        if (!isdigit((unsigned char)c[-1]) || !isdigit((unsigned char)c[1]))
+            continue;
+        if (has_spaced)
             return refuse(err, entry->origin,
                           "in %s, only some commas have a space after them, so the others may be "
                           "part of a number; use decimal points, and space all commas alike",
                           array->name);
+        if (c[1] == '0' && isdigit((unsigned char)c[2]) && !array->field->marks.category)
+            return refuse(
+                err, entry->origin,
+                "in %s, the comma before %.*s may be part of a number; use decimal points "
+                "and no thousands separators, or put a space after each comma",
+                array->name, (int)strspn(c + 1, "0123456789"), c + 1);
+    }
     return true;
 }
 

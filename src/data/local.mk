@@ -3,7 +3,9 @@ libsimrun_a_SOURCES += \
     src/data/cell.c src/data/cell.h \
     src/data/csv.c src/data/csv_table.h \
     src/data/csv_header.c \
+    src/data/csv_matrix.c \
     src/data/csv_rows.c src/data/csv_rows.h \
+    src/data/csv_sample.c src/data/csv_sample.h \
     src/data/data.c src/data/data.h \
     src/data/hdf5.c \
     src/data/input.c src/data/input.h \
@@ -13,5 +15,5 @@ libsimrun_a_SOURCES += \
     src/data/rounding.c src/data/rounding.h \
     src/data/shape.c src/data/shape.h \
     src/data/sources.c src/data/sources.h
-unit_tests += tests/unit/test_csv tests/unit/test_data
+unit_tests += tests/unit/test_counts tests/unit/test_csv tests/unit/test_data tests/unit/test_limits
 EXTRA_DIST += tests/unit/binding.h

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/files.h"
 #include "base/log.h"
 #include "base/spelling.h"
 #include "config/value.h"
@@ -49,6 +50,23 @@ static bool want(const Config *config, Input *input, const char *name, const Fie
         if (strcmp(config->data.items[i].name, name) == 0)
             return true;
     return LIST_PUSH(input->arena, &input->arrays, ((Array){.name = name, .field = field}), err);
+}
+
+// With a DEFAULT for every field, nothing else would show that a file was passed over.
+static void warn_if_unused(const Model *model, const Input *input) {
+    for (size_t k = 0; k < input->arrays.count; k++)
+        if (input->arrays.items[k].found)
+            return;
+    for (size_t i = 0; i < input->names.count; i++) { // [data] may have replaced what it has
+        const char *name = path_name(input->names.items[i]);
+        for (size_t k = 0; k < input->layout->fields.count; k++)
+            if (compare_loosely(name, input->layout->fields.items[k].name) == 0)
+                return;
+        if (model_size(model, name))
+            return;
+    }
+    log_warning(input->named_at, "'%s' is not used, since it names no field of Data%s", input->path,
+                input->table ? "; CSV needs a header, and commas, semicolons or tabs" : "");
 }
 
 static bool read_file(const Config *config, const Model *model, Input *input, Error *err) {
@@ -132,6 +150,7 @@ bool sources_find(Arena *arena, const Config *config, const Model *model, DataSo
                        .path = config->model.data.items[i],
                        .named_at = config_origin(config, "model.data")};
         TRY(read_file(config, model, &input, err) && settle_rivals(sources, &input, err));
+        warn_if_unused(model, &input);
         TRY(LIST_PUSH(&sources->scratch, &sources->inputs, input, err));
     }
     for (size_t k = 0; k < layout->fields.count; k++)

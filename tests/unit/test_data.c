@@ -4,6 +4,8 @@
 #include <hdf5_hl.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 #define DEFAULT_K "\n#ifndef K\n#define K 2\n#endif\n"
 
 // The lines of [data] start at line 4 of run.ini.
@@ -21,6 +23,8 @@ static const struct {
     {DEFAULT_K "real X[2][K];", "X = 1, 2, 3, 4, 5, 6", "X: 1 2 3 4 5 6"},
     {"real X[N][K];", "X = 1, 2, 3, 4", "![sizes]"},
     {"real X[N][K];", "X = [[1, 2],\n[3, 4]]", "X: 1 2 3 4"},
+    {"real X[N][K] MISSING;", "X = [\n  [NaN, 2], # first\n  [3, 4]\n]\n[run]", "X: nan 2 3 4"},
+    {"real v[N] DEFAULT(2);", "[sizes]\nN = \"0.2e1\"", "v: 2 2"},
     {"real v[N] DEFAULT(2);", "N = 3", "v: 2 2 2"},
     {"struct { real x; char c[2]; } a[N];", "a_x = 1, 2\na_c = 3, 4, 5, 6",
      "a_x: 1 2; a_c: 3 4 5 6"},
@@ -57,6 +61,13 @@ static const struct {
     {"real X[N][2];", "X = 1, 2, 3",
      "!X has 3 values, but the model declares X[N][2], which holds a multiple of 2"},
     {"real y[N];", "N = 2.5\ny = 1", "!run.ini:4: N is 2.5, but a size is a whole number"},
+    {"real v[N] DEFAULT(0);", "N = 1.000", "!with no thousands separator"},
+    {"real v[N] DEFAULT(0);", "N = yes", "!a size is a whole number"},
+    {"real v[N] DEFAULT(0);", "[sizes]\nN = 1.000", "!run.ini:5: the size N must be a whole"},
+    {"real v[N] DEFAULT(0);", "[sizes]\nN = 2.00000000000000001", "!with no fraction"},
+    {"real y[N];", "y = 1,000,2,000", "!the comma before 000 may be part of a number"},
+    {"real X[N][2];", "X = 1,05, 2,5", "!the comma before 05"},
+    {"real X[N][K];", "X = [[1, 2]\nK = 2", "!run.ini:4: this is not valid JSON"},
     {"real y[N] UPPER(1);", "y = 1, 1.0000002",
      "!y[1] is 1.0000002, but it must be at most 1 (m.cl:2)"},
     {"int n, k[N] BETWEEN(0, d->n);", "n = 3\nk = 3, 4",
@@ -86,7 +97,13 @@ static const struct {
      "99999999999999999999}",
      "y: 3"},
     {"int g[N] CATEGORY(G);", "{\"g\": [20, 3, 3.0, \"20\"]}", "g: 1 0 0 1"},
+    {"real y[N]; bool b[N];",
+     "# \"y\": [\r\n{\t\"y\": [1e0,// 7,\r\n  2# 8\r\n], \"b\": [TRUE, False], \"a\": \"#//\"}",
+     "y: 1 2; b: 1 0"},
+    {"real y[N] MISSING;", "{\"y\": [NA, nan, -inf]}", "y: nan nan -inf"},
 
+    {"real y[N] LOWER(0);", "# 1\n{\"y\": [ # 2\n-1]}", "!d.json:3: y[0] is -1"},
+    {"real y[N];", "{\"y\": [\"1,5\"]}", "!write it with a decimal point"},
     {"real y[N];", "{\"N\": 3,\n\"y\": [1, 2]}", "!d.json:1"},
     {"real y[N];", "{\"N\": 3,\n\"y\": [1, 2]}", "!d.json:2"},
     {"real y[N] LOWER(0);", "{\"a\": \"y\",\n\"y\": [\n1,\n-0.1\n]}",
@@ -124,6 +141,31 @@ START_TEST(a_field_comes_from_one_place) {
     expect(fields, "data = c.csv, a.csv", "x: 1; y: 2; w: 0");
     expect(fields, "[data]\nx = @bare.json\ny = @b.JSON", "x: 7; y: 3; w: 0");
     expect(fields, "[data]\nx = @b.JSON:zz", "!nothing named 'zz'; did you mean 'z'?");
+}
+END_TEST
+
+// An empty warning stands for none.
+static const struct {
+    const char *fields, *settings, *file, *warning;
+} doubtful_cases[] = {
+    {"real X[N][2];", "[data]\nX = 1, 2 ; 3, 4", "", "run.ini:4: warning: the numbers after ;"},
+    {"real y[N];", "[data]\ny = 1 ; 2 ; 3", "", "the numbers after ; are a comment"},
+    {"real y[N];", "[data]\ny = 1, ; 1\n2 ; 2 cm\n[run]\nseed = 1 ; 2", "", ""},
+    {"real a DEFAULT(0);", "data = t.csv", "a b\n1 2\n", "'t.csv' is not used"},
+    {"real a, b DEFAULT(0);", "data = t.csv\n[data]\na = 2", "A\n1\n", ""},
+    {"int g[N] CATEGORY(G);", "data = t.csv", "g\nNorth\nnorth\n", "count as two labels"},
+    {"int g[N] CATEGORY(G);", "data = t.csv", "g\nNorth\nNorth 2\nNorth.\n", "count as two labels"},
+    {"int g[N] CATEGORY(G);", "data = t.csv", "g\nA\nA-\nA+\n", ""},
+};
+
+START_TEST(what_may_be_a_slip_draws_a_warning) {
+    write_file("t.csv", doubtful_cases[_i].file);
+    ck_assert_ptr_nonnull(freopen("log", "w", stderr));
+    assert_ok(bind_data(doubtful_cases[_i].fields, doubtful_cases[_i].settings));
+    ck_assert_int_eq(fflush(stderr), 0);
+    const char *log = file_read_text(arena, "log", (Origin){0}, 10000, err);
+    assert_contains(log, doubtful_cases[_i].warning);
+    ck_assert_msg(!*log == !*doubtful_cases[_i].warning, "%s", log);
 }
 END_TEST
 
@@ -214,6 +256,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, inline_values_are_bound_or_refused, 0, LENGTH(inline_cases));
     tcase_add_loop_test(tests, json_is_bound_or_refused, 0, LENGTH(json_cases));
     tcase_add_test(tests, a_field_comes_from_one_place);
+    tcase_add_loop_test(tests, what_may_be_a_slip_draws_a_warning, 0, LENGTH(doubtful_cases));
     tcase_add_test(tests, labels_outlive_their_sources);
     tcase_add_test(tests, hdf5_is_bound_or_refused);
     tcase_add_test(tests, derived_fields_are_checked_after_prepare);
