@@ -37,6 +37,7 @@ include src/report/page/local.mk
 include src/check/local.mk
 include src/merge/local.mk
 include src/cli/local.mk
+include share/local.mk
 include tests/local.mk
 
 .PHONY: bundle

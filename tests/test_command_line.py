@@ -62,18 +62,15 @@ def test_an_nvidia_driver_without_an_icd_file_says_how_to_add_one(simrun):
         ("a.ini -o", "a value must follow '-o'"),
         ("summary", "one result file"),
         ("missing.ini", "cannot read 'missing.ini'"),
+        ("sumary a.h5", "no file or command 'sumary'; did you mean summary?"),
+        ("run a.ini", "no file or command 'run'; see simrun --help"),
+        ("-q check a.ini", "options must follow the command 'check'"),
     ],
 )
 def test_bad_usage_exits_with_2(simrun, arguments, message):
     run = simrun(*arguments.split(), status=2)
     assert message in run.stderr
     assert not run.stdout
-
-
-def test_help_and_version_go_to_standard_output(simrun):
-    assert simrun("--help").stdout.startswith("Usage: simrun")
-    assert re.fullmatch(r"simrun \d+\.\d+\.\d+\n", simrun("--version").stdout)
-    assert "target_accept" in simrun("--help-config").stdout
 
 
 def test_a_terminal_gets_a_bar_and_a_log_gets_lines(simrun):

@@ -8,28 +8,33 @@ static const struct {
     const char *name;
     char letter;
     Flag flag;
-    const char *key; // that the option's value sets
+    const char *value; // its name in --help, if the option takes one
+    const char *key;   // that the value sets
+    const char *meaning;
 } options[] = {
-    {"platform", 'p', FLAG_SETTINGS, "device.platform"},
-    {"device", 'd', FLAG_SETTINGS, "device.device"},
-    {"output", 'o', FLAG_OUTPUT, "output.file"},
-    {"task", 0, FLAG_TASK, NULL},
-    {"list-tasks", 0, FLAG_LIST_TASKS, NULL},
-    {"count-tasks", 0, FLAG_COUNT_TASKS, NULL},
-    {"world", 0, FLAG_WORLD, NULL},
-    {"profile", 0, FLAG_PROFILE, NULL},
-    {"overwrite", 0, FLAG_OVERWRITE, NULL},
-    {"quiet", 'q', FLAG_QUIET, NULL},
-    {"test", 0, FLAG_TEST, NULL},
-    {"show-source", 0, FLAG_SHOW_SOURCE, NULL},
-    {"csv", 0, FLAG_CSV, NULL},
-    {"json", 0, FLAG_JSON, NULL},
-    {"help", 'h', FLAG_HELP, NULL},
-    {"help-config", 0, FLAG_HELP_CONFIG, NULL},
-    {"version", 0, FLAG_VERSION, NULL},
+    {"platform", 'p', FLAG_SETTINGS, "P", "device.platform",
+     "use platform P: a number, or part of a name"},
+    {"device", 'd', FLAG_SETTINGS, "D", "device.device",
+     "use device D: a number, or part of a name"},
+    {"output", 'o', FLAG_OUTPUT, "FILE", "output.file", "name the output"},
+    {"overwrite", 0, FLAG_OVERWRITE, .meaning = "replace an earlier result instead of renaming it"},
+    {"task", 0, FLAG_TASK, "K", .meaning = "take only task K of the [sweep], counting from 0"},
+    {"list-tasks", 0, FLAG_LIST_TASKS, .meaning = "list each task's number, result and settings"},
+    {"count-tasks", 0, FLAG_COUNT_TASKS, .meaning = "print the number of tasks"},
+    {"world", 0, FLAG_WORLD, "K", .meaning = "run world K alone, to read what it prints"},
+    {"profile", 0, FLAG_PROFILE, .meaning = "show where the time went"},
+    {"test", 0, FLAG_TEST, .meaning = "run a small kernel on each device"},
+    {"show-source", 0, FLAG_SHOW_SOURCE, .meaning = "print the derived gradient instead"},
+    {"csv", 0, FLAG_CSV, .meaning = "print CSV, at full precision"},
+    {"json", 0, FLAG_JSON, .meaning = "print one JSON object"},
+    {"quiet", 'q', FLAG_QUIET, .meaning = "show no progress"},
+    {"help", 'h', FLAG_HELP, .meaning = "show this help and exit"},
+    {"help-config", 0, FLAG_HELP_CONFIG, .meaning = "list every key of a configuration and exit"},
+    {"version", 0, FLAG_VERSION, .meaning = "show the version and exit"},
 };
 
-enum { WITH_VALUE = FLAG_SETTINGS | FLAG_OUTPUT | FLAG_TASK | FLAG_WORLD };
+// Whatever follows one of these is ignored.
+enum { FINAL_FLAGS = FLAG_HELP | FLAG_HELP_CONFIG | FLAG_VERSION };
 
 // getopt's code for an option: its letter, or else a number past all letters.
 static int code_of(size_t option) {
@@ -59,8 +64,7 @@ bool arguments_read(Arena *arena, int argc, char **argv, unsigned allowed, Argum
                     Error *err) {
     struct option known[LENGTH(options) + 1] = {0};
     for (size_t i = 0; i < LENGTH(options); i++)
-        known[i] =
-            (struct option){options[i].name, (options[i].flag & WITH_VALUE) != 0, NULL, code_of(i)};
+        known[i] = (struct option){options[i].name, options[i].value != NULL, NULL, code_of(i)};
 
     *arguments = (Arguments){0};
     // The leading "-" hands over plain words in their place, with the code 1.
@@ -77,10 +81,25 @@ bool arguments_read(Arena *arena, int argc, char **argv, unsigned allowed, Argum
             return refuse_usage(err, "this command has no option", argv[at]);
         else
             TRY(take_option(arena, option, arguments, err));
+        if (arguments->flags & FINAL_FLAGS)
+            return true;
     }
     for (; optind < argc; optind++)
         TRY(LIST_PUSH(arena, &arguments->words, argv[optind], err));
     return true;
+}
+
+void arguments_describe(unsigned allowed) {
+    enum { MEANING_COLUMN = 21 };
+    for (size_t i = 0; i < LENGTH(options); i++) {
+        if (!(options[i].flag & allowed))
+            continue;
+        int width = options[i].letter ? printf("  -%c, ", options[i].letter) : printf("      ");
+        width += printf("--%s", options[i].name);
+        if (options[i].value)
+            width += printf("=%s", options[i].value);
+        printf("%*s%s\n", MEANING_COLUMN - width, "", options[i].meaning);
+    }
 }
 
 bool arguments_config(Arena *arena, const Arguments *arguments, Config *config, Error *err) {

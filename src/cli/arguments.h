@@ -33,6 +33,9 @@ typedef struct {
 MUST_USE bool arguments_read(Arena *arena, int argc, char **argv, unsigned allowed,
                              Arguments *arguments, Error *err);
 
+// Prints a line of --help for each option among `allowed`.
+void arguments_describe(unsigned allowed);
+
 // Reads the configuration that the first word names, with the other words as overrides.
 MUST_USE bool arguments_config(Arena *arena, const Arguments *arguments, Config *config,
                                Error *err);

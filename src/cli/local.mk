@@ -1,7 +1,7 @@
 cli_sources = \
     src/cli/arguments.c src/cli/arguments.h \
     src/cli/check.c \
-    src/cli/commands.h \
+    src/cli/commands.c src/cli/commands.h \
     src/cli/devices.c \
     src/cli/main.c \
     src/cli/merge.c \

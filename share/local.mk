@@ -1,0 +1,38 @@
+# What `make install` adds to the programs. The examples and the manual keep their layout, since they
+# name each other by relative paths.
+dist_man_MANS = share/simrun.1
+EXTRA_DIST += share/simrun-mpi.1 share/completion.bash
+if HAVE_MPI
+man_MANS = share/simrun-mpi.1
+endif
+
+# For editors. The binary holds its own copy.
+pkginclude_HEADERS = $(srcdir)/kernels/simrun/*.h
+
+example_configsdir = $(pkgdatadir)/configs
+example_configs_DATA = $(srcdir)/configs/*.ini
+example_modelsdir = $(pkgdatadir)/models
+example_models_DATA = $(srcdir)/models/*.cl $(srcdir)/models/*.h
+example_tablesdir = $(example_modelsdir)/data
+example_tables_DATA = $(srcdir)/models/data/*.*
+
+doc_DATA = README.md LICENSE
+manualdir = $(docdir)/docs
+manual_DATA = $(srcdir)/docs/*.*
+
+# Bash loads the file that has the command's name.
+completiondir = $(datadir)/bash-completion/completions
+
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(completiondir)"
+	for name in $(bin_PROGRAMS); do \
+	    $(INSTALL_DATA) $(srcdir)/share/completion.bash "$(DESTDIR)$(completiondir)/$$name" || exit; \
+	done
+
+uninstall-local:
+	for name in $(bin_PROGRAMS); do rm -f "$(DESTDIR)$(completiondir)/$$name" || exit; done
+
+uninstall-hook:
+	for folder in "$(pkgdatadir)" "$(pkgincludedir)" "$(docdir)"; do \
+	    test ! -d "$(DESTDIR)$$folder" || find "$(DESTDIR)$$folder" -type d -empty -delete || exit; \
+	done
