@@ -14,7 +14,7 @@ libsimrun_a_SOURCES =
 kernel_files =
 unit_tests =
 EXTRA_DIST = LICENSE bootstrap build-aux/bundle.sh build-aux/packages.sh $(kernel_files) \
-    bench configs docs models .ci .clang-format .clang-tidy .gitignore pyproject.toml
+    bench configs docs models slurm .ci .clang-format .clang-tidy .gitignore pyproject.toml
 
 include kernels/simrun/local.mk
 include kernels/engine/local.mk
@@ -46,6 +46,9 @@ bundle: $(bin_PROGRAMS)
 
 clean-local:
 	rm -rf bundle
+
+# distcheck proves the archive, so it runs the unit tests and only those of an installed copy.
+AM_DISTCHECK_CONFIGURE_FLAGS = PYTEST_FLAGS='-k "test_install.py and installed"'
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

@@ -19,6 +19,8 @@ PKG_CHECK_MODULES([JANSSON], [jansson], [], [SIMRUN_MISSING([jansson], [libjanss
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+AC_ARG_VAR([PYTEST_FLAGS], [options that make check gives to pytest])
+
 CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS"
 LIBS="$HDF5_LIBS $INIH_LIBS $JANSSON_LIBS $LIBS -lm"
 AC_SEARCH_LIBS([pthread_create], [pthread])

@@ -1,16 +1,16 @@
 # Bash completion for simrun and simrun-mpi. Commands, options and keys come from simrun's own help.
 
 _simrun_commands() {
-    simrun --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p'
+    "$program" --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p'
 }
 
 _simrun_options() {
-    simrun "$@" --help | sed -n 's/^  .\{4\}\(--[a-z-]*=\{0,1\}\).*/\1/p'
+    "$program" "$@" --help | sed -n 's/^  .\{4\}\(--[a-z-]*=\{0,1\}\).*/\1/p'
 }
 
 # Prints "section.key=" and then the key's values, if they are keywords.
 _simrun_keys() {
-    simrun --help-config | awk -F ' *[|] *' '
+    "$program" --help-config | awk -F ' *[|] *' '
         /^### / { section = substr($0, 6, length($0) - 6) }
         $2 ~ /^`[a-z_]+`$/ {
             gsub(/`/, "", $2)
@@ -36,6 +36,9 @@ _simrun_files() {
 }
 
 _simrun() {
+    # simrun-mpi would start MPI to answer, so the simrun beside it is asked.
+    local program=${1%-mpi}
+    program=${program/#\~\//$HOME/}
     local word=$2 before=$3 command=${COMP_WORDS[1]} named=no
     COMPREPLY=()
     # Bash splits key=value into three words.

@@ -15,10 +15,14 @@ example_modelsdir = $(pkgdatadir)/models
 example_models_DATA = $(srcdir)/models/*.cl $(srcdir)/models/*.h
 example_tablesdir = $(example_modelsdir)/data
 example_tables_DATA = $(srcdir)/models/data/*.*
+job_scriptsdir = $(pkgdatadir)/slurm
+job_scripts_DATA = $(srcdir)/slurm/*.sbatch
 
 doc_DATA = README.md LICENSE
 manualdir = $(docdir)/docs
 manual_DATA = $(srcdir)/docs/*.*
+tutorialsdir = $(manualdir)/tutorials
+tutorials_DATA = $(srcdir)/docs/tutorials/*.*
 
 # Bash loads the file that has the command's name.
 completiondir = $(datadir)/bash-completion/completions
