@@ -1,4 +1,5 @@
 # Bash completion for simrun and simrun-mpi. Commands, options and keys come from simrun's own help.
+# shellcheck shell=bash
 
 _simrun_commands() {
     "$program" --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p'

@@ -1,4 +1,4 @@
-"""--help, --version, the manual page and bash completion tell one story."""
+"""--help, --version, the man page, bash completion and the manual's links."""
 
 import re
 import shutil
@@ -94,3 +94,21 @@ def test_completion(simrun, typed, offered):
     command = ["bash", "-c", script, ROOT / "share/completion.bash", BINARY, *typed.split(" ")]
     found = subprocess.check_output(command, cwd=simrun.folder, text=True)
     assert sorted(found.splitlines()) == offered
+
+
+def test_the_manuals_links_lead_somewhere_and_to_every_page():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
+
+    pages = set((ROOT / "docs").rglob("*.md"))
+    reached = set()
+    for page in [ROOT / "README.md", *pages]:
+        prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = (page.parent / name).resolve() if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
+            if target != page:
+                reached.add(target)
+    assert pages <= reached

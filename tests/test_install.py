@@ -1,10 +1,8 @@
 """What `make install` and `make bundle` leave works on its own."""
 
 import os
-import re
 import shutil
 import subprocess
-from urllib.parse import unquote
 
 import pytest
 from conftest import BINARY, ROOT
@@ -75,23 +73,6 @@ def test_each_installed_program_has_a_manual_page_and_completion(prefix):
     for name in programs:
         assert (prefix / f"share/man/man1/{name}.1").is_file()
         assert (prefix / "share/bash-completion/completions" / name).is_file()
-
-
-def test_the_installed_manuals_links_lead_somewhere(prefix):
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-        return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
-
-    pages = set((prefix / "share/doc/simrun").rglob("*.md"))
-    reached = {prefix / "share/doc/simrun/README.md"}
-    for page in pages:
-        prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
-        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-            target = (page.parent / unquote(name)).resolve() if name else page
-            assert target.exists(), f"{page.name} links to {name}"
-            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
-            reached.add(target)
-    assert pages <= reached
 
 
 def test_uninstall_removes_only_what_was_installed(tmp_path):
