@@ -10,11 +10,11 @@ from fnmatch import filter as matching
 from pathlib import Path
 
 import ceilings
-from families import chain, gradients, posterior, swarm, trial, world
+from families import chain, gradients, posterior, reading, swarm, trial, world
 from harness import ROOT, Bench, BenchError, SkippedError
 from table import HEADING, with_rows
 
-FAMILIES = (ceilings, posterior, gradients, trial, world, swarm, chain)
+FAMILIES = (ceilings, posterior, gradients, trial, world, swarm, chain, reading)
 BENCHMARKS = {name: run for family in FAMILIES for name, run in family.BENCHMARKS.items()}
 PEERS = sorted(
     path.stem for path in ROOT.glob("bench/peers/*.py") if "__main__" in path.read_text()

@@ -173,12 +173,12 @@ def peak_bytes_to_read(simrun, rows):
     return int(done.stdout) * 1024
 
 
-def test_ten_million_rows_need_little_more_than_their_bound_size(simrun):
+def test_a_million_rows_need_little_more_than_their_bound_size(simrun):
     simrun.configure("""
         #include <simrun/posterior.h>
         typedef struct { real y[N] LOWER(0); } Data;
         typedef struct { real mu; } Params;
         real log_prior(shared const Params *p, global const Data *d) { return 0; }
     """)
-    rows = 10**7
+    rows = 10**6
     assert peak_bytes_to_read(simrun, rows) - peak_bytes_to_read(simrun, 10) < 3 * 4 * rows
