@@ -79,14 +79,30 @@ static const char *inert_text(Arena *arena, const char *text, Error *err) {
     return *text && strchr("=+-@\t\r", *text) ? arena_printf(arena, err, "'%s", text) : text;
 }
 
-bool sheet_print_csv(Arena *arena, const Sheet *sheet, FILE *out, Error *err) {
+void sheet_print_csv_heading(const Sheet *sheet, const Stack *stack, FILE *out) {
+    for (int k = 0; k < stack->rank; k++)
+        fprintf(out, "%s,", stack->axes[k].key);
     fputs("name", out);
     for (size_t column = 0; column < sheet->columns; column++)
         fprintf(out, ",%s", sheet->column_names[column]);
     fputc('\n', out);
+}
+
+bool sheet_print_csv_rows(Arena *arena, const Sheet *sheet, const Stack *stack, size_t layer,
+                          FILE *out, Error *err) {
+    const char *cells[MAX_STACKED_AXES];
+    for (int k = 0; k < stack->rank; k++) {
+        Value value = stack_value(stack, layer, k);
+        TRY(cells[k] = value.type == VALUE_TEXT ? inert_text(arena, value.text, err)
+                                                : value_text(arena, value, err));
+    }
     for (const Row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++) {
         const char *name = inert_text(arena, row->name, err);
         TRY(name);
+        for (int k = 0; k < stack->rank; k++) {
+            csv_fwrite(out, cells[k], strlen(cells[k]));
+            fputc(',', out);
+        }
         csv_fwrite(out, name, strlen(name));
         for (size_t column = 0; column < sheet->columns; column++) {
             fputc(',', out);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "store/stack.h"
 
 typedef struct {
     const char *name;
@@ -23,7 +24,11 @@ typedef ShortText CellText(const Row *row, size_t column);
 
 MUST_USE bool sheet_print_table(Arena *arena, const Sheet *sheet, CellText *cell_text, FILE *out,
                                 Error *err);
-MUST_USE bool sheet_print_csv(Arena *arena, const Sheet *sheet, FILE *out, Error *err);
+
+// Each line starts with a cell for every stacked axis: its key, or its value in the layer.
+void sheet_print_csv_heading(const Sheet *sheet, const Stack *stack, FILE *out);
+MUST_USE bool sheet_print_csv_rows(Arena *arena, const Sheet *sheet, const Stack *stack,
+                                   size_t layer, FILE *out, Error *err);
 
 // One object: the members of `head`, then "warnings" and "quantities". `head` is NULL if
 // building it failed.

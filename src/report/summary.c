@@ -17,30 +17,122 @@ static bool print_table(Arena *arena, const Digest *digest, FILE *out, Error *er
     return true;
 }
 
-static bool print_digest(Arena *arena, const Digest *digest, SummaryFormat format, FILE *out,
-                         Error *err) {
-    if (format == SUMMARY_TABLE)
-        TRY(print_table(arena, digest, out, err));
-    else if (format == SUMMARY_CSV)
-        TRY(sheet_print_csv(arena, &digest->sheet, out, err));
-    else
-        TRY(sheet_print_json(&digest->sheet, digest->head, &digest->warnings, out, err));
-    if (fflush(out) != 0 || ferror(out))
-        return fail(err, "cannot write the summary: %s", strerror(errno));
-    for (size_t i = 0; i < digest->warnings.count; i++)
-        log_warning((Origin){0}, "%s", digest->warnings.items[i]);
+// A plain result is one layer, which has no name.
+typedef struct {
+    const char *path;
+    SummaryOptions options;
+    FILE *out;
+    size_t layer, layers;
+    Arena arena;         // outlasts the layers
+    const char *columns; // of the first layer, in CSV
+} Printer;
+
+typedef struct {
+    Arena arena;
+    Reader *reader;
+    const Stack *stack;
+    const char *name;
+    bool is_best_seed;
+    Digest digest;
+} Layer;
+
+static bool read_layer(const Printer *printer, Layer *layer, Error *err) {
+    TRY(reader_open(&layer->arena, printer->path, &layer->reader, err));
+    reader_select(layer->reader, printer->layer);
+    const Stack *stack = layer->stack = reader_stack(layer->reader);
+    TRY(layer->name = stack_layer_name(&layer->arena, stack, printer->layer, err));
+    if (stack->rank > 0 && strcmp(stack->axes[stack->rank - 1].key, "run.seed") == 0) {
+        uint64_t best = 0;
+        TRY(reader_get_count(layer->reader, "best_seed", &best, err));
+        layer->is_best_seed = best == stack_value(stack, printer->layer, stack->rank - 1).count;
+    }
+    return digest_result(&layer->arena, layer->reader, printer->options.max_rows, &layer->digest,
+                         err);
+}
+
+static bool print_csv(Printer *printer, Layer *layer, Error *err) {
+    const Sheet *sheet = &layer->digest.sheet;
+    Text columns = {.arena = printer->columns ? &layer->arena : &printer->arena};
+    for (size_t i = 0; i < sheet->columns; i++)
+        text_printf(&columns, "%s,", sheet->column_names[i]);
+    TRY(text_finish(&columns, err));
+    if (!printer->columns) {
+        printer->columns = columns.chars;
+        sheet_print_csv_heading(sheet, layer->stack, printer->out);
+    }
+    if (strcmp(printer->columns, columns.chars) != 0)
+        return refuse(
+            err, (Origin){printer->path, 0},
+            "the table has other columns at %s, which one CSV file cannot hold; use --json",
+            layer->name);
+    return sheet_print_csv_rows(&layer->arena, sheet, layer->stack, printer->layer, printer->out,
+                                err);
+}
+
+// JSON's integers end at 2^63, so a larger seed is text.
+static json_t *value_json(Arena *arena, Value value, Error *err) {
+    if (value.type == VALUE_NUMBER)
+        return json_real(value.number);
+    if (value.type == VALUE_WHOLE || (value.type == VALUE_COUNT && value.whole >= 0))
+        return json_integer(value.whole);
+    return json_string(value_text(arena, value, err));
+}
+
+static bool add_settings(const Printer *printer, Layer *layer, Error *err) {
+    json_t *settings = json_object(), *head = layer->digest.head;
+    bool ok = json_object_set_new(head, "settings", settings) == 0;
+    for (int k = 0; ok && k < layer->stack->rank; k++) {
+        json_t *value =
+            value_json(&layer->arena, stack_value(layer->stack, printer->layer, k), err);
+        ok = json_object_set_new(settings, layer->stack->axes[k].key, value) == 0;
+    }
+    ok =
+        ok && (!layer->is_best_seed || json_object_set_new(head, "is_best_seed", json_true()) == 0);
+    return ok || fail(err, "cannot write JSON: some text is not UTF-8, or memory ran out");
+}
+
+static bool print_json(const Printer *printer, Layer *layer, Error *err) {
+    const Digest *digest = &layer->digest;
+    if (*layer->name) {
+        TRY(add_settings(printer, layer, err));
+        fputs(printer->layer == 0 ? "{\"layers\": [\n" : ",\n", printer->out);
+    }
+    TRY(sheet_print_json(&digest->sheet, digest->head, &digest->warnings, printer->out, err));
+    if (*layer->name && printer->layer + 1 == printer->layers)
+        fputs("]}\n", printer->out);
     return true;
 }
 
+static bool print_layer(Printer *printer, Layer *layer, Error *err) {
+    const Digest *digest = &layer->digest;
+    SummaryFormat format = printer->options.format;
+    FILE *out = printer->out;
+    printer->layers = stack_layers(layer->stack);
+    if (format == SUMMARY_TABLE && *layer->name)
+        fprintf(out, "%s%s%s\n", printer->layer ? "\n" : "", layer->name,
+                layer->is_best_seed ? " (the best seed)" : "");
+    TRY(format == SUMMARY_TABLE ? print_table(&layer->arena, digest, out, err)
+        : format == SUMMARY_CSV ? print_csv(printer, layer, err)
+                                : print_json(printer, layer, err));
+    if (fflush(out) != 0 || ferror(out))
+        return fail(err, "cannot write the summary: %s", strerror(errno));
+    for (size_t i = 0; i < digest->warnings.count; i++)
+        log_warning((Origin){0}, "%s%s%s", layer->name, *layer->name ? ": " : "",
+                    digest->warnings.items[i]);
+    return true;
+}
+
+// Each layer opens the file afresh, so that memory does not grow with their number.
 bool summary_print(const char *path, SummaryOptions options, FILE *out, Error *err) {
-    Arena arena = {0};
-    Reader *reader = NULL;
-    Digest digest = {0};
-    bool ok = reader_open(&arena, path, &reader, err) &&
-              digest_result(&arena, reader, options.max_rows, &digest, err) &&
-              print_digest(&arena, &digest, options.format, out, err);
-    digest_close(&digest);
-    reader_close(reader);
-    arena_free(&arena);
+    Printer printer = {.path = path, .options = options, .out = out, .layers = 1};
+    bool ok = true;
+    for (; ok && printer.layer < printer.layers; printer.layer++) {
+        Layer layer = {0};
+        ok = read_layer(&printer, &layer, err) && print_layer(&printer, &layer, err);
+        digest_close(&layer.digest);
+        reader_close(layer.reader);
+        arena_free(&layer.arena);
+    }
+    arena_free(&printer.arena);
     return ok;
 }

@@ -5,3 +5,10 @@ libsimrun_a_SOURCES += \
     src/store/reader.c src/store/reader.h \
     src/store/result.c src/store/result.h
 unit_tests += tests/unit/test_destination tests/unit/test_result
+
+# What merging adds.
+libsimrun_a_SOURCES += \
+    src/store/inventory.c src/store/inventory.h \
+    src/store/reading.h \
+    src/store/stack.c src/store/stack.h \
+    src/store/value.c src/store/value.h

@@ -9,13 +9,8 @@
 
 #include "base/files.h"
 #include "store/group.h"
+#include "store/reading.h"
 #include "store/result.h"
-
-struct Reader {
-    Arena *arena;
-    const char *path;
-    hid_t file;
-};
 
 // HDF5 serves one thread at a time.
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -57,7 +52,8 @@ bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err) {
     TRY(NEW(arena, *reader, 1, err));
     **reader = (Reader){.arena = arena, .path = path, .file = H5I_INVALID_HID};
     Handles handles = handles_for_reading(path, err);
-    if (handles_close(&handles, open_file(&handles, *reader)) && check_format(*reader, err))
+    if (handles_close(&handles, open_file(&handles, *reader)) && check_format(*reader, err) &&
+        stack_open(*reader, err))
         return true;
     reader_close(*reader);
     return false;
@@ -84,8 +80,7 @@ static bool read_attribute(Handles *handles, hid_t object, const char *name, hid
     return checked(handles, H5Aread(attribute, type, value));
 }
 
-// Moves a string of HDF5's into the arena.
-static const char *adopt_text(Arena *arena, char *text, Error *err) {
+const char *adopt_text(Arena *arena, char *text, Error *err) {
     const char *copy = arena_printf(arena, err, "%s", text ? text : "");
     H5free_memory(text);
     return copy;
@@ -104,23 +99,36 @@ static bool read_text(Handles *handles, Arena *arena, hid_t object, const char *
 
 bool reader_get_text(Reader *reader, const char *name, const char **text, Error *err) {
     Handles handles = handles_for_reading(reader->path, err);
-    return handles_close(&handles, read_text(&handles, reader->arena, reader->file, name, text));
+    Value own = {0};
+    TRY(handles_close(&handles, read_text(&handles, reader->arena, reader->file, name, text)));
+    TRY(stack_read_attribute(reader, name, &own, err));
+    *text = own.type == VALUE_TEXT ? own.text : *text;
+    return true;
 }
 
 bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *err) {
     Handles handles = handles_for_reading(reader->path, err);
-    return handles_close(&handles,
-                         read_attribute(&handles, reader->file, name, H5T_NATIVE_UINT64, count));
+    Value own = {0};
+    TRY(handles_close(&handles,
+                      read_attribute(&handles, reader->file, name, H5T_NATIVE_UINT64, count)));
+    TRY(stack_read_attribute(reader, name, &own, err));
+    *count = own.type == VALUE_COUNT ? own.count : *count;
+    return true;
 }
 
 bool reader_get_number(Reader *reader, const char *name, double *number, Error *err) {
     Handles handles = handles_for_reading(reader->path, err);
-    return handles_close(&handles,
-                         read_attribute(&handles, reader->file, name, H5T_NATIVE_DOUBLE, number));
+    Value own = {0};
+    TRY(handles_close(&handles,
+                      read_attribute(&handles, reader->file, name, H5T_NATIVE_DOUBLE, number)));
+    TRY(stack_read_attribute(reader, name, &own, err));
+    *number = own.type == VALUE_NUMBER ? own.number : *number;
+    return true;
 }
 
 typedef struct {
-    Reader *reader;
+    const char *path;
+    Arena *arena;
     Axis *axis;
     Error *err;
     bool ok;
@@ -158,25 +166,40 @@ static bool read_axis_name(Handles *handles, Arena *arena, hid_t coordinate, Axi
 static herr_t visit_coordinate(hid_t dataset, unsigned axis, hid_t coordinate, void *context) {
     (void)dataset, (void)axis;
     LabelSearch *search = context;
-    Arena *arena = search->reader->arena;
-    Handles handles = handles_for_reading(search->reader->path, search->err);
+    Arena *arena = search->arena;
+    Handles handles = handles_for_reading(search->path, search->err);
     search->ok =
         handles_close(&handles, read_axis_name(&handles, arena, coordinate, search->axis) &&
                                     read_labels(&handles, arena, coordinate, search->axis));
     return 1;
 }
 
-static bool describe_axes(Handles *handles, const hsize_t *lengths, StoredArray *stored) {
+bool describe_axis(Handles *handles, Arena *arena, hid_t dataset, int k, Axis *axis) {
+    LabelSearch search = {handles->path, arena, axis, handles->err, true};
+    return checked(handles,
+                   H5DSiterate_scales(dataset, (unsigned)k, NULL, visit_coordinate, &search)) &&
+           search.ok;
+}
+
+// `lengths` are those after any stacked axes.
+static bool describe_axes(Handles *handles, const char *group, const hsize_t *lengths,
+                          StoredArray *stored) {
+    const Reader *reader = stored->reader;
     Field *field = &stored->field;
     field->count = 1;
-    for (int k = 0; k < field->rank; k++) {
-        field->axes[k].length = lengths[k + stored->leading_rank];
-        field->count *= field->axes[k].length;
-        LabelSearch search = {stored->reader, &field->axes[k], handles->err, true};
-        TRY(checked(handles,
-                    H5DSiterate_scales(stored->dataset, (unsigned)(k + stored->leading_rank), NULL,
-                                       visit_coordinate, &search)));
-        TRY(search.ok);
+    for (int k = -stored->leading_rank; k < field->rank; k++) {
+        // A leading axis has no labels, and with no length none are read.
+        Axis axis = {.length = k < 0 ? 0 : lengths[k + stored->leading_rank]};
+        TRY(describe_axis(handles, reader->arena, stored->dataset,
+                          stored->depth + stored->leading_rank + k, &axis));
+        axis.length = lengths[k + stored->leading_rank];
+        TRY(stack_trim(reader, group, &axis, handles->err));
+        if (k < 0) {
+            stored->leading[k + stored->leading_rank] = axis.length;
+        } else {
+            field->axes[k] = axis;
+            field->count *= axis.length;
+        }
     }
     return true;
 }
@@ -195,17 +218,28 @@ static bool describe_type(Handles *handles, StoredArray *stored) {
 }
 
 static bool describe_batches(Handles *handles, StoredDraws *stored) {
-    hid_t creation;
-    hsize_t chunk[MAX_STORED_RANK] = {0, stored->draws};
-    TRY(hold(handles, &creation, H5Dget_create_plist(stored->dataset)));
+    hid_t creation, dataset = stored->array->dataset;
+    hsize_t chunk[H5S_MAX_RANK] = {0, stored->draws};
+    TRY(hold(handles, &creation, H5Dget_create_plist(dataset)));
     TRY(H5Pget_layout(creation) != H5D_CHUNKED ||
-        checked(handles, H5Pget_chunk(creation, MAX_STORED_RANK, chunk)));
+        checked(handles, H5Pget_chunk(creation, H5S_MAX_RANK, chunk)));
     stored->batch_length = chunk[1];
     return true;
 }
 
+size_t stored_array_shape(const StoredArray *stored, size_t *shape) {
+    size_t count = 1;
+    for (int k = 0; k < stored->leading_rank + stored->field.rank; k++) {
+        shape[k] = k < stored->leading_rank ? stored->leading[k]
+                                            : stored->field.axes[k - stored->leading_rank].length;
+        count *= shape[k];
+    }
+    return count;
+}
+
 // Adds the member to the list, unless it is a coordinate or empty. `stored` has its name.
-static bool list_member(Handles *handles, hid_t group, StoredArray stored, StoredArrayList *list) {
+static bool list_member(Handles *handles, hid_t group, const char *group_name, StoredArray stored,
+                        StoredArrayList *list) {
     hid_t space;
     TRY(hold(handles, &stored.dataset, H5Dopen2(group, stored.field.name, H5P_DEFAULT)));
     if (H5DSis_scale(stored.dataset) > 0)
@@ -213,15 +247,18 @@ static bool list_member(Handles *handles, hid_t group, StoredArray stored, Store
     TRY(hold(handles, &space, H5Dget_space(stored.dataset)));
     hsize_t lengths[H5S_MAX_RANK] = {0};
     int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
-    stored.field.rank = rank - stored.leading_rank;
+    stored.depth = rank < stored.reader->stack.rank ? rank : stored.reader->stack.rank;
+    TRY(stack_find_depth(handles, stored.reader, stored.dataset, &stored.depth));
+    stored.field.rank = rank - stored.depth - stored.leading_rank;
     if (stored.field.rank < 0 || stored.field.rank > MAX_RANK)
         return refuse(handles->err, (Origin){handles->path, 0},
                       "'%s' does not start with its group's axes", stored.field.name);
     if (H5Sget_simple_extent_npoints(space) == 0)
         return true;
-    for (int k = 0; k < stored.leading_rank; k++)
-        stored.leading[k] = lengths[k];
-    TRY(describe_axes(handles, lengths, &stored) && describe_type(handles, &stored));
+    TRY(describe_axes(handles, group_name, lengths + stored.depth, &stored) &&
+        describe_type(handles, &stored));
+    if (stored_array_shape(&stored, (size_t[MAX_READ_RANK]){0}) == 0)
+        return true;
     TRY(LIST_PUSH(stored.reader->arena, list, stored, handles->err));
     return checked(handles, H5Iinc_ref(stored.dataset)); // it closes with the file
 }
@@ -238,26 +275,39 @@ static const char *member_name(Handles *handles, Arena *arena, hid_t group, H5_i
     return checked(handles, length) ? name : NULL;
 }
 
-static bool list_group(Handles *handles, Reader *reader, const char *name, int leading_rank,
-                       StoredArrayList *list) {
-    htri_t exists = H5Lexists(reader->file, name, H5P_DEFAULT);
-    if (exists <= 0)
-        return checked(handles, exists);
-    hid_t group, creation;
+bool read_member_names(Handles *handles, Arena *arena, hid_t group, StringList *names) {
+    hid_t creation;
     H5G_info_t info;
     unsigned tracked;
-    TRY(hold(handles, &group, H5Gopen2(reader->file, name, H5P_DEFAULT)));
     TRY(checked(handles, H5Gget_info(group, &info)));
     TRY(hold(handles, &creation, H5Gget_create_plist(group)));
     TRY(checked(handles, H5Pget_link_creation_order(creation, &tracked)));
     for (hsize_t i = 0; i < info.nlinks; i++) {
-        const char *member = member_name(handles, reader->arena, group,
-                                         tracked ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, i);
-        TRY(member);
+        const char *name =
+            member_name(handles, arena, group, tracked ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, i);
+        TRY(name && LIST_PUSH(arena, names, name, handles->err));
+    }
+    return true;
+}
+
+static bool list_group(Handles *handles, Reader *reader, const char *name, int leading_rank,
+                       StoredArrayList *list) {
+    if (strcmp(name, "best") == 0 && H5Lexists(reader->file, BEST_OF_RUN, H5P_DEFAULT) > 0)
+        name = BEST_OF_RUN;
+    htri_t exists = H5Lexists(reader->file, name, H5P_DEFAULT);
+    if (exists <= 0)
+        return checked(handles, exists);
+    hid_t group;
+    StringList members = {0};
+    TRY(hold(handles, &group, H5Gopen2(reader->file, name, H5P_DEFAULT)));
+    TRY(read_member_names(handles, reader->arena, group, &members));
+    for (size_t i = 0; i < members.count; i++) {
         Handles inner = handles_for_reading(reader->path, handles->err);
-        StoredArray stored = {
-            .field = {.name = member}, .leading_rank = leading_rank, .reader = reader};
-        TRY(handles_close(&inner, list_member(&inner, group, stored, list)));
+        StoredArray stored = {.field = {.name = members.items[i]},
+                              .leading_rank = leading_rank,
+                              .reader = reader,
+                              .layer = reader->layer};
+        TRY(handles_close(&inner, list_member(&inner, group, name, stored, list)));
     }
     return true;
 }
@@ -276,37 +326,36 @@ const StoredArray *stored_array_named(const StoredArrayList *list, const char *n
     return NULL;
 }
 
-bool reader_read_all(const StoredArray *stored, double **values, Error *err) {
-    size_t count = stored->field.count;
-    for (int k = 0; k < stored->leading_rank; k++)
-        count *= stored->leading[k];
-    TRY(NEW(stored->reader->arena, *values, count, err));
-    Handles handles = handles_for_reading(stored->reader->path, err);
-    return handles_close(&handles,
-                         checked(&handles, H5Dread(stored->dataset, H5T_NATIVE_DOUBLE, H5S_ALL,
-                                                   H5S_ALL, H5P_DEFAULT, *values)));
+static bool read_slab(Handles *handles, const StoredArray *stored, const Slab *slab,
+                      ScalarType type, void *values) {
+    hid_t memory, file;
+    return hold_slab(handles, stored->dataset, &stored->reader->stack, stored->layer, stored->depth,
+                     slab, &file, &memory) &&
+           checked(handles,
+                   H5Dread(stored->dataset, native_type(type), memory, file, H5P_DEFAULT, values));
 }
 
-static bool read_within(Handles *handles, hid_t dataset, const size_t *position, int axis,
-                        size_t count, double *values) {
-    hid_t memory, file;
-    hsize_t start[H5S_MAX_RANK] = {0}, shape[H5S_MAX_RANK];
-    TRY(hold(handles, &file, H5Dget_space(dataset)));
-    int rank = H5Sget_simple_extent_dims(file, shape, NULL);
-    for (int k = 0; k <= axis; k++) {
-        start[k] = position[k];
-        shape[k] = k == axis ? count : 1;
-    }
-    TRY(checked(handles, rank) && hold_space(handles, rank, shape, &memory));
-    TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
-    return checked(handles, H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, file, H5P_DEFAULT, values));
+bool reader_read_slab(const StoredArray *stored, const Slab *slab, ScalarType type, void *values,
+                      Error *err) {
+    Handles handles = handles_for_reading(stored->reader->path, err);
+    return handles_close(&handles, read_slab(&handles, stored, slab, type, values));
+}
+
+bool reader_read_all(const StoredArray *stored, double **values, Error *err) {
+    Slab slab = {0};
+    return NEW(stored->reader->arena, *values, stored_array_shape(stored, slab.shape), err) &&
+           reader_read_slab(stored, &slab, SCALAR_DOUBLE, *values, err);
 }
 
 bool reader_read_within(const StoredArray *stored, const size_t *position, int axis, size_t count,
                         double *values, Error *err) {
-    Handles handles = handles_for_reading(stored->reader->path, err);
-    return handles_close(&handles,
-                         read_within(&handles, stored->dataset, position, axis, count, values));
+    Slab slab = {0};
+    stored_array_shape(stored, slab.shape);
+    for (int k = 0; k <= axis; k++) {
+        slab.start[k] = position[k];
+        slab.shape[k] = k == axis ? count : 1;
+    }
+    return reader_read_slab(stored, &slab, SCALAR_DOUBLE, values, err);
 }
 
 bool reader_read_stretch(const StoredArray *stored, size_t first, size_t count, double *values,
@@ -327,8 +376,7 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
         StoredDraws stored = {.field = array->field,
                               .chains = array->leading[0],
                               .draws = array->leading[1],
-                              .reader = reader,
-                              .dataset = array->dataset};
+                              .array = array};
         Handles handles = handles_for_reading(reader->path, err);
         TRY(handles_close(&handles, describe_batches(&handles, &stored)));
         TRY(LIST_PUSH(reader->arena, list, stored, err));
@@ -338,22 +386,17 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
 }
 
 // Spaced chains are read one by one, because HDF5 takes a strided selection number by number.
-static bool read_range(Handles *handles, const StoredDraws *stored, DrawRange range,
-                       ScalarType type, char *values) {
+static bool read_range(const StoredDraws *stored, DrawRange range, ScalarType type, char *values,
+                       Error *err) {
     size_t together = range.chain_stride == 1 ? range.chains : 1;
     size_t chain_bytes = range.draws * stored->field.count * scalar_size(type);
-    hsize_t start[MAX_STORED_RANK] = {0, range.first_draw};
-    hsize_t shape[MAX_STORED_RANK] = {together, range.draws};
-    for (int k = 0; k < stored->field.rank; k++)
-        shape[k + 2] = stored->field.axes[k].length;
-    hid_t memory, file;
-    TRY(hold_space(handles, stored->field.rank + 2, shape, &memory));
-    TRY(hold(handles, &file, H5Dget_space(stored->dataset)));
+    Slab slab = {.start = {0, range.first_draw}};
+    stored_array_shape(stored->array, slab.shape);
+    slab.shape[0] = together;
+    slab.shape[1] = range.draws;
     for (size_t i = 0; i < range.chains; i += together) {
-        start[0] = range.first_chain + i * range.chain_stride;
-        TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
-        TRY(checked(handles, H5Dread(stored->dataset, native_type(type), memory, file, H5P_DEFAULT,
-                                     values + i * chain_bytes)));
+        slab.start[0] = range.first_chain + i * range.chain_stride;
+        TRY(reader_read_slab(stored->array, &slab, type, values + i * chain_bytes, err));
     }
     return true;
 }
@@ -361,8 +404,7 @@ static bool read_range(Handles *handles, const StoredDraws *stored, DrawRange ra
 bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type, void *values,
                        Error *err) {
     pthread_mutex_lock(&library_lock);
-    Handles handles = handles_for_reading(stored->reader->path, err);
-    bool ok = handles_close(&handles, read_range(&handles, stored, range, type, values));
+    bool ok = read_range(stored, range, type, values, err);
     pthread_mutex_unlock(&library_lock);
     return ok;
 }

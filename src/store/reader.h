@@ -5,17 +5,6 @@
 
 typedef struct Reader Reader;
 
-// A dataset of shape (chain, draw, ...).
-typedef struct {
-    Field field; // its name, type, count, and the axes after the first two
-    size_t chains, draws;
-    size_t batch_length; // reads are fastest within one batch of draws
-    Reader *reader;
-    int64_t dataset;
-} StoredDraws;
-
-typedef LIST(StoredDraws) StoredDrawsList;
-
 // A dataset of any shape.
 typedef struct {
     Field field; // its name, type, count, and its axes after the leading ones, with their labels
@@ -23,9 +12,28 @@ typedef struct {
     size_t leading[2]; // lengths
     Reader *reader;
     int64_t dataset;
+    int depth;    // the stacked axes before all these; see store/stack.h
+    size_t layer; // its place along them
 } StoredArray;
 
 typedef LIST(StoredArray) StoredArrayList;
+
+// A dataset of shape (chain, draw, ...).
+typedef struct {
+    Field field; // its name, type, count, and the axes after the first two
+    size_t chains, draws;
+    size_t batch_length; // reads are fastest within one batch of draws
+    const StoredArray *array;
+} StoredDraws;
+
+typedef LIST(StoredDraws) StoredDrawsList;
+
+enum { MAX_READ_RANK = MAX_RANK + 2 };
+
+// A stretch of each axis of an array, the leading ones first.
+typedef struct {
+    size_t start[MAX_READ_RANK], shape[MAX_READ_RANK];
+} Slab;
 
 // `chains` chains, `chain_stride` apart, and a stretch of the draws of each.
 typedef struct {
@@ -60,6 +68,13 @@ MUST_USE bool reader_list_arrays(Reader *reader, const char *group, int leading_
 
 // NULL if the list has none of that name.
 const StoredArray *stored_array_named(const StoredArrayList *list, const char *name);
+
+// Fills in the lengths of all its axes, and gives their product.
+size_t stored_array_shape(const StoredArray *stored, size_t *shape);
+
+// Fills `values` with numbers of `type`, in row-major order.
+MUST_USE bool reader_read_slab(const StoredArray *stored, const Slab *slab, ScalarType type,
+                               void *values, Error *err);
 
 // Reads the whole dataset, in row-major order, into the reader's arena.
 MUST_USE bool reader_read_all(const StoredArray *stored, double **values, Error *err);
