@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/stats/normal.c src/stats/normal.h \
     src/stats/ranks.c src/stats/ranks.h \
     src/stats/reals.h \
+    src/stats/tally.c src/stats/tally.h \
     src/stats/sort.c src/stats/sort.h \
     src/stats/spread.h
 unit_tests += tests/unit/test_diagnostics

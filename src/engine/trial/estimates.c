@@ -40,23 +40,6 @@ static Tally read_block(const Estimates *estimates, size_t index) {
     };
 }
 
-// By the rule of Chan, Golub and LeVeque.
-static void merge(Tally *all, const Tally *part, size_t unit) {
-    if (!all->count) {
-        *all = *part;
-        return;
-    }
-    long double before = all->count, added = part->count;
-    long double step = part->sum / added - all->sum / before;
-    long double between = step * step * before * added / (before + added);
-    all->count += part->count;
-    all->sum += part->sum;
-    all->squares += part->squares + between;
-    all->pair_squares += part->pair_squares + between / unit;
-    all->minimum = fmin(all->minimum, part->minimum);
-    all->maximum = fmax(all->maximum, part->maximum);
-}
-
 static double tally_mean(const Tally *tally) {
     return tally->count
                ? fmin(fmax((double)(tally->sum / tally->count), tally->minimum), tally->maximum)
@@ -79,8 +62,7 @@ bool estimates_add(Estimates *estimates, Error *err) {
     for (size_t block = 0; block < batch_blocks(batch); block++) {
         for (size_t number = 0; number < numbers; number++) {
             Tally part = read_block(estimates, block * numbers + number);
-            if (part.count)
-                merge(&estimates->tallies[number], &part, trials_per_unit(estimates));
+            tally_merge(&estimates->tallies[number], &part, trials_per_unit(estimates));
             if (batch->first == 0 && block == 0)
                 estimates->pilot[number] = part;
         }
@@ -91,40 +73,8 @@ bool estimates_add(Estimates *estimates, Error *err) {
     return true;
 }
 
-// Equal values have no spread, whatever rounding has left in their squares.
-static long double spread(const Tally *tally, long double squares, size_t count) {
-    if (count < 2)
-        return NAN;
-    return tally->minimum == tally->maximum || squares < 0 ? 0 : sqrtl(squares / (count - 1));
-}
-
 double estimates_standard_error(const Estimates *estimates, size_t number) {
-    const Tally *tally = &estimates->tallies[number];
-    size_t units = tally->count / trials_per_unit(estimates);
-    return (double)(spread(tally, tally->pair_squares, units) / sqrtl(units));
-}
-
-enum { MEAN, STANDARD_ERROR, STANDARD_DEVIATION, MINIMUM, MAXIMUM, NON_FINITE, FIGURES };
-
-static const char *const groups[FIGURES] = {"mean",    "standard_error", "standard_deviation",
-                                            "minimum", "maximum",        "non_finite"};
-
-static double figure(const Estimates *estimates, size_t number, int which) {
-    const Tally *tally = &estimates->tallies[number];
-    if (which == NON_FINITE)
-        return (double)(estimates->trials - tally->count);
-    if (!tally->count)
-        return NAN;
-    switch (which) {
-    case MEAN:
-        return tally_mean(tally);
-    case STANDARD_ERROR:
-        return estimates_standard_error(estimates, number);
-    case STANDARD_DEVIATION:
-        return (double)spread(tally, tally->squares, tally->count);
-    default:
-        return which == MINIMUM ? tally->minimum : tally->maximum;
-    }
+    return tally_standard_error(&estimates->tallies[number], trials_per_unit(estimates));
 }
 
 bool estimates_write(const Estimates *estimates, Error *err) {
@@ -132,11 +82,12 @@ bool estimates_write(const Estimates *estimates, Error *err) {
     size_t numbers = estimates->batch->plan.numbers;
     double *values;
     TRY(NEW(job->arena, values, numbers, err));
-    for (int which = 0; which < FIGURES; which++) {
+    for (TallyFigure which = 0; which < TALLY_FIGURES; which++) {
         for (size_t number = 0; number < numbers; number++)
-            values[number] = figure(estimates, number, which);
+            values[number] = tally_figure(&estimates->tallies[number], estimates->trials,
+                                          trials_per_unit(estimates), which);
         Datasets datasets;
-        TRY(datasets_declare(job, groups[which], "", NULL, &datasets, err));
+        TRY(datasets_declare(job, tally_figure_names[which], "", NULL, &datasets, err));
         TRY(datasets_write(&datasets, values, err));
     }
     TRY(running_write(&estimates->running, estimates->trials, err));

@@ -2,16 +2,7 @@
 #pragma once
 
 #include "engine/trial/running.h"
-
-// One number over the trials so far. A long double keeps the digits of 10^12 terms, and has room
-// for the square of any double.
-typedef struct {
-    size_t count; // of finite trials
-    long double sum;
-    long double squares;      // of the trials' distances from their mean
-    long double pair_squares; // likewise of antithetic pairs' means, or equal to `squares`
-    double minimum, maximum;
-} Tally;
+#include "stats/tally.h"
 
 typedef struct {
     const Batch *batch;
