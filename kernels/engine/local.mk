@@ -18,6 +18,7 @@ kernel_files += \
     kernels/engine/posterior/resample.cl \
     kernels/engine/posterior/slices.h \
     kernels/engine/posterior/start.cl \
+    kernels/engine/posterior/strips.h \
     kernels/engine/posterior/worker.h \
     kernels/engine/prepare.cl \
     kernels/engine/self_test.cl \

@@ -30,6 +30,14 @@ typedef float2 real2;
 #define SIMRUN_INLINE static inline __attribute__((always_inline))
 #define SIMRUN_OVERLOAD SIMRUN_INLINE __attribute__((overloadable))
 
+// For the bulk of a kernel. PoCL compiles a kernel three times over, with all that is inlined in
+// it, and inlines any function that has a barrier or asks which work-item it is.
+#if SIMRUN_GPU
+#define SIMRUN_OUT_OF_LINE SIMRUN_INLINE
+#else
+#define SIMRUN_OUT_OF_LINE static __attribute__((noinline))
+#endif
+
 // PoCL takes a branch that directly follows a barrier to go the same way in every work-item.
 #if SIMRUN_GPU
 #define SIMRUN_BARRIER(fences) barrier(fences)

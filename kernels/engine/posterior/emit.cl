@@ -36,9 +36,9 @@ SIMRUN_INLINE void simrun_emit_pointwise(const simrun_worker *w, global uchar *b
 
 // Each work-item has a Predicted of its own past the end of the batch.
 SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, uint draw,
-                                          global uchar *batch, size_t at) {
+                                          global uchar *batch, size_t at, size_t item) {
 #if SIMRUN_PREDICTS
-    global Predicted *out = SIMRUN_OUTPUT(Predicted, END) + get_global_id(0);
+    global Predicted *out = SIMRUN_OUTPUT(Predicted, END) + item;
     Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_PREDICT, chain, 0, draw);
     Context context = {.rng = &rng, .world = chain, .step = draw, .steps = w->launch.draws};
     simrun_clear_Predicted(out);
@@ -51,7 +51,7 @@ SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, ui
 SIMRUN_KERNEL(simrun_emit) {
     SIMRUN_WORKER(w);
     size_t total = (size_t)launch.chains * launch.count;
-    for (size_t at = get_global_id(0); at < total; at += get_global_size(0)) {
+    for (size_t at = SIMRUN_ITEM; at < total; at += SIMRUN_ITEMS) {
         uint source = at / launch.count, draw = at % launch.count;
         global const real *rows = simrun_draw_rows(w, source, draw);
         simrun_load(w->x, &SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION));
@@ -59,6 +59,6 @@ SIMRUN_KERNEL(simrun_emit) {
         simrun_emit_Params(w->params, extra, launch.batch_room, at);
         simrun_emit_statistics(w, rows, extra, at);
         simrun_emit_pointwise(w, extra, at);
-        simrun_emit_prediction(w, source, launch.first + draw, extra, at);
+        simrun_emit_prediction(w, source, launch.first + draw, extra, at, SIMRUN_ITEM);
     }
 }

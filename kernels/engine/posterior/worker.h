@@ -47,6 +47,7 @@ typedef struct {
     uint chain, slice;
     bool leads;
     global const Data *data;
+    global const void *tiles; // the data again, if it is read in strips
     global const real *metric;
     global real *states; // of all chains: position, then gradient
     global real *position, *gradient, *status, *scratch, *draws;
@@ -73,33 +74,59 @@ SIMRUN_INLINE uint simrun_padded_chains(simrun_launch launch) {
 #define SIMRUN_STORED(name) storage[get_local_id(0)].name
 #else
 #define SIMRUN_STORAGE
-#define SIMRUN_STORED(name) spill[get_global_id(0)].name
+#define SIMRUN_STORED(name) spill[SIMRUN_ITEM].name
 #endif
 
 // A row of the slices' exchange; the padding avoids bank conflicts.
 #define SIMRUN_EXCHANGE_ROW (SIMRUN_GROUP + SIMRUN_GROUP_CHAINS)
 
 // Every kernel takes the same arguments; the meaning of `extra` is its own.
-#define SIMRUN_KERNEL(name)                                                           \
-    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(       \
-        simrun_launch launch, global const simrun_aligned_data *restrict data,        \
+#define SIMRUN_PARAMETERS                                                             \
+    simrun_launch launch, global const simrun_aligned_data *restrict data,            \
         global const real *restrict metric, global real *states, global real *status, \
         global real *scratch, global real *draws, global ulong *tallies,              \
-        global simrun_storage *spill, global uchar *extra)
+        global simrun_storage *spill, global uchar *extra, global const void *restrict tiles
+#define SIMRUN_ENTRY(name) \
+    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(SIMRUN_PARAMETERS)
+
+#if SIMRUN_GPU || SIMRUN_GROUP > 1 || defined(SIMRUN_SHARED_IS_local)
+#define SIMRUN_KERNEL SIMRUN_ENTRY
+#define SIMRUN_ITEM get_global_id(0)
+#define SIMRUN_ITEMS get_global_size(0)
+#define SIMRUN_IN_GROUP get_local_id(0)
+#define SIMRUN_GROUP_NUMBER get_group_id(0)
+#define SIMRUN_EXCHANGE \
+    local real exchange[SIMRUN_SLICES > 1 ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1]
+#else
+#define SIMRUN_KERNEL(name)                                                                      \
+    SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
+    SIMRUN_ENTRY(name) {                                                                         \
+        name##_body(launch, data, metric, states, status, scratch, draws, tallies, spill, extra, \
+                    tiles, get_global_id(0), get_global_size(0));                                \
+    }                                                                                            \
+    SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items)
+#define SIMRUN_ITEM item
+#define SIMRUN_ITEMS items
+#define SIMRUN_IN_GROUP 0
+#define SIMRUN_GROUP_NUMBER item
+#define SIMRUN_EXCHANGE local real *exchange = 0
+#endif
 
 // Opens a kernel: declares the storage, and `w` for this work-item. Buffers are padded to whole
 // groups, since every work-item of a split group must reach its barriers.
 #define SIMRUN_WORKER(w)                                                                          \
-    local real exchange[SIMRUN_SLICES > 1 ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1];      \
+    SIMRUN_EXCHANGE;                                                                              \
     SIMRUN_STORAGE;                                                                               \
-    uint slice = SIMRUN_SLICES > 1 ? get_local_id(0) / SIMRUN_GROUP_CHAINS : 0;                   \
-    uint chain = get_group_id(0) * SIMRUN_GROUP_CHAINS + get_local_id(0) % SIMRUN_GROUP_CHAINS;   \
+    uint slice = SIMRUN_SLICES > 1 ? SIMRUN_IN_GROUP / SIMRUN_GROUP_CHAINS : 0;                   \
+    uint chain =                                                                                  \
+        SIMRUN_GROUP_NUMBER * SIMRUN_GROUP_CHAINS + SIMRUN_IN_GROUP % SIMRUN_GROUP_CHAINS;        \
     global real *state = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);                     \
     const simrun_worker worker = {.launch = launch,                                               \
                                   .chain = chain,                                                 \
                                   .slice = slice,                                                 \
                                   .leads = slice == 0,                                            \
                                   .data = &data->fields,                                          \
+                                  .tiles = tiles,                                                 \
                                   .metric = metric,                                               \
                                   .states = states,                                               \
                                   .position = state,                                              \

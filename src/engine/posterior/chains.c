@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "stats/metric.h"
 
-enum { COPY_GROUP = 32 };
+enum { COPY_GROUP = 32, TILE_WRITE_BYTES = 1 << 20 };
 
 static size_t real_size(const Chains *chains) {
     return scalar_size(chains->job->model.real);
@@ -37,12 +37,31 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
         {&chains->spill, plan->shared == SPACE_GLOBAL ? items * (double)plan->storage_bytes : 0,
          "the chains' parameters"},
         {&chains->given, (double)model_struct(&job->model, "Params")->bytes, "starting values"},
+        {&chains->tiles, (double)(plan->strips.count * strips_tile_bytes(&plan->strips)),
+         "a transposed copy of the data"},
     };
     LIST(BufferRequest) all = {0};
     for (size_t i = 0; i < LENGTH(own) + extras.other_count; i++)
         TRY(LIST_PUSH(job->arena, &all, i < LENGTH(own) ? own[i] : extras.others[i - LENGTH(own)],
                       err));
     return device_allocate(job->device, all.items, all.count, chains_origin(chains), err);
+}
+
+static bool write_tiles(Chains *chains, Error *err) {
+    const Strips *strips = &chains->plan.strips;
+    size_t bytes = strips_tile_bytes(strips);
+    if (!bytes)
+        return true;
+    size_t together = min_size(divide_up(TILE_WRITE_BYTES, bytes), strips->count);
+    char *tiles = arena_alloc(chains->job->arena, together, bytes, err);
+    TRY(tiles);
+    for (size_t first = 0; first < strips->count; first += together) {
+        size_t count = min_size(together, strips->count - first);
+        for (size_t i = 0; i < count; i++)
+            strips_fill_tile(strips, chains->job->data, first + i, tiles + i * bytes);
+        TRY(buffer_write(chains->tiles, first * bytes, count * bytes, tiles, err));
+    }
+    return true;
 }
 
 bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err) {
@@ -56,6 +75,7 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
                                      .beta = 1};
     TRY(allocate(chains, extras, err));
     TRY(job_build(job, source, plan->shared, &chains->program, err));
+    TRY(write_tiles(chains, err));
     chains->row = arena_alloc(job->arena, row_bytes(chains), 1, err);
     return chains->row && buffer_write(chains->given, 0, model_struct(&job->model, "Params")->bytes,
                                        plan->given, err);
@@ -69,6 +89,7 @@ bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer
         BUFFER_ARGUMENT(chains->status), BUFFER_ARGUMENT(chains->scratch),
         BUFFER_ARGUMENT(chains->draws),  BUFFER_ARGUMENT(chains->tallies),
         BUFFER_ARGUMENT(chains->spill),  BUFFER_ARGUMENT(extra ? extra : chains->given),
+        BUFFER_ARGUMENT(chains->tiles),
     };
     Grid grid = {items, chains->plan.group_chains * chains->plan.slices};
     return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err);

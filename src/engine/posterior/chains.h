@@ -13,7 +13,7 @@ struct Chains {
     size_t transitions; // made so far by each chain
 
     Buffer *states, *status, *old_states, *old_status, *parents;
-    Buffer *metric, *scratch, *draws, *tallies, *spill, *given;
+    Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles;
     void *row; // room on the host for a row of status
 };
 

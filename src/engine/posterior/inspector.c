@@ -15,8 +15,8 @@ bool inspector_open(Job *job, const Plan *plan, size_t points, Inspector *inspec
     own->scratch_rows = SIMRUN_FOUND_GRADIENT + plan->space.dimension;
     TRY(plan_layout(job, own, 1, err));
 
-    Source source = source_new(job->arena);
-    TRY(glue_write_posterior(&job->model, &own->space, own->move->uses_gradient, &source, err));
+    Source source;
+    TRY(plan_write_model(job, own, own->move->uses_gradient, &source, err));
     plan_write_macros(own, &source);
     source_include(&source, "engine/posterior/inspect.cl");
     BufferRequest params = {&inspector->params, (double)(points * params_bytes(job)), "parameters"};

@@ -53,21 +53,26 @@ static size_t default_chains(const Job *job, const Plan *plan) {
                                                              : chains;
 }
 
+bool plan_write_model(const Job *job, Plan *plan, bool gradients, Source *source, Error *err) {
+    const DeviceInfo *device = job->device_info;
+    Strips *strips = !device->is_gpu && device->has_double ? &plan->strips : NULL;
+    *source = source_new(job->arena);
+    return glue_write_posterior(&job->model, &plan->space, gradients, strips, source, err);
+}
+
 // Tries the model with gradients, and where the sampler allows it, does without.
 static bool write_model(Job *job, Plan *plan, Source *source, bool *has_gradient, Error *err) {
     const Sampler *named = plan->sampler;
     double start = clock_seconds();
     *has_gradient = !named || named->move->uses_gradient;
-    *source = source_new(job->arena);
-    bool written = glue_write_posterior(&job->model, &plan->space, *has_gradient, source, err);
+    bool written = plan_write_model(job, plan, *has_gradient, source, err);
     job->seconds.derive = clock_seconds() - start;
     if (written || err->status != STATUS_BAD_INPUT || (named && !named->move_without_gradient))
         return written;
     plan->why_no_gradient = arena_strndup(job->arena, err->message, strlen(err->message), err);
     TRY(plan->why_no_gradient);
     *has_gradient = false;
-    *source = source_new(job->arena);
-    return glue_write_posterior(&job->model, &plan->space, false, source, err);
+    return plan_write_model(job, plan, false, source, err);
 }
 
 static bool check_settings(const Job *job, const Plan *plan, Error *err) {

@@ -13,6 +13,7 @@ typedef struct {
     const Move *move;
     const char *why_no_gradient; // if the move had to do without
     bool dense;
+    Strips strips;
 
     size_t chains, superchain_length;
     size_t group_chains, slices; // a work-group is their product
@@ -28,6 +29,10 @@ MUST_USE bool plan_parameters(Job *job, Plan *plan, Error *err);
 // Chooses the sampler and all the rest, and writes the choices of "auto" into job->config.
 // `source` receives the model, with gradients if the sampler uses them.
 MUST_USE bool plan_run(Job *job, Plan *plan, Source *source, Error *err);
+
+// The model, as glue_write_posterior writes it for this device.
+MUST_USE bool plan_write_model(const Job *job, Plan *plan, bool gradients, Source *source,
+                               Error *err);
 
 // Lays plan->chains out on the device; `slices` 0 is automatic.
 MUST_USE bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err);

@@ -230,12 +230,13 @@ bool glue_write_gradients(const Model *model, const FreeSpace *space, Source *so
 }
 
 bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradients,
-                          Source *source, Error *err) {
+                          Strips *strips, Source *source, Error *err) {
     static const char *const hooks[] = {"derive", "log_prior", "log_likelihood"};
     const Layout *params = model_struct(model, "Params");
     source_include(source, "engine/posterior/constraints.h");
     model_write(model, source);
     TRY(!gradients || glue_write_gradients(model, space, source, err));
+    TRY(!strips || strips_write(model, gradients, strips, source, err));
 
     source->origin = (Origin){0};
     glue_write_clear(params, "shared", source);

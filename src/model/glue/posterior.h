@@ -1,7 +1,7 @@
 // The code between a posterior model and its samplers, which move in free coordinates.
 #pragma once
 
-#include "model/model.h"
+#include "model/gradient/strips/strips.h"
 
 // The free coordinates of one sampled field.
 typedef struct {
@@ -26,9 +26,10 @@ MUST_USE const char *free_space_name(Arena *arena, const FreeSpace *space, size_
                                      Error *err);
 
 // Writes the model, its derived gradients if asked, and all that kernels/engine/posterior calls
-// but the emitters. A model that cannot be differentiated is refused.
+// but the emitters. A model that cannot be differentiated is refused. With `strips`, the
+// likelihood is also written for a CPU's vector units.
 MUST_USE bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradients,
-                                   Source *source, Error *err);
+                                   Strips *strips, Source *source, Error *err);
 
 // Only the gradients that glue_write_posterior would derive.
 MUST_USE bool glue_write_gradients(const Model *model, const FreeSpace *space, Source *source,

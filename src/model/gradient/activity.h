@@ -17,7 +17,10 @@ void find_activity(Block block);
 // Inlines each of the author's functions that meets the parameters, and finds activity.
 void inline_active_calls(const Program *program, Block *block);
 
-// Gives up on whatever the reversal could get wrong.
+// Gives up where an analysis of the code could miss what it reads or writes.
+void check_traceable(Block block);
+
+// Gives up on that too, and on whatever else the reversal could get wrong.
 void check_differentiable(Block block);
 
 // Declares an adjoint beside each active variable. A pointer's adjoint is a second pointer, kept

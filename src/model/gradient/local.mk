@@ -2,6 +2,7 @@ libsimrun_a_SOURCES += \
     src/model/gradient/activity.c src/model/gradient/activity.h \
     src/model/gradient/builtins.c src/model/gradient/builtins.h \
     src/model/gradient/chain_rule.c \
+    src/model/gradient/derivative.c src/model/gradient/derivative.h \
     src/model/gradient/derived_fields.c \
     src/model/gradient/expressions.c \
     src/model/gradient/flow.c src/model/gradient/flow.h \
@@ -26,5 +27,10 @@ libsimrun_a_SOURCES += \
     src/model/gradient/tree.h \
     src/model/gradient/types.c src/model/gradient/types.h \
     src/model/gradient/workspace.c src/model/gradient/workspace.h
-unit_tests += tests/unit/test_gradient
+libsimrun_a_SOURCES += \
+    src/model/gradient/strips/expand.c src/model/gradient/strips/expand.h \
+    src/model/gradient/strips/strips.c src/model/gradient/strips/strips.h \
+    src/model/gradient/strips/varying.c src/model/gradient/strips/varying.h \
+    src/model/gradient/strips/widen.c src/model/gradient/strips/widen.h
+unit_tests += tests/unit/test_gradient tests/unit/test_strips
 EXTRA_DIST += src/model/gradient/.clang-format

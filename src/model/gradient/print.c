@@ -218,6 +218,7 @@ static void print_declarator(Printer *printer, const Variable *variable) {
     print_type_before(printer, variable->type, variable->targets);
     put(printer, introduce(printer, variable));
     print_type_after(printer, variable->type);
+    put(printer, variable->is_aligned ? " SIMRUN_VECTOR_ALIGNED" : "");
 }
 
 // Without its indent or its semicolon.

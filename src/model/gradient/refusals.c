@@ -106,7 +106,7 @@ static void check_call(const Expression *call, Origin origin) {
         check_outputs(call, origin);
 }
 
-static void check_statement(const Statement *statement) {
+static void check_statement(const Statement *statement, bool needs_derivatives) {
     Origin origin = statement->origin;
     if (statement->variable)
         check_pointer(statement->variable, origin);
@@ -121,12 +121,17 @@ static void check_statement(const Statement *statement) {
             check_conversion(node->type, node->operands[0], place);
         if (node->type->kind == TYPE_OPAQUE)
             give_up(place, "this is a vector, a union or an unknown type");
-        if (node->callee)
+        if (node->callee && needs_derivatives)
             check_call(node, place);
     }
 }
 
+void check_traceable(Block block) {
+    EACH (Statement, statement, all_statements(block))
+        check_statement(statement, false);
+}
+
 void check_differentiable(Block block) {
     EACH (Statement, statement, all_statements(block))
-        check_statement(statement);
+        check_statement(statement, true);
 }

@@ -28,6 +28,7 @@ struct Variable {
     bool is_active;      // depends on the parameters, or points at what does
     bool is_suspect;     // may be infinite or NaN, or point at what may
     bool is_accumulator; // an adjoint, or the gradient's value: starts at zero
+    bool is_aligned;     // for vectors
     Expression *alias;   // what stands for an inlined function's parameter
     Variable *adjoint;   // of a pointer: the pointer to the adjoint
     Set targets;         // what the pointers in it may point at

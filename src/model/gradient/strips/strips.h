@@ -1,0 +1,19 @@
+// The likelihood for a CPU's vector units. Observations are taken in strips, one to a lane, and
+// each statement runs for a whole strip before the next begins.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+    size_t width, count;         // the strips leave the last few observations; 0 if there are none
+    LIST(const Field *) columns; // the fields of Data that are read from tiles, in their order
+} Strips;
+
+// Writes simrun_observe_strips, for kernels/engine/posterior/strips.h, where that would gain. The
+// text belongs between model_write and model_write_end.
+MUST_USE bool strips_write(const Model *model, bool with_gradient, Strips *strips, Source *source,
+                           Error *err);
+
+// A tile holds a strip's rows of each column, transposed, so that its lanes lie side by side.
+size_t strips_tile_bytes(const Strips *strips);
+void strips_fill_tile(const Strips *strips, const void *data, size_t strip, void *tile);

@@ -1,0 +1,16 @@
+// Rewrites the code for one observation into code for strips of them.
+#pragma once
+
+#include "model/gradient/strips/varying.h"
+
+typedef struct {
+    Variable *tiles, *totals; // the parameters that it needs besides the term's own
+    Block body;
+    size_t lane_loops;
+} Widened;
+
+// `tile` has a member for each field that row_field finds, with the observations as its last axis.
+Widened widen(const Variation *variation, size_t width, size_t strips, const Type *tile);
+
+// The type with one more axis, after all of its own.
+const Type *with_lanes_last(const Type *type, size_t width);
