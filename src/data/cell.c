@@ -139,6 +139,8 @@ bool cell_store(const Cell *cell, const Field *field, size_t index, void *bytes,
         explain_misfit(field, number, err);
     else
         error_append(err, ", which is not a number%s", why_not_a_number(cell->text));
+    if (!is_number && field->type == SCALAR_BOOL)
+        error_append(err, "; write TRUE, FALSE, 1 or 0");
     if (!is_number && field->type == SCALAR_INT && isalpha((unsigned char)cell->text[0]))
         error_append(err, "; to read labels, mark %s CATEGORY in the model", field->name);
     return false;

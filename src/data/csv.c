@@ -73,73 +73,95 @@ static bool walk_rows(const Input *input, RowVisitor *visit, void *context, Erro
 }
 
 typedef struct {
-    Origin origin; // of the first number with this mark; nowhere if none has it
+    Origin origin; // of the first number that best shows this mark; nowhere if none has it
     CellText example;
     bool is_certain;
 } MarkUse;
 
+static const char *const total_words[] = {"total", "totals", "total:", "grand total",
+                                          "sum",   "mean",   "average"};
+enum { TOTAL_WORDS = LENGTH(total_words) };
+
+typedef struct {
+    MarkUse point, comma;
+} MarkUses;
+
 typedef struct {
     const Input *input;
-    MarkUse point, comma;
-    size_t totals; // rows that start with the word
-    Origin total;  // the latest row, if it is one of them
+    MarkUses used, anywhere;    // in the columns that are read, and in all
+    size_t totals[TOTAL_WORDS]; // rows that start with each word
+    Origin total;               // the latest row, if it is the first with its word
 } Survey;
 
-static void note_mark(Survey *survey, const char *text, Origin origin) {
+static void note_mark(MarkUses *uses, const char *text, Origin origin) {
     bool is_certain;
     const char *mark = decimal_mark(text, &is_certain);
     if (!mark)
         return;
-    MarkUse *use = *mark == '.' ? &survey->point : &survey->comma;
-    if (!use->origin.file)
+    MarkUse *use = *mark == '.' ? &uses->point : &uses->comma;
+    if (!use->origin.file || (is_certain && !use->is_certain))
         *use = (MarkUse){origin, cell_text(&(Cell){.text = text}), false};
     use->is_certain |= is_certain;
 }
 
-static bool is_total(const Row *row) {
-    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
-    size_t first = 0;
+// The position in total_words of the word that starts the row, or TOTAL_WORDS.
+static size_t total_word(const Row *row) {
+    size_t first = 0, word = 0;
     while (first + 1 < row->count && !*row->cells[first])
         first++;
-    if (row->count == 1 || !strchr("tTgGsS", row->cells[first][0]))
-        return false;
-    for (size_t i = 0; i < LENGTH(words); i++)
-        if (compare_loosely(row->cells[first], words[i]) == 0)
-            return true;
-    return false;
+    if (row->count == 1 || !strchr("tTgGsSmMaA", row->cells[first][0]))
+        return TOTAL_WORDS;
+    while (word < TOTAL_WORDS && compare_loosely(row->cells[first], total_words[word]) != 0)
+        word++;
+    return word;
+}
+
+static bool repeats_header(const Input *input, const Row *row) {
+    TRY(row->count > 1 && row->count == input->names.count);
+    for (size_t i = 0; i < row->count; i++)
+        TRY(strcmp(row->cells[i], input->names.items[i]) == 0);
+    return true;
 }
 
 static bool survey_row(void *context, const Row *row, size_t index, Error *err) {
-    (void)err;
     Survey *survey = context;
+    if (repeats_header(survey->input, row))
+        return refuse(err, row->origin, "this row repeats the header; delete it");
     survey->input->table->rows = index + 1;
-    survey->total = is_total(row) ? row->origin : (Origin){0};
-    survey->totals += survey->total.file != NULL;
+    size_t word = total_word(row);
+    survey->total = word < TOTAL_WORDS && survey->totals[word]++ == 0 ? row->origin : (Origin){0};
     for (size_t k = 0; k < survey->input->arrays.count; k++) {
         const Array *array = &survey->input->arrays.items[k];
         if (array->field && !array->field->marks.category)
             for (size_t i = 0; i < array->columns.count; i++)
-                note_mark(survey, row->cells[array->columns.items[i]], row->origin);
+                note_mark(&survey->used, row->cells[array->columns.items[i]], row->origin);
     }
+    bool is_settled = survey->used.point.is_certain || survey->used.comma.is_certain;
+    for (size_t i = 0; !is_settled && i < row->count; i++)
+        note_mark(&survey->anywhere, row->cells[i], row->origin);
     return true;
 }
 
 // Semicolons go with decimal commas, and the other delimiters with decimal points. A file that
-// does otherwise must prove it with one number that can be read in no other way.
+// does otherwise, even in a column that is not read, must prove its mark with one number that can
+// be read in no other way.
 static bool settle_decimal_mark(const Survey *survey, CsvTable *table, Error *err) {
-    const MarkUse *point = &survey->point, *comma = &survey->comma;
+    const MarkUse *point = &survey->used.point, *comma = &survey->used.comma;
     if (point->origin.file && comma->origin.file)
         return refuse(err, comma->origin,
                       "%s has a comma, but %s on line %d has a point; use one decimal mark and no "
                       "thousands separator",
                       comma->example.chars, point->example.chars, point->origin.line);
-    const MarkUse *unusual = table->delimiter == ';' ? point : comma;
-    if (unusual->origin.file && !unusual->is_certain)
-        return refuse(err, unusual->origin,
+    bool has_comma = comma->origin.file != NULL;
+    const MarkUse *use = has_comma ? comma : point;
+    const MarkUse *rival = has_comma ? &survey->anywhere.point : &survey->anywhere.comma;
+    bool is_usual = has_comma == (table->delimiter == ';') && !rival->is_certain;
+    if (use->origin.file && !use->is_certain && !is_usual)
+        return refuse(err, use->origin,
                       "%s may have a decimal mark or a thousands separator; remove the separators, "
                       "or add a 0 to the end of one decimal",
-                      unusual->example.chars);
-    table->decimal_comma = comma->origin.file != NULL;
+                      use->example.chars);
+    table->decimal_comma = has_comma;
     return true;
 }
 
@@ -169,7 +191,7 @@ bool csv_read(Input *input, Error *err) {
         return true;
     Survey survey = {.input = input};
     TRY(walk_rows(input, survey_row, &survey, err));
-    if (survey.total.file && survey.totals == 1)
+    if (survey.total.file)
         return refuse(err, survey.total,
                       "the last row looks like a total; delete it, or rename it if it is data");
     return settle_decimal_mark(&survey, input->table, err) && take_shapes(input, err);

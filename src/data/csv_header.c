@@ -1,4 +1,5 @@
 // Finds the header of a CSV file, and the wanted columns in it.
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -11,7 +12,11 @@ typedef struct {
     Array *array;
 } Wanted;
 
-typedef LIST(Wanted) WantedList;
+typedef struct {
+    Wanted *items;
+    size_t count, capacity;
+    const char **sorted; // the names, in the order of compare_loosely
+} WantedList;
 
 typedef struct {
     size_t column, count; // the first that matches, and how many do
@@ -21,20 +26,28 @@ typedef struct {
 // The exact name wins. A size needs it, and so does a column that another field names exactly.
 static Match match_column(const Input *input, const Row *header, const Wanted *wanted) {
     Match exact = {0}, loose = {.loose = true};
-    for (size_t i = header->count; i-- > 0;) {
-        const char *name = header->cells[i];
-        if (strcmp(name, wanted->name) == 0)
+    for (size_t i = header->count; i-- > 0;)
+        if (strcmp(header->cells[i], wanted->name) == 0)
             exact = (Match){i, exact.count + 1, false};
-        else if (wanted->array->field && compare_loosely(name, wanted->name) == 0 &&
-                 (input->is_reference || !layout_field(input->layout, name)))
+    for (size_t i = header->count; !exact.count && wanted->array->field && i-- > 0;)
+        if (compare_loosely(header->cells[i], wanted->name) == 0 &&
+            (input->is_reference || !layout_field(input->layout, header->cells[i])))
             loose = (Match){i, loose.count + 1, true};
-    }
     return exact.count ? exact : loose;
 }
 
+static int by_loose_name(const void *a, const void *b) {
+    return compare_loosely(*(const char *const *)a, *(const char *const *)b);
+}
+
+// Most rows have no name, which a search shows without trying every name on every cell.
 static size_t count_matches(const Input *input, const Row *row, const WantedList *wanted) {
+    bool has_any = false;
+    for (size_t i = 0; !has_any && i < row->count; i++)
+        has_any = bsearch(&row->cells[i], wanted->sorted, wanted->count, sizeof *wanted->sorted,
+                          by_loose_name);
     size_t matches = 0;
-    for (size_t k = 0; k < wanted->count; k++)
+    for (size_t k = 0; has_any && k < wanted->count; k++)
         matches += match_column(input, row, &wanted->items[k]).count > 0;
     return matches;
 }
@@ -80,6 +93,10 @@ static bool list_wanted(Arena *arena, const Input *input, WantedList *wanted, Er
         for (size_t i = 0; i < names.count; i++)
             TRY(LIST_PUSH(arena, wanted, ((Wanted){names.items[i], array}), err));
     }
+    TRY(NEW(arena, wanted->sorted, wanted->count, err));
+    for (size_t k = 0; k < wanted->count; k++)
+        wanted->sorted[k] = wanted->items[k].name;
+    qsort(wanted->sorted, wanted->count, sizeof *wanted->sorted, by_loose_name);
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     Origin origin;
     char **cells; // without their quotes or the space around them
     size_t count;
+    size_t quotes; // on its last line; counted only in a Sample
 } Row;
 
 typedef struct {

@@ -34,6 +34,8 @@ static bool read_sample(Arena *arena, const Input *input, Sample *sample, Error 
         }
         if (row.kind == ROW_END)
             break;
+        for (size_t i = 0; i < rows.line.count; i++)
+            row.quotes += rows.line.items[i] == '"';
         if (row.kind != ROW_EMPTY && row.count > 0)
             ok = keep_row(arena, sample, &row, err);
     }

@@ -35,8 +35,6 @@ bool input_read_file(Input *input, Error *err) {
 bool input_read_entry(Arena *arena, Input *input, const Entry *entry, Error *err) {
     input->named_at = entry->origin;
     input->is_reference = true;
-    if (entry->value[0] == '[')
-        return json_read_text(input, entry->value, entry->origin, err);
     if (!entry_is_reference(entry))
         return list_read(input, entry, err);
     Reference reference;

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "config/value.h"
 #include "data/input.h"
 
@@ -40,6 +41,16 @@ static bool check_spaces(const Array *array, const Entry *entry, Error *err) {
                   array->name, text);
 }
 
+// Only a label could swallow these; a number that does is refused.
+static void warn_of_comment_in_label(const Array *array, const Entry *entry) {
+    if (array->field && array->field->marks.category && !strpbrk(entry->value, "\"'") &&
+        (strchr(entry->value, ';') || strstr(entry->value, "# ")))
+        log_warning(
+            entry->origin,
+            "a label of %s holds ; or #; put commas between labels, and a space before a comment",
+            array->name);
+}
+
 static void find_lines(Array *array, const char *text) {
     int line = array->origin.line;
     for (size_t i = 0; i < array->count; i++) {
@@ -54,7 +65,11 @@ static void find_lines(Array *array, const char *text) {
 bool list_read(Input *input, const Entry *entry, Error *err) {
     Array *array = &input->arrays.items[0];
     StringList items = {0};
-    TRY(check_commas(array, entry, err) && check_spaces(array, entry, err));
+    TRY(check_commas(array, entry, err));
+    if (entry->value[0] == '[')
+        return json_read_text(input, entry->value, entry->origin, err);
+    TRY(check_spaces(array, entry, err));
+    warn_of_comment_in_label(array, entry);
     TRY(value_split(input->arena, entry->value, entry->origin, &items, err));
     array->found = true;
     array->origin = entry->origin;

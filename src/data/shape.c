@@ -36,6 +36,9 @@ static bool refuse_shape(const Array *array, Error *err) {
         append_declaration(field, err);
     if (field->rank == 0 && array->shape_kind == SHAPE_FLAT && array->count == 2)
         error_append(err, "; write a decimal with a point");
+    if (field->rank == 1 && array->shape_kind == SHAPE_TABLE && array->shape[1] == 2 &&
+        !array->part)
+        error_append(err, "; for one column, even with decimal commas, write @FILE:COLUMN");
     return false;
 }
 
