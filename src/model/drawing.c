@@ -10,8 +10,6 @@
 #include "model/evaluate.h"
 #include "model/reading.h"
 
-enum { MAX_DRAWING_MARKS = 256 };
-
 static const char index_names[] = "ijk";
 
 // The axis that the name counts along, or MAX_DRAWN_RANK if it is no index.

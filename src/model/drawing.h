@@ -7,6 +7,8 @@
 // The indices are i, j and k.
 enum { MAX_DRAWN_RANK = 3 };
 
+enum { MAX_DRAWING_MARKS = 256 };
+
 // Checks the drawing marks of one of a resolved model's structs.
 MUST_USE bool drawing_check(const Model *model, const Layout *layout, Error *err);
 

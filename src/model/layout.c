@@ -11,7 +11,7 @@ const Field *layout_field(const Layout *layout, const char *name) {
     return NULL;
 }
 
-static void split_index(const Field *field, size_t index, size_t indices[MAX_RANK]) {
+void field_split_index(const Field *field, size_t index, size_t *indices) {
     for (int k = field->rank - 1; k >= 0; k--) {
         indices[k] = index % field->axes[k].length;
         index /= field->axes[k].length;
@@ -52,7 +52,7 @@ bool layouts_check_names(const Layout *const *layouts, size_t count, const Strin
 
 size_t field_offset(const Field *field, size_t index) {
     size_t indices[MAX_RANK] = {0}, offset = field->offset;
-    split_index(field, index, indices);
+    field_split_index(field, index, indices);
     for (int k = 0; k < field->rank; k++)
         offset += indices[k] * field->axes[k].stride;
     return offset;
@@ -60,7 +60,7 @@ size_t field_offset(const Field *field, size_t index) {
 
 const char *field_element_name(Arena *arena, const Field *field, size_t index, Error *err) {
     size_t indices[MAX_RANK] = {0};
-    split_index(field, index, indices);
+    field_split_index(field, index, indices);
     Text name = {.arena = arena};
     text_printf(&name, "%s", field->name);
     for (int k = 0; k < field->rank; k++) {

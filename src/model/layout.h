@@ -64,6 +64,9 @@ MUST_USE bool layouts_check_names(const Layout *const *layouts, size_t count,
                                   const StringList *names, Origin origin, const char *purpose,
                                   Error *err);
 
+// Fills one index for each axis, from a number's place in row-major order.
+void field_split_index(const Field *field, size_t index, size_t *indices);
+
 // The byte offset in the struct of the field's number `index`, counting in row-major order.
 size_t field_offset(const Field *field, size_t index);
 

@@ -45,7 +45,7 @@ static int text_width(const char *text) {
     return width;
 }
 
-static ShortText cell_or_dash(CellText *cell_text, const Row *row, size_t column) {
+ShortText sheet_cell_text(CellText *cell_text, const Row *row, size_t column) {
     return isnan(row->values[column]) ? (ShortText){"-"} : cell_text(row, column);
 }
 
@@ -59,7 +59,7 @@ bool sheet_print_table(Arena *arena, const Sheet *sheet, CellText *cell_text, FI
         name_width = max_size(name_width, (size_t)text_width(row->name));
         for (size_t column = 0; column < sheet->columns; column++)
             widths[column] =
-                max_size(widths[column], strlen(cell_or_dash(cell_text, row, column).chars));
+                max_size(widths[column], strlen(sheet_cell_text(cell_text, row, column).chars));
     }
     fprintf(out, "%*s", (int)name_width, "");
     for (size_t column = 0; column < sheet->columns; column++)
@@ -68,7 +68,8 @@ bool sheet_print_table(Arena *arena, const Sheet *sheet, CellText *cell_text, FI
     for (const Row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++) {
         fprintf(out, "%s%*s", row->name, (int)name_width - text_width(row->name), "");
         for (size_t column = 0; column < sheet->columns; column++)
-            fprintf(out, "  %*s", (int)widths[column], cell_or_dash(cell_text, row, column).chars);
+            fprintf(out, "  %*s", (int)widths[column],
+                    sheet_cell_text(cell_text, row, column).chars);
         fputc('\n', out);
     }
     return true;

@@ -22,6 +22,9 @@ typedef struct {
 // The text of a value that is not NaN.
 typedef ShortText CellText(const Row *row, size_t column);
 
+// That text, or a dash for NaN.
+ShortText sheet_cell_text(CellText *cell_text, const Row *row, size_t column);
+
 MUST_USE bool sheet_print_table(Arena *arena, const Sheet *sheet, CellText *cell_text, FILE *out,
                                 Error *err);
 

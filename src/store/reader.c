@@ -385,6 +385,22 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
            refuse(err, (Origin){reader->path, 0}, "there are no draws in /%s", group);
 }
 
+bool reader_find_draws(Reader *reader, const char *group, const char *name, StoredDraws *stored,
+                       Error *err) {
+    *stored = (StoredDraws){.reader = reader};
+    StoredArrayList arrays;
+    TRY(reader_list_arrays(reader, group, 0, &arrays, err));
+    const StoredArray *array = stored_array_named(&arrays, name);
+    if (!array || array->field.rank != 2)
+        return true;
+    stored->field = (Field){.name = name, .type = array->field.type, .count = 1};
+    stored->chains = array->field.axes[0].length;
+    stored->draws = array->field.axes[1].length;
+    stored->dataset = array->dataset;
+    Handles handles = handles_for_reading(reader->path, err);
+    return handles_close(&handles, describe_batches(&handles, stored));
+}
+
 // Spaced chains are read one by one, because HDF5 takes a strided selection number by number.
 static bool read_range(const StoredDraws *stored, DrawRange range, ScalarType type, char *values,
                        Error *err) {

@@ -57,6 +57,10 @@ MUST_USE bool reader_get_number(Reader *reader, const char *name, double *number
 MUST_USE bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
                                 Error *err);
 
+// One dataset of shape (chain, draw) in a group that may hold others. Without it, `chains` is 0.
+MUST_USE bool reader_find_draws(Reader *reader, const char *group, const char *name,
+                                StoredDraws *stored, Error *err);
+
 // Fills values[chain][draw][field.count] with numbers of `type`. Threads may call this together.
 MUST_USE bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type,
                                 void *values, Error *err);

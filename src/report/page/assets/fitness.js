@@ -1,0 +1,60 @@
+// A world's fitness.
+
+function fitnessSection(title, fitness, [rows, scores], entries, charts) {
+  return section(
+    "fitness",
+    title,
+    note(
+      fitness.number.length < fitness.all_rows &&
+        `The plot has ${countText(fitness.number.length)} evenly spaced ${rows} of ` +
+          `${countText(fitness.all_rows)}.`,
+      fitness.scores < fitness.all_scores &&
+        `Plots use the first ${countText(fitness.scores)} of ${countText(fitness.all_scores)} ${scores}.`,
+    ),
+    legend(entries),
+    element("div", { class: "charts" }, charts),
+  );
+}
+
+function evolutionSection(fitness) {
+  const { number, champion } = fitness;
+  const [mean, lower, median, upper, best] = ["mean", "lower", "median", "upper", "best"].map(
+    (name) => decode(fitness[name]),
+  );
+  const y = extent([mean, lower, best, champion]), width = number.length > 1 ? 1.6 : 6;
+  const axes = { x: extent(number, 0), y, xName: "generation", isWhole: true, height: 270 };
+  const progress = chart("Fitness", axes, (pen) => {
+    pen.band(number, lower, upper, PALE_BLUE);
+    pen.line(number, mean, GREY, width);
+    pen.line(number, median, BLUE, width);
+    pen.line(number, best, ORANGE, width);
+    pen.line(axes.x, [champion, champion], GREEN, 1.6, [5, 5]);
+  });
+  const last = densityChart("The last generation's genomes", fitness.density, {
+    isSmooth: false, xName: "fitness", height: 270,
+  });
+  const entries = [
+    ["best", ORANGE], ["median", BLUE], ["middle half", PALE_BLUE], ["mean", GREY],
+    ["champion, on unseen trials", GREEN],
+  ];
+  const nouns = ["generations", "genomes of each"];
+  return fitnessSection("Fitness over generations", fitness, nouns, entries, [progress, last]);
+}
+
+function evaluationSection(fitness) {
+  const [means, errors] = [decode(fitness.mean), decode(fitness.error)];
+  const order = [...means.keys()].filter((i) => Number.isFinite(means[i]));
+  order.sort((a, b) => means[b] - means[a]);
+  const places = order.map((_, place) => place + 1);
+  const [lows, middles, highs] = [-Z95, 0, Z95].map((z) => order.map((i) => means[i] + z * errors[i]));
+  const axes = { x: [0, order.length + 1], y: extent([lows, highs]), isWhole: true, height: 270 };
+  const ranking = chart("Each genome's fitness", { ...axes, xName: "place" }, (pen) => {
+    places.forEach((place, i) => pen.line([place, place], [lows[i], highs[i]], PALE_BLUE, 3));
+    pen.dots(places, middles, BLUE, 2.3);
+  });
+  const best = densityChart("The best genome's trials", fitness.density, {
+    isSmooth: false, xName: "fitness", height: 270,
+  });
+  const entries = [["mean", BLUE], ["95% interval", PALE_BLUE]];
+  return fitnessSection("Fitness", fitness, ["genomes", "trials"], entries, [ranking, best]);
+}

@@ -1,0 +1,53 @@
+// Puts the page together from its data.
+
+function runSections(run) {
+  const summary = summarySection(run);
+  if (run.draws) {
+    return [summary, drawsSection(run.draws), run.draws.quantities.length > 1 && pairsSection(run.draws)];
+  }
+  if (run.outcomes) return [summary, trialsSection(run)];
+  const fitness = run.evolution ? evolutionSection(run.evolution) : evaluationSection(run.evaluation);
+  return [summary, fitness, replaySection(run.replay)];
+}
+
+function pageHeader(data) {
+  const { model_file: model, simrun_version: simrun, ...rest } = data.facts;
+  const facts = Object.entries({ kind: data.runs[0].kind, model, ...rest, simrun })
+    .filter(([, text]) => text)
+    .map(([name, text]) => element("span", {}, element("b", {}, name), text));
+  return element("header", {}, element("h1", {}, data.name), element("p", { class: "facts" }, facts));
+}
+
+function sourcesSection(sources) {
+  const file = ([name, text]) =>
+    element("details", {}, element("summary", {}, name), element("pre", {}, text));
+  return sources.length > 0 && section("sources", "Configuration and source", sources.map(file));
+}
+
+function runChooser({ runs, all_runs: all }, show) {
+  return section(
+    "runs",
+    "Runs",
+    note(
+      runs.length < all
+        ? `The page has ${runs.length} evenly spaced runs of the file's ${countText(all)}.`
+        : `The file holds ${counted(all, "run")}.`,
+    ),
+    chooser("Run", runs.map((run) => run.label), show),
+  );
+}
+
+addEventListener("DOMContentLoaded", () => {
+  const data = JSON.parse(document.getElementById("data").textContent);
+  const main = element("main", {});
+  const show = (i) => main.replaceChildren(...runSections(data.runs[i]).filter(Boolean));
+  const parts = [
+    pageHeader(data),
+    data.runs[0].label && runChooser(data, show),
+    main,
+    sourcesSection(data.sources),
+  ];
+  document.title = `${data.name} – simrun`;
+  document.body.append(...parts.filter(Boolean));
+  show(0);
+});

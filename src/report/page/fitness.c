@@ -1,0 +1,86 @@
+// A world's fitness: over the generations, or of each genome.
+#include <math.h>
+
+#include "base/numbers.h"
+#include "report/page/distribution.h"
+#include "report/page/plots.h"
+#include "stats/spread.h"
+
+enum { MOST_ROWS = 1000, MOST_SCORES = 1 << 20 };
+
+enum { NUMBER, MEAN, STANDARD_ERROR, LOWER, MEDIAN, UPPER, BEST, FIGURES };
+
+static const char *const figure_names[FIGURES] = {"number", "mean",  "error", "lower",
+                                                  "median", "upper", "best"};
+
+// A row is a generation's genomes, or a genome's trials.
+typedef struct {
+    const StoredArray *stored;
+    size_t width; // of the part of a row that is read
+    double *scores;
+    Sorter sorter;
+} Scores;
+
+static bool read_row(const Scores *self, size_t row, Sorted *sorted, Error *err) {
+    TRY(reader_read_within(self->stored, (size_t[]){row, 0}, 1, self->width, self->scores, err));
+    *sorted = sort_finite(&self->sorter, self->scores, self->width, 1);
+    return true;
+}
+
+// One trial that is not finite spoils a genome, but one such genome does not spoil a generation.
+static bool write_rows(const Scores *self, bool evolved, Page *page, Error *err) {
+    size_t all = self->stored->leading[0];
+    size_t room = clamp_size(page_room(page) / 4 / FIGURES / NUMBER_BYTES, 2, MOST_ROWS);
+    size_t rows = min_size(all, room);
+    double figures[FIGURES][MOST_ROWS];
+    for (size_t i = 0; i < rows; i++) {
+        size_t row = i * (all - 1) / max_size(rows - 1, 1);
+        Sorted sorted;
+        TRY(read_row(self, row, &sorted, err));
+        Spread spread = {0};
+        for (size_t k = 0; k < sorted.count; k++)
+            spread_add(&spread, sorted.values[k]);
+        bool has_mean = sorted.count >= (evolved ? 1 : self->width);
+        figures[NUMBER][i] = (double)row;
+        figures[MEAN][i] = has_mean ? spread.mean : NAN;
+        figures[STANDARD_ERROR][i] = sqrt(spread_variance(spread) / spread.count);
+        for (int k = LOWER; k <= BEST; k++)
+            figures[k][i] = quantile_or_nan(sorted, 0.25 * (k - LOWER + 1));
+    }
+    for (int k = 0; k < FIGURES; k++)
+        page_numbers(page, figure_names[k], figures[k], rows);
+    return true;
+}
+
+// The last generation's genomes, or the best genome's trials.
+static bool write_closing_row(const Scores *self, const json_t *best, Page *page, Error *err) {
+    const json_t *genome = json_object_get(best, "genome");
+    size_t last = self->stored->leading[0] - 1;
+    Sorted sorted;
+    TRY(read_row(self, genome ? min_size((size_t)json_integer_value(genome), last) : last, &sorted,
+                 err));
+    write_density(page, "density", sorted);
+    return true;
+}
+
+bool plot_world(Arena *arena, Reader *reader, const Digest *digest, Page *page, Error *err) {
+    const json_t *best = json_object_get(digest->head, "best");
+    const json_t *tested = json_object_get(best, "test_fitness");
+    bool evolved = tested != NULL;
+    StoredArrayList arrays;
+    TRY(best || fail(err, "cannot describe the run: its optimizer's name is not UTF-8"));
+    TRY(reader_list_arrays(reader, evolved ? "evolution" : "evaluation", 1, &arrays, err));
+    Scores self = {.stored = stored_array_named(&arrays, "fitness")};
+    self.width = min_size(self.stored->field.count, MOST_SCORES);
+    TRY(NEW(arena, self.scores, self.width, err) &&
+        sorter_create(arena, self.width, &self.sorter, err));
+
+    page_open(page, evolved ? "evolution" : "evaluation", '{');
+    page_number(page, "all_rows", (double)self.stored->leading[0]);
+    page_number(page, "all_scores", (double)self.stored->field.count);
+    page_number(page, "scores", (double)self.width);
+    page_number(page, "champion", json_is_real(tested) ? json_real_value(tested) : NAN);
+    TRY(write_rows(&self, evolved, page, err) && write_closing_row(&self, best, page, err));
+    page_close(page, '}');
+    return plot_replay(arena, reader, page, err);
+}

@@ -1,0 +1,205 @@
+#include "report/page/page.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/numbers.h"
+#include "report/page/plots.h"
+
+// The files under assets/, in the order of local.mk.
+extern const EmbeddedFile page_files[];
+
+// In bytes. The rest of the 5 MB is for the little that follows the last list of each part.
+enum { PAGE_BYTES = 4700000, SOURCE_BYTES = 300000, SENTENCE_BYTES = 1500 };
+
+enum { MOST_ROWS = 12000 };
+
+static const char doctype[] = "<!DOCTYPE html>";
+
+static const struct {
+    const char *name;
+    Plotter *plot;
+} kinds[] = {
+    {"posterior", plot_draws},
+    {"chain", plot_draws},
+    {"trial", plot_trials},
+    {"world", plot_world},
+};
+
+static void write_table(const Digest *digest, Page *page) {
+    const Sheet *sheet = &digest->sheet;
+    size_t columns = min_size(digest->table_columns, 100);
+    size_t end = page->text.length + page_room(page) * 2 / 5;
+    page_number(page, "all_rows", (double)digest->all_rows);
+    page_number(page, "all_columns", (double)digest->table_columns);
+    page_open(page, "columns", '[');
+    for (size_t column = 0; column < columns; column++)
+        page_text(page, NULL, sheet->column_names[column], NAME_BYTES);
+    page_close(page, ']');
+    page_open(page, "rows", '[');
+    for (size_t i = 0; i < sheet->row_count && page->text.length < end; i++) {
+        const Row *row = &sheet->rows[i];
+        page_open(page, NULL, '[');
+        page_text(page, NULL, row->name, NAME_BYTES);
+        for (size_t column = 0; column < columns; column++)
+            page_text(page, NULL, sheet_cell_text(digest->cell_text, row, column).chars,
+                      NAME_BYTES);
+        page_close(page, ']');
+    }
+    page_close(page, ']');
+}
+
+static bool write_digest(Arena *arena, Reader *reader, const Digest *digest, Page *page,
+                         Error *err) {
+    page_text(page, "kind", digest->kind, NAME_BYTES);
+    page_text(page, "footer", digest->footer.chars, SENTENCE_BYTES);
+    page_open(page, "warnings", '[');
+    for (size_t i = 0; i < digest->warnings.count; i++)
+        page_text(page, NULL, digest->warnings.items[i], SENTENCE_BYTES);
+    page_close(page, ']');
+    write_table(digest, page);
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        if (strcmp(kinds[i].name, digest->kind) == 0)
+            TRY(kinds[i].plot(arena, reader, digest, page, err));
+    return true;
+}
+
+static bool write_run(Reader *reader, const char *label, Page *page, Error *err) {
+    Arena scratch = {0};
+    Digest digest;
+    page_open(page, NULL, '{');
+    page_text(page, "label", label, 2 * NAME_BYTES);
+    bool ok = digest_result(&scratch, reader, MOST_ROWS, &digest, err) &&
+              write_digest(&scratch, reader, &digest, page, err);
+    page_close(page, '}');
+    digest_close(&digest);
+    arena_free(&scratch);
+    return ok;
+}
+
+static bool write_runs(Reader *reader, Page *page, Error *err) {
+    page->end = PAGE_BYTES;
+    page_number(page, "all_runs", 1);
+    page_open(page, "runs", '[');
+    TRY(write_run(reader, "", page, err));
+    page_close(page, ']');
+    return true;
+}
+
+static bool write_facts(Reader *reader, Page *page, Error *err) {
+    static const char *const names[] = {"model_file", "sampler",   "device",
+                                        "driver",     "precision", "simrun_version"};
+    double seconds = NAN;
+    page_open(page, "facts", '{');
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        const char *text = NULL;
+        TRY(reader_get_text(reader, names[i], &text, err));
+        if (text)
+            page_text(page, names[i], text, SENTENCE_BYTES);
+    }
+    TRY(reader_get_number(reader, "seconds_total", &seconds, err));
+    if (isfinite(seconds))
+        page_text(page, "time", duration_text(seconds).chars, NAME_BYTES);
+    page_close(page, '}');
+    return true;
+}
+
+// No file takes more than half of what is left.
+static void write_source(Page *page, const char *name, const char *text) {
+    page_open(page, NULL, '[');
+    page_text(page, NULL, name, NAME_BYTES);
+    page_text(page, NULL, text, page_room(page) / 2);
+    page_close(page, ']');
+}
+
+static bool write_sources(Arena *arena, Reader *reader, Page *page, Error *err) {
+    const char *configuration = NULL;
+    page->end = page->text.length + SOURCE_BYTES;
+    page_open(page, "sources", '[');
+    TRY(reader_get_text(reader, "configuration", &configuration, err));
+    if (configuration)
+        write_source(page, "Configuration", configuration);
+    for (size_t i = 0; page_room(page); i++) {
+        const char *path = "", *text = NULL;
+        const char *path_key = i ? arena_printf(arena, err, "include_%zu_file", i) : "model_file";
+        const char *key = i ? arena_printf(arena, err, "include_%zu_source", i) : "model_source";
+        TRY(path_key && key && reader_get_text(reader, path_key, &path, err) &&
+            reader_get_text(reader, key, &text, err));
+        if (!text)
+            break;
+        write_source(page, path, text);
+    }
+    page_close(page, ']');
+    return true;
+}
+
+static void write_assets(Text *html, const char *ending) {
+    for (const EmbeddedFile *file = page_files; file->name; file++)
+        if (strcmp(strrchr(file->name, '.'), ending) == 0)
+            text_printf(html, "%s", file->text);
+}
+
+// Users' text is only ever in the data, which the scripts show as text.
+static bool write_html(Arena *arena, Reader *reader, const char *name, Page *page, Error *err) {
+    Text *html = &page->text;
+    text_printf(html, "%s\n", doctype);
+    write_assets(html, ".html");
+    text_printf(html, "<style>\n");
+    write_assets(html, ".css");
+    text_printf(html, "</style>\n<script>\n");
+    write_assets(html, ".js");
+    text_printf(html, "</script>\n<script id=\"data\" type=\"application/json\">");
+    page_open(page, NULL, '{');
+    page_text(page, "name", name, SENTENCE_BYTES);
+    TRY(write_facts(reader, page, err) && write_sources(arena, reader, page, err));
+    TRY(write_runs(reader, page, err));
+    page_close(page, '}');
+    text_printf(html, "</script>\n");
+    return text_finish(html, err) != NULL;
+}
+
+static bool check_replaceable(const char *result_path, const char *path, Error *err) {
+    if (is_same_file(result_path, path))
+        return refuse(err, (Origin){0},
+                      "the page would overwrite the result '%s'; name another file with -o", path);
+    struct stat status;
+    const char *ending = strrchr(path, '.');
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
+        (ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0)))
+        return true;
+    char start[sizeof doctype] = "";
+    FILE *file = fopen(path, "rb");
+    bool is_page = file && fgets(start, sizeof start, file) && strcmp(start, doctype) == 0;
+    if (file)
+        fclose(file);
+    return is_page || refuse(err, (Origin){0},
+                             "'%s' exists and is not a page; name another file with -o", path);
+}
+
+static bool save(const Text *html, const char *path, Error *err) {
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        return refuse(err, (Origin){0}, "cannot write '%s': %s; name another file with -o", path,
+                      strerror(errno));
+    bool written = fwrite(html->chars, 1, html->length, file) == html->length;
+    return (fclose(file) == 0 && written) ||
+           fail(err, "cannot write '%s': %s", path, strerror(errno));
+}
+
+bool page_write(const char *result_path, const char *page_path, Error *err) {
+    Arena arena = {0};
+    Reader *reader = NULL;
+    Page page = {.text.arena = &arena};
+    bool ok = reader_open(&arena, result_path, &reader, err) &&
+              check_replaceable(result_path, page_path, err) &&
+              write_html(&arena, reader, path_name(result_path), &page, err) &&
+              save(&page.text, page_path, err);
+    reader_close(reader);
+    arena_free(&arena);
+    return ok;
+}

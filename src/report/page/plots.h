@@ -1,0 +1,12 @@
+// Each kind's plots, as members of the object that is being written. They keep to the page's room.
+#pragma once
+
+#include "report/digest.h"
+#include "report/page/writer.h"
+
+typedef bool Plotter(Arena *arena, Reader *reader, const Digest *digest, Page *page, Error *err);
+
+Plotter plot_draws, plot_trials, plot_world;
+
+// Writes nothing if no world was recorded.
+MUST_USE bool plot_replay(Arena *arena, Reader *reader, Page *page, Error *err);

@@ -1,0 +1,171 @@
+#include "report/page/sample.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+
+enum { TILE_NUMBERS = 1 << 19 };
+
+static double trouble_by_rhat(const Quantity *quantity) {
+    return quantity->figures.rhat;
+}
+
+static double trouble_by_ess(const Quantity *quantity) {
+    return -fmin(quantity->figures.ess_bulk, quantity->figures.ess_tail);
+}
+
+// Returns how many it has chosen: 0 or 1.
+static size_t choose_worst(const Analysis *analysis, double (*trouble)(const Quantity *),
+                           bool *is_chosen) {
+    double most = -INFINITY;
+    bool *worst = NULL;
+    for (size_t i = 0; i < analysis->quantity_count; i++) {
+        if (!is_chosen[i] && trouble(&analysis->quantities[i]) > most) {
+            most = trouble(&analysis->quantities[i]);
+            worst = &is_chosen[i];
+        }
+    }
+    return worst && (*worst = true);
+}
+
+static bool choose_quantities(Arena *arena, const Analysis *analysis, size_t most, Sample *sample,
+                              Error *err) {
+    size_t count = analysis->quantity_count, chosen = 0;
+    bool *is_chosen;
+    TRY(NEW(arena, is_chosen, count, err) && NEW(arena, sample->quantities, most, err));
+    for (size_t i = 0; i < most / 8; i++)
+        chosen += choose_worst(analysis, trouble_by_rhat, is_chosen) +
+                  choose_worst(analysis, trouble_by_ess, is_chosen);
+    for (size_t index = 0; index < most; index++) {
+        size_t first = 0;
+        for (size_t i = 0; i < analysis->fields.count && chosen < most; i++) {
+            size_t length = analysis->fields.items[i].field.count;
+            if (index < length && !is_chosen[first + index])
+                chosen += is_chosen[first + index] = true;
+            first += length;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!is_chosen[i])
+            continue;
+        SampledQuantity *taken = &sample->quantities[sample->count++];
+        taken->quantity = &analysis->quantities[i];
+        TRY(NEW(arena, taken->draws, sample->chains * sample->draws, err));
+        TRY(NEW(arena, taken->divergent, MOST_DIVERGENCES, err));
+    }
+    return true;
+}
+
+// The divergent draws whose number among them is a multiple of `stride`, which doubles as needed.
+typedef struct {
+    DrawRange places[MOST_DIVERGENCES];
+    size_t kept, seen, stride;
+} Divergences;
+
+static void note_divergence(Divergences *found, size_t chain, size_t draw) {
+    if (found->seen++ % found->stride)
+        return;
+    if (found->kept == MOST_DIVERGENCES) {
+        found->kept /= 2;
+        found->stride *= 2;
+        for (size_t i = 0; i < found->kept; i++)
+            found->places[i] = found->places[2 * i];
+    }
+    found->places[found->kept++] = (DrawRange){chain, 1, 1, draw, 1};
+}
+
+static bool scan_divergences(const StoredDraws *flags, char *tile, Divergences *found, Error *err) {
+    size_t tile_draws = clamp_size(min_size(flags->batch_length, flags->draws), 1, TILE_NUMBERS);
+    size_t tile_chains = TILE_NUMBERS / tile_draws;
+    for (size_t chain = 0; chain < flags->chains; chain += tile_chains) {
+        for (size_t draw = 0; draw < flags->draws; draw += tile_draws) {
+            DrawRange range = {chain, min_size(tile_chains, flags->chains - chain), 1, draw,
+                               min_size(tile_draws, flags->draws - draw)};
+            TRY(reader_read_draws(flags, range, SCALAR_CHAR, tile, err));
+            for (size_t i = 0; i < range.chains * range.draws; i++)
+                if (tile[i])
+                    note_divergence(found, chain + i / range.draws, draw + i % range.draws);
+        }
+    }
+    return true;
+}
+
+static bool find_divergences(Reader *reader, RunShape shape, char *tile, Divergences *found,
+                             Error *err) {
+    StoredDraws flags;
+    TRY(reader_find_draws(reader, "sample_stats", "diverging", &flags, err));
+    flags.chains = min_size(flags.chains, shape.chains);
+    flags.draws = min_size(flags.draws, shape.draws);
+    return scan_divergences(&flags, tile, found, err);
+}
+
+// The sampled quantities of one field.
+typedef struct {
+    const StoredDraws *stored;
+    SampledQuantity *first, *end;
+    double *tile;
+} FieldReading;
+
+static bool read_chain(const FieldReading *field, const Sample *sample, size_t chain, Error *err) {
+    size_t width = field->stored->field.count, stride = sample->draw_stride;
+    size_t per_tile = max_size(TILE_NUMBERS / width / stride, 1);
+    for (size_t draw = 0; draw < sample->draws; draw += per_tile) {
+        size_t count = min_size(per_tile, sample->draws - draw);
+        DrawRange range = {chain * sample->chain_stride, 1, 1, draw * stride,
+                           (count - 1) * stride + 1};
+        TRY(reader_read_draws(field->stored, range, SCALAR_DOUBLE, field->tile, err));
+        for (SampledQuantity *taken = field->first; taken < field->end; taken++)
+            for (size_t i = 0; i < count; i++)
+                taken->draws[chain * sample->draws + draw + i] =
+                    field->tile[i * stride * width + taken->quantity->index];
+    }
+    return true;
+}
+
+static bool read_field(const FieldReading *field, const Sample *sample,
+                       const Divergences *divergences, Error *err) {
+    for (size_t chain = 0; chain < sample->chains; chain++)
+        TRY(read_chain(field, sample, chain, err));
+    for (size_t i = 0; i < divergences->kept; i++) {
+        TRY(reader_read_draws(field->stored, divergences->places[i], SCALAR_DOUBLE, field->tile,
+                              err));
+        for (SampledQuantity *taken = field->first; taken < field->end; taken++)
+            taken->divergent[i] = field->tile[taken->quantity->index];
+    }
+    return true;
+}
+
+static Sample plan_sample(RunShape shape) {
+    size_t wanted = max_size(MOST_SAMPLED_DRAWS / shape.draws, 2 * LEAST_SAMPLED_CHAINS);
+    Sample sample = {.chain_stride = divide_up(shape.chains, wanted)};
+    sample.chains = divide_up(shape.chains, sample.chain_stride);
+    sample.draw_stride = divide_up(shape.draws, MOST_SAMPLED_DRAWS / sample.chains);
+    sample.draws = divide_up(shape.draws, sample.draw_stride);
+    return sample;
+}
+
+bool sample_take(Arena *arena, Reader *reader, const Analysis *analysis, size_t most,
+                 Sample *sample, Error *err) {
+    *sample = plan_sample(analysis->shape);
+    TRY(choose_quantities(arena, analysis, most, sample, err));
+    size_t tile_numbers = TILE_NUMBERS;
+    for (size_t i = 0; i < analysis->fields.count; i++)
+        tile_numbers = max_size(tile_numbers, analysis->fields.items[i].field.count);
+    FieldReading field = {.end = sample->quantities};
+    TRY(NEW(arena, field.tile, tile_numbers, err));
+
+    Divergences divergences = {.stride = 1};
+    TRY(find_divergences(reader, analysis->shape, (char *)field.tile, &divergences, err));
+    sample->divergences = divergences.kept;
+    sample->all_divergences = divergences.seen;
+
+    for (size_t i = 0; i < analysis->fields.count; i++) {
+        field.stored = &analysis->fields.items[i];
+        field.first = field.end;
+        while (field.end < sample->quantities + sample->count &&
+               field.end->quantity->field == &field.stored->field)
+            field.end++;
+        TRY(field.first == field.end || read_field(&field, sample, &divergences, err));
+    }
+    return true;
+}
