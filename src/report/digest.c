@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "store/stack.h"
 
 static const struct {
     const char *name;
@@ -32,4 +33,13 @@ void digest_close(Digest *digest) {
 
 bool digest_warn(Digest *digest, const char *warning, Error *err) {
     return warning && LIST_PUSH(digest->footer.arena, &digest->warnings, warning, err);
+}
+
+bool find_best_seed(Reader *reader, size_t layer, bool *is_best, Error *err) {
+    const Stack *stack = reader_stack(reader);
+    uint64_t best = 0;
+    TRY(reader_get_count(reader, "best_seed", &best, err));
+    *is_best = stack->rank > 0 && strcmp(stack->axes[stack->rank - 1].key, "run.seed") == 0 &&
+               best == stack_value(stack, layer, stack->rank - 1).count;
+    return true;
 }

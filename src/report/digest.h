@@ -27,3 +27,6 @@ Digester digest_posterior, digest_world, digest_trial, digest_chain;
 
 // `warning` is NULL, with `err` set, if writing it failed.
 MUST_USE bool digest_warn(Digest *digest, const char *warning, Error *err);
+
+// Whether the selected layer is the best of some worlds' runs that differ only in seed.
+MUST_USE bool find_best_seed(Reader *reader, size_t layer, bool *is_best, Error *err);

@@ -41,11 +41,7 @@ static bool read_layer(const Printer *printer, Layer *layer, Error *err) {
     reader_select(layer->reader, printer->layer);
     const Stack *stack = layer->stack = reader_stack(layer->reader);
     TRY(layer->name = stack_layer_name(&layer->arena, stack, printer->layer, err));
-    if (stack->rank > 0 && strcmp(stack->axes[stack->rank - 1].key, "run.seed") == 0) {
-        uint64_t best = 0;
-        TRY(reader_get_count(layer->reader, "best_seed", &best, err));
-        layer->is_best_seed = best == stack_value(stack, printer->layer, stack->rank - 1).count;
-    }
+    TRY(find_best_seed(layer->reader, printer->layer, &layer->is_best_seed, err));
     return digest_result(&layer->arena, layer->reader, printer->options.max_rows, &layer->digest,
                          err);
 }

@@ -387,7 +387,7 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
 
 bool reader_find_draws(Reader *reader, const char *group, const char *name, StoredDraws *stored,
                        Error *err) {
-    *stored = (StoredDraws){.reader = reader};
+    *stored = (StoredDraws){0};
     StoredArrayList arrays;
     TRY(reader_list_arrays(reader, group, 0, &arrays, err));
     const StoredArray *array = stored_array_named(&arrays, name);
@@ -396,7 +396,7 @@ bool reader_find_draws(Reader *reader, const char *group, const char *name, Stor
     stored->field = (Field){.name = name, .type = array->field.type, .count = 1};
     stored->chains = array->field.axes[0].length;
     stored->draws = array->field.axes[1].length;
-    stored->dataset = array->dataset;
+    stored->array = array;
     Handles handles = handles_for_reading(reader->path, err);
     return handles_close(&handles, describe_batches(&handles, stored));
 }

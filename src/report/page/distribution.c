@@ -26,10 +26,10 @@ static bool are_whole(Sorted sorted) {
     return true;
 }
 
-// Half of Silverman's rule, which is made for one mode and blurs several.
+// Below Silverman's rule, which is made for one mode and blurs several.
 static double bandwidth(Sorted sorted) {
     double spread = (sorted_quantile(sorted, 0.75) - sorted_quantile(sorted, 0.25)) / 1.34;
-    return 0.45 * spread * pow((double)sorted.count, -0.2);
+    return 0.7 * spread * pow((double)sorted.count, -0.2);
 }
 
 void write_density(Page *page, const char *key, Sorted sorted) {

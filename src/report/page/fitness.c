@@ -34,7 +34,7 @@ static bool write_rows(const Scores *self, bool evolved, Page *page, Error *err)
     size_t rows = min_size(all, room);
     double figures[FIGURES][MOST_ROWS];
     for (size_t i = 0; i < rows; i++) {
-        size_t row = i * (all - 1) / max_size(rows - 1, 1);
+        size_t row = spaced_index(i, rows, all);
         Sorted sorted;
         TRY(read_row(self, row, &sorted, err));
         Spread spread = {0};

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "report/page/plots.h"
+#include "store/stack.h"
 
 // The files under assets/, in the order of local.mk.
 extern const EmbeddedFile page_files[];
@@ -17,7 +18,7 @@ extern const EmbeddedFile page_files[];
 // In bytes. The rest of the 5 MB is for the little that follows the last list of each part.
 enum { PAGE_BYTES = 4700000, SOURCE_BYTES = 300000, SENTENCE_BYTES = 1500 };
 
-enum { MOST_ROWS = 12000 };
+enum { MOST_ROWS = 12000, MOST_RUNS = 16 };
 
 static const char doctype[] = "<!DOCTYPE html>";
 
@@ -69,12 +70,22 @@ static bool write_digest(Arena *arena, Reader *reader, const Digest *digest, Pag
     return true;
 }
 
-static bool write_run(Reader *reader, const char *label, Page *page, Error *err) {
+static bool write_label(Arena *arena, Reader *reader, size_t layer, Page *page, Error *err) {
+    const char *name = stack_layer_name(arena, reader_stack(reader), layer, err);
+    bool is_best_seed;
+    TRY(name && find_best_seed(reader, layer, &is_best_seed, err));
+    page_text(page, "label", name, SENTENCE_BYTES);
+    page_number(page, "is_best_seed", is_best_seed);
+    return true;
+}
+
+static bool write_run(Reader *reader, size_t layer, Page *page, Error *err) {
     Arena scratch = {0};
-    Digest digest;
+    Digest digest = {0};
+    reader_select(reader, layer);
     page_open(page, NULL, '{');
-    page_text(page, "label", label, 2 * NAME_BYTES);
-    bool ok = digest_result(&scratch, reader, MOST_ROWS, &digest, err) &&
+    bool ok = write_label(&scratch, reader, layer, page, err) &&
+              digest_result(&scratch, reader, MOST_ROWS, &digest, err) &&
               write_digest(&scratch, reader, &digest, page, err);
     page_close(page, '}');
     digest_close(&digest);
@@ -82,11 +93,16 @@ static bool write_run(Reader *reader, const char *label, Page *page, Error *err)
     return ok;
 }
 
+// Evenly spaced layers of a merged result share the room that is left.
 static bool write_runs(Reader *reader, Page *page, Error *err) {
-    page->end = PAGE_BYTES;
-    page_number(page, "all_runs", 1);
+    size_t layers = stack_layers(reader_stack(reader)), shown = min_size(layers, MOST_RUNS);
+    page_number(page, "all_runs", (double)layers);
     page_open(page, "runs", '[');
-    TRY(write_run(reader, "", page, err));
+    for (size_t i = 0; i < shown; i++) {
+        page->end = PAGE_BYTES;
+        page->end = page->text.length + page_room(page) / (shown - i);
+        TRY(write_run(reader, spaced_index(i, shown, layers), page, err));
+    }
     page_close(page, ']');
     return true;
 }

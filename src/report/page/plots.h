@@ -4,6 +4,11 @@
 #include "report/digest.h"
 #include "report/page/writer.h"
 
+// The i-th of `count` evenly spaced places among `all`, the first and the last among them.
+static inline size_t spaced_index(size_t i, size_t count, size_t all) {
+    return count > 1 ? i * (all - 1) / (count - 1) : 0;
+}
+
 typedef bool Plotter(Arena *arena, Reader *reader, const Digest *digest, Page *page, Error *err);
 
 Plotter plot_draws, plot_trials, plot_world;

@@ -138,7 +138,7 @@ static bool film_trial(Replay *self, size_t trial, Film *film, Error *err) {
     size_t steps = (size_t)fmin(fmax(steps_run, 1), (double)self->scene.steps);
     film->frames = min_size(steps, self->frames);
     for (size_t frame = 0; frame < film->frames; frame++) {
-        size_t step = frame * (steps - 1) / max_size(film->frames - 1, 1);
+        size_t step = spaced_index(frame, film->frames, steps);
         film->steps[frame] = (double)step;
         TRY(scene_go_to(&self->scene, trial, step, steps / film->frames, err));
         TRY(film_frame(self, film, frame, err));

@@ -124,8 +124,8 @@ static bool write_numbers(const TrialPlots *self) {
     for (size_t i = 0; i < fields->count; i++) {
         size_t shown = min_size(counts[i], per_field);
         for (size_t k = 0; k < shown && room; k++, room--)
-            TRY(write_number(self, (Number){&fields->items[i].field,
-                                            k * (counts[i] - 1) / max_size(shown - 1, 1)}));
+            TRY(write_number(self,
+                             (Number){&fields->items[i].field, spaced_index(k, shown, counts[i])}));
     }
     return true;
 }

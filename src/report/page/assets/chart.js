@@ -115,7 +115,7 @@ function surface(label, height, paint) {
 
 function drawAxes(context, width, height, axes) {
   const bottom = height - (axes.xName ? 34 : 20), top = 6, right = width - 8;
-  const yTicks = axes.hidesY ? [] : ticks(axes.y, Math.max((bottom - top) / 40, 2));
+  const yTicks = axes.hidesY ? [] : ticks(axes.y, Math.max((bottom - top) / 30, 4));
   const widths = yTicks.map(([, text]) => context.measureText(text).width + 8);
   const left = axes.hidesY ? 8 : Math.max(36, ...widths) + (axes.yName ? 14 : 0);
   const x = scale(axes.x, left, right, axes.isLog), y = scale(axes.y, bottom, top);
@@ -188,7 +188,7 @@ function densityChart(caption, density, { marked = [], isSmooth = true, ...axes 
   else if (density.bandwidth > 0) heights = coarsen(heights, density.total);
   const top = Math.max(...heights) * 1.05;
   if (outside > 0.001) caption += ` (${shareText(outside)} lie further out)`;
-  return chart(caption, { ...axes, x: range, y: [0, top], hidesY: true }, (pen) => {
+  return chart(caption, { ...axes, x: range, y: [0, top], hidesY: isSmooth }, (pen) => {
     const xs = heights.map((_, i) => low + (i + 0.5) * width);
     if (hasCurve) {
       pen.band(xs, heights.map(() => 0), heights, PALE_BLUE);

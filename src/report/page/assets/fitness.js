@@ -56,5 +56,6 @@ function evaluationSection(fitness) {
     isSmooth: false, xName: "fitness", height: 270,
   });
   const entries = [["mean", BLUE], ["95% interval", PALE_BLUE]];
-  return fitnessSection("Fitness", fitness, ["genomes", "trials"], entries, [ranking, best]);
+  const [keys, charts] = fitness.all_rows > 1 ? [entries, [ranking, best]] : [[], [best]];
+  return fitnessSection("Fitness", fitness, ["genomes", "trials"], keys, charts);
 }

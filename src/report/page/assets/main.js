@@ -25,6 +25,7 @@ function sourcesSection(sources) {
 }
 
 function runChooser({ runs, all_runs: all }, show) {
+  const label = (run) => run.label + (run.is_best_seed ? " (the best seed)" : "");
   return section(
     "runs",
     "Runs",
@@ -33,7 +34,7 @@ function runChooser({ runs, all_runs: all }, show) {
         ? `The page has ${runs.length} evenly spaced runs of the file's ${countText(all)}.`
         : `The file holds ${counted(all, "run")}.`,
     ),
-    chooser("Run", runs.map((run) => run.label), show),
+    chooser("Run", runs.map(label), show),
   );
 }
 

@@ -34,7 +34,11 @@ function player(replay, trial) {
     fieldChart(field, Math.min(field.all, replay.most_curves), trial.fields[i], steps, clock),
   );
   const label = element("output", {});
-  const click = () => (clock.request ? pause() : play());
+  const click = () => {
+    if (clock.request) pause();
+    else play();
+    goTo(clock.exact);
+  };
   const button = element("button", { class: "play", click }, "Play");
   const slider = element("input", { type: "range", max: last, value: 0, "aria-label": "Step" });
   slider.addEventListener("input", () => {
@@ -72,7 +76,6 @@ function player(replay, trial) {
     clock.request = requestAnimationFrame(tick);
   }
 
-  button.addEventListener("click", () => goTo(clock.exact));
   goTo(0);
   const speed = chooser("Speed", SPEEDS.map((one) => `${one}×`), (i) => (clock.speed = SPEEDS[i]));
   return [
