@@ -28,7 +28,7 @@ def read_rows(bench: Bench, rows: int) -> list[Run]:
 
     def run_once(_seed: int) -> Run:
         run = bench.simrun(config, [])
-        if (run.datasets["mean/y"], run.datasets["mean/farm"]) != (999 * 1.125, 9):
+        if run.datasets["mean/y"] != 999 * 1.125 or run.datasets["mean/farm"] != 9:
             raise BenchError("the last row was misread")
         return run
 

@@ -84,9 +84,13 @@ static bool check_data(Checker *checker, const Argument *argument, const Referen
     if (table_find(&checker->whole_fields, field->name))
         return true;
     double only[MAX_RANK];
-    for (int k = 0; k < field->rank; k++)
-        if (!constant_of(checker->model, reference->indices[k], &only[k]))
-            only[k] = NAN;
+    for (int k = 0; k < field->rank; k++) {
+        if (constant_of(checker->model, reference->indices[k], &only[k]))
+            continue;
+        if (reference->indices[k].count > 1) // [2 * i] may pick the counts from among other values
+            return true;
+        only[k] = NAN;
+    }
     bool is_whole = true;
     for (size_t i = 0; i < field->count; i++) {
         double value =
@@ -128,7 +132,7 @@ static bool check_field(Checker *checker, const Argument *argument) {
 
 static bool check_argument(Checker *checker, const Argument *argument) {
     double value;
-    if (token_is(token_at(argument->tokens, 1), "->"))
+    if (argument->tokens.count > 1 && token_is(&argument->tokens.items[1], "->"))
         return check_field(checker, argument);
     if (!constant_of(checker->model, argument->tokens, &value) || !has_fraction(value))
         return true;

@@ -75,7 +75,7 @@ static bool learn_line(Arena *arena, Library *library, TokenRange line, Error *e
 // `rest` runs from the start of a line to the header's end, since parameters may take several
 // lines.
 static bool learn_function(Arena *arena, Library *library, TokenRange rest, Error *err) {
-    if (!word_among(rest.items->text, "SIMRUN_INLINE SIMRUN_SIGNATURE"))
+    if (!rest.count || !word_among(rest.items->text, "SIMRUN_INLINE SIMRUN_SIGNATURE"))
         return true;
     size_t open = tokens_find(rest, 2, "(");
     TokenRange *parameters;

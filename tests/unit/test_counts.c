@@ -20,6 +20,7 @@ static const struct {
     {"poisson_lpmf((int)d->part[i], p->rate)", ""},
     {"poisson_lpmf(d->part[i] * 2, p->rate)", ""},
     {"poisson_lpmf(d->X[i][0], d->X[i][1])", ""},
+    {"poisson_lpmf(d->part[2 * i], d->part[2 * i + 1])", ""},
     {"binomial_lpmf(N / 2, 1e3, 0.5)", ""},
     {"max(d->part[i], 0.5) + min(0.5, p->rate) + abs(p->rate) + own(d->part, 1)", ""},
 
