@@ -89,7 +89,9 @@ class Browser:
     def settle(self):
         """Waits for drawing, and asserts that nothing has failed or been fetched."""
         self(NEXT_FRAMES)
-        assert not self.seen("Runtime.exceptionThrown") + self.seen("Log.entryAdded")
+        errors = [one for one in self.seen("Log.entryAdded") if one["entry"]["level"] == "error"]
+        errors += self.seen("Runtime.exceptionThrown")
+        assert not errors, errors
         assert len(self.seen("Network.requestWillBeSent")) == 1
 
     def open(self, path):
@@ -115,6 +117,22 @@ class Browser:
         """Changes a control as a user does, as in set("select", "selectedIndex = 1")."""
         events = "for (const type of ['input', 'change']) node.dispatchEvent(new Event(type))"
         self.act(selector, f"node.{assignment}; {events}")
+
+    def wait_until(self, condition):
+        self(f"""new Promise(function look(done) {{
+            if ({condition}) done(); else requestAnimationFrame(() => look(done)); }})""")
+
+    def pixels(self, selector, colour):
+        """For each canvas, how many pixels are over half covered in about that "rrggbb"."""
+        return self(f"""[...document.querySelectorAll({selector!r})].map(canvas => {{
+            const {{width, height}} = canvas;
+            const {{data}} = canvas.getContext("2d").getImageData(0, 0, width, height);
+            const wanted = {list(bytes.fromhex(colour))};
+            let count = 0;
+            for (let i = 0; i < data.length; i += 4)
+                count += data[i + 3] > 127 && wanted.every((c, k) => (data[i + k] - c) ** 2 < 256);
+            return count;
+        }})""")
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

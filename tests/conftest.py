@@ -9,6 +9,7 @@ from pathlib import Path
 
 import h5py
 import pytest
+from browser import CHROMIUM, Browser
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("SIMRUN", ROOT / "simrun")).resolve()
@@ -103,3 +104,12 @@ def simrun(tmp_path):
 def module_simrun(tmp_path_factory):
     """For runs that the tests of one file share."""
     return Simrun(tmp_path_factory.mktemp("shared"))
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    if not CHROMIUM:
+        pytest.skip("the page's tests need chromium")
+    tab = Browser(tmp_path_factory.mktemp("chromium"))
+    yield tab
+    tab.close()

@@ -23,6 +23,8 @@ page_assets = \
     src/report/page/assets/replay.js \
     src/report/page/assets/main.js
 
+unit_tests += tests/unit/test_drawing
+
 nodist_libsimrun_a_SOURCES += src/report/page/page_files.c
 CLEANFILES += src/report/page/page_files.c
 EXTRA_DIST += $(page_assets)
