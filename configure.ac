@@ -28,6 +28,7 @@ AC_SEARCH_LIBS([H5DSset_scale], [hdf5_hl], [], [SIMRUN_MISSING([HDF5's high-leve
 AC_SEARCH_LIBS([csv_parse], [csv], [], [SIMRUN_MISSING([libcsv], [libcsv-dev])])
 AC_SEARCH_LIBS([dsyev_], [lapack openblas], [], [SIMRUN_MISSING([LAPACK], [liblapack-dev])])
 AC_SEARCH_LIBS([clGetPlatformIDs], [OpenCL], [], [SIMRUN_MISSING([The OpenCL ICD loader], [ocl-icd-opencl-dev])])
+AC_CHECK_HEADER([xxhash.h], [], [SIMRUN_MISSING([xxHash], [libxxhash-dev])])
 AC_CHECK_HEADER([CL/cl.h], [], [SIMRUN_MISSING([CL/cl.h], [opencl-headers])], [#define CL_TARGET_OPENCL_VERSION 120])
 
 # Philox's headers are also embedded as text, for the device, so their place matters.

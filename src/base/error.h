@@ -11,6 +11,7 @@ typedef enum {
     STATUS_OK = 0,
     STATUS_FAILED = 1,    // the run failed
     STATUS_BAD_INPUT = 2, // usage, configuration, model or data
+    STATUS_STOPPED = 75,  // early, and ready to resume
 } Status;
 
 // A place in the user's input. Line 0 is the whole file; a NULL file is nowhere.
@@ -33,10 +34,12 @@ static inline bool error_result(void) {
     return false;
 }
 
-// Both are false, as in `return fail(err, ...)`. A refusal is the input's fault, and its message
+// All are false, as in `return fail(err, ...)`. A refusal is the input's fault, and its message
 // starts with "file:line: ". Messages start in lower case and have no final full stop.
 #define fail(err, ...) (error_set(err, STATUS_FAILED, (Origin){0}, __VA_ARGS__), error_result())
 #define refuse(err, ...) (error_set(err, STATUS_BAD_INPUT, __VA_ARGS__), error_result())
+#define stop_here(err, ...) \
+    (error_set(err, STATUS_STOPPED, (Origin){0}, __VA_ARGS__), error_result())
 
 // Passes a failure up from a function that holds nothing to release.
 #define TRY(call)         \

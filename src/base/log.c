@@ -3,14 +3,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static bool is_quiet, line_is_open;
+static bool is_quiet, is_muted, line_is_open;
 
 void log_set_quiet(bool quiet) {
     is_quiet = quiet;
 }
 
 bool log_is_quiet(void) {
-    return is_quiet;
+    return is_quiet || is_muted;
+}
+
+void log_set_muted(bool muted) {
+    is_muted = muted;
 }
 
 void log_transient(const char *line) {
@@ -20,6 +24,8 @@ void log_transient(const char *line) {
 }
 
 static void write_line(const char *prefix, const char *format, va_list arguments) {
+    if (is_muted)
+        return;
     log_transient(NULL);
     fputs(prefix, stderr);
     vfprintf(stderr, format, arguments);

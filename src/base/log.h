@@ -7,6 +7,9 @@
 void log_set_quiet(bool quiet);
 bool log_is_quiet(void);
 
+// Drops everything, for a rank whose root speaks for it.
+void log_set_muted(bool muted);
+
 void log_fact(const char *format, ...) PRINTF_LIKE(1);
 void log_note(const char *format, ...) PRINTF_LIKE(1);
 void log_warning(Origin origin, const char *format, ...) PRINTF_LIKE(2);

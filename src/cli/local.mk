@@ -8,5 +8,6 @@ cli_sources = \
     src/cli/new.c \
     src/cli/report.c \
     src/cli/run.c \
+    src/cli/signals.c src/cli/signals.h \
     src/cli/summary.c \
     src/cli/tasks.c src/cli/tasks.h

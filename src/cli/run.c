@@ -5,7 +5,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/signals.h"
 #include "cli/tasks.h"
+#include "cluster/cluster.h"
+#include "engine/stop.h"
 #include "report/summary.h"
 
 enum { CLOSING_ROWS = 40 };
@@ -20,7 +23,8 @@ static bool close_and_summarise(Job *job, Error *err) {
     pthread_t closer;
     bool in_thread = pthread_create(&closer, NULL, close_job, job) == 0;
     SummaryOptions options = {.format = SUMMARY_TABLE, .max_rows = CLOSING_ROWS};
-    bool printed = summary_print(job->config.output.file, options, stdout, err);
+    bool printed =
+        !cluster_is_root() || summary_print(job->config.output.file, options, stdout, err);
     if (in_thread)
         pthread_join(closer, NULL);
     else
@@ -49,9 +53,9 @@ static bool run_in_arena(Arena *arena, Series *series, size_t task, Error *err) 
     }
     series->ran++;
     log_note("Wrote %s", job.config.output.file);
-    if (series->cache)
+    if (series->cache && cluster_is_root())
         printf("%s%s: %s\n", series->ran > 1 ? "\n" : "", job.config.output.file, settings);
-    return close_and_summarise(&job, err);
+    return cluster_agree(close_and_summarise(&job, err), err);
 }
 
 static bool run_task(Series *series, size_t task, Error *err) {
@@ -91,9 +95,11 @@ static bool run_tasks(Arena *arena, const Tasks *tasks, bool overwrite, Error *e
     return ok;
 }
 
-bool command_run(Arena *arena, const Arguments *arguments, Error *err) {
+static bool run_command(Arena *arena, const Arguments *arguments, Error *err) {
     Tasks tasks;
     TRY(tasks_read(arena, arguments, &tasks, err));
+    if (arguments->flags & (FLAG_COUNT_TASKS | FLAG_LIST_TASKS) && !cluster_is_root())
+        return true;
     if (arguments->flags & FLAG_COUNT_TASKS) {
         printf("%zu\n", tasks.sweep.tasks);
         return true;
@@ -101,4 +107,10 @@ bool command_run(Arena *arena, const Arguments *arguments, Error *err) {
     return arguments->flags & FLAG_LIST_TASKS
                ? tasks_list(&tasks, stdout, err)
                : run_tasks(arena, &tasks, arguments->flags & FLAG_OVERWRITE, err);
+}
+
+bool command_run(Arena *arena, const Arguments *arguments, Error *err) {
+    stop_start_clock();
+    TRY(signals_listen(err) && cluster_start(err));
+    return cluster_finish(run_command(arena, arguments, err), err);
 }

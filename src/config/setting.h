@@ -12,6 +12,9 @@ void setting_clear(const Key *key, Config *config);
 MUST_USE bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *config,
                            Error *err);
 
+// Whether the key has a bearing on this run of a model of that kind.
+bool setting_is_in_use(const Key *key, const Config *config, const char *kind);
+
 // Appends the key's lines. Input paths are made absolute with `folder`, the working directory.
 MUST_USE bool setting_write(Text *text, const Key *key, const Config *config, const char *folder,
                             Error *err);

@@ -10,7 +10,7 @@ static bool starts_section(size_t row) {
     return row == 0 || strcmp(config_keys[row].section, config_keys[row - 1].section) != 0;
 }
 
-static bool is_in_use(const Key *key, const Config *config, const char *kind) {
+bool setting_is_in_use(const Key *key, const Config *config, const char *kind) {
     const void *member = (const char *)config + key->offset;
     if (key->type == KEY_ENTRIES)
         return ((const EntryList *)member)->count > 0;
@@ -24,7 +24,7 @@ static bool write_settings(Text *text, const Config *config, const char *kind, E
         return fail(err, "cannot find the working directory: %s", strerror(errno));
     const char *section = "";
     for (const Key *key = config_keys; key < config_keys + config_key_count; key++) {
-        if (!is_in_use(key, config, kind))
+        if (!setting_is_in_use(key, config, kind))
             continue;
         if (strcmp(section, key->section) != 0)
             text_printf(text, "%s[%s]\n", *section ? "\n" : "", key->section);

@@ -94,6 +94,10 @@ bool device_allocate(Device *device, const BufferRequest *requests, size_t count
     return device_finish(device, err);
 }
 
+size_t device_bytes_taken(const Device *device) {
+    return device->bytes_taken;
+}
+
 bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *err) {
     Buffer *buffer;
     TRY(make_buffer(device, CL_MEM_ALLOC_HOST_PTR, bytes, &buffer, err));

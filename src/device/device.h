@@ -28,6 +28,8 @@ typedef struct {
 MUST_USE bool device_allocate(Device *device, const BufferRequest *requests, size_t count,
                               Origin blame, Error *err);
 
+size_t device_bytes_taken(const Device *device);
+
 // Host memory that the device can fill at full speed.
 MUST_USE bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *err);
 

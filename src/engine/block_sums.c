@@ -6,18 +6,27 @@
 
 enum { USUAL_BLOCKS = 128, LONGEST_BLOCK = 256, GROUP = 64 };
 
-static size_t sums_bytes(const BlockSums *sums) {
-    return sums->blocks * sums->count * scalar_size(sums->real);
+static size_t block_bytes(const BlockSums *sums) {
+    return sums->count * scalar_size(sums->real);
 }
 
-bool block_sums_open(Job *job, Program *program, size_t worlds, const ProductList *products,
+static size_t sums_bytes(const BlockSums *sums) {
+    return sums->blocks.count * block_bytes(sums);
+}
+
+size_t block_sums_length(size_t worlds) {
+    return min_size(power_of_two_below(worlds / USUAL_BLOCKS), LONGEST_BLOCK);
+}
+
+bool block_sums_open(Job *job, Program *program, Share worlds, const ProductList *products,
                      Origin blame, BlockSums *sums, Error *err) {
-    size_t length = min_size(power_of_two_below(worlds / USUAL_BLOCKS), LONGEST_BLOCK);
-    *sums = (BlockSums){.real = job->model.real,
-                        .count = (uint32_t)products->count,
-                        .worlds = (uint32_t)worlds,
-                        .block_length = (uint32_t)length,
-                        .blocks = divide_up(worlds, length)};
+    size_t length = block_sums_length(worlds.all);
+    *sums =
+        (BlockSums){.real = job->model.real,
+                    .count = (uint32_t)products->count,
+                    .worlds = (uint32_t)worlds.count,
+                    .block_length = (uint32_t)length,
+                    .blocks = cluster_share(divide_up(worlds.all, length), worlds.unit / length)};
     size_t list_bytes = products->count * sizeof(Product);
     const BufferRequest requests[] = {
         {&sums->products, (double)list_bytes, "the list of sums"},
@@ -25,7 +34,7 @@ bool block_sums_open(Job *job, Program *program, size_t worlds, const ProductLis
     };
     TRY(device_allocate(job->device, requests, LENGTH(requests), blame, err));
     TRY(buffer_write(sums->products, 0, list_bytes, products->items, err));
-    sums->fetched = arena_alloc(job->arena, sums_bytes(sums), 1, err);
+    sums->fetched = arena_alloc(job->arena, sums->blocks.all, block_bytes(sums), err);
     TRY(sums->fetched && NEW(job->arena, sums->totals, sums->count, err));
     return program_kernel(program, "simrun_sum_blocks", &sums->kernel, err);
 }
@@ -36,17 +45,23 @@ bool block_sums_add(BlockSums *sums, const Buffer *terms, Error *err) {
         BUFFER_ARGUMENT(sums->sums),  VALUE_ARGUMENT(sums->count),
         VALUE_ARGUMENT(sums->worlds), VALUE_ARGUMENT(sums->block_length),
     };
-    return kernel_launch(sums->kernel, (Grid){sums->blocks * sums->count, GROUP}, arguments,
+    return kernel_launch(sums->kernel, (Grid){sums->blocks.count * sums->count, GROUP}, arguments,
                          LENGTH(arguments), err);
 }
 
 bool block_sums_take(BlockSums *sums, Error *err) {
-    TRY(buffer_read(sums->sums, 0, sums_bytes(sums), sums->fetched, err));
+    char *own = sums->fetched + sums->blocks.first * block_bytes(sums);
+    TRY(buffer_read(sums->sums, 0, sums_bytes(sums), own, err));
+    TRY(cluster_gather_everywhere(sums->blocks, block_bytes(sums), sums->fetched, err));
     memset(sums->totals, 0, sums->count * sizeof *sums->totals);
     const char *next = sums->fetched;
     size_t size = scalar_size(sums->real);
-    for (size_t block = 0; block < sums->blocks; block++)
+    for (size_t block = 0; block < sums->blocks.all; block++)
         for (size_t i = 0; i < sums->count; i++, next += size)
             sums->totals[i] += scalar_load(sums->real, next);
     return buffer_clear(sums->sums, 0, sums_bytes(sums), err);
+}
+
+bool block_sums_keep(BlockSums *sums, const char *name, Snapshot *snapshot, Error *err) {
+    return keep_shares(snapshot, name, sums->sums, sums->blocks, 1, block_bytes(sums), err);
 }

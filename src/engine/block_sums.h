@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/job.h"
+#include "engine/snapshot.h"
 
 // Two rows of terms[row][world].
 typedef struct {
@@ -15,19 +16,22 @@ typedef struct {
     Kernel *kernel;
     Buffer *products, *sums;
     ScalarType real;
-    uint32_t count, worlds, block_length;
-    size_t blocks;
-    void *fetched;
+    uint32_t count, worlds, block_length; // `worlds` are this rank's
+    Share blocks;
+    char *fetched;
     double *totals; // [count], set by block_sums_take
 } BlockSums;
 
-// `program` includes engine/blocks.cl.
-MUST_USE bool block_sums_open(Job *job, Program *program, size_t worlds,
-                              const ProductList *products, Origin blame, BlockSums *sums,
-                              Error *err);
+size_t block_sums_length(size_t worlds);
+
+// `program` includes engine/blocks.cl. The unit of `worlds` is whole blocks.
+MUST_USE bool block_sums_open(Job *job, Program *program, Share worlds, const ProductList *products,
+                              Origin blame, BlockSums *sums, Error *err);
 
 // Adds the products of the present terms.
 MUST_USE bool block_sums_add(BlockSums *sums, const Buffer *terms, Error *err);
 
 // Sets `totals` to all that was added, and starts again from zero.
 MUST_USE bool block_sums_take(BlockSums *sums, Error *err);
+
+MUST_USE bool block_sums_keep(BlockSums *sums, const char *name, Snapshot *snapshot, Error *err);

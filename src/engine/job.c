@@ -1,8 +1,12 @@
 #include "engine/job.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/numbers.h"
 #include "data/data.h"
+#include "store/identity.h"
 
 static size_t data_bytes(const Job *job) {
     return model_struct(&job->model, "Data")->bytes;
@@ -24,16 +28,45 @@ bool job_load(Job *job, Error *err) {
     bool bound = data_open(job->arena, &job->config, &job->model, &sources, err) &&
                  bind_data(job, sources, err);
     data_close(sources);
-    return bound && model_check_subscripts(&job->model, job->data, err);
+    TRY(bound && model_check_subscripts(&job->model, job->data, err));
+    return (job->inputs = identity_of_inputs(job->arena, &job->model, job->data, err));
+}
+
+// The ranks of a machine take the chosen device and its twins in turn.
+static const DeviceInfo *device_of_rank(const Catalog *catalog, const DeviceInfo *chosen) {
+    const Platform *platform = &catalog->items[chosen->platform_number];
+    size_t number = chosen->number;
+    for (size_t turns = cluster_local_rank(); turns > 0;) {
+        number = (number + 1) % platform->devices.count;
+        turns -= strcmp(platform->devices.items[number].name, chosen->name) == 0;
+    }
+    return &platform->devices.items[number];
+}
+
+static bool announce_ranks(const Job *job, Error *err) {
+    enum { RANKS_SHOWN = 16 };
+    size_t ranks = cluster_size(), *numbers;
+    if (ranks == 1)
+        return true;
+    TRY(NEW(job->arena, numbers, ranks, err));
+    numbers[0] = job->device_info->number;
+    TRY(cluster_gather(cluster_share_of_ranks(), sizeof *numbers, numbers, err));
+    Text list = {.arena = job->arena};
+    for (size_t rank = 0; rank < min_size(ranks, RANKS_SHOWN); rank++)
+        text_printf(&list, "%s%zu", rank ? ", " : "", numbers[rank]);
+    TRY(text_finish(&list, err));
+    log_fact("Ranks: %zu, on devices %s%s", ranks, list.chars, ranks > RANKS_SHOWN ? ", ..." : "");
+    return true;
 }
 
 bool job_open_device(Job *job, Error *err) {
     Catalog catalog;
     TRY(catalog_read(job->arena, &catalog, err));
     TRY(catalog_choose(job->arena, &catalog, &job->config, &job->device_info, err));
-    const DeviceInfo *info = job->device_info;
+    const DeviceInfo *info = job->device_info = device_of_rank(&catalog, job->device_info);
     log_fact("Device: %s (platform %zu, device %zu)", info->name, info->platform_number,
              info->number);
+    TRY(announce_ranks(job, err));
     if (job->config.device.precision == PRECISION_DOUBLE && !info->has_double)
         return refuse(err, config_origin(&job->config, "device.precision"),
                       "%s has no double precision; use precision = single, or another device",
@@ -73,15 +106,17 @@ bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
     return put_data_on_device(job, *program, err);
 }
 
-bool job_create_result(Job *job, double bytes, Error *err) {
-    TRY(destination_check_room(job->destination, bytes + (double)data_bytes(job), err));
-    TRY(result_create(job->arena, destination_working_file(job->destination), &job->result, err));
-    TRY(result_put_model(job->result, &job->model, err));
-    return result_put_struct(job->result, "constant_data", model_struct(&job->model, "Data"),
-                             job->data, err);
+bool job_share_chains(const Job *job, size_t chains, size_t unit, Share *share, Error *err) {
+    *share = cluster_share(chains, unit);
+    return divide_up(chains, unit) >= cluster_size() ||
+           refuse(err, config_origin(&job->config, "mcmc.chains"),
+                  "%zu chains are enough for only %zu of the %zu ranks, which take them %zu at a "
+                  "time; use more chains, or fewer ranks",
+                  chains, divide_up(chains, unit), cluster_size(), unit);
 }
 
 void job_close(Job *job) {
+    checkpoint_close(job->checkpoints.resumed);
     result_abandon(job->result);
     destination_release(job->destination);
     device_close(job->device);

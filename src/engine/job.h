@@ -1,16 +1,26 @@
 // What a run of any kind has: settings, model, data, device and result.
 #pragma once
 
+#include "cluster/cluster.h"
 #include "device/program.h"
 #include "model/model.h"
+#include "store/checkpoint.h"
 #include "store/destination.h"
-#include "store/result.h"
 
 typedef struct {
     Arena *arena;
     Config config;
+    bool overwrites;
+    bool skips_finished, was_finished; // a result of the same request is not made again
+    bool only_measures; // the run ends, having written nothing, once `needs` is known
+    struct {
+        double device_bytes, disk_bytes;
+    } needs;
+
     Model model;
-    void *data; // the bound Data struct
+    void *data;          // the bound Data struct
+    const char *inputs;  // the identity of those two, before `prepare`
+    const char *request; // a digest of the identity, before any "auto" is settled
 
     const DeviceInfo *device_info;
     DeviceCache *device_cache; // shared by the tasks of a sweep, or NULL
@@ -18,12 +28,21 @@ typedef struct {
     Buffer *data_buffer;
     const char *build_options;
 
-    Destination *destination;
+    Destination *destination; // this and `result` are the root's alone
     Result *result;
+
+    struct Keeper *keeper;
+    struct {
+        Checkpoint *resumed; // until its state is loaded
+        uint64_t count;      // in this process and those before
+        double saved_at, paused_at, longest_save;
+    } checkpoints;
+    uint64_t resumes;
 
     double started; // by clock_seconds
     struct {
-        double startup, derive, build, warmup, sampling;
+        double startup, derive, build, warmup, sampling, checkpoints;
+        double earlier; // of the processes that this one resumes
     } seconds;
 } Job;
 
@@ -38,8 +57,13 @@ MUST_USE bool job_open_device(Job *job, Error *err);
 MUST_USE bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
                         Error *err);
 
-// Creates the working file, if the disk has room for `bytes` more than the data.
+// Creates the working file, or opens that of a stopped run, if the disk has room for `bytes` more
+// than the data and needs.disk_bytes.
 MUST_USE bool job_create_result(Job *job, double bytes, Error *err);
+
+// Gives this rank its share of the chains, and refuses a job in which some rank would have none.
+MUST_USE bool job_share_chains(const Job *job, size_t chains, size_t unit, Share *share,
+                               Error *err);
 
 // Releases whatever the job has taken.
 void job_close(Job *job);

@@ -4,6 +4,8 @@ AM_CPPFLAGS += -I$(srcdir)/kernels
 libsimrun_a_SOURCES += \
     src/engine/block_sums.c \
     src/engine/block_sums.h \
+    src/engine/checkpoints.c \
+    src/engine/checkpoints.h \
     src/engine/job.c \
     src/engine/job.h \
     src/engine/local_arrays.c \
@@ -39,7 +41,14 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/warm_up.h \
     src/engine/progress.c \
     src/engine/progress.h \
+    src/engine/provenance.c \
+    src/engine/provenance.h \
     src/engine/recorder.c \
     src/engine/recorder.h \
+    src/engine/resume.c \
     src/engine/run.c \
-    src/engine/run.h
+    src/engine/run.h \
+    src/engine/snapshot.c \
+    src/engine/snapshot.h \
+    src/engine/stop.c \
+    src/engine/stop.h

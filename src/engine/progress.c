@@ -12,7 +12,19 @@ enum { BAR_WIDTH = 20 };
 
 Progress progress_start(const char *stage, const char *unit, double total) {
     double now = clock_seconds();
-    return (Progress){stage, unit, total, now, now, isatty(STDERR_FILENO), ""};
+    return (Progress){stage, unit, total, now, now, isatty(STDERR_FILENO), "", 0, NULL, now};
+}
+
+void progress_continue(Progress *progress, double done, double *seconds) {
+    progress->done_before = done;
+    progress->seconds = seconds;
+}
+
+static double count_time(Progress *progress) {
+    double now = clock_seconds();
+    if (progress->seconds)
+        *progress->seconds += now - progress->counted_to;
+    return progress->counted_to = now;
 }
 
 // A log's lines thin out as the stage goes on, from one in 10 s to one in 10 min.
@@ -21,8 +33,9 @@ static double interval(const Progress *progress, double elapsed) {
 }
 
 void progress_show(Progress *progress, double done) {
-    double now = clock_seconds(), elapsed = now - progress->started;
-    if (log_is_quiet() || done <= 0 || now - progress->last_shown < interval(progress, elapsed))
+    double now = count_time(progress), elapsed = now - progress->started;
+    double rate = (done - progress->done_before) / elapsed;
+    if (log_is_quiet() || !(rate > 0) || now - progress->last_shown < interval(progress, elapsed))
         return;
     progress->last_shown = now;
 
@@ -32,8 +45,8 @@ void progress_show(Progress *progress, double done) {
         snprintf(bar, sizeof bar, "[%-*.*s] ", BAR_WIDTH, (int)(share * BAR_WIDTH),
                  "####################");
     snprintf(line, sizeof line, "%s %s%3.0f%%, %.3g %s/s, %s left%s%s", progress->stage, bar,
-             floor(100 * share), done / elapsed, progress->unit,
-             duration_text(elapsed * (1 - share) / share).chars, *progress->remark ? "; " : "",
+             floor(100 * share), rate, progress->unit,
+             duration_text((progress->total - done) / rate).chars, *progress->remark ? "; " : "",
              progress->remark);
     if (progress->on_terminal)
         log_transient(line);
@@ -42,9 +55,10 @@ void progress_show(Progress *progress, double done) {
 }
 
 double progress_finish(Progress *progress) {
-    double elapsed = clock_seconds() - progress->started;
-    if (progress->total > 0)
+    double elapsed = count_time(progress) - progress->started,
+           work = progress->total - progress->done_before;
+    if (work > 0)
         log_note("%s took %s (%.3g %s/s)", progress->stage, duration_text(elapsed).chars,
-                 progress->total / elapsed, progress->unit);
+                 work / elapsed, progress->unit);
     return elapsed;
 }

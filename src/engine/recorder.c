@@ -32,13 +32,22 @@ bool recorder_check_saved(const Config *config, const Layout *const *layouts, si
                                config_origin(config, "output.save"), "to save", err);
 }
 
-void recorder_plan(Recorder *recorder, LeadingAxes axes, size_t staged_bytes) {
+void recorder_plan(Recorder *recorder, LeadingAxes axes, Share share, size_t staged_bytes) {
     size_t worlds = axes.lengths[0], steps = axes.lengths[1];
     size_t fitting = BATCH_BYTES / worlds / max_size(recorder->item_bytes, staged_bytes);
     size_t batches = divide_up(steps, clamp_size(fitting, 1, LONGEST_BATCH));
     axes.batch_length = divide_up(steps, batches);
     recorder->axes = axes;
-    recorder->room = round_up(worlds * axes.batch_length, ALIGNMENT);
+    recorder->share = share;
+    recorder->room = round_up(share.count * axes.batch_length, ALIGNMENT);
+    recorder->host_room =
+        cluster_is_root() ? round_up(worlds * axes.batch_length, ALIGNMENT) : recorder->room;
+}
+
+size_t recorder_batch_from(const Recorder *recorder, size_t first) {
+    const LeadingAxes *axes = &recorder->axes;
+    return min_size(axes->batch_length - first % axes->batch_length,
+                    axes->lengths[axes->rank - 1] - first);
 }
 
 bool recorder_open(Job *job, Recorder *recorder, Error *err) {
@@ -52,7 +61,7 @@ bool recorder_open(Job *job, Recorder *recorder, Error *err) {
         Output *output = &recorder->outputs.items[i];
         TRY(result_add(job->result, output->group, axes, &output->field, &output->variable, err));
     }
-    size_t bytes = recorder->item_bytes * recorder->room;
+    size_t bytes = recorder->item_bytes * recorder->host_room;
     void *pinned;
     TRY(device_allocate_pinned(job->device, 2 * bytes, &pinned, err));
     recorder->copies[0] = pinned;
@@ -75,7 +84,7 @@ static void *write_batch(void *argument) {
     recorder->wrote = true;
     for (size_t i = 0; recorder->wrote && i < recorder->outputs.count; i++) {
         const Output *output = &recorder->outputs.items[i];
-        char *values = copy + output->offset * recorder->room;
+        char *values = copy + output->offset * recorder->host_room;
         if (output->in_two_floats)
             join_floats(values, recorder->axes.lengths[0] * recorder->count * output->field.count);
         recorder->wrote = result_write(output->variable, recorder->first, recorder->count, values,
@@ -96,9 +105,26 @@ bool recorder_wait(Recorder *recorder, Error *err) {
     return recorder->wrote;
 }
 
-bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *err) {
-    char *free_copy = recorder->copies[(recorder->batches + 1) % 2];
-    TRY(buffer_read(recorder->batch, 0, recorder->item_bytes * recorder->room, free_copy, err));
+// Each of the share's worlds has `length` items.
+static bool fetch(Recorder *recorder, Share share, size_t length, Error *err) {
+    char *copy = recorder->copies[(recorder->batches + 1) % 2];
+    if (cluster_size() == 1 || share.unit == 0)
+        return buffer_read(recorder->batch, 0, recorder->item_bytes * recorder->room, copy, err);
+    for (size_t i = 0; i < recorder->outputs.count; i++) {
+        const Output *output = &recorder->outputs.items[i];
+        size_t bytes = length * output->field.count * scalar_size(output->field.type);
+        char *values = copy + output->offset * recorder->host_room;
+        TRY(share.count * bytes == 0 ||
+            buffer_read(recorder->batch, output->offset * recorder->room, share.count * bytes,
+                        values, err));
+        TRY(cluster_gather(share, bytes, values, err));
+    }
+    return true;
+}
+
+static bool start_writing(Recorder *recorder, size_t first, size_t count, Error *err) {
+    if (!cluster_is_root())
+        return true;
     TRY(recorder_wait(recorder, err));
     recorder->batches++;
     recorder->first = first;
@@ -106,4 +132,13 @@ bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *
     int code = pthread_create(&recorder->writer, NULL, write_batch, recorder);
     recorder->is_writing = code == 0;
     return code == 0 || fail(err, "cannot start a thread to write the result: %s", strerror(code));
+}
+
+bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *err) {
+    return fetch(recorder, recorder->share, count, err) &&
+           start_writing(recorder, first, count, err);
+}
+
+bool recorder_take_steps(Recorder *recorder, Share share, size_t first, size_t count, Error *err) {
+    return fetch(recorder, share, 1, err) && start_writing(recorder, first, count, err);
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "cluster/cluster.h"
 #include "engine/job.h"
 
 // An item is one world at one step. In a batch, an output's values for all items lie together,
@@ -20,7 +21,9 @@ typedef struct {
     size_t item_bytes;
 
     LeadingAxes axes; // world and step, or step alone
-    size_t room;      // items in a batch, rounded up so that every output is aligned
+    Share share;      // of the worlds; with a unit of 0, every rank has them all
+    size_t room;      // items in this rank's batch, rounded up so that every output is aligned
+    size_t host_room; // likewise on the host, where the root has those of all ranks
     Buffer *batch;    // the caller allocates it, of item_bytes * room at least
 
     char *copies[2]; // on the host
@@ -42,13 +45,21 @@ MUST_USE bool recorder_check_saved(const Config *config, const Layout *const *la
                                    Error *err);
 
 // Sets the batch's length. Each item also takes `staged_bytes` elsewhere on the device.
-void recorder_plan(Recorder *recorder, LeadingAxes axes, size_t staged_bytes);
+void recorder_plan(Recorder *recorder, LeadingAxes axes, Share share, size_t staged_bytes);
+
+// The steps from `first` to the end of its batch. A resumed run starts in the middle of one.
+size_t recorder_batch_from(const Recorder *recorder, size_t first);
 
 // Creates the result and its datasets.
 MUST_USE bool recorder_open(Job *job, Recorder *recorder, Error *err);
 
 // Takes steps `first` and on from the device, and starts to write them.
 MUST_USE bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *err);
+
+// The same for steps without worlds, of which each rank has made its share. Only the first `count`
+// are written.
+MUST_USE bool recorder_take_steps(Recorder *recorder, Share share, size_t first, size_t count,
+                                  Error *err);
 
 // Waits for the last write. Nothing else may use the result until then, even after a failure.
 MUST_USE bool recorder_wait(Recorder *recorder, Error *err);

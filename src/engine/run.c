@@ -1,16 +1,20 @@
 #include "engine/run.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/numbers.h"
-#include "config/sweep.h"
 #include "data/data.h"
 #include "engine/chain/chain.h"
+#include "engine/checkpoints.h"
 #include "engine/local_arrays.h"
 #include "engine/posterior/posterior.h"
+#include "engine/provenance.h"
 #include "engine/trial/trial.h"
 #include "engine/world/world.h"
-#include "model/kind.h"
+#include "store/identity.h"
+#include "store/reader.h"
 
 static bool (*const kinds[])(Job *job, Error *err) = {
     [KIND_POSTERIOR] = posterior_run,
@@ -18,46 +22,6 @@ static bool (*const kinds[])(Job *job, Error *err) = {
     [KIND_TRIAL] = trial_run,
     [KIND_CHAIN] = chain_run,
 };
-
-static bool write_task(Job *job, Error *err) {
-    if (job->config.task.settings.count == 0)
-        return true;
-    const char *settings = task_settings_text(job->arena, &job->config, "\t", "\n", err);
-    return settings && result_set_text(job->result, "sweep", settings, err) &&
-           result_set_count(job->result, "task", job->config.task.number, err);
-}
-
-static bool write_provenance(Job *job, Error *err) {
-    const DeviceInfo *info = job->device_info;
-    const char *kind = kind_rules(job->model.kind)->name;
-    const char *const texts[][2] = {
-        {"simrun_version", PACKAGE_VERSION},
-        {"kind", kind},
-        {"configuration", config_text(job->arena, &job->config, kind, err)},
-        {"device", info->name},
-        {"driver", arena_printf(job->arena, err, "%s %s", info->platform, info->driver)},
-        {"build_options", job->build_options},
-        {"precision", job->model.real == SCALAR_DOUBLE ? "double" : "single"},
-    };
-    for (size_t i = 0; i < LENGTH(texts); i++)
-        TRY(texts[i][1] && result_set_text(job->result, texts[i][0], texts[i][1], err));
-    TRY(result_set_count(job->result, "seed", job->config.run.seed, err) && write_task(job, err));
-
-    const struct {
-        const char *name;
-        double seconds;
-    } timings[] = {
-        {"seconds_startup", job->seconds.startup},
-        {"seconds_derive", job->seconds.derive},
-        {"seconds_build", job->seconds.build},
-        {"seconds_warmup", job->seconds.warmup},
-        {"seconds_sampling", job->seconds.sampling},
-        {"seconds_total", clock_seconds() - job->started},
-    };
-    for (size_t i = 0; i < LENGTH(timings); i++)
-        TRY(result_set_number(job->result, timings[i].name, timings[i].seconds, err));
-    return true;
-}
 
 static bool check_inputs_survive(const Job *job, Error *err) {
     const Config *config = &job->config;
@@ -71,17 +35,59 @@ static bool check_inputs_survive(const Job *job, Error *err) {
     return true;
 }
 
-bool run_job(Job *job, bool overwrite, Error *err) {
+// A file that cannot be read is no finished result.
+static bool holds_same_request(const Job *job) {
+    Error ignored;
+    Reader *reader = NULL;
+    const char *request = "";
+    bool is_same = reader_open(job->arena, job->config.output.file, &reader, &ignored) &&
+                   reader_get_text(reader, "request", &request, &ignored) &&
+                   strcmp(request, job->request) == 0;
+    reader_close(reader);
+    return is_same;
+}
+
+static bool look_for_finished(Job *job, Error *err) {
+    const char *identity = job_identity(job, err);
+    TRY(identity && (job->request = identity_digest(job->arena, identity, err)));
+    job->was_finished = job->skips_finished && cluster_is_root() &&
+                        access(job->config.output.file, F_OK) == 0 && holds_same_request(job);
+    return cluster_broadcast(&job->was_finished, sizeof job->was_finished, err);
+}
+
+static bool claim_output(Job *job, Error *err) {
+    return job->only_measures || !cluster_is_root() ||
+           destination_claim(job->arena, job->config.output.file,
+                             config_origin(&job->config, "output.file"), job->overwrites,
+                             &job->destination, err);
+}
+
+static bool publish(Job *job, Error *err) {
+    TRY(cluster_meet(err) && write_provenance(job, err) && result_close(job->result, err));
+    return !cluster_is_root() || destination_publish(job->destination, err);
+}
+
+static bool run(Job *job, Error *err) {
     TRY(job_load(job, err));
     TRY(check_inputs_survive(job, err));
-    TRY(destination_claim(job->arena, job->config.output.file,
-                          config_origin(&job->config, "output.file"), overwrite, &job->destination,
-                          err));
+    TRY(look_for_finished(job, err));
+    if (job->was_finished)
+        return true;
+    TRY(job_may_start(job, err));
+    TRY(claim_output(job, err) && cluster_meet(err));
     TRY(job_open_device(job, err));
     TRY(check_local_arrays(job, err));
     job->seconds.startup = clock_seconds() - job->started;
-    TRY(kinds[job->model.kind](job, err));
-    TRY(write_provenance(job, err));
-    TRY(result_close(job->result, err));
-    return destination_publish(job->destination, err);
+    if (kinds[job->model.kind](job, err))
+        return publish(job, err);
+    return job->only_measures && err->status == STATUS_STOPPED;
+}
+
+bool run_job(Job *job, bool overwrite, Error *err) {
+    job->overwrites = overwrite;
+    if (cluster_agree(run(job, err), err))
+        return true;
+    if (err->status == STATUS_FAILED && job->checkpoints.count > 0)
+        error_append(err, "\nThe same command resumes from the last checkpoint");
+    return false;
 }

@@ -71,3 +71,8 @@ const char *field_element_name(Arena *arena, const Field *field, size_t index, E
     }
     return text_finish(&name, err);
 }
+
+bool field_is_dense(const Field *field) {
+    return field->count == 0 || field_offset(field, field->count - 1) ==
+                                    field->offset + (field->count - 1) * scalar_size(field->type);
+}

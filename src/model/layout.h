@@ -70,5 +70,8 @@ void field_split_index(const Field *field, size_t index, size_t *indices);
 // The byte offset in the struct of the field's number `index`, counting in row-major order.
 size_t field_offset(const Field *field, size_t index);
 
+// Whether its numbers lie side by side.
+bool field_is_dense(const Field *field);
+
 // "beta[2][0]", or "effect[north]" along a labelled axis.
 MUST_USE const char *field_element_name(Arena *arena, const Field *field, size_t index, Error *err);

@@ -12,14 +12,17 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/disk.h"
 
 struct Destination {
     Arena *arena;
-    const char *path, *folder, *lock_file, *working_file;
+    const char *path;
+    Workplace place;
     Origin named_at;
     bool overwrite;
     bool keep_working_file; // it is whole, but could not be given its name
-    int lock;               // a descriptor; negative when the folder is not ours
+    bool is_published;
+    int lock, owner; // descriptors; negative until the folder is claimed, and taken over
 };
 
 static bool refuse_place(const Destination *destination, const char *reason, Error *err) {
@@ -39,6 +42,12 @@ static bool check_name(const Destination *destination, Error *err) {
     return true;
 }
 
+static bool refuse_rival(const Destination *destination, Error *err) {
+    return refuse(err, destination->named_at,
+                  "another run is writing '%s'; wait for it, or choose another file with -o",
+                  destination->path);
+}
+
 static bool is_still_named(int descriptor, const char *path) {
     struct stat held, named;
     return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 &&
@@ -48,26 +57,25 @@ static bool is_still_named(int descriptor, const char *path) {
 // Succeeds without the lock if a finishing run removed the folder meanwhile. The system drops a
 // dead run's lock, so its folder is free to take.
 static bool try_lock(Destination *destination, Error *err) {
-    if (mkdir(destination->folder, 0777) != 0 && errno != EEXIST)
+    if (mkdir(destination->place.folder, 0777) != 0 && errno != EEXIST)
         return refuse_place(destination,
                             errno == ENOENT ? "its folder does not exist" : strerror(errno), err);
-    int lock = open(destination->lock_file, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int lock = open(destination->place.lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (lock < 0 && errno == ENOTDIR)
         return refuse(err, destination->named_at, "the file '%s' is in the way; move or remove it",
-                      destination->folder);
+                      destination->place.folder);
     if (lock < 0)
         return errno == ENOENT || refuse_place(destination, strerror(errno), err);
     int problem = flock(lock, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
     if (problem == EWOULDBLOCK) {
         close(lock);
-        return refuse(err, destination->named_at,
-                      "another run is writing '%s'; wait for it, or choose another file with -o",
-                      destination->path);
+        return refuse_rival(destination, err);
     }
     if (problem)
-        log_warning(destination->named_at, "cannot lock '%s' (%s); aim no other run at '%s'",
-                    destination->lock_file, strerror(problem), destination->path);
-    if (is_still_named(lock, destination->lock_file))
+        log_warning(destination->named_at,
+                    "cannot lock '%s' (%s), so a later run aimed at '%s' would stop this one",
+                    destination->place.lock, strerror(problem), destination->path);
+    if (is_still_named(lock, destination->place.lock))
         destination->lock = lock;
     else
         close(lock);
@@ -78,14 +86,9 @@ static bool take_folder(Destination *destination, Error *err) {
     enum { ATTEMPTS = 8 };
     for (int attempt = 0; attempt < ATTEMPTS && destination->lock < 0; attempt++)
         TRY(try_lock(destination, err));
-    if (destination->lock < 0)
-        return refuse(err, destination->named_at, "cannot work in '%s'; remove it",
-                      destination->folder);
-    if (unlink(destination->working_file) == 0 || errno == ENOENT)
-        return true;
-    refuse_place(destination, strerror(errno), err);
-    destination_release(destination);
-    return false;
+    return destination->lock >= 0 ||
+           refuse(err, destination->named_at, "cannot work in '%s'; remove it",
+                  destination->place.folder);
 }
 
 bool destination_claim(Arena *arena, const char *path, Origin named_at, bool overwrite,
@@ -95,21 +98,24 @@ bool destination_claim(Arena *arena, const char *path, Origin named_at, bool ove
     *claim = (Destination){
         .arena = arena,
         .path = path,
-        .folder = arena_printf(arena, err, "%s.part", path),
-        .lock_file = arena_printf(arena, err, "%s.part/lock", path),
-        .working_file = arena_printf(arena, err, "%s.part/result.h5", path),
         .named_at = named_at,
         .overwrite = overwrite,
         .lock = -1,
+        .owner = -1,
     };
-    TRY(claim->folder && claim->lock_file && claim->working_file);
+    const char *folder = arena_printf(arena, err, "%s.part", path);
+    TRY(folder && workplace_name(arena, folder, &claim->place, err));
     TRY(check_name(claim, err) && take_folder(claim, err));
     *destination = claim;
     return true;
 }
 
+const Workplace *destination_workplace(const Destination *destination) {
+    return &destination->place;
+}
+
 const char *destination_working_file(const Destination *destination) {
-    return destination->working_file;
+    return destination->place.result;
 }
 
 static bool refuse_size(const Destination *destination, double bytes, const char *obstacle,
@@ -128,19 +134,13 @@ bool destination_check_room(const Destination *destination, double bytes, Error 
                            (double)limit.rlim_cur, err);
     // Some network file systems report no size at all.
     struct statvfs disk;
-    if (statvfs(destination->folder, &disk) != 0 || disk.f_blocks == 0)
+    if (statvfs(destination->place.folder, &disk) != 0 || disk.f_blocks == 0)
         return true;
     double room = (double)disk.f_bavail * (double)disk.f_frsize;
+    struct stat written;
+    if (stat(destination->place.result, &written) == 0)
+        room += (double)written.st_blocks * S_BLKSIZE;
     return bytes <= room || refuse_size(destination, bytes, "the disk has room for", room, err);
-}
-
-// False with errno set.
-static bool sync_path(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    bool synced = fsync(descriptor) == 0 || errno == EINVAL;
-    return close(descriptor) == 0 && synced;
 }
 
 // "out.h5" gives "out.1.h5".
@@ -148,6 +148,39 @@ static const char *numbered_name(Arena *arena, const char *path, size_t number, 
     const char *name = path_name(path), *dot = strrchr(name, '.');
     const char *ending = dot && dot != name ? dot : name + strlen(name);
     return arena_printf(arena, err, "%.*s.%zu%s", (int)(ending - path), path, number, ending);
+}
+
+static bool set_aside(const Destination *destination, Error *err) {
+    for (size_t number = 1;; number++) {
+        Workplace other;
+        const char *name = numbered_name(destination->arena, destination->path, number, err);
+        const char *folder = name ? arena_printf(destination->arena, err, "%s.part", name) : NULL;
+        TRY(folder && workplace_name(destination->arena, folder, &other, err));
+        if (access(name, F_OK) == 0 || access(folder, F_OK) == 0)
+            continue;
+        if (mkdir(folder, 0777) != 0 || !workplace_move(&destination->place, &other))
+            return fail(err, "cannot keep the earlier work in '%s': %s", folder, strerror(errno));
+        log_fact("The earlier work is now in %s", folder);
+        return true;
+    }
+}
+
+bool destination_take_over(Destination *destination, OldWork old_work, Error *err) {
+    const Workplace *place = &destination->place;
+    if (unlink(place->owner) == 0 || errno == ENOENT)
+        destination->owner = open(place->owner, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (destination->owner < 0 && errno == EEXIST)
+        return refuse_rival(destination, err);
+    if (destination->owner < 0 || (old_work == OLD_WORK_REMOVED && !workplace_clear(place)))
+        return refuse_place(destination, strerror(errno), err);
+    return old_work != OLD_WORK_SET_ASIDE || set_aside(destination, err);
+}
+
+bool destination_check_owner(const Destination *destination, Error *err) {
+    return is_still_named(destination->owner, destination->place.owner) ||
+           fail(err,
+                "another run has taken '%s' over, or the folder was removed; this run stops here",
+                destination->place.folder);
 }
 
 // A second link keeps the earlier result under its own name too, until the new one replaces it.
@@ -174,34 +207,43 @@ static bool keep_earlier_result(const Destination *destination, Error *err) {
 
 static bool give_name(const Destination *destination, Error *err) {
     TRY(check_name(destination, err) && keep_earlier_result(destination, err));
-    return rename(destination->working_file, destination->path) == 0 ||
+    return rename(destination->place.result, destination->path) == 0 ||
            fail(err, "cannot create '%s': %s", destination->path, strerror(errno));
 }
 
 bool destination_publish(Destination *destination, Error *err) {
     const char *parent = path_beside(destination->arena, destination->path, ".", err);
-    TRY(parent);
-    if (!sync_path(destination->working_file))
+    TRY(parent && destination_check_owner(destination, err));
+    if (!sync_path(destination->place.result))
         return fail(err, "cannot write '%s': %s", destination->path, strerror(errno));
     if (!give_name(destination, err)) {
         destination->keep_working_file = true;
         err->status = STATUS_FAILED;
-        error_append(err, "; the finished result is '%s'", destination->working_file);
+        error_append(err, "; the finished result is '%s'", destination->place.result);
         return false;
     }
     // The result is in place even if its folder cannot be opened to make the name durable.
-    sync_path(parent);
+    (void)!sync_path(parent);
+    destination->is_published = true;
     return true;
 }
 
 void destination_release(Destination *destination) {
     if (!destination || destination->lock < 0)
         return;
-    if (!destination->keep_working_file)
-        unlink(destination->working_file);
-    unlink(destination->lock_file);
+    const Workplace *place = &destination->place;
+    bool is_of_use = destination->keep_working_file || workplace_has_checkpoint(place);
+    if (is_still_named(destination->owner, place->owner)) {
+        if (destination->is_published || !is_of_use)
+            (void)!workplace_clear(place);
+        unlink(place->draft);
+        unlink(place->owner);
+    }
+    unlink(place->lock);
     // On NFS a folder cannot go while a file removed from it is open.
+    if (destination->owner >= 0)
+        close(destination->owner);
     close(destination->lock);
     destination->lock = -1;
-    rmdir(destination->folder);
+    rmdir(destination->place.folder);
 }

@@ -14,11 +14,13 @@ bool track_creation_order(Handles *handles, hid_t properties) {
            checked(handles, H5Pset_attr_creation_order(properties, CREATION_ORDER));
 }
 
-bool group_create(Handles *handles, hid_t file, Group *group) {
+bool group_create(Handles *handles, hid_t file, Stage stage, Group *group) {
     hid_t creation;
     TRY(hold(handles, &creation, H5Pcreate(H5P_GROUP_CREATE)));
     TRY(track_creation_order(handles, creation));
-    group->id = H5Gcreate2(file, group->name, H5P_DEFAULT, creation, H5P_DEFAULT);
+    group->id = stage == STAGE_REDECLARING
+                    ? H5Gopen2(file, group->name, H5P_DEFAULT)
+                    : H5Gcreate2(file, group->name, H5P_DEFAULT, creation, H5P_DEFAULT);
     return checked(handles, group->id);
 }
 
@@ -42,21 +44,26 @@ static bool plan_chunks(Handles *handles, const Declaration *declaration, hid_t 
 
 static bool create_member(Handles *handles, Group *group, const Declaration *declaration,
                           bool is_axis, hid_t *dataset) {
-    hsize_t lengths[MAX_STORED_RANK];
+    hsize_t lengths[MAX_STORED_RANK], for_now[MAX_STORED_RANK] = {0};
     for (int k = 0; k < declaration->rank; k++)
         lengths[k] = declaration->axes[k].length;
     hid_t space, creation, access;
-    TRY(hold_space(handles, declaration->rank, lengths, &space));
+    bool awaits_chunks = declaration->stage == STAGE_DECLARING && declaration->chunk && !is_axis;
+    TRY(awaits_chunks ? hold(handles, &space, H5Screate_simple(declaration->rank, for_now, lengths))
+                      : hold_space(handles, declaration->rank, lengths, &space));
     TRY(hold(handles, &creation, H5Pcreate(H5P_DATASET_CREATE)));
     TRY(hold(handles, &access, H5Pcreate(H5P_DATASET_ACCESS)));
     TRY(checked(handles, H5Pset_attr_creation_order(creation, CREATION_ORDER)));
     TRY(!declaration->chunk || plan_chunks(handles, declaration, creation, access));
     TRY(hold(handles, dataset,
-             H5Dcreate2(group->id, declaration->name, declaration->type, space, H5P_DEFAULT,
-                        creation, access)));
+             declaration->stage == STAGE_REDECLARING
+                 ? H5Dopen2(group->id, declaration->name, access)
+                 : H5Dcreate2(group->id, declaration->name, declaration->type, space, H5P_DEFAULT,
+                              creation, access)));
     Member member = {
         .name = arena_printf(group->arena, handles->err, "%s", declaration->name),
         .is_axis = is_axis,
+        .awaits_chunks = awaits_chunks,
         .length = declaration->axes[0].length,
         .dataset = *dataset,
     };
@@ -84,16 +91,20 @@ static bool write_positions(Handles *handles, hid_t dataset, size_t length) {
 }
 
 // HDF5 can shorten only what is chunked.
-static bool create_coordinate(Handles *handles, Group *group, const Axis *axis, bool is_chunked) {
+static bool create_coordinate(Handles *handles, Group *group, const Declaration *user,
+                              const Axis *axis) {
     hsize_t chunk = min_size(axis->length, POSITIONS_AT_ONCE);
     Declaration coordinate = {.name = axis->name,
                               .type = H5T_NATIVE_INT64,
                               .rank = 1,
                               .axes = {*axis},
-                              .chunk = is_chunked && !axis->labels ? &chunk : NULL};
+                              .chunk = user->chunk && !axis->labels ? &chunk : NULL,
+                              .stage = user->stage};
     hid_t dataset;
     TRY(!axis->labels || hold_text_type(handles, &coordinate.type));
     TRY(create_member(handles, group, &coordinate, true, &dataset));
+    if (user->stage == STAGE_REDECLARING)
+        return true;
     TRY(checked(handles, H5DSset_scale(dataset, axis->name)));
     if (!axis->labels)
         return write_positions(handles, dataset, axis->length);
@@ -130,7 +141,7 @@ static bool ensure_coordinate(Handles *outer, Group *group, const Declaration *u
         return true;
     TRY(check_labels(axis, user->origin, outer->err));
     Handles handles = handles_for_writing(outer->path, outer->err);
-    return handles_close(&handles, create_coordinate(&handles, group, axis, user->chunk != NULL));
+    return handles_close(&handles, create_coordinate(&handles, group, user, axis));
 }
 
 bool group_add(Handles *handles, Group *group, const Declaration *declaration, hid_t *dataset) {
@@ -142,9 +153,26 @@ bool group_add(Handles *handles, Group *group, const Declaration *declaration, h
                       "the field '%s' has the name of %s in the result's /%s; rename it",
                       declaration->name, rival->is_axis ? "an axis" : "another field", group->name);
     TRY(create_member(handles, group, declaration, false, dataset));
-    for (int k = 0; k < declaration->rank; k++) {
+    for (int k = 0; declaration->stage != STAGE_REDECLARING && k < declaration->rank; k++) {
         hid_t scale = find_member(group, declaration->axes[k].name)->dataset;
         TRY(checked(handles, H5DSattach_scale(*dataset, scale, (unsigned)k)));
+    }
+    return true;
+}
+
+static bool allocate_member(Handles *handles, const Member *member) {
+    hid_t space;
+    hsize_t lengths[MAX_STORED_RANK];
+    return hold(handles, &space, H5Dget_space(member->dataset)) &&
+           checked(handles, H5Sget_simple_extent_dims(space, NULL, lengths)) &&
+           checked(handles, H5Dset_extent(member->dataset, lengths));
+}
+
+bool group_allocate(Handles *handles, Group *group) {
+    for (size_t i = 0; i < group->members.count; i++) {
+        const Member *member = &group->members.items[i];
+        Handles inner = handles_for_writing(handles->path, handles->err);
+        TRY(!member->awaits_chunks || handles_close(&inner, allocate_member(&inner, member)));
     }
     return true;
 }

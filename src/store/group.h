@@ -6,9 +6,17 @@
 
 enum { MAX_STORED_RANK = MAX_RANK + 2 };
 
+// What a declaration does. store/sealed.h tells of the last three.
+typedef enum {
+    STAGE_OPEN,        // creates the dataset
+    STAGE_DECLARING,   // creates it, but leaves its chunks to group_allocate
+    STAGE_REDECLARING, // opens it
+    STAGE_SEALED,      // is a mistake
+} Stage;
+
 typedef struct {
     const char *name;
-    bool is_axis;
+    bool is_axis, awaits_chunks;
     size_t length; // of an axis
     hid_t dataset;
 } Member;
@@ -28,16 +36,20 @@ typedef struct {
     Axis axes[MAX_STORED_RANK];
     const hsize_t *chunk; // [rank], or NULL for a contiguous dataset
     Origin origin;
+    Stage stage;
 } Declaration;
 
 // netCDF wants links and attributes in their order of creation. For files and groups.
 MUST_USE bool track_creation_order(Handles *handles, hid_t properties);
 
-MUST_USE bool group_create(Handles *handles, hid_t file, Group *group);
+MUST_USE bool group_create(Handles *handles, hid_t file, Stage stage, Group *group);
 
 // Creates the dataset and any coordinates that it needs. The group keeps them open.
 MUST_USE bool group_add(Handles *handles, Group *group, const Declaration *declaration,
                         hid_t *dataset);
+
+// Gives the datasets of STAGE_DECLARING their full length.
+MUST_USE bool group_allocate(Handles *handles, Group *group);
 
 // Cuts an axis that only chunked datasets have down to its first `length` positions.
 MUST_USE bool group_shorten(Handles *handles, Group *group, const char *axis, size_t length);

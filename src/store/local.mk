@@ -1,9 +1,14 @@
 libsimrun_a_SOURCES += \
+    src/store/checkpoint.c src/store/checkpoint.h \
     src/store/destination.c src/store/destination.h \
+    src/store/disk.c src/store/disk.h \
     src/store/group.c src/store/group.h \
+    src/store/identity.c src/store/identity.h \
     src/store/library.c src/store/library.h \
     src/store/reader.c src/store/reader.h \
-    src/store/result.c src/store/result.h
+    src/store/result.c src/store/result.h src/store/result_file.h \
+    src/store/sealed.c src/store/sealed.h \
+    src/store/workplace.c src/store/workplace.h
 unit_tests += tests/unit/test_destination tests/unit/test_result
 
 # What merging adds.

@@ -1,20 +1,13 @@
 #include "store/result.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "store/group.h"
-
-struct Result {
-    Arena *arena;
-    const char *path;
-    hid_t file; // negative once closed
-    int descriptor;
-    LIST(Group) groups;
-};
+#include "store/result_file.h"
 
 // Seen as [row][position][item]: rows are chains, say, and positions lie along the batched axis.
 struct Variable {
@@ -26,7 +19,7 @@ struct Variable {
     size_t chunk_rows, chunk_positions;
 };
 
-static bool create_file(Handles *handles, Result *result) {
+static bool open_file(Handles *handles, Result *result) {
     enum { ALIGN_FROM_BYTES = 1 << 18, PAGE_BYTES = 4096 };
     hid_t creation, access;
     TRY(hold(handles, &creation, H5Pcreate(H5P_FILE_CREATE)));
@@ -34,34 +27,51 @@ static bool create_file(Handles *handles, Result *result) {
     TRY(hold(handles, &access, H5Pcreate(H5P_FILE_ACCESS)));
     TRY(checked(handles, H5Pset_fapl_sec2(access)));
     TRY(checked(handles, H5Pset_alignment(access, ALIGN_FROM_BYTES, PAGE_BYTES)));
-    result->file = H5Fcreate(result->path, H5F_ACC_EXCL, creation, access);
+    bool exists = result->stage == STAGE_REDECLARING;
+    result->file = exists ? H5Fopen(result->path, H5F_ACC_RDWR, access)
+                          : H5Fcreate(result->path, H5F_ACC_EXCL, creation, access);
     TRY(checked(handles, result->file));
     void *descriptor;
     TRY(checked(handles, H5Fget_vfd_handle(result->file, access, &descriptor)));
     result->descriptor = *(int *)descriptor;
     int64_t format = RESULT_FORMAT;
-    return attribute_write(handles, result->file, "simrun_format", H5T_NATIVE_INT64, &format);
+    return exists ||
+           attribute_write(handles, result->file, "simrun_format", H5T_NATIVE_INT64, &format);
 }
 
-bool result_create(Arena *arena, const char *path, Result **result, Error *err) {
+bool result_open(Arena *arena, const char *path, Stage stage, Result **result, Error *err) {
     // Passing the limit on file size should be an error to report, not the end of the process.
     signal(SIGXFSZ, SIG_IGN);
     TRY(NEW(arena, *result, 1, err));
-    **result = (Result){.arena = arena, .path = path, .file = H5I_INVALID_HID};
+    **result = (Result){.arena = arena, .path = path, .file = H5I_INVALID_HID, .stage = stage};
     Handles handles = handles_for_writing(path, err);
-    if (handles_close(&handles, create_file(&handles, *result)))
+    if (handles_close(&handles, open_file(&handles, *result)))
         return true;
     result_abandon(*result);
     return false;
 }
 
+bool result_create(Arena *arena, const char *path, Result **result, Error *err) {
+    return result_open(arena, path, STAGE_OPEN, result, err);
+}
+
+// Whether an attribute, or a dataset without leading axes, is to be written.
+static bool takes_change(const Result *result) {
+    assert(!result || result->stage != STAGE_SEALED);
+    return result && result->stage != STAGE_REDECLARING;
+}
+
 bool result_set_text(Result *result, const char *name, const char *text, Error *err) {
+    if (!takes_change(result))
+        return true;
     Handles handles = handles_for_writing(result->path, err);
     return handles_close(&handles, attribute_write_text(&handles, result->file, name, text));
 }
 
 static bool set_scalar(Result *result, const char *name, hid_t type, const void *value,
                        Error *err) {
+    if (!takes_change(result))
+        return true;
     Handles handles = handles_for_writing(result->path, err);
     return handles_close(&handles, attribute_write(&handles, result->file, name, type, value));
 }
@@ -85,7 +95,7 @@ static Group *ensure_group(Handles *handles, Result *result, const char *name) {
         if (strcmp(result->groups.items[i].name, name) == 0)
             return &result->groups.items[i];
     Group group = {result->arena, arena_printf(result->arena, handles->err, "%s", name), 0, {0}};
-    if (!group.name || !group_create(handles, result->file, &group))
+    if (!group.name || !group_create(handles, result->file, result->stage, &group))
         return NULL;
     if (LIST_PUSH(result->arena, &result->groups, group, handles->err))
         return &result->groups.items[result->groups.count - 1];
@@ -111,10 +121,23 @@ static bool choose_chunk(Variable *variable, const Field *field, size_t batch_le
     return true;
 }
 
+// The run that made the file may have had other batches.
+static bool adopt_chunk(Handles *handles, Variable *variable) {
+    hid_t creation;
+    hsize_t chunk[MAX_STORED_RANK];
+    TRY(hold(handles, &creation, H5Dget_create_plist(variable->dataset)));
+    TRY(checked(handles, H5Pget_chunk(creation, MAX_STORED_RANK, chunk)));
+    variable->chunk_rows = variable->batched_axis ? chunk[0] : 1;
+    variable->chunk_positions = chunk[variable->batched_axis];
+    return true;
+}
+
 static bool add_variable(Handles *handles, const char *group_name, const LeadingAxes *leading,
                          const Field *field, Variable *variable) {
-    Declaration declaration = {
-        .name = field->name, .type = native_type(field->type), .origin = field->origin};
+    Declaration declaration = {.name = field->name,
+                               .type = native_type(field->type),
+                               .origin = field->origin,
+                               .stage = variable->result->stage};
     for (int k = 0; k < leading->rank; k++)
         declaration.axes[declaration.rank++] =
             (Axis){.name = leading->names[k], .length = leading->lengths[k]};
@@ -140,6 +163,8 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
     }
     Group *group = ensure_group(handles, variable->result, group_name);
     TRY(group && group_add(handles, group, &declaration, &variable->dataset));
+    if (!takes_change(variable->result))
+        return !declaration.chunk || adopt_chunk(handles, variable);
     // xarray's convention, since netCDF has no booleans.
     return field->type != SCALAR_BOOL ||
            attribute_write_text(handles, variable->dataset, "dtype", "bool");
@@ -148,6 +173,9 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
 bool result_add(Result *result, const char *group, const LeadingAxes *leading, const Field *field,
                 Variable **variable, Error *err) {
     static const LeadingAxes none = {0};
+    *variable = NULL;
+    if (!result)
+        return true;
     TRY(NEW(result->arena, *variable, 1, err));
     (*variable)->result = result;
     Handles handles = handles_for_writing(result->path, err);
@@ -156,8 +184,9 @@ bool result_add(Result *result, const char *group, const LeadingAxes *leading, c
 }
 
 static bool write_whole(Handles *handles, const Variable *variable, const void *values) {
-    return variable->rows == 0 || checked(handles, H5Dwrite(variable->dataset, variable->type,
-                                                            H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    return variable->rows == 0 || !takes_change(variable->result) ||
+           checked(handles, H5Dwrite(variable->dataset, variable->type, H5S_ALL, H5S_ALL,
+                                     H5P_DEFAULT, values));
 }
 
 // Writes the rows from `first_row` on, through HDF5's chunk cache.
@@ -193,6 +222,8 @@ static bool write_batch(Handles *handles, const Variable *variable, size_t first
 }
 
 bool result_write(Variable *variable, size_t first, size_t count, const void *values, Error *err) {
+    if (!variable)
+        return true;
     Handles handles = handles_for_writing(variable->result->path, err);
     if (variable->batched_axis < 0)
         return write_whole(&handles, variable, values);
@@ -206,21 +237,18 @@ bool result_write(Variable *variable, size_t first, size_t count, const void *va
 
 bool result_shorten(Result *result, const char *group, const char *axis, size_t length,
                     Error *err) {
+    if (!takes_change(result))
+        return true;
     Handles handles = handles_for_writing(result->path, err);
     Group *found = ensure_group(&handles, result, group);
     return handles_close(&handles, found && group_shorten(&handles, found, axis, length));
-}
-
-static bool is_dense(const Field *field) {
-    return field->count == 0 || field_offset(field, field->count - 1) ==
-                                    field->offset + (field->count - 1) * scalar_size(field->type);
 }
 
 static bool put_field(Result *result, const char *group, const Field *field, const char *bytes,
                       Error *err) {
     Variable *variable;
     TRY(result_add(result, group, NULL, field, &variable, err));
-    if (is_dense(field))
+    if (field_is_dense(field))
         return result_write(variable, 0, 1, bytes + field->offset, err);
     Arena scratch = {0};
     size_t size = scalar_size(field->type);
@@ -235,7 +263,7 @@ static bool put_field(Result *result, const char *group, const Field *field, con
 
 bool result_put_struct(Result *result, const char *group, const Layout *layout, const void *bytes,
                        Error *err) {
-    for (size_t i = 0; i < layout->fields.count; i++)
+    for (size_t i = 0; result && i < layout->fields.count; i++)
         TRY(put_field(result, group, &layout->fields.items[i], bytes, err));
     return true;
 }
@@ -250,7 +278,7 @@ static bool put_source(Result *result, const char *prefix, ModelFile file, Error
 }
 
 bool result_put_model(Result *result, const Model *model, Error *err) {
-    for (size_t i = 0; i < model->files.count; i++) {
+    for (size_t i = 0; result && i < model->files.count; i++) {
         const char *prefix = i ? arena_printf(result->arena, err, "include_%zu", i) : "model";
         TRY(prefix && put_source(result, prefix, model->files.items[i], err));
     }
@@ -258,6 +286,8 @@ bool result_put_model(Result *result, const Model *model, Error *err) {
 }
 
 bool result_close(Result *result, Error *err) {
+    if (!result)
+        return true;
     Handles handles = handles_for_writing(result->path, err);
     bool ok = true;
     for (size_t i = 0; i < result->groups.count; i++)

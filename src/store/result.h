@@ -1,4 +1,5 @@
 // Writes a result: a netCDF-4 file whose datasets are allocated up front and written once.
+// Ranks other than the root have a NULL Result and NULL Variables, on which nothing has any effect.
 #pragma once
 
 #include "model/model.h"

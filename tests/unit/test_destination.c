@@ -11,6 +11,7 @@ static const Origin named_at = {"run.ini", 9};
 static void publish(const char *path, bool overwrite, const char *text) {
     Destination *destination;
     assert_ok(destination_claim(arena, path, named_at, overwrite, &destination, err));
+    assert_ok(destination_take_over(destination, OLD_WORK_REMOVED, err));
     write_file(destination_working_file(destination), text);
     assert_ok(destination_publish(destination, err));
     destination_release(destination);
@@ -50,6 +51,7 @@ START_TEST(a_failed_run_leaves_the_earlier_result_alone) {
     publish("out.h5", false, "first");
     Destination *destination;
     assert_ok(destination_claim(arena, "out.h5", named_at, true, &destination, err));
+    assert_ok(destination_take_over(destination, OLD_WORK_REMOVED, err));
     write_file(destination_working_file(destination), "half");
     destination_release(destination);
     assert_holds("out.h5", "first");
@@ -60,6 +62,7 @@ END_TEST
 START_TEST(a_second_run_is_refused_and_disturbs_nothing) {
     Destination *first, *second = NULL;
     assert_ok(destination_claim(arena, "out.h5", named_at, false, &first, err));
+    assert_ok(destination_take_over(first, OLD_WORK_REMOVED, err));
     write_file(destination_working_file(first), "first");
     assert_refused(destination_claim(arena, "./out.h5", named_at, true, &second, err),
                    "run.ini:9: another run is writing './out.h5'");
@@ -76,6 +79,7 @@ START_TEST(a_dead_runs_folder_is_taken_over) {
     write_file("out.h5.part/result.h5", "half");
     Destination *destination;
     assert_ok(destination_claim(arena, "out.h5", named_at, false, &destination, err));
+    assert_ok(destination_take_over(destination, OLD_WORK_REMOVED, err));
     ck_assert(!exists(destination_working_file(destination)));
     destination_release(destination);
     ck_assert(!exists("out.h5.part"));
@@ -100,6 +104,7 @@ END_TEST
 START_TEST(a_result_larger_than_the_disk_is_refused) {
     Destination *destination;
     assert_ok(destination_claim(arena, "out.h5", named_at, false, &destination, err));
+    assert_ok(destination_take_over(destination, OLD_WORK_REMOVED, err));
     assert_ok(destination_check_room(destination, 1000, err));
     assert_refused(destination_check_room(destination, 5e18, err), "'out.h5' would take 5 EB");
     destination_release(destination);
@@ -109,6 +114,7 @@ END_TEST
 START_TEST(a_finished_result_that_cannot_be_named_is_kept) {
     Destination *destination;
     assert_ok(destination_claim(arena, "out.h5", named_at, false, &destination, err));
+    assert_ok(destination_take_over(destination, OLD_WORK_REMOVED, err));
     write_file(destination_working_file(destination), "whole");
     ck_assert_int_eq(mkdir("out.h5", 0777), 0);
     ck_assert(!destination_publish(destination, err));

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     unsigned long seed;
-    unsigned chains;
+    unsigned chains, first_chain;  // on this device, and the first one's number in the job
     unsigned warmup, thin, sweeps; // of the whole run
     unsigned anneal_sweeps;        // 0 without annealing
     unsigned is_geometric;

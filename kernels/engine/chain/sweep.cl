@@ -13,9 +13,10 @@ SIMRUN_INLINE real simrun_beta(const simrun_lane *me, uint step) {
 }
 
 SIMRUN_INLINE Context simrun_context(const simrun_lane *me, Rng *rng, uint purpose, uint step) {
-    *rng = simrun_stream(me->launch.seed, purpose, me->chain, me->lane, step);
+    uint world = me->launch.first_chain + me->chain;
+    *rng = simrun_stream(me->launch.seed, purpose, world, me->lane, step);
     return (Context){.rng = rng,
-                     .world = me->chain,
+                     .world = world,
                      .step = step,
                      .steps = me->launch.sweeps,
                      .lane = me->lane,
@@ -27,7 +28,7 @@ SIMRUN_INLINE void simrun_heed(const simrun_lane *me, const Context *c) {
     global simrun_chain_failure *failure = me->failure;
     if (!simrun_claim_failure(c, &failure->has_failed, failure->message, sizeof failure->message))
         return;
-    failure->chain = me->chain;
+    failure->chain = c->world;
     failure->sweep = c->step;
 }
 

@@ -59,6 +59,7 @@ SIMRUN_KERNEL(simrun_emit) {
         simrun_emit_Params(w->params, extra, launch.batch_room, at);
         simrun_emit_statistics(w, rows, extra, at);
         simrun_emit_pointwise(w, extra, at);
-        simrun_emit_prediction(w, source, launch.first + draw, extra, at, SIMRUN_ITEM);
+        simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
+                               SIMRUN_ITEM);
     }
 }

@@ -5,16 +5,17 @@
 #define SIMRUN_JUMP_SHARE 0.1f // of differential moves go the whole difference, to cross modes
 
 SIMRUN_INLINE uint simrun_first_half(const simrun_worker *w) {
-    return w->launch.chains / 2;
+    return w->launch.all_chains / 2;
 }
 
 SIMRUN_INLINE int simrun_guide_count(const simrun_worker *w) {
-    return w->launch.moving_half ? simrun_first_half(w) : w->launch.chains - simrun_first_half(w);
+    return w->launch.moving_half ? simrun_first_half(w)
+                                 : w->launch.all_chains - simrun_first_half(w);
 }
 
 SIMRUN_INLINE global const real *simrun_guide(const simrun_worker *w, int number) {
     uint first = w->launch.moving_half ? 0 : simrun_first_half(w);
-    return simrun_rows_of(w->states, first + number, 2 * SIMRUN_DIMENSION);
+    return simrun_rows_of(w->guides, first + number, 2 * SIMRUN_DIMENSION);
 }
 
 // Goodman and Weare (2010): scale the distance from a guide by z, with density z^(-1/2) on [1/2,
@@ -47,7 +48,7 @@ SIMRUN_INLINE real simrun_propose(const simrun_worker *w, real step, Rng *rng) {
 SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(w);
     bool moves =
-        w->chain < launch.chains && (w->chain >= simrun_first_half(w)) == launch.moving_half;
+        w->chain < launch.chains && (simrun_world(w) >= simrun_first_half(w)) == launch.moving_half;
     if (SIMRUN_SLICES == 1 && !moves)
         return;
     simrun_chain own = simrun_open_chain(w);

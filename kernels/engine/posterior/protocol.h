@@ -73,8 +73,9 @@ typedef enum {
 
 typedef struct {
     unsigned long seed;
-    unsigned chains;
-    unsigned superchain_length; // chains that share a starting point
+    unsigned chains;                  // on this device
+    unsigned first_chain, all_chains; // in the whole job
+    unsigned superchain_length;       // chains that share a starting point
     unsigned phase;
     unsigned first, count; // transitions to make, or the draws of a batch to write out
     unsigned batch_start;  // the first transition of the batch being filled

@@ -2,7 +2,8 @@
 #include <engine/posterior/worker.h>
 #include <simrun/rng.h>
 
-// One group. Weighs each chain by its likelihood, against the best, to the power launch.beta.
+// One group, given the whole job's chains as its own. Weighs each chain by its likelihood, against
+// the best, to the power launch.beta.
 kernel void simrun_weigh(simrun_launch launch, global const real *status, uint best,
                          global ulong *running) {
     local ulong totals[SIMRUN_WEIGHERS];
@@ -32,9 +33,9 @@ kernel void simrun_choose_parents(simrun_launch launch, global const ulong *runn
     if (chain >= launch.chains)
         return;
     Rng rng = simrun_stream(launch.seed, SIMRUN_PURPOSE_RESAMPLE, 0, 0, launch.first);
-    ulong spacing = running[launch.chains - 1] / launch.chains;
-    ulong tooth = chain * spacing + (spacing * rng_bits(&rng) >> 32);
-    uint low = 0, high = launch.chains - 1;
+    ulong spacing = running[launch.all_chains - 1] / launch.all_chains;
+    ulong tooth = (launch.first_chain + chain) * spacing + (spacing * rng_bits(&rng) >> 32);
+    uint low = 0, high = launch.all_chains - 1;
     while (low < high) {
         uint middle = low + (high - low) / 2;
         if (running[middle] > tooth)

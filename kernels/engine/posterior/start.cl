@@ -4,7 +4,7 @@
 // Each free coordinate is uniform within 2 of 0. Late attempts try nearer and farther too.
 SIMRUN_INLINE void simrun_draw_start(const simrun_worker *w, uint attempt) {
     Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_START,
-                            w->chain / w->launch.superchain_length, 0, attempt);
+                            simrun_world(w) / w->launch.superchain_length, 0, attempt);
     real radius = attempt < 50 ? 2 : attempt % 2 ? 0.2f : 10;
     for (int k = 0; k < SIMRUN_DIMENSION; k++)
         SIMRUN_ROW(w->position, k) = radius * (2 * rng_uniform(&rng) - 1);
@@ -36,17 +36,20 @@ SIMRUN_KERNEL(simrun_start) {
     simrun_store_density(w, density);
 }
 
-// Chain c takes the state and status of chain parents[c] from the copies in `old_*`.
+// Chain c takes the state and status of chain parents[c] from `old_*`, which hold the whole
+// job's.
 kernel void simrun_inherit(simrun_launch launch, global const uint *parents,
                            global real *old_states, global const real *old_status,
                            global real *states, global real *status) {
     size_t chain = get_global_id(0), padded = simrun_padded_chains(launch);
     if (chain >= launch.chains)
         return;
+    launch.chains = launch.all_chains;
     global const real *from = simrun_rows_of(old_states, parents[chain], 2 * SIMRUN_DIMENSION);
     global real *to = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);
     for (int k = 0; k < 2 * SIMRUN_DIMENSION; k++)
         SIMRUN_ROW(to, k) = SIMRUN_ROW(from, k);
     for (int row = 0; row < SIMRUN_STATUS_ROWS; row++)
-        status[row * padded + chain] = old_status[row * padded + parents[chain]];
+        status[row * padded + chain] =
+            old_status[(size_t)row * simrun_padded_chains(launch) + parents[chain]];
 }

@@ -49,7 +49,7 @@ typedef struct {
     global const Data *data;
     global const void *tiles; // the data again, if it is read in strips
     global const real *metric;
-    global real *states; // of all chains: position, then gradient
+    global real *guides; // for an ensemble, the states of all the job's chains
     global real *position, *gradient, *status, *scratch, *draws;
     global ulong *tallies;
     local real *exchange;
@@ -59,6 +59,11 @@ typedef struct {
 
 SIMRUN_INLINE uint simrun_padded_chains(simrun_launch launch) {
     return (launch.chains + SIMRUN_GROUP_CHAINS - 1) / SIMRUN_GROUP_CHAINS * SIMRUN_GROUP_CHAINS;
+}
+
+// The chain's number in the whole job.
+SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
+    return w->launch.first_chain + w->chain;
 }
 
 #define SIMRUN_STATUS(w, row) (w)->status[(size_t)(row)*simrun_padded_chains((w)->launch)]
@@ -128,7 +133,7 @@ SIMRUN_INLINE uint simrun_padded_chains(simrun_launch launch) {
                                   .data = &data->fields,                                          \
                                   .tiles = tiles,                                                 \
                                   .metric = metric,                                               \
-                                  .states = states,                                               \
+                                  .guides = (global real *)extra,                                 \
                                   .position = state,                                              \
                                   .gradient = simrun_vector(state, 1),                            \
                                   .status = status + chain,                                       \

@@ -10,23 +10,25 @@ static double all_sweeps(const Sweeper *sweeper, size_t each) {
 
 static bool warm_up(Sweeper *sweeper, Error *err) {
     Job *job = sweeper->job;
-    TRY(sweeper_start(sweeper, err));
+    TRY(sweeper->sweeps > 0 || sweeper_start(sweeper, err));
     Progress progress =
         progress_start("Warm-up", "sweeps", all_sweeps(sweeper, job->config.mcmc.warmup));
+    progress_continue(&progress, all_sweeps(sweeper, sweeper->sweeps), &job->seconds.warmup);
     TRY(sweeper_advance(sweeper, job->config.mcmc.warmup, &progress, err));
-    job->seconds.warmup = progress_finish(&progress);
+    progress_finish(&progress);
     return true;
 }
 
 // A search that stops within a batch writes all of it, and the rest is cut off afterwards.
 static bool run_batches(Sweeper *sweeper, ChainSearch *search, Progress *progress, Error *err) {
     const Config *config = &sweeper->job->config;
-    for (size_t first = 0, count; !chain_search_is_over(search); first += count) {
-        count = min_size(sweeper->recorder.axes.batch_length, config->mcmc.draws - first);
+    while (!chain_search_is_over(search)) {
+        size_t first = sweeper_draws(sweeper),
+               count = recorder_batch_from(&sweeper->recorder, first);
         sweeper_begin_batch(sweeper, first, count);
         TRY(chain_search_advance(search, config->mcmc.warmup + (first + count) * config->mcmc.thin,
                                  progress, err));
-        TRY(recorder_take_batch(&sweeper->recorder, first, count, err));
+        TRY(sweeper_take_batch(sweeper, err));
     }
     return true;
 }
@@ -36,16 +38,18 @@ static bool sample(Sweeper *sweeper, ChainSearch *search, Error *err) {
     size_t warmup = job->config.mcmc.warmup;
     Progress progress =
         progress_start("Sampling", "sweeps", all_sweeps(sweeper, sweeper->plan.sweeps - warmup));
+    progress_continue(&progress, all_sweeps(sweeper, sweeper->sweeps - warmup),
+                      &job->seconds.sampling);
     bool sampled = run_batches(sweeper, search, &progress, err);
     TRY(recorder_wait(&sweeper->recorder, err) && sampled);
     progress.total = all_sweeps(sweeper, sweeper->sweeps - warmup);
-    job->seconds.sampling = progress_finish(&progress);
-    size_t draws = (sweeper->sweeps - warmup) / job->config.mcmc.thin;
-    return draws == job->config.mcmc.draws ||
-           result_shorten(job->result, "posterior", "draw", draws, err);
+    progress_finish(&progress);
+    return true;
 }
 
-static bool describe_run(const Sweeper *sweeper, Error *err) {
+static bool describe_run(void *run, Error *err) {
+    const ChainSearch *search = run;
+    const Sweeper *sweeper = search->sweeper;
     const ChainPlan *plan = &sweeper->plan;
     const Config *config = &sweeper->job->config;
     const NamedCount counts[] = {
@@ -54,9 +58,30 @@ static bool describe_run(const Sweeper *sweeper, Error *err) {
         {"lanes", plan->lanes},
         {"sweeps", sweeper->sweeps},
         {"anneal_sweeps", plan->anneal_sweeps},
-        {"stopped_early", sweeper->sweeps < plan->sweeps},
+        {"stopped_early", chain_search_is_over(search) && sweeper->sweeps < plan->sweeps},
     };
-    return result_set_counts(sweeper->job->result, counts, LENGTH(counts), err);
+    return chain_search_describe(search, err) &&
+           result_set_counts(sweeper->job->result, counts, LENGTH(counts), err);
+}
+
+static bool flush(void *run, size_t *committed, Error *err) {
+    Sweeper *sweeper = ((ChainSearch *)run)->sweeper;
+    *committed = sweeper_draws(sweeper);
+    return sweeper_take_batch(sweeper, err) && recorder_wait(&sweeper->recorder, err);
+}
+
+static bool keep(void *run, Snapshot *snapshot, Error *err) {
+    ChainSearch *search = run;
+    return sweeper_keep(search->sweeper, snapshot, err) && chain_search_keep(search, snapshot, err);
+}
+
+static bool conclude(ChainSearch *search, Error *err) {
+    Job *job = search->sweeper->job;
+    size_t draws = sweeper_draws(search->sweeper);
+    bool is_short = draws < job->config.mcmc.draws;
+    TRY(job_conclude(job, is_short, err));
+    TRY(!is_short || result_shorten(job->result, "posterior", "draw", draws, err));
+    return chain_search_store(search, err) && describe_run(search, err);
 }
 
 bool chain_run(Job *job, Error *err) {
@@ -65,10 +90,10 @@ bool chain_run(Job *job, Error *err) {
     TRY(sweeper_open(job, &sweeper, err));
     TRY(recorder_open(job, &sweeper.recorder, err));
     TRY(chain_search_open(&sweeper, &search, err));
+    TRY(job_begin(job, (Keeper){&search, flush, "posterior", keep, describe_run}, err));
     log_note("Chains: %zu; lanes: %zu; warm-up: %zu; draws: %zu", sweeper.plan.chains,
              sweeper.plan.lanes, job->config.mcmc.warmup, job->config.mcmc.draws);
     TRY(warm_up(&sweeper, err));
     TRY(sample(&sweeper, &search, err));
-    TRY(chain_search_store(&search, err));
-    return describe_run(&sweeper, err);
+    return conclude(&search, err);
 }

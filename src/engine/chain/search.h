@@ -21,5 +21,9 @@ static inline bool chain_search_is_over(const ChainSearch *search) {
     return search->sweeper->sweeps == search->last_sweep;
 }
 
-// Fills /best and its attributes.
+// Comes after sweeper_keep.
+MUST_USE bool chain_search_keep(ChainSearch *search, Snapshot *snapshot, Error *err);
+
+// Fill /best, and its attributes.
 MUST_USE bool chain_search_store(const ChainSearch *search, Error *err);
+MUST_USE bool chain_search_describe(const ChainSearch *search, Error *err);

@@ -23,8 +23,8 @@ static bool allocate(Sweeper *sweeper, Error *err) {
     Job *job = sweeper->job;
     Recorder *recorder = &sweeper->recorder;
     LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, job->config.mcmc.draws}, 0};
-    recorder_plan(recorder, axes, 0);
-    double chains = (double)plan->chains, scored = plan->is_scored ? chains : 0;
+    recorder_plan(recorder, axes, sweeper->share, 0);
+    double chains = (double)sweeper->share.count, scored = plan->is_scored ? chains : 0;
     const BufferRequest requests[] = {
         {&sweeper->states, chains * (double)plan->slot_bytes, "the chains' states"},
         {&sweeper->best_states, scored * (double)plan->slot_bytes, "the chains' best states"},
@@ -52,11 +52,13 @@ bool sweeper_open(Job *job, Sweeper *sweeper, Error *err) {
     *sweeper = (Sweeper){.job = job, .pace = pace_new(config->run.launch_length)};
     Source source = source_new(job->arena);
     TRY(chain_plan(job, &sweeper->plan, err));
+    TRY(job_share_chains(job, sweeper->plan.chains, 1, &sweeper->share, err));
     TRY(write_source(sweeper, &source, err));
     TRY(allocate(sweeper, err));
     sweeper->launch =
         (simrun_sweep_launch){.seed = config->run.seed,
-                              .chains = (unsigned)sweeper->plan.chains,
+                              .chains = (unsigned)sweeper->share.count,
+                              .first_chain = (unsigned)sweeper->share.first,
                               .warmup = (unsigned)config->mcmc.warmup,
                               .thin = (unsigned)config->mcmc.thin,
                               .sweeps = (unsigned)sweeper->plan.sweeps,
@@ -80,7 +82,7 @@ static bool launch_and_wait(Sweeper *sweeper, Kernel *kernel, Error *err) {
         BUFFER_ARGUMENT(sweeper->records),     BUFFER_ARGUMENT(sweeper->recorder.batch),
         BUFFER_ARGUMENT(sweeper->failure),
     };
-    Grid grid = {plan->chains * plan->lanes, plan->group_chains * plan->lanes};
+    Grid grid = {sweeper->share.count * plan->lanes, plan->group_chains * plan->lanes};
     simrun_chain_failure failure;
     TRY(kernel_launch(kernel, grid, arguments, LENGTH(arguments), err));
     TRY(buffer_read(sweeper->failure, 0, sizeof failure, &failure, err));
@@ -111,9 +113,32 @@ bool sweeper_advance(Sweeper *sweeper, size_t sweeps, Progress *progress, Error 
         TRY(launch_and_wait(sweeper, sweeper->advance, err));
         pace_end(&sweeper->pace, length);
         sweeper->sweeps += length;
-        if (progress)
-            progress_show(progress,
-                          (double)(sweeper->sweeps - uncounted) * (double)sweeper->plan.chains);
+        progress_show(progress,
+                      (double)(sweeper->sweeps - uncounted) * (double)sweeper->plan.chains);
+        TRY(job_pause(sweeper->job, &sweeper->pace, err));
     }
     return true;
+}
+
+size_t sweeper_draws(const Sweeper *sweeper) {
+    size_t warmup = sweeper->launch.warmup;
+    return (max_size(sweeper->sweeps, warmup) - warmup) / sweeper->launch.thin;
+}
+
+bool sweeper_take_batch(Sweeper *sweeper, Error *err) {
+    const simrun_sweep_launch *launch = &sweeper->launch;
+    return launch->batch_count == 0 ||
+           recorder_take_batch(&sweeper->recorder, launch->batch_first, launch->batch_count, err);
+}
+
+bool sweeper_keep(Sweeper *sweeper, Snapshot *snapshot, Error *err) {
+    Share share = sweeper->share;
+    size_t slot = sweeper->plan.slot_bytes, real = scalar_size(sweeper->job->model.real);
+    TRY(KEEP(snapshot, "sweeps", sweeper->sweeps, err));
+    TRY(keep_shares(snapshot, "states", sweeper->states, share, 1, slot, err));
+    return !sweeper->plan.is_scored ||
+           (keep_shares(snapshot, "best_states", sweeper->best_states, share, 1, slot, err) &&
+            keep_shares(snapshot, "best_scores", sweeper->best_scores, share, 1, real, err) &&
+            keep_shares(snapshot, "records", sweeper->records, share, 1, sizeof(simrun_record),
+                        err));
 }

@@ -3,13 +3,14 @@
 
 #include "engine/chain/plan.h"
 #include "engine/chain/protocol.h"
-#include "engine/pace.h"
+#include "engine/checkpoints.h"
 #include "engine/progress.h"
 #include "engine/recorder.h"
 
 typedef struct {
     Job *job;
     ChainPlan plan;
+    Share share; // of plan.chains
     Kernel *start, *advance;
     simrun_sweep_launch launch;
     Pace pace;
@@ -30,5 +31,12 @@ MUST_USE bool sweeper_start(Sweeper *sweeper, Error *err);
 void sweeper_begin_batch(Sweeper *sweeper, size_t first, size_t count);
 
 // Sweeps until each chain has made `sweeps`, which the batch must have room for. `progress` counts
-// from the start or the end of warm-up, and may be NULL.
+// from the start or the end of warm-up.
 MUST_USE bool sweeper_advance(Sweeper *sweeper, size_t sweeps, Progress *progress, Error *err);
+
+size_t sweeper_draws(const Sweeper *sweeper);
+
+// Starts to write the batch. Those of its draws that are not yet made hold no meaning.
+MUST_USE bool sweeper_take_batch(Sweeper *sweeper, Error *err);
+
+MUST_USE bool sweeper_keep(Sweeper *sweeper, Snapshot *snapshot, Error *err);

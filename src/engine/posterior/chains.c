@@ -9,8 +9,26 @@ static size_t real_size(const Chains *chains) {
     return scalar_size(chains->job->model.real);
 }
 
+size_t chains_padded(const Chains *chains) {
+    return round_up(chains->share.count, chains->plan.group_chains);
+}
+
+// Shares are whole groups, so the ranks' buffers end to end are those of a single rank.
+static Share padded_share(const Chains *chains) {
+    return (Share){chains->share.first, chains_padded(chains), plan_padded_chains(&chains->plan),
+                   chains->share.unit};
+}
+
 static size_t row_bytes(const Chains *chains) {
+    return chains_padded(chains) * real_size(chains);
+}
+
+static size_t whole_row_bytes(const Chains *chains) {
     return plan_padded_chains(&chains->plan) * real_size(chains);
+}
+
+static size_t state_bytes(const Chains *chains) {
+    return 2 * chains->plan.space.dimension * real_size(chains);
 }
 
 Origin chains_origin(const Chains *chains) {
@@ -20,15 +38,15 @@ Origin chains_origin(const Chains *chains) {
 static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
     const Plan *plan = &chains->plan;
     Job *job = chains->job;
-    size_t padded = plan_padded_chains(plan), dimension = plan->space.dimension;
-    double row = (double)row_bytes(chains), states = 2 * (double)dimension * row;
+    size_t padded = chains_padded(chains), dimension = plan->space.dimension;
+    double row = (double)row_bytes(chains), whole_row = (double)whole_row_bytes(chains);
     double items = (double)max_size(extras.work_items, padded * plan->slices);
     size_t metric = dimension + metric_entries(dimension, plan->dense);
     const BufferRequest own[] = {
-        {&chains->states, states, "the chains' states"},
-        {&chains->old_states, states, "a copy of the chains' states"},
+        {&chains->states, 2 * (double)dimension * row, "the chains' states"},
+        {&chains->old_states, 2 * (double)dimension * whole_row, "a copy of the chains' states"},
         {&chains->status, SIMRUN_STATUS_ROWS * row, "the chains' status"},
-        {&chains->old_status, SIMRUN_STATUS_ROWS * row, "a copy of the chains' status"},
+        {&chains->old_status, SIMRUN_STATUS_ROWS * whole_row, "a copy of the chains' status"},
         {&chains->parents, (double)(padded * sizeof(uint32_t)), "resampling"},
         {&chains->metric, (double)(metric * real_size(chains)), "the metric"},
         {&chains->scratch, (double)plan->scratch_rows * row, "the chains' trajectories"},
@@ -68,7 +86,9 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
     Job *job = chains->job;
     const Plan *plan = &chains->plan;
     chains->launch = (simrun_launch){.seed = job->config.run.seed,
-                                     .chains = (unsigned)plan->chains,
+                                     .chains = (unsigned)chains->share.count,
+                                     .first_chain = (unsigned)chains->share.first,
+                                     .all_chains = (unsigned)plan->chains,
                                      .superchain_length = (unsigned)plan->superchain_length,
                                      .thin = (unsigned)job->config.mcmc.thin,
                                      .draws = (unsigned)job->config.mcmc.draws,
@@ -76,7 +96,7 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
     TRY(allocate(chains, extras, err));
     TRY(job_build(job, source, plan->shared, &chains->program, err));
     TRY(write_tiles(chains, err));
-    chains->row = arena_alloc(job->arena, row_bytes(chains), 1, err);
+    chains->row = arena_alloc(job->arena, whole_row_bytes(chains), 1, err);
     return chains->row && buffer_write(chains->given, 0, model_struct(&job->model, "Params")->bytes,
                                        plan->given, err);
 }
@@ -96,7 +116,7 @@ bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer
 }
 
 bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *err) {
-    size_t items = plan_padded_chains(&chains->plan) * chains->plan.slices;
+    size_t items = chains_padded(chains) * chains->plan.slices;
     return chains_launch_on(chains, kernel, items, extra, err);
 }
 
@@ -112,9 +132,17 @@ bool chains_advance(Chains *chains, size_t count, Error *err) {
                          : chains_launch(chains, chains->advance, NULL, err);
 }
 
+// Fills `all` with a row of the buffer from every rank, at `chain_bytes` for each chain.
+static bool gather_row(Chains *chains, Buffer *buffer, size_t row, size_t chain_bytes, char *all,
+                       Error *err) {
+    Share share = padded_share(chains);
+    size_t bytes = share.count * chain_bytes;
+    return buffer_read(buffer, row * bytes, bytes, all + share.first * chain_bytes, err) &&
+           cluster_gather_everywhere(share, chain_bytes, all, err);
+}
+
 bool chains_read_status(Chains *chains, int row, double *values, Error *err) {
-    size_t bytes = row_bytes(chains);
-    TRY(buffer_read(chains->status, (size_t)row * bytes, bytes, chains->row, err));
+    TRY(gather_row(chains, chains->status, (size_t)row, real_size(chains), chains->row, err));
     for (size_t i = 0; i < chains->plan.chains; i++)
         values[i] =
             scalar_load(chains->job->model.real, (char *)chains->row + i * real_size(chains));
@@ -122,11 +150,11 @@ bool chains_read_status(Chains *chains, int row, double *values, Error *err) {
 }
 
 bool chains_write_status(Chains *chains, int row, const double *values, Error *err) {
-    for (size_t i = 0; i < chains->plan.chains; i++)
+    for (size_t i = 0; i < chains->share.count; i++)
         scalar_store(chains->job->model.real, (char *)chains->row + i * real_size(chains),
-                     values[i]);
+                     values[chains->share.first + i]);
     return buffer_write(chains->status, (size_t)row * row_bytes(chains),
-                        chains->plan.chains * real_size(chains), chains->row, err);
+                        chains->share.count * real_size(chains), chains->row, err);
 }
 
 bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain, size_t count,
@@ -143,17 +171,33 @@ bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain,
     return read;
 }
 
+bool chains_copy_states(Chains *chains, Error *err) {
+    size_t bytes = plan_padded_chains(&chains->plan) * state_bytes(chains);
+    if (cluster_size() == 1)
+        return buffer_copy(chains->states, chains->old_states, bytes, err);
+    TRY(chains->gathered_states || NEW(chains->job->arena, chains->gathered_states, bytes, err));
+    return gather_row(chains, chains->states, 0, state_bytes(chains), chains->gathered_states,
+                      err) &&
+           buffer_write(chains->old_states, 0, bytes, chains->gathered_states, err);
+}
+
+bool chains_copy_status(Chains *chains, Error *err) {
+    size_t bytes = whole_row_bytes(chains);
+    if (cluster_size() == 1)
+        return buffer_copy(chains->status, chains->old_status, SIMRUN_STATUS_ROWS * bytes, err);
+    for (size_t row = 0; row < SIMRUN_STATUS_ROWS; row++)
+        TRY(gather_row(chains, chains->status, row, real_size(chains), chains->row, err) &&
+            buffer_write(chains->old_status, row * bytes, bytes, chains->row, err));
+    return true;
+}
+
 bool chains_inherit(Chains *chains, Error *err) {
-    size_t row = row_bytes(chains);
-    TRY(buffer_copy(chains->states, chains->old_states, 2 * chains->plan.space.dimension * row,
-                    err));
-    TRY(buffer_copy(chains->status, chains->old_status, SIMRUN_STATUS_ROWS * row, err));
     const Argument arguments[] = {
         VALUE_ARGUMENT(chains->launch),      BUFFER_ARGUMENT(chains->parents),
         BUFFER_ARGUMENT(chains->old_states), BUFFER_ARGUMENT(chains->old_status),
         BUFFER_ARGUMENT(chains->states),     BUFFER_ARGUMENT(chains->status),
     };
-    return kernel_launch(chains->inherit, (Grid){chains->plan.chains, COPY_GROUP}, arguments,
+    return kernel_launch(chains->inherit, (Grid){chains->share.count, COPY_GROUP}, arguments,
                          LENGTH(arguments), err);
 }
 
@@ -169,7 +213,33 @@ bool chains_replace(Chains *chains, const bool *sound, Error *err) {
             while (!sound[donor]);
         parents[chain] = (uint32_t)(sound[chain] ? chain : donor);
     }
-    bool written = buffer_write(chains->parents, 0, count * sizeof *parents, parents, err);
+    bool written = buffer_write(chains->parents, 0, chains->share.count * sizeof *parents,
+                                parents + chains->share.first, err);
     arena_free(&scratch);
-    return written && chains_inherit(chains, err);
+    return written && chains_copy_states(chains, err) && chains_copy_status(chains, err) &&
+           chains_inherit(chains, err);
+}
+
+// The states of a group's chains are interleaved, so the size of a group is part of their meaning.
+bool chains_keep(Chains *chains, Snapshot *snapshot, Error *err) {
+    simrun_launch *launch = &chains->launch;
+    Share share = padded_share(chains);
+    size_t group_chains = chains->plan.group_chains;
+    TRY(KEEP(snapshot, "group_chains", group_chains, err));
+    if (group_chains != chains->plan.group_chains)
+        return fail(err,
+                    "the checkpoint's chains lie in groups of %zu, and this run's in groups of "
+                    "%zu; resume with the simrun that wrote it",
+                    group_chains, chains->plan.group_chains);
+    return KEEP(snapshot, "transitions", chains->transitions, err) &&
+           KEEP(snapshot, "warmup_transitions", chains->warmup_transitions, err) &&
+           KEEP(snapshot, "phase", launch->phase, err) &&
+           KEEP(snapshot, "step_size", launch->step_size, err) &&
+           KEEP(snapshot, "trajectory_length", launch->trajectory_length, err) &&
+           KEEP(snapshot, "beta", launch->beta, err) &&
+           keep_shares(snapshot, "states", chains->states, share, 1, state_bytes(chains), err) &&
+           keep_shares(snapshot, "status", chains->status, share, SIMRUN_STATUS_ROWS,
+                       real_size(chains), err) &&
+           keep_shares(snapshot, "tallies", chains->tallies, share, 1,
+                       SIMRUN_TALLIES * sizeof(uint64_t), err);
 }

@@ -3,18 +3,23 @@
 
 #include "engine/posterior/plan.h"
 #include "engine/posterior/protocol.h"
+#include "engine/snapshot.h"
 
 struct Chains {
     Job *job;
     Plan plan;
+    Share share; // of plan.chains
     Program *program;
     Kernel *start, *advance, *inherit;
     simrun_launch launch;
-    size_t transitions; // made so far by each chain
+    size_t transitions;        // made so far by each chain
+    size_t warmup_transitions; // of those, once warm-up is over
 
-    Buffer *states, *status, *old_states, *old_status, *parents;
+    Buffer *states, *status, *parents;
+    Buffer *old_states, *old_status; // copies, of the chains of all ranks
     Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles;
-    void *row; // room on the host for a row of status
+    void *row;             // room on the host for a row of old_status
+    char *gathered_states; // and for old_states, once ranks need to exchange them
 };
 
 // What a run needs on the device besides the chains themselves.
@@ -25,7 +30,10 @@ typedef struct {
     size_t other_count;
 } ChainsExtras;
 
-// Builds `source`, which ends with the kernels wanted, and allocates for chains->plan.
+// This rank's chains, in whole groups.
+size_t chains_padded(const Chains *chains);
+
+// Builds `source`, which ends with the kernels wanted, and allocates for chains->share.
 MUST_USE bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err);
 
 // Where to point when the chains do not fit.
@@ -39,7 +47,7 @@ MUST_USE bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, con
 // Queues the next `count` transitions.
 MUST_USE bool chains_advance(Chains *chains, size_t count, Error *err);
 
-// A row of status, one value for each chain.
+// A row of status, one value for each chain of all ranks.
 MUST_USE bool chains_read_status(Chains *chains, int row, double *values, Error *err);
 MUST_USE bool chains_write_status(Chains *chains, int row, const double *values, Error *err);
 
@@ -47,8 +55,14 @@ MUST_USE bool chains_write_status(Chains *chains, int row, const double *values,
 MUST_USE bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain,
                                size_t count, double *values, Error *err);
 
-// Each chain becomes a copy of the one that chains->parents names.
+// Fill old_states and old_status.
+MUST_USE bool chains_copy_states(Chains *chains, Error *err);
+MUST_USE bool chains_copy_status(Chains *chains, Error *err);
+
+// Each chain becomes the one among those copies that chains->parents names.
 MUST_USE bool chains_inherit(Chains *chains, Error *err);
 
 // Each chain that is not `sound` becomes a copy of one that is; at least one must be.
 MUST_USE bool chains_replace(Chains *chains, const bool *sound, Error *err);
+
+MUST_USE bool chains_keep(Chains *chains, Snapshot *snapshot, Error *err);

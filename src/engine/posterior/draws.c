@@ -1,7 +1,7 @@
 #include "engine/posterior/draws.h"
 
 #include "base/numbers.h"
-#include "engine/pace.h"
+#include "engine/checkpoints.h"
 #include "engine/progress.h"
 #include "model/glue/fields.h"
 
@@ -82,9 +82,9 @@ bool draws_plan(Draws *draws, Source *source, Error *err) {
 
     size_t staged = (SIMRUN_DRAW_POSITION + plan->space.dimension) * scalar_size(job->model.real);
     LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, job->config.mcmc.draws}, 0};
-    recorder_plan(recorder, axes, staged);
+    recorder_plan(recorder, axes, draws->chains->share, staged);
     draws->staged_bytes =
-        (double)staged * (double)(plan_padded_chains(plan) * recorder->axes.batch_length);
+        (double)staged * (double)(chains_padded(draws->chains) * recorder->axes.batch_length);
 
     const DeviceInfo *device = job->device_info;
     size_t predicted_bytes = predicted ? predicted->bytes : 0;
@@ -103,18 +103,41 @@ bool draws_open(Draws *draws, Error *err) {
     return recorder_open(draws->chains->job, &draws->recorder, err);
 }
 
-static bool fill_batch(Chains *chains, size_t done, size_t transitions, Pace *pace,
-                       Progress *progress, Error *err) {
-    chains->launch.batch_start = (unsigned)chains->transitions;
-    for (size_t made = 0; made < transitions;) {
-        size_t length = pace_begin(pace, transitions - made);
+static size_t transitions_made(const Chains *chains) {
+    return chains->transitions - chains->warmup_transitions;
+}
+
+static size_t draws_made(const Chains *chains) {
+    return chains->launch.phase == SIMRUN_SAMPLING ? transitions_made(chains) / chains->launch.thin
+                                                   : 0;
+}
+
+static bool advance_to(Chains *chains, size_t transitions, Pace *pace, Progress *progress,
+                       Error *err) {
+    while (transitions_made(chains) < transitions) {
+        size_t length = pace_begin(pace, transitions - transitions_made(chains));
         TRY(chains_advance(chains, length, err));
         TRY(device_finish(chains->job->device, err));
         pace_end(pace, length);
-        made += length;
-        progress_show(progress, (double)(done + made) * (double)chains->plan.chains);
+        progress_show(progress, (double)transitions_made(chains) * (double)chains->plan.chains);
+        TRY(job_pause(chains->job, pace, err));
     }
     return true;
+}
+
+static bool take_batch(Draws *draws, Error *err) {
+    Chains *chains = draws->chains;
+    size_t count = draws_made(chains) - draws->first;
+    chains->launch.first = (unsigned)draws->first;
+    chains->launch.count = (unsigned)count;
+    return count == 0 ||
+           (chains_launch_on(chains, draws->emit, draws->emitters, draws->recorder.batch, err) &&
+            recorder_take_batch(&draws->recorder, draws->first, count, err));
+}
+
+bool draws_flush(Draws *draws, size_t *written, Error *err) {
+    *written = draws_made(draws->chains);
+    return take_batch(draws, err) && recorder_wait(&draws->recorder, err);
 }
 
 static bool run_batches(Draws *draws, Progress *progress, Error *err) {
@@ -122,24 +145,24 @@ static bool run_batches(Draws *draws, Progress *progress, Error *err) {
     const Config *config = &chains->job->config;
     size_t thin = config->mcmc.thin;
     Pace pace = pace_new(config->run.launch_length);
-    for (size_t first = 0, count; first < config->mcmc.draws; first += count) {
-        count = min_size(draws->recorder.axes.batch_length, config->mcmc.draws - first);
-        TRY(fill_batch(chains, first * thin, count * thin, &pace, progress, err));
-        chains->launch.first = (unsigned)first;
-        chains->launch.count = (unsigned)count;
-        TRY(chains_launch_on(chains, draws->emit, draws->emitters, draws->recorder.batch, err));
-        TRY(recorder_take_batch(&draws->recorder, first, count, err));
+    while ((draws->first = draws_made(chains)) < config->mcmc.draws) {
+        size_t end = draws->first + recorder_batch_from(&draws->recorder, draws->first);
+        chains->launch.batch_start = (unsigned)(chains->warmup_transitions + draws->first * thin);
+        TRY(advance_to(chains, end * thin, &pace, progress, err) && take_batch(draws, err));
     }
     return true;
 }
 
 bool draws_sample(Draws *draws, Error *err) {
     Job *job = draws->chains->job;
-    double transitions = (double)(job->config.mcmc.draws * job->config.mcmc.thin);
+    double chains = (double)draws->chains->plan.chains;
     Progress progress =
-        progress_start("Sampling", "transitions", transitions * (double)draws->chains->plan.chains);
+        progress_start("Sampling", "transitions",
+                       (double)(job->config.mcmc.draws * job->config.mcmc.thin) * chains);
+    progress_continue(&progress, (double)transitions_made(draws->chains) * chains,
+                      &job->seconds.sampling);
     bool sampled = run_batches(draws, &progress, err);
     TRY(recorder_wait(&draws->recorder, err) && sampled);
-    job->seconds.sampling = progress_finish(&progress);
+    progress_finish(&progress);
     return true;
 }

@@ -8,6 +8,7 @@ typedef struct {
     Chains *chains;
     Recorder recorder;
     Kernel *emit;
+    size_t first;        // the first draw of the batch being filled
     size_t emitters;     // work-items that turn positions into outputs
     double staged_bytes; // for chains->draws
     double batch_bytes;  // for recorder.batch
@@ -21,3 +22,6 @@ MUST_USE bool draws_open(Draws *draws, Error *err);
 
 // Runs the tuned chains and writes all their draws.
 MUST_USE bool draws_sample(Draws *draws, Error *err);
+
+// Writes the draws made so far, even from a batch that is not full, and waits.
+MUST_USE bool draws_flush(Draws *draws, size_t *written, Error *err);

@@ -4,9 +4,14 @@
 // Each half must have finished moving before it guides the other.
 static bool advance_by_halves(Chains *chains, Error *err) {
     simrun_launch *launch = &chains->launch;
-    for (; launch->count > 0; launch->count--, launch->first++)
-        for (launch->moving_half = 0; launch->moving_half < 2; launch->moving_half++)
-            TRY(chains_launch(chains, chains->advance, NULL, err));
+    bool is_alone = cluster_size() == 1;
+    for (; launch->count > 0; launch->count--, launch->first++) {
+        for (launch->moving_half = 0; launch->moving_half < 2; launch->moving_half++) {
+            TRY(is_alone || chains_copy_states(chains, err));
+            TRY(chains_launch(chains, chains->advance,
+                              is_alone ? chains->states : chains->old_states, err));
+        }
+    }
     return true;
 }
 

@@ -9,7 +9,8 @@ static size_t params_bytes(const Job *job) {
 }
 
 bool inspector_open(Job *job, const Plan *plan, size_t points, Inspector *inspector, Error *err) {
-    *inspector = (Inspector){.chains = {.job = job, .plan = *plan}};
+    *inspector =
+        (Inspector){.chains = {.job = job, .plan = *plan, .share = {0, points, points, 1}}};
     Plan *own = &inspector->chains.plan;
     own->chains = points;
     own->scratch_rows = SIMRUN_FOUND_GRADIENT + plan->space.dimension;

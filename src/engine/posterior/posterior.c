@@ -2,8 +2,15 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
+#include "engine/checkpoints.h"
 #include "engine/posterior/draws.h"
 #include "engine/posterior/tuner.h"
+
+typedef struct {
+    Chains chains;
+    Tuner tuner;
+    Draws draws;
+} Posterior;
 
 static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Error *err) {
     const Plan *plan = &chains->plan;
@@ -38,27 +45,43 @@ static void announce(const Chains *chains) {
 }
 
 static bool sum_tallies(Chains *chains, uint64_t *totals, Error *err) {
-    size_t count = chains->plan.chains * SIMRUN_TALLIES;
+    size_t count = chains->share.count * SIMRUN_TALLIES;
     uint64_t *tallies;
     TRY(NEW(chains->job->arena, tallies, count, err));
     TRY(buffer_read(chains->tallies, 0, count * sizeof *tallies, tallies, err));
     for (size_t i = 0; i < count; i++)
         totals[i % SIMRUN_TALLIES] += tallies[i];
-    return true;
+    return cluster_sum(totals, SIMRUN_TALLIES, err);
 }
 
-static bool describe_run(Chains *chains, const Tuner *tuner, Error *err) {
+static bool write_evidence(Result *result, double log_evidence, Error *err) {
+    Field field = {.name = "log_marginal_likelihood", .type = SCALAR_DOUBLE, .count = 1};
+    Variable *variable;
+    TRY(result_add(result, "sample_stats", NULL, &field, &variable, err));
+    TRY(result_set_number(result, field.name, log_evidence, err));
+    return result_write(variable, 0, 1, &log_evidence, err);
+}
+
+static bool is_sampling(const Chains *chains) {
+    return chains->launch.phase == SIMRUN_SAMPLING;
+}
+
+static bool describe_run(void *run, Error *err) {
+    Posterior *posterior = run;
+    Chains *chains = &posterior->chains;
     const Plan *plan = &chains->plan;
     const Config *config = &chains->job->config;
     Result *result = chains->job->result;
     uint64_t totals[SIMRUN_TALLIES] = {0};
+    if (!is_sampling(chains))
+        return true;
     TRY(sum_tallies(chains, totals, err));
     const NamedCount counts[] = {
         {"warmup", config->mcmc.warmup},
         {"thin", config->mcmc.thin},
         {"chains_per_superchain", plan->superchain_length},
-        {"restarted_chains", tuner->restarted_chains},
-        {"sampling_transitions", plan->chains * config->mcmc.draws * config->mcmc.thin},
+        {"restarted_chains", posterior->tuner.restarted_chains},
+        {"sampling_transitions", plan->chains * (chains->transitions - chains->warmup_transitions)},
         {"sampling_gradients", plan->move->uses_gradient ? totals[SIMRUN_EVALUATIONS] : 0},
         {"sampling_divergences", totals[SIMRUN_DIVERGENCES]},
         {"sampling_non_finite", totals[SIMRUN_NON_FINITE]},
@@ -66,18 +89,40 @@ static bool describe_run(Chains *chains, const Tuner *tuner, Error *err) {
     };
     TRY(result_set_counts(result, counts, LENGTH(counts), err));
     TRY(result_set_text(result, "sampler", plan->sampler->name, err));
+    TRY(!plan->sampler->tempers || write_evidence(result, posterior->tuner.log_evidence, err));
     return result_set_text(result, "metric", plan->dense ? "dense" : "diagonal", err);
 }
 
+static bool flush(void *run, size_t *committed, Error *err) {
+    return draws_flush(&((Posterior *)run)->draws, committed, err);
+}
+
+static bool keep(void *run, Snapshot *snapshot, Error *err) {
+    Posterior *posterior = run;
+    return chains_keep(&posterior->chains, snapshot, err) &&
+           tuner_keep(&posterior->tuner, snapshot, err);
+}
+
+static bool warm_up_chains(Tuner *tuner, Error *err) {
+    Chains *chains = tuner->chains;
+    TRY(chains->plan.sampler->warm_up(tuner, err));
+    chains->warmup_transitions = chains->transitions;
+    return true;
+}
+
 bool posterior_run(Job *job, Error *err) {
-    Chains chains = {.job = job};
-    Tuner tuner = {.chains = &chains};
-    Draws draws = {.chains = &chains};
+    Posterior run = {.chains = {.job = job}};
+    Chains *chains = run.tuner.chains = run.draws.chains = &run.chains;
+    const Plan *plan = &chains->plan;
     Source source;
-    TRY(plan_run(job, &chains.plan, &source, err));
-    TRY(build(&chains, &source, &tuner, &draws, err));
-    announce(&chains);
-    TRY(chains.plan.sampler->warm_up(&tuner, err));
-    TRY(draws_sample(&draws, err));
-    return describe_run(&chains, &tuner, err);
+    TRY(plan_run(job, &chains->plan, &source, err));
+    size_t unit = max_size(block_sums_length(plan->chains), plan->group_chains);
+    TRY(job_share_chains(job, plan->chains, unit, &chains->share, err));
+    TRY(build(chains, &source, &run.tuner, &run.draws, err));
+    const char *groups = "posterior sample_stats log_likelihood posterior_predictive";
+    TRY(job_begin(job, (Keeper){&run, flush, groups, keep, describe_run}, err));
+    announce(chains);
+    TRY(is_sampling(chains) || warm_up_chains(&run.tuner, err));
+    TRY(draws_sample(&run.draws, err));
+    return job_conclude(job, false, err) && describe_run(&run, err);
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
+#include "engine/checkpoints.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/warm_up.h"
 
@@ -14,7 +15,7 @@ static const double KEPT_SHARE = 0.8;
 // A prior whose chains run off past these, in free coordinates, has no finite integral.
 static const double WIDEST_PRIOR = 1e12, FARTHEST_LOGARITHM = 30;
 
-enum { MOVES_BEFORE_METRIC = 4, MOVES_AFTER_METRIC = 6, FINAL_MOVES = 40, MOST_STAGES = 10000 };
+enum { MOVES_IN_STAGE = 10, MOVES_BEFORE_METRIC = 4, FINAL_MOVES = 40, MOST_STAGES = 10000 };
 
 static const double SECONDS_BETWEEN_NOTES = 10;
 
@@ -24,7 +25,6 @@ typedef struct {
     Buffer *running_weights;
     double *likelihoods, *low_parts;
     uint32_t best;
-    double log_evidence;
 } Tempering;
 
 typedef struct {
@@ -96,7 +96,10 @@ static bool resample(Tempering *tempering, float rise, Error *err) {
     simrun_launch launch = chains->launch;
     launch.beta = rise;
     launch.first = (unsigned)chains->transitions;
-    const Argument weighing[] = {VALUE_ARGUMENT(launch), BUFFER_ARGUMENT(chains->status),
+    simrun_launch whole = launch;
+    whole.chains = launch.all_chains;
+    TRY(chains_copy_states(chains, err) && chains_copy_status(chains, err));
+    const Argument weighing[] = {VALUE_ARGUMENT(whole), BUFFER_ARGUMENT(chains->old_status),
                                  VALUE_ARGUMENT(tempering->best),
                                  BUFFER_ARGUMENT(tempering->running_weights)};
     TRY(kernel_launch(tempering->weigh, (Grid){SIMRUN_WEIGHERS, SIMRUN_WEIGHERS}, weighing,
@@ -104,36 +107,26 @@ static bool resample(Tempering *tempering, float rise, Error *err) {
     const Argument choosing[] = {VALUE_ARGUMENT(launch),
                                  BUFFER_ARGUMENT(tempering->running_weights),
                                  BUFFER_ARGUMENT(chains->parents)};
-    TRY(kernel_launch(tempering->choose_parents, (Grid){chains->plan.chains, SIMRUN_WEIGHERS},
+    TRY(kernel_launch(tempering->choose_parents, (Grid){chains->share.count, SIMRUN_WEIGHERS},
                       choosing, LENGTH(choosing), err));
     return chains_inherit(chains, err);
 }
 
-static bool move_particles(Tuner *tuner, size_t moves, bool settles, Error *err) {
-    for (size_t i = 0; i < moves; i++) {
-        TRY(tuner_transition(tuner, err));
-        if (settles)
-            tuner_settle(tuner);
-    }
-    return true;
-}
-
-static bool run_stage(Tempering *tempering, Error *err) {
+static bool begin_stage(Tempering *tempering, Error *err) {
     Tuner *tuner = tempering->tuner;
     Chains *chains = tuner->chains;
+    if (tuner->stages++ == MOST_STAGES)
+        return fail(err, "smc reached only beta = %g in %d stages; narrow the prior",
+                    chains->launch.beta, MOST_STAGES);
     TRY(read_likelihoods(tempering, err));
     float beta = next_beta(tempering, chains->launch.beta);
     double rise = (double)beta - chains->launch.beta;
-    tempering->log_evidence +=
+    tuner->log_evidence +=
         rise * tempering->likelihoods[tempering->best] + log(weigh(tempering, rise).mean);
     TRY(resample(tempering, (float)rise, err));
     chains->launch.beta = beta;
     TRY(refresh_chains(chains, err));
-
-    TRY(block_sums_take(&tuner->moments, err)); // those of the last stage no longer apply
-    TRY(move_particles(tuner, MOVES_BEFORE_METRIC, false, err));
-    TRY(tuner_update_metric(tuner, err));
-    return move_particles(tuner, MOVES_AFTER_METRIC, false, err);
+    return block_sums_take(&tuner->moments, err); // those of the last stage no longer apply
 }
 
 static bool open_tempering(Tempering *tempering, Error *err) {
@@ -150,14 +143,6 @@ static bool open_tempering(Tempering *tempering, Error *err) {
                           err);
 }
 
-static bool write_evidence(Job *job, double log_evidence, Error *err) {
-    Field field = {.name = "log_marginal_likelihood", .type = SCALAR_DOUBLE, .count = 1};
-    Variable *variable;
-    TRY(result_add(job->result, "sample_stats", NULL, &field, &variable, err));
-    TRY(result_set_number(job->result, field.name, log_evidence, err));
-    return result_write(variable, 0, 1, &log_evidence, err);
-}
-
 // Beta rises at no steady rate, so there is no telling the time that is left.
 static void show_stage(size_t stage, float beta, double *last_shown) {
     if (clock_seconds() - *last_shown < SECONDS_BETWEEN_NOTES)
@@ -166,31 +151,50 @@ static void show_stage(size_t stage, float beta, double *last_shown) {
     log_note("Tempering: stage %zu has reached beta = %.3g of 1", stage, beta);
 }
 
+static bool sample_prior(Tuner *tuner, Error *err) {
+    tuner->chains->launch.beta = 0;
+    // A prior that runs off also tends to collapse the steps, and is the better explanation.
+    bool warmed = warm_up(tuner, err);
+    return (warmed || err->status == STATUS_FAILED) && check_prior_is_proper(tuner, err) && warmed;
+}
+
+static size_t moves_made(const Chains *chains) {
+    return chains->transitions - chains->job->config.mcmc.warmup;
+}
+
+// What comes next follows from the count of moves, so a resumed run finds its place.
+static bool move_particles(Tempering *tempering, Error *err) {
+    Tuner *tuner = tempering->tuner;
+    Chains *chains = tuner->chains;
+    size_t made = moves_made(chains);
+    TRY(made < tuner->stages * MOVES_IN_STAGE || chains->launch.beta == 1 ||
+        begin_stage(tempering, err));
+    bool is_final = made >= tuner->stages * MOVES_IN_STAGE;
+    TRY(is_final || made % MOVES_IN_STAGE != MOVES_BEFORE_METRIC ||
+        tuner_update_metric(tuner, err));
+    TRY(tuner_transition(tuner, err));
+    if (is_final)
+        tuner_settle(tuner);
+    return true;
+}
+
 static bool temper(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     Tempering tempering = {.tuner = tuner};
     TRY(open_tempering(&tempering, err));
-    chains->launch.beta = 0;
-    // A prior that runs off also tends to collapse the steps, and is the better explanation.
-    bool warmed = warm_up(tuner, err);
-    TRY(check_prior_is_proper(tuner, err) && warmed);
+    TRY(tuner->stages > 0 || sample_prior(tuner, err));
 
-    double start = clock_seconds(), shown = start;
+    double start = clock_seconds(), shown = start, before = chains->job->seconds.warmup;
     chains->launch.phase = SIMRUN_ADAPTING;
-    size_t stages = 0;
-    for (; chains->launch.beta < 1; stages++) {
-        if (stages == MOST_STAGES)
-            return fail(err, "smc reached only beta = %g in %d stages; narrow the prior",
-                        chains->launch.beta, MOST_STAGES);
-        TRY(run_stage(&tempering, err));
-        show_stage(stages + 1, chains->launch.beta, &shown);
+    while (moves_made(chains) < tuner->stages * MOVES_IN_STAGE + FINAL_MOVES) {
+        TRY(move_particles(&tempering, err));
+        show_stage(tuner->stages, chains->launch.beta, &shown);
+        chains->job->seconds.warmup = before + clock_seconds() - start;
+        TRY(job_pause(chains->job, NULL, err));
     }
-    TRY(move_particles(tuner, FINAL_MOVES, true, err));
-    TRY(tuner_freeze(tuner, err));
-    double seconds = clock_seconds() - start;
-    chains->job->seconds.warmup += seconds;
-    log_note("Tempering took %s (%zu stages)", duration_text(seconds).chars, stages);
-    return write_evidence(chains->job, tempering.log_evidence, err);
+    log_note("Tempering took %s (%zu stages)", duration_text(clock_seconds() - start).chars,
+             tuner->stages);
+    return tuner_freeze(tuner, err);
 }
 
 const Sampler smc_sampler = {.name = "smc",

@@ -20,7 +20,7 @@ static const float APPROACH_STEPS = 4;
 
 double tuner_terms_bytes(const Chains *chains) {
     return (SIMRUN_TERM_VECTORS + 2 * (double)chains->plan.space.dimension) *
-           (double)(chains->plan.chains * scalar_size(chains->job->model.real));
+           (double)(chains->share.count * scalar_size(chains->job->model.real));
 }
 
 static bool list_sums(Arena *arena, size_t first, size_t count, ProductList *list, Error *err) {
@@ -75,8 +75,10 @@ bool tuner_open(Tuner *tuner, Error *err) {
     if (plan->move->uses_gradient)
         TRY(list_moments(job->arena, plan, SIMRUN_TERM_VECTORS + dimension, &moments, err));
     Origin blame = chains_origin(chains);
-    TRY(block_sums_open(job, chains->program, plan->chains, &scalars, blame, &tuner->scalars, err));
-    TRY(block_sums_open(job, chains->program, plan->chains, &moments, blame, &tuner->moments, err));
+    TRY(block_sums_open(job, chains->program, chains->share, &scalars, blame, &tuner->scalars,
+                        err));
+    TRY(block_sums_open(job, chains->program, chains->share, &moments, blame, &tuner->moments,
+                        err));
     TRY(program_kernel(chains->program, "simrun_observe", &tuner->observe, err));
 
     double asked = job->config.mcmc.target_accept;
@@ -190,4 +192,24 @@ bool tuner_freeze(Tuner *tuner, Error *err) {
     launch->step_size = (float)exp(tuner->log_step);
     launch->trajectory_length = (float)(LENGTH_STRETCH * exp(tuner->log_length));
     return check_resolution(tuner, err);
+}
+
+bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
+    Metric *metric = &tuner->metric;
+    size_t entries = metric_entries(metric->dimension, metric->dense);
+    return KEEP(snapshot, "target_rejection", tuner->target_rejection, err) &&
+           KEEP(snapshot, "log_step", tuner->log_step, err) &&
+           KEEP(snapshot, "log_length", tuner->log_length, err) &&
+           KEEP(snapshot, "slope_power", tuner->slope_power, err) &&
+           KEEP(snapshot, "updates", tuner->updates, err) &&
+           KEEP(snapshot, "settling", tuner->settling, err) &&
+           KEEP(snapshot, "heeds_divergences", tuner->heeds_divergences, err) &&
+           KEEP(snapshot, "restarted_chains", tuner->restarted_chains, err) &&
+           KEEP(snapshot, "stages", tuner->stages, err) &&
+           KEEP(snapshot, "log_evidence", tuner->log_evidence, err) &&
+           block_sums_keep(&tuner->moments, "moments", snapshot, err) &&
+           keep_bytes(snapshot, "centre", metric->centre, metric->dimension * sizeof(double),
+                      err) &&
+           keep_bytes(snapshot, "factor", metric->factor, entries * sizeof(double), err) &&
+           (!snapshot->is_loading || send_metric(tuner, err));
 }

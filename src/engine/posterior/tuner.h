@@ -22,6 +22,8 @@ struct Tuner {
     } settling; // sums over the transitions whose mean is kept
 
     size_t restarted_chains;
+    size_t stages;       // of tempering, begun so far
+    double log_evidence; // their sum
 };
 
 double tuner_terms_bytes(const Chains *chains);
@@ -39,3 +41,5 @@ MUST_USE bool tuner_reset_own_steps(Tuner *tuner, Error *err);
 // Counts the present values towards the final ones, which tuner_freeze hands to the chains.
 void tuner_settle(Tuner *tuner);
 MUST_USE bool tuner_freeze(Tuner *tuner, Error *err);
+
+MUST_USE bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err);

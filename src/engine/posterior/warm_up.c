@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "engine/checkpoints.h"
 #include "engine/posterior/review.h"
 #include "engine/posterior/start.h"
 #include "engine/progress.h"
@@ -25,11 +26,20 @@ typedef struct {
     size_t done, total;
 } Schedule;
 
+// A resumed run goes through the schedule from its start, and does nothing until it has caught up.
+// Its checkpoint came straight after a transition.
+static bool is_catching_up(const Schedule *schedule) {
+    return schedule->done < schedule->tuner->chains->transitions;
+}
+
 static bool advance_to(Schedule *schedule, size_t end, Error *err) {
+    Chains *chains = schedule->tuner->chains;
     for (; schedule->done < end; schedule->done++) {
+        if (is_catching_up(schedule))
+            continue;
         TRY(tuner_transition(schedule->tuner, err));
-        size_t chains = schedule->tuner->chains->plan.chains;
-        progress_show(&schedule->progress, (double)((schedule->done + 1) * chains));
+        progress_show(&schedule->progress, (double)((schedule->done + 1) * chains->plan.chains));
+        TRY(job_pause(chains->job, NULL, err));
     }
     return true;
 }
@@ -37,8 +47,8 @@ static bool advance_to(Schedule *schedule, size_t end, Error *err) {
 static bool run_window(Schedule *schedule, size_t end, ReviewAction action, Error *err) {
     size_t length = end - schedule->done;
     TRY(advance_to(schedule, end, err));
-    TRY(review_chains(schedule->tuner, length, action, err));
-    return tuner_update_metric(schedule->tuner, err);
+    return is_catching_up(schedule) || (review_chains(schedule->tuner, length, action, err) &&
+                                        tuner_update_metric(schedule->tuner, err));
 }
 
 static size_t share_of(const Schedule *schedule, double share) {
@@ -52,13 +62,15 @@ static bool approach(Schedule *schedule, Error *err) {
     size_t window = clamp_size(divide_up(4 * plan->space.dimension, plan->chains), SHORTEST_WINDOW,
                                LONGEST_APPROACH_WINDOW);
     tuner->chains->launch.phase = SIMRUN_APPROACHING;
-    TRY(tuner_reset_own_steps(tuner, err));
+    TRY(is_catching_up(schedule) || tuner_reset_own_steps(tuner, err));
     while (schedule->done + window + SHORTEST_WINDOW <= end) {
         TRY(run_window(schedule, schedule->done + window, REVIEW_SIDELINE, err));
-        TRY(tuner_reset_own_steps(tuner, err));
+        TRY(is_catching_up(schedule) || tuner_reset_own_steps(tuner, err));
     }
     size_t rest = end - schedule->done;
     TRY(advance_to(schedule, end, err));
+    if (is_catching_up(schedule))
+        return true;
     TRY(rest == 0 || review_chains(tuner, rest, REVIEW_SIDELINE, err));
     if (plan->move->is_ensemble)
         return true;
@@ -74,6 +86,7 @@ static bool approach(Schedule *schedule, Error *err) {
 static bool adapt(Schedule *schedule, Error *err) {
     Tuner *tuner = schedule->tuner;
     tuner->chains->launch.phase = SIMRUN_ADAPTING;
+    tuner->heeds_divergences = false;
     for (size_t i = 0; i < LENGTH(windows); i++) {
         size_t end = share_of(schedule, windows[i].end);
         if (end >= schedule->done + SHORTEST_WINDOW)
@@ -83,7 +96,8 @@ static bool adapt(Schedule *schedule, Error *err) {
     TRY(advance_to(schedule, schedule->done + (schedule->total - schedule->done) / 4, err));
     while (schedule->done < schedule->total) {
         TRY(advance_to(schedule, schedule->done + 1, err));
-        tuner_settle(tuner);
+        if (!is_catching_up(schedule))
+            tuner_settle(tuner);
     }
     return tuner_freeze(tuner, err);
 }
@@ -95,9 +109,11 @@ bool warm_up(Tuner *tuner, Error *err) {
         .tuner = tuner,
         .progress = progress_start("Warm-up", "transitions", (double)(total * chains->plan.chains)),
         .total = total};
-    TRY(start_chains(chains, err));
+    progress_continue(&schedule.progress, (double)(chains->transitions * chains->plan.chains),
+                      &chains->job->seconds.warmup);
+    TRY(is_catching_up(&schedule) || start_chains(chains, err));
     TRY(approach(&schedule, err));
     TRY(adapt(&schedule, err));
-    chains->job->seconds.warmup += progress_finish(&schedule.progress);
+    progress_finish(&schedule.progress);
     return true;
 }

@@ -1,9 +1,9 @@
-// The outcomes of consecutive trials, on the device. A trial's number alone sets its stream, so a
-// batch can be made again at any time.
+// The outcomes of consecutive trials, shared among the ranks' devices. A trial's number alone sets
+// its stream, so a batch can be made again at any time.
 #pragma once
 
 #include "base/numbers.h"
-#include "engine/pace.h"
+#include "engine/checkpoints.h"
 #include "engine/recorder.h"
 #include "engine/trial/plan.h"
 
@@ -14,16 +14,27 @@ typedef struct {
     Kernel *kernel;
     Buffer *values, *failure;
     Pace pace;
-    size_t first, count; // the trials that `values` holds
+    size_t first, count; // the trials, over all ranks
+    Share share;         // of those, the ones for `values`
+    size_t done;         // of this rank's
+    bool is_filling;
 } Batch;
 
 // Builds the program for batch->job and batch->plan. `sample_offsets` is for glue_write_emit.
 MUST_USE bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err);
 
-// Runs the trials, unless the batch holds them already. The first `saved` also go to the batch of
-// `samples`, which may be NULL if there are none. Fails if the model calls fail_run.
+// The most trials in a batch.
+static inline size_t batch_room(const Batch *batch) {
+    return batch->plan.room * cluster_size();
+}
+
+// Runs those of the trials that the batch does not hold already. They also go to the batch of
+// `samples`, unless that is NULL. Fails if the model calls fail_run.
 MUST_USE bool batch_fill(Batch *batch, size_t first, size_t count, const Recorder *samples,
-                         size_t saved, Error *err);
+                         Error *err);
+
+// Keeps a batch that is partly filled. On other ranks than before, it starts again.
+MUST_USE bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err);
 
 // Queues a kernel whose arguments are the values, their room and their count, then `more`.
 MUST_USE bool batch_launch(const Batch *batch, Kernel *kernel, Grid grid, const Argument *more,
@@ -41,7 +52,7 @@ typedef struct {
 MUST_USE bool block_results_open(const Batch *batch, const char *kernel, BlockResults *results,
                                  Error *err);
 
-// Runs the kernel as batch_launch does, and fetches the buffer, which is among `more`.
+// Runs the kernel as batch_launch does, and fetches every rank's buffer, which is among `more`.
 MUST_USE bool block_results_make(const Batch *batch, BlockResults *results, const Argument *more,
                                  size_t more_count, Error *err);
 

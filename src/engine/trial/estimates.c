@@ -58,7 +58,8 @@ bool estimates_add(Estimates *estimates, Error *err) {
     size_t numbers = batch->plan.numbers;
     TRY(block_results_make(batch, &estimates->blocks, &BUFFER_ARGUMENT(estimates->blocks.buffer), 1,
                            err));
-    TRY(batch->first > 0 || running_add_first_block(&estimates->running, err));
+    TRY(batch->first > 0 || !cluster_is_root() ||
+        running_add_first_block(&estimates->running, err));
     for (size_t block = 0; block < batch_blocks(batch); block++) {
         for (size_t number = 0; number < numbers; number++) {
             Tally part = read_block(estimates, block * numbers + number);
@@ -93,4 +94,14 @@ bool estimates_write(const Estimates *estimates, Error *err) {
     TRY(running_write(&estimates->running, estimates->trials, err));
     TRY(result_set_count(job->result, "trials", estimates->trials, err));
     return result_set_count(job->result, "antithetic", job->config.trial.antithetic, err);
+}
+
+bool estimates_keep(Estimates *estimates, Snapshot *snapshot, Error *err) {
+    size_t bytes = estimates->batch->plan.numbers * sizeof(Tally);
+    const Running *running = &estimates->running;
+    return KEEP(snapshot, "trials", estimates->trials, err) &&
+           keep_bytes(snapshot, "tallies", estimates->tallies, bytes, err) &&
+           keep_bytes(snapshot, "pilot", estimates->pilot, bytes, err) &&
+           keep_bytes(snapshot, "running", running->estimates,
+                      running->count * sizeof *running->estimates, err);
 }

@@ -22,3 +22,5 @@ MUST_USE bool estimates_add(Estimates *estimates, Error *err);
 double estimates_standard_error(const Estimates *estimates, size_t number);
 
 MUST_USE bool estimates_write(const Estimates *estimates, Error *err);
+
+MUST_USE bool estimates_keep(Estimates *estimates, Snapshot *snapshot, Error *err);

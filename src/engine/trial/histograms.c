@@ -197,3 +197,14 @@ bool histograms_write(const Histograms *histograms, Error *err) {
            datasets_write(&histograms->below_sets, histograms->below, err) &&
            datasets_write(&histograms->above_sets, histograms->above, err);
 }
+
+bool histograms_keep(Histograms *histograms, const Estimates *estimates, Snapshot *snapshot,
+                     Error *err) {
+    size_t bytes = histograms->batch->plan.numbers * sizeof(double);
+    if (!histograms->bins || estimates->trials == 0)
+        return true;
+    return keep_bytes(snapshot, "histogram", histograms->inside, bytes * histograms->bins, err) &&
+           keep_bytes(snapshot, "underflow", histograms->below, bytes, err) &&
+           keep_bytes(snapshot, "overflow", histograms->above, bytes, err) &&
+           (!snapshot->is_loading || settle_edges(histograms, estimates->pilot, err));
+}

@@ -31,3 +31,7 @@ MUST_USE bool histograms_declare(Histograms *histograms, Error *err);
 MUST_USE bool histograms_add(Histograms *histograms, const Estimates *estimates, Error *err);
 
 MUST_USE bool histograms_write(const Histograms *histograms, Error *err);
+
+// Comes after estimates_keep.
+MUST_USE bool histograms_keep(Histograms *histograms, const Estimates *estimates,
+                              Snapshot *snapshot, Error *err);

@@ -41,7 +41,7 @@ bool quantiles_open(Batch *batch, Quantiles *quantiles, Error *err) {
                         config_origin(&job->config, "trial.quantiles"), err));
     TRY(NEW(job->arena, quantiles->prefixes, searches, err));
     TRY(NEW(job->arena, quantiles->ranks, searches, err));
-    TRY(NEW(job->arena, quantiles->fetched, (size_t)2 << quantiles->bits, err));
+    TRY(NEW(job->arena, quantiles->fetched, (size_t)1 << quantiles->bits, err));
     return program_kernel(batch->program, "simrun_count_digits", &quantiles->kernel, err);
 }
 
@@ -70,13 +70,10 @@ bool quantiles_add(Quantiles *quantiles, Error *err) {
                                   VALUE_ARGUMENT(searches_each), VALUE_ARGUMENT(quantiles->shift),
                                   VALUE_ARGUMENT(quantiles->bits),
                                   BUFFER_ARGUMENT(quantiles->count_buffer)};
-    Grid grid = {batch->plan.numbers * searches_each * divide_up(batch->count, SIMRUN_DIGIT_RUN),
+    Grid grid = {batch->plan.numbers * searches_each *
+                     divide_up(batch->share.count, SIMRUN_DIGIT_RUN),
                  min_size(GROUP, kernel_max_group(quantiles->kernel))};
     return batch_launch(batch, quantiles->kernel, grid, arguments, LENGTH(arguments), err);
-}
-
-static uint64_t fetched_count(const Quantiles *quantiles, size_t digit) {
-    return quantiles->fetched[2 * digit] | (uint64_t)quantiles->fetched[2 * digit + 1] << 32;
 }
 
 static bool settle_digit(Quantiles *quantiles, size_t search, Error *err) {
@@ -85,18 +82,24 @@ static bool settle_digit(Quantiles *quantiles, size_t search, Error *err) {
     uint64_t *rank = &quantiles->ranks[search];
     size_t counters = is_first_pass(quantiles) ? search / each : search;
     TRY(buffer_read(quantiles->count_buffer, counters * bytes, bytes, quantiles->fetched, err));
+    TRY(cluster_sum(quantiles->fetched, digits, err));
     if (is_first_pass(quantiles)) {
         uint64_t finite = 0;
         for (size_t k = 0; k < digits; k++)
-            finite += fetched_count(quantiles, k);
+            finite += quantiles->fetched[k];
         *rank = (uint64_t)ceil(quantiles->probabilities.items[search % each] * (double)finite);
     }
-    for (; digit<digits && * rank> fetched_count(quantiles, digit); digit++)
-        *rank -= fetched_count(quantiles, digit);
+    for (; digit < digits && quantiles->fetched[digit] < *rank; digit++)
+        *rank -= quantiles->fetched[digit];
     quantiles->prefixes[search] = quantiles->prefixes[search] << quantiles->bits | digit;
     return digit < digits ||
            fail(err, "the trials gave other outcomes when repeated for their quantiles; look in "
                      "the model for a variable that is never set, or an index out of range");
+}
+
+static bool send_prefixes(Quantiles *quantiles, Error *err) {
+    return buffer_write(quantiles->prefix_buffer, 0, quantiles->searches * sizeof(uint64_t),
+                        quantiles->prefixes, err);
 }
 
 static bool settle_digits(Quantiles *quantiles, Error *err) {
@@ -104,19 +107,68 @@ static bool settle_digits(Quantiles *quantiles, Error *err) {
         TRY(settle_digit(quantiles, search, err));
     TRY(buffer_clear(quantiles->count_buffer, 0, quantiles->searches * counter_bytes(quantiles),
                      err));
-    return buffer_write(quantiles->prefix_buffer, 0, quantiles->searches * sizeof(uint64_t),
-                        quantiles->prefixes, err);
+    return send_prefixes(quantiles, err);
 }
 
-static bool repeat_trials(Quantiles *quantiles, size_t trials, Progress *progress, double before,
-                          Error *err) {
-    Batch *batch = quantiles->batch;
-    for (size_t first = 0; first < trials; first += batch->count) {
-        TRY(batch_fill(batch, first, min_size(batch->plan.room, trials - first), NULL, 0, err));
-        TRY(quantiles_add(quantiles, err));
-        progress_show(progress, before + (double)(first + batch->count));
-    }
+static uint32_t later_passes(const Quantiles *quantiles) {
+    return key_bits(quantiles) / quantiles->bits - 1;
+}
+
+static double all_repeated(const Quantiles *quantiles, size_t trials) {
+    uint32_t passes = later_passes(quantiles) - 1 - quantiles->shift / quantiles->bits;
+    return passes * (double)trials + (double)quantiles->repeated;
+}
+
+static bool begin_pass(Quantiles *quantiles, Error *err) {
+    TRY(settle_digits(quantiles, err));
+    quantiles->shift -= quantiles->bits;
+    quantiles->repeated = 0;
     return true;
+}
+
+bool quantiles_finish(Quantiles *quantiles, size_t trials, Error *err) {
+    Batch *batch = quantiles->batch;
+    if (!quantiles->searches)
+        return true;
+    TRY(!is_first_pass(quantiles) || begin_pass(quantiles, err));
+    Progress progress =
+        progress_start("Finding quantiles", "trials", later_passes(quantiles) * (double)trials);
+    progress_continue(&progress, all_repeated(quantiles, trials), NULL);
+    while (quantiles->repeated < trials || quantiles->shift > 0) {
+        TRY(quantiles->repeated < trials || begin_pass(quantiles, err));
+        size_t count = min_size(batch_room(batch), trials - quantiles->repeated);
+        TRY(batch_fill(batch, quantiles->repeated, count, NULL, err));
+        TRY(quantiles_add(quantiles, err));
+        quantiles->repeated += count;
+        progress_show(&progress, all_repeated(quantiles, trials));
+        TRY(job_pause(batch->job, NULL, err));
+    }
+    progress_finish(&progress);
+    return settle_digits(quantiles, err);
+}
+
+// Only the sum of the ranks' counts matters, so a resumed root takes it all.
+static bool keep_counts(Quantiles *quantiles, Snapshot *snapshot, Error *err) {
+    size_t bytes = quantiles->searches * counter_bytes(quantiles);
+    Arena scratch = {0};
+    uint64_t *counts = arena_alloc(&scratch, bytes, 1, err);
+    bool kept = counts && buffer_read(quantiles->count_buffer, 0, bytes, counts, err) &&
+                cluster_sum(counts, bytes / sizeof *counts, err) &&
+                keep_bytes(snapshot, "digit_counts", counts, bytes, err) &&
+                (!snapshot->is_loading || !cluster_is_root() ||
+                 buffer_write(quantiles->count_buffer, 0, bytes, counts, err));
+    arena_free(&scratch);
+    return kept;
+}
+
+bool quantiles_keep(Quantiles *quantiles, Snapshot *snapshot, Error *err) {
+    size_t bytes = quantiles->searches * sizeof(uint64_t);
+    return !quantiles->searches ||
+           (KEEP(snapshot, "digit_shift", quantiles->shift, err) &&
+            KEEP(snapshot, "repeated_trials", quantiles->repeated, err) &&
+            keep_bytes(snapshot, "prefixes", quantiles->prefixes, bytes, err) &&
+            keep_bytes(snapshot, "ranks", quantiles->ranks, bytes, err) &&
+            keep_counts(quantiles, snapshot, err) && send_prefixes(quantiles, err));
 }
 
 // Undoes simrun_sort_key.
@@ -127,18 +179,9 @@ static double value_of_key(const Quantiles *quantiles, uint64_t key) {
     return scalar_load(real, real == SCALAR_DOUBLE ? (void *)&bits : (void *)&low_bits);
 }
 
-bool quantiles_finish(Quantiles *quantiles, size_t trials, Error *err) {
+bool quantiles_write(const Quantiles *quantiles, Error *err) {
     if (!quantiles->searches)
         return true;
-    uint32_t passes = quantiles->shift / quantiles->bits;
-    Progress progress = progress_start("Finding quantiles", "trials", passes * (double)trials);
-    TRY(settle_digits(quantiles, err));
-    for (uint32_t pass = 0; pass < passes; pass++) {
-        quantiles->shift -= quantiles->bits;
-        TRY(repeat_trials(quantiles, trials, &progress, pass * (double)trials, err));
-        TRY(settle_digits(quantiles, err));
-    }
-    progress_finish(&progress);
     double *values;
     TRY(NEW(quantiles->batch->job->arena, values, quantiles->searches, err));
     for (size_t search = 0; search < quantiles->searches; search++)

@@ -109,3 +109,9 @@ bool target_write(const Target *target, Error *err) {
            result_set_number(result, "target_error", target->error, err) &&
            result_set_count(result, "target_met", target->is_met, err);
 }
+
+bool target_keep(Target *target, Snapshot *snapshot, Error *err) {
+    return KEEP(snapshot, "next_check", target->next_check, err) &&
+           KEEP(snapshot, "expected_trials", target->expected, err) &&
+           KEEP(snapshot, "target_met", target->is_met, err);
+}

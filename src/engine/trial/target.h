@@ -18,3 +18,5 @@ MUST_USE bool target_plan(const Batch *batch, Target *target, Error *err);
 MUST_USE bool target_check(Target *target, const Estimates *estimates, Error *err);
 
 MUST_USE bool target_write(const Target *target, Error *err);
+
+MUST_USE bool target_keep(Target *target, Snapshot *snapshot, Error *err);

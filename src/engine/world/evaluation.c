@@ -9,10 +9,10 @@ enum { USUAL_POPULATION = 100, USUAL_TRIALS = 100, BATCH_BYTES = 128 << 20 };
 typedef struct {
     Study *study;
     size_t batch_length;
-    char *genomes, *scores; // of one batch
+    char *genomes; // of one batch
     double *fitness, *positions;
     Variable *stored;
-    size_t best;
+    size_t scored, best;
     double best_fitness;
 } Evaluation;
 
@@ -44,15 +44,15 @@ static bool open_evaluation(Evaluation *evaluation, Error *err) {
     Job *job = study->job;
     size_t population = job->config.world.population, trials = job->config.world.trials;
     size_t row_bytes = trials * scalar_size(job->model.real);
-    size_t fitting = min_size(rollouts_largest_wave(job, &study->rollouts.plan) / trials,
-                              BATCH_BYTES / study->genes.bytes);
+    size_t fitting =
+        min_size(rollouts_largest_wave(job, &study->rollouts.plan) * cluster_size() / trials,
+                 BATCH_BYTES / study->genes.bytes);
     size_t length = divide_up(population, divide_up(population, max_size(fitting, 1)));
     evaluation->batch_length = length;
     Demand demand = {length, length * trials, (double)population * (double)row_bytes};
     TRY(study_open(study, demand, err));
 
     TRY(NEW(job->arena, evaluation->genomes, length * study->genes.bytes, err));
-    TRY(NEW(job->arena, evaluation->scores, length * row_bytes, err));
     TRY(NEW(job->arena, evaluation->fitness, length, err));
     TRY(NEW(job->arena, evaluation->positions, study->genes.count, err));
     LeadingAxes axes = {1, {"genome"}, {population}, length};
@@ -63,39 +63,62 @@ static bool open_evaluation(Evaluation *evaluation, Error *err) {
     return result_add(job->result, "evaluation", &axes, &field, &evaluation->stored, err);
 }
 
-static bool score_batch(Evaluation *evaluation, size_t first, size_t count, Error *err) {
+static bool score_batch(Evaluation *evaluation, Error *err) {
     Study *study = evaluation->study;
+    size_t first = evaluation->scored;
+    size_t count = min_size(evaluation->batch_length, study->job->config.world.population - first);
     for (size_t i = 0; i < count; i++)
         study_genome(study, first + i, evaluation->positions,
                      evaluation->genomes + i * study->genes.bytes);
     TRY(rollouts_score(&study->rollouts, contest_of(evaluation, first, count), evaluation->fitness,
-                       evaluation->scores, err));
+                       err));
     for (size_t i = 0; i < count; i++) {
         if (first + i == 0 || is_fitter(evaluation->fitness[i], evaluation->best_fitness)) {
             evaluation->best = first + i;
             evaluation->best_fitness = evaluation->fitness[i];
         }
     }
-    return result_write(evaluation->stored, first, count, evaluation->scores, err);
+    evaluation->scored += count;
+    return result_write(evaluation->stored, first, count, study->rollouts.all_scores, err);
+}
+
+static bool flush(void *run, size_t *committed, Error *err) {
+    Evaluation *evaluation = run;
+    *committed = evaluation->scored;
+    return study_flush(evaluation->study, err);
+}
+
+static bool keep(void *run, Snapshot *snapshot, Error *err) {
+    Evaluation *evaluation = run;
+    return KEEP(snapshot, "genomes_scored", evaluation->scored, err) &&
+           KEEP(snapshot, "best_genome", evaluation->best, err) &&
+           KEEP(snapshot, "best_fitness", evaluation->best_fitness, err) &&
+           study_keep(evaluation->study, snapshot, err);
+}
+
+static bool describe_run(void *run, Error *err) {
+    const Evaluation *evaluation = run;
+    const Study *study = evaluation->study;
+    return result_set_count(study->job->result, "best_genome", evaluation->best, err) &&
+           study_describe(study, err);
 }
 
 bool study_evaluate(Study *study, Error *err) {
     Job *job = study->job;
     Evaluation evaluation = {.study = study};
     TRY(open_evaluation(&evaluation, err));
+    TRY(job_begin(job, (Keeper){&evaluation, flush, "evaluation", keep, describe_run}, err));
     size_t population = job->config.world.population, trials = job->config.world.trials;
     log_note("Agents: %zu; genes: %zu; genomes: %zu; trials: %zu", job->model.agents,
              study->genes.count, population, trials);
 
-    study->rollouts.progress =
-        progress_start("Evaluating", "trials", (double)population * (double)trials);
-    for (size_t first = 0; first < population; first += evaluation.batch_length)
-        TRY(score_batch(&evaluation, first, min_size(evaluation.batch_length, population - first),
-                        err));
+    study_start_progress(study, "Evaluating", (double)population * (double)trials);
+    while (evaluation.scored < population)
+        TRY(score_batch(&evaluation, err) && job_pause(job, NULL, err));
     progress_finish(&study->rollouts.progress);
 
     study_genome(study, evaluation.best, evaluation.positions, evaluation.genomes);
-    TRY(result_set_count(job->result, "best_genome", evaluation.best, err));
-    return study_conclude(study, contest_of(&evaluation, evaluation.best, 1),
-                          evaluation.best_fitness, err);
+    TRY(study_conclude(study, contest_of(&evaluation, evaluation.best, 1), evaluation.best_fitness,
+                       err));
+    return describe_run(&evaluation, err);
 }

@@ -22,10 +22,14 @@ typedef struct {
     Search search;
     Finalists finalists;
     char *genomes; // [population]
+    enum { EVOLVING, CHOOSING, TESTING, TESTED } phase;
+    struct {
+        double fitness, error;
+    } test; // of the champion
 
     // A batch of generations, on its way to /evolution/fitness.
     double *history;
-    size_t batch_length;
+    size_t batch_length, written;
     Variable *stored;
 } Evolution;
 
@@ -131,19 +135,38 @@ static void show_fitness(const Search *search, Progress *progress) {
              search->ranking[0].fitness, finite.count ? finite.mean : NAN);
 }
 
-static bool run_generation(Evolution *evolution, size_t generation, Error *err) {
+// The last generation's fittest, and the optimizer's centre, join the winners of the stages.
+static void complete_finalists(Evolution *evolution) {
+    Finalists *finalists = &evolution->finalists;
+    const double *centre = search_centre(&evolution->search);
+    for (size_t rank = finalists->room - finalists->count - (centre != NULL); rank-- > 0;)
+        finalists_add(finalists, genome_of_rank(evolution, rank));
+    if (centre) {
+        genes_to_genome(&evolution->study->genes, centre, evolution->genomes);
+        finalists_add(finalists, evolution->genomes);
+    }
+}
+
+static bool write_history(Evolution *evolution, Error *err) {
+    size_t first = evolution->written;
+    evolution->written = evolution->search.generation;
+    return result_write(evolution->stored, first, evolution->written - first, evolution->history,
+                        err);
+}
+
+static bool run_generation(Evolution *evolution, Error *err) {
     Study *study = evolution->study;
     const Config *config = &study->job->config;
     Search *search = &evolution->search;
-    size_t row = generation % evolution->batch_length;
-    double *fitness = evolution->history + row * search->size;
+    size_t generation = search->generation;
+    double *fitness = evolution->history + (generation - evolution->written) * search->size;
 
     for (size_t i = 0; i < search->size; i++)
         genes_to_genome(&study->genes, search_member(search, i),
                         evolution->genomes + i * study->genes.bytes);
     Contest contest = {evolution->genomes, 0, search->size, config->world.trials,
                        TRIALS_OF_GENERATIONS + generation};
-    TRY(rollouts_score(&study->rollouts, contest, fitness, NULL, err));
+    TRY(rollouts_score(&study->rollouts, contest, fitness, err));
     TRY(search_advance(search, fitness, err));
     if (generation == 0 && !isfinite(search->ranking[0].fitness))
         return fail(
@@ -156,46 +179,41 @@ static bool run_generation(Evolution *evolution, size_t generation, Error *err) 
     finalists_offer(&evolution->finalists, generation, genome_of_rank(evolution, 0),
                     search->ranking[0].fitness);
     show_fitness(search, &study->rollouts.progress);
-    if (row + 1 < evolution->batch_length && generation + 1 < config->evolve.generations)
-        return true;
-    return result_write(evolution->stored, generation - row, row + 1, evolution->history, err);
+    if (search->generation < config->evolve.generations)
+        return search->generation % evolution->batch_length != 0 || write_history(evolution, err);
+    complete_finalists(evolution);
+    evolution->phase = CHOOSING;
+    return write_history(evolution, err);
 }
 
-// The last generation's fittest, and the optimizer's centre, join the winners of the stages.
-static bool choose_champion(Evolution *evolution, Contest *champion, double *fitness, Error *err) {
+static bool choose_champion(Evolution *evolution, Error *err) {
     Study *study = evolution->study;
     Finalists *finalists = &evolution->finalists;
-    const double *centre = search_centre(&evolution->search);
-    for (size_t rank = finalists->room - finalists->count - (centre != NULL); rank-- > 0;)
-        finalists_add(finalists, genome_of_rank(evolution, rank));
-    if (centre) {
-        genes_to_genome(&study->genes, centre, evolution->genomes);
-        finalists_add(finalists, evolution->genomes);
-    }
-    size_t trials = study->job->config.evolve.test_trials;
-    Contest final = {finalists->genomes, 0, finalists->count, trials, TRIALS_FOR_CHOOSING};
-    TRY(rollouts_score(&study->rollouts, final, finalists->fitness, NULL, err));
-    size_t best = finalists_best(finalists);
-    *champion =
-        (Contest){finalists->genomes + best * finalists->bytes, 0, 1, trials, TRIALS_FOR_TESTING};
-    *fitness = finalists->fitness[best];
+    Contest final = {finalists->genomes, 0, finalists->count, study->job->config.evolve.test_trials,
+                     TRIALS_FOR_CHOOSING};
+    TRY(rollouts_score(&study->rollouts, final, finalists->fitness, err));
+    evolution->phase = TESTING;
     return true;
 }
 
-static bool test_champion(Study *study, Contest champion, Error *err) {
-    Job *job = study->job;
-    size_t size = scalar_size(job->model.real);
-    char *scores;
-    double fitness;
-    TRY(NEW(job->arena, scores, champion.trials * size, err));
-    TRY(rollouts_score(&study->rollouts, champion, &fitness, scores, err));
+static Contest champion_of(const Evolution *evolution) {
+    const Finalists *finalists = &evolution->finalists;
+    return (Contest){finalists->genomes + finalists_best(finalists) * finalists->bytes, 0, 1,
+                     evolution->study->job->config.evolve.test_trials, TRIALS_FOR_TESTING};
+}
+
+static bool test_champion(Evolution *evolution, Error *err) {
+    Rollouts *rollouts = &evolution->study->rollouts;
+    ScalarType real = rollouts->job->model.real;
+    Contest champion = champion_of(evolution);
+    TRY(rollouts_score(rollouts, champion, &evolution->test.fitness, err));
     Spread spread = {0};
     for (size_t trial = 0; trial < champion.trials; trial++)
-        spread_add(&spread, scalar_load(job->model.real, scores + trial * size));
-    double error = champion.trials > 1 ? sqrt(spread_variance(spread) / spread.count) : NAN;
-    TRY(study_save_score(study, "test_fitness", fitness, err));
-    TRY(study_save_score(study, "test_standard_error", error, err));
-    return result_set_count(job->result, "test_trials", champion.trials, err);
+        spread_add(&spread, scalar_load(real, rollouts->all_scores + trial * scalar_size(real)));
+    evolution->test.error =
+        champion.trials > 1 ? sqrt(spread_variance(spread) / spread.count) : NAN;
+    evolution->phase = TESTED;
+    return true;
 }
 
 static double all_trials(const Evolution *evolution) {
@@ -205,25 +223,66 @@ static double all_trials(const Evolution *evolution) {
            (double)(evolution->finalists.room + 1) * (double)config->evolve.test_trials;
 }
 
+static bool flush(void *run, size_t *committed, Error *err) {
+    Evolution *evolution = run;
+    *committed = evolution->search.generation;
+    return study_flush(evolution->study, err) && write_history(evolution, err);
+}
+
+static bool keep(void *run, Snapshot *snapshot, Error *err) {
+    Evolution *evolution = run;
+    Search *search = &evolution->search;
+    Finalists *finalists = &evolution->finalists;
+    TRY(KEEP(snapshot, "generation", search->generation, err));
+    evolution->written = search->generation;
+    return keep_bytes(snapshot, "members", search->members,
+                      search->size * search->problem.genes * sizeof(double), err) &&
+           keep_bytes(snapshot, "optimizer", search->state, search->state_count * sizeof(double),
+                      err) &&
+           KEEP(snapshot, "finalists", finalists->count, err) &&
+           keep_bytes(snapshot, "finalist_genomes", finalists->genomes,
+                      finalists->room * finalists->bytes, err) &&
+           keep_bytes(snapshot, "finalist_fitness", finalists->fitness,
+                      finalists->room * sizeof(double), err) &&
+           KEEP(snapshot, "phase", evolution->phase, err) &&
+           KEEP(snapshot, "test", evolution->test, err) &&
+           study_keep(evolution->study, snapshot, err);
+}
+
+static bool describe_run(void *run, Error *err) {
+    const Study *study = ((Evolution *)run)->study;
+    Job *job = study->job;
+    return result_set_text(job->result, "optimizer", job->config.evolve.optimizer, err) &&
+           study_describe(study, err);
+}
+
+static bool conclude(Evolution *evolution, Error *err) {
+    Study *study = evolution->study;
+    const Finalists *finalists = &evolution->finalists;
+    Contest champion = champion_of(evolution);
+    TRY(study_conclude(study, champion, finalists->fitness[finalists_best(finalists)], err));
+    TRY(study_save_score(study, "test_fitness", evolution->test.fitness, err));
+    TRY(study_save_score(study, "test_standard_error", evolution->test.error, err));
+    TRY(result_set_count(study->job->result, "test_trials", champion.trials, err));
+    return describe_run(evolution, err);
+}
+
 bool study_evolve(Study *study, Error *err) {
+    static bool (*const contests[])(Evolution * evolution, Error * err) = {
+        [EVOLVING] = run_generation, [CHOOSING] = choose_champion, [TESTING] = test_champion};
     Job *job = study->job;
     const Config *config = &job->config;
     Evolution evolution = {.study = study};
     TRY(open_evolution(&evolution, err));
+    TRY(job_begin(job, (Keeper){&evolution, flush, "evolution", keep, describe_run}, err));
     log_note("Optimizer: %s; agents: %zu; genes: %zu; population: %zu; trials: %zu; generations: "
              "%zu",
              config->evolve.optimizer, job->model.agents, study->genes.count,
              config->evolve.population, config->world.trials, config->evolve.generations);
 
-    study->rollouts.progress = progress_start("Evolving", "trials", all_trials(&evolution));
-    for (size_t generation = 0; generation < config->evolve.generations; generation++)
-        TRY(run_generation(&evolution, generation, err));
-    Contest champion;
-    double fitness;
-    TRY(choose_champion(&evolution, &champion, &fitness, err));
-    TRY(test_champion(study, champion, err));
+    study_start_progress(study, "Evolving", all_trials(&evolution));
+    while (evolution.phase != TESTED)
+        TRY(contests[evolution.phase](&evolution, err) && job_pause(job, NULL, err));
     progress_finish(&study->rollouts.progress);
-
-    TRY(result_set_text(job->result, "optimizer", config->evolve.optimizer, err));
-    return study_conclude(study, champion, fitness, err);
+    return conclude(&evolution, err);
 }

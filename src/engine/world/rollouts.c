@@ -50,7 +50,7 @@ static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
     TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){job->config.path, 0},
                         err));
     return NEW(job->arena, rollouts->fetched_courses, rollouts->room, err) &&
-           NEW(job->arena, rollouts->fetched_scores, rollouts->room * real_size(rollouts), err);
+           NEW(job->arena, rollouts->all_scores, rollouts->contest_room * real_size(rollouts), err);
 }
 
 // Drivers finish a kernel's build at its first launch, which would mislead the pace.
@@ -64,7 +64,10 @@ static bool load_kernel(Rollouts *rollouts, const char *name, Kernel **kernel, E
 
 bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, size_t worlds, Error *err) {
     Job *job = rollouts->job;
-    rollouts->room = worlds;
+    size_t wave =
+        min_size(divide_up(worlds, cluster_size()), rollouts_largest_wave(job, &rollouts->plan));
+    rollouts->room = max_size(wave, job->config.world.record);
+    rollouts->contest_room = worlds;
     rollouts->wave = (simrun_wave){
         .seed = job->config.run.seed, .trials = 1, .steps = (unsigned)job->config.world.steps};
     TRY(allocate(rollouts, genomes, err));
@@ -82,17 +85,25 @@ static bool enter(Rollouts *rollouts, Contest contest, Error *err) {
                         contest.genomes, err);
 }
 
-static bool begin_wave(Rollouts *rollouts, size_t first, size_t worlds, Error *err) {
+static void place_wave(Rollouts *rollouts, size_t first, size_t worlds) {
     rollouts->wave.first = first;
     rollouts->wave.worlds = (unsigned)worlds;
-    rollouts->wave.first_step = rollouts->wave.end_step = 0;
+}
+
+static bool reset_worlds(Rollouts *rollouts, Error *err) {
+    size_t worlds = rollouts->wave.worlds;
+    rollouts->reached = rollouts->wave.first_step = rollouts->wave.end_step = 0;
+    if (worlds == 0)
+        return true;
     TRY(buffer_clear(rollouts->worlds, 0, worlds * rollouts->plan.world_bytes, err));
     TRY(buffer_clear(rollouts->news, 0, sizeof(simrun_news), err));
     return launch(rollouts, rollouts->begin, err);
 }
 
-bool rollouts_begin(Rollouts *rollouts, Contest contest, size_t worlds, Error *err) {
-    return enter(rollouts, contest, err) && begin_wave(rollouts, 0, worlds, err);
+bool rollouts_begin(Rollouts *rollouts, Contest contest, size_t worlds, size_t step, Error *err) {
+    place_wave(rollouts, 0, worlds);
+    rollouts->wave.end_step = (unsigned)step;
+    return enter(rollouts, contest, err) && (step > 0 || reset_worlds(rollouts, err));
 }
 
 bool rollouts_advance(Rollouts *rollouts, size_t steps, Error *err) {
@@ -106,82 +117,143 @@ bool rollouts_fetch_courses(Rollouts *rollouts, Error *err) {
                        rollouts->fetched_courses, err);
 }
 
-static bool await_launch(Rollouts *rollouts, uint32_t *reached, Error *err) {
+static bool await_launch(Rollouts *rollouts, Error *err) {
     simrun_news news;
     TRY(buffer_read(rollouts->news, 0, sizeof news, &news, err));
-    *reached = news.reached;
+    rollouts->reached = news.reached;
     return !news.has_failed ||
            fail(err, "%s: trial %u failed at step %u: %s", rollouts->job->config.model.file,
                 news.trial, news.step, news.message);
 }
 
-static void show_progress(Rollouts *rollouts) {
+static void show_progress(Rollouts *rollouts, size_t worlds) {
     const simrun_wave *wave = &rollouts->wave;
-    if (rollouts->progress.stage)
-        progress_show(&rollouts->progress, (double)rollouts->trials_scored +
-                                               (double)wave->worlds * wave->end_step / wave->steps);
+    progress_show(&rollouts->progress, (double)(rollouts->trials_scored + rollouts->scored) +
+                                           (double)worlds * wave->end_step / wave->steps);
+}
+
+static bool has_steps_left(const Rollouts *rollouts) {
+    const simrun_wave *wave = &rollouts->wave;
+    return wave->worlds > 0 && rollouts->reached == wave->end_step && wave->end_step < wave->steps;
 }
 
 // Launches get cheaper as worlds finish, so the next wave goes by this one's first alone. A launch
 // that no world outlived says nothing of how long a longer one would take.
-static bool run_steps(Rollouts *rollouts, Error *err) {
+static bool run_steps(Rollouts *rollouts, Pace *pace, Error *err) {
     const simrun_wave *wave = &rollouts->wave;
-    if (wave->worlds > rollouts->paced_worlds) {
+    double start = clock_seconds();
+    size_t length = pace_begin(pace, wave->steps - wave->end_step);
+    TRY(rollouts_advance(rollouts, length, err) && await_launch(rollouts, err));
+    pace_end(pace, length);
+    if (wave->first_step == 0 && (rollouts->reached > 0 || pace->length < rollouts->opening.length))
+        rollouts->opening = *pace;
+    rollouts->job->seconds.sampling += clock_seconds() - start;
+    return true;
+}
+
+static bool run_wave(Rollouts *rollouts, Share share, Error *err) {
+    place_wave(rollouts, rollouts->scored + share.first, share.count);
+    TRY(rollouts->is_running || reset_worlds(rollouts, err));
+    if (share.count > rollouts->paced_worlds) {
         rollouts->opening = pace_new(rollouts->job->config.run.launch_length);
-        rollouts->paced_worlds = wave->worlds;
+        rollouts->paced_worlds = share.count;
     }
     Pace pace = rollouts->opening;
-    for (uint32_t reached = 0; reached == wave->end_step && reached < wave->steps;) {
-        size_t length = pace_begin(&pace, wave->steps - reached);
-        TRY(rollouts_advance(rollouts, length, err));
-        TRY(await_launch(rollouts, &reached, err));
-        pace_end(&pace, length);
-        if (wave->first_step == 0 && (reached > 0 || pace.length < rollouts->opening.length))
-            rollouts->opening = pace;
-        show_progress(rollouts);
-    }
+    do {
+        TRY(!has_steps_left(rollouts) || run_steps(rollouts, &pace, err));
+        show_progress(rollouts, share.all);
+        rollouts->is_running = has_steps_left(rollouts);
+        TRY(job_pause_midway(rollouts->job, &rollouts->is_running, err));
+    } while (rollouts->is_running);
     return true;
 }
 
-static bool run_wave(Rollouts *rollouts, size_t first, size_t worlds, Error *err) {
-    double start = clock_seconds();
-    TRY(begin_wave(rollouts, first, worlds, err));
-    TRY(run_steps(rollouts, err));
-    uint32_t reached;
-    TRY(launch(rollouts, rollouts->score, err) && await_launch(rollouts, &reached, err));
-    rollouts->seconds += clock_seconds() - start;
-    TRY(rollouts_fetch_courses(rollouts, err));
-    return buffer_read(rollouts->scores, 0, worlds * real_size(rollouts), rollouts->fetched_scores,
-                       err);
-}
-
-// Adds in the order of the trials, wherever the waves divide them.
-static void add_scores(Rollouts *rollouts, double *totals) {
-    const simrun_wave *wave = &rollouts->wave;
-    for (size_t i = 0; i < wave->worlds; i++) {
-        double score = scalar_load(rollouts->job->model.real,
-                                   rollouts->fetched_scores + i * real_size(rollouts));
-        totals[(wave->first + i) / wave->trials] += score;
-        rollouts->non_finite += !isfinite(score);
-        rollouts->steps_run += (uint64_t)rollouts->fetched_courses[i].steps_run;
+static bool score_wave(Rollouts *rollouts, Share share, Error *err) {
+    size_t size = real_size(rollouts);
+    char *scores = rollouts->all_scores + rollouts->scored * size;
+    uint64_t steps = 0;
+    if (share.count > 0) {
+        double start = clock_seconds();
+        TRY(launch(rollouts, rollouts->score, err) && await_launch(rollouts, err));
+        rollouts->job->seconds.sampling += clock_seconds() - start;
+        TRY(rollouts_fetch_courses(rollouts, err));
+        TRY(buffer_read(rollouts->scores, 0, share.count * size, scores + share.first * size, err));
     }
-    rollouts->trials_scored += wave->worlds;
+    for (size_t i = 0; i < share.count; i++)
+        steps += (uint64_t)rollouts->fetched_courses[i].steps_run;
+    TRY(cluster_gather_everywhere(share, size, scores, err) && cluster_sum(&steps, 1, err));
+    rollouts->contest_steps += steps;
+    rollouts->scored += share.all;
+    return true;
 }
 
-bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, void *scores,
-                    Error *err) {
+// Adds in the order of the trials, however waves and ranks divided them.
+static void close_contest(Rollouts *rollouts, Contest contest, double *fitness) {
+    const char *next = rollouts->all_scores;
+    for (size_t genome = 0; genome < contest.count; genome++) {
+        double total = 0;
+        for (size_t trial = 0; trial < contest.trials; trial++, next += real_size(rollouts)) {
+            double score = scalar_load(rollouts->job->model.real, next);
+            total += score;
+            rollouts->non_finite += !isfinite(score);
+        }
+        fitness[genome] = total / (double)contest.trials;
+    }
+    rollouts->trials_scored += rollouts->scored;
+    rollouts->steps_run += rollouts->contest_steps;
+    rollouts->scored = rollouts->contest_steps = 0;
+}
+
+// What a checkpoint has of a contest is of no use for another.
+static void open_contest(Rollouts *rollouts, Contest contest) {
+    const size_t shape[] = {contest.first, contest.count, contest.trials, contest.trial_set};
+    if (memcmp(shape, rollouts->contest, sizeof shape) == 0)
+        return;
+    memcpy(rollouts->contest, shape, sizeof shape);
+    rollouts->scored = rollouts->contest_steps = 0;
+    rollouts->is_running = false;
+}
+
+bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error *err) {
+    open_contest(rollouts, contest);
     TRY(enter(rollouts, contest, err));
-    memset(fitness, 0, contest.count * sizeof *fitness);
-    size_t all = contest.count * contest.trials, size = real_size(rollouts);
-    size_t share = divide_up(all, divide_up(all, rollouts->room));
-    for (size_t first = 0; first < all; first += share) {
-        size_t worlds = min_size(share, all - first);
-        TRY(run_wave(rollouts, first, worlds, err));
-        add_scores(rollouts, fitness);
-        if (scores)
-            memcpy((char *)scores + first * size, rollouts->fetched_scores, worlds * size);
+    size_t all = contest.count * contest.trials;
+    size_t length = divide_up(all, divide_up(all, rollouts->room * cluster_size()));
+    while (rollouts->scored < all) {
+        Share share = cluster_share(min_size(length, all - rollouts->scored), 1);
+        TRY(run_wave(rollouts, share, err) && score_wave(rollouts, share, err));
+        TRY(rollouts->scored == all || job_pause(rollouts->job, NULL, err));
     }
-    for (size_t i = 0; i < contest.count; i++)
-        fitness[i] /= (double)contest.trials;
+    close_contest(rollouts, contest, fitness);
     return true;
+}
+
+static bool keep_wave(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
+    size_t room = rollouts->room, step = rollouts->wave.end_step;
+    TRY(KEEP(snapshot, "is_running", rollouts->is_running, err));
+    TRY(keep_division(snapshot, room, &rollouts->is_running, err));
+    if (!rollouts->is_running)
+        return true;
+    TRY(keep_own_count(snapshot, "wave_step", &step, err));
+    rollouts->wave.end_step = (unsigned)step;
+    return keep_own_count(snapshot, "wave_reached", &rollouts->reached, err) &&
+           keep_own_buffer(snapshot, "wave_worlds", rollouts->worlds,
+                           room * rollouts->plan.world_bytes, err) &&
+           keep_own_buffer(snapshot, "wave_courses", rollouts->courses,
+                           room * sizeof(simrun_course), err);
+}
+
+bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
+    TRY(KEEP(snapshot, "trials_scored", rollouts->trials_scored, err));
+    TRY(KEEP(snapshot, "non_finite", rollouts->non_finite, err));
+    TRY(KEEP(snapshot, "steps_run", rollouts->steps_run, err));
+    TRY(KEEP(snapshot, "contest", rollouts->contest, err));
+    TRY(KEEP(snapshot, "contest_steps", rollouts->contest_steps, err));
+    TRY(KEEP(snapshot, "contest_scored", rollouts->scored, err));
+    // An evaluation on fewer ranks has smaller contests, so it will not meet this one.
+    if (rollouts->scored > rollouts->contest_room)
+        return true;
+    return keep_bytes(snapshot, "contest_scores", rollouts->all_scores,
+                      rollouts->scored * real_size(rollouts), err) &&
+           keep_wave(rollouts, snapshot, err);
 }

@@ -1,7 +1,7 @@
 // Runs genomes through trials on the device.
 #pragma once
 
-#include "engine/pace.h"
+#include "engine/checkpoints.h"
 #include "engine/progress.h"
 #include "engine/world/plan.h"
 #include "engine/world/protocol.h"
@@ -23,33 +23,42 @@ typedef struct {
     Kernel *begin, *advance, *score;
     Buffer *genomes, *worlds, *courses, *scores, *news, *spill;
 
-    size_t room; // worlds in a wave
+    size_t room; // worlds in a wave, on each rank
     simrun_wave wave;
     simrun_course *fetched_courses; // [room]
-    char *fetched_scores;           // [room] reals
     Pace opening;                   // of a wave's first launch, when all its worlds run
     size_t paced_worlds;            // in the largest wave so far
 
+    // The contest under way. Its worlds are the trials in a row, genome by genome.
+    size_t contest[4]; // first, count, trials and trial_set
+    char *all_scores;  // [contest_room] reals
+    size_t contest_room, scored;
+    uint64_t contest_steps;
+    bool is_running; // some rank is within a wave
+    size_t reached;  // by this rank's wave
+
     Progress progress; // counts trials, once the caller has started it
     uint64_t trials_scored, non_finite, steps_run;
-    double seconds; // from each wave's first launch until its last has finished
 } Rollouts;
 
-// The most worlds that run side by side.
+// The most worlds that run side by side on one rank.
 size_t rollouts_largest_wave(const Job *job, const WorldPlan *plan);
 
-// Builds `source`, and makes room for contests of `genomes` genomes and waves of `worlds` worlds.
+// Builds `source`, and makes room for contests of `genomes` genomes and `worlds` worlds.
 // The caller has set `job` and `plan`.
 MUST_USE bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, size_t worlds,
                             Error *err);
 
-// Sets fitness[genome] to its mean over the trials. scores[genome][trial], in the model's `real`,
-// receives each trial's own unless it is NULL.
-MUST_USE bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, void *scores,
-                             Error *err);
+// Sets fitness[genome] to its mean over the trials. Leaves each trial's own in
+// all_scores[genome][trial]. It pauses within the contest; the caller pauses after it.
+MUST_USE bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error *err);
 
-// For following one wave step by step: resets the contest's first `worlds` worlds, queues more of
-// their steps, and fills `fetched_courses`.
-MUST_USE bool rollouts_begin(Rollouts *rollouts, Contest contest, size_t worlds, Error *err);
+// Keeps the counts, and the contest under way. On other ranks than before, a wave starts again.
+MUST_USE bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err);
+
+// For following one wave step by step: takes up the contest's first `worlds` worlds at `step`, and
+// resets them if that is 0; queues more of their steps; and fills `fetched_courses`.
+MUST_USE bool rollouts_begin(Rollouts *rollouts, Contest contest, size_t worlds, size_t step,
+                             Error *err);
 MUST_USE bool rollouts_advance(Rollouts *rollouts, size_t steps, Error *err);
 MUST_USE bool rollouts_fetch_courses(Rollouts *rollouts, Error *err);

@@ -16,11 +16,9 @@ bool study_open(Study *study, Demand demand, Error *err) {
     Job *job = study->job;
     Source source = source_new(job->arena);
     world_plan_write(&job->model, &study->rollouts.plan, &source);
-    TRY(trajectory_plan(job, &study->recorder, &source, err));
-    size_t wave = min_size(demand.worlds, rollouts_largest_wave(job, &study->rollouts.plan));
-    wave = max_size(wave, job->config.world.record);
-    TRY(rollouts_open(&study->rollouts, &source, demand.genomes, wave, err));
-    return trajectory_open(job, &study->recorder, demand.result_bytes, err);
+    TRY(trajectory_plan(job, &study->trajectory, &source, err));
+    TRY(rollouts_open(&study->rollouts, &source, demand.genomes, demand.worlds, err));
+    return trajectory_open(job, &study->trajectory, demand.result_bytes, err);
 }
 
 void study_genome(const Study *study, size_t number, double *positions, void *genome) {
@@ -40,7 +38,7 @@ bool study_save_score(Study *study, const char *name, double score, Error *err) 
            result_write(variable, 0, 1, &score, err);
 }
 
-static bool describe_run(const Study *study, Error *err) {
+bool study_describe(const Study *study, Error *err) {
     Job *job = study->job;
     const Rollouts *rollouts = &study->rollouts;
     const NamedCount counts[] = {
@@ -48,14 +46,29 @@ static bool describe_run(const Study *study, Error *err) {
         {"trials", job->config.world.trials},    {"sampling_trials", rollouts->trials_scored},
         {"sampling_steps", rollouts->steps_run}, {"sampling_non_finite", rollouts->non_finite},
     };
-    TRY(result_set_counts(job->result, counts, LENGTH(counts), err));
-    job->seconds.sampling = rollouts->seconds;
-    return true;
+    return result_set_counts(job->result, counts, LENGTH(counts), err);
 }
 
 bool study_conclude(Study *study, Contest best, double fitness, Error *err) {
+    TRY(trajectory_record(&study->trajectory, &study->rollouts, best, err));
+    TRY(job_conclude(study->job, false, err));
     TRY(result_put_struct(study->job->result, "best", study->genes.layout, best.genomes, err));
     TRY(study_save_score(study, "fitness", fitness, err));
-    TRY(trajectory_record(&study->rollouts, &study->recorder, best, err));
-    return describe_run(study, err);
+    return trajectory_describe(&study->rollouts, err);
+}
+
+bool study_keep(Study *study, Snapshot *snapshot, Error *err) {
+    return rollouts_keep(&study->rollouts, snapshot, err) &&
+           trajectory_keep(&study->trajectory, &study->rollouts, snapshot, err);
+}
+
+bool study_flush(Study *study, Error *err) {
+    return recorder_wait(&study->trajectory.recorder, err);
+}
+
+void study_start_progress(Study *study, const char *stage, double trials) {
+    Rollouts *rollouts = &study->rollouts;
+    rollouts->progress = progress_start(stage, "trials", trials);
+    progress_continue(&rollouts->progress, (double)(rollouts->trials_scored + rollouts->scored),
+                      NULL);
 }

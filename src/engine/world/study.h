@@ -9,7 +9,7 @@ typedef struct {
     Rollouts rollouts;
     Genes genes;
     Genomes given; // by [world] genomes
-    Recorder recorder;
+    Trajectory trajectory;
 } Study;
 
 // What a study asks of the device and the disk.
@@ -28,8 +28,16 @@ MUST_USE bool study_open(Study *study, Demand demand, Error *err);
 // Stores /best/NAME.
 MUST_USE bool study_save_score(Study *study, const char *name, double score, Error *err);
 
-// Stores the contest's one genome as the best, records its trials, and describes the run.
+// Records the trials of the contest's one genome, concludes the job, and stores it as the best.
 MUST_USE bool study_conclude(Study *study, Contest best, double fitness, Error *err);
+
+// Their parts of a Keeper's work.
+MUST_USE bool study_keep(Study *study, Snapshot *snapshot, Error *err);
+MUST_USE bool study_describe(const Study *study, Error *err);
+MUST_USE bool study_flush(Study *study, Error *err);
+
+// Shows progress towards `trials` in all.
+void study_start_progress(Study *study, const char *stage, double trials);
 
 // The two kinds of study. Each is settled first, which refuses what it cannot do and replaces every
 // "auto" in its settings.

@@ -1,6 +1,7 @@
 #include "engine/world/trajectory.h"
 
 #include "base/numbers.h"
+#include "model/drawing.h"
 #include "model/glue/fields.h"
 
 enum { EMIT_GROUP = 32 };
@@ -15,7 +16,8 @@ bool trajectory_check(const Job *job, size_t trials, Error *err) {
     return recorder_check_saved(config, &world, 1, err);
 }
 
-bool trajectory_plan(Job *job, Recorder *recorder, Source *source, Error *err) {
+bool trajectory_plan(Job *job, Trajectory *trajectory, Source *source, Error *err) {
+    Recorder *recorder = &trajectory->recorder;
     const Config *config = &job->config;
     const Layout *world = model_struct(&job->model, "World");
     if (config->world.record == 0)
@@ -25,18 +27,19 @@ bool trajectory_plan(Job *job, Recorder *recorder, Source *source, Error *err) {
     glue_write_emit(world, "global", offsets, source);
     source_include(source, "engine/world/emit.cl");
     LeadingAxes axes = {2, {"trial", "step"}, {config->world.record, config->world.steps}, 0};
-    recorder_plan(recorder, axes, 0);
+    recorder_plan(recorder, axes, (Share){.count = config->world.record}, 0);
     return true;
 }
 
-bool trajectory_open(Job *job, Recorder *recorder, double bytes, Error *err) {
+bool trajectory_open(Job *job, Trajectory *trajectory, double bytes, Error *err) {
+    Recorder *recorder = &trajectory->recorder;
     if (job->config.world.record == 0)
         return job_create_result(job, bytes, err);
     BufferRequest batch = {&recorder->batch, (double)recorder->item_bytes * (double)recorder->room,
                            "one step of the recorded trials"};
     TRY(device_allocate(job->device, &batch, 1, config_origin(&job->config, "world.record"), err));
-    return destination_check_room(job->destination, bytes, err) &&
-           recorder_open(job, recorder, err);
+    job->needs.disk_bytes += bytes;
+    return recorder_open(job, recorder, err);
 }
 
 static bool fill_batch(Rollouts *rollouts, const Recorder *recorder, Kernel *emit, uint32_t length,
@@ -57,19 +60,31 @@ static bool fill_batch(Rollouts *rollouts, const Recorder *recorder, Kernel *emi
     return true;
 }
 
-static bool record_steps(Rollouts *rollouts, Recorder *recorder, Error *err) {
+static bool record_steps(Trajectory *trajectory, Rollouts *rollouts, Error *err) {
+    Recorder *recorder = &trajectory->recorder;
     Kernel *emit;
     TRY(program_kernel(rollouts->program, "simrun_emit", &emit, err));
-    size_t steps = rollouts->wave.steps;
-    Progress progress = progress_start("Recording", "steps", (double)steps);
-    for (size_t first = 0, count; first < steps; first += count) {
-        count = min_size(recorder->axes.batch_length, steps - first);
+    Progress progress = progress_start("Recording", "steps", rollouts->wave.steps);
+    progress_continue(&progress, (double)trajectory->steps, NULL);
+    while (trajectory->steps < rollouts->wave.steps) {
+        size_t count = recorder_batch_from(recorder, trajectory->steps);
         TRY(fill_batch(rollouts, recorder, emit, (uint32_t)count, err));
-        TRY(recorder_take_batch(recorder, first, count, err));
-        progress_show(&progress, (double)(first + count));
+        TRY(recorder_take_batch(recorder, trajectory->steps, count, err));
+        trajectory->steps += count;
+        progress_show(&progress, (double)trajectory->steps);
+        TRY(job_pause(rollouts->job, NULL, err));
     }
     progress_finish(&progress);
     return true;
+}
+
+bool trajectory_record(Trajectory *trajectory, Rollouts *rollouts, Contest contest, Error *err) {
+    size_t worlds = rollouts->job->config.world.record;
+    if (worlds == 0)
+        return true;
+    TRY(rollouts_begin(rollouts, contest, worlds, trajectory->steps, err));
+    bool recorded = record_steps(trajectory, rollouts, err);
+    return recorder_wait(&trajectory->recorder, err) && recorded;
 }
 
 static bool save_steps_run(Rollouts *rollouts, Error *err) {
@@ -88,11 +103,20 @@ static bool save_steps_run(Rollouts *rollouts, Error *err) {
            result_write(variable, 0, 1, steps_run, err);
 }
 
-bool trajectory_record(Rollouts *rollouts, Recorder *recorder, Contest contest, Error *err) {
-    size_t worlds = rollouts->job->config.world.record;
-    if (worlds == 0)
+bool trajectory_describe(Rollouts *rollouts, Error *err) {
+    Job *job = rollouts->job;
+    if (job->config.world.record == 0)
         return true;
-    TRY(rollouts_begin(rollouts, contest, worlds, err));
-    bool recorded = record_steps(rollouts, recorder, err);
-    return recorder_wait(recorder, err) && recorded && save_steps_run(rollouts, err);
+    const char *drawing = drawing_describe(&job->model, err);
+    return drawing && result_set_text(job->result, "drawing", drawing, err) &&
+           save_steps_run(rollouts, err);
+}
+
+bool trajectory_keep(Trajectory *trajectory, Rollouts *rollouts, Snapshot *snapshot, Error *err) {
+    size_t worlds = rollouts->job->config.world.record;
+    TRY(KEEP(snapshot, "recorded_steps", trajectory->steps, err));
+    return trajectory->steps == 0 || (keep_buffer(snapshot, "recorded_worlds", rollouts->worlds,
+                                                  worlds * rollouts->plan.world_bytes, err) &&
+                                      keep_buffer(snapshot, "recorded_courses", rollouts->courses,
+                                                  worlds * sizeof(simrun_course), err));
 }

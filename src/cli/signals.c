@@ -1,0 +1,68 @@
+// The signals are blocked and a thread waits for them, because handlers alone would not last:
+// PoCL's compiler installs its own, which swallow SIGUSR1.
+#include "cli/signals.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/numbers.h"
+#include "engine/stop.h"
+
+static const int stops[] = {SIGTERM, SIGINT, SIGUSR1};
+
+// `timeout` sends each signal twice; a person takes longer than this to repeat one.
+static const double ECHO_SECONDS = 0.5;
+
+// A kernel that never ends must not make the process deaf.
+static const double PATIENCE_SECONDS = 30;
+
+static sigset_t watched;
+static pthread_t watcher;
+
+// For the threads that a library started before main.
+static void pass_on(int number) {
+    pthread_kill(watcher, number);
+}
+
+static void leave(const char *reason) {
+    log_fact("simrun: %s; the same command resumes from the last checkpoint, if there is one",
+             reason);
+    _exit(STATUS_STOPPED);
+}
+
+// SIGUSR1 is a notice ahead of time, so it waits for as long as it takes.
+static void *watch(void *unused) {
+    double insisted = 0;
+    for (;;) {
+        int number = sigtimedwait(&watched, NULL, &(struct timespec){.tv_sec = 1});
+        double waited = insisted ? clock_seconds() - insisted : 0;
+        if (number == SIGINT && waited > ECHO_SECONDS)
+            leave("stopped at once");
+        if (waited > PATIENCE_SECONDS && !stop_is_saving())
+            leave("stopped without waiting any longer for the device");
+        if (number > 0)
+            stop_request(number);
+        if (number == SIGINT && !insisted)
+            log_note("Stopping at a checkpoint. Ctrl-C again stops at once.");
+        if ((number == SIGINT || number == SIGTERM) && !insisted)
+            insisted = clock_seconds();
+    }
+    return unused;
+}
+
+bool signals_listen(Error *err) {
+    sigemptyset(&watched);
+    for (size_t i = 0; i < LENGTH(stops); i++)
+        sigaddset(&watched, stops[i]);
+    int code = pthread_sigmask(SIG_BLOCK, &watched, NULL);
+    code = code ? code : pthread_create(&watcher, NULL, watch, NULL);
+    if (code != 0)
+        return fail(err, "cannot listen for signals: %s", strerror(code));
+    for (size_t i = 0; i < LENGTH(stops); i++)
+        signal(stops[i], pass_on);
+    return true;
+}

@@ -1,0 +1,7 @@
+// SIGTERM, SIGINT and SIGUSR1 ask a run to stop at a checkpoint.
+#pragma once
+
+#include "base/error.h"
+
+// Call before OpenCL or MPI starts any thread.
+MUST_USE bool signals_listen(Error *err);

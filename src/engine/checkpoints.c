@@ -1,0 +1,158 @@
+#include "engine/checkpoints.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/numbers.h"
+#include "engine/provenance.h"
+#include "engine/stop.h"
+#include "store/sealed.h"
+
+// Of the time limit, what is left for exiting.
+static const double SPARE_SHARE = 0.05, MOST_SPARE_SECONDS = 30;
+
+static const double MIDWAY_DELAY = 1.5;
+
+enum { TIME_IS_UP = NSIG };
+
+// Until then the time limit stops nothing, so that every process gets some work done.
+static bool has_paused;
+
+static bool keep_run(Job *job, Snapshot *snapshot, Error *err) {
+    double total = job->seconds.earlier + clock_seconds() - job->started;
+    TRY(KEEP(snapshot, "seconds_warmup", job->seconds.warmup, err));
+    TRY(KEEP(snapshot, "seconds_sampling", job->seconds.sampling, err));
+    TRY(KEEP(snapshot, "seconds_checkpoints", job->seconds.checkpoints, err));
+    TRY(KEEP(snapshot, "seconds_total", total, err));
+    TRY(KEEP(snapshot, "resumes", job->resumes, err));
+    if (snapshot->is_loading) {
+        job->seconds.earlier = total;
+        job->resumes++;
+    }
+    return job->keeper->keep(job->keeper->run, snapshot, err);
+}
+
+bool job_begin(Job *job, Keeper keeper, Error *err) {
+    job->needs.device_bytes = (double)device_bytes_taken(job->device);
+    if (job->only_measures)
+        return stop_here(err, "the run was only measured");
+    TRY(NEW(job->arena, job->keeper, 1, err));
+    *job->keeper = keeper;
+    TRY(sealed_seal(job->result, err));
+    TRY(cluster_broadcast(&job->checkpoints.count, sizeof job->checkpoints.count, err));
+    Snapshot snapshot = {.is_loading = true, .checkpoint = job->checkpoints.resumed};
+    TRY(job->checkpoints.count == 0 || keep_run(job, &snapshot, err));
+    checkpoint_close(job->checkpoints.resumed);
+    job->checkpoints.saved_at = job->checkpoints.paused_at = clock_seconds();
+    return true;
+}
+
+static bool begin_draft(Job *job, const Result *result, size_t committed, Error *err) {
+    size_t head_bytes = sealed_head_bytes(result);
+    const char *identity = job_full_identity(job, err);
+    TRY(identity && destination_check_owner(job->destination, err));
+    TRY(checkpoint_begin(job->arena, destination_workplace(job->destination), &job->result, err));
+    return checkpoint_put(job->result, "identity", identity, strlen(identity), err) &&
+           checkpoint_put(job->result, "head_bytes", &head_bytes, sizeof head_bytes, err) &&
+           result_set_count(job->result, "committed", committed, err) &&
+           result_set_text(job->result, "committed_groups", job->keeper->groups, err);
+}
+
+// The draws reach the disk before the checkpoint that counts them.
+static bool write_checkpoint(Job *job, Result *result, size_t committed, Error *err) {
+    TRY(!cluster_is_root() || begin_draft(job, result, committed, err));
+    TRY(keep_run(job, &(Snapshot){.draft = job->result}, err));
+    TRY(job->keeper->describe(job->keeper->run, err) && write_provenance(job, err));
+    job->checkpoints.count++;
+    return !cluster_is_root() ||
+           (sealed_sync(result, err) && destination_check_owner(job->destination, err) &&
+            checkpoint_commit(job->result, destination_workplace(job->destination),
+                              job->checkpoints.count, err));
+}
+
+static bool save(Job *job, Error *err) {
+    double start = clock_seconds();
+    size_t committed;
+    TRY(job->keeper->flush(job->keeper->run, &committed, err));
+    Arena scratch = {0}, *arena = job->arena;
+    Result *result = job->result;
+    job->arena = &scratch;
+    job->result = NULL;
+    bool saved = write_checkpoint(job, result, committed, err);
+    result_abandon(job->result);
+    job->result = result;
+    job->arena = arena;
+    arena_free(&scratch);
+    job->checkpoints.saved_at = clock_seconds();
+    job->checkpoints.longest_save = fmax(job->checkpoints.longest_save, clock_seconds() - start);
+    job->seconds.checkpoints += clock_seconds() - start;
+    return saved;
+}
+
+// The next pause may be as far off as the last was, and its checkpoint may be slow.
+static int reason_to_stop(const Job *job, double since_pause) {
+    double limit = job->config.run.time_limit;
+    double margin = fmin(SPARE_SHARE * limit, MOST_SPARE_SECONDS) + since_pause +
+                    2 * job->checkpoints.longest_save;
+    bool is_late = clock_seconds() - fmin(stop_clock_started(), job->started) + margin >= limit;
+    return stop_requested() ? stop_requested() : has_paused && is_late ? TIME_IS_UP : 0;
+}
+
+static bool stop(const Job *job, int reason, Error *err) {
+    const char *cause = reason == SIGINT    ? "SIGINT"
+                        : reason == SIGTERM ? "SIGTERM"
+                        : reason == SIGUSR1 ? "SIGUSR1"
+                                            : "the time limit";
+    return stop_here(err, "stopped by %s; the same command goes on with %s", cause,
+                     job->config.output.file);
+}
+
+static bool pause_job(Job *job, Pace *pace, bool *is_unfinished, Error *err) {
+    double now = clock_seconds();
+    double interval = job->config.run.checkpoint_every * (is_unfinished ? MIDWAY_DELAY : 1);
+    has_paused = true;
+    enum { REASON, IS_DUE, IS_UNFINISHED, LESS_PACE };
+    double votes[] = {
+        [REASON] = reason_to_stop(job, now - job->checkpoints.paused_at),
+        [IS_DUE] = now - job->checkpoints.saved_at >= interval,
+        [IS_UNFINISHED] = is_unfinished && *is_unfinished,
+        [LESS_PACE] = pace ? -(double)pace->length : 0,
+    };
+    job->checkpoints.paused_at = now;
+    TRY(cluster_maximum(votes, LENGTH(votes), err));
+    if (pace)
+        pace->length = (size_t)-votes[LESS_PACE];
+    if (is_unfinished && !(*is_unfinished = votes[IS_UNFINISHED] > 0))
+        return true;
+    if (votes[REASON] == 0 && votes[IS_DUE] == 0)
+        return true;
+    stop_set_saving(true);
+    TRY(save(job, err));
+    stop_set_saving(votes[REASON] > 0);
+    return votes[REASON] == 0 || stop(job, (int)votes[REASON], err);
+}
+
+bool job_pause(Job *job, Pace *pace, Error *err) {
+    return pause_job(job, pace, NULL, err);
+}
+
+bool job_pause_midway(Job *job, bool *is_unfinished, Error *err) {
+    return pause_job(job, NULL, is_unfinished, err);
+}
+
+bool job_may_start(Job *job, Error *err) {
+    double reason = reason_to_stop(job, 0);
+    stop_set_saving(false);
+    TRY(cluster_maximum(&reason, 1, err));
+    return reason == 0 || stop(job, (int)reason, err);
+}
+
+bool job_conclude(Job *job, bool will_shorten, Error *err) {
+    stop_set_saving(true);
+    return !cluster_is_root() ||
+           (destination_check_owner(job->destination, err) &&
+            sealed_unseal(job->result, destination_workplace(job->destination), will_shorten, err));
+}

@@ -1,0 +1,71 @@
+#include "engine/provenance.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "cluster/cluster.h"
+#include "config/sweep.h"
+#include "model/kind.h"
+#include "store/identity.h"
+
+const char *job_identity(const Job *job, Error *err) {
+    const char *settings =
+        identity_of_settings(job->arena, &job->config, kind_rules(job->model.kind)->name, err);
+    return settings ? arena_printf(job->arena, err, "%s%s", job->inputs, settings) : NULL;
+}
+
+const char *job_full_identity(const Job *job, Error *err) {
+    const DeviceInfo *info = job->device_info;
+    const char *identity = job_identity(job, err);
+    return identity ? arena_printf(job->arena, err, "%sdevice\t%s\ndriver\t%s %s\n", identity,
+                                   info->name, info->platform, info->driver)
+                    : NULL;
+}
+
+static bool write_task(Job *job, Error *err) {
+    if (job->config.task.settings.count == 0)
+        return true;
+    const char *settings = task_settings_text(job->arena, &job->config, "\t", "\n", err);
+    return settings && result_set_text(job->result, "sweep", settings, err) &&
+           result_set_count(job->result, "task", job->config.task.number, err);
+}
+
+bool write_provenance(Job *job, Error *err) {
+    const DeviceInfo *info = job->device_info;
+    const char *kind = kind_rules(job->model.kind)->name;
+    const char *const texts[][2] = {
+        {"simrun_version", PACKAGE_VERSION},
+        {"kind", kind},
+        {"configuration", config_text(job->arena, &job->config, kind, err)},
+        {"identity", job_identity(job, err)},
+        {"request", job->request},
+        {"device", info->name},
+        {"driver", arena_printf(job->arena, err, "%s %s", info->platform, info->driver)},
+        {"build_options", job->build_options},
+        {"precision", job->model.real == SCALAR_DOUBLE ? "double" : "single"},
+    };
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        TRY(texts[i][1] && result_set_text(job->result, texts[i][0], texts[i][1], err));
+    const NamedCount counts[] = {
+        {"seed", job->config.run.seed},
+        {"ranks", cluster_size()},
+        {"checkpoints", job->checkpoints.count},
+        {"resumes", job->resumes},
+    };
+    TRY(result_set_counts(job->result, counts, LENGTH(counts), err) && write_task(job, err));
+
+    const struct {
+        const char *name;
+        double seconds;
+    } timings[] = {
+        {"seconds_startup", job->seconds.startup},
+        {"seconds_derive", job->seconds.derive},
+        {"seconds_build", job->seconds.build},
+        {"seconds_warmup", job->seconds.warmup},
+        {"seconds_sampling", job->seconds.sampling},
+        {"seconds_checkpoints", job->seconds.checkpoints},
+        {"seconds_total", job->seconds.earlier + clock_seconds() - job->started},
+    };
+    for (size_t i = 0; i < LENGTH(timings); i++)
+        TRY(result_set_number(job->result, timings[i].name, timings[i].seconds, err));
+    return true;
+}

@@ -1,0 +1,10 @@
+// What a result says of how it was made.
+#pragma once
+
+#include "engine/job.h"
+
+// The job's identity, by its settings as they now stand. The full one adds the device.
+MUST_USE const char *job_identity(const Job *job, Error *err);
+MUST_USE const char *job_full_identity(const Job *job, Error *err);
+
+MUST_USE bool write_provenance(Job *job, Error *err);

@@ -1,0 +1,35 @@
+// What a run's numbers follow from, as lines of "PART<TAB>VALUE": the model's files and the data's
+// fields by their hashes, the sizes, and the settings. Where files lie is no part of it.
+//
+//     model	8f1c0a33b7d2e945
+//     sizes.J	8
+//     data.y	0b6e51c9d44a7f02
+//     run.seed	1
+#pragma once
+
+#include "model/model.h"
+
+// The lines for a resolved model's files and sizes, and for `data`, its bound Data struct.
+MUST_USE const char *identity_of_inputs(Arena *arena, const Model *model, const void *data,
+                                        Error *err);
+
+// The lines for the settings as they now stand.
+MUST_USE const char *identity_of_settings(Arena *arena, const Config *config, const char *kind,
+                                          Error *err);
+
+// A short stand-in for any text.
+MUST_USE const char *identity_digest(Arena *arena, const char *text, Error *err);
+
+// A value is NULL where its identity has no such part.
+typedef struct {
+    const char *part, *before, *after;
+} Difference;
+
+typedef LIST(Difference) DifferenceList;
+
+MUST_USE bool identity_compare(Arena *arena, const char *before, const char *after,
+                               DifferenceList *differences, Error *err);
+
+// A line for each of the first few, such as "\n  run.seed: 1, now 2". `link` is that ", now ".
+MUST_USE const char *identity_describe(Arena *arena, const DifferenceList *differences,
+                                       const char *link, Error *err);

@@ -1,0 +1,123 @@
+"""Small runs of every kind, sampler and optimizer, and ways to interrupt them.
+
+With SIMRUN_THOROUGH=1 the tests try every moment that they otherwise sample.
+"""
+
+import os
+import random
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from conftest import BINARY, ROOT, Run
+
+THOROUGH = bool(os.environ.get("SIMRUN_THOROUGH"))
+STOPPED = 75
+
+# No count of worlds divides by 2 or 3. Launches are short, and draws take two batches.
+DRAWS = "mcmc.warmup=90 mcmc.draws=515 mcmc.thin=2 run.launch_length=75"
+SCHOOLS = f"configs/model.ini mcmc.chains=71 {DRAWS}"
+CARTPOLE = "configs/cartpole.ini world.steps=520 world.record=2 run.launch_length=110"
+EVOLUTION = f"{CARTPOLE} evolve.population=13 world.trials=5 evolve.generations=7"
+CASES = {
+    "chees": f"configs/model.ini mcmc.chains=263 {DRAWS} mcmc.sampler=chees",
+    **{name: f"{SCHOOLS} mcmc.sampler={name}" for name in ("nuts", "metropolis", "ensemble")},
+    "smc": f"{SCHOOLS} mcmc.sampler=smc",
+    "restarts": f"tests/models/two_wells.ini mcmc.chains=71 {DRAWS}",
+    "lanes": f"configs/ising.ini mcmc.chains=5 {DRAWS}",
+    "annealing": "configs/salesman.ini mcmc.chains=7 mcmc.thin=3 mcmc.draws=3000 anneal.sweeps=300 "
+    "anneal.patience=200 run.launch_length=40",
+    "trial": "tests/models/dice.ini run.launch_length=700",
+    "evaluation": f"{CARTPOLE} evolve.optimizer=none world.population=101 world.trials=97 "
+    "run.launch_length=20",
+    **{name: f"{EVOLUTION} evolve.optimizer={name}" for name in ("ga", "pso", "es", "cmaes")},
+}
+KINDS = ["chees", "annealing", "trial", "ga"]
+
+# The attributes that may tell of interruptions, ranks and places.
+HISTORY = ("seconds_", "checkpoints", "resumes", "ranks", "configuration")
+
+
+def contents(run):
+    attributes = {k: repr(v) for k, v in run.attrs.items() if not k.startswith(HISTORY)}
+    return {**attributes, **{f"/{name}": data for name, data in run.datasets().items()}}
+
+
+def assert_same(run, other):
+    ours, theirs = contents(run), contents(other)
+    assert [name for name in {*ours, *theirs} if ours.get(name) != theirs.get(name)] == []
+
+
+def sample(choices, count, seed):
+    choices = list(choices)
+    return choices if THOROUGH else random.Random(seed).sample(choices, min(count, len(choices)))
+
+
+@cache
+def fault_library():
+    folder = tempfile.TemporaryDirectory()
+    source, library = ROOT / "tests/faults/faults.c", Path(folder.name) / "faults.so"
+    command = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, source, "-ldl"]
+    subprocess.run(command, check=True)
+    return library, folder
+
+
+def with_faults(**settings):
+    """An environment for tests/faults/faults.c, which explains the settings."""
+    faults = {f"FAULT_{name.upper()}": str(value) for name, value in settings.items()}
+    return {**os.environ, "LD_PRELOAD": str(fault_library()[0]), **faults}
+
+
+class Job:
+    """One case, aimed at one file again and again."""
+
+    def __init__(self, simrun, case, *settings):
+        config, *usual = CASES[case].split()
+        self.simrun = simrun
+        self.config = ROOT / config
+        self.settings = dict(each.split("=", 1) for each in (*usual, *settings))
+        self.path = simrun.folder / "out.h5"
+        self.part = simrun.folder / "out.h5.part"
+
+    def arguments(self, *settings):
+        flags = [each for each in settings if each.startswith("-")]
+        changes = dict(each.split("=", 1) for each in settings if each not in flags)
+        pairs = [f"{key}={value}" for key, value in {**self.settings, **changes}.items()]
+        return [str(self.config), *pairs, *flags, "-o", str(self.path)]
+
+    def run(self, *settings, status=0, **faults):
+        run = self.simrun(*self.arguments(*settings), status=status, env=with_faults(**faults))
+        return Run(run.status, run.stdout, run.stderr, self.path)
+
+    def start(self, *settings, **faults):
+        return subprocess.Popen(
+            [BINARY, *self.arguments(*settings)],
+            cwd=self.simrun.folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=with_faults(**faults),
+        )
+
+    def set_aside(self, run):
+        run.path = self.path.replace(self.simrun.folder / "reference.h5")
+        return run
+
+    def reference(self):
+        return self.set_aside(self.run())
+
+    def trace(self):
+        """A run with a checkpoint at every pause, and its calls that change files."""
+        log = self.simrun.folder / "calls.log"
+        run = self.set_aside(self.run("run.checkpoint_every=0", log=log))
+        return run, log.read_text().splitlines()
+
+    def strike(self, at, signal=0, status=None):
+        return self.run("run.checkpoint_every=0", status=status, at=at, signal=int(signal))
+
+
+def checkpoint_ends(calls):
+    """The numbers of the calls that complete a checkpoint."""
+    return 1 + np.flatnonzero([call.startswith("rename checkpoint") for call in calls])
