@@ -47,12 +47,17 @@ static bool run_in_arena(Arena *arena, Series *series, size_t task, Error *err) 
     TRY(settings);
     if (*settings)
         log_fact("Task %zu: %s", task, settings);
+    job.skips_finished = *settings && !series->overwrite;
     if (!run_job(&job, series->overwrite, err)) {
         job_close(&job);
         return false;
     }
-    series->ran++;
-    log_note("Wrote %s", job.config.output.file);
+    series->ran += !job.was_finished;
+    log_note(job.was_finished ? "%s is finished already" : "Wrote %s", job.config.output.file);
+    if (job.was_finished && series->cache) {
+        job_close(&job);
+        return true;
+    }
     if (series->cache && cluster_is_root())
         printf("%s%s: %s\n", series->ran > 1 ? "\n" : "", job.config.output.file, settings);
     return cluster_agree(close_and_summarise(&job, err), err);
@@ -71,6 +76,8 @@ static bool run_all(Series *series, Error *err) {
     for (size_t task = 0; task < tasks; task++) {
         if (run_task(series, task, err))
             continue;
+        if (err->status == STATUS_STOPPED && series->overwrite)
+            error_append(err, "\nLeave out --overwrite then, or the finished tasks run again");
         TRY(err->status == STATUS_FAILED && !ferror(stdout));
         log_fact("simrun: %s", err->message);
         device_cache_clear(series->cache); // a kernel's fault can leave its context unusable

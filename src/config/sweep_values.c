@@ -118,13 +118,15 @@ static char *tidy_copy(const Reader *reader, const char *text, size_t length) {
 
 // The length of the list that starts here, with both brackets.
 static bool measure_list(const Reader *reader, const char *text, size_t *length) {
-    for (*length = 0; *length == 0 || text[*length] == ',';)
-        *length += 1 + value_item_length(text + *length + 1, ",[]");
-    const char *rest = text + *length;
-    if (*rest == ']' && strchr(",", rest[1 + strspn(rest + 1, " \t\n")])) {
-        *length += 1 + strspn(rest + 1, " \t\n");
+    const char *end = text;
+    int open = 0;
+    do {
+        open += (*end == '[') - (*end == ']');
+        end += 1 + (open ? value_item_length(end + 1, ",[]") : strspn(end + 1, " \t\n"));
+    } while (open && *end);
+    *length = (size_t)(end - text);
+    if (!open && (!*end || *end == ','))
         return true;
-    }
     return refuse(reader->err, reader->line->origin,
                   "write each list of %s in one pair of brackets, with commas between the lists, "
                   "as in [1, 2], [3, 4]",
@@ -137,7 +139,8 @@ static bool read_item(const Reader *reader, const char *text, size_t *length) {
     TRY(!is_list || measure_list(reader, text, length));
     const char *item = tidy_copy(reader, text, *length);
     TRY(item);
-    if (is_list)
+    // Rows in brackets make a table, which [data] reads with its outer brackets.
+    if (is_list && item[1 + strspn(item + 1, " ")] != '[')
         TRY(item = tidy_copy(reader, item + 1, strlen(item) - 2));
     if (!*item)
         return refuse(reader->err, reader->line->origin, "value %zu of %s is empty",

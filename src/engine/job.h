@@ -20,7 +20,7 @@ typedef struct {
     Model model;
     void *data;          // the bound Data struct
     const char *inputs;  // the identity of those two, before `prepare`
-    const char *request; // a digest of the identity, before any "auto" is settled
+    const char *request; // the identity before any "auto" is settled, and the swept keys
 
     const DeviceInfo *device_info;
     DeviceCache *device_cache; // shared by the tasks of a sweep, or NULL

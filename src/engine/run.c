@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "config/sweep.h"
 #include "data/data.h"
 #include "engine/chain/chain.h"
 #include "engine/checkpoints.h"
@@ -49,7 +50,10 @@ static bool holds_same_request(const Job *job) {
 
 static bool look_for_finished(Job *job, Error *err) {
     const char *identity = job_identity(job, err);
-    TRY(identity && (job->request = identity_digest(job->arena, identity, err)));
+    const char *swept = task_settings_text(job->arena, &job->config, "\t", "\nsweep.", err);
+    TRY(identity && swept);
+    TRY(job->request =
+            *swept ? arena_printf(job->arena, err, "%ssweep.%s\n", identity, swept) : identity);
     job->was_finished = job->skips_finished && cluster_is_root() &&
                         access(job->config.output.file, F_OK) == 0 && holds_same_request(job);
     return cluster_broadcast(&job->was_finished, sizeof job->was_finished, err);

@@ -1,1 +1,10 @@
-libsimrun_a_SOURCES +=
+libsimrun_a_SOURCES += \
+    src/merge/attributes.c src/merge/attributes.h \
+    src/merge/estimates.c src/merge/estimates.h \
+    src/merge/grid.c src/merge/grid.h \
+    src/merge/histograms.c src/merge/histograms.h \
+    src/merge/merge.c src/merge/merge.h \
+    src/merge/mismatch.c src/merge/mismatch.h \
+    src/merge/plan.c src/merge/plan.h \
+    src/merge/runs.c src/merge/runs.h \
+    src/merge/shared_data.c src/merge/shared_data.h

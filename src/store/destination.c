@@ -145,8 +145,7 @@ bool destination_check_room(const Destination *destination, double bytes, Error 
 
 // "out.h5" gives "out.1.h5".
 static const char *numbered_name(Arena *arena, const char *path, size_t number, Error *err) {
-    const char *name = path_name(path), *dot = strrchr(name, '.');
-    const char *ending = dot && dot != name ? dot : name + strlen(name);
+    const char *ending = path_ending(path);
     return arena_printf(arena, err, "%.*s.%zu%s", (int)(ending - path), path, number, ending);
 }
 

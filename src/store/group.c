@@ -55,6 +55,8 @@ static bool create_member(Handles *handles, Group *group, const Declaration *dec
     TRY(hold(handles, &access, H5Pcreate(H5P_DATASET_ACCESS)));
     TRY(checked(handles, H5Pset_attr_creation_order(creation, CREATION_ORDER)));
     TRY(!declaration->chunk || plan_chunks(handles, declaration, creation, access));
+    TRY(!declaration->fill ||
+        checked(handles, H5Pset_fill_value(creation, declaration->type, declaration->fill)));
     TRY(hold(handles, dataset,
              declaration->stage == STAGE_REDECLARING
                  ? H5Dopen2(group->id, declaration->name, access)
@@ -158,6 +160,16 @@ bool group_add(Handles *handles, Group *group, const Declaration *declaration, h
         TRY(checked(handles, H5DSattach_scale(*dataset, scale, (unsigned)k)));
     }
     return true;
+}
+
+bool group_add_axis(Handles *handles, Group *group, const Declaration *declaration,
+                    hid_t *dataset) {
+    return create_member(handles, group, declaration, true, dataset) &&
+           checked(handles, H5DSset_scale(*dataset, declaration->name));
+}
+
+bool group_has(const Group *group, const char *name) {
+    return find_member(group, name) != NULL;
 }
 
 static bool allocate_member(Handles *handles, const Member *member) {

@@ -4,7 +4,7 @@
 #include "model/layout.h"
 #include "store/library.h"
 
-enum { MAX_STORED_RANK = MAX_RANK + 2 };
+enum { MAX_STORED_RANK = H5S_MAX_RANK };
 
 // What a declaration does. store/sealed.h tells of the last three.
 typedef enum {
@@ -35,6 +35,7 @@ typedef struct {
     int rank;
     Axis axes[MAX_STORED_RANK];
     const hsize_t *chunk; // [rank], or NULL for a contiguous dataset
+    const void *fill;     // of `type`: what a contiguous dataset starts full of, or NULL
     Origin origin;
     Stage stage;
 } Declaration;
@@ -47,6 +48,12 @@ MUST_USE bool group_create(Handles *handles, hid_t file, Stage stage, Group *gro
 // Creates the dataset and any coordinates that it needs. The group keeps them open.
 MUST_USE bool group_add(Handles *handles, Group *group, const Declaration *declaration,
                         hid_t *dataset);
+
+// Creates a coordinate whose values the caller writes.
+MUST_USE bool group_add_axis(Handles *handles, Group *group, const Declaration *declaration,
+                             hid_t *dataset);
+
+bool group_has(const Group *group, const char *name);
 
 // Gives the datasets of STAGE_DECLARING their full length.
 MUST_USE bool group_allocate(Handles *handles, Group *group);

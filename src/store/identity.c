@@ -122,10 +122,6 @@ const char *identity_of_settings(Arena *arena, const Config *config, const char 
     return text_finish(&text, err);
 }
 
-const char *identity_digest(Arena *arena, const char *text, Error *err) {
-    return arena_printf(arena, err, "%016" PRIx64, (uint64_t)XXH3_64bits(text, strlen(text)));
-}
-
 static Difference *find_part(const DifferenceList *parts, const char *name, size_t likely) {
     for (size_t i = 0; i < parts->count; i++) {
         Difference *part = &parts->items[(likely + i) % parts->count];

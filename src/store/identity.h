@@ -17,9 +17,6 @@ MUST_USE const char *identity_of_inputs(Arena *arena, const Model *model, const 
 MUST_USE const char *identity_of_settings(Arena *arena, const Config *config, const char *kind,
                                           Error *err);
 
-// A short stand-in for any text.
-MUST_USE const char *identity_digest(Arena *arena, const char *text, Error *err);
-
 // A value is NULL where its identity has no such part.
 typedef struct {
     const char *part, *before, *after;

@@ -14,6 +14,9 @@ unit_tests += tests/unit/test_destination tests/unit/test_result
 # What merging adds.
 libsimrun_a_SOURCES += \
     src/store/inventory.c src/store/inventory.h \
+    src/store/pieces.c src/store/pieces.h \
     src/store/reading.h \
     src/store/stack.c src/store/stack.h \
+    src/store/stacked_array.c src/store/stacked_array.h \
     src/store/value.c src/store/value.h
+unit_tests += tests/unit/test_pieces

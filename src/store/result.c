@@ -90,7 +90,7 @@ bool result_set_number(Result *result, const char *name, double number, Error *e
     return set_scalar(result, name, H5T_NATIVE_DOUBLE, &number, err);
 }
 
-static Group *ensure_group(Handles *handles, Result *result, const char *name) {
+Group *result_group(Handles *handles, Result *result, const char *name) {
     for (size_t i = 0; i < result->groups.count; i++)
         if (strcmp(result->groups.items[i].name, name) == 0)
             return &result->groups.items[i];
@@ -161,7 +161,7 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
         TRY(choose_chunk(variable, field, leading->batch_length, chunk, handles->err));
         declaration.chunk = chunk;
     }
-    Group *group = ensure_group(handles, variable->result, group_name);
+    Group *group = result_group(handles, variable->result, group_name);
     TRY(group && group_add(handles, group, &declaration, &variable->dataset));
     if (!takes_change(variable->result))
         return !declaration.chunk || adopt_chunk(handles, variable);
@@ -240,7 +240,7 @@ bool result_shorten(Result *result, const char *group, const char *axis, size_t 
     if (!takes_change(result))
         return true;
     Handles handles = handles_for_writing(result->path, err);
-    Group *found = ensure_group(&handles, result, group);
+    Group *found = result_group(&handles, result, group);
     return handles_close(&handles, found && group_shorten(&handles, found, axis, length));
 }
 

@@ -16,3 +16,6 @@ struct Result {
 
 // Creates the file, or opens it at STAGE_REDECLARING.
 MUST_USE bool result_open(Arena *arena, const char *path, Stage stage, Result **result, Error *err);
+
+// Finds or creates the group. The pointer lasts until the next is created.
+MUST_USE Group *result_group(Handles *handles, Result *result, const char *name);

@@ -1,5 +1,6 @@
 #include "store/value.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,6 +37,13 @@ const char *value_text(Arena *arena, Value value, Error *err) {
     default:
         return value.type == VALUE_TEXT ? value.text : "";
     }
+}
+
+bool value_is_storable(Value value) {
+    json_t *text = value.type == VALUE_TEXT ? json_string(value.text) : json_null();
+    bool is_storable = text != NULL;
+    json_decref(text);
+    return is_storable;
 }
 
 // The integers are netCDF's own fill values.

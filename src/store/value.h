@@ -30,6 +30,9 @@ int value_compare(Value a, Value b);
 
 MUST_USE const char *value_text(Arena *arena, Value value, Error *err);
 
+// Whether xarray can read it from a dataset, which it cannot if text is not UTF-8.
+bool value_is_storable(Value value);
+
 // What stands in a table for a value that is absent.
 Value value_gap(ValueType type);
 

@@ -62,6 +62,7 @@ START_TEST(values_are_items_lists_and_ranges) {
         {"1e3..3e3 STEP 1e3", "1000|2000|3000"},
         {"3..1 step -1", "3|2|1"},
         {"2..2", "2"},
+        {"[[1], [2]], [[3], [4]]", "[[1], [2]]|[[3], [4]]"},
         {"[1, 2] , [3,\n 4],\n[5]", "1, 2|3, 4|5"},
         {"\"1, 2\"", "1, 2"},
         {"'1..2', ['a]', b]", "1..2|'a]', b"},
@@ -81,10 +82,10 @@ START_TEST(a_range_holds_the_numbers_that_a_list_would) {
     for (int round = 0; round < 200; round++) {
         int first = below(2001, &state) - 1000, step = 1 + below(99, &state);
         int count = 1 + below(9, &state), exponent = below(12, &state) - 8;
-        assert_ok(read_with(arena_printf(arena, err, "data.x = %de%d..%de%d step %de%d", first,
-                                         exponent, first + (count - 1) * step, exponent, step,
-                                         exponent),
-                            NULL));
+        assert_ok(
+            read_with(arena_printf(arena, err, "data.x = %de%d..%de%d step %de%d", first, exponent,
+                                   first + (count - 1) * step, exponent, step, exponent),
+                      NULL));
         ck_assert_uint_eq(sweep.tasks, count);
         for (int i = 0; i < count; i++)
             ck_assert(strtod(sweep.keys.items[0].values.items[i], NULL) ==
@@ -126,7 +127,7 @@ START_TEST(mistakes_name_their_line) {
         {"data.x = []", ":4: value 1 of data.x is empty"},
         {"data.x = [1, 2", ":4: write each list of data.x in one pair"},
         {"data.x = [1] [2]", ":4: write each list of data.x in one pair"},
-        {"data.x = [[1], [2]]", ":4: write each list of data.x in one pair"},
+        {"data.x = [[1], [2]", ":4: write each list of data.x in one pair"},
         {"data.x = 1..3, 2.0", ":4: data.x has the value 2 twice"},
         {"data.x = 1,5, 2,7", ":4: in data.x, only some commas"},
         {"data.x = 1...3", "is not a range"},

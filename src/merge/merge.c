@@ -1,0 +1,180 @@
+// One input is open at a time, or two while their data are compared, and arrays move in pieces.
+#include "merge/merge.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "merge/attributes.h"
+#include "merge/estimates.h"
+#include "merge/histograms.h"
+#include "merge/shared_data.h"
+#include "store/checkpoint.h"
+#include "store/destination.h"
+
+typedef struct {
+    Arena *arena;
+    Runs runs;
+    MergePlan plan;
+    AttributeList *attributes; // [layer]
+    Destination *destination;
+    Result *result;
+    const Run *winner;    // of the point at hand, where seeds lie side by side
+    double best_fitness;  // of that run
+    const char *rebinned; // a field whose pooled histogram is not exact, or NULL
+} Merge;
+
+// The champions are compared on the trials that chose them, which leaves the winner's fitness on
+// unseen trials an unbiased estimate.
+static bool offer_champion(void *context, Run *run, Reader *reader, Arena *scratch, Error *err) {
+    (void)scratch;
+    Merge *merge = context;
+    StoredArrayList best;
+    double *fitness;
+    TRY(reader_list_arrays(reader, "best", 0, &best, err) &&
+        read_figures(run, &best, "fitness", 1, &fitness, err));
+    double score = isfinite(*fitness) ? *fitness : -INFINITY;
+    if (!merge->winner || score > merge->best_fitness) {
+        merge->winner = run;
+        merge->best_fitness = score;
+    }
+    return true;
+}
+
+static bool supplies(const Merge *merge, const Run *run, const Array *array) {
+    size_t number = (size_t)(run - merge->runs.items);
+    switch (array->rule) {
+    case RULE_DATA:
+        return array->varies ? number % merge->runs.seeds == 0 : number == 0;
+    case RULE_WINNER:
+        return run == merge->winner;
+    default:
+        return array->rule != RULE_POOLED;
+    }
+}
+
+static bool copy_array(Array *array, size_t layer, const StoredArray *source, Error *err) {
+    size_t shape[MAX_RANK], offset = array->filled;
+    array_shape_in_layer(array, layer, shape);
+    if (array->rule == RULE_JOINED)
+        array->filled += shape[0] = source->field.axes[0].length;
+    return stacked_copy(array->stored, layer, offset, source, shape, err);
+}
+
+static bool copy_run(void *context, Run *run, Reader *reader, Arena *scratch, Error *err) {
+    (void)scratch;
+    const Merge *merge = context;
+    size_t layer = (size_t)(run - merge->runs.items) / merge->runs.per_layer;
+    const char *listed = "";
+    StoredArrayList group = {0};
+    for (size_t i = 0; i < merge->plan.arrays.count; i++) {
+        Array *array = &merge->plan.arrays.items[i];
+        if (run == runs_of_layer(&merge->runs, layer))
+            array->filled = 0;
+        if (!supplies(merge, run, array))
+            continue;
+        if (strcmp(listed, array->source_group) != 0)
+            TRY(reader_list_arrays(reader, listed = array->source_group, 0, &group, err));
+        const StoredArray *source = stored_array_named(&group, array->name);
+        TRY(!source || copy_array(array, layer, source, err));
+    }
+    return true;
+}
+
+static bool pool_trials(Merge *merge, size_t layer, Error *err) {
+    AttributeList *attributes = &merge->attributes[layer];
+    const char *rebinned = NULL;
+    Arena scratch = {0};
+    bool ok = pool_estimates(&scratch, &merge->plan, layer, attributes, err) &&
+              pool_histograms(&scratch, &merge->plan, layer, &rebinned, err);
+    arena_free(&scratch);
+    merge->rebinned = rebinned ? rebinned : merge->rebinned;
+    Value flag = {VALUE_COUNT, .count = rebinned != NULL};
+    return ok && attributes_set(merge->arena, attributes, "histograms_rebinned", flag, err);
+}
+
+static bool pool_evidence(const Merge *merge, size_t layer, Error *err) {
+    const char *name = "log_marginal_likelihood";
+    Value evidence = attribute_named(&merge->attributes[layer], name);
+    return !evidence.type ||
+           merge_plan_write(&merge->plan, "sample_stats", name, layer, &evidence.number, err);
+}
+
+static bool name_winner(Merge *merge, size_t layer, Error *err) {
+    if (layer % merge->runs.seeds == 0) {
+        merge->winner = NULL;
+        TRY(runs_visit(runs_of_layer(&merge->runs, layer), merge->runs.seeds, offer_champion, merge,
+                       err));
+    }
+    Value seed = {VALUE_COUNT, .count = merge->winner->seed};
+    return attributes_set(merge->arena, &merge->attributes[layer], "best_seed", seed, err);
+}
+
+static bool write_layer(Merge *merge, size_t layer, Error *err) {
+    const Runs *runs = &merge->runs;
+    TRY(attributes_pool(merge->arena, runs, layer, &merge->attributes[layer], err));
+    TRY(!runs_lie_side_by_side(runs) || name_winner(merge, layer, err));
+    TRY(runs_visit(runs_of_layer(runs, layer), runs->per_layer, copy_run, merge, err));
+    if (runs->per_layer == 1)
+        return true;
+    return runs->kind == KIND_TRIAL ? pool_trials(merge, layer, err)
+                                    : pool_evidence(merge, layer, err);
+}
+
+static bool check_inputs_survive(const StringList *inputs, const char *output, Error *err) {
+    for (size_t i = 0; i < inputs->count; i++)
+        if (is_same_file(output, inputs->items[i]))
+            return refuse(err, (Origin){0}, "'%s' is an input of this merge; give -o another name",
+                          inputs->items[i]);
+    return true;
+}
+
+static bool create_output(Merge *merge, const char *output, bool overwrite, Error *err) {
+    TRY(destination_claim(merge->arena, output, (Origin){0}, overwrite, &merge->destination, err));
+    bool has_stopped_run = checkpoint_find(destination_workplace(merge->destination)).path != NULL;
+    TRY(destination_take_over(merge->destination,
+                              has_stopped_run ? OLD_WORK_SET_ASIDE : OLD_WORK_REMOVED, err));
+    TRY(destination_check_room(merge->destination, merge_plan_bytes(&merge->plan), err));
+    TRY(result_create(merge->arena, destination_working_file(merge->destination), &merge->result,
+                      err));
+    return merge_plan_declare(&merge->plan, merge->result, err);
+}
+
+static void warn(const Merge *merge) {
+    if (merge->plan.cut_short)
+        log_warning((Origin){0},
+                    "some runs stopped sooner than '%s', so joined chains keep only as many draws "
+                    "as the shortest; their best states are whole",
+                    merge->plan.cut_short->path);
+    if (merge->rebinned)
+        log_warning((Origin){0},
+                    "the runs chose different bins for %s, so its pooled histogram is approximate; "
+                    "for exact counts, run them with its ends set under [histogram]",
+                    merge->rebinned);
+}
+
+static bool merge_into(Merge *merge, const StringList *inputs, const char *output, bool overwrite,
+                       Error *err) {
+    Arena *arena = merge->arena;
+    TRY(check_inputs_survive(inputs, output, err) && runs_read(arena, inputs, &merge->runs, err));
+    TRY(merge_plan(arena, &merge->runs, &merge->plan, err) && find_varying_data(&merge->plan, err));
+    TRY(create_output(merge, output, overwrite, err));
+    size_t layers = runs_layers(&merge->runs);
+    TRY(NEW(arena, merge->attributes, layers, err));
+    for (size_t layer = 0; layer < layers; layer++)
+        TRY(write_layer(merge, layer, err));
+    TRY(attributes_write(arena, &merge->runs, merge->attributes, merge->result, err));
+    TRY(result_close(merge->result, err) && destination_publish(merge->destination, err));
+    warn(merge);
+    return true;
+}
+
+bool merge_results(Arena *arena, const StringList *inputs, const char *output, bool overwrite,
+                   Error *err) {
+    Merge merge = {.arena = arena};
+    bool ok = merge_into(&merge, inputs, output, overwrite, err);
+    result_abandon(merge.result);
+    destination_release(merge.destination);
+    return ok;
+}
