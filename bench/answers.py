@@ -44,6 +44,21 @@ def worst_error(
     return max(errors)
 
 
+def worst_gap(
+    draws: Mapping[str, Array], answers: Mapping[str, Answer], in_mean: float, in_sd: float
+) -> tuple[float, str]:
+    """Like `worst_error`, with fixed tolerances in standard deviations, which no outlier widens."""
+    gaps = []
+    for name, answer in answers.items():
+        z = (draws[name].astype(float) - answer.mean) / answer.sd
+        z = z.reshape(z.shape[0] * z.shape[1], -1)
+        for i, (mean, sd) in enumerate(zip(z.mean(axis=0), z.std(axis=0), strict=True)):
+            gap = np.maximum(abs(mean) / in_mean, abs(sd - 1) / in_sd)
+            where = f"standardised {name}[{i}] has mean {mean:+.3f} and sd {sd:.3f}"
+            gaps.append((float(np.nan_to_num(gap, nan=np.inf)), where))
+    return max(gaps)
+
+
 def weighted_answer(weights: Array, means: Array, variances: Array | float = 0) -> Answer:
     """The moments of a mixture whose components lie along the first axis."""
     mean = np.average(means, axis=0, weights=weights)

@@ -14,13 +14,14 @@ from typing import Any, TypeVar
 
 import h5py
 import numpy as np
-from answers import Answer, Array, worst_error
+from answers import Answer, Array, worst_error, worst_gap
 from table import AtLeast, Figure, Peer
 
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE_SECONDS = 30  # no repeat starts after this long
 # Millions of draws would show any fixed-length warm-up's last trace. In standard deviations.
 NEGLIGIBLE_ERROR = 0.02
+GROSS_ERROR = 0.5  # wrong whatever the standard errors, which a few wild chains would inflate
 # Beyond this, only evenly spaced chains are read, to keep checking cheaper than running.
 MOST_DRAWS_READ = 2**20
 FEWEST_CHAINS_READ = 64
@@ -32,6 +33,11 @@ T = TypeVar("T")
 
 class BenchError(Exception):
     """A run failed, or gave a wrong answer."""
+
+
+class WrongAnswerError(BenchError):
+    def __init__(self, run: "Run", finding: str) -> None:
+        super().__init__(f"wrong answer from {run.software}: {finding}")
 
 
 class SkippedError(Exception):
@@ -92,6 +98,13 @@ class Bench:
     peer_seconds: float = 0  # allowed for each process of a peer, or 0 for no limit
     skipped: list[str] = field(default_factory=list)  # peers' modules, or "all"
     device: str = ""  # of simrun's last run
+    loaded: set[str] = field(default_factory=set)  # peers' modules
+    page: list[str] = field(default_factory=list)  # lines of Markdown, with the rows so far
+
+    def arguments(self, name: str) -> str:
+        """Those that repeat a benchmark, and so identify its rows."""
+        options = ["--cpu"] * self.cpu + [f"--set {setting}" for setting in self.settings]
+        return " ".join([*options, name])
 
     def simrun(
         self,
@@ -113,8 +126,13 @@ class Bench:
         self.device = run.device
         return run
 
-    def peer(self, module: str, arguments: Sequence[object]) -> list[Run]:
-        """A peer writes a file for each run that it times, laid out like simrun's."""
+    def peer(
+        self, module: str, arguments: Sequence[object], whole_process: bool = False
+    ) -> list[Run]:
+        """A peer writes a file for each run that it times, laid out like simrun's.
+
+        If its `whole_process` is to be timed, its libraries are first read into the disk's cache.
+        """
         if module in self.skipped or "all" in self.skipped:
             raise NoFigureError("not run")
         for stale in self.scratch.glob("peer-*.h5"):
@@ -123,6 +141,10 @@ class Bench:
         platform = "cpu" if self.cpu else "cuda"  # naming it makes a missing GPU an error
         modules = os.pathsep.join([str(ROOT / "bench"), *sys.path])
         environment = {"JAX_PLATFORMS": platform, "PYTHONPATH": modules}
+        if whole_process and module not in self.loaded:
+            first_use = f"import jax, peers.{module}; jax.numpy.ones(2).sum().item()"
+            metered([sys.executable, "-c", first_use], environment)
+            self.loaded.add(module)
         cost = metered(command, environment, self.peer_seconds)
         runs = [take_run(path, cost) for path in sorted(self.scratch.glob("peer-*.h5"))]
         if not self.cpu and runs[0].device not in self.device:
@@ -187,7 +209,10 @@ def take_run(path: Path, cost: Cost) -> Run:
 
 
 def checked(run: Run, answers: Mapping[str, Answer]) -> Run:
-    share, where = worst_error(run.draws, answers, NEGLIGIBLE_ERROR)
+    share, where = max(
+        worst_error(run.draws, answers, NEGLIGIBLE_ERROR),
+        worst_gap(run.draws, answers, GROSS_ERROR, GROSS_ERROR),
+    )
     if share > 1:
-        raise BenchError(f"wrong answer from {run.software}: {where}")
+        raise WrongAnswerError(run, where)
     return run

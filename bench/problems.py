@@ -1,8 +1,9 @@
 """The posteriors whose gradient rates are timed, and how long each is run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 
 import answers
 import h5py
@@ -14,8 +15,8 @@ from harness import Bench, Run, checked
 class Size:
     chains: int
     draws: int
-    thin: int  # enough for sampling to last a good part of a second, with little output
-    peer_thin: int  # a rate does not depend on the length of the run, so a slow peer's is shorter
+    thin: int = 1  # enough for sampling to last a good part of a second, with little output
+    peer_thin: int = 1  # a rate does not depend on a run's length, so a slow peer's is shorter
     warmup: int = 500
 
 
@@ -42,13 +43,25 @@ class Problem:
                 file["X"], file["y"] = answers.generated_logistic_data(self.generated_rows)
         return [f"model.data={path}"]
 
-    def thinned_run(self, bench: Bench, seed: int, *settings: str) -> Run:
+    def thinned_run(
+        self, bench: Bench, seed: int, *settings: str, launcher: Sequence[str] = ()
+    ) -> Run:
         size = self.size(bench)
         sizes = [
             f"mcmc.{key}={getattr(size, key)}" for key in ("chains", "warmup", "draws", "thin")
         ]
         common = [*sizes, *self.data_settings(bench), f"run.seed={seed}"]
-        return checked(bench.simrun(self.config, [*common, *settings]), self.answer())
+        run = bench.simrun(self.config, [*common, *settings], launcher=launcher)
+        return checked(run, self.answer())
+
+    def sized(self, size: Size) -> "Problem":
+        return replace(self, gpu_size=size, cpu_size=size)
+
+    def lasting(self, bench: Bench, seconds: float) -> "Problem":
+        """With the default 1,000 draws, thinned by what a short run says will take so long."""
+        size, draws = self.size(bench), 1000
+        each = self.thinned_run(bench, 0).attributes["seconds_sampling"] / (size.draws * size.thin)
+        return self.sized(replace(size, draws=draws, thin=ceil(seconds / (each * draws))))
 
 
 def regression_work(rows: int, columns: int) -> Work:

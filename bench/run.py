@@ -10,11 +10,34 @@ from fnmatch import filter as matching
 from pathlib import Path
 
 import ceilings
-from families import chain, gradients, posterior, reading, swarm, trial, world
+from families import (
+    chain,
+    cluster,
+    gradients,
+    posterior,
+    reading,
+    references,
+    resources,
+    swarm,
+    trial,
+    world,
+)
 from harness import ROOT, Bench, BenchError, SkippedError
 from table import HEADING, with_rows
 
-FAMILIES = (ceilings, posterior, gradients, trial, world, swarm, chain, reading)
+FAMILIES = (
+    ceilings,
+    posterior,
+    references,
+    gradients,
+    trial,
+    world,
+    swarm,
+    chain,
+    resources,
+    reading,
+    cluster,
+)
 BENCHMARKS = {name: run for family in FAMILIES for name, run in family.BENCHMARKS.items()}
 PEERS = sorted(
     path.stem for path in ROOT.glob("bench/peers/*.py") if "__main__" in path.read_text()
@@ -44,19 +67,17 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def measure(bench: Bench, name: str) -> list[str]:
-    """Print rows as they come. Their first cell holds the arguments that repeat them."""
-    options = ["--cpu"] * bench.cpu + [f"--set {setting}" for setting in bench.settings]
+def measure(bench: Bench, name: str, page: Path | None) -> None:
+    """Print rows as they come, and put them in the page once the benchmark has passed."""
     lines = []
+    if page:
+        bench.page = page.read_text(encoding="utf-8").splitlines()
     for row in BENCHMARKS[name](bench):
-        lines.append(row.markdown(" ".join([*options, name])))
+        lines.append(row.markdown(bench.arguments(name)))
         print(lines[-1], flush=True)
-    return lines
-
-
-def write_into(page: Path, lines: list[str]) -> None:
-    old = page.read_text(encoding="utf-8").splitlines()
-    page.write_text("\n".join(with_rows(old, lines)) + "\n", encoding="utf-8")
+    bench.page = with_rows(bench.page, lines)
+    if page:
+        page.write_text("\n".join(bench.page) + "\n", encoding="utf-8")
 
 
 def main() -> int:
@@ -77,9 +98,7 @@ def main() -> int:
         for name in dict.fromkeys(names):
             start = time.monotonic()
             try:
-                lines = measure(bench, name)
-                if lines and arguments.into:
-                    write_into(arguments.into, lines)
+                measure(bench, name, arguments.into)
             except SkippedError as reason:
                 print(f"{name} was skipped: {reason}", file=sys.stderr)
             except BenchError as error:

@@ -21,12 +21,15 @@ class Figure:
     values: Sequence[float]  # one for each run
     unit: str = ""
     detail: str = ""
+    is_derived: bool = False  # from other figures, and so with no runs of its own
 
     @property
     def median(self) -> float:
         return median(self.values)
 
     def __str__(self) -> str:
+        if self.is_derived:
+            return number(self.median)
         runs = "1 run" if len(self.values) == 1 else f"{len(self.values)} runs"
         notes = "; ".join(filter(None, [runs, self.detail]))
         return f"{number(self.median)} {self.unit}".rstrip() + f" ({notes})"
@@ -36,6 +39,9 @@ class Figure:
 class Peer:
     name: str
     figure: Figure | str  # or why there is none
+
+    def __str__(self) -> str:
+        return f"{self.name}: {f'*{self.figure}*' if isinstance(self.figure, str) else self.figure}"
 
 
 @dataclass
@@ -64,6 +70,7 @@ class Row:
     peers: Sequence[Peer] = ()
     target: AtLeast | AtMost | None = None  # for the ratio if there are peers, else for `ours`
     ceiling_share: float | None = None
+    is_provisional: bool = False  # it rests on rows that lack a peer
 
     @property
     def peer_medians(self) -> list[float]:
@@ -82,8 +89,10 @@ class Row:
         value = self.ratio if self.peers else self.ours.median
         if value is not None and not self.target.is_met(value):
             outcome = "**missed**"
-        else:  # a peer without a figure might have been the best
-            outcome = "met" if len(self.peer_medians) == len(self.peers) else "open"
+        elif self.is_provisional or len(self.peer_medians) < len(self.peers):
+            outcome = "open"  # a peer without a figure might have been the best
+        else:
+            outcome = "met"
         bound = self.target.bound
         return f"{self.target.sign} {number(bound) if bound >= 1e4 else f'{bound:g}'}: {outcome}"
 
@@ -93,7 +102,7 @@ class Row:
             self.measure,
             self.device,
             str(self.ours),
-            "<br>".join(f"{peer.name}: {peer.figure}" for peer in self.peers),
+            "<br>".join(map(str, self.peers)),
             "" if self.ratio is None else number(self.ratio),
             self.verdict(),
             "" if self.ceiling_share is None else percentage(self.ceiling_share),
@@ -113,6 +122,11 @@ def cells_of(line: str) -> dict[str, str]:
     cells = [cell.strip() for cell in line.split("|")[1:-1]]
     is_row = line.startswith("| `") and len(cells) == len(COLUMNS)
     return dict(zip(COLUMNS, cells, strict=True)) if is_row else {}
+
+
+def has_every_peer(cells: dict[str, str]) -> bool:
+    """The reason for a missing figure is in italics."""
+    return "*" not in cells["Against"]
 
 
 HEADING = [line_of(*COLUMNS), "|---" * len(COLUMNS) + "|"]

@@ -27,7 +27,7 @@ def effective_draws(bench: Bench) -> Iterator[Row]:
         return checked(run, answers.eight_schools())
 
     def run_numpyro(seed: int) -> Run:
-        (run,) = bench.peer("numpyro_nuts", [chains, warmup, draws, seed])
+        (run,) = bench.peer("numpyro_nuts", [chains, warmup, draws, seed], whole_process=True)
         return checked(run, answers.eight_schools())
 
     first, ours = run_simrun(0), bench.repeat(run_simrun)

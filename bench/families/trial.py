@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import hypot
 
 from ceilings import Work, share
-from harness import Bench, BenchError, Run
+from harness import Bench, BenchError, Run, WrongAnswerError
 from options import EUROPEAN_CALL, KAISERSLAUTERN, Case
 from table import Figure, Row
 
@@ -27,7 +27,7 @@ def price(run: Run) -> tuple[float, float]:
 def step_rate(run: Run) -> float:
     mean, error = price(run)
     if not abs(mean - EUROPEAN_CALL.price) <= STANDARD_ERRORS * error + EULER_BIAS:
-        raise BenchError(f"wrong answer from {run.software}: {mean:.4f} +- {error:.4f}")
+        raise WrongAnswerError(run, f"{mean:.4f} +- {error:.4f}")
     return run.rate("trials") * EULER_STEPS
 
 

@@ -8,7 +8,7 @@ from answers import Array, schools_data
 from numpyro import distributions
 from numpyro.infer import MCMC, NUTS
 
-from peers.result import save
+from peers.result import CompilingClock, save
 
 
 def eight_schools(y: Array, sigma: Array) -> None:
@@ -20,23 +20,8 @@ def eight_schools(y: Array, sigma: Array) -> None:
         numpyro.sample("y", distributions.Normal(theta, sigma), obs=y)
 
 
-def covered(spans: list[tuple[float, float]]) -> float:
-    """The length of the spans' union: tracing one function may trace others."""
-    total = reached = 0.0
-    for start, end in sorted(spans):
-        total += max(0, end - max(start, reached))
-        reached = max(reached, end)
-    return total
-
-
 def main(folder: str, chains: int, warmup: int, draws: int, seed: int) -> None:
-    compiling: list[tuple[float, float]] = []
-
-    def note(event: str, start: float, end: float, **_details: object) -> None:
-        if event.startswith("/jax/core/compile/"):
-            compiling.append((start, end))
-
-    jax.monitoring.register_event_time_span_listener(note)
+    clock = CompilingClock()
     mcmc = MCMC(
         NUTS(eight_schools),
         num_chains=chains,
@@ -48,7 +33,7 @@ def main(folder: str, chains: int, warmup: int, draws: int, seed: int) -> None:
     mcmc.run(jax.random.key(seed), *schools_data())
     samples = mcmc.get_samples(group_by_chain=True)
     software = f"NumPyro {numpyro.__version__}"
-    save(folder, seed, samples, software=software, seconds_build=covered(compiling))
+    save(folder, seed, samples, software=software, seconds_build=clock.seconds())
 
 
 if __name__ == "__main__":

@@ -9,6 +9,26 @@ import jax
 import numpy as np
 
 
+class CompilingClock:
+    """The time that JAX spends tracing and compiling, from now on."""
+
+    def __init__(self) -> None:
+        self.spans: list[tuple[float, float]] = []
+        jax.monitoring.register_event_time_span_listener(self.note)
+
+    def note(self, event: str, start: float, end: float, **_details: object) -> None:
+        if event.startswith("/jax/core/compile/"):
+            self.spans.append((start, end))
+
+    def seconds(self) -> float:
+        """The length of the spans' union: tracing one function may trace others."""
+        total = reached = 0.0
+        for start, end in sorted(self.spans):
+            total += max(0, end - max(start, reached))
+            reached = max(reached, end)
+        return total
+
+
 def save(
     folder: str,
     label: object,

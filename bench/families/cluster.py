@@ -1,0 +1,69 @@
+"""What checkpoints cost, and what a second MPI rank gains."""
+
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from statistics import median
+
+import numpy as np
+from harness import Bench, BenchError, Run, SkippedError
+from problems import LOGISTIC
+from table import AtLeast, AtMost, Figure, Peer, Row, number
+
+DEFAULT_INTERVAL_SECONDS = 60
+# The variable's name changed in PoCL 4.
+ONE_THREAD = "POCL_MAX_PTHREAD_COUNT=1", "POCL_CPU_MAX_CU_COUNT=1"
+
+
+def checkpoints(bench: Bench) -> Iterator[Row]:
+    """The run times its own checkpoints: a difference between two runs would be mostly noise."""
+    problem = LOGISTIC.lasting(bench, 3.2 * DEFAULT_INTERVAL_SECONDS)
+    runs = bench.repeat(partial(problem.thinned_run, bench))
+    if min(run.seconds for run in runs) < 2 * DEFAULT_INTERVAL_SECONDS:
+        raise BenchError("the run ended before its second checkpoint; try on a quiet machine")
+    shares = [100 * run.attributes["seconds_checkpoints"] / run.seconds for run in runs]
+    yield Row(
+        f"Time spent on checkpoints at the default interval, in a logistic run of "
+        f"{runs[0].seconds:.0f} s with {runs[0].chains:,} chains",
+        runs[0].short_device,
+        Figure(shares, "%"),
+        target=AtMost(2),
+    )
+
+
+def speed(runs: tuple[Run, ...]) -> Figure:
+    whole = number(median(run.seconds for run in runs))
+    return Figure([run.gradient_rate for run in runs], detail=f"{whole} s in all")
+
+
+def two_ranks(bench: Bench) -> Iterator[Row]:
+    program = bench.binary.with_name("simrun-mpi")
+    if not bench.cpu:
+        raise SkippedError("it compares CPU cores; add --cpu")
+    if not (program.exists() and shutil.which("mpirun")):
+        raise SkippedError(f"it needs mpirun and {program}")
+    chains = 256
+    sizes = [f"mcmc.chains={chains}", "mcmc.warmup=300"]
+
+    def run_on(ranks: int, seed: int) -> Run:
+        launcher = ["env", *ONE_THREAD, "mpirun", "-n", str(ranks), "--bind-to", "core", program]
+        return LOGISTIC.thinned_run(bench, seed, *sizes, launcher=[*map(str, launcher)])
+
+    def run_both(seed: int) -> tuple[Run, Run]:
+        one, two = run_on(1, seed), run_on(2, seed)
+        if not np.array_equal(one.draws["beta"], two.draws["beta"]):
+            raise BenchError("two ranks gave other draws than one")
+        return one, two
+
+    run_on(2, 0)  # fills the driver's cache
+    one, two = zip(*bench.repeat(run_both), strict=True)
+    yield Row(
+        f"Logistic, {chains} chains, two ranks on a core each: gradients per second",
+        two[0].short_device,
+        speed(two),
+        [Peer("One rank", speed(one))],
+        AtLeast(1.8),
+    )
+
+
+BENCHMARKS = {"checkpoints": checkpoints, "two_ranks": two_ranks}

@@ -1,0 +1,77 @@
+"""The run that both peers make of a reference posterior.
+
+Left to themselves, BlackJAX learns at most a diagonal metric and NumPyro one for each chain alone,
+and a single stuck chain spoils either. So warm-up goes in stages. Between them, stragglers are
+replaced, and the coordinates are changed to give all chains together a unit covariance.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from answers import Array
+
+from peers.reference_models import Model, load
+from peers.result import CompilingClock, save
+
+STAGES, STAGE_LENGTH = 10, 50
+STRAGGLER_MARGIN = 20  # in log density, beyond the dimension
+
+
+class Frame(NamedTuple):
+    centre: Any
+    factor: Any
+
+    def position(self, whitened: Any) -> Any:
+        return self.centre + jnp.sum(self.factor * whitened, axis=1)  # fuses, unlike a product
+
+
+class Sampler(Protocol):
+    """Positions are whitened, and have the chain axis first."""
+
+    software: str
+
+    def tune(self, positions: Array, frame: Frame, key: Any) -> tuple[Any, Any]:
+        """Make one stage, and return its last positions and log densities."""
+
+    def sample(self, draws: int, frame: Frame, key: Any) -> Any:
+        """Go on from the last stage, and return (draw, chain, dimension)."""
+
+
+def regroup(
+    whitened: Array, log_densities: Array, frame: Frame, rng: np.random.Generator
+) -> tuple[Array, Frame]:
+    positions = frame.centre + whitened.astype(float) @ frame.factor.T
+    log_densities = np.nan_to_num(log_densities, nan=-1e30, posinf=-1e30, neginf=-1e30)
+    floor = np.quantile(log_densities, 0.9) - positions.shape[1] - STRAGGLER_MARGIN
+    behind = log_densities < floor
+    positions[behind] = rng.choice(positions[~behind], behind.sum())
+    covariance = np.cov(positions.T)
+    covariance += 1e-8 * np.diag(np.diag(covariance))  # few chains may be left to span it
+    frame = Frame(positions.mean(axis=0), np.linalg.cholesky(covariance))
+    return np.linalg.solve(frame.factor, (positions - frame.centre).T).T, frame
+
+
+def run(make_sampler: Callable[[Model], Sampler]) -> None:
+    """The command line is FOLDER NAME.data.json CHAINS DRAWS SEED."""
+    folder, model = sys.argv[1], load(sys.argv[2])
+    chains, draws, seed = map(int, sys.argv[3:])
+    # TF32 would round diamonds' coefficients by about the posterior's narrowest width.
+    jax.config.update("jax_default_matmul_precision", "float32")
+    clock, sampler, rng = CompilingClock(), make_sampler(model), np.random.default_rng(seed)
+    keys = jax.random.split(jax.random.key(seed), STAGES + 1)
+
+    frame = Frame(np.zeros(model.dimension), np.eye(model.dimension))
+    positions = rng.uniform(-2, 2, (chains, model.dimension))
+    for stage in range(STAGES):
+        reached, log_densities = map(np.asarray, sampler.tune(positions, frame, keys[stage]))
+        if stage < STAGES - 1:
+            positions, frame = regroup(reached, log_densities, frame, rng)
+    whitened = sampler.sample(draws, frame, keys[STAGES])
+
+    of_chain = jax.vmap(lambda draw: model.fields(frame.position(draw)))
+    fields = jax.jit(jax.vmap(of_chain, in_axes=1))(whitened)
+    save(folder, seed, fields, software=sampler.software, seconds_build=clock.seconds())

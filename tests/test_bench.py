@@ -1,0 +1,70 @@
+"""What the benchmarks' verdicts rest on. Nothing here is timed."""
+
+import sys
+
+import answers
+import numpy as np
+import pytest
+from harness import NoFigureError, metered
+from table import AtLeast, Figure, Peer, Row, cells_of, has_every_peer, number, with_rows
+
+
+def row(*peers, name="a"):
+    return Row("Speed", "H100", Figure([9, 30, 12]), peers, AtLeast(2)).markdown(name)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0.01234, "0.0123"), (1, "1.00"), (99.96, "100"), (999.6, "1.00e3")]
+)
+def test_numbers_have_three_digits(value, text):
+    assert number(value) == text
+
+
+@pytest.mark.parametrize(
+    ("figures", "ratio", "verdict"),
+    [
+        ([Figure([1]), Figure([4])], "3.00", "met"),
+        ([Figure([8]), Figure([4])], "1.50", "**missed**"),
+        ([Figure([4]), "not run"], "3.00", "open"),
+        ([Figure([8]), "not run"], "1.50", "**missed**"),
+        (["not run"], "", "open"),
+    ],
+)
+def test_a_target_is_met_only_against_every_peer(figures, ratio, verdict):
+    cells = cells_of(row(*(Peer("peer", figure) for figure in figures)))
+    assert (cells["Ratio"], cells["Target"]) == (ratio, f"≥ 2: {verdict}")
+    assert has_every_peer(cells) == ("not run" not in figures)
+
+
+def test_rows_replace_their_own_and_no_others():
+    new, other = row(Peer("peer", Figure([1]))), row(name="--cpu a")
+    page = ["# Title", row(), row(), other, "", "Prose"]
+    assert with_rows(page, [new]) == ["# Title", new, other, "", "Prose"]
+    assert with_rows(page, [row(name="b")]) == [*page[:4], row(name="b"), *page[4:]]
+
+
+def test_peak_memory_is_the_commands_own():
+    ballast = np.ones(25_000_000)
+    cost = metered([sys.executable, "-IS", "-c", "b'x' * 50_000_000"])
+    assert 50e6 < cost.peak_bytes < ballast.nbytes / 2
+
+
+def test_a_time_limit_is_reported():
+    with pytest.raises(NoFigureError, match=r"unfinished at 0\.1 s"):
+        metered(["sleep", "60"], seconds_allowed=0.1)
+
+
+def test_a_stuck_chain_cannot_hide_in_its_own_standard_error():
+    draws = np.random.default_rng(1).normal(size=(256, 100))
+    exact = {"x": answers.Answer(np.zeros(1), np.ones(1))}
+    assert answers.worst_gap({"x": draws}, exact, 0.06, 0.08)[0] < 1
+    draws[0] = 100
+    assert answers.worst_gap({"x": draws}, exact, 0.06, 0.08)[0] > 1
+
+
+def test_laplace_with_skew_agrees_with_importance_sampling():
+    sampled = answers.logistic()["beta"]
+    laplace = answers.logistic_by_laplace(*answers.logistic_data())
+    left_out = 25 / 1000  # the order of the next term: predictors over rows
+    assert np.abs((laplace.mean - sampled.mean) / sampled.sd).max() < left_out
+    assert np.abs(laplace.sd / sampled.sd - 1).max() < left_out + 5 / sampled.effective_draws**0.5
