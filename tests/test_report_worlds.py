@@ -142,6 +142,14 @@ def test_each_shape_has_its_area(simrun, browser):
     assert 1 <= browser.pixels("#world", "ff00ff")[0] * unit / 3 <= 2.1
 
 
+def test_a_runaway_agent_leaves_the_others_their_precision(simrun):
+    x = np.random.default_rng(4).random((1, 50, 20))
+    x[0, :, 7] = 1.5 ** np.arange(50)
+    marks = [mark("DRAW_DISC", [20], "w->x[i]", "0", "1", "0")]
+    (trial,) = make_page(simrun, recorded(simrun.folder, {"x": x}, marks)).run["replay"]["trials"]
+    np.testing.assert_allclose(decode(trial["marks"][0][0]), x.ravel(), rtol=1e-5, atol=1e-3)
+
+
 def test_marks_that_cannot_be_drawn_are_explained(simrun):
     marks = [
         mark("DRAW_DISC", [], "w->unsaved", "0", "1", "0"),

@@ -51,12 +51,13 @@ static bool print_csv(Printer *printer, Layer *layer, Error *err) {
     Text columns = {.arena = printer->columns ? &layer->arena : &printer->arena};
     for (size_t i = 0; i < sheet->columns; i++)
         text_printf(&columns, "%s,", sheet->column_names[i]);
-    TRY(text_finish(&columns, err));
+    const char *names = text_finish(&columns, err);
+    TRY(names);
     if (!printer->columns) {
-        printer->columns = columns.chars;
+        printer->columns = names;
         sheet_print_csv_heading(sheet, layer->stack, printer->out);
     }
-    if (strcmp(printer->columns, columns.chars) != 0)
+    if (strcmp(printer->columns, names) != 0)
         return refuse(
             err, (Origin){printer->path, 0},
             "the table has other columns at %s, which one CSV file cannot hold; use --json",

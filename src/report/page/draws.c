@@ -87,14 +87,14 @@ static void write_traces(const DrawPlots *self, const double *draws) {
     page_series(self->page, "band", values, 2 * self->points);
 }
 
-// One draw from each of equal stretches. Its place there moves by the golden ratio, since a fixed
-// one could be the same draw of every chain.
+// One draw from each of equal stretches. A fixed place in them could be the same draw of every
+// chain.
 static void write_pairs(const DrawPlots *self, const double *draws) {
     size_t all = self->sample.chains * self->sample.draws;
     double values[PAIR_POINTS];
     for (size_t i = 0; i < self->pairs; i++) {
         size_t first = i * all / self->pairs, length = (i + 1) * all / self->pairs - first;
-        values[i] = draws[first + (size_t)(fmod((double)i * 0.6180339887, 1) * (double)length)];
+        values[i] = draws[first + golden_index(i, length)];
     }
     page_series(self->page, "points", values, self->pairs);
 }

@@ -7,6 +7,7 @@ libsimrun_a_SOURCES += \
     src/report/page/replay.c \
     src/report/page/sample.c src/report/page/sample.h \
     src/report/page/scene.c src/report/page/scene.h \
+    src/report/page/spacing.h \
     src/report/page/trials.c \
     src/report/page/writer.c src/report/page/writer.h
 

@@ -18,7 +18,7 @@ extern const EmbeddedFile page_files[];
 // In bytes. The rest of the 5 MB is for the little that follows the last list of each part.
 enum { PAGE_BYTES = 4700000, SOURCE_BYTES = 300000, SENTENCE_BYTES = 1500 };
 
-enum { MOST_ROWS = 12000, MOST_RUNS = 16 };
+enum { MOST_ROWS = 12000, USUAL_ROW_BYTES = 110, MOST_RUNS = 16 };
 
 static const char doctype[] = "<!DOCTYPE html>";
 
@@ -32,10 +32,14 @@ static const struct {
     {"world", plot_world},
 };
 
+static size_t table_room(const Page *page) {
+    return page_room(page) * 2 / 5;
+}
+
 static void write_table(const Digest *digest, Page *page) {
     const Sheet *sheet = &digest->sheet;
     size_t columns = min_size(digest->table_columns, 100);
-    size_t end = page->text.length + page_room(page) * 2 / 5;
+    size_t end = page->text.length + table_room(page);
     page_number(page, "all_rows", (double)digest->all_rows);
     page_number(page, "all_columns", (double)digest->table_columns);
     page_open(page, "columns", '[');
@@ -82,10 +86,11 @@ static bool write_label(Arena *arena, Reader *reader, size_t layer, Page *page, 
 static bool write_run(Reader *reader, size_t layer, Page *page, Error *err) {
     Arena scratch = {0};
     Digest digest = {0};
+    size_t rows = clamp_size(table_room(page) / USUAL_ROW_BYTES, 1, MOST_ROWS);
     reader_select(reader, layer);
     page_open(page, NULL, '{');
     bool ok = write_label(&scratch, reader, layer, page, err) &&
-              digest_result(&scratch, reader, MOST_ROWS, &digest, err) &&
+              digest_result(&scratch, reader, rows, &digest, err) &&
               write_digest(&scratch, reader, &digest, page, err);
     page_close(page, '}');
     digest_close(&digest);

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "report/digest.h"
+#include "report/page/spacing.h"
 #include "report/page/writer.h"
-
-// The i-th of `count` evenly spaced places among `all`, the first and the last among them.
-static inline size_t spaced_index(size_t i, size_t count, size_t all) {
-    return count > 1 ? i * (all - 1) / (count - 1) : 0;
-}
 
 typedef bool Plotter(Arena *arena, Reader *reader, const Digest *digest, Page *page, Error *err);
 

@@ -31,7 +31,7 @@ typedef struct {
     size_t frames;
     double *steps;
     double *(*arguments)[MAX_MARK_ARGUMENTS]; // by mark
-    double *charts[MOST_CHARTS];
+    double **charts;
 } Film;
 
 static bool is_colour(const SceneMark *mark, size_t argument) {
@@ -112,13 +112,14 @@ static bool film_frame(Replay *self, const Film *film, size_t frame, Error *err)
             TRY(film_shape(self, &scene->marks.items[i], film->arguments[i], frame, element, err));
     for (size_t i = 0; i < self->charts; i++)
         memcpy(film->charts[i] + frame * curves_of(self, i), scene->world_values[i],
-               curves_of(self, i) * sizeof(double));
+               curves_of(self, i) * sizeof **film->charts);
     return true;
 }
 
 static bool film_create(const Replay *self, Film *film, Error *err) {
     const Scene *scene = &self->scene;
     TRY(NEW(scene->arena, film->steps, self->frames, err));
+    TRY(NEW(scene->arena, film->charts, self->charts, err));
     TRY(NEW(scene->arena, film->arguments, scene->marks.count, err));
     for (size_t i = 0; i < scene->marks.count; i++) {
         const SceneMark *mark = &scene->marks.items[i];

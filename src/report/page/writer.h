@@ -9,8 +9,8 @@ typedef struct {
     size_t end; // the length that the part being written should stay within
 } Page;
 
-// The most bytes that one number takes, and that a name takes.
-enum { CODE_BYTES = 5, NUMBER_BYTES = 20, NAME_BYTES = 160 };
+// The most bytes that a series takes for each number, that a plain number takes, and a name.
+enum { CODE_BYTES = 6, NUMBER_BYTES = 20, NAME_BYTES = 160 };
 
 static inline size_t page_room(const Page *page) {
     return page->end > page->text.length ? page->end - page->text.length : 0;
@@ -27,5 +27,6 @@ void page_text(Page *page, const char *key, const char *text, size_t most_bytes)
 void page_number(Page *page, const char *key, double value);
 void page_numbers(Page *page, const char *key, const double *values, size_t count);
 
-// Numbers to plot, as {low, step, codes}: each is low + step * code, with a code from 0 to 9999.
+// Numbers to plot, as {low, step, codes}: each is low + step * code, with a code from 0 to 9999
+// for all but far outliers.
 void page_series(Page *page, const char *key, const double *values, size_t count);
