@@ -2,6 +2,7 @@
 // both t.csv and t.json.
 #include "harness.h"
 
+#include "config/sweep.h"
 #include "data/data.h"
 
 static const char model_text[] =
@@ -15,7 +16,7 @@ static const char model_text[] =
     "real log_prior(shared const Params *p, global const Data *d) { return 0; }\n";
 
 static bool bind(Arena *arena, DataSources *sources, Model *model, Error *err) {
-    TRY(offer_unknown_sizes(model, err) && model_resolve(model, err));
+    TRY(offer_unknown_sizes(model, 3, err) && model_resolve(model, err));
     void *data = small_struct(arena, model_struct(model, "Data"), err);
     return data && data_bind(sources, model, data, err);
 }
@@ -43,8 +44,10 @@ bool exercise(Arena *arena, Parts input, Error *err) {
     const char *settings = arena_printf(arena, err, "[model]\nfile = m.cl\n%s", input.first);
     TRY(settings);
     write_file("run.ini", settings);
-    Config config;
-    TRY(config_read(arena, "run.ini", NULL, &config, err));
+    Config whole, config;
+    Sweep sweep;
+    TRY(config_read(arena, "run.ini", NULL, &whole, err) && sweep_read(arena, &whole, &sweep, err));
+    TRY(sweep_task(arena, &sweep, sweep.tasks - 1, &config, err));
     write_file("m.cl", model_text);
     write_file("t.csv", input.second);
     write_file("t.json", input.second);

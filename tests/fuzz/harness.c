@@ -57,9 +57,9 @@ void *small_struct(Arena *arena, const Layout *layout, Error *err) {
     return NULL;
 }
 
-bool offer_unknown_sizes(Model *model, Error *err) {
+bool offer_unknown_sizes(Model *model, size_t value, Error *err) {
     for (size_t i = 0; i < model->sizes.count; i++) {
-        Size offer = {.name = model->sizes.items[i].name, .value = 3, .reason = "the fuzzer"};
+        Size offer = {.name = model->sizes.items[i].name, .value = value, .reason = "the fuzzer"};
         TRY(model->sizes.items[i].known || model_offer_size(model, offer, err));
     }
     return true;

@@ -19,5 +19,5 @@ void require(bool holds, const char *promise, const char *detail);
 // A zeroed struct, or NULL with a refusal if it is too large to try thousands of times a second.
 void *small_struct(Arena *arena, const Layout *layout, Error *err);
 
-// Gives the value 3 to every size that has none yet.
-MUST_USE bool offer_unknown_sizes(Model *model, Error *err);
+// Gives the value to every size that has none yet.
+MUST_USE bool offer_unknown_sizes(Model *model, size_t value, Error *err);
