@@ -360,9 +360,9 @@ def test_fail_run(simrun, lanes):
         assert not run.path.exists()
 
 
-def test_check(simrun):
+def test_check_accepts_lanes_that_meet_on_a_condition(simrun):
     config = simrun.configure(RELAY, "[sizes]\nLANES = 5\n")
-    assert "compiles, with 5 lanes" in simrun("check", config).stdout
+    assert "Oclgrind: did not" not in simrun("check", config, "--only=oclgrind,run").stdout
 
 
 MEETS_IN_MEASURE = RELAY.replace("    return sum;", "    sync_lanes();\n    return sum;")

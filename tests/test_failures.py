@@ -76,7 +76,7 @@ def test_check_catches_a_wrong_hand_gradient(simrun):
         }
     """
     config = simrun.configure(density("return -p->x * p->x - p->y * p->y;", "real x, y;", hook))
-    run = simrun("check", config, status=2)
+    run = simrun("check", config, "--only=gradient", status=2)
     assert "x: gradient agrees" in run.stdout
     assert "y: gradient is WRONG" in run.stdout
 

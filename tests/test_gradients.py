@@ -39,7 +39,8 @@ CALLS = [
 
 
 def assert_agrees(simrun, source, fields, *settings, data=None):
-    run = simrun("check", simrun.configure(source, DOUBLE, data), *settings, status=None)
+    config = simrun.configure(source, DOUBLE, data)
+    run = simrun("check", config, "--only=gradient", *settings, status=None)
     assert run.status == 0, run.stdout + run.stderr
     assert run.stdout.count("agrees with finite differences") == fields, run.stdout
 

@@ -58,7 +58,7 @@ def test_every_layout_gives_the_exact_moments(simrun, constraints, settings):
 
 
 def test_transforms_have_the_right_gradients(simrun, constraints):
-    assert simrun("check", constraints).stdout.count("agrees") == len(MOMENTS)
+    assert simrun("check", constraints, "--only=gradient").stdout.count("agrees") == len(MOMENTS)
 
 
 def test_auto_takes_nuts_for_few_chains_and_chees_for_many(simrun):

@@ -96,7 +96,8 @@ class Writer:
 @pytest.mark.parametrize("seed", range(PROGRAMS))
 def test_random_likelihoods(simrun, seed):
     config = simrun.configure(Writer(seed).model(), "[device]\nprecision = double", example_data())
-    assert simrun("check", config).stdout.count("agrees with finite differences") == 4
+    checked = simrun("check", config, "--only=gradient")
+    assert checked.stdout.count("agrees with finite differences") == 4
 
 
 REGRESSION = """

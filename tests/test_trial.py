@@ -295,14 +295,6 @@ def test_a_model_can_fail_the_run(simrun, first):
     assert not list(simrun.folder.glob("*.h5*"))
 
 
-def test_check_tries_the_model(simrun):
-    config = simrun.configure(SIMPLE)
-    assert "first 1024 trials give finite outcomes" in simrun("check", config).stdout
-    assert "trial 5 failed" in simrun("check", config, "data.fails_from=5", status=1).stderr
-    config = simrun.configure(ASSORTED, ASKED)
-    assert "gappy is not finite in" in simrun("check", config, status=1).stderr
-
-
 def test_the_summary_in_each_format(module_simrun, plain):
     assert module_simrun("summary", plain.path).stdout == plain.stdout
     table = module_simrun("summary", plain.path, "--csv").stdout

@@ -145,34 +145,12 @@ def test_non_finite_fitness_ranks_last_and_is_counted(simrun):
     assert simrun("summary", run.path, "--csv").stdout.splitlines()[1] == '"genome[0]",,,0,3'
 
 
-@pytest.mark.parametrize(
-    ("fitness", "message"),
-    [
-        ("return NAN;", "fitness is not finite with shared = private"),
-        ("return get_global_size(0) * get_local_size(0);", "the same trial has fitness"),
-    ],
-)
-def test_check_refuses_a_fitness_that_cannot_be_right(simrun, fitness, message):
-    config = simrun.configure(world_model(fitness=fitness), "[sizes]\nAGENTS = 7")
-    assert message in simrun("check", config, status=2).stderr
-
-
 def test_a_population_that_a_file_overrules_draws_a_warning(simrun):
     simrun.write("x.csv", "x\n1\n2\n")
     for population in (2, 3):
         run = simrun.model(NUMBERED, "world.genomes=x.csv", f"world.population={population}")
         assert ("[world] genomes gives 2" in run.stderr) == (population == 3)
         assert len(run["evaluation/fitness"]) == 2
-
-
-def test_check_builds_every_address_space(simrun):
-    lines = simrun("check", simrun.configure(RING, "[sizes]\nAGENTS = 10")).stdout.splitlines()
-    assert [line.split()[2] for line in lines[:3]] == ["private:", "local:", "global:"]
-    assert len({line.split(":")[1] for line in lines[:3]}) == 1
-
-    helper = "real first(const World *w) { return 1; }\nreal fitness"
-    source = world_model(fitness="return first(w);").replace("real fitness", helper)
-    assert "shared = local" in simrun("check", simrun.configure(source), status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 kernel_files += \
     kernels/engine/blocks.cl \
+    kernels/engine/guard.h \
     kernels/engine/posterior/adapt.cl \
     kernels/engine/posterior/chain.h \
     kernels/engine/posterior/chees.cl \

@@ -16,6 +16,9 @@
 #include <Random123/philox.h>
 // clang-format on
 
+// To compare the precisions, `simrun check` makes double use the same random words as single.
+#define SIMRUN_WIDE_DRAWS (SIMRUN_DOUBLE && !SIMRUN_DRAWS_AS_SINGLE)
+
 // Results depend on these numbers: add to the end. Those from 128 up are the world kind's.
 enum {
     SIMRUN_PURPOSE_START,
@@ -78,7 +81,7 @@ SIMRUN_INLINE uint2 simrun_two_words(Rng *rng) {
 
 // Uniform between 0 and 1, both excluded: the midpoints of 2^23 or 2^52 equal cells.
 SIMRUN_INLINE real simrun_rng_cell(Rng *rng) {
-#if SIMRUN_DOUBLE
+#if SIMRUN_WIDE_DRAWS
     ulong high = rng_bits(rng);
     return ((high << 20 | rng_bits(rng) >> 12) + 0.5) * 0x1p-52;
 #else
@@ -107,7 +110,7 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
     rng->has_normal = !rng->has_normal;
     if (!rng->has_normal)
         return rng->normal;
-#if SIMRUN_DOUBLE
+#if SIMRUN_WIDE_DRAWS
     real u = simrun_rng_cell(rng), angle = 2 * SIMRUN_PI * (simrun_rng_cell(rng) - 0.5);
 #else
     uint2 words = simrun_two_words(rng);

@@ -7,7 +7,7 @@
 void log_set_quiet(bool quiet);
 bool log_is_quiet(void);
 
-// Drops everything, for a rank whose root speaks for it.
+// Drops everything, as for a rank whose root speaks for it.
 void log_set_muted(bool muted);
 
 void log_fact(const char *format, ...) PRINTF_LIKE(1);

@@ -6,7 +6,10 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "check/parts.h"
+#include "check/probe.h"
 #include "engine/posterior/inspector.h"
+#include "model/kind.h"
 
 enum { POINTS = 3, ATTEMPTS = 100, COORDINATES_PER_FIELD = 256 };
 
@@ -105,17 +108,18 @@ static bool compare_at_random_points(Checker *checker, Arena *arena, Error *err)
 
 static bool report(const Checker *checker, Job *job, FILE *out, Error *err) {
     const Field *wrong = NULL;
+    fputs("Gradient:\n", out);
     for (size_t i = 0; i < checker->space->fields.count; i++) {
         const Comparison *worst = &checker->worst[i];
         const Field *field = checker->space->fields.items[i].field;
         const char *name = free_space_name(job->arena, checker->space, worst->coordinate, err);
         TRY(name);
         if (!worst->compared)
-            fprintf(out, "%s: gradient not compared\n", field->name);
+            fprintf(out, "  %s: gradient not compared\n", field->name);
         else if (worst->excess <= 1)
-            fprintf(out, "%s: gradient agrees with finite differences\n", field->name);
+            fprintf(out, "  %s: gradient agrees with finite differences\n", field->name);
         else
-            fprintf(out, "%s: gradient is WRONG: %.8g for %s, where finite differences give %.8g\n",
+            fprintf(out, "  %s: gradient is WRONG: %.8g for %s, where finite differences give %.8g\n",
                     field->name, worst->gradient, name, worst->difference);
         if (worst->compared && worst->excess > 1 && !wrong)
             wrong = field;
@@ -129,26 +133,51 @@ static bool report(const Checker *checker, Job *job, FILE *out, Error *err) {
                   "a _grad hook returns another value than the hook that it belongs to");
 }
 
-bool gradients_compare(Job *job, FILE *out, Error *err) {
+static bool compare_gradient(Job *job, FILE *out, Error *err) {
     Plan plan = {0};
     Source source;
-    TRY(plan_run(job, &plan, &source, err));
+    TRY(job_open_device(job, err) && plan_run(job, &plan, &source, err));
+    if (!plan.move->uses_gradient) {
+        fprintf(out, "Gradient: none, since %s%s\n",
+                plan.why_no_gradient ? "it cannot be derived: " : "the sampler uses none",
+                plan.why_no_gradient ? plan.why_no_gradient : "");
+        return true;
+    }
     Checker checker = {.space = &plan.space,
                        .epsilon = job->model.real == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON};
     memcpy(checker.random, &job->config.run.seed, sizeof checker.random);
     TRY(inspector_open(job, &plan, PROBE_POINTS, &checker.inspector, err));
-    plan_explain_fallback(&plan);
-    fprintf(out, "%s compiles, with %zu free parameters\n", job->config.model.file,
-            plan.space.dimension);
-    if (!plan.move->uses_gradient)
-        return true;
     TRY(NEW(job->arena, checker.positions, PROBE_POINTS * plan.space.dimension, err));
     TRY(NEW(job->arena, checker.worst, plan.space.fields.count, err));
     TRY(compare_at_random_points(&checker, job->arena, err));
     return report(&checker, job, out, err);
 }
 
+// No other part runs the _grad hooks, so they are guarded here.
+static bool set_up(Workbench *bench, const Job *job, Probe *probe, Error *err) {
+    (void)bench, (void)err;
+    const Model *model = &job->model;
+    *probe = (Probe){.job = *job, .work = compare_gradient};
+    probe->job.model.is_guarded = model_function(model, "log_prior_grad") ||
+                                  model_function(model, "log_likelihood_grad") ||
+                                  model_function(model, "derive_grad");
+    return true;
+}
+
+// Finite differences need all the digits that the device has.
+bool check_gradient(Workbench *bench, Error *err) {
+    Probe probe;
+    Verdict verdict;
+    return bench->job->model.kind != KIND_POSTERIOR ||
+           (probe_run_in_double(bench, set_up, &probe, &verdict, err) && verdict_require(&verdict, err));
+}
+
 bool gradients_show(Job *job, FILE *out, Error *err) {
+    TRY(job_load(job, err));
+    if (job->model.kind != KIND_POSTERIOR)
+        return refuse(err, (Origin){job->config.model.file, 0},
+                      "--show-source prints derived gradients, and a %s model has none",
+                      kind_rules(job->model.kind)->name);
     Plan plan = {0};
     Source source = source_new(job->arena);
     TRY(plan_parameters(job, &plan, err));

@@ -1,10 +1,7 @@
-// A posterior's gradient: against finite differences, or as source.
+// A posterior's gradient as source. parts.h has its comparison with finite differences.
 #pragma once
 
 #include "engine/job.h"
 
-// Reports field by field. The job is loaded, and its device is open.
-MUST_USE bool gradients_compare(Job *job, FILE *out, Error *err);
-
-// Prints the gradients that simrun derives. The job is loaded.
+// Prints the gradients that simrun derives.
 MUST_USE bool gradients_show(Job *job, FILE *out, Error *err);

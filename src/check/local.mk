@@ -1,5 +1,16 @@
 libsimrun_a_SOURCES += \
-    src/check/gradients.c src/check/gradients.h
+    src/check/check.c src/check/check.h \
+    src/check/gradients.c src/check/gradients.h \
+    src/check/oclgrind.c \
+    src/check/oclgrind_log.c src/check/oclgrind_log.h \
+    src/check/outputs.c src/check/outputs.h \
+    src/check/overview.c \
+    src/check/parts.h \
+    src/check/probe.c src/check/probe.h \
+    src/check/sample.c \
+    src/check/small_run.c src/check/small_run.h \
+    src/check/variants.c \
+    src/check/workbench.c src/check/workbench.h
 
 kernel_files += \
     kernels/templates/chain.cl kernels/templates/chain.ini \

@@ -22,6 +22,8 @@ static const struct {
     {"list-tasks", 0, FLAG_LIST_TASKS, .meaning = "list each task's number, result and settings"},
     {"count-tasks", 0, FLAG_COUNT_TASKS, .meaning = "print the number of tasks"},
     {"world", 0, FLAG_WORLD, "K", .meaning = "run world K alone, to read what it prints"},
+    {"only", 0, FLAG_ONLY, "PARTS", .meaning = "check only these parts, as in run,gradient"},
+    {"editor", 0, FLAG_EDITOR, .meaning = "write the files that let an editor read the model"},
     {"profile", 0, FLAG_PROFILE, .meaning = "show where the time went"},
     {"test", 0, FLAG_TEST, .meaning = "run a small kernel on each device"},
     {"show-source", 0, FLAG_SHOW_SOURCE, .meaning = "print the derived gradient instead"},
@@ -54,6 +56,8 @@ static bool take_option(Arena *arena, size_t option, Arguments *arguments, Error
         arguments->task = optarg;
     else if (options[option].flag == FLAG_WORLD)
         arguments->world = optarg;
+    else if (options[option].flag == FLAG_ONLY)
+        arguments->only = optarg;
     if (!options[option].key)
         return true;
     const char *setting = arena_printf(arena, err, "%s=%s", options[option].key, optarg);

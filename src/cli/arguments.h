@@ -20,13 +20,15 @@ typedef enum {
     FLAG_PROFILE = 1 << 13,
     FLAG_LIST_TASKS = 1 << 14,
     FLAG_COUNT_TASKS = 1 << 15,
+    FLAG_ONLY = 1 << 16,
+    FLAG_EDITOR = 1 << 17,
 } Flag;
 
 typedef struct {
     unsigned flags;
     StringList words;                  // all that is no option
     StringList settings;               // -p, -d and -o, as "section.key=value"
-    const char *output, *task, *world; // the values of those options, or NULL
+    const char *output, *task, *world, *only; // the values of those options, or NULL
 } Arguments;
 
 // Refuses a flag that is not among `allowed`. argv[0] is passed over.

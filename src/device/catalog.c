@@ -44,7 +44,8 @@ static bool read_device(Arena *arena, DeviceInfo *info, Error *err) {
     TRY(ask_bytes(id, CL_DEVICE_GLOBAL_MEM_SIZE, &info->memory, err));
     TRY(ask_bytes(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &info->max_buffer, err));
     TRY(ask_bytes(id, CL_DEVICE_LOCAL_MEM_SIZE, &info->local_memory, err));
-    info->is_gpu = type & CL_DEVICE_TYPE_GPU;
+    // Oclgrind claims to be of every type.
+    info->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     info->type = info->is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
     info->has_double = doubles != 0;
     info->units = units;

@@ -23,6 +23,8 @@ static bool bind_data(Job *job, DataSources *sources, Error *err) {
 }
 
 bool job_load(Job *job, Error *err) {
+    if (job->data)
+        return true;
     TRY(model_read(job->arena, &job->config, &job->model, err));
     DataSources *sources = NULL;
     bool bound = data_open(job->arena, &job->config, &job->model, &sources, err) &&
@@ -97,6 +99,7 @@ bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
     Text text = {.arena = job->arena};
     program_write_options(job->device_info, (Dialect){job->model.real, shared}, &text);
     model_write_options(&job->model, &text);
+    TRY(!job->before_build.call || job->before_build.call(job->before_build.context, source, &text, err));
     const char *options = text_finish(&text, err);
     TRY(options && program_build(job->device, source, options, program, err));
     job->seconds.build += clock_seconds() - start;

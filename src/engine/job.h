@@ -7,6 +7,12 @@
 #include "store/checkpoint.h"
 #include "store/destination.h"
 
+// Sees each program before it is compiled, and may change it.
+typedef struct {
+    bool (*call)(void *context, Source *source, Text *options, Error *err); // or NULL
+    void *context;
+} BuildHook;
+
 typedef struct {
     Arena *arena;
     Config config;
@@ -27,6 +33,7 @@ typedef struct {
     Device *device;
     Buffer *data_buffer;
     const char *build_options;
+    BuildHook before_build;
 
     Destination *destination; // this and `result` are the root's alone
     Result *result;
@@ -46,7 +53,7 @@ typedef struct {
     } seconds;
 } Job;
 
-// Reads the model and binds its data, as job->config says.
+// Reads the model and binds its data, as job->config says, unless that is done.
 MUST_USE bool job_load(Job *job, Error *err);
 
 // Chooses and opens the device, and says which it is.

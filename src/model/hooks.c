@@ -85,12 +85,9 @@ static const char *absent_hook_like(const Model *model, const Function *function
     return nearest.name;
 }
 
-// The hook that an unused function was probably meant to be, or NULL.
-static const char *intended_hook(const Model *model, const Symbol *function) {
+// The hook that the name misspells or cuts short, or NULL.
+static const char *hook_spelt_like(const Model *model, const char *name) {
     enum { SHORT_NAME = 6 };
-    const char *name = function->name->text;
-    if (!is_unused(model, function))
-        return NULL;
     Nearest nearest = {.wanted = name};
     const char *cut_short = NULL;
     for (const Hook *hook = kind_rules(model->kind)->hooks; hook->name; hook++) {
@@ -101,7 +98,30 @@ static const char *intended_hook(const Model *model, const Symbol *function) {
     size_t length = nearest.name ? strlen(nearest.name) : 0;
     if (nearest.distance <= (length + 2) / 5 + (length > SHORT_NAME))
         return nearest.name;
-    return cut_short ? cut_short : absent_hook_like(model, model_function(model, name));
+    return cut_short;
+}
+
+// The hook that an unused function was probably meant to be, or NULL.
+static const char *intended_hook(const Model *model, const Symbol *function) {
+    const char *name = function->name->text;
+    if (!is_unused(model, function))
+        return NULL;
+    const char *hook = hook_spelt_like(model, name);
+    return hook ? hook : absent_hook_like(model, model_function(model, name));
+}
+
+bool model_check_spelling(const Model *model, Error *err) {
+    const Syntax *syntax = &model->reading->syntax;
+    for (size_t i = 0; i < syntax->functions.count; i++) {
+        const Symbol *function = syntax->functions.items[i];
+        const Token *name = function->name;
+        const char *hook = is_unused(model, function) ? hook_spelt_like(model, name->text) : NULL;
+        if (hook && !model_function(model, hook))
+            return refuse(err, name->origin,
+                          "a run would ignore '%s'; name it %s if it is that hook, or else remove it",
+                          name->text, hook);
+    }
+    return true;
 }
 
 static void warn_of_misspelt_hooks(const Model *model) {

@@ -7,6 +7,7 @@ libsimrun_a_SOURCES += \
     src/model/evidence.c \
     src/model/expression.c src/model/expression.h \
     src/model/fields.c \
+    src/model/guards.c src/model/guards.h \
     src/model/hooks.c \
     src/model/includes.c src/model/includes.h \
     src/model/kind.c src/model/kind.h \

@@ -43,6 +43,7 @@ typedef struct {
         size_t agents;       // AGENTS
         size_t lanes;        // LANES
     };
+    bool is_guarded; // model_write makes the device test its subscripts: see guards.h
     struct Reading *reading; // private to this folder
 } Model;
 
@@ -74,6 +75,9 @@ MUST_USE bool model_check_subscripts(const Model *model, const void *data, Error
 
 // Refuses a real with a fraction, in a constant, `data` or Params, that is passed for an int.
 MUST_USE bool model_check_counts(const Model *model, const void *data, Error *err);
+
+// Refuses an unused function that is spelt nearly like a hook that the model lacks.
+MUST_USE bool model_check_spelling(const Model *model, Error *err);
 
 // Writes the kind's header, the sizes, the model and checks of its layouts.
 // Sizes stay defined for the glue that follows, until model_write_end.

@@ -3,6 +3,7 @@
 
 static bool use_symbol(Parser *parser, Token *name, Symbol *symbol) {
     name->prefix = symbol->prefix;
+    name->uses_variable = parser->function && symbol->kind == SYMBOL_VARIABLE;
     if (symbol->kind != SYMBOL_FUNCTION || !parser->function)
         return true;
     symbol->called = true;

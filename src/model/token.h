@@ -13,6 +13,7 @@ typedef struct {
     bool after_space;
     bool starts_line;
     bool never_expands; // a macro's name, met inside its own expansion
+    bool uses_variable; // a variable's name, in a function's expression
     const char *macro;  // the whole-number macro that the token is part of, or NULL
     const char *prefix; // what the device's name has before `text`, or NULL
 } Token;

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "model/guards.h"
 #include "model/reading.h"
 
 static char last_character(const Source *source) {
@@ -68,6 +69,27 @@ static void write_insertion(const Insertion *insertion, Source *source) {
     source_printf(source, "%s\n", text);
 }
 
+// Turns `x[i]` into `x[simrun_guard((i), SIMRUN_LENGTH(x), ...)]`: before the `]` at `close`.
+static void close_guard(const Model *model, size_t close, Source *source) {
+    size_t site = guard_opening(model, close);
+    Guard guard = guard_at(model, site);
+    if (!guard.array.count)
+        return;
+    source_printf(source, "), SIMRUN_LENGTH((");
+    for (size_t i = 0; i < guard.array.count; i++)
+        write_token(&guard.array.items[i], source);
+    source_printf(source, ")), %d, %zu)", guard.is_address, site);
+}
+
+static void write_guarded_token(const Model *model, size_t at, Source *source) {
+    const Token *token = &model->tokens.items[at];
+    if (token_is(token, "]"))
+        close_guard(model, at, source);
+    write_token(token, source);
+    if (guard_at(model, at).array.count)
+        source_printf(source, "simrun_guard((");
+}
+
 static void write_code(const Model *model, Source *source) {
     const Syntax *syntax = &model->reading->syntax;
     size_t inserted = 0;
@@ -75,7 +97,10 @@ static void write_code(const Model *model, Source *source) {
         move_to(model->tokens.items[i].origin, source);
         while (inserted < syntax->insertions.count && syntax->insertions.items[inserted].index == i)
             write_insertion(&syntax->insertions.items[inserted++], source);
-        write_token(&model->tokens.items[i], source);
+        if (model->is_guarded)
+            write_guarded_token(model, i, source);
+        else
+            write_token(&model->tokens.items[i], source);
     }
     end_line(source);
 }
@@ -129,6 +154,8 @@ void model_write(const Model *model, Source *source) {
     const Reading *reading = model->reading;
     for (size_t i = 0; i < reading->preprocessed.headers.count; i++)
         source_include(source, reading->preprocessed.headers.items[i]);
+    if (model->is_guarded)
+        source_include(source, "engine/guard.h");
     source->origin = (Origin){0};
     // A runtime's own headers may have left a macro of the same name.
     model_write_end(model, source);

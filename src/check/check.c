@@ -1,0 +1,56 @@
+#include "check/check.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "check/parts.h"
+#include "config/value.h"
+
+// Oclgrind goes before any real run, which lanes that fail to meet could hang.
+static const struct {
+    const char *name;
+    bool (*check)(Workbench *bench, Error *err);
+} parts[] = {
+    {"sizes", check_sizes},         {"needs", check_needs},       {"oclgrind", check_on_oclgrind},
+    {"run", check_sample},          {"gradient", check_gradient}, {"spaces", check_spaces},
+    {"precision", check_precision},
+};
+
+static bool choose_part(const char *name, bool *is_chosen, Error *err) {
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        if (strcasecmp(name, parts[i].name) == 0)
+            return is_chosen[i] = true;
+    refuse(err, (Origin){0}, "a check has no part '%s'; --only takes", name);
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        error_append(err, "%s %s", i ? "," : "", parts[i].name);
+    return false;
+}
+
+static bool choose_parts(Arena *arena, const char *only, bool *is_chosen, Error *err) {
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        is_chosen[i] = !only;
+    StringList names = {0};
+    TRY(!only || value_split(arena, only, (Origin){0}, &names, err));
+    for (size_t i = 0; i < names.count; i++)
+        TRY(choose_part(names.items[i], is_chosen, err));
+    return !only || names.count || choose_part("", is_chosen, err);
+}
+
+static bool run_parts(Workbench *bench, const bool *is_chosen, Error *err) {
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        TRY(!is_chosen[i] || parts[i].check(bench, err));
+    if (bench->model_prints)
+        fputs("The model calls printf; --world 0 shows what one world prints.\n", bench->out);
+    fputs("No fault found.\n", bench->out);
+    return true;
+}
+
+bool check_job(Job *job, const char *only, FILE *out, Error *err) {
+    bool is_chosen[LENGTH(parts)];
+    TRY(choose_parts(job->arena, only, is_chosen, err) && job_load(job, err));
+    Workbench bench;
+    bool passed = workbench_open(job, out, &bench, err) && run_parts(&bench, is_chosen, err);
+    fflush(out);
+    workbench_close(&bench);
+    return passed;
+}

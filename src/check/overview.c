@@ -1,0 +1,45 @@
+// What the run would be: its sizes, and what it takes.
+#include <string.h>
+
+#include "base/numbers.h"
+#include "check/parts.h"
+#include "check/probe.h"
+#include "model/kind.h"
+
+static void write_size(const Size *size, int width, FILE *out) {
+    fprintf(out, "  %-*s = %zu, from %s", width, size->name, size->value, size->reason);
+    if (size->origin.file && size->origin.line)
+        fprintf(out, " (%s:%d)", size->origin.file, size->origin.line);
+    else if (size->origin.file)
+        fprintf(out, " (%s)", size->origin.file);
+    fputc('\n', out);
+}
+
+bool check_sizes(Workbench *bench, Error *err) {
+    const Model *model = &bench->job->model;
+    fprintf(bench->out, "Model: %s, a %s\n", bench->job->config.model.file,
+            kind_rules(model->kind)->name);
+    size_t width = 0;
+    for (size_t i = 0; i < model->sizes.count; i++)
+        width = max_size(width, strlen(model->sizes.items[i].name));
+    fputs(model->sizes.count ? "Sizes:\n" : "Sizes: none\n", bench->out);
+    for (size_t i = 0; i < model->sizes.count; i++)
+        write_size(&model->sizes.items[i], (int)width, bench->out);
+    return model_check_spelling(model, err);
+}
+
+static bool measure(Job *job, FILE *out, Error *err) {
+    job->only_measures = true;
+    TRY(probe_whole_job(job, out, err));
+    fprintf(out, "Needs: %s of the device's %s of memory, and %s of disk\n",
+            bytes_text(job->needs.device_bytes).chars,
+            bytes_text((double)job->device_info->memory).chars,
+            bytes_text(job->needs.disk_bytes).chars);
+    return true;
+}
+
+bool check_needs(Workbench *bench, Error *err) {
+    Probe probe = {.job = *bench->job, .work = measure, .logs = true};
+    Verdict verdict;
+    return probe_run(bench, &probe, &verdict, err) && verdict_require(&verdict, err);
+}
