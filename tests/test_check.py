@@ -82,7 +82,9 @@ def test_oclgrind_runs_the_examples(simrun, name):
     assert "Oclgrind: no overrun or race in" in run.stdout
 
 
-@pytest.mark.skipif("SIMRUN_CHECK_ALL" not in os.environ, reason="takes minutes: SIMRUN_CHECK_ALL=1")
+@pytest.mark.skipif(
+    "SIMRUN_CHECK_ALL" not in os.environ, reason="takes minutes: SIMRUN_CHECK_ALL=1"
+)
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.ini")), ids=lambda p: p.stem)
 def test_every_example_passes(simrun, config):
     run = simrun("check", config)
@@ -102,7 +104,7 @@ def test_sizes_come_with_their_sources(simrun):
     simrun.configure(trial_model("out->x = K;", head=head), ini)
     lines = simrun("check", "model.ini", "--only", "sizes").stdout.splitlines()
     assert sorted(line for line in lines if line.startswith("  ")) == [
-        "  K     = 3, from the length of w, as K + 1 = 4 (model.ini:7)",
+        "  K     = 3, from the length of w, as P = 4 (model.ini:7)",
         "  N     = 2, from the length of y (model.ini:6)",
         "  P     = 4, from its #define (model.cl:6)",
         "  WIDTH = 100, from [sizes] (model.ini:4)",
@@ -142,7 +144,7 @@ OVERRUNS = {
         "real x[2] = {0}; out->x = at(x, 2);",
         head="real at(const real *x, int k) {\n return x[k]; // here\n}",
     ),
-    "in the library": trial_model("real x[2] = {0};\n out->x = log_sum_exp(x, 3); // here"),
+    "in the library": trial_model("real x[2] = {0};\n out->x = dot_product(x, x, 3); // here"),
     "below 0": world_model(
         "real x, y[2];", fitness="return 0;", act="\n me->x = me->y[c->step - 1]; // here\n"
     ),
@@ -184,7 +186,8 @@ def test_oclgrind_finds_lanes_that_do_not_keep_step(simrun, sweep, message):
 def test_a_rare_overrun_is_found_without_oclgrind(simrun):
     body = "out->count[1][(int)(rng_uniform(c->rng) * 4.01)]++; // here"
     simrun.configure(trial_model(body, "int count[3][4];"))
-    run = simrun("check", "model.ini", status=2, env=os.environ | {"PATH": "/absent"})
+    (simrun.folder / "ld").symlink_to(shutil.which("ld") or "absent")  # PoCL needs it
+    run = simrun("check", "model.ini", status=2, env=os.environ | {"PATH": str(simrun.folder)})
     assert "Oclgrind: not installed" in run.stdout
     assert "model.cl:5: overrun" in run.stderr
     assert "reaches 4, but those of out->count[1] run from 0 to 3" in run.stderr
@@ -222,7 +225,9 @@ def test_guards_change_nothing_in_sound_code(simrun):
 
 def test_a_helper_that_breaks_in_another_address_space(simrun):
     source = world_model(fitness="\n return first(w); // here\n")
-    source = source.replace("real fitness", "real first(const World *w) { return 1; }\nreal fitness")
+    source = source.replace(
+        "real fitness", "real first(const World *w) { return 1; }\nreal fitness"
+    )
     message = fault(simrun, source, "spaces")
     assert "This was with shared = local. A helper must" in message
 

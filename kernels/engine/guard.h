@@ -8,17 +8,13 @@
          ? sizeof(x) / sizeof((x)[0])                                  \
          : 0)
 
-// The host reads this line, in src/model/guards.c.
-static __attribute__((noinline)) void simrun_report_subscript(long index, long length, int site) {
-    printf("\nsimrun_subscript %d %ld %ld\n", site, index, length);
-}
-
 // An address may point just past its array. After a fault, the run goes on with the first element.
+// It must be inlined: PoCL can lose a printf in a function that is not, or crash on it.
 static inline __attribute__((always_inline)) long simrun_guard(long index, long length,
                                                                int is_address, int site) {
     if (length == 0 || (index >= 0 && index < length + is_address))
         return index;
-    simrun_report_subscript(index, length, site);
+    printf("\nsimrun_subscript %d %ld %ld\n", site, index, length); // for src/model/guards.c
     return 0;
 }
 

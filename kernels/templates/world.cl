@@ -14,9 +14,9 @@ typedef struct {
     real cost; // the distance from the buoy, summed over the steps
 } Agent;
 
-// [sizes] in the configuration sets AGENTS.
+// [sizes] in the configuration sets AGENTS. The mark tells `simrun report` how to draw an agent.
 typedef struct {
-    Agent agents[AGENTS];
+    Agent agents[AGENTS] DRAW_DISC(me->x, me->y, 0.1, 0x2a78d6);
 } World;
 
 // What evolves, within these bounds.

@@ -119,7 +119,8 @@ static bool report(const Checker *checker, Job *job, FILE *out, Error *err) {
         else if (worst->excess <= 1)
             fprintf(out, "  %s: gradient agrees with finite differences\n", field->name);
         else
-            fprintf(out, "  %s: gradient is WRONG: %.8g for %s, where finite differences give %.8g\n",
+            fprintf(out,
+                    "  %s: gradient is WRONG: %.8g for %s, where finite differences give %.8g\n",
                     field->name, worst->gradient, name, worst->difference);
         if (worst->compared && worst->excess > 1 && !wrong)
             wrong = field;
@@ -169,7 +170,8 @@ bool check_gradient(Workbench *bench, Error *err) {
     Probe probe;
     Verdict verdict;
     return bench->job->model.kind != KIND_POSTERIOR ||
-           (probe_run_in_double(bench, set_up, &probe, &verdict, err) && verdict_require(&verdict, err));
+           (probe_run_in_double(bench, set_up, &probe, &verdict, err) &&
+            verdict_require(&verdict, err));
 }
 
 bool gradients_show(Job *job, FILE *out, Error *err) {

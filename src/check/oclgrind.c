@@ -43,7 +43,8 @@ static bool simulate(Job *job, FILE *out, Error *err) {
         {"OCL_ICD_VENDORS", driver},
         {"OCL_ICD_FILENAMES", driver},
         {"OCLGRIND_LOG", log},
-        {"OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable -Drestrict= -Dalways_inline= -D__builtin_constant_p(x)=0"},
+        {"OCLGRIND_BUILD_OPTIONS",
+         "-cl-opt-disable -Drestrict= -Dalways_inline= -D__builtin_constant_p(x)=0"},
         {"OCLGRIND_DATA_RACES", job->model.kind == KIND_CHAIN ? "1" : "0"},
         {"OCLGRIND_NUM_THREADS", "1"},
         {"OCLGRIND_MAX_ERRORS", "1000"},
@@ -124,9 +125,13 @@ bool check_on_oclgrind(Workbench *bench, Error *err) {
         small_run_describe(&probe.job, bench->out);
         fputc('\n', bench->out);
     } else if (verdict.ending == PROBE_UNFINISHED) {
-        fprintf(bench->out, "Oclgrind: stopped after %d s, with no overrun or race so far; smaller sizes let it finish\n", CPU_SECONDS);
+        fprintf(bench->out,
+                "Oclgrind: stopped after %d s, with no overrun or race so far; smaller sizes let "
+                "it finish\n",
+                CPU_SECONDS);
     } else {
-        fprintf(bench->out, "Oclgrind: did not run the model to its end: %s\n", verdict.error.message);
+        fprintf(bench->out, "Oclgrind: did not run the model to its end: %s\n",
+                verdict.error.message);
     }
     return true;
 }

@@ -60,7 +60,11 @@ static void add_place(const Model *model, const char *line, Finding *finding) {
 static bool read_findings(const Model *model, char *log, FindingList *findings, Error *err) {
     for (char *line; (line = strsep(&log, "\n"));) {
         if (*line && *line != '\t')
-            TRY(LIST_PUSH(model->arena, findings, ((Finding){.headline = line, .fault = fault_of(line), .places = {{model->files.items[0].path, 0}}}), err));
+            TRY(LIST_PUSH(model->arena, findings,
+                          ((Finding){.headline = line,
+                                     .fault = fault_of(line),
+                                     .places = {{model->files.items[0].path, 0}}}),
+                          err));
         else if (findings->count)
             add_place(model, line, &findings->items[findings->count - 1]);
     }
@@ -92,7 +96,8 @@ bool oclgrind_log_check(const Model *model, char *log, Error *err) {
     refuse(err, (Origin){0}, "%s", "");
     for (size_t i = 0; i < findings.count && count < MOST_SHOWN; i++) {
         const Finding *finding = &findings.items[i];
-        bool is_new = finding->fault < LENGTH(faults) && (finding->place_count || finding->is_in_library);
+        bool is_new =
+            finding->fault < LENGTH(faults) && (finding->place_count || finding->is_in_library);
         for (size_t k = 0; k < count; k++)
             is_new &= !is_same_place(shown[k], finding->places[0]) &&
                       !is_same_place(shown[k], finding->places[1]);

@@ -48,8 +48,7 @@ static bool add_output(Arena *arena, size_t group, const StoredArray *array, Out
 static bool read_groups(Arena *arena, Reader *reader, Outputs *outputs, Error *err) {
     for (size_t group = 0; group < LENGTH(groups); group++) {
         StoredArrayList arrays = {0};
-        TRY(reader_list_arrays(reader, groups[group].name, 1, &arrays,
-                               err));
+        TRY(reader_list_arrays(reader, groups[group].name, 1, &arrays, err));
         for (size_t i = 0; i < arrays.count; i++)
             if (!groups[group].only || strcmp(groups[group].only, arrays.items[i].field.name) == 0)
                 TRY(add_output(arena, group, &arrays.items[i], outputs, err));

@@ -173,8 +173,9 @@ bool probe_run(Workbench *bench, const Probe *probe, Verdict *verdict, Error *er
     return ran;
 }
 
-bool probe_run_in_double(Workbench *bench, bool (*set_up)(Workbench *, const Job *, Probe *, Error *),
-                         Probe *probe, Verdict *verdict, Error *err) {
+bool probe_run_in_double(Workbench *bench,
+                         bool (*set_up)(Workbench *, const Job *, Probe *, Error *), Probe *probe,
+                         Verdict *verdict, Error *err) {
     const Job *wide = workbench_job(bench, PRECISION_DOUBLE);
     if (wide && wide != bench->job) {
         TRY(set_up(bench, wide, probe, err) && probe_run(bench, probe, verdict, err));

@@ -8,10 +8,10 @@ typedef struct {
     bool (*work)(Job *job, FILE *out, Error *err);
     // Writes before each line of a program, whose origin is in `source`; may be NULL.
     void (*annotate)(const Model *model, const char *line, Source *source);
-    const char *options;             // more for the compiler; may be NULL
-    int cpu_seconds;                 // 0: no limit
-    bool logs;                       // notes and warnings reach the user
-    bool echoes;                     // and so does what the model prints
+    const char *options; // more for the compiler; may be NULL
+    int cpu_seconds;     // 0: no limit
+    bool logs;           // notes and warnings reach the user
+    bool echoes;         // and so does what the model prints
 } Probe;
 
 typedef enum {

@@ -38,6 +38,13 @@ bool check_sample(Workbench *bench, Error *err) {
     probe.job.model.is_guarded = true;
     probe.cpu_seconds = CPU_SECONDS;
     TRY(probe_run(bench, &probe, &verdict, err));
+    if (verdict.ending == PROBE_NOT_BUILT) // the compiler explains better without the guards
+        TRY(check_needs(bench, err));
+    if (verdict.ending == PROBE_NOT_BUILT)
+        return fail(err,
+                    "the model compiles, but not with guards on its subscripts; leave run out with "
+                    "--only:\n%s",
+                    verdict.error.message);
     if (verdict.ending == PROBE_UNFINISHED) {
         fprintf(bench->out, "Run: stopped after %d s, with no subscript out of range so far\n",
                 CPU_SECONDS);

@@ -101,8 +101,10 @@ static bool compare_precisions(Workbench *bench, const Outputs *outputs, Error *
         fputs("Precision: single agrees with double\n", bench->out);
         return true;
     }
-    fprintf(bench->out, "Precision: %s is %.6g in single but %.6g in double, and differs in %zu of %zu worlds\n",
-            worst.name, worst.second, worst.first, worst.differing, worst.worlds);
+    fprintf(
+        bench->out,
+        "Precision: %s is %.6g in single but %.6g in double, and differs in %zu of %zu worlds\n",
+        worst.name, worst.second, worst.first, worst.differing, worst.worlds);
     fflush(bench->out);
     if (config->device.precision == PRECISION_SINGLE)
         log_warning((Origin){config->model.file, 0},

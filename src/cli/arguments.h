@@ -26,8 +26,8 @@ typedef enum {
 
 typedef struct {
     unsigned flags;
-    StringList words;                  // all that is no option
-    StringList settings;               // -p, -d and -o, as "section.key=value"
+    StringList words;                         // all that is no option
+    StringList settings;                      // -p, -d and -o, as "section.key=value"
     const char *output, *task, *world, *only; // the values of those options, or NULL
 } Arguments;
 

@@ -1,6 +1,5 @@
 #include "check/check.h"
 
-#include <stdlib.h>
 #include "check/gradients.h"
 #include "cli/commands.h"
 #include "cli/tasks.h"

@@ -32,7 +32,8 @@ static const Command commands[] = {
      "Write NAME.cl and NAME.ini, a small model that runs as it is. KIND is posterior,\n"
      "world, trial or chain. No file is overwritten."},
     {"check", command_check,
-     FLAG_SETTINGS | FLAG_OUTPUT | FLAG_SHOW_SOURCE | FLAG_TASK | FLAG_WORLD | FLAG_ONLY | FLAG_EDITOR,
+     FLAG_SETTINGS | FLAG_OUTPUT | FLAG_SHOW_SOURCE | FLAG_TASK | FLAG_WORLD | FLAG_ONLY |
+         FLAG_EDITOR,
      "CONFIG.ini [section.key=value]...", "look for faults in a model, before a long run",
      "Check a model, its configuration and its data, and say what a run would need.\n"
      "No result is written."},

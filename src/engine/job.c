@@ -99,7 +99,8 @@ bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
     Text text = {.arena = job->arena};
     program_write_options(job->device_info, (Dialect){job->model.real, shared}, &text);
     model_write_options(&job->model, &text);
-    TRY(!job->before_build.call || job->before_build.call(job->before_build.context, source, &text, err));
+    TRY(!job->before_build.call ||
+        job->before_build.call(job->before_build.context, source, &text, err));
     const char *options = text_finish(&text, err);
     TRY(options && program_build(job->device, source, options, program, err));
     job->seconds.build += clock_seconds() - start;

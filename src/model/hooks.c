@@ -117,9 +117,10 @@ bool model_check_spelling(const Model *model, Error *err) {
         const Token *name = function->name;
         const char *hook = is_unused(model, function) ? hook_spelt_like(model, name->text) : NULL;
         if (hook && !model_function(model, hook))
-            return refuse(err, name->origin,
-                          "a run would ignore '%s'; name it %s if it is that hook, or else remove it",
-                          name->text, hook);
+            return refuse(
+                err, name->origin,
+                "a run would ignore '%s'; name it %s if it is that hook, or else remove it",
+                name->text, hook);
     }
     return true;
 }

@@ -43,7 +43,7 @@ typedef struct {
         size_t agents;       // AGENTS
         size_t lanes;        // LANES
     };
-    bool is_guarded; // model_write makes the device test its subscripts: see guards.h
+    bool is_guarded;         // model_write makes the device test its subscripts: see guards.h
     struct Reading *reading; // private to this folder
 } Model;
 
