@@ -3,6 +3,8 @@
 import csv
 import io
 import shutil
+import subprocess
+import time
 
 import h5py
 import numpy as np
@@ -343,6 +345,22 @@ def test_a_sweep_with_a_gap_or_a_stranger_is_refused(simrun, plain):
         "model.ini", "sweep.data.scale=1,2", "sweep.run.seed=1..2", "data.holes=0.5", "--task", 2
     )
     assert "data.holes: other contents" in merge(simrun, runs, status=2).stderr
+    refusal = merge(simrun, [*runs, result(simrun, "model.task2.1.h5")], status=2).stderr
+    assert "model.task2.1.h5' are earlier results" in refusal
+
+
+def test_a_stopped_run_is_no_input_and_survives_a_merge_onto_its_name(simrun, plain):
+    config = simrun.configure(SCALED, SCALED_INI)
+    command = [simrun.binary, config, "trial.trials=1e12", "run.checkpoint_every=0.1s"]
+    with subprocess.Popen(command, cwd=simrun.folder, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not any(simrun.folder.glob("*.part/checkpoint.*.h5")):
+            time.sleep(0.02)
+        process.terminate()
+    assert process.returncode == 75
+    refusal = simrun("merge", "-o", "x.h5", "model.h5.part/result.h5", status=2).stderr
+    assert "has not finished" in refusal
+    merge(simrun, plain, "model.h5")
+    assert (simrun.folder / "model.1.h5.part/result.h5").exists()
 
 
 def test_inputs_are_never_overwritten_and_earlier_merges_are_kept(simrun, plain):

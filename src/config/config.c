@@ -75,7 +75,8 @@ static bool name_key(Arena *arena, const IniLine *line, const char **full_name, 
     const char *name = key->type == KEY_ENTRIES ? line->name : key->name;
     if (!is_identifier(name))
         return refuse(err, line->origin, "'%.60s' cannot be a name in the model", name);
-    return (*full_name = arena_printf(arena, err, "%s.%s", key->section, name));
+    *full_name = arena_printf(arena, err, "%s.%s", key->section, name);
+    return *full_name != NULL;
 }
 
 static bool name_swept_key(Arena *arena, const IniLine *line, const char **full_name, Error *err) {
@@ -115,7 +116,7 @@ static bool give(Arena *arena, const IniLine *line, const char *relative_to, Con
                  Error *err) {
     bool is_swept = strcasecmp(line->section, "sweep") == 0;
     EntryList *entries = is_swept ? &config->sweep : &config->given;
-    Entry entry = {NULL, line->value, line->origin, relative_to};
+    Entry entry = {"", line->value, line->origin, relative_to};
     TRY((is_swept ? name_swept_key : name_key)(arena, line, &entry.name, err));
     const Entry *earlier = find_entry(entries, entry.name);
     if (earlier && relative_to)

@@ -26,7 +26,7 @@ bool sweep_read(Arena *arena, const Config *config, Sweep *sweep, Error *err) {
     *sweep = (Sweep){.config = config, .tasks = 1};
     for (size_t i = 0; i < config->sweep.count; i++) {
         SweptKey key = {.line = config->sweep.items[i]};
-        TRY(sweep_values_read(arena, &key.line, MAX_TASKS / sweep->tasks, &key.values, err));
+        TRY(sweep_values_read(arena, &key.line, sweep->tasks, &key.values, err));
         TRY(check_values(&key, err) && LIST_PUSH(arena, &sweep->keys, key, err));
         sweep->tasks *= key.values.count;
     }

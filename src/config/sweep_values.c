@@ -14,13 +14,13 @@ enum { MAX_DECIMALS = 22 }; // 10^22 is the last power of ten that a double hold
 typedef struct {
     Arena *arena;
     const Entry *line;
-    size_t most;
+    size_t tasks; // of the lines before
     StringList *values;
     Error *err;
 } Reader;
 
 static bool check_room(const Reader *reader, double count) {
-    return (double)reader->values->count + count <= (double)reader->most ||
+    return ((double)reader->values->count + count) * (double)reader->tasks <= MAX_TASKS ||
            refuse(reader->err, reader->line->origin,
                   "with %s the sweep has more tasks than the limit of %d", reader->line->name,
                   MAX_TASKS);
@@ -69,10 +69,12 @@ static bool is_whole_at(double number, double scale) {
 // where adding 0.1 three times does not.
 static double scale_of(Range range) {
     double scale = 1;
-    for (int decimals = 0; decimals <= MAX_DECIMALS; decimals++, scale *= 10)
+    for (int decimals = 0; decimals <= MAX_DECIMALS; decimals++) {
         if (is_whole_at(range.first, scale) && is_whole_at(range.last, scale) &&
             is_whole_at(range.step, scale))
             return scale;
+        scale *= 10;
+    }
     return 0;
 }
 
@@ -198,9 +200,9 @@ static bool check_distinct(Arena *scratch, const Reader *reader) {
     return true;
 }
 
-bool sweep_values_read(Arena *arena, const Entry *line, size_t most, StringList *values,
+bool sweep_values_read(Arena *arena, const Entry *line, size_t tasks, StringList *values,
                        Error *err) {
-    Reader reader = {arena, line, most, values, err};
+    Reader reader = {arena, line, tasks, values, err};
     const char *text = line->value + strspn(line->value, " \t\n");
     if (!*text)
         return refuse(err, line->origin, "%s has no values; give a list, or a range such as 1..10",

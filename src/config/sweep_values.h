@@ -3,6 +3,6 @@
 
 #include "config/config.h"
 
-// Refuses more than `most` values, none at all, and one that is repeated.
-MUST_USE bool sweep_values_read(Arena *arena, const Entry *line, size_t most, StringList *values,
+// Refuses no values, one that is repeated, and too many to multiply the `tasks` so far by.
+MUST_USE bool sweep_values_read(Arena *arena, const Entry *line, size_t tasks, StringList *values,
                                 Error *err);

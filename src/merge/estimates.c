@@ -88,8 +88,9 @@ static bool write_field(Arena *arena, const MergePlan *plan, size_t layer, const
             values[i] = tally_figure(&field->tallies[i], pool->trials, pool->unit, figure);
         TRY(merge_plan_write(plan, tally_figure_names[figure], field->name, layer, values, err));
     }
-    for (size_t k = 0; k < field->count * field->quantiles; k++)
-        values[k] = (double)(field->weighed_sums[k] / field->tallies[k / field->quantiles].count);
+    for (size_t i = 0; i < field->count; i++)
+        for (size_t k = i * field->quantiles; k < (i + 1) * field->quantiles; k++)
+            values[k] = (double)(field->weighed_sums[k] / field->tallies[i].count);
     return merge_plan_write(plan, "quantiles", field->name, layer, values, err);
 }
 

@@ -84,10 +84,12 @@ static void rebin(FieldPool *field, const Counts *part, size_t number) {
         double count = part->inside[number * bins + bin], left = count;
         while (place <= bins && edges[place] <= low)
             place++;
-        for (double from = low; place <= bins && edges[place] < high; from = edges[place++]) {
+        double from = low;
+        for (; place <= bins && edges[place] < high; place++) {
             double share = count * ((edges[place] - from) / (high - low));
             add_at(field, number, place, share);
             left -= share;
+            from = edges[place];
             field->is_inexact |= count != 0;
         }
         add_at(field, number, place, left);

@@ -1,6 +1,7 @@
 // One input is open at a time, or two while their data are compared, and arrays move in pieces.
 #include "merge/merge.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -130,6 +131,20 @@ static bool check_inputs_survive(const StringList *inputs, const char *output, E
     return true;
 }
 
+// Always false: the pattern X.task*.h5 takes in X.task3.1.h5 too, which is the usual stranger.
+static bool point_to_earlier_result(const StringList *inputs, Error *err) {
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (fnmatch("*.task+([0-9]).+([0-9]).*", path_name(inputs->items[i]), FNM_EXTMATCH) == 0) {
+            error_append(
+                err,
+                "\nFiles such as '%s' are earlier results of tasks that ran again; leave them out",
+                inputs->items[i]);
+            break;
+        }
+    }
+    return false;
+}
+
 static bool create_output(Merge *merge, const char *output, bool overwrite, Error *err) {
     TRY(destination_claim(merge->arena, output, (Origin){0}, overwrite, &merge->destination, err));
     bool has_stopped_run = checkpoint_find(destination_workplace(merge->destination)).path != NULL;
@@ -157,7 +172,8 @@ static void warn(const Merge *merge) {
 static bool merge_into(Merge *merge, const StringList *inputs, const char *output, bool overwrite,
                        Error *err) {
     Arena *arena = merge->arena;
-    TRY(check_inputs_survive(inputs, output, err) && runs_read(arena, inputs, &merge->runs, err));
+    TRY(check_inputs_survive(inputs, output, err));
+    TRY(runs_read(arena, inputs, &merge->runs, err) || point_to_earlier_result(inputs, err));
     TRY(merge_plan(arena, &merge->runs, &merge->plan, err) && find_varying_data(&merge->plan, err));
     TRY(create_output(merge, output, overwrite, err));
     size_t layers = runs_layers(&merge->runs);

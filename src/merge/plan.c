@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/spelling.h"
+#include "stats/tally.h"
 
 static Rule rule_of(const Runs *runs, const char *group, const Field *field) {
     if (strcmp(group, "constant_data") == 0)
@@ -14,6 +15,13 @@ static Rule rule_of(const Runs *runs, const char *group, const Field *field) {
     bool is_joined =
         runs->kind == KIND_TRIAL ? strcmp(group, "samples") == 0 : strcmp(first, "chain") == 0;
     return is_joined ? RULE_JOINED : RULE_POOLED;
+}
+
+static bool can_pool(const char *group, const char *name) {
+    for (TallyFigure figure = 0; figure < TALLY_FIGURES; figure++)
+        if (strcmp(group, tally_figure_names[figure]) == 0)
+            return true;
+    return word_among(group, "histogram quantiles") || strcmp(name, "log_marginal_likelihood") == 0;
 }
 
 Array *merge_plan_find(const MergePlan *plan, const char *group, const char *name) {
@@ -138,7 +146,10 @@ static bool measure_field(MergePlan *plan, Run *run, const char *group, const Fi
                           "/%s/%s has an axis without a name, so simrun did not write it", group,
                           field->name);
     Rule rule = rule_of(runs, group, field);
-    if (strcmp(group, "posterior") == 0)
+    if (rule == RULE_POOLED && !can_pool(group, field->name))
+        return refuse(err, (Origin){run->path, 0}, "this simrun does not know how to pool /%s/%s",
+                      group, field->name);
+    if (strcmp(group, "posterior") == 0 && field->rank > 0)
         run->chains = field->axes[0].length;
     if (!runs_lie_side_by_side(runs) || strcmp(group, "best") != 0)
         return measure_array(plan, run, group, group, field, rule, err);
