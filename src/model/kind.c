@@ -76,7 +76,7 @@ static const Hook world_hooks[] = {
 
 static const StructRule trial_structs[] = {
     DATA_RULE,
-    {.name = "Outcome", .output_names = "trial", .required = true},
+    {.name = "Outcome", .output_names = "trial running_trials", .required = true},
     {0},
 };
 
