@@ -125,10 +125,17 @@ SIMRUN_INLINE real simrun_log1p(real x) {
 
 // log(1 + x) for x between 0 and 1, at half the cost of the general function.
 SIMRUN_INLINE real simrun_log1p_of_fraction(real x) {
+#if !SIMRUN_DOUBLE
+    // The minimax polynomial x + x^2 q(x) of degree 9, within 1.2 REAL_EPSILON when rounded.
+    real q = -0.137538016 + x * (0.0792045221 + x * (-0.0300657861 + x * 0.00536482269));
+    q = -0.499996483 + x * (0.33321324 + x * (-0.248571634 + x * (0.191536546 + x * q)));
+    return x + x * (x * q);
+#else
     bool halved = x > 0.4142;
     real f = halved ? 0.5 * x - 0.5 : x;
     real s = f * SIMRUN_QUICK_RECIPROCAL(2 + f);
     return f - s * (f - simrun_atanh_tail(s * s)) + (halved ? SIMRUN_LOG_2 : 0);
+#endif
 }
 
 // log(1 + x^2), even where the square would overflow.

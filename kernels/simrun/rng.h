@@ -9,6 +9,13 @@
 
 #include <simrun/elementary.h>
 
+// From a 64-bit product, NVIDIA's compiler makes an extra addition for each multiplication.
+#if SIMRUN_GPU
+#define R123_USE_64BIT 0
+#define R123_USE_MULHILO32_MULHI_INTRIN 1
+#define R123_MULHILO32_MULHI_INTRIN mul_hi
+#endif
+
 // clang-format off
 #include <Random123/features/openclfeatures.h>
 #include <Random123/features/compilerfeatures.h>
@@ -105,6 +112,16 @@ SIMRUN_INLINE int rng_int(Rng *rng, int n) {
     return SIMRUN_MIRROR(rng, draw, range - 1 - draw);
 }
 
+// NVIDIA's native_sqrt spends four instructions on subnormal numbers, whatever the build's options.
+SIMRUN_INLINE float simrun_quick_sqrt(float x) {
+#ifdef __NV_CL_C_VERSION
+    __asm__("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return native_sqrt(x);
+#endif
+}
+
 // Standard normal, by Box and Muller. Single precision reaches 6.7 standard deviations.
 SIMRUN_INLINE real rng_normal(Rng *rng) {
     rng->has_normal = !rng->has_normal;
@@ -119,7 +136,7 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
 #endif
 #if SIMRUN_GPU && !SIMRUN_DOUBLE
     // The hardware's functions err by about 2^-21 on these ranges, so log u may come out above 0.
-    real radius = native_sqrt(fabs(2 * native_log(u)));
+    real radius = simrun_quick_sqrt(fabs(native_log2(u)) * (real)(2 * SIMRUN_LOG_2));
     radius = SIMRUN_MIRROR(rng, radius, -radius);
     rng->normal = radius * native_sin(angle);
     return radius * native_cos(angle);
