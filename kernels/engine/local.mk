@@ -14,8 +14,10 @@ kernel_files += \
     kernels/engine/posterior/metric.h \
     kernels/engine/posterior/metropolis.cl \
     kernels/engine/posterior/nuts.cl \
+    kernels/engine/posterior/pairs.h \
     kernels/engine/posterior/proposals.h \
     kernels/engine/posterior/protocol.h \
+    kernels/engine/posterior/relay.cl \
     kernels/engine/posterior/resample.cl \
     kernels/engine/posterior/slices.h \
     kernels/engine/posterior/start.cl \

@@ -8,6 +8,7 @@
 #include "cli/signals.h"
 #include "cli/tasks.h"
 #include "cluster/cluster.h"
+#include "engine/profile.h"
 #include "engine/stop.h"
 #include "report/summary.h"
 
@@ -35,13 +36,16 @@ static bool close_and_summarise(Job *job, Error *err) {
 // The tasks that one process runs.
 typedef struct {
     const Sweep *sweep;
-    bool overwrite;
+    bool overwrite, profile;
     DeviceCache *cache; // NULL for a single task
     size_t ran, failed, first_failed;
 } Series;
 
 static bool run_in_arena(Arena *arena, Series *series, size_t task, Error *err) {
-    Job job = {.arena = arena, .device_cache = series->cache, .started = clock_seconds()};
+    Job job = {.arena = arena,
+               .device_cache = series->cache,
+               .started = clock_seconds(),
+               .profile.is_on = series->profile};
     TRY(sweep_task(arena, series->sweep, task, &job.config, err));
     const char *settings = task_settings_text(arena, &job.config, " = ", "; ", err);
     TRY(settings);
@@ -60,7 +64,10 @@ static bool run_in_arena(Arena *arena, Series *series, size_t task, Error *err) 
     }
     if (series->cache && cluster_is_root())
         printf("%s%s: %s\n", series->ran > 1 ? "\n" : "", job.config.output.file, settings);
-    return cluster_agree(close_and_summarise(&job, err), err);
+    TRY(cluster_agree(close_and_summarise(&job, err), err));
+    if (job.profile.is_on && !job.was_finished && cluster_is_root())
+        profile_print(&job);
+    return true;
 }
 
 static bool run_task(Series *series, size_t task, Error *err) {
@@ -92,8 +99,10 @@ static bool run_all(Series *series, Error *err) {
                 series->failed, tasks, series->first_failed);
 }
 
-static bool run_tasks(Arena *arena, const Tasks *tasks, bool overwrite, Error *err) {
-    Series series = {.sweep = &tasks->sweep, .overwrite = overwrite};
+static bool run_tasks(Arena *arena, const Tasks *tasks, unsigned flags, Error *err) {
+    Series series = {.sweep = &tasks->sweep,
+                     .overwrite = flags & FLAG_OVERWRITE,
+                     .profile = flags & FLAG_PROFILE};
     if (tasks->end - tasks->first == 1)
         return run_task(&series, tasks->first, err);
     TRY(device_cache_new(arena, &series.cache, err));
@@ -111,9 +120,8 @@ static bool run_command(Arena *arena, const Arguments *arguments, Error *err) {
         printf("%zu\n", tasks.sweep.tasks);
         return true;
     }
-    return arguments->flags & FLAG_LIST_TASKS
-               ? tasks_list(&tasks, stdout, err)
-               : run_tasks(arena, &tasks, arguments->flags & FLAG_OVERWRITE, err);
+    return arguments->flags & FLAG_LIST_TASKS ? tasks_list(&tasks, stdout, err)
+                                              : run_tasks(arena, &tasks, arguments->flags, err);
 }
 
 bool command_run(Arena *arena, const Arguments *arguments, Error *err) {

@@ -47,9 +47,10 @@ typedef struct {
         size_t chains, warmup, draws, thin;
         double target_accept;
         MetricKind metric;
-        size_t max_depth; // of a NUTS tree
-        size_t max_steps; // of a ChEES trajectory
-        size_t slices;    // work-items that share one chain's observations
+        size_t max_depth;    // of a NUTS tree
+        size_t max_steps;    // of a ChEES trajectory
+        size_t slices;       // work-items that share one chain's observations
+        size_t slice_groups; // work-groups that do, each with that many
     } mcmc;
     struct {
         AnnealSchedule schedule;

@@ -59,6 +59,8 @@ const Key config_keys[] = {
      .meaning = "The most leapfrog steps in a `chees` trajectory."},
     {KEY(mcmc, slices), KEY_COUNT, "auto", .low = 1, .high = 1024, .kinds = "posterior",
      .meaning = "Work-items that share one chain's observations."},
+    {KEY(mcmc, slice_groups), KEY_COUNT, "auto", .low = 1, .high = 1024, .kinds = "posterior",
+     .meaning = "Work-groups that share one chain's observations, each with its own `slices`."},
 
     {KEY(anneal, schedule), KEY_KEYWORD, "geometric", .words = "geometric, linear",
      .meaning = "How `c->beta` moves from `beta_start` to `beta_end`."},

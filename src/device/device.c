@@ -16,9 +16,7 @@ bool device_open(Arena *arena, const DeviceInfo *info, DeviceCache *cache, Devic
     Device *device = *opened;
     *device = (Device){.arena = arena, .info = info, .cache = cache};
     TRY(cache_find_context(device, err) && (device->context || make_context(device, err)));
-    cl_int code;
-    device->queue = clCreateCommandQueue(device->context, info->id, 0, &code);
-    return opencl_ok(code, "making the device's queue", err);
+    return queue_open(device, 0, err);
 }
 
 void device_close(Device *device) {
@@ -26,6 +24,7 @@ void device_close(Device *device) {
         return;
     // A queue that a kernel has broken has reported its error, and fails all further work.
     bool works = device->queue && clFinish(device->queue) == CL_SUCCESS;
+    meter_close(device->meter);
     for (size_t i = 0; i < device->buffers.count; i++) {
         Buffer *buffer = device->buffers.items[i];
         if (buffer->mapped && works) {
@@ -49,7 +48,10 @@ void device_close(Device *device) {
 }
 
 bool device_finish(Device *device, Error *err) {
-    return opencl_ok(clFinish(device->queue), "running a kernel", err);
+    TRY(queue_begin_wait(device, err));
+    TRY(opencl_ok(clFinish(device->queue), "running a kernel", err));
+    queue_end_wait(device);
+    return true;
 }
 
 static bool make_buffer(Device *device, cl_mem_flags flags, size_t bytes, Buffer **buffer,
@@ -109,15 +111,27 @@ bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *
 }
 
 bool buffer_read(Buffer *buffer, size_t offset, size_t bytes, void *to, Error *err) {
-    return opencl_ok(clEnqueueReadBuffer(buffer->device->queue, buffer->memory, CL_TRUE, offset,
-                                         bytes, to, 0, NULL, NULL),
-                     "reading from the device", err);
+    Device *device = buffer->device;
+    cl_event *event;
+    TRY(queue_begin_wait(device, err));
+    TRY(meter_event(device, "transfer from the device", bytes, &event, err));
+    TRY(opencl_ok(clEnqueueReadBuffer(device->queue, buffer->memory, CL_TRUE, offset, bytes, to, 0,
+                                      NULL, event),
+                  "reading from the device", err));
+    queue_end_wait(device);
+    return true;
 }
 
 bool buffer_write(Buffer *buffer, size_t offset, size_t bytes, const void *from, Error *err) {
-    return opencl_ok(clEnqueueWriteBuffer(buffer->device->queue, buffer->memory, CL_TRUE, offset,
-                                          bytes, from, 0, NULL, NULL),
-                     "writing to the device", err);
+    Device *device = buffer->device;
+    cl_event *event;
+    TRY(queue_begin_wait(device, err));
+    TRY(meter_event(device, "transfer to the device", bytes, &event, err));
+    TRY(opencl_ok(clEnqueueWriteBuffer(device->queue, buffer->memory, CL_TRUE, offset, bytes, from,
+                                       0, NULL, event),
+                  "writing to the device", err));
+    queue_end_wait(device);
+    return true;
 }
 
 bool buffer_clear(Buffer *buffer, size_t offset, size_t bytes, Error *err) {

@@ -3,7 +3,9 @@ libsimrun_a_SOURCES += \
     src/device/catalog.c src/device/catalog.h \
     src/device/compiler_log.c src/device/compiler_log.h \
     src/device/device.c src/device/device.h \
+    src/device/meter.c src/device/meter.h \
     src/device/opencl.c src/device/opencl.h \
     src/device/program.c src/device/program.h \
+    src/device/queue.c \
     src/device/self_test.c src/device/self_test.h
 unit_tests += tests/unit/test_device

@@ -5,6 +5,8 @@
 
 #include "device/program.h"
 
+typedef struct Meter Meter;
+
 // A device owns all that is made on it, and releases it when it closes.
 struct Device {
     Arena *arena;
@@ -12,6 +14,9 @@ struct Device {
     DeviceCache *cache; // or NULL
     cl_context context;
     cl_command_queue queue;
+    Meter *meter;          // or NULL
+    Kernel *last_launched; // since the last wait, or NULL
+    double wait_began;
     size_t bytes_taken;
     LIST(Buffer *) buffers;
     LIST(Program *) programs;
@@ -34,6 +39,7 @@ struct Kernel {
     const char *name;
     cl_kernel handle;
     size_t max_group;
+    int slow_waits; // that are still to be slept through
 };
 
 // `doing` completes "OpenCL failed while ...".
@@ -41,6 +47,17 @@ MUST_USE bool opencl_ok(cl_int code, const char *doing, Error *err);
 
 // Results are safe by the time that anything is released, so a failure is only worth a warning.
 void opencl_released(cl_int code);
+
+MUST_USE bool queue_open(Device *device, cl_command_queue_properties properties, Error *err);
+
+// These go around a blocking call of OpenCL, and spare the host's core if the wait is a long one.
+MUST_USE bool queue_begin_wait(Device *device, Error *err);
+void queue_end_wait(Device *device);
+
+// Where the next command is to put its event; NULL on a device without a meter.
+MUST_USE bool meter_event(Device *device, const char *name, size_t bytes, cl_event **event,
+                          Error *err);
+void meter_close(Meter *meter);
 
 // These do nothing on a device without a cache. What is not found stays NULL.
 MUST_USE bool cache_find_context(Device *device, Error *err);

@@ -17,6 +17,10 @@ void program_write_options(const DeviceInfo *info, Dialect dialect, Text *option
     bool is_double = dialect.real == SCALAR_DOUBLE;
     text_printf(options, "-cl-std=CL1.2 -cl-mad-enable%s -DSIMRUN_DOUBLE=%d -DSIMRUN_GPU=%d",
                 is_double ? "" : " -cl-single-precision-constant", is_double, info->is_gpu);
+    // A GPU spends three more instructions on each root, quotient and exponential to serve
+    // subnormal floats.
+    if (info->is_gpu && !is_double)
+        text_printf(options, " -cl-denorms-are-zero");
     text_printf(options, " -DSIMRUN_SHARED=%s -DSIMRUN_SHARED_IS_%s", spaces[dialect.shared],
                 spaces[dialect.shared]);
 }
@@ -75,7 +79,8 @@ bool program_kernel(Program *program, const char *name, Kernel **made, Error *er
     Kernel *kernel = *made;
     TRY(LIST_PUSH(device->arena, &device->kernels, kernel, err));
     cl_int code;
-    *kernel = (Kernel){device, name, clCreateKernel(program->handle, name, &code), 0};
+    *kernel = (Kernel){
+        .device = device, .name = name, .handle = clCreateKernel(program->handle, name, &code)};
     TRY(opencl_ok(code, "finding a kernel", err));
     return opencl_ok(clGetKernelWorkGroupInfo(kernel->handle, device->info->id,
                                               CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->max_group,
@@ -100,7 +105,10 @@ bool kernel_launch(Kernel *kernel, Grid grid, const Argument *arguments, size_t 
         TRY(opencl_ok(code, "passing a kernel's argument", err));
     }
     size_t items = round_up(grid.items, grid.group);
+    cl_event *event;
+    TRY(meter_event(kernel->device, kernel->name, 0, &event, err));
+    kernel->device->last_launched = kernel;
     return opencl_ok(clEnqueueNDRangeKernel(kernel->device->queue, kernel->handle, 1, NULL, &items,
-                                            &grid.group, 0, NULL, NULL),
+                                            &grid.group, 0, NULL, event),
                      "launching a kernel", err);
 }

@@ -73,7 +73,8 @@ bool job_open_device(Job *job, Error *err) {
         return refuse(err, config_origin(&job->config, "device.precision"),
                       "%s has no double precision; use precision = single, or another device",
                       info->name);
-    return device_open(job->arena, info, job->device_cache, &job->device, err);
+    TRY(device_open(job->arena, info, job->device_cache, &job->device, err));
+    return !job->profile.is_on || meter_start(job->device, err);
 }
 
 static bool put_data_on_device(Job *job, Program *program, Error *err) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/cluster.h"
+#include "device/meter.h"
 #include "device/program.h"
 #include "model/model.h"
 #include "store/checkpoint.h"
@@ -12,6 +13,11 @@ typedef struct {
     bool (*call)(void *context, Source *source, Text *options, Error *err); // or NULL
     void *context;
 } BuildHook;
+
+typedef struct {
+    double count;
+    const char *unit; // "gradients"
+} Work;
 
 typedef struct {
     Arena *arena;
@@ -51,6 +57,13 @@ typedef struct {
         double startup, derive, build, warmup, sampling, checkpoints;
         double earlier; // of the processes that this one resumes
     } seconds;
+
+    struct {
+        bool is_on;
+        MeterReadings readings;
+        Work work;                  // done while sampling
+        double finished, published; // by clock_seconds
+    } profile;
 } Job;
 
 // Reads the model and binds its data, as job->config says, unless that is done.

@@ -28,10 +28,14 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/plan.h \
     src/engine/posterior/posterior.c \
     src/engine/posterior/posterior.h \
+    src/engine/posterior/relay.c \
+    src/engine/posterior/relay.h \
     src/engine/posterior/review.c \
     src/engine/posterior/review.h \
     src/engine/posterior/sampler.h \
     src/engine/posterior/samplers.c \
+    src/engine/posterior/sharing.c \
+    src/engine/posterior/sharing.h \
     src/engine/posterior/smc.c \
     src/engine/posterior/start.c \
     src/engine/posterior/start.h \
@@ -39,6 +43,8 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/tuner.h \
     src/engine/posterior/warm_up.c \
     src/engine/posterior/warm_up.h \
+    src/engine/profile.c \
+    src/engine/profile.h \
     src/engine/progress.c \
     src/engine/progress.h \
     src/engine/provenance.c \

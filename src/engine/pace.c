@@ -6,7 +6,10 @@
 #include "base/numbers.h"
 
 static const double TARGET_SECONDS = 0.1;
-static const double MOST_GROWTH = 8;
+
+// A launch may be this many times the last, or as long as promises to take this share of the
+// target.
+static const double MOST_GROWTH = 8, SAFE_SHARE = 0.25;
 
 Pace pace_new(size_t fixed_length) {
     return (Pace){.length = max_size(fixed_length, 1), .is_fixed = fixed_length > 0};
@@ -21,6 +24,7 @@ void pace_end(Pace *pace, size_t length) {
     if (pace->is_fixed)
         return;
     double fitting = (double)length * TARGET_SECONDS / (clock_seconds() - pace->launched);
-    double most = fmax(MOST_GROWTH * (double)length, (double)pace->length);
+    double most =
+        fmax(fmax(MOST_GROWTH * (double)length, SAFE_SHARE * fitting), (double)pace->length);
     pace->length = (size_t)fmax(fmin(fitting, most), 1);
 }

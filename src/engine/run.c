@@ -67,8 +67,12 @@ static bool claim_output(Job *job, Error *err) {
 }
 
 static bool publish(Job *job, Error *err) {
+    TRY(!job->profile.is_on || meter_read(job->device, &job->profile.readings, err));
+    job->profile.finished = clock_seconds();
     TRY(cluster_meet(err) && write_provenance(job, err) && result_close(job->result, err));
-    return !cluster_is_root() || destination_publish(job->destination, err);
+    TRY(!cluster_is_root() || destination_publish(job->destination, err));
+    job->profile.published = clock_seconds();
+    return true;
 }
 
 static bool run(Job *job, Error *err) {

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "store/result_file.h"
@@ -229,10 +230,17 @@ bool result_write(Variable *variable, size_t first, size_t count, const void *va
         return write_whole(&handles, variable, values);
     if (count == 0 || variable->rows == 0)
         return true;
+    double start = clock_seconds();
     TRY(handles_close(&handles, write_batch(&handles, variable, first, count, values)));
     // Only a hint, which shortens the sync before publishing. That sync reports any failure.
     sync_file_range(variable->result->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    variable->result->written.bytes += (double)(variable->rows * count * variable->item_bytes);
+    variable->result->written.seconds += clock_seconds() - start;
     return true;
+}
+
+Written result_written(const Result *result) {
+    return result->written;
 }
 
 bool result_shorten(Result *result, const char *group, const char *axis, size_t length,

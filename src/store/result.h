@@ -43,6 +43,13 @@ MUST_USE bool result_add(Result *result, const char *group, const LeadingAxes *l
 MUST_USE bool result_write(Variable *variable, size_t first, size_t count, const void *values,
                            Error *err);
 
+// What result_write has handed to the system in batches, and the time that it took.
+typedef struct {
+    double bytes, seconds;
+} Written;
+
+Written result_written(const Result *result);
+
 // Keeps only the first `length` positions of a group's leading axis, after the last write.
 MUST_USE bool result_shorten(Result *result, const char *group, const char *axis, size_t length,
                              Error *err);

@@ -11,6 +11,7 @@ struct Result {
     int descriptor;
     LIST(Group) groups;
     Stage stage;
+    Written written;
     size_t head_bytes; // once sealed
 };
 

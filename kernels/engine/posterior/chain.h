@@ -10,7 +10,9 @@ typedef struct {
     simrun_density density;
     real own_step;
     bool uses_own_step;
-    ulong tallies[SIMRUN_TALLIES];
+    uint draw, until_draw; // the next in the batch, and the transitions that it still takes
+    uint divergences, non_finite, at_limit;
+    ulong evaluations;
 } simrun_chain;
 
 typedef struct {
@@ -49,6 +51,9 @@ SIMRUN_INLINE simrun_chain simrun_open_chain(const simrun_worker *w) {
         chain.uses_own_step =
             w->launch.phase == SIMRUN_APPROACHING ||
             (w->launch.phase == SIMRUN_ADAPTING && SIMRUN_STATUS(w, SIMRUN_LAGGING) != 0);
+        uint in_batch = w->launch.first - w->launch.batch_start;
+        chain.draw = in_batch / w->launch.thin;
+        chain.until_draw = w->launch.thin - in_batch % w->launch.thin;
     }
     return chain;
 }
@@ -57,8 +62,10 @@ SIMRUN_INLINE void simrun_close_chain(const simrun_worker *w, const simrun_chain
     if (!w->leads)
         return;
     simrun_store_density(w, chain->density);
-    for (int i = 0; i < SIMRUN_TALLIES; i++)
-        w->tallies[i] += chain->tallies[i];
+    w->tallies[SIMRUN_EVALUATIONS] += chain->evaluations;
+    w->tallies[SIMRUN_DIVERGENCES] += chain->divergences;
+    w->tallies[SIMRUN_NON_FINITE] += chain->non_finite;
+    w->tallies[SIMRUN_AT_LIMIT] += chain->at_limit;
 }
 
 SIMRUN_INLINE Rng simrun_transition_stream(const simrun_worker *w, uint number) {
@@ -90,20 +97,21 @@ SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *
 }
 
 SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
-                                 const simrun_transition *transition, uint number) {
+                                 const simrun_transition *transition) {
     if (w->launch.phase != SIMRUN_SAMPLING) {
         SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE) = transition->acceptance;
         SIMRUN_STATUS(w, SIMRUN_BLOCKED) = transition->blocked;
         SIMRUN_STATUS(w, SIMRUN_DIVERGED) = transition->diverged;
         return;
     }
-    chain->tallies[SIMRUN_EVALUATIONS] += transition->steps;
-    chain->tallies[SIMRUN_DIVERGENCES] += transition->diverged;
-    chain->tallies[SIMRUN_NON_FINITE] += transition->non_finite;
-    chain->tallies[SIMRUN_AT_LIMIT] += transition->at_limit;
-    uint in_batch = number - w->launch.batch_start, draw = in_batch / w->launch.thin;
-    if (in_batch + 1 == (draw + 1) * w->launch.thin)
-        simrun_keep_draw(w, chain, transition, draw);
+    chain->evaluations += (uint)transition->steps;
+    chain->divergences += transition->diverged;
+    chain->non_finite += transition->non_finite;
+    chain->at_limit += transition->at_limit;
+    if (--chain->until_draw == 0) {
+        simrun_keep_draw(w, chain, transition, chain->draw++);
+        chain->until_draw = w->launch.thin;
+    }
 }
 
 SIMRUN_INLINE real simrun_acceptance(real energy_error) {

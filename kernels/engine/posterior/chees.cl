@@ -31,60 +31,111 @@ SIMRUN_INLINE void simrun_keep_trajectory(const simrun_worker *w) {
     simrun_store(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), w->r);
 }
 
-// Leaves the last step's half kick to simrun_arrive.
-SIMRUN_INLINE simrun_density simrun_leapfrog(const simrun_worker *w, real step, int steps) {
-    for (int taken = 0;; taken++) {
-        if (w->leads) {
-            simrun_kick(w, taken ? step : step / 2);
-            simrun_drift(w, step);
-        }
-        if (taken + 1 == steps)
-            return simrun_evaluate(w);
-        simrun_evaluate_gradient(w);
-        // Any force keeps the leapfrog exact, so a trajectory coasts where the model has none.
-        SIMRUN_EACH(k) w->g[k] = isnan(w->g[k]) ? 0 : w->g[k];
-    }
+typedef struct {
+    simrun_transition transition; // until the end, with the energy at the start
+    real threshold;               // that the acceptance must pass
+    int taken;                    // steps
+} simrun_course;
+
+#define SIMRUN_SKIPS_DENSITIES 1
+
+SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
+    return true;
 }
 
-SIMRUN_INLINE void simrun_transition_chees(const simrun_worker *w, simrun_chain *chain,
-                                           uint number) {
+// Every slice may call this, to learn the number of steps.
+SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_chain *chain,
+                                           simrun_course *course, uint number) {
     float length = w->launch.trajectory_length * (float)simrun_jitter(number);
     float longest_step = w->launch.step_size * simrun_refinement(w, number);
     int steps = clamp(ceil(length / longest_step), 1.0f, (float)w->launch.limit);
-    real step = simrun_step_size(chain, fmin(length / steps, longest_step));
-
-    Rng rng = simrun_transition_stream(w, number);
-    simrun_wide energy = w->leads ? simrun_set_out(w, chain, &rng) : simrun_widen(0);
-    simrun_density density = simrun_leapfrog(w, step, steps);
-    if (!w->leads)
-        return;
-
-    simrun_verdict end = simrun_arrive(w, chain, step, density, energy);
-    if (w->launch.phase == SIMRUN_ADAPTING)
-        simrun_keep_trajectory(w);
-    real acceptance = simrun_acceptance(end.error);
-    if (rng_uniform(&rng) < acceptance) {
-        simrun_move_here(w);
-        chain->density = density;
-        energy = end.energy;
+    *course =
+        (simrun_course){{.step_size = simrun_step_size(chain, fmin(length / steps, longest_step)),
+                         .steps = steps,
+                         .at_limit = length > w->launch.limit * w->launch.step_size}};
+    if (w->leads) {
+        Rng rng = simrun_transition_stream(w, number);
+        course->transition.energy = simrun_set_out(w, chain, &rng);
+        course->threshold = rng_uniform(&rng);
     }
-    simrun_transition transition = {.acceptance = acceptance,
-                                    .step_size = step,
-                                    .energy = energy,
-                                    .steps = steps,
-                                    .diverged = end.diverged,
-                                    .non_finite = end.non_finite,
-                                    .at_limit = length > w->launch.limit * w->launch.step_size,
-                                    .blocked = end.blocked};
-    simrun_record(w, chain, &transition, number);
 }
 
+// A step's closing half kick joins the next one's opening, or is left to simrun_arrive.
+SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_course *course) {
+    real step = course->transition.step_size;
+    if (w->leads) {
+        simrun_kick(w, course->taken ? step : step / 2);
+        simrun_drift(w, step);
+    }
+    course->taken++;
+}
+
+SIMRUN_INLINE bool simrun_wants_density(const simrun_course *course) {
+    return course->taken == course->transition.steps;
+}
+
+// Any force keeps the leapfrog exact, so a trajectory coasts where the model has none. One
+// comparison tests two numbers.
+SIMRUN_INLINE void simrun_coast_over_nan(const simrun_worker *w) {
+    bool any_nan = false;
+    SIMRUN_EACH(k)
+    if (k % 2 == 0)
+        any_nan |= __builtin_isunordered(w->g[k], w->g[(k + 1) % SIMRUN_DIMENSION]);
+    if (__builtin_expect(any_nan, false))
+        SIMRUN_EACH(k) w->g[k] = isnan(w->g[k]) ? 0 : w->g[k];
+}
+
+SIMRUN_INLINE void simrun_judge(const simrun_worker *w, simrun_chain *chain, simrun_course *course,
+                                simrun_density density) {
+    simrun_transition *transition = &course->transition;
+    simrun_verdict end =
+        simrun_arrive(w, chain, transition->step_size, density, transition->energy);
+    if (w->launch.phase == SIMRUN_ADAPTING)
+        simrun_keep_trajectory(w);
+    transition->acceptance = simrun_acceptance(end.error);
+    transition->diverged = end.diverged;
+    transition->non_finite = end.non_finite;
+    transition->blocked = end.blocked;
+    if (course->threshold < transition->acceptance) {
+        simrun_move_here(w);
+        chain->density = density;
+        transition->energy = end.energy;
+    }
+}
+
+// Says whether the transition goes on.
+SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
+                                   simrun_course *course, simrun_density density) {
+    bool goes_on = !simrun_wants_density(course);
+    if (goes_on)
+        simrun_coast_over_nan(w);
+    else
+        simrun_judge(w, chain, course, density);
+    return goes_on;
+}
+
+#if SIMRUN_SLICE_GROUPS == 1
 SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(w);
     if (simrun_is_idle(w))
         return;
     simrun_chain own = simrun_open_chain(w);
-    for (uint made = 0; made < launch.count; made++)
-        simrun_transition_chees(w, &own, launch.first + made);
+    for (uint made = 0; made < launch.count; made++) {
+        simrun_course course;
+        simrun_begin_transition(w, &own, &course, launch.first + made);
+        for (;;) {
+            simrun_begin_step(w, &course);
+            if (simrun_wants_density(&course))
+                break;
+            simrun_evaluate_gradient(w);
+            simrun_coast_over_nan(w);
+        }
+        simrun_density density = simrun_evaluate(w);
+        if (w->leads) {
+            simrun_judge(w, &own, &course, density);
+            simrun_record(w, &own, &course.transition);
+        }
+    }
     simrun_close_chain(w, &own);
 }
+#endif

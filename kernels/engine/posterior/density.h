@@ -5,9 +5,9 @@
 #include <engine/posterior/hooks.h>
 #include <engine/posterior/slices.h>
 
-// Observations are taken in runs. A run's terms are added plainly before they join the wide
-// total, and four rows of any table start on a 16-byte boundary.
-#define SIMRUN_RUN 4
+#if SIMRUN_PAIRED
+#include <engine/posterior/pairs.h>
+#endif
 
 // So few observations are unrolled, which lets a model index its parameters by them in registers.
 #define SIMRUN_FEW_OBSERVATIONS 16
@@ -47,30 +47,53 @@ SIMRUN_INLINE simrun_wide simrun_observe_slice(const simrun_worker *w) {
     const int runs = SIMRUN_OBSERVATIONS / SIMRUN_RUN;
     simrun_wide total = simrun_widen(0);
 #pragma unroll 1
-    for (int run = w->slice; run < runs; run += SIMRUN_SLICES)
+    for (int run = w->share; run < runs; run += w->shares)
         total = simrun_wide_add(total, simrun_observe_range(w, run * SIMRUN_RUN, SIMRUN_RUN));
+#if SIMRUN_OBSERVATIONS % SIMRUN_RUN
 #pragma unroll 1
-    for (int i = runs * SIMRUN_RUN + w->slice; i < SIMRUN_OBSERVATIONS; i += SIMRUN_SLICES)
+    for (int i = runs * SIMRUN_RUN + w->share; i < SIMRUN_OBSERVATIONS; i += w->shares)
         total = simrun_wide_add(total, simrun_observe_range(w, i, 1));
+#endif
     return total;
 #endif
 }
 
-// This slice's part of the density. The chain rule is linear, so each slice carries its own
-// slopes back to free coordinates, and only the leader adds the prior and the Jacobian.
-SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w) {
-    simrun_share_position(w);
-    simrun_wide prior = simrun_place(w);
-    simrun_clear_Params(w->slopes);
-    simrun_wide likelihood = simrun_observe_slice(w);
+// Takes the likelihood's slopes back to free coordinates, with the prior's and the Jacobian's if
+// `with_prior`. Returns the log prior that it added.
+SIMRUN_INLINE real simrun_carry_back(const simrun_worker *w, bool with_prior) {
 #if SIMRUN_TEMPERED
     simrun_temper(w->slopes, w->launch.beta);
 #endif
-    if (w->leads)
-        prior = simrun_wide_add(prior, simrun_prior_term(w->params, w->data, w->slopes));
+    real prior = with_prior ? simrun_prior_term(w->params, w->data, w->slopes) : 0;
 #if SIMRUN_GRADIENTS
     simrun_derive_grad(w->params, w->data, w->slopes);
-    simrun_constrain_grad(w->x, w->params, w->data, w->slopes, w->leads, w->g);
+    simrun_constrain_grad(w->x, w->params, w->data, w->slopes, with_prior, w->g);
+#endif
+    return prior;
+}
+
+// This slice's part of the density. The chain rule is linear, so each slice carries its own
+// slopes back to free coordinates, and only the first adds the prior and the Jacobian.
+SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
+    simrun_share_position(w);
+    simrun_wide prior = simrun_place(w);
+    simrun_clear_Params(w->slopes);
+#if SIMRUN_PAIRED
+    SIMRUN_PARTNER(partner, w);
+    simrun_swap_vectors(w, w->x, partner->x);
+    simrun_place(partner);
+    simrun_clear_Params(partner->slopes);
+    simrun_wide likelihood = simrun_observe_in_pairs(w, partner, with_value);
+#else
+    simrun_wide likelihood = simrun_observe_slice(w);
+#endif
+    prior = simrun_wide_add(prior, simrun_carry_back(w, w->share == 0));
+#if SIMRUN_GRADIENTS
+#if SIMRUN_PAIRED
+    simrun_carry_back(partner, false);
+    simrun_swap_vectors(w, partner->g, partner->g);
+    SIMRUN_EACH(k) w->g[k] += partner->g[k];
+#endif
     simrun_sum_gradients(w);
 #endif
     return (simrun_density){prior, likelihood};
@@ -78,12 +101,11 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w) {
 
 // Sets the gradient alone. The compiler drops whatever only the value needs.
 SIMRUN_INLINE void simrun_evaluate_gradient(const simrun_worker *w) {
-    simrun_evaluate_slice(w);
+    simrun_evaluate_slice(w, false);
 }
 
-// The density at the leader's position, for the leader; sets the gradient if the sampler uses one.
-SIMRUN_INLINE simrun_density simrun_evaluate(const simrun_worker *w) {
-    simrun_density density = simrun_evaluate_slice(w);
+// Gives the leader the density, from its prior in `total` and each slice's likelihood.
+SIMRUN_INLINE simrun_density simrun_total_density(const simrun_worker *w, simrun_density density) {
     simrun_wide term = density.likelihood = simrun_sum_totals(w, density.likelihood);
 #if SIMRUN_TEMPERED
     term = w->launch.beta > 0 ? simrun_wide_times(term, w->launch.beta) : simrun_widen(0);
@@ -92,6 +114,11 @@ SIMRUN_INLINE simrun_density simrun_evaluate(const simrun_worker *w) {
     if (density.total.high != -INFINITY)
         density.total = simrun_wide_sum(density.total, term);
     return density;
+}
+
+// The density at the leader's position, for the leader; sets the gradient if the sampler uses one.
+SIMRUN_INLINE simrun_density simrun_evaluate(const simrun_worker *w) {
+    return simrun_total_density(w, simrun_evaluate_slice(w, true));
 }
 
 // NaN or +infinity, as against the -infinity by which a model rejects a point.

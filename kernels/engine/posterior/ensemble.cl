@@ -45,13 +45,7 @@ SIMRUN_INLINE real simrun_propose(const simrun_worker *w, real step, Rng *rng) {
     return 0;
 }
 
-SIMRUN_KERNEL(simrun_advance) {
-    SIMRUN_WORKER(w);
-    bool moves =
-        w->chain < launch.chains && (simrun_world(w) >= simrun_first_half(w)) == launch.moving_half;
-    if (SIMRUN_SLICES == 1 && !moves)
-        return;
-    simrun_chain own = simrun_open_chain(w);
-    simrun_transition_by_proposals(w, &own, launch.first, moves && w->leads);
-    simrun_close_chain(w, &own);
+SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
+    return w->chain < w->launch.chains &&
+           (simrun_world(w) >= simrun_first_half(w)) == w->launch.moving_half;
 }

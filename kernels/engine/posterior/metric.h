@@ -8,14 +8,35 @@
 
 #if SIMRUN_DENSE
 #define SIMRUN_FACTOR(w, i, j) (w)->metric[SIMRUN_DIMENSION + (i) * ((i) + 1) / 2 + (j)]
-#define SIMRUN_EACH_IN_ROW(j, i) SIMRUN_UNROLL for (int j = 0; j <= i; j++)
+#define SIMRUN_FIRST_IN_ROW(i) 0
 #else
 #define SIMRUN_FACTOR(w, i, j) (w)->metric[SIMRUN_DIMENSION + (i)]
-#define SIMRUN_EACH_IN_ROW(j, i) for (int j = i; j <= i; j++)
+#define SIMRUN_FIRST_IN_ROW(i) (i)
 #endif
+
+#define SIMRUN_EACH_IN_ROW(j, i) SIMRUN_UNROLL for (int j = SIMRUN_FIRST_IN_ROW(i); j <= i; j++)
+
+// Too large for a GPU's registers.
+#define SIMRUN_LARGE_METRIC (SIMRUN_GPU && SIMRUN_DENSE && SIMRUN_DIMENSION > 12)
+
+// Only adaptation whitens, and there a large unrolled triangle takes longer to build than it saves.
+#if SIMRUN_LARGE_METRIC
+#define SIMRUN_ROLLED _Pragma("unroll 1")
+#else
+#define SIMRUN_ROLLED SIMRUN_UNROLL
+#endif
+
+// Always true, but NVIDIA's compiler cannot tell. Outside a branch it would load a large metric
+// ahead of time, and spill it. With slices, the leader is in a branch already.
+SIMRUN_INLINE bool simrun_uses_metric(const simrun_worker *w) {
+    return !SIMRUN_LARGE_METRIC || SIMRUN_SLICES > 1 ||
+           (SIMRUN_BITS_OF(w->r[0]) | w->launch.chains) != 0;
+}
 
 // x += time L r
 SIMRUN_INLINE void simrun_drift(const simrun_worker *w, real time) {
+    if (!simrun_uses_metric(w))
+        return;
     SIMRUN_EACH(i) {
         real velocity = 0;
         SIMRUN_EACH_IN_ROW(j, i) velocity += SIMRUN_FACTOR(w, i, j) * w->r[j];
@@ -25,6 +46,8 @@ SIMRUN_INLINE void simrun_drift(const simrun_worker *w, real time) {
 
 // r += time L' g
 SIMRUN_INLINE void simrun_kick(const simrun_worker *w, real time) {
+    if (!simrun_uses_metric(w))
+        return;
     SIMRUN_EACH(i) {
         real impulse = time * w->g[i];
         SIMRUN_EACH_IN_ROW(j, i) w->r[j] += SIMRUN_FACTOR(w, i, j) * impulse;
@@ -34,14 +57,18 @@ SIMRUN_INLINE void simrun_kick(const simrun_worker *w, real time) {
 // Sets r to the whitened gradient.
 SIMRUN_INLINE void simrun_whiten_gradient(const simrun_worker *w) {
     SIMRUN_EACH(k) w->r[k] = 0;
-    simrun_kick(w, 1);
+    SIMRUN_ROLLED for (int i = 0; i < SIMRUN_DIMENSION; i++) {
+        for (int j = SIMRUN_FIRST_IN_ROW(i); j <= i; j++)
+            w->r[j] += SIMRUN_FACTOR(w, i, j) * w->g[i];
+    }
 }
 
 // Sets x to the whitened form of a stored position.
 SIMRUN_INLINE void simrun_whiten(const simrun_worker *w, global const real *position) {
-    SIMRUN_EACH(i) {
+    SIMRUN_ROLLED for (int i = 0; i < SIMRUN_DIMENSION; i++) {
         real rest = SIMRUN_ROW(position, i) - w->metric[i];
-        SIMRUN_EACH_IN_ROW(j, i) if (j < i) rest -= SIMRUN_FACTOR(w, i, j) * w->x[j];
+        for (int j = SIMRUN_FIRST_IN_ROW(i); j < i; j++)
+            rest -= SIMRUN_FACTOR(w, i, j) * w->x[j];
         w->x[i] = rest / SIMRUN_FACTOR(w, i, i);
     }
 }
@@ -54,13 +81,13 @@ SIMRUN_INLINE simrun_wide simrun_kinetic_energy(const simrun_worker *w) {
     simrun_wide total = simrun_widen(0);
     real run = 0;
     SIMRUN_EACH(k) {
-        run += w->r[k] * w->r[k] / 2;
-        if (k % 32 == 31) {
-            total = simrun_wide_add(total, run);
+        if (k > 0 && k % 32 == 0) {
+            total = simrun_wide_add(total, run / 2);
             run = 0;
         }
+        run += w->r[k] * w->r[k];
     }
-    return simrun_wide_add(total, run);
+    return SIMRUN_DIMENSION > 32 ? simrun_wide_add(total, run / 2) : simrun_widen(run / 2);
 }
 
 #endif

@@ -16,18 +16,36 @@ typedef struct {
     global real *sum, *first, *last;
 } simrun_span;
 
+// The tree being built.
 typedef struct {
     Rng rng;
     simrun_transition transition;
     simrun_wide start_energy, candidate_energy;
     simrun_density candidate;
     real log_weight, subtree_log_weight;
+    real leaf_threshold, subtree_threshold; // uniform draws for this step's offers
+    bool is_refined;
     real step;  // negative going back in time
     int depth;  // doublings finished
     int leaves; // of the subtree being built
-} simrun_tree;
+} simrun_course;
 
 #define SIMRUN_WHOLE_TREE (-1)
+#define SIMRUN_SKIPS_DENSITIES 0
+
+// A join reads this many rows before it writes any, so that the reads wait for memory together.
+#define SIMRUN_JOINED_ROWS (SIMRUN_GPU ? 16 : 1)
+#define SIMRUN_EACH_JOINED(k, from)                                     \
+    SIMRUN_GPU_UNROLL for (int k = from; k < from + SIMRUN_JOINED_ROWS; \
+                           k++) if (k < SIMRUN_DIMENSION)
+
+SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
+    return true;
+}
+
+SIMRUN_INLINE bool simrun_wants_density(const simrun_course *tree) {
+    return true;
+}
 
 SIMRUN_INLINE simrun_span simrun_span_at(const simrun_worker *w, int level) {
     int number = SIMRUN_SPANS + SIMRUN_NUTS_VECTORS_PER_LEVEL * (level + 1);
@@ -42,20 +60,26 @@ SIMRUN_INLINE void simrun_start_span(const simrun_worker *w, simrun_span span) {
 }
 
 // Joins two neighbouring spans, of which the newer ends at the worker, and says if they turn back:
-// as a whole, or either one with the first point of the other.
+// as a whole, or either one with the first point of the other. The caller sets joined.last.
 SIMRUN_INLINE bool simrun_join(const simrun_worker *w, simrun_span older, simrun_span newer,
                                simrun_span joined) {
     real2 whole = 0, older_on = 0, newer_back = 0;
-    SIMRUN_EACH(k) {
-        real older_sum = SIMRUN_ROW(older.sum, k), newer_sum = SIMRUN_ROW(newer.sum, k);
-        real first = SIMRUN_ROW(older.first, k), last = w->r[k];
-        real before_seam = SIMRUN_ROW(older.last, k), after_seam = SIMRUN_ROW(newer.first, k);
-        whole += (older_sum + newer_sum) * (real2)(first, last);
-        older_on += (older_sum + after_seam) * (real2)(first, after_seam);
-        newer_back += (before_seam + newer_sum) * (real2)(before_seam, last);
-        SIMRUN_ROW(joined.sum, k) = older_sum + newer_sum;
-        SIMRUN_ROW(joined.first, k) = first;
-        SIMRUN_ROW(joined.last, k) = last;
+    SIMRUN_UNROLL for (int from = 0; from < SIMRUN_DIMENSION; from += SIMRUN_JOINED_ROWS) {
+        real sums[SIMRUN_JOINED_ROWS], firsts[SIMRUN_JOINED_ROWS];
+        SIMRUN_EACH_JOINED(k, from) {
+            real older_sum = SIMRUN_ROW(older.sum, k), newer_sum = SIMRUN_ROW(newer.sum, k);
+            real first = SIMRUN_ROW(older.first, k), last = w->r[k];
+            real before_seam = SIMRUN_ROW(older.last, k), after_seam = SIMRUN_ROW(newer.first, k);
+            whole += (older_sum + newer_sum) * (real2)(first, last);
+            older_on += (older_sum + after_seam) * (real2)(first, after_seam);
+            newer_back += (before_seam + newer_sum) * (real2)(before_seam, last);
+            sums[k - from] = older_sum + newer_sum;
+            firsts[k - from] = first;
+        }
+        SIMRUN_EACH_JOINED(k, from) {
+            SIMRUN_ROW(joined.sum, k) = sums[k - from];
+            SIMRUN_ROW(joined.first, k) = firsts[k - from];
+        }
     }
     return any(fmin(whole, fmin(older_on, newer_back)) <= (real)0);
 }
@@ -76,10 +100,12 @@ SIMRUN_INLINE void simrun_go_to_far_end(const simrun_worker *w) {
     simrun_store(tree.last, w->r);
 }
 
-SIMRUN_INLINE void simrun_plant(const simrun_worker *w, const simrun_chain *chain,
-                                simrun_tree *tree, uint number) {
+SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_chain *chain,
+                                           simrun_course *tree, uint number) {
     real step = simrun_step_size(chain, w->launch.step_size * simrun_refinement(w, number));
-    *tree = (simrun_tree){.rng = simrun_transition_stream(w, number), .step = step};
+    *tree = (simrun_course){.rng = simrun_transition_stream(w, number),
+                            .step = step,
+                            .is_refined = simrun_refinement(w, number) != 1};
     tree->start_energy = simrun_set_out(w, chain, &tree->rng);
     tree->transition = (simrun_transition){.step_size = step, .energy = tree->start_energy};
     simrun_store(simrun_vector(w->scratch, SIMRUN_FAR_POSITION), w->x);
@@ -87,7 +113,11 @@ SIMRUN_INLINE void simrun_plant(const simrun_worker *w, const simrun_chain *chai
     simrun_start_span(w, simrun_span_at(w, SIMRUN_WHOLE_TREE));
 }
 
-SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_tree *tree) {
+// Every step draws alike from a fresh block, so that chains side by side make theirs together.
+SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_course *tree) {
+    simrun_refill(&tree->rng);
+    tree->leaf_threshold = rng_uniform(&tree->rng);
+    tree->subtree_threshold = rng_uniform(&tree->rng);
     if (tree->leaves == 0 && rng_bits(&tree->rng) >> 31) {
         simrun_go_to_far_end(w);
         tree->step = -tree->step;
@@ -101,11 +131,11 @@ SIMRUN_INLINE real simrun_log_add(real a, real b) {
 }
 
 // The new point becomes the subtree's draw with its share of the weight so far.
-SIMRUN_INLINE void simrun_offer_leaf(const simrun_worker *w, simrun_tree *tree,
+SIMRUN_INLINE void simrun_offer_leaf(const simrun_worker *w, simrun_course *tree,
                                      simrun_density density, simrun_verdict leaf) {
     tree->subtree_log_weight =
         tree->leaves ? simrun_log_add(tree->subtree_log_weight, -leaf.error) : -leaf.error;
-    if (rng_uniform(&tree->rng) < exp(-leaf.error - tree->subtree_log_weight)) {
+    if (tree->leaf_threshold < exp(-leaf.error - tree->subtree_log_weight)) {
         simrun_store(simrun_vector(w->scratch, SIMRUN_CANDIDATE_POSITION), w->x);
         simrun_store(simrun_vector(w->scratch, SIMRUN_CANDIDATE_GRADIENT), w->g);
         tree->candidate = density;
@@ -115,8 +145,8 @@ SIMRUN_INLINE void simrun_offer_leaf(const simrun_worker *w, simrun_tree *tree,
 
 // A finished subtree's draw is favoured over the old tree's.
 SIMRUN_INLINE void simrun_offer_subtree(const simrun_worker *w, simrun_chain *chain,
-                                        simrun_tree *tree) {
-    if (rng_uniform(&tree->rng) < exp(tree->subtree_log_weight - tree->log_weight)) {
+                                        simrun_course *tree) {
+    if (tree->subtree_threshold < exp(tree->subtree_log_weight - tree->log_weight)) {
         simrun_copy(w->position, simrun_vector(w->scratch, SIMRUN_CANDIDATE_POSITION));
         simrun_copy(w->gradient, simrun_vector(w->scratch, SIMRUN_CANDIDATE_GRADIENT));
         chain->density = tree->candidate;
@@ -127,8 +157,8 @@ SIMRUN_INLINE void simrun_offer_subtree(const simrun_worker *w, simrun_chain *ch
 
 // Adds the new point to the tree, and says whether the tree grows on. Subtrees finish as the bits
 // of a counter carry: the leaf joins one stored span for each trailing 1 of its number.
-SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain, simrun_tree *tree,
-                                   simrun_density density) {
+SIMRUN_INLINE bool simrun_grow(const simrun_worker *w, simrun_chain *chain, simrun_course *tree,
+                               simrun_density density) {
     simrun_transition *transition = &tree->transition;
     simrun_verdict leaf = simrun_arrive(w, chain, tree->step, density, tree->start_energy);
     transition->steps++;
@@ -153,31 +183,42 @@ SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain, 
     simrun_span whole = simrun_span_at(w, SIMRUN_WHOLE_TREE);
     if (simrun_join(w, whole, subtree, whole))
         return false;
+    simrun_store(whole.last, w->r);
     tree->leaves = 0;
-    transition->at_limit = ++tree->depth == w->launch.limit;
-    return !transition->at_limit;
+    bool is_full = ++tree->depth == w->launch.limit;
+    transition->at_limit = is_full && !tree->is_refined;
+    return !is_full;
 }
 
+// Says whether the transition goes on.
+SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain, simrun_course *tree,
+                                   simrun_density density) {
+    bool grows = simrun_grow(w, chain, tree, density);
+    if (!grows)
+        tree->transition.acceptance /= tree->transition.steps;
+    return grows;
+}
+
+#if SIMRUN_SLICE_GROUPS == 1
 SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(w);
     if (simrun_is_idle(w))
         return;
     simrun_chain own = simrun_open_chain(w);
-    simrun_tree tree;
+    simrun_course tree;
     bool growing = false, busy = w->leads;
     uint made = 0;
     do {
         if (busy && !growing)
-            simrun_plant(w, &own, &tree, launch.first + made);
+            simrun_begin_transition(w, &own, &tree, launch.first + made);
         if (busy)
             simrun_begin_step(w, &tree);
         simrun_density density = simrun_evaluate(w);
         if (busy && !(growing = simrun_end_step(w, &own, &tree, density))) {
-            tree.transition.at_limit &= simrun_refinement(w, launch.first + made) == 1;
-            tree.transition.acceptance /= tree.transition.steps;
-            simrun_record(w, &own, &tree.transition, launch.first + made);
+            simrun_record(w, &own, &tree.transition);
             busy = ++made < launch.count;
         }
     } while (simrun_any_busy(w, busy));
     simrun_close_chain(w, &own);
 }
+#endif

@@ -62,6 +62,25 @@ enum {
     SIMRUN_NUTS_VECTORS_PER_LEVEL = 3,
 };
 
+// Observations are taken in runs. A run's terms are added plainly before they join the wide
+// total, and four rows of any table start on a 16-byte boundary.
+#define SIMRUN_RUN 4
+
+// Rows of what one work-group finds, where a chain's observations span several.
+enum { SIMRUN_PART_PRIOR = 0, SIMRUN_PART_LIKELIHOOD = 2, SIMRUN_PART_GRADIENT = 4 };
+
+// The scratch and the scalars that such a chain needs besides.
+#define SIMRUN_RELAY_ROWS(dimension, groups) \
+    (2 * (dimension) + (groups) * (SIMRUN_PART_GRADIENT + (dimension)))
+enum { SIMRUN_PAUSE_BYTES = 512 };
+
+enum { SIMRUN_WANTS_NOTHING, SIMRUN_WANTS_GRADIENT, SIMRUN_WANTS_DENSITY };
+
+// What a group of such chains needs next, and the evaluations that it has used.
+typedef struct {
+    unsigned wants, evaluations;
+} simrun_request;
+
 // The work-items that weigh the chains for resampling.
 enum { SIMRUN_WEIGHERS = 64 };
 
@@ -83,6 +102,7 @@ typedef struct {
     unsigned thin, draws;
     unsigned limit;                     // of steps, doublings or proposals in a transition
     unsigned moving_half;               // of an ensemble
+    unsigned evaluations;               // made so far for these transitions, in a relay
     unsigned reset_steps;               // chains guess their own step sizes again
     float step_size, trajectory_length; // in whitened coordinates
     float beta;                         // the likelihood's power

@@ -52,23 +52,32 @@ SIMRUN_INLINE void simrun_sum_gradients(const simrun_worker *w) {
 #endif
 }
 
-// Gives the leader the sum of all the slices' totals.
-SIMRUN_INLINE simrun_wide simrun_sum_totals(const simrun_worker *w, simrun_wide total) {
-#if SIMRUN_SLICES > 1
+// Folds the totals of the first `from` slices onto the first `to`.
+SIMRUN_INLINE simrun_wide simrun_fold_totals(const simrun_worker *w, simrun_wide total, int from,
+                                             int to) {
     SIMRUN_EXCHANGED(w, 0, w->slice) = total.high;
     SIMRUN_EXCHANGED(w, 1, w->slice) = total.low;
     simrun_meet();
-    for (int slice = 1; slice < (w->leads ? SIMRUN_SLICES : 0); slice++)
+    for (int slice = w->slice + to; slice < (w->slice < to ? from : 0); slice += to)
         total = simrun_wide_sum(
             total, (simrun_wide){SIMRUN_EXCHANGED(w, 0, slice), SIMRUN_EXCHANGED(w, 1, slice)});
     simrun_meet();
+    return total;
+}
+
+// Gives the leader the sum of all the slices' totals.
+SIMRUN_INLINE simrun_wide simrun_sum_totals(const simrun_worker *w, simrun_wide total) {
+#if SIMRUN_SLICES > 16
+    total = simrun_fold_totals(w, simrun_fold_totals(w, total, SIMRUN_SLICES, 8), 8, 1);
+#elif SIMRUN_SLICES > 1
+    total = simrun_fold_totals(w, total, SIMRUN_SLICES, 1);
 #endif
     return total;
 }
 
 // Whether any leader of the group, all of which must evaluate together, still has work.
 SIMRUN_INLINE bool simrun_any_busy(const simrun_worker *w, bool busy) {
-#if SIMRUN_SLICES > 1
+#if SIMRUN_MEETS
     SIMRUN_EXCHANGED(w, 0, w->slice) = busy;
     simrun_meet();
     real busy_chains = 0;

@@ -1,5 +1,6 @@
 // What a work-item knows of its chain. A group holds SIMRUN_GROUP_CHAINS chains side by side, each
 // with SIMRUN_SLICES work-items that share its observations. Slice 0, the leader, runs the sampler.
+// With SIMRUN_SLICE_GROUPS over 1, that many groups each evaluate a part: see relay.cl.
 #ifndef SIMRUN_WORKER_H
 #define SIMRUN_WORKER_H
 
@@ -7,6 +8,9 @@
 #include <engine/wide.h>
 
 #define SIMRUN_GROUP (SIMRUN_GROUP_CHAINS * SIMRUN_SLICES)
+
+// Whether the work-items of a group exchange values, and so must stay together.
+#define SIMRUN_MEETS (SIMRUN_SLICES > 1 || SIMRUN_PAIRED)
 
 #if SIMRUN_DIMENSION <= 32
 #define SIMRUN_UNROLL SIMRUN_GPU_UNROLL
@@ -42,9 +46,14 @@ typedef struct __attribute__((aligned(16))) {
     Data fields;
 } simrun_aligned_data;
 
+typedef struct __attribute__((aligned(16))) {
+    real entries[4];
+} simrun_aligned_reals;
+
 typedef struct {
     simrun_launch launch;
     uint chain, slice;
+    uint share, shares; // of the observations: the slice, counted over all the chain's groups
     bool leads;
     global const Data *data;
     global const void *tiles; // the data again, if it is read in strips
@@ -86,11 +95,12 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 #define SIMRUN_EXCHANGE_ROW (SIMRUN_GROUP + SIMRUN_GROUP_CHAINS)
 
 // Every kernel takes the same arguments; the meaning of `extra` is its own.
-#define SIMRUN_PARAMETERS                                                             \
-    simrun_launch launch, global const simrun_aligned_data *restrict data,            \
-        global const real *restrict metric, global real *states, global real *status, \
-        global real *scratch, global real *draws, global ulong *tallies,              \
-        global simrun_storage *spill, global uchar *extra, global const void *restrict tiles
+#define SIMRUN_PARAMETERS                                                                         \
+    simrun_launch launch, global const simrun_aligned_data *restrict data,                        \
+        global const simrun_aligned_reals *restrict metric, global real *restrict states,         \
+        global real *restrict status, global real *restrict scratch, global real *restrict draws, \
+        global ulong *tallies, global simrun_storage *spill, global uchar *extra,                 \
+        global const void *restrict tiles, global uchar *pauses
 #define SIMRUN_ENTRY(name) \
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(SIMRUN_PARAMETERS)
 
@@ -101,13 +111,13 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 #define SIMRUN_IN_GROUP get_local_id(0)
 #define SIMRUN_GROUP_NUMBER get_group_id(0)
 #define SIMRUN_EXCHANGE \
-    local real exchange[SIMRUN_SLICES > 1 ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1]
+    local real exchange[SIMRUN_MEETS ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1]
 #else
 #define SIMRUN_KERNEL(name)                                                                      \
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
     SIMRUN_ENTRY(name) {                                                                         \
         name##_body(launch, data, metric, states, status, scratch, draws, tallies, spill, extra, \
-                    tiles, get_global_id(0), get_global_size(0));                                \
+                    tiles, pauses, get_global_id(0), get_global_size(0));                        \
     }                                                                                            \
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items)
 #define SIMRUN_ITEM item
@@ -119,38 +129,41 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 
 // Opens a kernel: declares the storage, and `w` for this work-item. Buffers are padded to whole
 // groups, since every work-item of a split group must reach its barriers.
-#define SIMRUN_WORKER(w)                                                                          \
-    SIMRUN_EXCHANGE;                                                                              \
-    SIMRUN_STORAGE;                                                                               \
-    uint slice = SIMRUN_SLICES > 1 ? SIMRUN_IN_GROUP / SIMRUN_GROUP_CHAINS : 0;                   \
-    uint chain =                                                                                  \
-        SIMRUN_GROUP_NUMBER * SIMRUN_GROUP_CHAINS + SIMRUN_IN_GROUP % SIMRUN_GROUP_CHAINS;        \
-    global real *state = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);                     \
-    const simrun_worker worker = {.launch = launch,                                               \
-                                  .chain = chain,                                                 \
-                                  .slice = slice,                                                 \
-                                  .leads = slice == 0,                                            \
-                                  .data = &data->fields,                                          \
-                                  .tiles = tiles,                                                 \
-                                  .metric = metric,                                               \
-                                  .guides = (global real *)extra,                                 \
-                                  .position = state,                                              \
-                                  .gradient = simrun_vector(state, 1),                            \
-                                  .status = status + chain,                                       \
-                                  .scratch = simrun_rows_of(scratch, chain, SIMRUN_SCRATCH_ROWS), \
-                                  .draws = draws,                                                 \
-                                  .tallies = tallies + (size_t)chain * SIMRUN_TALLIES,            \
-                                  .exchange = exchange,                                           \
-                                  .params = &SIMRUN_STORED(params),                               \
-                                  .slopes = &SIMRUN_STORED(slopes),                               \
-                                  .x = SIMRUN_STORED(x),                                          \
-                                  .g = SIMRUN_STORED(g),                                          \
-                                  .r = SIMRUN_STORED(r)},                                         \
+#define SIMRUN_WORKER(w) SIMRUN_WORKER_OF_PART(w, 0, 1)
+#define SIMRUN_WORKER_OF_PART(w, part, parts)                                                      \
+    SIMRUN_EXCHANGE;                                                                               \
+    SIMRUN_STORAGE;                                                                                \
+    uint slice = SIMRUN_SLICES > 1 ? SIMRUN_IN_GROUP / SIMRUN_GROUP_CHAINS : 0;                    \
+    uint chain =                                                                                   \
+        SIMRUN_GROUP_NUMBER / (parts)*SIMRUN_GROUP_CHAINS + SIMRUN_IN_GROUP % SIMRUN_GROUP_CHAINS; \
+    global real *state = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);                      \
+    const simrun_worker worker = {.launch = launch,                                                \
+                                  .chain = chain,                                                  \
+                                  .slice = slice,                                                  \
+                                  .share = (part)*SIMRUN_SLICES + slice,                           \
+                                  .shares = (parts)*SIMRUN_SLICES,                                 \
+                                  .leads = slice == 0,                                             \
+                                  .data = &data->fields,                                           \
+                                  .tiles = tiles,                                                  \
+                                  .metric = metric->entries,                                       \
+                                  .guides = (global real *)extra,                                  \
+                                  .position = state,                                               \
+                                  .gradient = simrun_vector(state, 1),                             \
+                                  .status = status + chain,                                        \
+                                  .scratch = simrun_rows_of(scratch, chain, SIMRUN_SCRATCH_ROWS),  \
+                                  .draws = draws,                                                  \
+                                  .tallies = tallies + (size_t)chain * SIMRUN_TALLIES,             \
+                                  .exchange = exchange,                                            \
+                                  .params = &SIMRUN_STORED(params),                                \
+                                  .slopes = &SIMRUN_STORED(slopes),                                \
+                                  .x = SIMRUN_STORED(x),                                           \
+                                  .g = SIMRUN_STORED(g),                                           \
+                                  .r = SIMRUN_STORED(r)},                                          \
                         *const w = &worker
 
 // Without barriers to reach, padding need not run.
 SIMRUN_INLINE bool simrun_is_idle(const simrun_worker *w) {
-    return SIMRUN_SLICES == 1 && w->chain >= w->launch.chains;
+    return !SIMRUN_MEETS && w->chain >= w->launch.chains;
 }
 
 SIMRUN_INLINE void simrun_load(shared real *to, global const real *rows) {

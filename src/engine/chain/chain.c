@@ -44,6 +44,7 @@ static bool sample(Sweeper *sweeper, ChainSearch *search, Error *err) {
     TRY(recorder_wait(&sweeper->recorder, err) && sampled);
     progress.total = all_sweeps(sweeper, sweeper->sweeps - warmup);
     progress_finish(&progress);
+    job->profile.work = (Work){progress.total, progress.unit};
     return true;
 }
 

@@ -40,7 +40,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
     Job *job = chains->job;
     size_t padded = chains_padded(chains), dimension = plan->space.dimension;
     double row = (double)row_bytes(chains), whole_row = (double)whole_row_bytes(chains);
-    double items = (double)max_size(extras.work_items, padded * plan->slices);
+    double items = (double)max_size(extras.work_items, padded * plan->slices * plan->slice_groups);
     size_t metric = dimension + metric_entries(dimension, plan->dense);
     const BufferRequest own[] = {
         {&chains->states, 2 * (double)dimension * row, "the chains' states"},
@@ -104,12 +104,18 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
 bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer *extra,
                       Error *err) {
     const Argument arguments[] = {
-        VALUE_ARGUMENT(chains->launch),  BUFFER_ARGUMENT(chains->job->data_buffer),
-        BUFFER_ARGUMENT(chains->metric), BUFFER_ARGUMENT(chains->states),
-        BUFFER_ARGUMENT(chains->status), BUFFER_ARGUMENT(chains->scratch),
-        BUFFER_ARGUMENT(chains->draws),  BUFFER_ARGUMENT(chains->tallies),
-        BUFFER_ARGUMENT(chains->spill),  BUFFER_ARGUMENT(extra ? extra : chains->given),
+        VALUE_ARGUMENT(chains->launch),
+        BUFFER_ARGUMENT(chains->job->data_buffer),
+        BUFFER_ARGUMENT(chains->metric),
+        BUFFER_ARGUMENT(chains->states),
+        BUFFER_ARGUMENT(chains->status),
+        BUFFER_ARGUMENT(chains->scratch),
+        BUFFER_ARGUMENT(chains->draws),
+        BUFFER_ARGUMENT(chains->tallies),
+        BUFFER_ARGUMENT(chains->spill),
+        BUFFER_ARGUMENT(extra ? extra : chains->given),
         BUFFER_ARGUMENT(chains->tiles),
+        BUFFER_ARGUMENT(chains->relay.pauses ? chains->relay.pauses : chains->given),
     };
     Grid grid = {items, chains->plan.group_chains * chains->plan.slices};
     return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err);
@@ -120,6 +126,11 @@ bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *e
     return chains_launch_on(chains, kernel, items, extra, err);
 }
 
+bool chains_move(Chains *chains, const Buffer *extra, Error *err) {
+    return chains->plan.slice_groups > 1 ? relay_advance(chains, extra, err)
+                                         : chains_launch(chains, chains->advance, extra, err);
+}
+
 bool chains_advance(Chains *chains, size_t count, Error *err) {
     const Move *move = chains->plan.move;
     simrun_launch *launch = &chains->launch;
@@ -128,8 +139,7 @@ bool chains_advance(Chains *chains, size_t count, Error *err) {
     launch->limit = (unsigned)move->limit(&chains->job->config, chains->plan.space.dimension,
                                           launch->phase == SIMRUN_APPROACHING);
     chains->transitions += count;
-    return move->advance ? move->advance(chains, err)
-                         : chains_launch(chains, chains->advance, NULL, err);
+    return move->advance ? move->advance(chains, err) : chains_move(chains, NULL, err);
 }
 
 // Fills `all` with a row of the buffer from every rank, at `chain_bytes` for each chain.

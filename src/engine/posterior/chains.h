@@ -3,6 +3,7 @@
 
 #include "engine/posterior/plan.h"
 #include "engine/posterior/protocol.h"
+#include "engine/posterior/relay.h"
 #include "engine/snapshot.h"
 
 struct Chains {
@@ -18,6 +19,7 @@ struct Chains {
     Buffer *states, *status, *parents;
     Buffer *old_states, *old_status; // copies, of the chains of all ranks
     Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles;
+    Relay relay;           // if plan.slice_groups is over 1
     void *row;             // room on the host for a row of old_status
     char *gathered_states; // and for old_states, once ranks need to exchange them
 };
@@ -43,6 +45,9 @@ Origin chains_origin(const Chains *chains);
 MUST_USE bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *err);
 MUST_USE bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer *extra,
                                Error *err);
+
+// Launches the sampler's kernel for the transitions that chains->launch describes.
+MUST_USE bool chains_move(Chains *chains, const Buffer *extra, Error *err);
 
 // Queues the next `count` transitions.
 MUST_USE bool chains_advance(Chains *chains, size_t count, Error *err);

@@ -5,11 +5,11 @@
 static bool advance_by_halves(Chains *chains, Error *err) {
     simrun_launch *launch = &chains->launch;
     bool is_alone = cluster_size() == 1;
-    for (; launch->count > 0; launch->count--, launch->first++) {
+    unsigned end = launch->first + launch->count;
+    for (launch->count = 1; launch->first < end; launch->first++) {
         for (launch->moving_half = 0; launch->moving_half < 2; launch->moving_half++) {
             TRY(is_alone || chains_copy_states(chains, err));
-            TRY(chains_launch(chains, chains->advance,
-                              is_alone ? chains->states : chains->old_states, err));
+            TRY(chains_move(chains, is_alone ? chains->states : chains->old_states, err));
         }
     }
     return true;

@@ -16,6 +16,7 @@ static size_t most_doublings(const Config *config, size_t dimension, bool approa
 
 const Move nuts_move = {.kernel_file = "engine/posterior/nuts.cl",
                         .uses_gradient = true,
+                        .branches = true,
                         .target_accept = 0.8,
                         .scratch_vectors = scratch_vectors,
                         .limit = most_doublings};

@@ -6,12 +6,11 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "data/data.h"
+#include "engine/posterior/protocol.h"
+#include "engine/posterior/sharing.h"
 #include "model/gradient/gradient.h"
 
 enum {
-    WARP = 32,
-    SPLIT_GROUP = 256,           // work-items; also what it takes to keep a multiprocessor busy
-    OBSERVATIONS_PER_SLICE = 16, // fewer do not repay the exchange
     EXCHANGE_BYTES = 32 << 10,
     GPU_PRIVATE_BYTES = 16 << 10, // per work-item; the driver reserves it for every possible one
     LARGEST_AUTO_DENSE = 100,
@@ -89,6 +88,9 @@ static bool check_settings(const Job *job, const Plan *plan, Error *err) {
         return refuse(err, config_origin(config, "mcmc.metric"),
                       "a dense metric allows %d parameters and the model has %zu; use diagonal",
                       LARGEST_DENSE, dimension);
+    if (config->mcmc.slices == 1 && config->mcmc.slice_groups > 1)
+        return refuse(err, config_origin(config, "mcmc.slice_groups"),
+                      "more than one group needs at least 2 slices; leave slices at auto");
     if (plan->move->is_ensemble && plan->chains < 2 * dimension + 4)
         return refuse(err, config_origin(config, "mcmc.chains"),
                       "an ensemble needs at least %zu chains for %zu parameters", 2 * dimension + 4,
@@ -118,6 +120,7 @@ static void settle_config(Config *config, const Plan *plan) {
     config->mcmc.sampler = plan->sampler->name;
     config->mcmc.chains = plan->chains;
     config->mcmc.slices = plan->slices;
+    config->mcmc.slice_groups = plan->slice_groups;
     config->mcmc.metric = plan->dense ? METRIC_DENSE : METRIC_DIAGONAL;
     config->device.shared = plan->shared;
     if (plan->sampler->tempers && !config_has(config, "mcmc.draws"))
@@ -149,17 +152,6 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
     TRY(plan_layout(job, plan, config->mcmc.slices, err));
     settle_config(config, plan);
     return true;
-}
-
-// A CPU runs a whole group on one core, so splitting gains it nothing.
-static size_t default_slices(const Job *job, const Plan *plan) {
-    const DeviceInfo *device = job->device_info;
-    if (!device->is_gpu)
-        return 1;
-    size_t to_fill = SPLIT_GROUP * power_of_two_below(device->units) / plan->chains;
-    size_t worthwhile = job->model.observations / OBSERVATIONS_PER_SLICE;
-    size_t most = min_size(SPLIT_GROUP, device->max_group);
-    return power_of_two_below(min_size(min_size(to_fill, worthwhile), most));
 }
 
 static size_t group_items(const Plan *plan) {
@@ -214,15 +206,12 @@ static bool choose_storage(const Job *job, Plan *plan, Error *err) {
 }
 
 bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err) {
-    const DeviceInfo *device = job->device_info;
-    plan->slices = slices ? slices : default_slices(job, plan);
-    if (plan->slices > device->max_group)
-        return refuse(err, config_origin(&job->config, "mcmc.slices"),
-                      "%s allows at most %zu slices", device->name, device->max_group);
-    size_t side_by_side = device->is_gpu ? WARP : plan->slices > 1 ? 4 : 1;
-    size_t fitting = power_of_two_below(min_size(SPLIT_GROUP, device->max_group) / plan->slices);
-    plan->group_chains = min_size(side_by_side, fitting);
-    return choose_storage(job, plan, err) && fit_local_memory(job, plan, err);
+    TRY(sharing_choose(job, plan, slices, err));
+    TRY(choose_storage(job, plan, err) && fit_local_memory(job, plan, err));
+    plan->is_paired = sharing_is_paired(job, plan);
+    if (plan->slice_groups > 1)
+        plan->scratch_rows += SIMRUN_RELAY_ROWS(plan->space.dimension, plan->slice_groups);
+    return true;
 }
 
 void plan_explain_fallback(const Plan *plan) {
@@ -241,10 +230,15 @@ void plan_write_macros(const Plan *plan, Source *source) {
         const char *name;
         size_t value;
     } macros[] = {
-        {"GROUP_CHAINS", plan->group_chains},   {"SLICES", plan->slices},
-        {"EXCHANGE_ROWS", plan->exchange_rows}, {"SCRATCH_ROWS", plan->scratch_rows},
-        {"STORAGE_BYTES", plan->storage_bytes}, {"DENSE", plan->dense},
+        {"GROUP_CHAINS", plan->group_chains},
+        {"SLICES", plan->slices},
+        {"EXCHANGE_ROWS", plan->exchange_rows},
+        {"SCRATCH_ROWS", plan->scratch_rows},
+        {"STORAGE_BYTES", plan->storage_bytes},
+        {"DENSE", plan->dense},
         {"TEMPERED", plan->sampler->tempers},
+        {"SLICE_GROUPS", plan->slice_groups},
+        {"PAIRED", plan->is_paired},
     };
     for (size_t i = 0; i < LENGTH(macros); i++)
         source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);

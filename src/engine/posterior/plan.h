@@ -6,6 +6,8 @@
 #include "engine/posterior/sampler.h"
 #include "model/glue/posterior.h"
 
+enum { WARP = 32 };
+
 typedef struct {
     FreeSpace space;
     void *given; // a Params with the values of [init]
@@ -17,6 +19,8 @@ typedef struct {
 
     size_t chains, superchain_length;
     size_t group_chains, slices; // a work-group is their product
+    size_t slice_groups;         // work-groups that share each chain's observations
+    bool is_paired;              // each work-item serves two chains
     size_t exchange_rows;        // of local memory, for the slices
     size_t scratch_rows;         // per chain
     AddressSpace shared;

@@ -18,6 +18,8 @@ static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Er
     source_include(source, "engine/blocks.cl");
     source_include(source, "engine/posterior/start.cl");
     source_include(source, plan->move->kernel_file);
+    if (plan->slice_groups > 1)
+        source_include(source, "engine/posterior/relay.cl");
     source_include(source, "engine/posterior/adapt.cl");
     if (plan->sampler->tempers)
         source_include(source, "engine/posterior/resample.cl");
@@ -32,6 +34,7 @@ static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Er
     TRY(program_kernel(chains->program, "simrun_start", &chains->start, err));
     TRY(program_kernel(chains->program, "simrun_inherit", &chains->inherit, err));
     TRY(program_kernel(chains->program, "simrun_advance", &chains->advance, err));
+    TRY(plan->slice_groups == 1 || relay_open(chains, err));
     return tuner_open(tuner, err) && draws_open(draws, err);
 }
 
@@ -76,6 +79,8 @@ static bool describe_run(void *run, Error *err) {
     if (!is_sampling(chains))
         return true;
     TRY(sum_tallies(chains, totals, err));
+    chains->job->profile.work = (Work){(double)totals[SIMRUN_EVALUATIONS],
+                                       plan->move->uses_gradient ? "gradients" : "densities"};
     const NamedCount counts[] = {
         {"warmup", config->mcmc.warmup},
         {"thin", config->mcmc.thin},

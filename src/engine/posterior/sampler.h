@@ -11,6 +11,7 @@ typedef struct {
     const char *kernel_file; // defines simrun_advance
     bool uses_gradient;
     bool learns_length;   // of trajectories
+    bool branches;        // chains side by side do different things at the same time
     bool is_ensemble;     // chains guide each other: they need distinct starts, and no metric
     double target_accept; // of the step size; 0 leaves it alone
 

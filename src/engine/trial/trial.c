@@ -93,6 +93,7 @@ static bool run_batches(Job *job, Trials *trials, Error *err) {
     }
     progress.total = (double)trials->estimates.trials;
     progress_finish(&progress);
+    job->profile.work = (Work){progress.total, progress.unit};
     return true;
 }
 

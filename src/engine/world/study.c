@@ -46,6 +46,7 @@ bool study_describe(const Study *study, Error *err) {
         {"trials", job->config.world.trials},    {"sampling_trials", rollouts->trials_scored},
         {"sampling_steps", rollouts->steps_run}, {"sampling_non_finite", rollouts->non_finite},
     };
+    job->profile.work = (Work){(double)rollouts->steps_run, "steps"};
     return result_set_counts(job->result, counts, LENGTH(counts), err);
 }
 

@@ -1,0 +1,102 @@
+#include "engine/posterior/sharing.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+
+enum {
+    SPLIT_GROUP = 256,           // work-items; also what it takes to keep a multiprocessor busy
+    OBSERVATIONS_PER_SLICE = 16, // fewer do not repay the exchange
+    CPU_SIDE_BY_SIDE = 4,
+    SCHEDULERS_PER_UNIT = 4,
+    LONG_ROW_BYTES = 32,        // of data for each observation
+    PAIRED_PARAMS_BYTES = 128,  // two chains' parameters and slopes must fit the registers
+    MOST_SPANNING_PER_UNIT = 2, // chains; more make good use of a row within one group
+};
+
+// The instructions in one evaluation of a chain before spreading them repays two launches. The
+// gain is less where a multiprocessor has several chains, which share their loads.
+static const double SPANNING_INSTRUCTIONS = 5e5;
+
+static size_t row_bytes(const Model *model) {
+    return model_struct(model, "Data")->bytes / max_size(model->observations, 1);
+}
+
+static bool gains_by_pairs(const Model *model) {
+    return row_bytes(model) >= LONG_ROW_BYTES &&
+           model_struct(model, "Params")->bytes <= PAIRED_PARAMS_BYTES;
+}
+
+static size_t largest_group(const DeviceInfo *device) {
+    return min_size(SPLIT_GROUP, device->max_group);
+}
+
+static size_t worthwhile_shares(const Model *model) {
+    return model->observations / OBSERVATIONS_PER_SLICE;
+}
+
+// Within one group, few chains either leave multiprocessors idle or make each read all the data.
+static bool should_span(const Job *job, const Plan *plan) {
+    const DeviceInfo *device = job->device_info;
+    size_t units = power_of_two_below(device->units);
+    double per_observation = 20 + (double)row_bytes(&job->model) / 2;
+    double per_unit = fmax((double)plan->chains / (double)units, 1);
+    return device->is_gpu && plan->chains <= MOST_SPANNING_PER_UNIT * units &&
+           per_observation * (double)job->model.observations >= per_unit * SPANNING_INSTRUCTIONS;
+}
+
+// As many chains side by side as there are, up to a warp, since they share each load.
+static size_t spanning_slices(const Job *job, const Plan *plan) {
+    const DeviceInfo *device = job->device_info;
+    size_t side_by_side = min_size(power_of_two_below(2 * plan->chains - 1), WARP);
+    return device->is_gpu ? max_size(largest_group(device) / side_by_side, 2) : 2;
+}
+
+// A CPU runs a whole group on one core, so splitting gains it nothing.
+static size_t slices_within_group(const Job *job, const Plan *plan) {
+    const DeviceInfo *device = job->device_info;
+    if (!device->is_gpu)
+        return 1;
+    size_t wanted = SPLIT_GROUP * power_of_two_below(device->units) / plan->chains;
+    return power_of_two_below(
+        min_size(min_size(wanted, worthwhile_shares(&job->model)), largest_group(device)));
+}
+
+static size_t group_chains(const Job *job, const Plan *plan) {
+    const DeviceInfo *device = job->device_info;
+    if (plan->slices > 1)
+        return min_size(device->is_gpu ? WARP : CPU_SIDE_BY_SIDE,
+                        power_of_two_below(largest_group(device) / plan->slices));
+    if (!device->is_gpu)
+        return 1;
+    // A warp runs every branch that any of its chains takes, so they spread over idle schedulers.
+    size_t schedulers = SCHEDULERS_PER_UNIT * power_of_two_below(device->units);
+    size_t most = plan->move->branches ? plan->chains / schedulers : WARP;
+    return power_of_two_below(min_size(min_size(most, WARP), device->max_group));
+}
+
+static size_t groups_to_fill(const Job *job, const Plan *plan) {
+    size_t groups = job->device_info->units / divide_up(plan->chains, plan->group_chains);
+    return max_size(min_size(groups, worthwhile_shares(&job->model) / plan->slices), 1);
+}
+
+bool sharing_choose(const Job *job, Plan *plan, size_t slices, Error *err) {
+    const DeviceInfo *device = job->device_info;
+    size_t groups = slices == 1 ? 1 : job->config.mcmc.slice_groups;
+    bool spans = groups ? groups > 1 : !slices && should_span(job, plan);
+    plan->slices = slices  ? slices
+                   : spans ? spanning_slices(job, plan)
+                           : slices_within_group(job, plan);
+    if (plan->slices > device->max_group)
+        return refuse(err, config_origin(&job->config, "mcmc.slices"),
+                      "%s allows at most %zu slices", device->name, device->max_group);
+    plan->group_chains = group_chains(job, plan);
+    plan->slice_groups = groups ? groups : spans ? groups_to_fill(job, plan) : 1;
+    return true;
+}
+
+bool sharing_is_paired(const Job *job, const Plan *plan) {
+    return gains_by_pairs(&job->model) && plan->shared == SPACE_PRIVATE &&
+           plan->group_chains >= CPU_SIDE_BY_SIDE &&
+           worthwhile_shares(&job->model) >= plan->slices * plan->slice_groups;
+}
