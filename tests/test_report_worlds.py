@@ -103,6 +103,22 @@ def test_play_and_pause(race, browser):
     assert browser.texts(".play") == ["Play"]
 
 
+def test_merged_seeds_share_a_page(module_simrun, race, browser):
+    settings = ["evolve.generations=5", "evolve.population=16", "run.seed=7"]
+    runs = [race[0], module_simrun.model(RACE, *settings, ini=SETTINGS)]
+    merged = module_simrun.folder / "merged.h5"
+    module_simrun("merge", "-o", merged, *(run.path for run in runs))
+    page = make_page(module_simrun, merged)
+    for run, shown in zip(runs, page.data["runs"], strict=True):
+        assert_plots(shown["evolution"]["best"], run["evolution/fitness"].max(axis=1))
+        assert shown["replay"]["trials"] == race[1].run["replay"]["trials"]
+    browser.open(page.path)
+    assert browser.texts("#runs option")[1].startswith("run.seed = 7")
+    assert "".join(browser.texts("#runs option")).count("best seed") == 1
+    browser.set("#runs select", "selectedIndex = 1")
+    assert f"{runs[1]['best/test_fitness']:.6g}" in browser.texts(".footer")[0]
+
+
 def test_an_evaluation_without_a_recording(simrun, browser):
     fitness = np.random.default_rng(1).normal(size=(5, 30))
     fitness[3, 0] = np.nan
