@@ -74,6 +74,24 @@ static bool write_digest(Arena *arena, Reader *reader, const Digest *digest, Pag
     return true;
 }
 
+static bool write_facts(Reader *reader, Page *page, Error *err) {
+    static const char *const names[] = {"model_file", "sampler",   "device",
+                                        "driver",     "precision", "simrun_version"};
+    double seconds = NAN;
+    page_open(page, "facts", '{');
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        const char *text = NULL;
+        TRY(reader_get_text(reader, names[i], &text, err));
+        if (text)
+            page_text(page, names[i], text, 3 * NAME_BYTES);
+    }
+    TRY(reader_get_number(reader, "seconds_total", &seconds, err));
+    if (isfinite(seconds))
+        page_text(page, "time", duration_text(seconds).chars, NAME_BYTES);
+    page_close(page, '}');
+    return true;
+}
+
 static bool write_label(Arena *arena, Reader *reader, size_t layer, Page *page, Error *err) {
     const char *name = stack_layer_name(arena, reader_stack(reader), layer, err);
     bool is_best_seed;
@@ -89,7 +107,7 @@ static bool write_run(Reader *reader, size_t layer, Page *page, Error *err) {
     size_t rows = clamp_size(table_room(page) / USUAL_ROW_BYTES, 1, MOST_ROWS);
     reader_select(reader, layer);
     page_open(page, NULL, '{');
-    bool ok = write_label(&scratch, reader, layer, page, err) &&
+    bool ok = write_label(&scratch, reader, layer, page, err) && write_facts(reader, page, err) &&
               digest_result(&scratch, reader, rows, &digest, err) &&
               write_digest(&scratch, reader, &digest, page, err);
     page_close(page, '}');
@@ -109,24 +127,6 @@ static bool write_runs(Reader *reader, Page *page, Error *err) {
         TRY(write_run(reader, spaced_index(i, shown, layers), page, err));
     }
     page_close(page, ']');
-    return true;
-}
-
-static bool write_facts(Reader *reader, Page *page, Error *err) {
-    static const char *const names[] = {"model_file", "sampler",   "device",
-                                        "driver",     "precision", "simrun_version"};
-    double seconds = NAN;
-    page_open(page, "facts", '{');
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        const char *text = NULL;
-        TRY(reader_get_text(reader, names[i], &text, err));
-        if (text)
-            page_text(page, names[i], text, SENTENCE_BYTES);
-    }
-    TRY(reader_get_number(reader, "seconds_total", &seconds, err));
-    if (isfinite(seconds))
-        page_text(page, "time", duration_text(seconds).chars, NAME_BYTES);
-    page_close(page, '}');
     return true;
 }
 
@@ -177,7 +177,7 @@ static bool write_html(Arena *arena, Reader *reader, const char *name, Page *pag
     text_printf(html, "</script>\n<script id=\"data\" type=\"application/json\">");
     page_open(page, NULL, '{');
     page_text(page, "name", name, SENTENCE_BYTES);
-    TRY(write_facts(reader, page, err) && write_sources(arena, reader, page, err));
+    TRY(write_sources(arena, reader, page, err));
     TRY(write_runs(reader, page, err));
     page_close(page, '}');
     text_printf(html, "</script>\n");

@@ -126,6 +126,7 @@ function pairsSection(draws) {
       marked > 0 &&
         `Red marks ${marked < draws.all_divergences ? `${marked} of ` : ""}the ` +
           `${counted(draws.all_divergences, "saved draw")} whose transition diverged.`,
+      marked / draws.all_divergences > points / all && "So red is commoner here than in the run.",
     ),
     element("div", { class: "controls choices" }, buttons),
     grid,

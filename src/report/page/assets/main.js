@@ -10,12 +10,11 @@ function runSections(run) {
   return [summary, fitness, replaySection(run.replay)];
 }
 
-function pageHeader(data) {
-  const { model_file: model, simrun_version: simrun, ...rest } = data.facts;
-  const facts = Object.entries({ kind: data.runs[0].kind, model, ...rest, simrun })
+function runFacts(run) {
+  const { model_file: model, simrun_version: simrun, ...rest } = run.facts;
+  return Object.entries({ kind: run.kind, model, ...rest, simrun })
     .filter(([, text]) => text)
     .map(([name, text]) => element("span", {}, element("b", {}, name), text));
-  return element("header", {}, element("h1", {}, data.name), element("p", { class: "facts" }, facts));
 }
 
 function sourcesSection(sources) {
@@ -40,10 +39,13 @@ function runChooser({ runs, all_runs: all }, show) {
 
 addEventListener("DOMContentLoaded", () => {
   const data = JSON.parse(document.getElementById("data").textContent);
-  const main = element("main", {});
-  const show = (i) => main.replaceChildren(...runSections(data.runs[i]).filter(Boolean));
+  const main = element("main", {}), facts = element("p", { class: "facts" });
+  const show = (i) => {
+    facts.replaceChildren(...runFacts(data.runs[i]));
+    main.replaceChildren(...runSections(data.runs[i]).filter(Boolean));
+  };
   const parts = [
-    pageHeader(data),
+    element("header", {}, element("h1", {}, data.name), facts),
     data.runs[0].label && runChooser(data, show),
     main,
     sourcesSection(data.sources),
