@@ -144,7 +144,9 @@ static bool write_sources(Arena *arena, Reader *reader, Page *page, Error *err) 
     page_open(page, "sources", '[');
     TRY(reader_get_text(reader, "configuration", &configuration, err));
     if (configuration)
-        write_source(page, "Configuration", configuration);
+        write_source(
+            page, reader_stack(reader)->rank ? "Configuration of the first run" : "Configuration",
+            configuration);
     for (size_t i = 0; page_room(page); i++) {
         const char *path = "", *text = NULL;
         const char *path_key = i ? arena_printf(arena, err, "include_%zu_file", i) : "model_file";
