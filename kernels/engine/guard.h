@@ -9,7 +9,6 @@
          : 0)
 
 // An address may point just past its array. After a fault, the run goes on with the first element.
-// It must be inlined: PoCL can lose a printf in a function that is not, or crash on it.
 static inline __attribute__((always_inline)) long simrun_guard(long index, long length,
                                                                int is_address, int site) {
     if (length == 0 || (index >= 0 && index < length + is_address))

@@ -35,7 +35,11 @@ typedef float2 real2;
 #if SIMRUN_GPU
 #define SIMRUN_OUT_OF_LINE SIMRUN_INLINE
 #else
+#ifdef SIMRUN_PRINTS // PoCL loses a printf in a function that is not inlined, or crashes on it
+#define SIMRUN_OUT_OF_LINE SIMRUN_INLINE
+#else
 #define SIMRUN_OUT_OF_LINE static __attribute__((noinline))
+#endif
 #endif
 
 // PoCL takes a branch that directly follows a barrier to go the same way in every work-item.

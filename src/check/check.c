@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "check/alone.h"
 #include "check/parts.h"
 #include "config/value.h"
 
@@ -50,7 +51,14 @@ bool check_job(Job *job, const char *only, FILE *out, Error *err) {
     TRY(choose_parts(job->arena, only, is_chosen, err) && job_load(job, err));
     Workbench bench;
     bool passed = workbench_open(job, out, &bench, err) && run_parts(&bench, is_chosen, err);
-    fflush(out);
     workbench_close(&bench);
     return passed;
+}
+
+bool check_one_world(Job *job, size_t world, FILE *out, Error *err) {
+    TRY(job_load(job, err));
+    Workbench bench;
+    bool ran = workbench_open(job, out, &bench, err) && run_alone(&bench, world, err);
+    workbench_close(&bench);
+    return ran;
 }

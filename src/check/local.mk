@@ -1,5 +1,7 @@
 libsimrun_a_SOURCES += \
+    src/check/alone.c src/check/alone.h \
     src/check/check.c src/check/check.h \
+    src/check/editor.c src/check/editor.h \
     src/check/gradients.c src/check/gradients.h \
     src/check/oclgrind.c \
     src/check/oclgrind_log.c src/check/oclgrind_log.h \

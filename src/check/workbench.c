@@ -49,6 +49,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 void workbench_close(Workbench *bench) {
+    fflush(bench->out); // before any message on standard error
     if (bench->folder && nftw(bench->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0)
         log_warning((Origin){0}, "cannot remove '%s': %s", bench->folder, strerror(errno));
     handle_signals(SIG_DFL);

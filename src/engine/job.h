@@ -40,6 +40,7 @@ typedef struct {
     Buffer *data_buffer;
     const char *build_options;
     BuildHook before_build;
+    size_t lone_world; // that `simrun check --world` runs
 
     Destination *destination; // this and `result` are the root's alone
     Result *result;

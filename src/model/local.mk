@@ -17,6 +17,7 @@ libsimrun_a_SOURCES += \
     src/model/marks.c src/model/marks.h \
     src/model/model.c src/model/model.h \
     src/model/parser.c src/model/parser.h \
+    src/model/prelude.c src/model/prelude.h \
     src/model/preprocess.c src/model/preprocess.h \
     src/model/reader_limits.h \
     src/model/reading.h \

@@ -88,5 +88,5 @@ void model_write_end(const Model *model, Source *source);
 // model declares at file scope, hooks and the kind's structs apart, gets OWN_PREFIX.
 void model_write_tokens(const Model *model, TokenRange tokens, Source *source);
 
-// Appends " -DSIMRUN_SIZE_N=8" for each size.
+// Appends " -DSIMRUN_SIZE_N=8" for each size, and " -DSIMRUN_PRINTS" if the device will print.
 void model_write_options(const Model *model, Text *options);

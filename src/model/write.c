@@ -60,10 +60,17 @@ void model_write_tokens(const Model *model, TokenRange tokens, Source *source) {
     }
 }
 
-static void write_insertion(const Insertion *insertion, Source *source) {
+static bool prints(const Model *model) {
+    bool found = model->is_guarded;
+    for (size_t i = 0; i < model->tokens.count && !found; i++)
+        found = token_is(&model->tokens.items[i], "printf");
+    return found;
+}
+
+static void write_insertion(const Insertion *insertion, bool inlines_all, Source *source) {
     const char *text = insertion->text;
     if (insertion->function)
-        text = insertion->function->out_of_line ? "static" : "SIMRUN_INLINE";
+        text = insertion->function->out_of_line && !inlines_all ? "static" : "SIMRUN_INLINE";
     // On a line of its own, it stays out of the line that a compiler's message quotes.
     end_line(source);
     source_printf(source, "%s\n", text);
@@ -93,10 +100,11 @@ static void write_guarded_token(const Model *model, size_t at, Source *source) {
 static void write_code(const Model *model, Source *source) {
     const Syntax *syntax = &model->reading->syntax;
     size_t inserted = 0;
+    bool inlines_all = prints(model);
     for (size_t i = 0; i < model->tokens.count; i++) {
         move_to(model->tokens.items[i].origin, source);
         while (inserted < syntax->insertions.count && syntax->insertions.items[inserted].index == i)
-            write_insertion(&syntax->insertions.items[inserted++], source);
+            write_insertion(&syntax->insertions.items[inserted++], inlines_all, source);
         if (model->is_guarded)
             write_guarded_token(model, i, source);
         else
@@ -165,6 +173,8 @@ void model_write(const Model *model, Source *source) {
     for (const StructRule *rule = kind_rules(model->kind)->structs; rule->name; rule++)
         if (rule->may_be_empty && !table_find(&reading->syntax.symbols, rule->name))
             source_printf(source, "typedef struct { %s } %s;\n", EMPTY_STRUCT_FILLER, rule->name);
+    if (prints(model)) // as for SIMRUN_OUT_OF_LINE
+        source_printf(source, "#define noinline always_inline\n");
     write_strict_code(model, source);
     for (size_t i = 0; i < model->structs.count; i++)
         write_layout_checks(&model->structs.items[i], source);
@@ -179,6 +189,8 @@ void model_write_end(const Model *model, Source *source) {
 }
 
 void model_write_options(const Model *model, Text *options) {
+    if (prints(model))
+        text_printf(options, " -DSIMRUN_PRINTS");
     for (size_t i = 0; i < model->sizes.count; i++)
         text_printf(options, " -DSIMRUN_SIZE_%s=%zu", model->sizes.items[i].name,
                     model->sizes.items[i].value);

@@ -85,6 +85,13 @@ static bool start_search(Evolution *evolution, Error *err) {
     return search_start(study->job->arena, config, problem, &evolution->search, err);
 }
 
+bool study_first_member(Study *study, size_t number, void *genome, Error *err) {
+    Evolution evolution = {.study = study};
+    TRY(start_search(&evolution, err));
+    genes_to_genome(&study->genes, search_member(&evolution.search, number), genome);
+    return true;
+}
+
 static bool open_finalists(Evolution *evolution, Error *err) {
     const Study *study = evolution->study;
     const Config *config = &study->job->config;

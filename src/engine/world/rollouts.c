@@ -228,6 +228,17 @@ bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error 
     return true;
 }
 
+bool rollouts_score_one(Rollouts *rollouts, Contest contest, size_t trial, double *fitness,
+                        Error *err) {
+    Share share = cluster_share(1, 1);
+    rollouts->scored = trial;
+    TRY(enter(rollouts, contest, err) && run_wave(rollouts, share, err) &&
+        score_wave(rollouts, share, err));
+    *fitness =
+        scalar_load(rollouts->job->model.real, rollouts->all_scores + trial * real_size(rollouts));
+    return true;
+}
+
 static bool keep_wave(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
     size_t room = rollouts->room, step = rollouts->wave.end_step;
     TRY(KEEP(snapshot, "is_running", rollouts->is_running, err));

@@ -53,6 +53,10 @@ MUST_USE bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, 
 // all_scores[genome][trial]. It pauses within the contest; the caller pauses after it.
 MUST_USE bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error *err);
 
+// Runs one trial of the contest's first genome, by itself.
+MUST_USE bool rollouts_score_one(Rollouts *rollouts, Contest contest, size_t trial, double *fitness,
+                                 Error *err);
+
 // Keeps the counts, and the contest under way. On other ranks than before, a wave starts again.
 MUST_USE bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err);
 

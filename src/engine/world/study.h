@@ -46,6 +46,9 @@ MUST_USE bool study_evaluate(Study *study, Error *err);
 MUST_USE bool study_settle_evolution(Study *study, Error *err);
 MUST_USE bool study_evolve(Study *study, Error *err);
 
+// Writes genome `number` of an evolution's first generation.
+MUST_USE bool study_first_member(Study *study, size_t number, void *genome, Error *err);
+
 // Writes genome `number` of an evaluation: a given one, or a random one. `positions` is scratch
 // for genes.count numbers.
 void study_genome(const Study *study, size_t number, double *positions, void *genome);
