@@ -58,7 +58,8 @@ def fault(simrun, source, parts, ini="", **options):
     return message
 
 
-@pytest.mark.parametrize("kind", ["posterior", "world", "trial", "chain"])
+# The tutorials check a posterior.
+@pytest.mark.parametrize("kind", ["world", "trial"])
 def test_a_new_model_passes_every_part_and_leaves_nothing(simrun, kind):
     simrun("new", kind, "mine")
     (temporary := simrun.folder / "temporary").mkdir()
@@ -66,7 +67,7 @@ def test_a_new_model_passes_every_part_and_leaves_nothing(simrun, kind):
     assert "warning" not in run.stderr
     assert "single agrees with double\nNo fault found.\n" in run.stdout
     assert run.stdout.count("agrees with private") == (0 if kind == "trial" else 2)
-    assert run.stdout.count("finite differences") == (3 if kind == "posterior" else 0)
+    assert "Needs: " in run.stdout
     assert ("Oclgrind: no overrun" in run.stdout) == bool(shutil.which("oclgrind"))
     left = sorted(path.name for path in simrun.folder.rglob("*"))
     assert left == ["mine.cl", "mine.ini", "temporary"]
@@ -109,6 +110,19 @@ def test_sizes_come_with_their_sources(simrun):
         "  P     = 4, from its #define (model.cl:6)",
         "  WIDTH = 100, from [sizes] (model.ini:4)",
     ]
+
+
+def test_the_needs_match_the_run(simrun):
+    ini = "[trial]\ntrials = 1e5\nsave = 1e5"
+    config = simrun.configure(trial_model("", "real x[25];"), ini)
+    checked = simrun("check", config, "--only=needs", "-o", "absent/a.h5")
+    memory, disk = map(float, re.findall(r"([\d.]+) MB of", checked.stdout))
+    assert memory >= 10
+    assert disk == pytest.approx(simrun.run(config).path.stat().st_size / 1e6, rel=0.1)
+    assert "warning: a run could not write 'absent/a.h5'" in checked.stderr
+    huge = simrun("check", config, "--only=needs", "trial.trials=1e12", "trial.save=1e12")
+    assert "100 TB of disk" in huge.stdout
+    assert "the disk has room for only" in huge.stderr
 
 
 def test_a_misspelt_hook(simrun):

@@ -1,6 +1,11 @@
 // What the run would be: its sizes, and what it takes.
+#include <errno.h>
 #include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
+#include "base/files.h"
+#include "base/log.h"
 #include "base/numbers.h"
 #include "check/parts.h"
 #include "check/probe.h"
@@ -17,7 +22,7 @@ static void write_size(const Size *size, int width, FILE *out) {
 
 bool check_sizes(Workbench *bench, Error *err) {
     const Model *model = &bench->job->model;
-    fprintf(bench->out, "Model: %s, a %s\n", bench->job->config.model.file,
+    fprintf(bench->out, "Model: %s (%s)\n", bench->job->config.model.file,
             kind_rules(model->kind)->name);
     size_t width = 0;
     for (size_t i = 0; i < model->sizes.count; i++)
@@ -28,6 +33,23 @@ bool check_sizes(Workbench *bench, Error *err) {
     return model_check_spelling(model, err);
 }
 
+// The run may be meant for another machine, so this only warns.
+static bool look_at_disk(const Job *job, Error *err) {
+    const char *file = job->config.output.file, *folder = path_beside(job->arena, file, ".", err);
+    TRY(folder);
+    Origin origin = config_origin(&job->config, "output.file");
+    struct statvfs disk;
+    if (access(folder, W_OK) != 0 || statvfs(folder, &disk) != 0) {
+        log_warning(origin, "a run could not write '%s': %s", file, strerror(errno));
+        return true;
+    }
+    double room = (double)disk.f_bavail * (double)disk.f_frsize;
+    if (disk.f_blocks > 0 && job->needs.disk_bytes > room)
+        log_warning(origin, "the disk has room for only %s, too little for '%s'",
+                    bytes_text(room).chars, file);
+    return true;
+}
+
 static bool measure(Job *job, FILE *out, Error *err) {
     job->only_measures = true;
     TRY(probe_whole_job(job, out, err));
@@ -35,7 +57,8 @@ static bool measure(Job *job, FILE *out, Error *err) {
             bytes_text(job->needs.device_bytes).chars,
             bytes_text((double)job->device_info->memory).chars,
             bytes_text(job->needs.disk_bytes).chars);
-    return true;
+    fflush(out);
+    return look_at_disk(job, err);
 }
 
 bool check_needs(Workbench *bench, Error *err) {

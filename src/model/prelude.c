@@ -54,6 +54,8 @@ bool model_write_prelude(const Model *model, Text *text, Error *err) {
     const Reading *reading = model->reading;
     for (size_t i = 0; i < reading->preprocessed.headers.count; i++)
         text_printf(text, "#include <%s>\n", reading->preprocessed.headers.items[i]);
+    if (!table_find(&reading->syntax.symbols, "ode_rk4")) // which the host expands for the device
+        text_printf(text, "#include <simrun/ode.h>\n");
     for (size_t i = 0; i < model->sizes.count; i++) {
         const Size *size = &model->sizes.items[i];
         const SizeDefinition *own = table_find(&reading->definitions, size->name);
