@@ -3,8 +3,10 @@
 With SIMRUN_THOROUGH=1 the tests try every moment that they otherwise sample.
 """
 
+import hashlib
 import os
 import random
+import signal
 import subprocess
 import tempfile
 from functools import cache
@@ -91,14 +93,14 @@ class Job:
         run = self.simrun(*self.arguments(*settings), status=status, env=with_faults(**faults))
         return Run(run.status, run.stdout, run.stderr, self.path)
 
-    def start(self, *settings, **faults):
+    def start(self, *settings, environment=(), **faults):
         return subprocess.Popen(
             [BINARY, *self.arguments(*settings)],
             cwd=self.simrun.folder,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
-            env=with_faults(**faults),
+            env={**with_faults(**faults), **dict(environment)},
         )
 
     def set_aside(self, run):
@@ -114,10 +116,22 @@ class Job:
         run = self.set_aside(self.run("run.checkpoint_every=0", log=log))
         return run, log.read_text().splitlines()
 
-    def strike(self, at, signal=0, status=None):
-        return self.run("run.checkpoint_every=0", status=status, at=at, signal=int(signal))
+    def strike(self, at, number=0, status=None):
+        return self.run("run.checkpoint_every=0", status=status, at=at, signal=int(number))
 
 
 def checkpoint_ends(calls):
     """The numbers of the calls that complete a checkpoint."""
     return 1 + np.flatnonzero([call.startswith("rename checkpoint") for call in calls])
+
+
+def stop_part_way(job, share=0.9):
+    """Leaves a stopped run with two checkpoints. Returns the uninterrupted run."""
+    reference, calls = job.trace()
+    ends = checkpoint_ends(calls)
+    job.strike(ends[int(share * len(ends))], signal.SIGTERM, status=STOPPED)
+    return reference
+
+
+def fingerprint(folder):
+    return {path.name: hashlib.sha256(path.read_bytes()).digest() for path in folder.iterdir()}

@@ -64,5 +64,7 @@ bool signals_listen(Error *err) {
         return fail(err, "cannot listen for signals: %s", strerror(code));
     for (size_t i = 0; i < LENGTH(stops); i++)
         signal(stops[i], pass_on);
+    // Ctrl-C ends a `tee` of the log first, and the checkpoint must still be written.
+    signal(SIGPIPE, SIG_IGN);
     return true;
 }

@@ -58,7 +58,8 @@ static bool begin_draft(Job *job, const Result *result, size_t committed, Error 
     return checkpoint_put(job->result, "identity", identity, strlen(identity), err) &&
            checkpoint_put(job->result, "head_bytes", &head_bytes, sizeof head_bytes, err) &&
            result_set_count(job->result, "committed", committed, err) &&
-           result_set_text(job->result, "committed_groups", job->keeper->groups, err);
+           result_set_text(job->result, "committed_groups", job->keeper->groups, err) &&
+           result_set_text(job->result, "committed_axis", job->keeper->axis, err);
 }
 
 // The draws reach the disk before the checkpoint that counts them.

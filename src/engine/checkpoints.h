@@ -12,7 +12,7 @@ typedef struct Keeper {
 
     // Writes all finished draws, or the like, to the result, and waits. Sets how many there are.
     bool (*flush)(void *run, size_t *committed, Error *err);
-    const char *groups; // that they are in, between spaces
+    const char *groups, *axis; // where they are; the groups have spaces between them
 
     bool (*keep)(void *run, Snapshot *snapshot, Error *err);
 

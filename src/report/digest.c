@@ -15,13 +15,22 @@ static const struct {
     {"chain", digest_chain},
 };
 
+static bool mark_unfinished(const Reader *reader, Digest *digest, Error *err) {
+    if (!reader_is_unfinished(reader))
+        return true;
+    if (digest->head && json_object_set_new(digest->head, "unfinished", json_true()) != 0)
+        return fail(err, "out of memory");
+    return digest_warn(digest, "the run is unfinished; this is what it had at its last checkpoint",
+                       err);
+}
+
 bool digest_result(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
     *digest = (Digest){.kind = "posterior", .footer.arena = arena};
     TRY(reader_get_text(reader, "kind", &digest->kind, err));
     for (size_t i = 0; i < LENGTH(kinds); i++)
         if (strcmp(kinds[i].name, digest->kind) == 0)
             return kinds[i].digest(arena, reader, max_rows, digest, err) &&
-                   text_finish(&digest->footer, err);
+                   mark_unfinished(reader, digest, err) && text_finish(&digest->footer, err);
     return refuse(err, (Origin){0}, "the result's kind is '%.60s', which needs a newer simrun",
                   digest->kind);
 }

@@ -37,7 +37,7 @@ typedef struct {
 } Layer;
 
 static bool read_layer(const Printer *printer, Layer *layer, Error *err) {
-    TRY(reader_open(&layer->arena, printer->path, &layer->reader, err));
+    TRY(reader_open_even_unfinished(&layer->arena, printer->path, &layer->reader, err));
     reader_select(layer->reader, printer->layer);
     const Stack *stack = layer->stack = reader_stack(layer->reader);
     TRY(layer->name = stack_layer_name(&layer->arena, stack, printer->layer, err));

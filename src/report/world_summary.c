@@ -9,7 +9,7 @@
 enum { COLUMNS = 4, SHORT_TABLE_ROWS = 11, STRETCH_VALUES = 1 << 16 };
 
 typedef struct {
-    bool evolved;
+    bool evolved, is_unfinished;
     const char *optimizer;
     uint64_t trials, test_trials, best_genome, scored_trials, steps, non_finite;
     double fitness, test_fitness, test_error;
@@ -38,6 +38,7 @@ static bool read_run(Reader *reader, WorldSummary *summary, Error *err) {
         TRY(reader_get_count(reader, counts[i].name, counts[i].count, err));
     TRY(reader_get_text(reader, "optimizer", &summary->optimizer, err));
     summary->evolved = summary->optimizer != NULL;
+    summary->is_unfinished = reader_is_unfinished(reader);
 
     StoredArrayList best = {0}, scores = {0};
     const char *group = summary->evolved ? "evolution" : "evaluation";
@@ -115,7 +116,7 @@ static bool make_sheet(Arena *arena, size_t max_rows, WorldSummary *summary, Err
 static bool warn_of_champion(Arena *arena, const WorldSummary *summary, Digest *digest,
                              Error *err) {
     bool was_chosen = isfinite(summary->fitness), was_tested = isfinite(summary->test_fitness);
-    if (!summary->evolved || (was_chosen && was_tested))
+    if (!summary->evolved || summary->is_unfinished || (was_chosen && was_tested))
         return true;
     const char *warning = arena_printf(
         arena, err, "the champion's fitness is not finite on %s, so do not rely on this genome",
@@ -153,6 +154,8 @@ static void write_footer(const WorldSummary *summary, Text *out) {
     }
     text_printf(out, "%zu generation%s of %s: %zu genomes, %" PRIu64 " trial%s each.\n", rows,
                 plural(rows), summary->optimizer, width, summary->trials, plural(summary->trials));
+    if (summary->is_unfinished)
+        return;
     text_printf(out, "Champion's fitness on the trials that chose it: %.6g\n", summary->fitness);
     text_printf(out, "Champion's fitness on %" PRIu64 " unseen trial%s: %.6g", summary->test_trials,
                 plural(summary->test_trials), summary->test_fitness);

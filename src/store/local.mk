@@ -8,6 +8,7 @@ libsimrun_a_SOURCES += \
     src/store/reader.c src/store/reader.h \
     src/store/result.c src/store/result.h src/store/result_file.h \
     src/store/sealed.c src/store/sealed.h \
+    src/store/unfinished.c \
     src/store/workplace.c src/store/workplace.h
 unit_tests += tests/unit/test_destination tests/unit/test_result
 

@@ -62,6 +62,7 @@ bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err) {
 void reader_close(Reader *reader) {
     if (!reader || reader->file < 0)
         return;
+    reader_close(reader->unfinished.checkpoint);
     H5Fclose(reader->file);
     reader->file = H5I_INVALID_HID;
 }
@@ -100,7 +101,8 @@ static bool read_text(Handles *handles, Arena *arena, hid_t object, const char *
 bool reader_get_text(Reader *reader, const char *name, const char **text, Error *err) {
     Handles handles = handles_for_reading(reader->path, err);
     Value own = {0};
-    TRY(handles_close(&handles, read_text(&handles, reader->arena, reader->file, name, text)));
+    TRY(handles_close(&handles, read_text(&handles, reader->arena,
+                                          file_with_attribute(reader, name), name, text)));
     TRY(stack_read_attribute(reader, name, &own, err));
     *text = own.type == VALUE_TEXT ? own.text : *text;
     return true;
@@ -109,8 +111,8 @@ bool reader_get_text(Reader *reader, const char *name, const char **text, Error 
 bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *err) {
     Handles handles = handles_for_reading(reader->path, err);
     Value own = {0};
-    TRY(handles_close(&handles,
-                      read_attribute(&handles, reader->file, name, H5T_NATIVE_UINT64, count)));
+    TRY(handles_close(&handles, read_attribute(&handles, file_with_attribute(reader, name), name,
+                                               H5T_NATIVE_UINT64, count)));
     TRY(stack_read_attribute(reader, name, &own, err));
     *count = own.type == VALUE_COUNT ? own.count : *count;
     return true;
@@ -119,8 +121,8 @@ bool reader_get_count(Reader *reader, const char *name, uint64_t *count, Error *
 bool reader_get_number(Reader *reader, const char *name, double *number, Error *err) {
     Handles handles = handles_for_reading(reader->path, err);
     Value own = {0};
-    TRY(handles_close(&handles,
-                      read_attribute(&handles, reader->file, name, H5T_NATIVE_DOUBLE, number)));
+    TRY(handles_close(&handles, read_attribute(&handles, file_with_attribute(reader, name), name,
+                                               H5T_NATIVE_DOUBLE, number)));
     TRY(stack_read_attribute(reader, name, &own, err));
     *number = own.type == VALUE_NUMBER ? own.number : *number;
     return true;
@@ -194,6 +196,7 @@ static bool describe_axes(Handles *handles, const char *group, const hsize_t *le
                           stored->depth + stored->leading_rank + k, &axis));
         axis.length = lengths[k + stored->leading_rank];
         TRY(stack_trim(reader, group, &axis, handles->err));
+        trim_to_committed(reader, group, &axis);
         if (k < 0) {
             stored->leading[k + stored->leading_rank] = axis.length;
         } else {
@@ -294,12 +297,13 @@ static bool list_group(Handles *handles, Reader *reader, const char *name, int l
                        StoredArrayList *list) {
     if (strcmp(name, "best") == 0 && H5Lexists(reader->file, BEST_OF_RUN, H5P_DEFAULT) > 0)
         name = BEST_OF_RUN;
-    htri_t exists = H5Lexists(reader->file, name, H5P_DEFAULT);
+    hid_t file = file_with_group(reader, name);
+    htri_t exists = H5Lexists(file, name, H5P_DEFAULT);
     if (exists <= 0)
         return checked(handles, exists);
     hid_t group;
     StringList members = {0};
-    TRY(hold(handles, &group, H5Gopen2(reader->file, name, H5P_DEFAULT)));
+    TRY(hold(handles, &group, H5Gopen2(file, name, H5P_DEFAULT)));
     TRY(read_member_names(handles, reader->arena, group, &members));
     for (size_t i = 0; i < members.count; i++) {
         Handles inner = handles_for_reading(reader->path, handles->err);

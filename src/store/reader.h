@@ -44,6 +44,11 @@ typedef struct {
 // Refuses anything but a result in a format that this version knows.
 MUST_USE bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err);
 
+// The same, but for FILE.part, or a FILE that is not there yet, it reads the run so far.
+MUST_USE bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader,
+                                          Error *err);
+bool reader_is_unfinished(const Reader *reader);
+
 // Accepts NULL.
 void reader_close(Reader *reader);
 

@@ -4,13 +4,27 @@
 #include "store/library.h"
 #include "store/stack.h"
 
+// Of each of `groups`, only the first `committed` positions along `axis` count.
+typedef struct {
+    Reader *checkpoint; // NULL for a finished result
+    const char *groups, *axis;
+    uint64_t committed;
+} Unfinished;
+
 struct Reader {
     Arena *arena;
     const char *path;
     hid_t file;
     Stack stack;  // of rank 0 in a plain result
     size_t layer; // the one on show
+    Unfinished unfinished;
 };
+
+// The result's own file, or the checkpoint's.
+hid_t file_with_attribute(const Reader *reader, const char *name);
+hid_t file_with_group(const Reader *reader, const char *name);
+
+void trim_to_committed(const Reader *reader, const char *group, Axis *axis);
 
 // Moves a string of HDF5's into the arena.
 MUST_USE const char *adopt_text(Arena *arena, char *text, Error *err);

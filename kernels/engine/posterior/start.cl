@@ -44,12 +44,11 @@ kernel void simrun_inherit(simrun_launch launch, global const uint *parents,
     size_t chain = get_global_id(0), padded = simrun_padded_chains(launch);
     if (chain >= launch.chains)
         return;
-    launch.chains = launch.all_chains;
+    size_t all_padded = simrun_padded_chains((simrun_launch){.chains = launch.all_chains});
     global const real *from = simrun_rows_of(old_states, parents[chain], 2 * SIMRUN_DIMENSION);
     global real *to = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);
     for (int k = 0; k < 2 * SIMRUN_DIMENSION; k++)
         SIMRUN_ROW(to, k) = SIMRUN_ROW(from, k);
     for (int row = 0; row < SIMRUN_STATUS_ROWS; row++)
-        status[row * padded + chain] =
-            old_status[(size_t)row * simrun_padded_chains(launch) + parents[chain]];
+        status[row * padded + chain] = old_status[row * all_padded + parents[chain]];
 }

@@ -91,7 +91,7 @@ bool chain_run(Job *job, Error *err) {
     TRY(sweeper_open(job, &sweeper, err));
     TRY(recorder_open(job, &sweeper.recorder, err));
     TRY(chain_search_open(&sweeper, &search, err));
-    TRY(job_begin(job, (Keeper){&search, flush, "posterior", keep, describe_run}, err));
+    TRY(job_begin(job, (Keeper){&search, flush, "posterior", "draw", keep, describe_run}, err));
     log_note("Chains: %zu; lanes: %zu; warm-up: %zu; draws: %zu", sweeper.plan.chains,
              sweeper.plan.lanes, job->config.mcmc.warmup, job->config.mcmc.draws);
     TRY(warm_up(&sweeper, err));

@@ -125,7 +125,7 @@ bool posterior_run(Job *job, Error *err) {
     TRY(job_share_chains(job, plan->chains, unit, &chains->share, err));
     TRY(build(chains, &source, &run.tuner, &run.draws, err));
     const char *groups = "posterior sample_stats log_likelihood posterior_predictive";
-    TRY(job_begin(job, (Keeper){&run, flush, groups, keep, describe_run}, err));
+    TRY(job_begin(job, (Keeper){&run, flush, groups, "draw", keep, describe_run}, err));
     announce(chains);
     TRY(is_sampling(chains) || warm_up_chains(&run.tuner, err));
     TRY(draws_sample(&run.draws, err));

@@ -120,7 +120,7 @@ static bool describe_run(void *run, Error *err) {
 bool trial_run(Job *job, Error *err) {
     Trials trials;
     TRY(open_trials(job, &trials, err) && create_result(job, &trials, err));
-    TRY(job_begin(job, (Keeper){&trials, flush, "samples", keep, describe_run}, err));
+    TRY(job_begin(job, (Keeper){&trials, flush, "samples", "trial", keep, describe_run}, err));
     bool ran = run_batches(job, &trials, err);
     Error ignored;
     TRY(recorder_wait(&trials.samples, ran ? err : &ignored) && ran);

@@ -98,8 +98,9 @@ static bool keep(void *run, Snapshot *snapshot, Error *err) {
 
 static bool describe_run(void *run, Error *err) {
     const Evaluation *evaluation = run;
-    const Study *study = evaluation->study;
-    return result_set_count(study->job->result, "best_genome", evaluation->best, err) &&
+    Study *study = evaluation->study;
+    return study_save_score(study, "fitness", evaluation->best_fitness, err) &&
+           result_set_count(study->job->result, "best_genome", evaluation->best, err) &&
            study_describe(study, err);
 }
 
@@ -107,7 +108,8 @@ bool study_evaluate(Study *study, Error *err) {
     Job *job = study->job;
     Evaluation evaluation = {.study = study};
     TRY(open_evaluation(&evaluation, err));
-    TRY(job_begin(job, (Keeper){&evaluation, flush, "evaluation", keep, describe_run}, err));
+    TRY(job_begin(job, (Keeper){&evaluation, flush, "evaluation", "genome", keep, describe_run},
+                  err));
     size_t population = job->config.world.population, trials = job->config.world.trials;
     log_note("Agents: %zu; genes: %zu; genomes: %zu; trials: %zu", job->model.agents,
              study->genes.count, population, trials);
@@ -118,7 +120,6 @@ bool study_evaluate(Study *study, Error *err) {
     progress_finish(&study->rollouts.progress);
 
     study_genome(study, evaluation.best, evaluation.positions, evaluation.genomes);
-    TRY(study_conclude(study, contest_of(&evaluation, evaluation.best, 1), evaluation.best_fitness,
-                       err));
+    TRY(study_conclude(study, contest_of(&evaluation, evaluation.best, 1), err));
     return describe_run(&evaluation, err);
 }

@@ -267,7 +267,8 @@ static bool conclude(Evolution *evolution, Error *err) {
     Study *study = evolution->study;
     const Finalists *finalists = &evolution->finalists;
     Contest champion = champion_of(evolution);
-    TRY(study_conclude(study, champion, finalists->fitness[finalists_best(finalists)], err));
+    TRY(study_conclude(study, champion, err));
+    TRY(study_save_score(study, "fitness", finalists->fitness[finalists_best(finalists)], err));
     TRY(study_save_score(study, "test_fitness", evolution->test.fitness, err));
     TRY(study_save_score(study, "test_standard_error", evolution->test.error, err));
     TRY(result_set_count(study->job->result, "test_trials", champion.trials, err));
@@ -281,7 +282,8 @@ bool study_evolve(Study *study, Error *err) {
     const Config *config = &job->config;
     Evolution evolution = {.study = study};
     TRY(open_evolution(&evolution, err));
-    TRY(job_begin(job, (Keeper){&evolution, flush, "evolution", keep, describe_run}, err));
+    TRY(job_begin(job, (Keeper){&evolution, flush, "evolution", "generation", keep, describe_run},
+                  err));
     log_note("Optimizer: %s; agents: %zu; genes: %zu; population: %zu; trials: %zu; generations: "
              "%zu",
              config->evolve.optimizer, job->model.agents, study->genes.count,

@@ -50,11 +50,10 @@ bool study_describe(const Study *study, Error *err) {
     return result_set_counts(job->result, counts, LENGTH(counts), err);
 }
 
-bool study_conclude(Study *study, Contest best, double fitness, Error *err) {
+bool study_conclude(Study *study, Contest best, Error *err) {
     TRY(trajectory_record(&study->trajectory, &study->rollouts, best, err));
     TRY(job_conclude(study->job, false, err));
     TRY(result_put_struct(study->job->result, "best", study->genes.layout, best.genomes, err));
-    TRY(study_save_score(study, "fitness", fitness, err));
     return trajectory_describe(&study->rollouts, err);
 }
 

@@ -29,7 +29,7 @@ MUST_USE bool study_open(Study *study, Demand demand, Error *err);
 MUST_USE bool study_save_score(Study *study, const char *name, double score, Error *err);
 
 // Records the trials of the contest's one genome, concludes the job, and stores it as the best.
-MUST_USE bool study_conclude(Study *study, Contest best, double fitness, Error *err);
+MUST_USE bool study_conclude(Study *study, Contest best, Error *err);
 
 // Their parts of a Keeper's work.
 MUST_USE bool study_keep(Study *study, Snapshot *snapshot, Error *err);

@@ -218,7 +218,7 @@ bool page_write(const char *result_path, const char *page_path, Error *err) {
     Arena arena = {0};
     Reader *reader = NULL;
     Page page = {.text.arena = &arena};
-    bool ok = reader_open(&arena, result_path, &reader, err) &&
+    bool ok = reader_open_even_unfinished(&arena, result_path, &reader, err) &&
               check_replaceable(result_path, page_path, err) &&
               write_html(&arena, reader, path_name(result_path), &page, err) &&
               save(&page.text, page_path, err);
