@@ -77,7 +77,7 @@ def test_a_job_resumes_on_other_numbers_of_ranks(simrun, case):
     ends = checkpoint_ends(calls)
     job.strike(ends[len(ends) // 3], signal.SIGTERM, status=STOPPED)
     for ranks in (3, 3, 2):
-        stopped = mpirun(job, [ranks, "run.time_limit=0"], status=STOPPED)
+        stopped = mpirun(job, [ranks, "run.time_limit=0s"], status=STOPPED)
         assert stopped.stderr.count("stopped by the time limit") == 1
     resumed = job.run() if case != "ga" else mpirun(job, [2])
     assert_same(resumed, reference)
@@ -87,7 +87,7 @@ def test_a_job_resumes_on_other_numbers_of_ranks(simrun, case):
 def test_one_rank_can_stop_them_all(simrun):
     job = Job(simrun, "nuts")
     reference = job.reference()
-    mpirun(job, [1], [1, "run.time_limit=0"], status=STOPPED)
+    mpirun(job, [1], [1, "run.time_limit=0s"], status=STOPPED)
     faults = with_faults(at=40, signal=int(signal.SIGUSR1))
     stopped = mpirun(job, [2, "run.checkpoint_every=0"], status=STOPPED, env=faults)
     assert "stopped by SIGUSR1" in stopped.stderr

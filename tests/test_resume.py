@@ -44,7 +44,7 @@ def test_a_run_with_no_time_still_advances_from_pause_to_pause(simrun, case):
     job = Job(simrun, case)
     reference, stops = job.reference(), 0
     assert reference.attrs["checkpoints"] == 0
-    while (run := job.run("run.time_limit=0", status=None)).status == STOPPED:
+    while (run := job.run("run.time_limit=0s", status=None)).status == STOPPED:
         stops += 1
         assert "stopped by the time limit" in run.stderr
         assert stops < 500

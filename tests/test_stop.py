@@ -133,7 +133,7 @@ def test_another_device_is_a_change(simrun):
     if "Portable" not in simrun("devices").stdout:
         pytest.skip("needs PoCL, which can show another device")
     job = Job(simrun, "ga", "device.platform=pocl")
-    job.run("run.time_limit=0", status=STOPPED)
+    job.run("run.time_limit=0s", status=STOPPED)
     refused = simrun(*job.arguments(), status=2, env={**os.environ, "POCL_DEVICES": "basic"})
     assert "\n  device: pthread" in refused.stderr.replace("device: cpu", "device: pthread")
 
@@ -233,7 +233,7 @@ def test_without_locks_the_later_job_ousts_the_earlier(simrun, checkpoints):
     pause = {"at": at, "signal": int(signal.SIGSTOP), "no_locks": 1}
     with job.start("run.checkpoint_every=0", **pause) as first:
         os.waitid(os.P_PID, first.pid, os.WSTOPPED)
-        assert "cannot lock" in job.run("run.time_limit=0", status=STOPPED, no_locks=1).stderr
+        assert "cannot lock" in job.run("run.time_limit=0s", status=STOPPED, no_locks=1).stderr
         first.send_signal(signal.SIGCONT)
         assert "another run has taken" in first.stderr.read()
     assert first.returncode == 1
@@ -262,3 +262,7 @@ def test_eight_jobs_share_a_cold_driver_cache(simrun):
     tables = {process.communicate()[0] for process in processes}
     assert [process.returncode for process in processes] == [0] * 8
     assert len(tables) == 1
+
+
+def test_a_time_limit_needs_its_unit(simrun):
+    assert "90m" in Job(simrun, "nuts").run("run.time_limit=240", status=2).stderr

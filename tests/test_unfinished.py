@@ -42,7 +42,7 @@ def test_a_stopped_trial_run_shows_its_estimates_so_far(simrun):
     job.settings["trial.target_error"] = "1e-9"
     job.settings["run.launch_length"] = "100000"
     reference = job.reference()
-    job.run("run.time_limit=0", status=STOPPED)
+    job.run("run.time_limit=0s", status=STOPPED)
     summary = summarise(simrun, job.path)
     assert summary["run"]["trials"] == 163840  # ten blocks hold the saved ones
     assert rows(summary)["die"]["mean"] == pytest.approx(3.5, abs=5 * 1.71 / 163840**0.5)
@@ -63,14 +63,14 @@ def test_stopped_worlds_show_the_fitness_so_far(simrun, case, group):
 
 def test_a_run_in_warm_up_has_nothing_to_show(simrun):
     job = Job(simrun, "nuts")
-    job.run("run.time_limit=0", status=STOPPED)
+    job.run("run.time_limit=0s", status=STOPPED)
     assert "nothing to show yet" in simrun("summary", job.path, status=2).stderr
 
 
 def test_an_earlier_result_keeps_its_name_and_the_summary_tells_of_the_later_run(simrun):
     job = Job(simrun, "nuts")
     job.run()
-    job.run("run.time_limit=0", status=STOPPED)
+    job.run("run.time_limit=0s", status=STOPPED)
     summary = simrun("summary", job.path, "--json")
     assert "unfinished" not in json.loads(summary.stdout)
     assert f"name {job.part} to read that one" in summary.stderr

@@ -36,8 +36,9 @@ const Key config_keys[] = {
     {KEY(run, seed), KEY_SEED, "1", .high = UINT64_MAX, .meaning = "Selects all random numbers."},
     {KEY(run, launch_length), KEY_COUNT, "auto", FROM(1),
      .meaning = "Steps in one launch on the device. Never changes the result."},
-    {KEY(run, time_limit), KEY_DURATION, "none",
-     .meaning = "The run stops, ready to resume, before this much time has passed."},
+    {KEY(run, time_limit), KEY_DURATION, "none", .needs_unit = true,
+     .meaning =
+         "The run stops, ready to resume, before this much time has passed. It needs a unit."},
     {KEY(run, checkpoint_every), KEY_DURATION, "60",
      .meaning = "The time between checkpoints. A plain number is seconds."},
 

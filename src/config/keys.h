@@ -33,6 +33,7 @@ typedef struct {
     const char *words; // "single, double"
     const char *kinds; // of model that use it, if fewer than use its section
     bool excludes_zero;
+    bool needs_unit; // of time: to Slurm's users a plain number means minutes
 } Key;
 
 // The rows of one section are together.

@@ -84,7 +84,8 @@ static bool parse_plain(const Key *key, const char *text, void *member) {
     case KEY_NUMBER:
         return parse_number(text, member) && is_in_range(key, *(double *)member);
     case KEY_DURATION:
-        return parse_duration(text, member);
+        return parse_duration(text, member) &&
+               !(key->needs_unit && parse_number(text, &(double){0}));
     case KEY_SWITCH:
         *(bool *)member = strcmp(text, "1") == 0;
         return *(bool *)member || strcmp(text, "0") == 0 || parse_truth(text, member);
