@@ -265,7 +265,7 @@ def test_searches_keep_every_best_state_and_name_the_best_of_all(simrun):
 
 
 def test_arrays_larger_than_a_piece_are_joined_whole(simrun):
-    settings = ["sweep.run.seed=1..2", "trial.trials=1.1e6", "trial.save=1.1e6", "output.save=x"]
+    settings = ["sweep.run.seed=1..2", "trial.trials=1.1e6", "trial.save=1.1e6"]
     runs = sweep(simrun, SCALED, SCALED_INI, 2, *settings)
     assert np.array_equal(merge(simrun, runs)["samples/x"], joined(runs, "samples/x"))
 
