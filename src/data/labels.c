@@ -1,5 +1,7 @@
 #include "data/labels.h"
 
+#include <iconv.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +54,7 @@ bool labels_add(Labels *labels, const Cell *cell, const char *field, Error *err)
 
 typedef struct {
     const char *text;
+    const char *plain; // without accents, for finding twins
     double number;
 } Label;
 
@@ -66,7 +69,7 @@ static int by_number(const void *a, const void *b) {
 }
 
 static int by_loose_spelling(const void *a, const void *b) {
-    int order = compare_loosely(((const Label *)a)->text, ((const Label *)b)->text);
+    int order = compare_loosely(((const Label *)a)->plain, ((const Label *)b)->plain);
     return order ? order : by_bytes(a, b);
 }
 
@@ -74,7 +77,7 @@ static int by_loose_spelling(const void *a, const void *b) {
 static void warn_of_twins(const Labels *labels, const Label *items, size_t count, bool numeric) {
     for (const Label *label = items + 1; label < items + count; label++) {
         if (numeric ? label[-1].number == label->number && fabs(label->number) < exact_limit
-                    : compare_loosely(label[-1].text, label->text) == 0) {
+                    : compare_loosely(label[-1].plain, label->plain) == 0) {
             log_warning((Origin){labels->origin.file, 0},
                         "%s and %s count as two labels of %s; if they are one, spell them alike",
                         cell_text(&(Cell){.text = label[-1].text}).chars,
@@ -82,6 +85,37 @@ static void warn_of_twins(const Labels *labels, const Label *items, size_t count
             return;
         }
     }
+}
+
+// Unicode has several ways to write Ö, which look alike and all give O. A script that ASCII cannot
+// spell gives question marks, and is left as it is.
+static bool spell_plainly(Arena *arena, iconv_t to_ascii, Label *label, Error *err) {
+    char plain[256], *from = (char *)label->text, *to = plain;
+    size_t left = strlen(from), room = sizeof plain - 1;
+    bool is_whole = iconv(to_ascii, &from, &left, &to, &room) != SIZE_MAX;
+    *to = '\0';
+    return !is_whole || strchr(plain, '?') || strcmp(plain, label->text) == 0 ||
+           (label->plain = arena_printf(arena, err, "%s", plain));
+}
+
+// iconv takes its spellings from the locale. A system without this one only loses a warning.
+static bool spell_all_plainly(Arena *arena, Label *items, size_t count, Error *err) {
+    for (size_t i = 0; i < count; i++)
+        items[i].plain = items[i].text;
+    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (!unicode)
+        return true;
+    locale_t usual = uselocale(unicode);
+    iconv_t to_ascii = iconv_open("ASCII//TRANSLIT", "UTF-8");
+    bool ok = true;
+    if ((intptr_t)to_ascii != -1) {
+        for (size_t i = 0; ok && i < count; i++)
+            ok = spell_plainly(arena, to_ascii, &items[i], err);
+        iconv_close(to_ascii);
+    }
+    uselocale(usual);
+    freelocale(unicode);
+    return ok;
 }
 
 static void sort(const Labels *labels, Label *items, size_t count) {
@@ -101,6 +135,7 @@ bool labels_sort(Arena *arena, Labels *labels, StringList *sorted, Error *err) {
     TRY(NEW(arena, items, json_object_size(codes), err));
     for (void *at = json_object_iter(codes); at; at = json_object_iter_next(codes, at))
         TRY(items[count++].text = arena_printf(arena, err, "%s", json_object_iter_key(at)));
+    TRY(spell_all_plainly(arena, items, count, err));
     sort(labels, items, count);
     for (size_t i = 0; i < count; i++) {
         json_integer_set(json_object_get(codes, items[i].text), (json_int_t)i);

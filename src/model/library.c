@@ -72,16 +72,16 @@ static bool learn_line(Arena *arena, Library *library, TokenRange line, Error *e
     return true;
 }
 
-// `rest` runs from the start of a line to the header's end, since parameters may take several
-// lines.
-static bool learn_function(Arena *arena, Library *library, TokenRange rest, Error *err) {
-    if (!rest.count || !word_among(rest.items->text, "SIMRUN_INLINE SIMRUN_SIGNATURE"))
+// The line starts at `first`. Parameters may go on below it.
+static bool learn_function(Arena *arena, Library *library, TokenRange tokens, size_t first,
+                           Error *err) {
+    if (!word_among(tokens.items[first].text, "SIMRUN_INLINE SIMRUN_SIGNATURE"))
         return true;
-    size_t open = tokens_find(rest, 2, "(");
+    size_t open = tokens_find(tokens, first + 2, "(");
     TokenRange *parameters;
     TRY(NEW(arena, parameters, 1, err));
-    *parameters = tokens_between(rest, open + 1, tokens_closing(rest, open));
-    return table_set(arena, &library->functions, rest.items[open - 1].text, parameters, err);
+    *parameters = tokens_between(tokens, open + 1, tokens_closing(tokens, open));
+    return table_set(arena, &library->functions, tokens.items[open - 1].text, parameters, err);
 }
 
 static bool learn_header(Arena *arena, Library *library, const char *header, Error *err) {
@@ -94,7 +94,7 @@ static bool learn_header(Arena *arena, Library *library, const char *header, Err
     for (size_t first = 0, end; first < tokens.count; first = end) {
         end = tokens_line_end(tokens, first);
         TRY(learn_line(arena, library, tokens_between(tokens, first, end), err));
-        TRY(learn_function(arena, library, tokens_between(tokens, first, tokens.count), err));
+        TRY(learn_function(arena, library, tokens, first, err));
     }
     return true;
 }

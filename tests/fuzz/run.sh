@@ -41,7 +41,7 @@ fuzz() {
     cd "$out/scratch"
     # -close_fd_mask drops simrun's warnings, and leaves the fuzzer's own reports.
     if "$out/$name" "$corpus" "$here/seeds/$name" -dict="$here/words.dict" -max_len=8192 \
-        -max_total_time="$seconds" -timeout=20 -close_fd_mask=2 -print_final_stats=1 \
+        -len_control=20 -max_total_time="$seconds" -timeout=20 -close_fd_mask=2 -print_final_stats=1 \
         -artifact_prefix="$out/$name-" >"$log" 2>&1; then
         echo "$name: $(grep '^Done' "$log")"
     else

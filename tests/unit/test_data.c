@@ -161,6 +161,8 @@ static const struct {
     {"real a, b DEFAULT(0);", "data = t.csv\n[data]\na = 2", "A\n1\n", ""},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\nNorth\nnorth\n", "count as two labels"},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\nNorth\nNorth 2\nNorth.\n", "count as two labels"},
+    {"int g[N] CATEGORY(G);", "data = t.csv", "g\n\u00D6l\nP\nO\u0308l\n", "count as two labels"},
+    {"int g[N] CATEGORY(G);", "data = t.csv", "g\n\u5317\n\u5357\n", ""},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\nA\nA-\nA+\n", ""},
 };
 
