@@ -233,6 +233,7 @@ def test_a_page_replaces_only_a_page(simrun):
     [
         ([], 2, "takes one result file"),
         (["absent.h5"], 2, "cannot read 'absent.h5'"),
+        (["r.h5", "-o", "unfinished.h5"], 2, "is a name for a result"),
         (["r.h5", "-o", "absent/page.html"], 2, "cannot write 'absent/page.html'"),
         (["r.h5", "-o", "/dev/full"], 1, "No space left"),
     ],

@@ -187,11 +187,15 @@ static bool write_html(Arena *arena, Reader *reader, const char *name, Page *pag
 }
 
 static bool check_replaceable(const char *result_path, const char *path, Error *err) {
-    if (is_same_file(result_path, path))
+    // An unfinished run's result is not there yet.
+    if (is_same_file(result_path, path) || strcmp(result_path, path) == 0)
         return refuse(err, (Origin){0},
                       "the page would overwrite the result '%s'; name another file with -o", path);
     struct stat status;
     const char *ending = strrchr(path, '.');
+    if (ending && strcmp(ending, ".h5") == 0)
+        return refuse(err, (Origin){0}, "'%s' is a name for a result; end the page's in .html",
+                      path);
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
         (ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0)))
         return true;

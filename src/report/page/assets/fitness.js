@@ -35,7 +35,7 @@ function evolutionSection(fitness) {
   });
   const entries = [
     ["best", ORANGE], ["median", BLUE], ["middle half", PALE_BLUE], ["mean", GREY],
-    ["champion, on unseen trials", GREEN],
+    champion !== null && ["champion, on unseen trials", GREEN],
   ];
   const nouns = ["generations", "genomes of each"];
   return fitnessSection("Fitness over generations", fitness, nouns, entries, [progress, last]);

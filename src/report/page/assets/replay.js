@@ -91,7 +91,8 @@ function player(replay, trial) {
 
 function replaySection(replay) {
   if (!replay) {
-    return section("replay", "Replay", note("No world was recorded. Set record = 1 under [world]."));
+    const advice = "Set record = 1 under [world], and the run records one as it finishes.";
+    return section("replay", "Replay", note("No world has been recorded.", advice));
   }
   const { trials, marks, fields } = replay;
   const stage = element("div", {}, player(replay, trials[0]));
