@@ -225,11 +225,11 @@ def test_two_jobs_aimed_at_one_file_leave_one_result_and_one_refusal(simrun):
     assert_same(Run(0, "", "", job.path), reference)
 
 
-@pytest.mark.parametrize("checkpoints", [0, 30])
-def test_without_locks_the_later_job_ousts_the_earlier(simrun, checkpoints):
+@pytest.mark.parametrize(("checkpoints", "calls_before"), [(0, 0), (30, 0), (30, 5), (30, 20)])
+def test_without_locks_the_later_job_ousts_the_earlier(simrun, checkpoints, calls_before):
     job = Job(simrun, "nuts")
     reference, calls = job.trace()
-    at = checkpoint_ends(calls)[checkpoints] - 5
+    at = checkpoint_ends(calls)[checkpoints] - calls_before
     pause = {"at": at, "signal": int(signal.SIGSTOP), "no_locks": 1}
     with job.start("run.checkpoint_every=0", **pause) as first:
         os.waitid(os.P_PID, first.pid, os.WSTOPPED)
@@ -237,7 +237,8 @@ def test_without_locks_the_later_job_ousts_the_earlier(simrun, checkpoints):
         first.send_signal(signal.SIGCONT)
         assert "another run has taken" in first.stderr.read()
     assert first.returncode == 1
-    assert_same(resumed := job.run(no_locks=1), reference)
+    resumed = job.run(no_locks=1)
+    assert_same(resumed, reference)
     assert "Resuming" in resumed.stderr
 
 

@@ -53,7 +53,7 @@ bool job_begin(Job *job, Keeper keeper, Error *err) {
 static bool begin_draft(Job *job, const Result *result, size_t committed, Error *err) {
     size_t head_bytes = sealed_head_bytes(result);
     const char *identity = job_full_identity(job, err);
-    TRY(identity && destination_check_owner(job->destination, err));
+    TRY(identity);
     TRY(checkpoint_begin(job->arena, destination_workplace(job->destination), &job->result, err));
     return checkpoint_put(job->result, "identity", identity, strlen(identity), err) &&
            checkpoint_put(job->result, "head_bytes", &head_bytes, sizeof head_bytes, err) &&
@@ -84,6 +84,9 @@ static bool save(Job *job, Error *err) {
     job->result = NULL;
     bool saved = write_checkpoint(job, result, committed, err);
     result_abandon(job->result);
+    // If another run has taken over, that is the better explanation.
+    if (!saved && cluster_is_root())
+        (void)!destination_check_owner(job->destination, err);
     job->result = result;
     job->arena = arena;
     arena_free(&scratch);

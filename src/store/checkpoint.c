@@ -62,8 +62,6 @@ bool checkpoint_put(Result *draft, const char *name, const void *bytes, size_t c
 }
 
 bool checkpoint_begin(Arena *arena, const Workplace *place, Result **draft, Error *err) {
-    if (unlink(place->draft) != 0 && errno != ENOENT)
-        return fail_to_write(place->draft, err);
     TRY(result_create(arena, place->draft, draft, err));
     Handles handles = handles_for_writing(place->draft, err);
     hid_t group;
@@ -74,9 +72,9 @@ bool checkpoint_begin(Arena *arena, const Workplace *place, Result **draft, Erro
 }
 
 static bool append(const char *path, uint64_t word) {
-    FILE *file = fopen(path, "abe");
+    FILE *file = fopen(path, "r+be");
     TRY(file);
-    bool written = fwrite(&word, sizeof word, 1, file) == 1;
+    bool written = fseek(file, 0, SEEK_END) == 0 && fwrite(&word, sizeof word, 1, file) == 1;
     return fclose(file) == 0 && written;
 }
 

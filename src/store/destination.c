@@ -170,7 +170,8 @@ bool destination_take_over(Destination *destination, OldWork old_work, Error *er
         destination->owner = open(place->owner, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (destination->owner < 0 && errno == EEXIST)
         return refuse_rival(destination, err);
-    if (destination->owner < 0 || (old_work == OLD_WORK_REMOVED && !workplace_clear(place)))
+    if (destination->owner < 0 || !workplace_remove_drafts(place) ||
+        (old_work == OLD_WORK_REMOVED && !workplace_clear(place)))
         return refuse_place(destination, strerror(errno), err);
     return old_work != OLD_WORK_SET_ASIDE || set_aside(destination, err);
 }
@@ -235,9 +236,9 @@ void destination_release(Destination *destination) {
     if (is_still_named(destination->owner, place->owner)) {
         if (destination->is_published || !is_of_use)
             (void)!workplace_clear(place);
-        unlink(place->draft);
         unlink(place->owner);
     }
+    unlink(place->draft);
     unlink(place->lock);
     // On NFS a folder cannot go while a file removed from it is open.
     if (destination->owner >= 0)

@@ -70,8 +70,7 @@ bool sealed_sync(Result *result, Error *err) {
 }
 
 static bool copy_aside(const Workplace *place, size_t bytes) {
-    return (unlink(place->draft) == 0 || errno == ENOENT) &&
-           mirror_file(place->result, place->draft, bytes) &&
+    return mirror_file(place->result, place->draft, bytes) &&
            rename_durably(place->draft, place->undo);
 }
 

@@ -1,10 +1,15 @@
 #include "store/workplace.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/numbers.h"
+
+static const char draft_prefix[] = "draft.";
 
 bool workplace_name(Arena *arena, const char *folder, Workplace *place, Error *err) {
     const struct {
@@ -16,12 +21,23 @@ bool workplace_name(Arena *arena, const char *folder, Workplace *place, Error *e
         {&place->checkpoints[0], "checkpoint.0.h5"},
         {&place->checkpoints[1], "checkpoint.1.h5"},
         {&place->undo, "undo"},
-        {&place->draft, "draft"},
     };
     place->folder = folder;
     for (size_t i = 0; i < LENGTH(files); i++)
         TRY(*files[i].path = arena_printf(arena, err, "%s/%s", folder, files[i].name));
-    return true;
+    // Processes on two machines may have one number, but hardly the same clock.
+    return (place->draft = arena_printf(arena, err, "%s/%s%d.%.0f", folder, draft_prefix, getpid(),
+                                        1e6 * clock_seconds()));
+}
+
+bool workplace_remove_drafts(const Workplace *place) {
+    DIR *folder = opendir(place->folder);
+    TRY(folder);
+    bool ok = true;
+    for (const struct dirent *entry; ok && (entry = readdir(folder));)
+        ok = strncmp(entry->d_name, draft_prefix, strlen(draft_prefix)) != 0 ||
+             unlinkat(dirfd(folder), entry->d_name, 0) == 0 || errno == ENOENT;
+    return closedir(folder) == 0 && ok;
 }
 
 bool workplace_has_checkpoint(const Workplace *place) {
@@ -29,13 +45,12 @@ bool workplace_has_checkpoint(const Workplace *place) {
 }
 
 typedef struct {
-    const char *paths[CHECKPOINT_SLOTS + 3];
+    const char *paths[CHECKPOINT_SLOTS + 2];
 } Work;
 
 // Checkpoints go first, so that none outlives the files that it relies on.
 static Work work_of(const Workplace *place) {
-    return (Work){
-        {place->checkpoints[0], place->checkpoints[1], place->undo, place->draft, place->result}};
+    return (Work){{place->checkpoints[0], place->checkpoints[1], place->undo, place->result}};
 }
 
 bool workplace_clear(const Workplace *place) {

@@ -12,12 +12,15 @@ typedef struct {
     const char *result;                        // the result so far
     const char *checkpoints[CHECKPOINT_SLOTS]; // written in turn
     const char *undo;                          // the head of `result`, while that is being finished
-    const char *draft;                         // a checkpoint or `undo`, until it is whole
+    const char *draft; // this process's checkpoint or `undo`, until it is whole
 } Workplace;
 
 MUST_USE bool workplace_name(Arena *arena, const char *folder, Workplace *place, Error *err);
 
 bool workplace_has_checkpoint(const Workplace *place);
+
+// Removes every process's draft, so that an ousted run has nothing to rename. False with errno set.
+MUST_USE bool workplace_remove_drafts(const Workplace *place);
 
 // Removes the work, but not `lock` or `owner`. False with errno set.
 MUST_USE bool workplace_clear(const Workplace *place);
