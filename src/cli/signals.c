@@ -2,8 +2,10 @@
 // PoCL's compiler installs its own, which swallow SIGUSR1.
 #include "cli/signals.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,6 +24,7 @@ static const double PATIENCE_SECONDS = 30;
 
 static sigset_t watched;
 static pthread_t watcher;
+static int voice; // standard error, which is silenced while a model compiles
 
 // For the threads that a library started before main.
 static void pass_on(int number) {
@@ -29,8 +32,9 @@ static void pass_on(int number) {
 }
 
 static void leave(const char *reason) {
-    log_fact("simrun: %s; the same command resumes from the last checkpoint, if there is one",
-             reason);
+    dprintf(voice,
+            "simrun: %s; the same command resumes from the last checkpoint, if there is one\n",
+            reason);
     _exit(STATUS_STOPPED);
 }
 
@@ -46,8 +50,8 @@ static void *watch(void *unused) {
             leave("stopped without waiting any longer for the device");
         if (number > 0)
             stop_request(number);
-        if (number == SIGINT && !insisted)
-            log_note("Stopping at a checkpoint. Ctrl-C again stops at once.");
+        if (number == SIGINT && !insisted && !log_is_quiet())
+            dprintf(voice, "\nStopping at a checkpoint. Ctrl-C again stops at once.\n");
         if ((number == SIGINT || number == SIGTERM) && !insisted)
             insisted = clock_seconds();
     }
@@ -55,6 +59,7 @@ static void *watch(void *unused) {
 }
 
 bool signals_listen(Error *err) {
+    voice = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     sigemptyset(&watched);
     for (size_t i = 0; i < LENGTH(stops); i++)
         sigaddset(&watched, stops[i]);
