@@ -121,7 +121,7 @@ def test_the_needs_match_the_run(simrun):
     assert disk == pytest.approx(simrun.run(config).path.stat().st_size / 1e6, rel=0.1)
     assert "warning: a run could not write 'absent/a.h5'" in checked.stderr
     huge = simrun("check", config, "--only=needs", "trial.trials=1e12", "trial.save=1e12")
-    assert "100 TB of disk" in huge.stdout
+    assert "108 TB of disk" in huge.stdout  # with the trials' numbers
     assert "the disk has room for only" in huge.stderr
 
 

@@ -79,6 +79,9 @@ MUST_USE bool model_check_counts(const Model *model, const void *data, Error *er
 // Refuses an unused function that is spelt nearly like a hook that the model lacks.
 MUST_USE bool model_check_spelling(const Model *model, Error *err);
 
+// Whether the device may print: the model calls printf, or is guarded.
+bool model_prints(const Model *model);
+
 // Writes the kind's header, the sizes, the model and checks of its layouts.
 // Sizes stay defined for the glue that follows, until model_write_end.
 void model_write(const Model *model, Source *source);

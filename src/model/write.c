@@ -60,7 +60,7 @@ void model_write_tokens(const Model *model, TokenRange tokens, Source *source) {
     }
 }
 
-static bool prints(const Model *model) {
+bool model_prints(const Model *model) {
     bool found = model->is_guarded;
     for (size_t i = 0; i < model->tokens.count && !found; i++)
         found = token_is(&model->tokens.items[i], "printf");
@@ -100,7 +100,7 @@ static void write_guarded_token(const Model *model, size_t at, Source *source) {
 static void write_code(const Model *model, Source *source) {
     const Syntax *syntax = &model->reading->syntax;
     size_t inserted = 0;
-    bool inlines_all = prints(model);
+    bool inlines_all = model_prints(model);
     for (size_t i = 0; i < model->tokens.count; i++) {
         move_to(model->tokens.items[i].origin, source);
         while (inserted < syntax->insertions.count && syntax->insertions.items[inserted].index == i)
@@ -173,7 +173,7 @@ void model_write(const Model *model, Source *source) {
     for (const StructRule *rule = kind_rules(model->kind)->structs; rule->name; rule++)
         if (rule->may_be_empty && !table_find(&reading->syntax.symbols, rule->name))
             source_printf(source, "typedef struct { %s } %s;\n", EMPTY_STRUCT_FILLER, rule->name);
-    if (prints(model)) // as for SIMRUN_OUT_OF_LINE
+    if (model_prints(model)) // as for SIMRUN_OUT_OF_LINE
         source_printf(source, "#define noinline always_inline\n");
     write_strict_code(model, source);
     for (size_t i = 0; i < model->structs.count; i++)
@@ -189,7 +189,7 @@ void model_write_end(const Model *model, Source *source) {
 }
 
 void model_write_options(const Model *model, Text *options) {
-    if (prints(model))
+    if (model_prints(model))
         text_printf(options, " -DSIMRUN_PRINTS");
     for (size_t i = 0; i < model->sizes.count; i++)
         text_printf(options, " -DSIMRUN_SIZE_%s=%zu", model->sizes.items[i].name,
