@@ -80,7 +80,7 @@ def test_a_world_of_an_evaluation_and_of_an_evolution(simrun):
 
 def test_a_posterior_prints_at_its_starting_point(simrun):
     config = simrun.configure(POSTERIOR, "[init]\nmu = 30\n[mcmc]\nchains=2\nwarmup=0\ndraws=1")
-    assert simrun.run(config, "mcmc.sampler=metropolis").stdout.count("mu 30.00\n") >= 2
+    assert simrun.run(config).stdout.count("mu 30.00\n") >= 2
     assert simrun("check", config, "--world=0").stdout.startswith("mu 30.00\n")
     assert "tune each other" in simrun("check", config, "--world=1", status=2).stderr
 

@@ -17,7 +17,10 @@
 #define simrun_prior(p, d) ((real)0)
 #endif
 
-#if SIMRUN_HAS_log_prior && SIMRUN_GRADIENTS
+// A derived gradient leaves printf out, so the hook runs beside it.
+#if SIMRUN_HAS_log_prior && SIMRUN_GRADIENTS && SIMRUN_PRINTS && !SIMRUN_HAS_log_prior_grad
+#define simrun_prior_term(p, d, grad) ((void)log_prior(p, d), log_prior_grad(p, d, grad))
+#elif SIMRUN_HAS_log_prior && SIMRUN_GRADIENTS
 #define simrun_prior_term log_prior_grad
 #else
 #define simrun_prior_term(p, d, grad) simrun_prior(p, d)
@@ -29,7 +32,11 @@
 #define simrun_likelihood(p, d, i) ((real)0)
 #endif
 
-#if SIMRUN_HAS_log_likelihood && SIMRUN_GRADIENTS
+#if SIMRUN_HAS_log_likelihood && SIMRUN_GRADIENTS && SIMRUN_PRINTS && \
+    !SIMRUN_HAS_log_likelihood_grad
+#define simrun_likelihood_term(p, d, i, grad) \
+    ((void)log_likelihood(p, d, i), log_likelihood_grad(p, d, i, grad))
+#elif SIMRUN_HAS_log_likelihood && SIMRUN_GRADIENTS
 #define simrun_likelihood_term log_likelihood_grad
 #else
 #define simrun_likelihood_term(p, d, i, grad) simrun_likelihood(p, d, i)

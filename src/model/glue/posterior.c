@@ -231,7 +231,8 @@ bool glue_write_gradients(const Model *model, const FreeSpace *space, Source *so
 
 bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradients,
                           Strips *strips, Source *source, Error *err) {
-    static const char *const hooks[] = {"derive", "log_prior", "log_likelihood"};
+    static const char *const hooks[] = {"derive", "log_prior", "log_likelihood", "log_prior_grad",
+                                        "log_likelihood_grad"};
     const Layout *params = model_struct(model, "Params");
     source_include(source, "engine/posterior/constraints.h");
     model_write(model, source);
