@@ -122,15 +122,19 @@ class Browser:
         self(f"""new Promise(function look(done) {{
             if ({condition}) done(); else requestAnimationFrame(() => look(done)); }})""")
 
-    def pixels(self, selector, colour):
-        """For each canvas, how many pixels are over half covered in about that "rrggbb"."""
+    def pixels(self, selector, colour=None):
+        """For each canvas, how many pixels are about that "rrggbb", or else anything but grey."""
+        test = "a > 0 && Math.max(r, g, b) - Math.min(r, g, b) > 50"
+        if colour:
+            wanted = list(bytes.fromhex(colour))
+            test = f"a > 127 && [r, g, b].every((c, k) => Math.abs(c - {wanted}[k]) < 16)"
         return self(f"""[...document.querySelectorAll({selector!r})].map(canvas => {{
             const {{width, height}} = canvas;
             const {{data}} = canvas.getContext("2d").getImageData(0, 0, width, height);
-            const wanted = {list(bytes.fromhex(colour))};
+            const matches = (r, g, b, a) => {test};
             let count = 0;
             for (let i = 0; i < data.length; i += 4)
-                count += data[i + 3] > 127 && wanted.every((c, k) => (data[i + k] - c) ** 2 < 256);
+                count += matches(data[i], data[i + 1], data[i + 2], data[i + 3]);
             return count;
         }})""")
 

@@ -75,9 +75,8 @@ def test_plots_hold_the_draws(funnel):
 
 def test_every_plot_is_drawn_and_pairs_mark_divergences(funnel, browser):
     browser.open(funnel[1].path)
-    blue, red = browser.pixels("#draws canvas", "2a78d6"), browser.pixels("#pairs canvas", "d6403a")
-    last_chain = browser.pixels("#draws canvas", "9a5fd0")
-    assert len(blue) == 9 and min(blue[::3] + last_chain[1::3] + last_chain[2::3]) > 50
+    drawn, red = browser.pixels("#draws canvas"), browser.pixels("#pairs canvas", "d6403a")
+    assert len(drawn) == 9 and min(drawn) > 300  # at least a line across each
     assert len(red) == 3 and min(red) > 5
     browser.act(".choices button", "node.click()")
     assert browser.texts(".choices [aria-pressed=true]") == ["x[0]", "x[1]"]
