@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,9 +21,12 @@ PATIENCE_SECONDS = 30  # no repeat starts after this long
 # Millions of draws would show any fixed-length warm-up's last trace. In standard deviations.
 NEGLIGIBLE_ERROR = 0.02
 GROSS_ERROR = 0.5  # wrong whatever the standard errors, which a few wild chains would inflate
-# Beyond this, only evenly spaced chains are read, to keep checking cheaper than running.
+# Beyond this, only evenly spaced blocks of chains are read, to keep checking cheaper than running.
 MOST_DRAWS_READ = 2**20
-FEWEST_CHAINS_READ = 64
+BLOCKS_READ, FEWEST_IN_BLOCK = 16, 4
+
+# Loads the compiler, and the libraries for matrix products and factors.
+FIRST_USE = "import jax.numpy as jnp; x = jnp.eye(64); print(jnp.linalg.cholesky(x @ x[None]))"
 
 ANSWER_GROUPS = ("mean", "standard_error", "best", "evaluation", "evolution")
 
@@ -142,8 +144,7 @@ class Bench:
         modules = os.pathsep.join([str(ROOT / "bench"), *sys.path])
         environment = {"JAX_PLATFORMS": platform, "PYTHONPATH": modules}
         if whole_process and module not in self.loaded:
-            first_use = f"import jax, peers.{module}; jax.numpy.ones(2).sum().item()"
-            metered([sys.executable, "-c", first_use], environment)
+            metered([sys.executable, "-c", f"import peers.{module}; {FIRST_USE}"], environment)
             self.loaded.add(module)
         cost = metered(command, environment, self.peer_seconds)
         runs = [take_run(path, cost) for path in sorted(self.scratch.glob("peer-*.h5"))]
@@ -193,13 +194,21 @@ def metered(
     return Cost(*costs)
 
 
+def some_chains(data: h5py.Dataset) -> Array:
+    chains, length = data.shape[:2]
+    block = max(FEWEST_IN_BLOCK, MOST_DRAWS_READ // (length * BLOCKS_READ))
+    if block * BLOCKS_READ >= chains:
+        return np.asarray(data)
+    firsts = np.linspace(0, chains - block, BLOCKS_READ, dtype=int)
+    return np.concatenate([data[first : first + block] for first in firsts])
+
+
 def take_run(path: Path, cost: Cost) -> Run:
-    with h5py.File(path) as file:
+    with h5py.File(path, rdcc_nbytes=0) as file:  # a cache would read every chunk whole
         attributes = {name: np.asarray(value).flat[0] for name, value in file.attrs.items()}
         fields = {name: data for name, data in file.get("posterior", {}).items() if data.ndim > 1}
-        chains, length = next(iter(fields.values())).shape[:2] if fields else (0, 0)
-        stride = max(1, min(ceil(chains * length / MOST_DRAWS_READ), chains // FEWEST_CHAINS_READ))
-        draws = {name: data[::stride] for name, data in fields.items()}
+        chains = max(map(len, fields.values()), default=0)
+        draws = {name: some_chains(data) for name, data in fields.items()}
         groups = [file[name] for name in ANSWER_GROUPS if name in file]
         datasets = {data.name[1:]: data[...] for group in groups for data in group.values()}
     file_bytes = path.stat().st_size

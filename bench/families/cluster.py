@@ -19,7 +19,7 @@ def checkpoints(bench: Bench) -> Iterator[Row]:
     """The run times its own checkpoints: a difference between two runs would be mostly noise."""
     problem = LOGISTIC.lasting(bench, 3.2 * DEFAULT_INTERVAL_SECONDS)
     runs = bench.repeat(partial(problem.thinned_run, bench))
-    if min(run.seconds for run in runs) < 2 * DEFAULT_INTERVAL_SECONDS:
+    if min(run.attributes["checkpoints"] for run in runs) < 2:
         raise BenchError("the run ended before its second checkpoint; try on a quiet machine")
     shares = [100 * run.attributes["seconds_checkpoints"] / run.seconds for run in runs]
     yield Row(

@@ -62,7 +62,7 @@ def run(make_sampler: Callable[[Model], Sampler]) -> None:
     # TF32 would round diamonds' coefficients by about the posterior's narrowest width.
     jax.config.update("jax_default_matmul_precision", "float32")
     clock, sampler, rng = CompilingClock(), make_sampler(model), np.random.default_rng(seed)
-    keys = jax.random.split(jax.random.key(seed), STAGES + 1)
+    keys = rng.integers(2**32, size=(STAGES + 1, 2), dtype=np.uint32)  # JAX would compile for it
 
     frame = Frame(np.zeros(model.dimension), np.eye(model.dimension))
     positions = rng.uniform(-2, 2, (chains, model.dimension))
