@@ -154,3 +154,12 @@ def test_bad_input_on_any_rank_gives_one_message(simrun, groups, message):
 def test_plain_simrun_needs_no_mpi():
     libraries = subprocess.run(["ldd", BINARY], capture_output=True, text=True, check=True).stdout
     assert "libmpi" not in libraries
+
+
+def test_a_sweep_runs_its_tasks_on_all_ranks_and_skips_finished_ones(simrun):
+    job = Job(simrun, "ga")
+    job.settings["sweep.run.seed"] = "1..2"
+    mpirun(job, [2])
+    assert "2 finished earlier" in mpirun(job, [3]).stderr
+    alone = Job(simrun, "ga", "run.seed=2").reference()
+    assert Run(0, "", "", simrun.folder / "out.task1.h5").datasets() == alone.datasets()

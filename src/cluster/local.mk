@@ -1,4 +1,5 @@
 libsimrun_a_SOURCES += src/cluster/cluster.h src/cluster/share.h src/cluster/single.c
+unit_tests += tests/unit/test_cluster
 
 # mpi.c defines all that single.c does and comes first, so the linker passes that one over.
 if HAVE_MPI

@@ -10,7 +10,7 @@ libsimrun_a_SOURCES += \
     src/store/sealed.c src/store/sealed.h \
     src/store/unfinished.c \
     src/store/workplace.c src/store/workplace.h
-unit_tests += tests/unit/test_destination tests/unit/test_result
+unit_tests += tests/unit/test_checkpoint tests/unit/test_destination tests/unit/test_result
 
 # What merging adds.
 libsimrun_a_SOURCES += \
