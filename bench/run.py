@@ -13,6 +13,7 @@ import ceilings
 from families import (
     chain,
     cluster,
+    cpu,
     gradients,
     posterior,
     reading,
@@ -29,6 +30,7 @@ FAMILIES = (
     ceilings,
     posterior,
     references,
+    cpu,
     gradients,
     trial,
     world,
