@@ -33,7 +33,46 @@ SIMRUN_INLINE bool simrun_uses_metric(const simrun_worker *w) {
            (SIMRUN_BITS_OF(w->r[0]) | w->launch.chains) != 0;
 }
 
-// x += time L r
+// simrun_drift is x += time L r, and simrun_kick is r += time L' g.
+#if SIMRUN_DENSE && !SIMRUN_GPU
+
+// A CPU takes the rows of L in pieces, since its compiler makes little of a triangle.
+#define SIMRUN_PIECE SIMRUN_METRIC_PADDING
+#define SIMRUN_PIECES ((SIMRUN_DIMENSION + SIMRUN_PIECE - 1) / SIMRUN_PIECE)
+typedef real simrun_piece __attribute__((ext_vector_type(SIMRUN_PIECE), aligned(sizeof(real))));
+
+// Row i from column `first` on, with zeros past the diagonal.
+SIMRUN_INLINE simrun_piece simrun_factor_piece(const simrun_worker *w, int i, int first) {
+    simrun_piece columns = {0, 1, 2, 3, 4, 5, 6, 7};
+    simrun_piece piece = *(global const simrun_piece *)&SIMRUN_FACTOR(w, i, first);
+    return columns <= (real)(i - first) ? piece : 0;
+}
+
+SIMRUN_INLINE void simrun_drift(const simrun_worker *w, real time) {
+    simrun_piece r[SIMRUN_PIECES] = {0};
+    SIMRUN_EACH(k)((real *)r)[k] = w->r[k];
+    SIMRUN_EACH(i) {
+        simrun_piece sum = 0;
+        for (int first = 0; first <= i; first += SIMRUN_PIECE)
+            sum += simrun_factor_piece(w, i, first) * r[first / SIMRUN_PIECE];
+        real2 pair = (sum.lo + sum.hi).lo + (sum.lo + sum.hi).hi;
+        w->x[i] += time * (pair.x + pair.y);
+    }
+}
+
+SIMRUN_INLINE void simrun_kick(const simrun_worker *w, real time) {
+    simrun_piece force[SIMRUN_PIECES];
+    for (int first = 0; first < SIMRUN_DIMENSION; first += SIMRUN_PIECE) {
+        simrun_piece sum = 0;
+        for (int i = first; i < SIMRUN_DIMENSION; i++)
+            sum += simrun_factor_piece(w, i, first) * w->g[i];
+        force[first / SIMRUN_PIECE] = sum;
+    }
+    SIMRUN_EACH(k) w->r[k] += time * ((real *)force)[k];
+}
+
+#else
+
 SIMRUN_INLINE void simrun_drift(const simrun_worker *w, real time) {
     if (!simrun_uses_metric(w))
         return;
@@ -44,7 +83,6 @@ SIMRUN_INLINE void simrun_drift(const simrun_worker *w, real time) {
     }
 }
 
-// r += time L' g
 SIMRUN_INLINE void simrun_kick(const simrun_worker *w, real time) {
     if (!simrun_uses_metric(w))
         return;
@@ -53,6 +91,8 @@ SIMRUN_INLINE void simrun_kick(const simrun_worker *w, real time) {
         SIMRUN_EACH_IN_ROW(j, i) w->r[j] += SIMRUN_FACTOR(w, i, j) * impulse;
     }
 }
+
+#endif
 
 // Sets r to the whitened gradient.
 SIMRUN_INLINE void simrun_whiten_gradient(const simrun_worker *w) {

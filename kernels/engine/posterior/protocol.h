@@ -81,6 +81,9 @@ typedef struct {
     unsigned wants, evaluations;
 } simrun_request;
 
+// Reals past the end of the metric, which a vector that starts within it may cover.
+enum { SIMRUN_METRIC_PADDING = 8 };
+
 // The work-items that weigh the chains for resampling.
 enum { SIMRUN_WEIGHERS = 64 };
 

@@ -41,7 +41,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
     size_t padded = chains_padded(chains), dimension = plan->space.dimension;
     double row = (double)row_bytes(chains), whole_row = (double)whole_row_bytes(chains);
     double items = (double)max_size(extras.work_items, padded * plan->slices * plan->slice_groups);
-    size_t metric = dimension + metric_entries(dimension, plan->dense);
+    size_t metric = dimension + metric_entries(dimension, plan->dense) + SIMRUN_METRIC_PADDING;
     const BufferRequest own[] = {
         {&chains->states, 2 * (double)dimension * row, "the chains' states"},
         {&chains->old_states, 2 * (double)dimension * whole_row, "a copy of the chains' states"},
