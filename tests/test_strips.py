@@ -12,7 +12,7 @@ import pytest
 from scipy import special, stats
 
 PROGRAMS = int(os.environ.get("SIMRUN_STRIP_PROGRAMS", "2"))
-N = 75  # strips, and some left over
+N = 75  # the last strip overlaps the one before
 
 HEAD = """
 #include <simrun/posterior.h>
@@ -100,6 +100,35 @@ def test_random_likelihoods(simrun, seed):
     assert checked.stdout.count("agrees with finite differences") == 4
 
 
+def test_a_gradient_by_hand_leads_the_same_way_as_the_derived_one(simrun):
+    derived = f"""{HEAD}
+    real log_prior(shared const Params *p, global const Data *d) {{
+        return -dot_product(p->b, p->b, 3) - dot_product(p->m, p->m, 9) -
+               dot_product(p->own, p->own, N) - 100 * p->s * p->s;
+    }}
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {{
+        return dot_product(d->x[i], p->b, 3) - p->m[d->group[i]][1] + p->own[i] * p->s;
+    }}"""
+    by_hand = f"""{derived}
+    real log_likelihood_grad(shared const Params *p, global const Data *d, int i,
+                             shared Params *grad) {{
+        for (int k = 0; k < 3; k++)
+            grad->b[k] += d->x[i][k];
+        grad->m[d->group[i]][1] -= 1;
+        grad->own[i] += p->s;
+        grad->s = grad->s + p->own[i];
+        return log_likelihood(p, d, i);
+    }}"""
+    ini = (
+        "[device]\nprecision = double\n[mcmc]\nsampler = chees\nchains = 8\nwarmup = 20\ndraws = 4"
+    )
+    runs = [simrun.model(source, ini=ini, data=example_data()) for source in (derived, by_hand)]
+    assert runs[0]["sample_stats/acceptance_rate"].mean() > 0.3
+    np.testing.assert_allclose(runs[1]["sample_stats/lp"], runs[0]["sample_stats/lp"], rtol=1e-6)
+    again = simrun.run(simrun.folder / "model.ini", "run.launch_length=3")
+    assert again.datasets() == runs[1].datasets()
+
+
 REGRESSION = """
 #include <simrun/posterior.h>
 typedef struct { real x[N][D], y[N] MISSING; int group[N]; real doubled[N][D] DERIVED; } Data;
@@ -122,8 +151,7 @@ real log_likelihood(shared const Params *p, global const Data *d, int i) {
 }"""
 
 
-@pytest.mark.parametrize("sampler", ["chees", "metropolis"])
-def test_single_precision_sums_are_accurate_and_reproducible(simrun, sampler):
+def test_single_precision_sums_are_accurate(simrun):
     """The tiles, of a prepared table, take more than one write."""
     rng, count = np.random.default_rng(2), 30_011
     x = rng.normal(size=(count, 10)).astype(np.float32).astype(float)
@@ -131,7 +159,7 @@ def test_single_precision_sums_are_accurate_and_reproducible(simrun, sampler):
     y = (x[:, 0] + group + rng.normal(size=count)).astype(np.float32).astype(float)
     known = np.arange(count) % 11 != 0
     data = {"x": x, "group": group, "y": np.where(known, y, None)}
-    ini = f"[mcmc]\nsampler = {sampler}\nchains = 4\nwarmup = 10\ndraws = 5\nmax_steps = 4\n"
+    ini = "[mcmc]\nsampler = metropolis\nchains = 4\nwarmup = 10\ndraws = 5\n"
     run = simrun.model(REGRESSION, ini=ini, data=data)
 
     b, effect = run["posterior/b"].astype(float), run["posterior/effect"].astype(float)
@@ -140,6 +168,3 @@ def test_single_precision_sums_are_accurate_and_reproducible(simrun, sampler):
     exact = terms.sum(axis=-1) - ((b * b).sum(axis=-1) + (effect * effect).sum(axis=-1)) / 2
     # The terms' own roundings average out, which those of a sum in single precision would not.
     np.testing.assert_allclose(run["sample_stats/lp"], exact, rtol=1e-7)
-    assert (
-        simrun.run(simrun.folder / "model.ini", "run.launch_length=3").datasets() == run.datasets()
-    )

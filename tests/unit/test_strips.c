@@ -23,31 +23,32 @@ static const char *in_strips(const char *functions, bool with_gradient) {
 }
 
 static const Example vectorised[] = {
-    {LIKELIHOOD_IS(SUM_OF("d->x[i][k] * p->b[k]")), "tiles[strip].x[k][lane]"},
-    {LIKELIHOOD_IS("return sin(dot_product(d->x[i], p->b, 3));"), "tiles[strip].x[k][lane]"},
+    {LIKELIHOOD_IS(SUM_OF("d->x[i][k] * p->b[k]")), "tiles[strip].x[k][vector * 16 + slot]"},
+    {LIKELIHOOD_IS("return sin(dot_product(d->x[i], p->b, 3));"),
+     "tiles[strip].x[k][vector * 16 + slot]"},
     {LIKELIHOOD_IS("global const real *row = d->x[i];" SUM_OF("row[k] * p->b[k]")),
-     "tiles[strip].x[k][lane]"},
+     "tiles[strip].x[k][vector * 16 + slot]"},
     {LIKELIHOOD_IS("if (isnan(d->y[i])) return 0;" SUM_OF("d->x[i][k] * p->b[k]")), "in_branch"},
     {LIKELIHOOD_IS("if (i < 3) return 0; int t = i - 1;" SUM_OF("d->y[t - k] * p->b[k]")),
-     "lane - 1 - k]"},
+     "slot) - 1 - k]"},
     {LIKELIHOOD_IS("real t[3]; for (int k = 0; k < 3; k++) t[k] = p->b[k] * d->y[i]; "
                    "return log_sum_exp_array(t, 3);"),
-     "t[k][lane]"},
-    {BY_HAND("for (int k = 0; k < 3; k++) g->b[k] += d->x[i][k]; return 0;"), "lane"},
+     "t[k][vector * 16 + slot]"},
+    {BY_HAND("for (int k = 0; k < 3; k++) g->b[k] += d->x[i][k]; return 0;"), "slot"},
 };
 
 START_TEST(leaves_no_lane_to_its_turn) {
     const char *code = in_strips(vectorised[_i / 2].text, _i % 2);
-    ck_assert_uint_eq(strips.width * strips.count, 192);
+    ck_assert_uint_eq(strips.count, divide_up(200, strips.width));
     assert_contains(code, vectorised[_i / 2].expected);
     for (const char *at = code; (at = strstr(at + 1, "SIMRUN_IN_TURN"));)
-        ck_assert_msg(strncmp(strstr(at, "for ("), "for (int lane", 13) != 0, "%s", code);
+        ck_assert_msg(strncmp(strstr(at, "for ("), "for (int slot", 13) != 0, "%s", code);
 }
 
 START_TEST(scatters_in_a_loop_of_its_own) {
     const char *code =
         in_strips(LIKELIHOOD_IS("return normal_lpdf(d->y[i], p->b[d->group[i]], p->a);"), true);
-    assert_contains(code, "d_a[lane] +=");
+    assert_contains(code, "d_a[slot] +=");
     const char *scatter = strstr(code, "grad->b[d->group[");
     ck_assert_msg(scatter && scatter > strstr(strstr(code, "normal_lpdf"), "SIMRUN_IN_TURN"), "%s",
                   code);
@@ -55,6 +56,7 @@ START_TEST(scatters_in_a_loop_of_its_own) {
 
 static const char *const left_alone[] = {
     BY_HAND("g->a = g->a * 0.5 + d->y[i]; return 0;"),
+    LIKELIHOOD_IS("printf(\"%d\", i); return p->a;"),
     BY_HAND("g->a = 1; return 0;"),
     BY_HAND("g->a += 1; return g->b[0];"),
     BY_HAND("float2 v = p->a; g->a += v.x; return 0;"),
@@ -78,12 +80,14 @@ START_TEST(transposes_rows_and_stops_at_a_short_table) {
         data[field_offset(field_of("Data", "few"), i)] = (char)i;
     size_t width = strips.width;
     ck_assert_uint_eq(strips_tile_bytes(&strips), width * (3 * sizeof(float) + 2));
-    for (size_t i = 0; i < width * strips.count; i++) {
-        strips_fill_tile(&strips, data, i / width, tile);
-        ck_assert(scalar_load(SCALAR_FLOAT, tile + (2 * width + i % width) * sizeof(float)) ==
-                  (double)(3 * i + 2));
-        ck_assert(i >= 40 ||
-                  tile[(3 * sizeof(float) + 1) * width + i % width] == (char)(2 * i + 1));
+    for (size_t strip = 0; strip < strips.count; strip++) {
+        strips_fill_tile(&strips, data, strip, tile);
+        for (size_t lane = 0; lane < width; lane++) {
+            size_t i = min_size(strip * width, 200 - width) + lane;
+            ck_assert(scalar_load(SCALAR_FLOAT, tile + (2 * width + lane) * sizeof(float)) ==
+                      (double)(3 * i + 2));
+            ck_assert(i >= 40 || tile[(3 * sizeof(float) + 1) * width + lane] == (char)(2 * i + 1));
+        }
     }
 }
 

@@ -36,13 +36,10 @@ SIMRUN_INLINE real simrun_observe_range(const simrun_worker *w, int first, int c
 SIMRUN_INLINE simrun_wide simrun_observe_slice(const simrun_worker *w) {
 #if SIMRUN_SLICES == 1 && SIMRUN_OBSERVATIONS <= SIMRUN_FEW_OBSERVATIONS
     return simrun_widen(simrun_observe_range(w, 0, SIMRUN_OBSERVATIONS));
-#elif SIMRUN_SLICES == 1 && defined(SIMRUN_STRIPS)
-    double totals[SIMRUN_STRIP_WIDTH] SIMRUN_VECTOR_ALIGNED = {0};
+#elif SIMRUN_SLICES == 1 && defined(SIMRUN_HAS_STRIPS)
+    double totals[16] SIMRUN_VECTOR_ALIGNED = {0};
     simrun_observe_strips(w->params, w->data, w->tiles, w->slopes, totals);
-#pragma unroll 1
-    for (int i = SIMRUN_STRIPS * SIMRUN_STRIP_WIDTH; i < SIMRUN_OBSERVATIONS; i++)
-        totals[0] += simrun_observe_range(w, i, 1);
-    return simrun_total_of_lanes(totals);
+    return simrun_total_of_slots(totals);
 #else
     const int runs = SIMRUN_OBSERVATIONS / SIMRUN_RUN;
     simrun_wide total = simrun_widen(0);

@@ -1,32 +1,32 @@
-// What the generated simrun_observe_strips needs. It takes SIMRUN_STRIPS strips of
-// SIMRUN_STRIP_WIDTH observations, and adds each lane's terms into a double of its own.
+// What the generated simrun_observe_strips needs. It takes the observations in vectors of 16, and
+// keeps a sum for each of the 16 slots: of every slope, and in double precision of the terms.
 #ifndef SIMRUN_STRIPS_H
 #define SIMRUN_STRIPS_H
 
 #include <engine/wide.h>
 
-#define SIMRUN_VECTOR_ALIGNED __attribute__((aligned(64)))
+#define SIMRUN_HAS_STRIPS
+#define SIMRUN_VECTOR_ALIGNED __attribute__((aligned(sizeof(double16))))
+
+// Compilers otherwise keep to vectors of 256 bits.
+#define SIMRUN_WIDE_INLINE SIMRUN_INLINE __attribute__((min_vector_width(512)))
 
 // An unrolled loop would never reach the vectoriser.
 #define SIMRUN_IN_TURN _Pragma("clang loop unroll(disable)")
-#define SIMRUN_IN_VECTORS                                    \
-    SIMRUN_IN_TURN _Pragma("clang loop vectorize_width(16)") \
-        _Pragma("clang loop interleave_count(SIMRUN_STRIP_WIDTH / 16)")
+#define SIMRUN_IN_VECTORS SIMRUN_IN_TURN _Pragma("clang loop vectorize_width(16)")
 
-#define SIMRUN_SUM_LANES(Type)                                 \
-    SIMRUN_OVERLOAD Type simrun_sum_lanes(const Type *lanes) { \
-        Type##16 sum = vload16(0, lanes);                      \
-        for (int i = 1; i < SIMRUN_STRIP_WIDTH / 16; i++)      \
-            sum += vload16(i, lanes);                          \
-        Type##8 eight = sum.lo + sum.hi;                       \
+#define SIMRUN_SUM_SLOTS(Type)                                 \
+    SIMRUN_OVERLOAD Type simrun_sum_slots(const Type *slots) { \
+        Type##16 all = *(const Type##16 *)slots;               \
+        Type##8 eight = all.lo + all.hi;                       \
         Type##4 four = eight.lo + eight.hi;                    \
         return (four.x + four.z) + (four.y + four.w);          \
     }
-SIMRUN_SUM_LANES(float)
-SIMRUN_SUM_LANES(double)
+SIMRUN_SUM_SLOTS(float)
+SIMRUN_SUM_SLOTS(double)
 
-SIMRUN_INLINE simrun_wide simrun_total_of_lanes(const double *totals) {
-    double sum = simrun_sum_lanes(totals);
+SIMRUN_INLINE simrun_wide simrun_total_of_slots(const double *totals) {
+    double sum = simrun_sum_slots(totals);
     real high = sum;
     return (simrun_wide){high, high - high == 0 ? sum - high : 0};
 }

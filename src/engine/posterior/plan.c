@@ -54,9 +54,7 @@ static size_t default_chains(const Job *job, const Plan *plan) {
 
 bool plan_write_model(const Job *job, Plan *plan, bool gradients, Source *source, Error *err) {
     const DeviceInfo *device = job->device_info;
-    // Strips take the place of log_likelihood, and have neither its guards nor its printf.
-    Strips *strips =
-        !device->is_gpu && device->has_double && !model_prints(&job->model) ? &plan->strips : NULL;
+    Strips *strips = !device->is_gpu && device->has_double ? &plan->strips : NULL;
     *source = source_new(job->arena);
     return glue_write_posterior(&job->model, &plan->space, gradients, strips, source, err);
 }

@@ -2,16 +2,15 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "model/gradient/print.h"
 #include "model/gradient/strips/expand.h"
 #include "model/gradient/strips/widen.h"
 
 enum {
-    VECTOR = 16, // lanes; a width is a multiple of it
     WIDEST = 64,
-    FEWEST_OBSERVATIONS = 2 * VECTOR,
     MOST_LANE_LOOPS = 40,   // each adds to the time of a build
-    CACHE_BYTES = 16 << 10, // what a strip's variables should fit in
+    CACHE_BYTES = 32 << 10, // what a strip's variables should fit in
     MOST_BYTES = 512 << 10,
 };
 
@@ -38,7 +37,7 @@ static Derivative read_term(const Program *program, bool with_gradient) {
     Derivative term = lower_hook(program, &hook);
     expand_subscripts(program, &term);
     if (with_gradient && !by_hand)
-        differentiate(program, &term, real_one());
+        differentiate(program, &term, use(term.seed));
     else
         leave_as_written(&term);
     if (by_hand)
@@ -46,25 +45,31 @@ static Derivative read_term(const Program *program, bool with_gradient) {
     return term;
 }
 
-static size_t bytes_per_lane(const Variation *variation) {
+// What a strip of this width keeps on the stack.
+static size_t private_bytes(const Variation *variation, size_t width) {
     size_t bytes = 0;
     EACH (Variable, variable, members_of(variation->declared))
-        bytes += set_has(variation->varying, variable) ? variable->type->bytes : 0;
+        bytes += set_has(variation->varying, variable) ? width * variable->type->bytes : 0;
     const Type *params = variation->term->grad->type->element;
     for (size_t i = 0; i < params->members.count; i++) {
         bool is_common = false;
         EACH (Statement, statement, all_statements(variation->term->body))
             is_common |= common_slope(variation, statement) == &params->members.items[i];
-        bytes += is_common ? params->members.items[i].type->bytes : 0;
+        bytes += is_common ? VECTOR_LANES * params->members.items[i].type->bytes : 0;
     }
     return bytes;
 }
 
-// An observation that is left over costs about as much as a vector of them, and so does each strip.
-static size_t choose_width(size_t observations, size_t lane_bytes) {
-    size_t best = VECTOR;
-    for (size_t width = best; width <= WIDEST && width * lane_bytes <= CACHE_BYTES; width += VECTOR)
-        if (observations / width + observations % width < observations / best + observations % best)
+// In lanes. Waiting for its results costs a strip about as much as one more vector.
+static size_t cost_of(size_t observations, size_t width) {
+    return divide_up(observations, width) * (width + VECTOR_LANES);
+}
+
+static size_t choose_width(const Variation *variation, size_t observations) {
+    size_t best = VECTOR_LANES;
+    for (size_t width = best; width <= min_size(WIDEST, observations); width += VECTOR_LANES)
+        if (cost_of(observations, width) < cost_of(observations, best) &&
+            private_bytes(variation, width) <= CACHE_BYTES)
             best = width;
     return best;
 }
@@ -113,26 +118,25 @@ static void write_strips(void *context) {
     parse_library(&program);
     Derivative term = read_term(&program, request->with_gradient);
     Variation variation = find_variation(&term);
-    size_t lane_bytes = bytes_per_lane(&variation);
-    Strips strips = {.width = choose_width(model->observations, lane_bytes)};
-    strips.count = model->observations / strips.width;
+    Strips strips = {.observations = model->observations,
+                     .width = choose_width(&variation, model->observations)};
+    strips.count = divide_up(strips.observations, strips.width);
     const Type *tile = lay_out_tile(model, &variation, &strips);
-    Widened widened = widen(&variation, strips.width, strips.count, tile);
-    if (widened.lane_loops > MOST_LANE_LOOPS || strips.width * lane_bytes > MOST_BYTES)
+    Widened widened = widen(&variation, strips.width, strips.observations, tile);
+    if (widened.lane_loops > MOST_LANE_LOOPS ||
+        private_bytes(&variation, strips.width) > MOST_BYTES)
         return;
 
     Source *source = request->source;
     source->origin = (Origin){0};
-    source_printf(source, "#define SIMRUN_STRIPS %zu\n#define SIMRUN_STRIP_WIDTH %zu\n",
-                  strips.count, strips.width);
     source_include(source, "engine/posterior/strips.h");
     write_tile(&strips, source);
-    source_printf(source, "SIMRUN_INLINE void simrun_observe_strips(shared const Params *p, "
+    source_printf(source, "SIMRUN_WIDE_INLINE void simrun_observe_strips(shared const Params *p, "
                           "global const Data *d, global const simrun_tile *tiles, "
                           "shared Params *grad, double *totals) {\n");
     Variable *parameters[] = {term.p, term.d, widened.tiles, term.grad, widened.totals};
-    print_body(&program, (VariableList){parameters, sizeof parameters / sizeof(Variable *), 0},
-               widened.body, NULL, source);
+    print_body(&program, (VariableList){parameters, LENGTH(parameters), 0}, widened.body, NULL,
+               source);
     *request->strips = strips;
 }
 
@@ -144,7 +148,9 @@ static void try_strips(void *context) {
 bool strips_write(const Model *model, bool with_gradient, Strips *strips, Source *source,
                   Error *err) {
     *strips = (Strips){0};
-    if (!model_function(model, "log_likelihood") || model->observations < FEWEST_OBSERVATIONS)
+    // Strips would lose or reorder what log_likelihood prints, and its guards with that.
+    if (model_prints(model) || !model_function(model, "log_likelihood") ||
+        model->observations <= VECTOR_LANES)
         return true;
     return workspace_run(try_strips, &(Request){model, with_gradient, strips, source}, err);
 }
@@ -158,12 +164,13 @@ size_t strips_tile_bytes(const Strips *strips) {
 
 void strips_fill_tile(const Strips *strips, const void *data, size_t strip, void *tile) {
     char *to = tile;
+    size_t first = min_size(strip * strips->width, strips->observations - strips->width);
     for (size_t i = 0; i < strips->columns.count; i++) {
         const Field *field = strips->columns.items[i];
         size_t size = scalar_size(field->type), row_bytes = field->axes[0].stride;
         const char *rows = (const char *)data + field->offset;
         for (size_t at = 0; at < row_bytes; at += size)
-            for (size_t row = strip * strips->width; row < (strip + 1) * strips->width; row++) {
+            for (size_t row = first; row < first + strips->width; row++) {
                 // A model may read a short table for only its first observations.
                 if (row < field->axes[0].length)
                     memcpy(to, rows + row * row_bytes + at, size);

@@ -5,7 +5,8 @@
 #include "model/model.h"
 
 typedef struct {
-    size_t width, count;         // the strips leave the last few observations; 0 if there are none
+    size_t observations, width;
+    size_t count;                // 0 if there are none; the last may overlap the one before
     LIST(const Field *) columns; // the fields of Data that are read from tiles, in their order
 } Strips;
 

@@ -111,11 +111,16 @@ bool varies(const Variation *variation, Statement *statement) {
 }
 
 static Variation analyse(const Derivative *term) {
-    Variation variation = {term, block_declarations(term->body), {0}, {0}};
+    Variation variation = {term,
+                           block_declarations(term->body),
+                           {0},
+                           {0},
+                           set_has(block_uses(term->body), term->seed)};
     variation.addressed = find_addressed(term->body, variation.declared);
     set_join(&variation.varying, variation.addressed);
     set_join(&variation.varying, term->grad->targets);
     set_add(&variation.varying, term->i);
+    set_add(&variation.varying, term->seed);
     set_add(&variation.varying, term->value->variable);
     Statement *const *statements = all_statements(term->body);
     for (bool grew = true; grew;) {
@@ -203,8 +208,43 @@ static void open_branches(const Variation *variation, Block *block) {
     *block = out;
 }
 
+// The reversal tests a seed only where the forward sweep has read the same place.
+static bool tests_seed(const Variation *variation, const Statement *branch) {
+    return variation->is_seeded && is_operator(branch->value, EXPRESSION_BINARY, "!=") &&
+           branch->value->operands[0]->type->kind == TYPE_REAL &&
+           is_operator(branch->value->operands[1], EXPRESSION_NUMBER, "0");
+}
+
+// A sum that only some lanes store is slow to read back, so the others add zero.
+static void lift_sums(const Variation *variation, Block *block) {
+    Block out = {0};
+    EACH (Statement, statement, statements_in(*block)) {
+        lift_sums(variation, &statement->body);
+        lift_sums(variation, &statement->otherwise);
+        Block arms = {0}, sums = {0};
+        if (statement->kind == STATEMENT_IF && reads_varying(variation, statement->value)) {
+            emit_all(&arms, statement->body);
+            emit_all(&arms, statement->otherwise);
+        }
+        EACH (Statement, sum, statements_in(arms)) {
+            if (!common_slope(variation, sum) ||
+                !(sum->target->member || tests_seed(variation, statement)))
+                continue;
+            Expression *part = declare(&out, "part", sum->target->type);
+            part->variable->is_accumulator = true;
+            assign(&sums, sum->target, "+=", part)->origin = sum->origin;
+            sum->target = part;
+        }
+        PUSH(&out, statement);
+        emit_all(&out, sums);
+    }
+    *block = out;
+}
+
 Variation find_variation(Derivative *term) {
     Variation first = analyse(term);
     open_branches(&first, &term->body);
+    Variation second = analyse(term);
+    lift_sums(&second, &term->body);
     return analyse(term);
 }

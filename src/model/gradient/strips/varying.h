@@ -6,9 +6,10 @@
 
 typedef struct {
     const Derivative *term;
-    Set declared;  // all of the body's variables but those that only count a loop
-    Set addressed; // declared, and used as a whole or through a pointer
-    Set varying;   // with `i`, the gradient and the term's value
+    Set declared;   // all of the body's variables but those that only count a loop
+    Set addressed;  // declared, and used as a whole or through a pointer
+    Set varying;    // with `i`, the seed, the gradient and the term's value
+    bool is_seeded; // the gradient is derived, and multiplied by the seed
 } Variation;
 
 // Also moves uniform loops, and additions at scattered places, out of the branches that vary.

@@ -1,14 +1,21 @@
 #include "model/gradient/strips/widen.h"
 
+#include "base/numbers.h"
+
+enum { SHORT_BODY = 4 }; // statements
+
 typedef struct {
     const Member *field;
-    Variable *lanes;
+    Variable *slots;
 } Slope;
 
 typedef struct {
     const Variation *variation;
     size_t width;
+    Expression *vector, *slot; // a lane's vector within the strip, and its place within that
     Expression *lane, *observation, *tile;
+    Expression *weight; // 0 for an observation that another strip has counted, else 1
+    bool has_repeats;
     Variable **wide; // by number: what stands for a variable that outlives a loop over lanes
     Set pointed_at;
     LIST(Slope) slopes;
@@ -57,35 +64,50 @@ static Expression *in_lane(const Widener *widener, Expression *node, bool may_mo
         return element(use(widener->wide[node->variable->number]), widener->lane);
     if (is_variable(node, widener->variation->term->i))
         return widener->observation;
+    if (is_variable(node, widener->variation->term->seed))
+        return widener->weight;
     node = copy_node(node);
     for (size_t i = 0; i < node->count; i++)
         node->operands[i] = in_lane(widener, node->operands[i], node->kind != EXPRESSION_ADDRESS);
     return node;
 }
 
-// Each lane adds to slopes of its own, so the order of every sum is in the source.
-static Expression *lane_slope(Widener *widener, const Member *field, Expression *place) {
+// Each slot adds to slopes of its own, so the order of every sum is in the source.
+static Expression *slot_of_slope(Widener *widener, const Member *field, Expression *place) {
     size_t at = 0;
     while (at < widener->slopes.count && widener->slopes.items[at].field != field)
         at++;
     if (at == widener->slopes.count) {
-        Variable *lanes =
-            new_variable(joined("d_", field->name), with_lanes_last(field->type, widener->width));
-        lanes->is_accumulator = lanes->is_aligned = true;
-        PUSH(&widener->slopes, ((Slope){field, lanes}));
+        Variable *slots =
+            new_variable(joined("d_", field->name), with_lanes_last(field->type, VECTOR_LANES));
+        slots->is_accumulator = slots->is_aligned = true;
+        PUSH(&widener->slopes, ((Slope){field, slots}));
     }
-    return element(moved(widener, place, use(widener->slopes.items[at].lanes), false),
-                   widener->lane);
+    return element(moved(widener, place, use(widener->slopes.items[at].slots), false),
+                   widener->slot);
+}
+
+// A derived gradient has the weight as its seed, which is cheaper than a test at every sum.
+static bool needs_weighing(const Widener *widener, const Statement *statement) {
+    return widener->has_repeats && !widener->variation->is_seeded &&
+           sets_meet(own_writes(statement), widener->variation->term->grad->targets);
 }
 
 static void move_into_lane(Widener *widener, Block block) {
     EACH (Statement, statement, all_statements(block)) {
         const Member *field = common_slope(widener->variation, statement);
+        bool is_weighed = needs_weighing(widener, statement);
         if (statement->target)
-            statement->target = field ? lane_slope(widener, field, statement->target)
+            statement->target = field ? slot_of_slope(widener, field, statement->target)
                                       : in_lane(widener, statement->target, false);
         if (statement->value)
             statement->value = in_lane(widener, statement->value, true);
+        if (is_weighed) {
+            Statement plain = *statement;
+            *statement = (Statement){STATEMENT_IF, plain.origin,
+                                     .value = binary(widener->weight, "!=", integer(0))};
+            emit(&statement->body, plain);
+        }
     }
 }
 
@@ -95,42 +117,73 @@ static Statement *loop_up_to(Block *block, Expression *counter, size_t count) {
     return loop;
 }
 
-// Declares in `out` a variable's copies for all lanes, and leaves in `rest` what sets its value.
-static void declare_wide(Widener *widener, const Statement *declaration, Block *out, Block *rest) {
-    Variable *variable = declaration->variable;
+// Declares a variable's copies for all lanes.
+static Variable *new_wide(Widener *widener, const Variable *variable, Block *out) {
     const Type *type = has_lanes_last(widener, variable)
                            ? with_lanes_last(variable->type, widener->width)
                            : array_of(variable->type, widener->width);
     Variable *wide = declare(out, variable->name, type)->variable;
     wide->is_aligned = true;
     wide->targets = variable->targets;
-    wide->is_accumulator = !declaration->value && (declaration->target || variable->is_accumulator);
     widener->wide[variable->number] = wide;
+    return wide;
+}
+
+// Returns what is left of the declaration for each lane to do.
+static Block declare_wide(Widener *widener, const Statement *declaration, Block *out) {
+    const Variable *variable = declaration->variable;
+    new_wide(widener, variable, out)->is_accumulator =
+        !declaration->value && (declaration->target || variable->is_accumulator);
+    Block rest = {0};
     if (declaration->value)
-        assign(rest, declaration->target, "=", declaration->value)->origin = declaration->origin;
+        assign(&rest, declaration->target, "=", declaration->value)->origin = declaration->origin;
+    return rest;
+}
+
+static bool is_short(Block block) {
+    EACH (Statement, statement, all_statements(block))
+        EACH (Expression, node, all_nodes(statement->value, NULL))
+            if (node->callee)
+                return false;
+    return block.count <= SHORT_BODY;
+}
+
+static void loop_over_lanes(Widener *widener, Block body, bool is_vector, Block *out) {
+    // Unrolled, a short body keeps its operands in registers from one pass to the next.
+    Statement *vectors = loop_up_to(out, widener->vector, widener->width / VECTOR_LANES);
+    vectors->text = is_vector && is_short(body) ? "#pragma unroll" : "SIMRUN_IN_TURN";
+    Statement *loop = loop_up_to(&vectors->body, widener->slot, VECTOR_LANES);
+    loop->text = is_vector ? "SIMRUN_IN_VECTORS" : "SIMRUN_IN_TURN";
+    loop->body = body;
+    widener->lane_loops++;
 }
 
 // `later` is what the rest of the block mentions.
 static void write_lane_loop(Widener *widener, Block run, bool is_vector, Set later, Block *out) {
     EACH (Variable, variable, members_of(block_declarations(run)))
         widener->wide[variable->number] = NULL;
-    Block body = {0};
+    Block body = {0}, numbers = {0};
+    Set written = block_writes(run);
     EACH (Statement, statement, statements_in(run)) {
         const Variable *variable = statement->variable;
-        Block own = {0};
-        if (variable && (set_has(later, variable) || set_has(widener->pointed_at, variable)))
-            declare_wide(widener, statement, out, &own);
-        else
-            own = block_of(statement);
+        Block own = block_of(statement);
+        bool is_pointed_at = variable && set_has(widener->pointed_at, variable);
+        if (is_pointed_at || (variable && set_has(later, variable))) {
+            if (!is_pointed_at && !is_aggregate(variable->type) && set_has(written, variable))
+                PUSH(&numbers, statement);
+            else
+                own = declare_wide(widener, statement, out);
+        }
         move_into_lane(widener, own);
         emit_all(&body, own);
     }
-    if (!body.count)
-        return;
-    Statement *loop = loop_up_to(out, widener->lane, widener->width);
-    loop->text = is_vector ? "SIMRUN_IN_VECTORS" : "SIMRUN_IN_TURN";
-    loop->body = body;
-    widener->lane_loops++;
+    // A number that starts here stays in a register until the end.
+    EACH (Statement, number, statements_in(numbers)) {
+        Variable *wide = new_wide(widener, number->variable, out);
+        assign(&body, element(use(wide), widener->lane), "=", use(number->variable));
+    }
+    if (body.count)
+        loop_over_lanes(widener, body, is_vector, out);
 }
 
 // Neighbouring statements that vary share a loop over lanes, if they are alike in being straight.
@@ -156,45 +209,74 @@ static Block widen_block(Widener *widener, Block block) {
     return out;
 }
 
-static void add_up_lanes(Expression *slope, Expression *lanes, Block *out) {
+static void add_up_slots(Expression *slope, Expression *slots, Block *out) {
     if (slope->type->kind == TYPE_ARRAY) {
         Expression *k = use(new_variable("k", &int_type));
         Statement *loop = loop_up_to(out, k, slope->type->length);
         loop->text = "SIMRUN_IN_TURN";
-        add_up_lanes(element(slope, k), element(lanes, k), &loop->body);
+        add_up_slots(element(slope, k), element(slots, k), &loop->body);
     } else {
         assign(out, slope,
-               "+=", new_expression(EXPRESSION_CALL, real_type(), "simrun_sum_lanes", 1, &lanes));
+               "+=", new_expression(EXPRESSION_CALL, real_type(), "simrun_sum_slots", 1, &slots));
     }
 }
 
-Widened widen(const Variation *variation, size_t width, size_t strips, const Type *tile) {
+// The last strip ends at the last observation, so it may repeat some of the one before.
+static Expression *first_observation(Widener *widener, Expression *strip, size_t observations,
+                                     Block *out) {
+    Expression *first = binary(strip, "*", integer((double)widener->width));
+    if (!widener->has_repeats)
+        return first;
+    Expression *last = integer((double)(observations - widener->width));
+    Expression *repeated = declare(out, "repeated", &int_type);
+    assign(out, repeated, "=",
+           conditional(binary(first, ">", last), binary(first, "-", last), integer(0)));
+    Expression *weights = declare(out, "weights", array_of(real_type(), widener->width));
+    weights->variable->is_aligned = true;
+    widener->weight = element(weights, widener->lane);
+    Block weigh = {0};
+    assign(&weigh, widener->weight, "=", binary(widener->lane, ">=", repeated));
+    loop_over_lanes(widener, weigh, true, out);
+    return binary(first, "-", repeated);
+}
+
+Widened widen(const Variation *variation, size_t width, size_t observations, const Type *tile) {
     const Derivative *term = variation->term;
     Widened widened = {
         .tiles = new_variable("tiles", pointer_to(tile, true)),
         .totals = new_variable("totals", pointer_to(real_type(), false)),
     };
     Expression *strip = use(new_variable("strip", &int_type));
-    Widener widener = {variation, width, .lane = use(new_variable("lane", &int_type)),
+    Widener widener = {variation,
+                       width,
+                       .weight = real_one(),
+                       .has_repeats = observations % width != 0,
+
+                       .vector = use(new_variable("vector", &int_type)),
+                       .slot = use(new_variable("slot", &int_type)),
                        .tile = element(use(widened.tiles), strip)};
-    widener.observation = binary(binary(strip, "*", integer((double)width)), "+", widener.lane);
-    widener.wide = allocate(widener.lane->variable->number + 1, sizeof(Variable *));
+    widener.wide = allocate(widener.slot->variable->number + 1, sizeof(Variable *));
+    widener.lane = binary(binary(widener.vector, "*", integer(VECTOR_LANES)), "+", widener.slot);
+    Block each_strip = {0};
+    widener.observation =
+        binary(first_observation(&widener, strip, observations, &each_strip), "+", widener.lane);
     EACH (Variable, variable, members_of(variation->declared))
         set_join(&widener.pointed_at, variable->targets);
 
     Block body = copy_block(term->body);
-    assign(&body, element(use(widened.totals), widener.lane), "+=", term->value);
-    body = widen_block(&widener, body);
+    assign(&body, element(use(widened.totals), widener.slot),
+           "+=", conditional(binary(use(term->seed), "!=", integer(0)), term->value, integer(0)));
+    emit_all(&each_strip, widen_block(&widener, body));
 
     for (size_t i = 0; i < widener.slopes.count; i++)
         emit(&widened.body,
-             (Statement){STATEMENT_DECLARE, .variable = widener.slopes.items[i].lanes});
-    Statement *loop = loop_up_to(&widened.body, strip, strips);
+             (Statement){STATEMENT_DECLARE, .variable = widener.slopes.items[i].slots});
+    Statement *loop = loop_up_to(&widened.body, strip, divide_up(observations, width));
     loop->text = "SIMRUN_IN_TURN";
-    loop->body = body;
+    loop->body = each_strip;
     for (size_t i = 0; i < widener.slopes.count; i++) {
         const Slope *slope = &widener.slopes.items[i];
-        add_up_lanes(member_of(dereference(use(term->grad)), slope->field), use(slope->lanes),
+        add_up_slots(member_of(dereference(use(term->grad)), slope->field), use(slope->slots),
                      &widened.body);
     }
     widened.lane_loops = widener.lane_loops;
