@@ -11,6 +11,7 @@ from problems import LOGISTIC
 from table import AtLeast, AtMost, Figure, Peer, Row, number
 
 DEFAULT_INTERVAL_SECONDS = 60
+OWN_CORE = 0.9  # the share of a core that a rank must get for its time to count
 # The variable's name changed in PoCL 4.
 ONE_THREAD = "POCL_MAX_PTHREAD_COUNT=1", "POCL_CPU_MAX_CU_COUNT=1"
 
@@ -45,17 +46,22 @@ def two_ranks(bench: Bench) -> Iterator[Row]:
     chains = 256
     sizes = [f"mcmc.chains={chains}", "mcmc.warmup=300"]
 
-    def run_on(ranks: int, seed: int) -> Run:
+    def run_on(ranks: int, seed: int, thin: int = 50) -> Run:
         launcher = ["env", *ONE_THREAD, "mpirun", "-n", str(ranks), "--bind-to", "core", program]
-        return LOGISTIC.thinned_run(bench, seed, *sizes, launcher=[*map(str, launcher)])
+        settings = *sizes, f"mcmc.thin={thin}"
+        return LOGISTIC.thinned_run(bench, seed, *settings, launcher=[*map(str, launcher)])
 
     def run_both(seed: int) -> tuple[Run, Run]:
-        one, two = run_on(1, seed), run_on(2, seed)
+        one = run_on(1, seed)
+        if one.cpu_seconds < OWN_CORE * one.attributes["seconds_total"]:
+            raise SkippedError("other work is using the cores")
+        two = run_on(2, seed)
         if not np.array_equal(one.draws["beta"], two.draws["beta"]):
             raise BenchError("two ranks gave other draws than one")
         return one, two
 
-    run_on(2, 0)  # fills the driver's cache
+    for ranks in (1, 2):
+        run_on(ranks, 0, thin=1)  # fills the driver's cache
     one, two = zip(*bench.repeat(run_both), strict=True)
     yield Row(
         f"Logistic, {chains} chains, two ranks on a core each: gradients per second",
