@@ -16,7 +16,7 @@ endif
 	$(AM_V_at)SIMRUN='$(abs_builddir)/simrun$(EXEEXT)' PYTHON='$(PYTHON)' \
 	    $(SHELL) $(srcdir)/build-aux/pytest.sh $(srcdir)/tests $(PYTEST_FLAGS)
 
-EXTRA_DIST += build-aux/pytest.sh tests/slurm.sh $(srcdir)/tests/*.py tests/faults tests/models
+EXTRA_DIST += build-aux/pytest.sh tests/slurm.sh $(srcdir)/tests/*.py tests/faults tests/formats tests/models
 
 .PHONY: check-unit
 check-unit: $(check_LIBRARIES) $(check_PROGRAMS)

@@ -10,4 +10,3 @@ libsimrun_a_SOURCES += \
     src/report/table.c \
     src/report/warnings.c src/report/warnings.h
 unit_tests += tests/unit/test_summary
-EXTRA_DIST += tests/formats/format_1.h5
