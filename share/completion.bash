@@ -53,7 +53,7 @@ _simrun() {
 
     case $command,$before,$word in
     *,-o,* | *,--output,* | *,--output=,*) _simrun_files "$word" '' ;;
-    *,-[pd],* | *,--platform* | *,--device* | *,--task* | *,--world* | *,--only*) ;;
+    *,-[pd],* | *,--platform* | *,--device* | *,--task* | *,--world*) ;;
     *,--only*) _simrun_words "$word" 'sizes needs oclgrind run gradient spaces precision' ;;
     *,*=,*)
         _simrun_words "$word" "$(_simrun_keys | awk -v key="$before" '$1 == key { $1 = ""; print }')"

@@ -61,7 +61,7 @@ class Cluster:
             time.sleep(0.1)
 
     def outcome(self, folder):
-        """The state, exit status and restarts of each job from this folder, in the order of tasks."""
+        """The state, exit status and restarts of each job from this folder, by task."""
         found = []
         for line in self.shell("scontrol --oneliner show jobs").splitlines():
             job = dict(re.findall(r"(\w+)=(\S*)", line))
