@@ -20,7 +20,9 @@ class Work:
 
 
 def bare_run(bench: Bench, kind: str, rounds: int, field: str, exact: float) -> Run:
-    trials = 2**12 if bench.cpu else 2**23
+    trials = 2**15 if bench.cpu else 2**23
+    if bench.cpu:
+        bench.simrun(CONFIG, [f"trial.trials={trials}"])  # PoCL compiles in its first launch
     run = bench.simrun(CONFIG, [f"data.{kind}_rounds={rounds}", f"trial.trials={trials}"])
     mean, error = run.datasets[f"mean/{field}"], run.datasets[f"standard_error/{field}"]
     if not abs(mean - exact) <= 5 * error + 1e-6 * exact:
@@ -37,7 +39,7 @@ def peak_operations(bench: Bench) -> tuple[float, str]:
 
 @cache
 def peak_words(bench: Bench) -> float:
-    rounds = 2**12
+    rounds = 2**9 if bench.cpu else 2**12
     return bare_run(bench, "random", rounds, "bits", 0.5).rate("trials") * rounds * WORDS_A_ROUND
 
 
