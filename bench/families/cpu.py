@@ -15,7 +15,7 @@ from problems import Problem
 from table import AtLeast, AtMost, Figure, Peer, Row, number
 
 # Both sides keep as many draws. Few long chains suit Stan, since each has a warm-up of its own.
-CHAINS, DRAWS, STAN_CHAINS = 64, 1000, 4
+CHAINS, STAN_CHAINS = 64, 4
 
 
 def require_cpu(bench: Bench) -> None:
@@ -41,24 +41,24 @@ def efficiency(runs: list[Run]) -> Figure:
 
 def in_pieces(run: Run) -> Run:
     """The check takes its errors from the spread between chains, so it needs more than four."""
-    cut = {name: data.reshape(CHAINS, DRAWS, *data.shape[2:]) for name, data in run.draws.items()}
+    cut = {name: data.reshape(CHAINS, -1, *data.shape[2:]) for name, data in run.draws.items()}
     return replace(run, draws=cut)
 
 
 def against_cmdstan(
-    problem: Problem, data: Callable[[], Mapping[str, Array | int]], bench: Bench
+    problem: Problem, data: Callable[[], Mapping[str, Array | int]], draws: int, bench: Bench
 ) -> Iterator[Row]:
     """Whole processes, with warm-up and output, but with neither side's compiling."""
     require_cpu(bench)
 
     def run_simrun(seed: int) -> Run:
-        settings = [f"mcmc.chains={CHAINS}", f"mcmc.draws={DRAWS}", f"run.seed={seed}"]
+        settings = [f"mcmc.chains={CHAINS}", f"mcmc.draws={draws}", f"run.seed={seed}"]
         return checked(bench.simrun(problem.config, settings), problem.answer())
 
     def run_stan(metric: str, seed: int) -> Run:
-        program, draws = cmdstan.build(bench, problem.name), CHAINS * DRAWS // STAN_CHAINS
+        program, each = cmdstan.build(bench, problem.name), CHAINS * draws // STAN_CHAINS
         run = cmdstan.sample(
-            bench, program, data(), chains=STAN_CHAINS, draws=draws, metric=metric, seed=seed
+            bench, program, data(), chains=STAN_CHAINS, draws=each, metric=metric, seed=seed
         )
         checked(in_pieces(run), problem.answer())
         return run
@@ -73,7 +73,7 @@ def against_cmdstan(
     ours = efficiency(bench.repeat(run_simrun))
     metrics = {"diagonal": "diag_e", "dense": "dense_e"}
     peers = [Peer(f"CmdStan, {name}", stan_with(metric)) for name, metric in metrics.items()]
-    measure = f"{problem.title}, {CHAINS * DRAWS:,} draws: ESS per CPU-second"
+    measure = f"{problem.title}, {CHAINS * draws:,} draws: ESS per CPU-second"
     yield Row(measure, device, ours, peers, AtLeast(4))
 
 
@@ -95,7 +95,8 @@ def small_run(bench: Bench) -> Iterator[Row]:
 
 
 BENCHMARKS = {
-    "schools_cmdstan": partial(against_cmdstan, problems.EIGHT_SCHOOLS, schools_data),
-    "logistic_cmdstan": partial(against_cmdstan, problems.LOGISTIC, logistic_data),
+    "schools_cmdstan": partial(against_cmdstan, problems.EIGHT_SCHOOLS, schools_data, 1000),
+    "schools_cmdstan_long": partial(against_cmdstan, problems.EIGHT_SCHOOLS, schools_data, 5000),
+    "logistic_cmdstan": partial(against_cmdstan, problems.LOGISTIC, logistic_data, 1000),
     "small_run": small_run,
 }
