@@ -113,6 +113,16 @@ SIMRUN_INLINE real simrun_log1p(real x) {
 
 #endif
 
+// NVIDIA's sqrt is this instruction, and four more for subnormal numbers, which are 0 to us.
+SIMRUN_INLINE real simrun_sqrt(real x) {
+#if defined(__NV_CL_C_VERSION) && !SIMRUN_DOUBLE
+    __asm__("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return sqrt(x);
+#endif
+}
+
 // For quantities that differ from term to term of a sum, so that their errors do not add up. In
 // single precision on a GPU the exponential errs by 2 + 1.2 |x| ulp and the reciprocal by 1.
 #if SIMRUN_GPU && !SIMRUN_DOUBLE

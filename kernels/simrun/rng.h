@@ -112,16 +112,6 @@ SIMRUN_INLINE int rng_int(Rng *rng, int n) {
     return SIMRUN_MIRROR(rng, draw, range - 1 - draw);
 }
 
-// NVIDIA's native_sqrt spends four instructions on subnormal numbers, whatever the build's options.
-SIMRUN_INLINE float simrun_quick_sqrt(float x) {
-#ifdef __NV_CL_C_VERSION
-    __asm__("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
-#else
-    return native_sqrt(x);
-#endif
-}
-
 // Standard normal, by Box and Muller. Single precision reaches 6.7 standard deviations.
 SIMRUN_INLINE real rng_normal(Rng *rng) {
     rng->has_normal = !rng->has_normal;
@@ -136,7 +126,7 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
 #endif
 #if SIMRUN_GPU && !SIMRUN_DOUBLE
     // The hardware's functions err by about 2^-21 on these ranges, so log u may come out above 0.
-    real radius = simrun_quick_sqrt(fabs(native_log2(u)) * (real)(2 * SIMRUN_LOG_2));
+    real radius = simrun_sqrt(fabs(native_log2(u)) * (real)(2 * SIMRUN_LOG_2));
     radius = SIMRUN_MIRROR(rng, radius, -radius);
     rng->normal = radius * native_sin(angle);
     return radius * native_cos(angle);

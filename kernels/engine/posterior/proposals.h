@@ -53,7 +53,7 @@ SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
 SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(w);
     const bool moves = w->leads && simrun_moves(w);
-    if (simrun_is_idle(w) || (!SIMRUN_MEETS && !moves))
+    if (simrun_is_idle(w) || (SIMRUN_SLICES == 1 && !moves))
         return;
     simrun_chain own = simrun_open_chain(w);
     if (w->leads && !moves)

@@ -77,7 +77,7 @@ SIMRUN_INLINE simrun_wide simrun_sum_totals(const simrun_worker *w, simrun_wide 
 
 // Whether any leader of the group, all of which must evaluate together, still has work.
 SIMRUN_INLINE bool simrun_any_busy(const simrun_worker *w, bool busy) {
-#if SIMRUN_MEETS
+#if SIMRUN_SLICES > 1
     SIMRUN_EXCHANGED(w, 0, w->slice) = busy;
     simrun_meet();
     real busy_chains = 0;

@@ -9,9 +9,6 @@
 
 #define SIMRUN_GROUP (SIMRUN_GROUP_CHAINS * SIMRUN_SLICES)
 
-// Whether the work-items of a group exchange values, and so must stay together.
-#define SIMRUN_MEETS (SIMRUN_SLICES > 1 || SIMRUN_PAIRED)
-
 #if SIMRUN_DIMENSION <= 32
 #define SIMRUN_UNROLL SIMRUN_GPU_UNROLL
 #else
@@ -111,7 +108,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 #define SIMRUN_IN_GROUP get_local_id(0)
 #define SIMRUN_GROUP_NUMBER get_group_id(0)
 #define SIMRUN_EXCHANGE \
-    local real exchange[SIMRUN_MEETS ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1]
+    local real exchange[SIMRUN_SLICES > 1 ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1]
 #else
 #define SIMRUN_KERNEL(name)                                                                      \
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
@@ -163,7 +160,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 
 // Without barriers to reach, padding need not run.
 SIMRUN_INLINE bool simrun_is_idle(const simrun_worker *w) {
-    return !SIMRUN_MEETS && w->chain >= w->launch.chains;
+    return SIMRUN_SLICES == 1 && w->chain >= w->launch.chains;
 }
 
 SIMRUN_INLINE void simrun_load(shared real *to, global const real *rows) {

@@ -15,7 +15,6 @@ bool inspector_open(Job *job, const Plan *plan, size_t points, Inspector *inspec
     own->chains = points;
     own->scratch_rows = SIMRUN_FOUND_GRADIENT + plan->space.dimension;
     TRY(plan_layout(job, own, 1, err));
-    own->is_paired = false;
 
     Source source;
     TRY(plan_write_model(job, own, own->move->uses_gradient, &source, err));

@@ -11,7 +11,7 @@ enum {
     SCHEDULERS_PER_UNIT = 4,
     LONG_ROW_BYTES = 32,        // of data for each observation
     PAIRED_PARAMS_BYTES = 128,  // two chains' parameters and slopes must fit the registers
-    MOST_SPANNING_PER_UNIT = 2, // chains; more make good use of a row within one group
+    MOST_SPANNING_PER_UNIT = 4, // chains; more make good use of a row within one group
 };
 
 // The instructions in one evaluation of a chain before spreading them repays two launches. The
@@ -42,7 +42,8 @@ static bool should_span(const Job *job, const Plan *plan) {
     double per_observation = 20 + (double)row_bytes(&job->model) / 2;
     double per_unit = fmax((double)plan->chains / (double)units, 1);
     return device->is_gpu && plan->chains <= MOST_SPANNING_PER_UNIT * units &&
-           per_observation * (double)job->model.observations >= per_unit * SPANNING_INSTRUCTIONS;
+           per_observation * (double)job->model.observations >=
+               pow(per_unit, 1.5) * SPANNING_INSTRUCTIONS;
 }
 
 // As many chains side by side as there are, up to a warp, since they share each load.
@@ -58,6 +59,8 @@ static size_t slices_within_group(const Job *job, const Plan *plan) {
     if (!device->is_gpu)
         return 1;
     size_t wanted = SPLIT_GROUP * power_of_two_below(device->units) / plan->chains;
+    if (gains_by_pairs(&job->model))
+        wanted = max_size(wanted, 2); // pairs need slices
     return power_of_two_below(
         min_size(min_size(wanted, worthwhile_shares(&job->model)), largest_group(device)));
 }
@@ -96,7 +99,7 @@ bool sharing_choose(const Job *job, Plan *plan, size_t slices, Error *err) {
 }
 
 bool sharing_is_paired(const Job *job, const Plan *plan) {
-    return gains_by_pairs(&job->model) && plan->shared == SPACE_PRIVATE &&
+    return gains_by_pairs(&job->model) && plan->shared == SPACE_PRIVATE && plan->slices > 1 &&
            plan->group_chains >= CPU_SIDE_BY_SIDE &&
            worthwhile_shares(&job->model) >= plan->slices * plan->slice_groups;
 }
