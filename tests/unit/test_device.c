@@ -2,6 +2,7 @@
 
 #include "device/catalog.h"
 #include "device/compiler_log.h"
+#include "device/opencl.h"
 
 static DeviceInfo cpu = {.name = "pthread-EPYC", .type = "CPU"};
 static DeviceInfo gpus[] = {{.name = "NVIDIA H100", .type = "GPU", .is_gpu = true},
@@ -60,9 +61,43 @@ START_TEST(a_log_without_places_is_shown_whole) {
 }
 END_TEST
 
+// Only a GPU's waits are slept through, so the first device poses as one.
+START_TEST(a_slow_kernel_is_slept_through_and_still_finishes_first) {
+    Catalog catalog;
+    const DeviceInfo *found;
+    ck_assert(catalog_read(arena, &catalog, err));
+    ck_assert(catalog_choose(arena, &catalog, &(Config){0}, &found, err));
+    DeviceInfo info = *found;
+    info.is_gpu = true;
+    Source source = source_new(arena);
+    source_printf(&source, "kernel void count(volatile global uint *total, uint times) {\n"
+                           "    while (times--) ++*total;\n}\n");
+    Device *device;
+    Program *program;
+    Kernel *kernel;
+    Buffer *total;
+    ck_assert(device_open(arena, &info, NULL, &device, err));
+    ck_assert(program_build(device, &source, "", &program, err));
+    ck_assert(program_kernel(program, "count", &kernel, err));
+    BufferRequest request = {&total, sizeof(uint32_t), "the total"};
+    ck_assert(device_allocate(device, &request, 1, (Origin){0}, err));
+
+    uint32_t times = 30000000, counted;
+    const Argument arguments[] = {BUFFER_ARGUMENT(total), VALUE_ARGUMENT(times)};
+    for (uint32_t launches = 1; launches <= 2; launches++) {
+        ck_assert_int_eq(kernel->slow_waits > 0, launches > 1);
+        ck_assert(kernel_launch(kernel, (Grid){1, 1}, arguments, 2, err));
+        ck_assert(buffer_read(total, 0, sizeof counted, &counted, err));
+        ck_assert_uint_eq(counted, launches * times);
+    }
+    device_close(device);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, devices_are_chosen_by_number_or_name_with_gpus_first);
     tcase_add_test(tests, a_wrong_choice_prints_the_list);
     tcase_add_loop_test(tests, each_drivers_errors_point_at_the_authors_line, 0, 3);
     tcase_add_test(tests, a_log_without_places_is_shown_whole);
+    tcase_add_test(tests, a_slow_kernel_is_slept_through_and_still_finishes_first);
 }

@@ -7,13 +7,14 @@
 #include <simrun/rng.h>
 
 #if SIMRUN_DENSE
-#define SIMRUN_FACTOR(w, i, j) (w)->metric[SIMRUN_DIMENSION + (i) * ((i) + 1) / 2 + (j)]
+#define SIMRUN_PLACE(i, j) (SIMRUN_DIMENSION + (i) * ((i) + 1) / 2 + (j))
 #define SIMRUN_FIRST_IN_ROW(i) 0
 #else
-#define SIMRUN_FACTOR(w, i, j) (w)->metric[SIMRUN_DIMENSION + (i)]
+#define SIMRUN_PLACE(i, j) (SIMRUN_DIMENSION + (i))
 #define SIMRUN_FIRST_IN_ROW(i) (i)
 #endif
 
+#define SIMRUN_FACTOR(w, i, j) (w)->metric[SIMRUN_PLACE(i, j)]
 #define SIMRUN_EACH_IN_ROW(j, i) SIMRUN_UNROLL for (int j = SIMRUN_FIRST_IN_ROW(i); j <= i; j++)
 
 // Too large for a GPU's registers.
@@ -24,6 +25,14 @@
 #define SIMRUN_ROLLED _Pragma("unroll 1")
 #else
 #define SIMRUN_ROLLED SIMRUN_UNROLL
+#endif
+
+// In unrolled code, loading by fours spares the compiler seconds of joining single loads.
+#if SIMRUN_LARGE_METRIC && SIMRUN_UNROLLS
+#define SIMRUN_QUICK_FACTOR(w, i, j) \
+    ((global const simrun_quad *)(w)->metric)[SIMRUN_PLACE(i, j) / 4][SIMRUN_PLACE(i, j) % 4]
+#else
+#define SIMRUN_QUICK_FACTOR SIMRUN_FACTOR
 #endif
 
 // Always true, but NVIDIA's compiler cannot tell. Outside a branch it would load a large metric
@@ -78,7 +87,7 @@ SIMRUN_INLINE void simrun_drift(const simrun_worker *w, real time) {
         return;
     SIMRUN_EACH(i) {
         real velocity = 0;
-        SIMRUN_EACH_IN_ROW(j, i) velocity += SIMRUN_FACTOR(w, i, j) * w->r[j];
+        SIMRUN_EACH_IN_ROW(j, i) velocity += SIMRUN_QUICK_FACTOR(w, i, j) * w->r[j];
         w->x[i] += time * velocity;
     }
 }
@@ -88,7 +97,7 @@ SIMRUN_INLINE void simrun_kick(const simrun_worker *w, real time) {
         return;
     SIMRUN_EACH(i) {
         real impulse = time * w->g[i];
-        SIMRUN_EACH_IN_ROW(j, i) w->r[j] += SIMRUN_FACTOR(w, i, j) * impulse;
+        SIMRUN_EACH_IN_ROW(j, i) w->r[j] += SIMRUN_QUICK_FACTOR(w, i, j) * impulse;
     }
 }
 

@@ -9,7 +9,8 @@
 
 #define SIMRUN_GROUP (SIMRUN_GROUP_CHAINS * SIMRUN_SLICES)
 
-#if SIMRUN_DIMENSION <= 32
+#define SIMRUN_UNROLLS (SIMRUN_DIMENSION <= 32)
+#if SIMRUN_UNROLLS
 #define SIMRUN_UNROLL SIMRUN_GPU_UNROLL
 #else
 #define SIMRUN_UNROLL
@@ -43,9 +44,7 @@ typedef struct __attribute__((aligned(16))) {
     Data fields;
 } simrun_aligned_data;
 
-typedef struct __attribute__((aligned(16))) {
-    real entries[4];
-} simrun_aligned_reals;
+typedef real simrun_quad __attribute__((ext_vector_type(4)));
 
 typedef struct {
     simrun_launch launch;
@@ -94,7 +93,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 // Every kernel takes the same arguments; the meaning of `extra` is its own.
 #define SIMRUN_PARAMETERS                                                                         \
     simrun_launch launch, global const simrun_aligned_data *restrict data,                        \
-        global const simrun_aligned_reals *restrict metric, global real *restrict states,         \
+        global const simrun_quad *restrict metric, global real *restrict states,                  \
         global real *restrict status, global real *restrict scratch, global real *restrict draws, \
         global ulong *tallies, global simrun_storage *spill, global uchar *extra,                 \
         global const void *restrict tiles, global uchar *pauses
@@ -142,7 +141,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
                                   .leads = slice == 0,                                             \
                                   .data = &data->fields,                                           \
                                   .tiles = tiles,                                                  \
-                                  .metric = metric->entries,                                       \
+                                  .metric = (global const real *)metric,                           \
                                   .guides = (global real *)extra,                                  \
                                   .position = state,                                               \
                                   .gradient = simrun_vector(state, 1),                             \

@@ -22,9 +22,10 @@ static size_t row_bytes(const Model *model) {
     return model_struct(model, "Data")->bytes / max_size(model->observations, 1);
 }
 
+// As in a regression. A far longer row is a series, whose time goes in arithmetic.
 static bool gains_by_pairs(const Model *model) {
-    return row_bytes(model) >= LONG_ROW_BYTES &&
-           model_struct(model, "Params")->bytes <= PAIRED_PARAMS_BYTES;
+    size_t row = row_bytes(model), params = model_struct(model, "Params")->bytes;
+    return row >= LONG_ROW_BYTES && row <= 4 * params && params <= PAIRED_PARAMS_BYTES;
 }
 
 static size_t largest_group(const DeviceInfo *device) {
@@ -46,10 +47,10 @@ static bool should_span(const Job *job, const Plan *plan) {
                pow(per_unit, 1.5) * SPANNING_INSTRUCTIONS;
 }
 
-// As many chains side by side as there are, up to a warp, since they share each load.
+// As many chains side by side as there are, up to half a warp, since they share each load.
 static size_t spanning_slices(const Job *job, const Plan *plan) {
     const DeviceInfo *device = job->device_info;
-    size_t side_by_side = min_size(power_of_two_below(2 * plan->chains - 1), WARP);
+    size_t side_by_side = min_size(power_of_two_below(2 * plan->chains - 1), WARP / 2);
     return device->is_gpu ? max_size(largest_group(device) / side_by_side, 2) : 2;
 }
 
