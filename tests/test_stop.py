@@ -193,6 +193,7 @@ def test_a_kill_after_publishing_leaves_nothing_that_misleads(simrun):
     reference, calls = job.trace()
     job.strike(calls.index("rename result.h5") + 2, signal.SIGKILL, status=-signal.SIGKILL)
     assert_same(Run(0, "", "", job.path), reference)
+    assert "unfinished" not in simrun("summary", job.path).stderr
     assert_same(job.run("--overwrite"), reference)
     assert not job.part.exists()
 

@@ -29,9 +29,10 @@ bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader
     const char *folder = folder_of(arena, path, err);
     TRY(folder && workplace_name(arena, folder, &place, err));
     bool has_file = strlen(folder) > strlen(path) && access(path, F_OK) == 0;
-    if (has_file && workplace_has_checkpoint(&place))
+    bool has_work = access(place.result, F_OK) == 0; // checkpoints outlast its publication
+    if (has_file && has_work && workplace_has_checkpoint(&place))
         log_note("A later run is unfinished; name %s to read that one", folder);
-    if (has_file || access(place.result, F_OK) != 0)
+    if (has_file || !has_work)
         return reader_open(arena, path, reader, err);
 
     Unfinished run = {.groups = "", .axis = ""};
