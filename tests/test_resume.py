@@ -39,6 +39,20 @@ def test_a_run_resumes_from_early_and_late_checkpoints(simrun, case):
         assert not job.part.exists()
 
 
+@pytest.mark.parametrize("case", CASES if THOROUGH else [*KINDS, "evaluation"])
+def test_checkpoints_now_and_then_leave_no_trace(simrun, case):
+    """Unlike one at every pause, each of these finds earlier work that is not yet written."""
+    many_pauses_in_a_generation = ["world.steps=60", "run.launch_length=4"] if case == "ga" else []
+    job = Job(simrun, case, *many_pauses_in_a_generation)
+    reference = job.set_aside(job.run("run.checkpoint_every=none", ticks=1))
+    for parts in range(4, 40) if THOROUGH else [9]:
+        interval = reference.attrs["seconds_total"] / parts
+        run = job.run(f"run.checkpoint_every={interval}", "--overwrite", ticks=1)
+        assert run.attrs["checkpoints"] > 1
+        assert_same(run, reference)
+        assert "unfinished" not in run.stderr
+
+
 @pytest.mark.parametrize("case", CASES if THOROUGH else ["annealing", "trial"])
 def test_a_run_with_no_time_still_advances_from_pause_to_pause(simrun, case):
     job = Job(simrun, case)

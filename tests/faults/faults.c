@@ -4,6 +4,7 @@
 //   FAULT_AT      the number, from 1, of the call to strike before
 //   FAULT_SIGNAL  the signal to send then; without it, the disk is full from then on
 //   FAULT_NO_LOCKS  flock fails, as on some network file systems
+//   FAULT_TICKS   the main thread's clock gains exactly a second at each reading
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -14,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
@@ -96,5 +98,13 @@ int flock(int descriptor, int operation) {
         return REAL(flock)(descriptor, operation);
     errno = ENOLCK;
     return -1;
+}
+
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    static time_t ticks;
+    if (clock != CLOCK_MONOTONIC || !setting("FAULT_TICKS") || gettid() != getpid())
+        return REAL(clock_gettime)(clock, now);
+    *now = (struct timespec){.tv_sec = ++ticks};
+    return 0;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

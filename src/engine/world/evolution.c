@@ -1,5 +1,6 @@
 // Evolution: an optimizer proposes each generation, and the device scores it on new trials.
 #include <math.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "base/numbers.h"
@@ -21,7 +22,8 @@ typedef struct {
     Study *study;
     Search search;
     Finalists finalists;
-    char *genomes; // [population]
+    char *genomes;   // [population]
+    double *fitness; // [population]
     enum { EVOLVING, CHOOSING, TESTING, TESTED } phase;
     struct {
         double fitness, error;
@@ -120,6 +122,7 @@ static bool open_evolution(Evolution *evolution, Error *err) {
     evolution->batch_length = clamp_size(BATCH_BYTES / sizeof(double) / population, 1, generations);
     TRY(NEW(job->arena, evolution->history, evolution->batch_length * population, err));
     TRY(NEW(job->arena, evolution->genomes, population * study->genes.bytes, err));
+    TRY(NEW(job->arena, evolution->fitness, population, err));
     LeadingAxes axes = {1, {"generation"}, {generations}, evolution->batch_length};
     Field field = {.name = "fitness",
                    .type = SCALAR_DOUBLE,
@@ -166,15 +169,17 @@ static bool run_generation(Evolution *evolution, Error *err) {
     const Config *config = &study->job->config;
     Search *search = &evolution->search;
     size_t generation = search->generation;
-    double *fitness = evolution->history + (generation - evolution->written) * search->size;
 
     for (size_t i = 0; i < search->size; i++)
         genes_to_genome(&study->genes, search_member(search, i),
                         evolution->genomes + i * study->genes.bytes);
     Contest contest = {evolution->genomes, 0, search->size, config->world.trials,
                        TRIALS_OF_GENERATIONS + generation};
-    TRY(rollouts_score(&study->rollouts, contest, fitness, err));
-    TRY(search_advance(search, fitness, err));
+    TRY(rollouts_score(&study->rollouts, contest, evolution->fitness, err));
+    // Only now is the row known, since a checkpoint within the contest empties the history.
+    memcpy(evolution->history + (generation - evolution->written) * search->size,
+           evolution->fitness, search->size * sizeof *evolution->fitness);
+    TRY(search_advance(search, evolution->fitness, err));
     if (generation == 0 && !isfinite(search->ranking[0].fitness))
         return fail(
             err,
