@@ -5,7 +5,8 @@ import sys
 import answers
 import numpy as np
 import pytest
-from harness import NoFigureError, metered
+from families.references import CASES, mean_ratio
+from harness import Bench, NoFigureError, SkippedError, metered
 from table import AtLeast, Figure, Peer, Row, cells_of, has_every_peer, number, with_rows
 
 
@@ -41,6 +42,18 @@ def test_rows_replace_their_own_and_no_others():
     page = ["# Title", row(), row(), other, "", "Prose"]
     assert with_rows(page, [new]) == ["# Title", new, other, "", "Prose"]
     assert with_rows(page, [row(name="b")]) == [*page[:4], row(name="b"), *page[4:]]
+
+
+def test_the_mean_ratio_comes_from_all_the_rows_of_the_page(tmp_path):
+    bench = Bench(tmp_path, tmp_path, cpu=False, repeats=1, settings=[])
+    first, *others = (f"reference_{name}" for name in CASES)
+    bench.page = [row(Peer("peer", Figure([12 / 20])), name=name) for name in others]
+    with pytest.raises(SkippedError, match="only 10 of the 11"):
+        next(mean_ratio(bench))
+    bench.page.append(row(Peer("one", Figure([12 / 2000])), Peer("two", "not run"), name=first))
+    (mean,) = mean_ratio(bench)
+    assert mean.ours.median == pytest.approx(20 * 100 ** (1 / 11))
+    assert mean.verdict() == "≥ 20: open"
 
 
 def test_peak_memory_is_the_commands_own():
