@@ -171,7 +171,9 @@ SIMRUN_BINARY(simrun_builtin_pow, y == 2 ? x * x : pow(x, y))
 SIMRUN_TERNARY(simrun_builtin_fma, fma(x, y, z))
 SIMRUN_TERNARY(simrun_builtin_mad, mad(x, y, z))
 SIMRUN_TERNARY(simrun_builtin_mix, mix(x, y, z))
-SIMRUN_TERNARY(simrun_builtin_smoothstep, smoothstep(x, y, z))
+// NVIDIA's own smoothstep rounds doubles to floats.
+SIMRUN_REALS(SIMRUN_OF_ONE, simrun_ease, x <= 0 ? 0 : x >= 1 ? 1 : x * x * (3 - 2 * x))
+SIMRUN_TERNARY(simrun_builtin_smoothstep, simrun_ease((z - x) / (y - x)))
 
 #define simrun_call_fma(x, y, z) SIMRUN_ON_REALS(simrun_builtin_fma, x, y, z)
 #define simrun_call_mad(x, y, z) SIMRUN_ON_REALS(simrun_builtin_mad, x, y, z)
