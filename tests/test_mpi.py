@@ -39,11 +39,11 @@ ONE_MACHINE = {
 }
 
 
-def mpirun(job, *groups, status=0, env=None):
+def mpirun(job, *groups, status=0, env=None, wrapper=()):
     """Each group is a count of ranks, then their settings."""
     command = ["mpirun"]
     for ranks, *settings in groups:
-        command += ["-n", str(ranks), MPI_BINARY, *job.arguments(*settings), ":"]
+        command += ["-n", str(ranks), *wrapper, MPI_BINARY, *job.arguments(*settings), ":"]
     done = subprocess.run(
         command[:-1],
         cwd=job.simrun.folder,
@@ -163,3 +163,10 @@ def test_a_sweep_runs_its_tasks_on_all_ranks_and_skips_finished_ones(simrun):
     assert "2 finished earlier" in mpirun(job, [3]).stderr
     alone = Job(simrun, "ga", "run.seed=2").reference()
     assert Run(0, "", "", simrun.folder / "out.task1.h5").datasets() == alone.datasets()
+
+
+def test_a_sweep_ends_when_the_root_cannot_print(simrun):
+    job = Job(simrun, "ga")
+    job.settings["sweep.run.seed"] = "1..4"
+    failed = mpirun(job, [2], status=1, wrapper=["sh", "-c", 'exec "$@" >/dev/full', "sh"])
+    assert "No space left on device" in failed.stderr

@@ -60,9 +60,16 @@ static void name_rank(Error *err) {
               plain.message);
 }
 
+static bool has_met_for_the_last_time(void) {
+    return cluster.has_lost_a_member || cluster.has_lost_transport;
+}
+
 static bool call_roll(bool ok, bool is_leaving, Error *err) {
     if (cluster.size == 1)
         return ok;
+    // A sweep goes on after a failure, and would wait here for a rank that has gone.
+    if (has_met_for_the_last_time())
+        return fail(err, "the ranks can no longer reach each other");
     int least[] = {ok ? cluster.size : cluster.rank, !is_leaving};
     TRY(mpi_ok(MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT, MPI_MIN, MPI_COMM_WORLD), err));
     int culprit = least[0];
@@ -74,10 +81,6 @@ static bool call_roll(bool ok, bool is_leaving, Error *err) {
         name_rank(err);
     TRY(mpi_ok(MPI_Bcast(err, sizeof *err, MPI_BYTE, culprit, MPI_COMM_WORLD), err));
     return false;
-}
-
-static bool has_met_for_the_last_time(void) {
-    return cluster.has_lost_a_member || cluster.has_lost_transport;
 }
 
 bool cluster_agree(bool ok, Error *err) {
