@@ -357,8 +357,8 @@ def test_a_stopped_run_is_no_input_and_survives_a_merge_onto_its_name(simrun, pl
             time.sleep(0.02)
         process.terminate()
     assert process.returncode == 75
-    refusal = simrun("merge", "-o", "x.h5", "model.h5.part/result.h5", status=2).stderr
-    assert "has not finished" in refusal
+    for name in ("model.h5", "model.h5.part", "model.h5.part/result.h5"):
+        assert "finished" in simrun("merge", "-o", "x.h5", name, status=2).stderr
     merge(simrun, plain, "model.h5")
     assert (simrun.folder / "model.1.h5.part/result.h5").exists()
 

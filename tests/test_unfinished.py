@@ -31,6 +31,7 @@ def test_a_stopped_run_shows_its_committed_draws(simrun, case, field):
     mean = reference[f"posterior/{field}"][:, :draws].mean(dtype=float)
     assert rows(summary)[field]["mean"] == pytest.approx(mean, rel=1e-9)
     assert summarise(simrun, f"{job.part}/") == summary
+    assert "has not finished" in simrun("summary", job.part / "result.h5", status=2).stderr
     simrun("report", job.path)
     assert "unfinished" in job.path.with_suffix(".html").read_text()
     assert fingerprint(job.part) == before

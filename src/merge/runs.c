@@ -8,7 +8,9 @@
 bool run_visit(Run *run, RunVisitor *visit, void *context, Error *err) {
     Arena scratch = {0};
     Reader *reader = NULL;
-    bool ok = reader_open(&scratch, run->path, &reader, err) &&
+    // The first visit finds a run that is still in its folder, so as to say that it is unfinished.
+    bool ok = (run->identity ? reader_open : reader_open_even_unfinished)(&scratch, run->path,
+                                                                          &reader, err) &&
               visit(context, run, reader, &scratch, err);
     reader_close(reader);
     arena_free(&scratch);
@@ -61,11 +63,12 @@ static bool read_swept(Arena *arena, Run *run, const char *lines, Error *err) {
                   run->swept.count, MAX_STACKED_AXES - 1);
 }
 
-static bool check_is_run(const Run *run, Error *err) {
+static bool check_is_run(const Run *run, const Reader *reader, Error *err) {
     Origin file = {run->path, 0};
     if (attribute_named(&run->attributes, "merged_runs").type)
         return refuse(err, file, "this is itself a merge; name the runs that it was made from");
-    if (attribute_named(&run->attributes, "seconds_total").type == VALUE_NONE)
+    if (reader_is_unfinished(reader) ||
+        attribute_named(&run->attributes, "seconds_total").type == VALUE_NONE)
         return refuse(err, file, "this run has not finished; merge it when it has");
     return (attribute_named(&run->attributes, "identity").type == VALUE_TEXT &&
             attribute_named(&run->attributes, "kind").type == VALUE_TEXT &&
@@ -82,7 +85,7 @@ static bool read_run(void *context, Run *run, Reader *reader, Arena *scratch, Er
     TRY(reader_list_attributes(reader, &found, err));
     for (size_t i = 0; i < found.count; i++)
         TRY(keep_attribute(reading, run, found.items[i], err));
-    TRY(check_is_run(run, err));
+    TRY(check_is_run(run, reader, err));
     run->identity = attribute_named(&run->attributes, "identity").text;
     Value request = attribute_named(&run->attributes, "request");
     run->request = request.type == VALUE_TEXT ? request.text : run->identity;

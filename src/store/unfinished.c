@@ -24,6 +24,20 @@ static bool open_checkpoint(Arena *arena, const char *path, Unfinished *run, Err
            reader_get_text(run->checkpoint, "committed_axis", &run->axis, err);
 }
 
+// The working file has its full size from the start, and zeros in place of the draws to come. It
+// gets its kind only at the end.
+static bool open_finished(Arena *arena, const char *path, Reader **reader, Error *err) {
+    TRY(reader_open(arena, path, reader, err));
+    hid_t file = (*reader)->file;
+    if (H5Aexists(file, "model_source") <= 0 || H5Aexists(file, "kind") != 0)
+        return true;
+    reader_close(*reader);
+    return refuse(
+        err, (Origin){path, 0},
+        "this is the working file of a run that has not finished; to summarise the run so "
+        "far, name its .part folder");
+}
+
 bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader, Error *err) {
     Workplace place;
     const char *folder = folder_of(arena, path, err);
@@ -33,7 +47,7 @@ bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader
     if (has_file && has_work && workplace_has_checkpoint(&place))
         log_note("A later run is unfinished; name %s to read that one", folder);
     if (has_file || !has_work)
-        return reader_open(arena, path, reader, err);
+        return open_finished(arena, path, reader, err);
 
     Unfinished run = {.groups = "", .axis = ""};
     LatestCheckpoint latest = checkpoint_find(&place);
