@@ -144,6 +144,7 @@ def test_overwrite_sets_changed_work_aside_where_it_can_still_resume(simrun):
     other = job.run("run.seed=2", "--overwrite")
     assert "run.seed: 1, now 2" in other.stderr
     assert other.attrs["resumes"] == 0
+    assert "out.2.h5" in job.run("run.seed=3").stderr  # the name out.1.h5 is spoken for
     job.path = simrun.folder / "out.1.h5"
     resumed = job.run("--overwrite")
     assert "Resuming" in resumed.stderr
@@ -186,6 +187,15 @@ def test_with_no_whole_checkpoint_the_run_starts_again_and_keeps_the_rest(simrun
     assert "no other is whole" in again.stderr
     assert_same(again, reference)
     assert fingerprint(simrun.folder / "out.1.h5.part") == before
+
+
+def test_a_failure_promises_a_resumption_only_if_there_can_be_one(simrun):
+    job = Job(simrun, "nuts")
+    _, calls = job.trace()
+    assert "resumes" not in job.strike(checkpoint_ends(calls)[0] - 1, status=1).stderr
+    job.run("run.time_limit=0s", status=STOPPED)
+    cut_short(job.part / "result.h5")
+    assert job.run(status=1).stderr.endswith("remove its folder to start again\n")
 
 
 def test_a_kill_after_publishing_leaves_nothing_that_misleads(simrun):

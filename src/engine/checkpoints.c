@@ -67,11 +67,12 @@ static bool write_checkpoint(Job *job, Result *result, size_t committed, Error *
     TRY(!cluster_is_root() || begin_draft(job, result, committed, err));
     TRY(keep_run(job, &(Snapshot){.draft = job->result}, err));
     TRY(job->keeper->describe(job->keeper->run, err) && write_provenance(job, err));
+    TRY(!cluster_is_root() ||
+        (sealed_sync(result, err) && destination_check_owner(job->destination, err) &&
+         checkpoint_commit(job->result, destination_workplace(job->destination),
+                           job->checkpoints.count + 1, err)));
     job->checkpoints.count++;
-    return !cluster_is_root() ||
-           (sealed_sync(result, err) && destination_check_owner(job->destination, err) &&
-            checkpoint_commit(job->result, destination_workplace(job->destination),
-                              job->checkpoints.count, err));
+    return true;
 }
 
 static bool save(Job *job, Error *err) {

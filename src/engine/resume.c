@@ -45,12 +45,13 @@ static bool resume(Job *job, LatestCheckpoint latest, double bytes, Error *err) 
     TRY(destination_check_room(job->destination, bytes, err));
     TRY(destination_take_over(job->destination, OLD_WORK_CONTINUED, err));
     log_fact("Resuming from %s", latest.path);
+    if (!sealed_reopen(job->arena, destination_workplace(job->destination), head_bytes,
+                       &job->result, err)) {
+        error_append(err, "\nIf that file is damaged, remove its folder to start again");
+        return false;
+    }
     job->checkpoints.count = latest.number;
-    if (sealed_reopen(job->arena, destination_workplace(job->destination), head_bytes, &job->result,
-                      err))
-        return true;
-    error_append(err, "\nIf that file is damaged, remove its folder to start again");
-    return false;
+    return true;
 }
 
 static bool open_result(Job *job, const char *identity, double bytes, Error *err) {

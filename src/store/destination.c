@@ -143,25 +143,32 @@ bool destination_check_room(const Destination *destination, double bytes, Error 
     return bytes <= room || refuse_size(destination, bytes, "the disk has room for", room, err);
 }
 
-// "out.h5" gives "out.1.h5".
-static const char *numbered_name(Arena *arena, const char *path, size_t number, Error *err) {
-    const char *ending = path_ending(path);
-    return arena_printf(arena, err, "%.*s.%zu%s", (int)(ending - path), path, number, ending);
+typedef struct {
+    const char *name, *folder;
+} Spare;
+
+// "out.h5" gives the first of "out.1.h5", "out.2.h5"... that neither a result nor a run has.
+static bool find_spare_name(const Destination *destination, Spare *spare, Error *err) {
+    const char *path = destination->path, *ending = path_ending(path);
+    struct stat status;
+    for (size_t number = 1;; number++) {
+        TRY(spare->name = arena_printf(destination->arena, err, "%.*s.%zu%s", (int)(ending - path),
+                                       path, number, ending));
+        TRY(spare->folder = arena_printf(destination->arena, err, "%s.part", spare->name));
+        if (lstat(spare->name, &status) != 0 && lstat(spare->folder, &status) != 0)
+            return true;
+    }
 }
 
 static bool set_aside(const Destination *destination, Error *err) {
-    for (size_t number = 1;; number++) {
-        Workplace other;
-        const char *name = numbered_name(destination->arena, destination->path, number, err);
-        const char *folder = name ? arena_printf(destination->arena, err, "%s.part", name) : NULL;
-        TRY(folder && workplace_name(destination->arena, folder, &other, err));
-        if (access(name, F_OK) == 0 || access(folder, F_OK) == 0)
-            continue;
-        if (mkdir(folder, 0777) != 0 || !workplace_move(&destination->place, &other))
-            return fail(err, "cannot keep the earlier work in '%s': %s", folder, strerror(errno));
-        log_fact("The earlier work is now in %s", folder);
-        return true;
-    }
+    Spare spare;
+    Workplace other;
+    TRY(find_spare_name(destination, &spare, err));
+    TRY(workplace_name(destination->arena, spare.folder, &other, err));
+    if (mkdir(spare.folder, 0777) != 0 || !workplace_move(&destination->place, &other))
+        return fail(err, "cannot keep the earlier work in '%s': %s", spare.folder, strerror(errno));
+    log_fact("The earlier work is now in %s", spare.folder);
+    return true;
 }
 
 bool destination_take_over(Destination *destination, OldWork old_work, Error *err) {
@@ -189,20 +196,17 @@ static bool keep_earlier_result(const Destination *destination, Error *err) {
     struct stat status;
     if (destination->overwrite || lstat(path, &status) != 0)
         return true;
-    for (size_t number = 1;; number++) {
-        const char *name = numbered_name(destination->arena, path, number, err);
-        TRY(name);
-        if (lstat(name, &status) == 0)
-            continue;
-        bool linked = link(path, name) == 0;
-        if (!linked && errno == EEXIST)
-            continue;
-        if (!linked && rename(path, name) != 0) // not every file system has hard links
-            return fail(err, "cannot keep the earlier '%s' as '%s': %s", path, name,
-                        strerror(errno));
-        log_note("the earlier %s is now %s", path, name);
-        return true;
-    }
+    Spare spare;
+    bool linked;
+    do {
+        TRY(find_spare_name(destination, &spare, err));
+        linked = link(path, spare.name) == 0;
+    } while (!linked && errno == EEXIST);
+    if (!linked && rename(path, spare.name) != 0) // not every file system has hard links
+        return fail(err, "cannot keep the earlier '%s' as '%s': %s", path, spare.name,
+                    strerror(errno));
+    log_note("the earlier %s is now %s", path, spare.name);
+    return true;
 }
 
 static bool give_name(const Destination *destination, Error *err) {
