@@ -294,3 +294,14 @@ def random_model(seeds):
         + "".join(Writer(seed).function() for seed in seeds)
         + f"real log_prior(shared const Params *p, global const Data *d) {{ return {terms}; }}\n"
     )
+
+
+def random_likelihood(seed):
+    """One such function for each of 21 observations, which a CPU takes in strips."""
+    given = "p->given[i % 2]" if seed % 2 else "p->given[1]"
+    return (
+        f"{PRELUDE}\ntypedef struct {{ real given[2][6]; }} Params;\n#define OBSERVATIONS 21\n"
+        f"{Writer(seed).function()}"
+        "real log_likelihood(shared const Params *p, global const Data *d, int i) {\n"
+        f"return sin(i + s{seed}({given}, d)); }}\n"
+    )

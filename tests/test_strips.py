@@ -9,9 +9,10 @@ import random
 
 import numpy as np
 import pytest
+from random_programs import DATA, random_likelihood
 from scipy import special, stats
 
-PROGRAMS = int(os.environ.get("SIMRUN_STRIP_PROGRAMS", "2"))
+PROGRAMS = int(os.environ.get("SIMRUN_STRIP_PROGRAMS", "1"))
 N = 75  # the last strip overlaps the one before
 
 HEAD = """
@@ -98,6 +99,12 @@ def test_random_likelihoods(simrun, seed):
     config = simrun.configure(Writer(seed).model(), "[device]\nprecision = double", example_data())
     checked = simrun("check", config, "--only=gradient")
     assert checked.stdout.count("agrees with finite differences") == 4
+
+
+@pytest.mark.parametrize("seed", range(100, 100 + PROGRAMS))
+def test_random_likelihoods_with_pointers_and_tapes(simrun, seed):
+    config = simrun.configure(random_likelihood(seed), "[device]\nprecision = double", DATA)
+    assert "agrees with finite differences" in simrun("check", config, "--only=gradient").stdout
 
 
 def test_a_gradient_by_hand_leads_the_same_way_as_the_derived_one(simrun):

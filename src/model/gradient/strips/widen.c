@@ -160,8 +160,6 @@ static void loop_over_lanes(Widener *widener, Block body, bool is_vector, Block 
 
 // `later` is what the rest of the block mentions.
 static void write_lane_loop(Widener *widener, Block run, bool is_vector, Set later, Block *out) {
-    EACH (Variable, variable, members_of(block_declarations(run)))
-        widener->wide[variable->number] = NULL;
     Block body = {0}, numbers = {0};
     Set written = block_writes(run);
     EACH (Statement, statement, statements_in(run)) {
