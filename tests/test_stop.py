@@ -253,6 +253,18 @@ def test_without_locks_the_later_job_ousts_the_earlier(simrun, checkpoints, call
     assert "Resuming" in resumed.stderr
 
 
+def test_a_job_that_is_ousted_during_its_last_sync_publishes_nothing(simrun):
+    job = Job(simrun, "nuts")
+    _, calls = job.trace()
+    pause = {"at": calls.index("rename result.h5"), "signal": int(signal.SIGSTOP), "no_locks": 1}
+    with job.start("run.checkpoint_every=0", **pause) as first:
+        os.waitid(os.P_PID, first.pid, os.WSTOPPED)
+        job.run("run.seed=2", "run.time_limit=0s", "--overwrite", status=STOPPED, no_locks=1)
+        first.send_signal(signal.SIGCONT)
+        assert "another run has taken" in first.stderr.read()
+    assert not job.path.exists()
+
+
 def test_eight_jobs_share_a_cold_driver_cache(simrun):
     cache = str(simrun.folder / "cold")
     config = simrun.configure(

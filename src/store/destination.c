@@ -220,6 +220,7 @@ bool destination_publish(Destination *destination, Error *err) {
     TRY(parent && destination_check_owner(destination, err));
     if (!sync_path(destination->place.result))
         return fail(err, "cannot write '%s': %s", destination->path, strerror(errno));
+    TRY(destination_check_owner(destination, err)); // the sync may have taken minutes
     if (!give_name(destination, err)) {
         destination->keep_working_file = true;
         err->status = STATUS_FAILED;
