@@ -94,6 +94,17 @@ def test_one_rank_can_stop_them_all(simrun):
     assert_same(mpirun(job, [2]), reference)
 
 
+def test_a_signal_to_mpirun_stops_the_job(simrun):
+    job = Job(simrun, "nuts", "mcmc.thin=1000000", "run.time_limit=5m")
+    command = ["mpirun", "-n", "2", MPI_BINARY, *job.arguments()]
+    env = {**os.environ, **ONE_MACHINE}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
+        assert any("Sampler:" in line for line in process.stderr)
+        process.send_signal(signal.SIGUSR2)
+        assert "stopped by SIGUSR2" in process.stderr.read()
+    assert process.returncode == STOPPED
+
+
 def test_ranks_on_one_machine_take_its_devices_in_turn(simrun):
     if "Portable" not in simrun("devices").stdout:
         pytest.skip("needs PoCL, which can show two devices")

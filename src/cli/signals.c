@@ -14,7 +14,8 @@
 #include "base/numbers.h"
 #include "engine/stop.h"
 
-static const int stops[] = {SIGTERM, SIGINT, SIGUSR1};
+// Open MPI 4.1's mpirun may swallow SIGUSR1, but passes SIGUSR2 on.
+static const int stops[] = {SIGTERM, SIGINT, SIGUSR1, SIGUSR2};
 
 // `timeout` sends each signal twice; a person takes longer than this to repeat one.
 static const double ECHO_SECONDS = 0.5;
@@ -38,7 +39,7 @@ static void leave(const char *reason) {
     _exit(STATUS_STOPPED);
 }
 
-// SIGUSR1 is a notice ahead of time, so it waits for as long as it takes.
+// SIGUSR1 and SIGUSR2 are notices ahead of time, so they wait for as long as it takes.
 static void *watch(void *unused) {
     double insisted = 0;
     for (;;) {

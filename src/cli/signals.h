@@ -1,4 +1,4 @@
-// SIGTERM, SIGINT and SIGUSR1 ask a run to stop at a checkpoint.
+// SIGTERM, SIGINT, SIGUSR1 and SIGUSR2 ask a run to stop at a checkpoint.
 #pragma once
 
 #include "base/error.h"

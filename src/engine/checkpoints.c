@@ -110,6 +110,7 @@ static bool stop(const Job *job, int reason, Error *err) {
     const char *cause = reason == SIGINT    ? "SIGINT"
                         : reason == SIGTERM ? "SIGTERM"
                         : reason == SIGUSR1 ? "SIGUSR1"
+                        : reason == SIGUSR2 ? "SIGUSR2"
                                             : "the time limit";
     return stop_here(err, "stopped by %s; the same command goes on with %s", cause,
                      job->config.output.file);
