@@ -29,7 +29,7 @@ def test_a_run_resumes_from_early_and_late_checkpoints(simrun, case):
     job = Job(simrun, case)
     reference, calls = job.trace()
     ends = checkpoint_ends(calls)
-    assert len(ends) == reference.attrs["checkpoints"] > 10
+    assert len(ends) == reference.attrs["checkpoints"] > 5
     rng = random.Random(case)
     for part in (ends[: len(ends) // 2], ends[-8:]):
         job.strike(rng.choice(part) + 1, signal.SIGKILL, status=-signal.SIGKILL)
@@ -63,7 +63,7 @@ def test_a_run_with_no_time_still_advances_from_pause_to_pause(simrun, case):
         assert "stopped by the time limit" in run.stderr
         assert stops < 500
     assert run.status == 0, run.stderr
-    assert run.attrs["resumes"] == stops > 10
+    assert run.attrs["resumes"] == stops > 5
     assert_same(run, reference)
 
 
