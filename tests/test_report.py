@@ -83,6 +83,13 @@ def test_every_plot_is_drawn_and_pairs_mark_divergences(funnel, browser):
     assert len(browser.pixels("#pairs canvas", "d6403a")) == 1
 
 
+def test_pairs_of_whole_numbers_do_not_pile_up(simrun, browser):
+    a, b = np.random.default_rng(3).integers(2, size=(2, 4, 250), dtype=np.int32)
+    result = write_result(simrun.folder / "r.h5", {"posterior/a": a, "posterior/b": b})
+    browser.open(make_page(simrun, result).path)
+    assert browser.pixels("#pairs canvas")[0] > 2000  # four dots would cover under 100
+
+
 def test_ranks_are_exact_and_share_out_ties(simrun):
     rng = np.random.default_rng(1)
     x = rng.normal(size=(4, 500)) + np.array([[0], [0], [0], [1]])

@@ -73,6 +73,22 @@ def test_fitness_over_generations(race, browser):
     assert browser.pixels("#fitness canvas", "e08a1e")[0] > 100
 
 
+def test_the_champions_genes_are_listed(race, browser):
+    run, page = race
+    browser.open(page.path)
+    name, value = browser.texts("#genome td")
+    assert (name, float(value)) == ("speed", pytest.approx(run["best/speed"], rel=1e-5))
+
+
+def test_a_large_genome_shows_the_first_genes_of_each_field(simrun):
+    weights = np.arange(600.0).reshape(20, 30)
+    best = {"best/w": weights, "best/z": np.int32(7), "best/fitness": 0.0}
+    datasets = {"evaluation/fitness": np.zeros((1, 2)), **best}
+    run = make_page(simrun, write_result(simrun.folder / "r.h5", datasets, kind="world")).run
+    genes = dict(run["genes"])
+    assert (run["all_genes"], len(genes), genes["w[1][2]"], genes["z"]) == (601, 200, 32, 7)
+
+
 def test_the_slider_and_the_chooser_move_the_picture(race, browser):
     browser.open(race[1].path)
     assert browser(RED_CENTRE) == pytest.approx([-3.98, 0], abs=0.01)

@@ -58,6 +58,7 @@ void write_density(Page *page, const char *key, Sorted sorted) {
     page_series(page, "range", (double[]){low, high}, 2);
     page_numbers(page, "counts", counts, high > low ? bins : 1);
     page_number(page, "total", (double)sorted.count);
+    page_number(page, "is_whole", is_whole);
     page_number(page, "bandwidth", is_whole ? 0 : bandwidth(sorted));
     page_close(page, '}');
 }

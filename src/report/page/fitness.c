@@ -2,11 +2,13 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "base/spelling.h"
 #include "report/page/distribution.h"
 #include "report/page/plots.h"
+#include "report/sheet.h"
 #include "stats/spread.h"
 
-enum { MOST_ROWS = 1000, MOST_SCORES = 1 << 20 };
+enum { MOST_ROWS = 1000, MOST_GENES = 200, MOST_SCORES = 1 << 20 };
 
 enum { NUMBER, MEAN, STANDARD_ERROR, LOWER, MEDIAN, UPPER, BEST, FIGURES };
 
@@ -63,6 +65,50 @@ static bool write_closing_row(const Scores *self, const json_t *best, Page *page
     return true;
 }
 
+// The first numbers of a field of Genome.
+static bool write_genes(Arena *arena, const StoredArray *stored, size_t count, Page *page,
+                        Error *err) {
+    size_t position[MAX_RANK];
+    Slab slab = {0};
+    for (size_t i = 0; i < count; i++) {
+        field_split_index(&stored->field, i, position);
+        for (int k = 0; k < stored->field.rank; k++)
+            slab.start[k] = position[k], slab.shape[k] = 1;
+        double value;
+        const char *name = field_element_name(arena, &stored->field, i, err);
+        TRY(name && reader_read_slab(stored, &slab, SCALAR_DOUBLE, &value, err));
+        page_open(page, NULL, '[');
+        page_text(page, NULL, name, NAME_BYTES);
+        page_number(page, NULL, value);
+        page_close(page, ']');
+    }
+    return true;
+}
+
+static size_t genes_in(const StoredArray *stored) {
+    bool is_score = word_among(stored->field.name, "fitness test_fitness test_standard_error");
+    return is_score ? 0 : stored->field.count;
+}
+
+static bool write_best_genome(Arena *arena, Reader *reader, Page *page, Error *err) {
+    StoredArrayList best = {0};
+    size_t *counts, all = 0;
+    TRY(reader_list_arrays(reader, "best", 0, &best, err) && NEW(arena, counts, best.count, err));
+    for (size_t i = 0; i < best.count; i++)
+        all += counts[i] = genes_in(&best.items[i]);
+    size_t room = clamp_size(page_room(page) / 8 / (NAME_BYTES + NUMBER_BYTES), 1, MOST_GENES);
+    size_t per_field = rows_per_field(counts, best.count, room);
+    page_number(page, "all_genes", (double)all);
+    page_open(page, "genes", '[');
+    for (size_t i = 0; i < best.count; i++) {
+        size_t shown = min_size(min_size(counts[i], per_field), room);
+        TRY(write_genes(arena, &best.items[i], shown, page, err));
+        room -= shown;
+    }
+    page_close(page, ']');
+    return true;
+}
+
 bool plot_world(Arena *arena, Reader *reader, const Digest *digest, Page *page, Error *err) {
     const json_t *best = json_object_get(digest->head, "best");
     const json_t *tested = json_object_get(best, "test_fitness");
@@ -82,5 +128,5 @@ bool plot_world(Arena *arena, Reader *reader, const Digest *digest, Page *page, 
     page_number(page, "champion", json_is_real(tested) ? json_real_value(tested) : NAN);
     TRY(write_rows(&self, evolved, page, err) && write_closing_row(&self, best, page, err));
     page_close(page, '}');
-    return plot_replay(arena, reader, page, err);
+    return write_best_genome(arena, reader, page, err) && plot_replay(arena, reader, page, err);
 }

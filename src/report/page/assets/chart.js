@@ -115,7 +115,7 @@ function surface(label, height, paint) {
 
 function drawAxes(context, width, height, axes) {
   const bottom = height - (axes.xName ? 34 : 20), top = 6, right = width - 8;
-  const yTicks = axes.hidesY ? [] : ticks(axes.y, Math.max((bottom - top) / 30, 4));
+  const yTicks = axes.hidesY ? [] : ticks(axes.y, Math.max((bottom - top) / 30, 4), axes.isWholeY);
   const widths = yTicks.map(([, text]) => context.measureText(text).width + 8);
   const left = axes.hidesY ? 8 : Math.max(36, ...widths) + (axes.yName ? 14 : 0);
   const x = scale(axes.x, left, right, axes.isLog), y = scale(axes.y, bottom, top);
@@ -149,7 +149,8 @@ function drawAxes(context, width, height, axes) {
   return new Pen(context, x, y);
 }
 
-// `axes` holds the ranges x and y, and may hold height, xName, yName, hidesY, isLog and isWhole.
+// `axes` holds the ranges x and y, and may hold height, xName, yName, hidesY, isWholeY, and for x
+// isLog and isWhole.
 function chart(caption, axes, draw) {
   const height = axes.height ?? 150;
   const canvas = surface(caption || `${axes.yName} against ${axes.xName}`, height, (context, width) =>
@@ -188,7 +189,8 @@ function densityChart(caption, density, { marked = [], isSmooth = true, ...axes 
   else if (density.bandwidth > 0) heights = coarsen(heights, density.total);
   const top = Math.max(...heights) * 1.05;
   if (outside > 0.001) caption += ` (${shareText(outside)} lie further out)`;
-  return chart(caption, { ...axes, x: range, y: [0, top], hidesY: isSmooth }, (pen) => {
+  const whole = { isWhole: density.is_whole, isWholeY: true };
+  return chart(caption, { ...axes, ...whole, x: range, y: [0, top], hidesY: isSmooth }, (pen) => {
     const xs = heights.map((_, i) => low + (i + 0.5) * width);
     if (hasCurve) {
       pen.band(xs, heights.map(() => 0), heights, PALE_BLUE);

@@ -81,11 +81,23 @@ function pairRange(quantity) {
   return extent([quantity.density ? decode(quantity.density.range) : [], decode(quantity.divergent)]);
 }
 
+// Whole numbers would pile up on a few dots, which hides how many each holds.
+function scatter(quantity, stored, stride) {
+  const reach = quantity.density?.is_whole ? 0.6 : 0;
+  return decode(stored).map((value, i) => value + reach * (((i * stride) % 1) - 0.5));
+}
+
+// These strides fill a square evenly: the plastic number's first two negative powers.
+function pairDots(across, up, name) {
+  return [scatter(across, across[name], 0.7548776662), scatter(up, up[name], 0.569840291)];
+}
+
 function pairChart(across, up, row, column) {
   const axes = { x: pairRange(across), y: pairRange(up), xName: across.name, yName: up.name };
-  const figure = chart("", { ...axes, height: 230 }, (pen) => {
-    pen.dots(decode(across.points), decode(up.points), BLUE + "50", 1.7);
-    pen.dots(decode(across.divergent), decode(up.divergent), RED, 2.3);
+  const [isWhole, isWholeY] = [across, up].map((one) => one.density?.is_whole);
+  const figure = chart("", { ...axes, isWhole, isWholeY, height: 230 }, (pen) => {
+    pen.dots(...pairDots(across, up, "points"), BLUE + "50", 1.7);
+    pen.dots(...pairDots(across, up, "divergent"), RED, 2.3);
   });
   figure.style.gridArea = `${row} / ${column}`;
   return figure;
@@ -123,6 +135,7 @@ function pairsSection(draws) {
     note(
       `Choose up to ${MOST_PAIRED} quantities.`,
       points < all && `The dots are ${countText(points)} of ${counted(all, "draw")}.`,
+      quantities.some((one) => one.density?.is_whole) && "Whole numbers are jittered.",
       marked > 0 &&
         `Red marks ${marked < draws.all_divergences ? `${marked} of ` : ""}the ` +
           `${counted(draws.all_divergences, "saved draw")} whose transition diverged.`,

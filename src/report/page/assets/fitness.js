@@ -59,3 +59,20 @@ function evaluationSection(fitness) {
   const [keys, charts] = fitness.all_rows > 1 ? [entries, [ranking, best]] : [[], [best]];
   return fitnessSection("Fitness", fitness, ["genomes", "trials"], keys, charts);
 }
+
+function genomeSection({ genes, all_genes: all, evolution }) {
+  const row = ([name, value]) => {
+    const text = String(Number.isInteger(value) ? value : Number((value ?? NaN).toPrecision(6)));
+    return element("tr", {}, element("td", {}, name), element("td", {}, text));
+  };
+  return section(
+    "genome",
+    evolution ? "The champion's genes" : "The best genome's genes",
+    element("div", { class: "scroller" }, element("table", {}, genes.map(row))),
+    note(
+      genes.length < all &&
+        `These are ${genes.length} of ${counted(all, "gene")}, the first of each field. ` +
+          "The result has them all under /best.",
+    ),
+  );
+}

@@ -7,7 +7,7 @@ function runSections(run) {
   }
   if (run.outcomes) return [summary, trialsSection(run)];
   const fitness = run.evolution ? evolutionSection(run.evolution) : evaluationSection(run.evaluation);
-  return [summary, fitness, replaySection(run.replay)];
+  return [summary, fitness, replaySection(run.replay), run.all_genes && genomeSection(run)];
 }
 
 function runFacts(run) {

@@ -15,7 +15,9 @@ function histogramChart({ histogram }) {
   const used = [counts.findIndex(Boolean), counts.findLastIndex(Boolean) + 1];
   const x = extent(used[0] < 0 ? range : used.map(edge), 0.02);
   const y = [Math.min(0, ...counts), 1.05 * Math.max(0, ...counts) || 1];
-  return chart(caption, { x, y, height: 190 }, (pen) => pen.bars(range, counts, BLUE));
+  // Bins of whole numbers have their edges halfway between them.
+  const isWhole = [0, 1].every((i) => Math.abs(Math.abs(edge(i) % 1) - 0.5) < 1e-6);
+  return chart(caption, { x, y, isWhole, height: 190 }, (pen) => pen.bars(range, counts, BLUE));
 }
 
 // The early band would dwarf the late one, so the range is that of the last 1,024-fold growth.
