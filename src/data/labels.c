@@ -87,6 +87,28 @@ static void warn_of_twins(const Labels *labels, const Label *items, size_t count
     }
 }
 
+// In CSV a comment takes a whole line, since `Plot #3` is a fair label. But `north # windy` beside
+// `north` was meant as one.
+static void warn_of_comments(const Labels *labels, const Label *items, size_t count) {
+    for (const Label *label = items; label < items + count; label++) {
+        char stem[256];
+        const char *comment = strstr(label->text, " #");
+        size_t length = comment ? (size_t)(comment - label->text) : 0;
+        while (length && label->text[length - 1] == ' ')
+            length--;
+        if (!length || length >= sizeof stem)
+            continue;
+        snprintf(stem, sizeof stem, "%.*s", (int)length, label->text);
+        if (json_object_get(labels->codes, stem)) {
+            log_warning((Origin){labels->origin.file, 0},
+                        "%s and %s count as two labels of %s; a comment needs a line of its own",
+                        cell_text(&(Cell){.text = stem}).chars,
+                        cell_text(&(Cell){.text = label->text}).chars, labels->size);
+            return;
+        }
+    }
+}
+
 // Unicode has several ways to write Ö, which look alike and all give O. A script that ASCII cannot
 // spell gives question marks, and is left as it is.
 static bool spell_plainly(Arena *arena, iconv_t to_ascii, Label *label, Error *err) {
@@ -124,6 +146,7 @@ static void sort(const Labels *labels, Label *items, size_t count) {
         numeric = parse_number(items[i].text, &items[i].number) && !isnan(items[i].number);
     qsort(items, count, sizeof *items, numeric ? by_number : by_loose_spelling);
     warn_of_twins(labels, items, count, numeric);
+    warn_of_comments(labels, items, count);
     if (!numeric)
         qsort(items, count, sizeof *items, by_bytes);
 }

@@ -163,6 +163,8 @@ static const struct {
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\nNorth\nNorth 2\nNorth.\n", "count as two labels"},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\n\u00D6l\nP\nO\u0308l\n", "count as two labels"},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\n\u5317\n\u5357\n", ""},
+    {"int g[N] CATEGORY(G);", "data = t.csv", "g\na  # odd\na 2\na\n", "a comment needs a line"},
+    {"int g[N] CATEGORY(G);", "data = t.csv", "g\nPlot #1\nPlot #2\nC\nC#\n", ""},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\nA\nA-\nA+\n", ""},
 };
 
