@@ -63,7 +63,9 @@ def test_an_nvidia_driver_without_an_icd_file_says_how_to_add_one(simrun):
         ("summary", "one result file"),
         ("missing.ini", "cannot read 'missing.ini'"),
         ("sumary a.h5", "no file or command 'sumary'; did you mean summary?"),
-        ("run a.ini", "no file or command 'run'; see simrun --help"),
+        ("go a.ini", "no file or command 'go'; see simrun --help"),
+        ("run a.ini", "a run needs no command"),
+        ("check a.cl", "a.cl: this is a model; give its configuration"),
         ("-q check a.ini", "options must follow the command 'check'"),
     ],
 )

@@ -53,6 +53,7 @@ def test_an_ending_is_not_doubled(simrun):
     ("arguments", "message"),
     [
         (["trail", "mine"], "did you mean trial?"),
+        (["mcmc", "mine"], "'mcmc'; the kinds are posterior"),
         (["trial"], "name a kind and a model"),
         (["trial", "folder/"], "cannot name a model"),
         (["trial", "absent/mine"], "cannot create 'absent/mine.cl'"),

@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <getopt.h>
+#include <string.h>
 
 #include "base/numbers.h"
 
@@ -109,6 +110,11 @@ void arguments_describe(unsigned allowed) {
 bool arguments_config(Arena *arena, const Arguments *arguments, Config *config, Error *err) {
     if (arguments->words.count == 0)
         return refuse_usage(err, "name a configuration file", NULL);
+    const char *path = arguments->words.items[0], *ending = strrchr(path, '.');
+    if (ending && strcmp(ending, ".cl") == 0)
+        return refuse(err, (Origin){path, 0},
+                      "this is a model; give its configuration, the INI file that names it under "
+                      "[model] file");
     StringList overrides = {0};
     for (size_t i = 1; i < arguments->words.count; i++)
         TRY(LIST_PUSH(arena, &overrides, arguments->words.items[i], err));

@@ -90,6 +90,8 @@ static bool refuse_stray_command(const char *word, Error *err) {
         return true;
     if (find_command(word) != commands)
         return refuse_usage(err, "options must follow the command", word);
+    if (strcmp(word, "run") == 0)
+        return refuse_usage(err, "a run needs no command, as in: simrun line.ini", NULL);
     Nearest nearest = {.wanted = word};
     for (size_t i = 1; i < LENGTH(commands); i++)
         nearest_offer(&nearest, commands[i].name);

@@ -14,11 +14,15 @@ static bool find_kind(const char *word, const char **name, Error *err) {
     for (Kind kind = KIND_POSTERIOR; kind <= KIND_CHAIN; kind++)
         nearest_offer(&nearest, kind_rules(kind)->name);
     *name = nearest.name;
-    return strcasecmp(word, *name) == 0 ||
-           refuse(err, (Origin){0},
-                  "there is no kind '%s'; did you mean %s? The kinds are posterior, world, trial "
-                  "and chain",
-                  word, *name);
+    if (strcasecmp(word, *name) == 0)
+        return true;
+    refuse(err, (Origin){0}, "there is no kind '%s'; ", word);
+    if (spelling_distance(word, *name) <= 2)
+        error_append(err, "did you mean %s?", *name);
+    else
+        error_append(err, "the kinds are posterior (a log density, for MCMC), chain (your own "
+                          "Markov kernel), trial (independent trials) and world (agents)");
+    return false;
 }
 
 // The name without an ending that the user has added to it.
