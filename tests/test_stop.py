@@ -253,6 +253,19 @@ def test_without_locks_the_later_job_ousts_the_earlier(simrun, checkpoints, call
     assert "Resuming" in resumed.stderr
 
 
+@pytest.mark.parametrize("no_locks", [0, 1])
+def test_a_job_that_is_ousted_while_finishing_cannot_touch_the_newcomers_file(simrun, no_locks):
+    job = Job(simrun, "nuts")
+    reference, calls = job.trace()
+    pause = {"at": calls.index("rename undo") + 4, "signal": int(signal.SIGSTOP), "no_locks": 1}
+    with job.start("run.checkpoint_every=0", **pause) as first:
+        os.waitid(os.P_PID, first.pid, os.WSTOPPED)
+        newcomer = job.run(no_locks=no_locks)  # with a lock, as if it were local to a node
+        first.send_signal(signal.SIGCONT)
+        assert "another run has taken" in first.stderr.read()
+    assert_same(newcomer, reference)
+
+
 def test_a_job_that_is_ousted_during_its_last_sync_publishes_nothing(simrun):
     job = Job(simrun, "nuts")
     _, calls = job.trace()

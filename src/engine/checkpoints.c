@@ -14,7 +14,7 @@
 // Of the time limit, what is left for exiting.
 static const double SPARE_SHARE = 0.05, MOST_SPARE_SECONDS = 30;
 
-static const double MIDWAY_DELAY = 1.5;
+static const double MIDWAY_DELAY = 1.5, SECONDS_OWNED = 0.1;
 
 enum { TIME_IS_UP = NSIG };
 
@@ -116,10 +116,19 @@ static bool stop(const Job *job, int reason, Error *err) {
                      job->config.output.file);
 }
 
+// An ousted run must soon stop writing draws, since the newcomer may share its file.
+static bool check_owner_now_and_then(Job *job, double now, Error *err) {
+    if (!cluster_is_root() || now - job->checkpoints.owned_at < SECONDS_OWNED)
+        return true;
+    job->checkpoints.owned_at = now;
+    return destination_check_owner(job->destination, err);
+}
+
 static bool pause_job(Job *job, Pace *pace, bool *is_unfinished, Error *err) {
     double now = clock_seconds();
     double interval = job->config.run.checkpoint_every * (is_unfinished ? MIDWAY_DELAY : 1);
     has_paused = true;
+    TRY(check_owner_now_and_then(job, now, err));
     enum { REASON, IS_DUE, IS_UNFINISHED, LESS_PACE };
     double votes[] = {
         [REASON] = reason_to_stop(job, now - job->checkpoints.paused_at),
@@ -160,5 +169,7 @@ bool job_conclude(Job *job, bool will_shorten, Error *err) {
     stop_set_saving(true);
     return !cluster_is_root() ||
            (destination_check_owner(job->destination, err) &&
-            sealed_unseal(job->result, destination_workplace(job->destination), will_shorten, err));
+            sealed_unseal(job->result, destination_workplace(job->destination), will_shorten,
+                          err) &&
+            destination_check_owner(job->destination, err));
 }

@@ -49,7 +49,7 @@ typedef struct {
     struct {
         Checkpoint *resumed; // until its state is loaded
         uint64_t count;      // in this process and those before
-        double saved_at, paused_at, longest_save;
+        double saved_at, paused_at, owned_at, longest_save;
     } checkpoints;
     uint64_t resumes;
 

@@ -21,7 +21,7 @@ struct Destination {
     Origin named_at;
     bool overwrite;
     bool keep_working_file; // it is whole, but could not be given its name
-    bool is_published;
+    bool is_locked, is_published;
     int lock, owner; // descriptors; negative until the folder is claimed, and taken over
 };
 
@@ -71,6 +71,7 @@ static bool try_lock(Destination *destination, Error *err) {
         close(lock);
         return refuse_rival(destination, err);
     }
+    destination->is_locked = !problem;
     if (problem)
         log_warning(destination->named_at,
                     "cannot lock '%s' (%s), so a later run aimed at '%s' would stop this one",
@@ -160,27 +161,43 @@ static bool find_spare_name(const Destination *destination, Spare *spare, Error 
     }
 }
 
-static bool set_aside(const Destination *destination, Error *err) {
+// The folder moves as one, so that no kill can part the result from its checkpoints.
+static bool set_aside(Destination *destination, Error *err) {
     Spare spare;
     Workplace other;
     TRY(find_spare_name(destination, &spare, err));
     TRY(workplace_name(destination->arena, spare.folder, &other, err));
-    if (mkdir(spare.folder, 0777) != 0 || !workplace_move(&destination->place, &other))
+    if (rename(destination->place.folder, spare.folder) != 0)
         return fail(err, "cannot keep the earlier work in '%s': %s", spare.folder, strerror(errno));
     log_fact("The earlier work is now in %s", spare.folder);
-    return true;
+    unlink(other.lock);
+    close(destination->lock);
+    destination->lock = -1;
+    return take_folder(destination, err);
+}
+
+// An earlier owner that did not let go was killed, unless locks have failed to show that it lives.
+// Then, and wherever it may be rewriting metadata, it is left a result file of its own.
+static bool part_from_earlier_owner(const Destination *destination) {
+    const Workplace *place = &destination->place;
+    return (destination->is_locked && access(place->undo, F_OK) != 0) ||
+           (mirror_file(place->result, place->draft, SIZE_MAX) &&
+            rename_durably(place->draft, place->result));
 }
 
 bool destination_take_over(Destination *destination, OldWork old_work, Error *err) {
     const Workplace *place = &destination->place;
-    if (unlink(place->owner) == 0 || errno == ENOENT)
+    TRY(old_work != OLD_WORK_SET_ASIDE || set_aside(destination, err));
+    bool had_owner = unlink(place->owner) == 0;
+    if (had_owner || errno == ENOENT)
         destination->owner = open(place->owner, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (destination->owner < 0 && errno == EEXIST)
         return refuse_rival(destination, err);
-    if (destination->owner < 0 || !workplace_remove_drafts(place) ||
-        (old_work == OLD_WORK_REMOVED && !workplace_clear(place)))
-        return refuse_place(destination, strerror(errno), err);
-    return old_work != OLD_WORK_SET_ASIDE || set_aside(destination, err);
+    bool is_ready =
+        destination->owner >= 0 && workplace_remove_drafts(place) &&
+        (old_work == OLD_WORK_CONTINUED ? !had_owner || part_from_earlier_owner(destination)
+                                        : workplace_clear(place));
+    return is_ready || refuse_place(destination, strerror(errno), err);
 }
 
 bool destination_check_owner(const Destination *destination, Error *err) {

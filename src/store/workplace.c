@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -44,25 +43,11 @@ bool workplace_has_checkpoint(const Workplace *place) {
     return access(place->checkpoints[0], F_OK) == 0 || access(place->checkpoints[1], F_OK) == 0;
 }
 
-typedef struct {
-    const char *paths[CHECKPOINT_SLOTS + 2];
-} Work;
-
 // Checkpoints go first, so that none outlives the files that it relies on.
-static Work work_of(const Workplace *place) {
-    return (Work){{place->checkpoints[0], place->checkpoints[1], place->undo, place->result}};
-}
-
 bool workplace_clear(const Workplace *place) {
-    Work work = work_of(place);
-    for (size_t i = 0; i < LENGTH(work.paths); i++)
-        TRY(unlink(work.paths[i]) == 0 || errno == ENOENT);
-    return true;
-}
-
-bool workplace_move(const Workplace *from, const Workplace *to) {
-    Work here = work_of(from), there = work_of(to);
-    for (size_t i = 0; i < LENGTH(here.paths); i++)
-        TRY(rename(here.paths[i], there.paths[i]) == 0 || errno == ENOENT);
+    const char *const paths[] = {place->checkpoints[0], place->checkpoints[1], place->undo,
+                                 place->result};
+    for (size_t i = 0; i < LENGTH(paths); i++)
+        TRY(unlink(paths[i]) == 0 || errno == ENOENT);
     return true;
 }

@@ -24,6 +24,3 @@ MUST_USE bool workplace_remove_drafts(const Workplace *place);
 
 // Removes the work, but not `lock` or `owner`. False with errno set.
 MUST_USE bool workplace_clear(const Workplace *place);
-
-// Moves the same files to another folder, which exists. False with errno set.
-MUST_USE bool workplace_move(const Workplace *from, const Workplace *to);
