@@ -150,3 +150,25 @@ def test_a_list_with_spaces_asks_for_commas(simrun):
 def test_a_result_given_as_the_configuration_points_to_summary(simrun, request):
     result = request.path.parent / "formats" / "format_1.h5"
     assert "use simrun summary" in simrun(result, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ({"body": "return q.b[0];"}, "did you mean to use '->'"),
+        ({"body": "real half = 0.5; return q->b[0];"}, "`half` is a keyword"),
+        (
+            {"extra": "real f(real *x) { return *x; }", "body": "int k = 1; return f(&k);"},
+            "incompatible pointer types",
+        ),
+        (
+            {"extra": "real f(const real *x) { return *x; }", "body": "return f(data->y);"},
+            "Declare a pointer into Data as `global const`",
+        ),
+    ],
+)
+def test_slips_of_c_get_the_compilers_words_and_a_remedy(simrun, model, expected):
+    message = simrun(configure(simrun, **model), status=2).stderr
+    assert "model.cl:7: " in message
+    assert expected in message
+    assert "by hand" not in message

@@ -43,10 +43,39 @@ static bool parse_error(char *line, Diagnostic *diagnostic) {
     return false;
 }
 
+static bool has_word(const char *line, const char *word) {
+    for (const char *at = line; (at = strstr(at, word));) {
+        bool starts = at == line || !(isalnum((unsigned char)at[-1]) || at[-1] == '_');
+        at += strlen(word);
+        if (starts && !isalnum((unsigned char)*at) && *at != '_')
+            return true;
+    }
+    return false;
+}
+
+// For the places where OpenCL C surprises someone who knows C.
+static void add_remedy(const char *complaint, const char *line, Text *report) {
+    static const char *const reserved[] = {"half",     "local",   "global",
+                                           "constant", "private", "kernel"};
+    if (strstr(complaint, "changes address space"))
+        text_printf(report, "\n  Declare a pointer into Data as `global const`, and one into the "
+                            "hook's other structs as `shared`; or pass a copy");
+    if (!strstr(complaint, "cannot combine with previous") &&
+        !strstr(complaint, "expected identifier"))
+        return;
+    for (size_t i = 0; i < LENGTH(reserved); i++) {
+        if (has_word(line, reserved[i])) {
+            text_printf(report, "\n  `%s` is a keyword here, so it cannot be a name", reserved[i]);
+            return;
+        }
+    }
+}
+
 // The line as it was compiled, with macros expanded.
-static bool show_line(Arena *arena, const Source *source, size_t number, Text *report, Error *err) {
+static bool show_line(Arena *arena, const Source *source, Diagnostic error, Text *report,
+                      Error *err) {
     const char *line = source->text.chars;
-    for (size_t i = 1; line && i < number; i++) {
+    for (size_t i = 1; line && i < error.line; i++) {
         line = strchr(line, '\n');
         line = line ? line + 1 : NULL;
     }
@@ -58,6 +87,7 @@ static bool show_line(Arena *arena, const Source *source, size_t number, Text *r
     restore_names(shown);
     if (!strstr(shown, "_Static_assert"))
         text_printf(report, "\n    %s", shown);
+    add_remedy(error.text, shown, report);
     return true;
 }
 
@@ -80,7 +110,7 @@ static bool report_errors(Arena *arena, const Diagnostic *errors, size_t count,
         text_printf(report, "%s%s:%d: %s", shown++ ? "\n" : "",
                     origin.file ? origin.file : "generated code",
                     origin.file ? origin.line : (int)errors[i].line, errors[i].text);
-        TRY(show_line(arena, source, errors[i].line, report, err));
+        TRY(show_line(arena, source, errors[i], report, err));
         last = origin;
     }
     return true;

@@ -123,10 +123,14 @@ static bool passes_an_address(const Model *model) {
     return false;
 }
 
-// A missing return or an unset variable gives arbitrary numbers, and compilers only warn of it.
+// A missing return, an unset variable or a pointer to another type gives arbitrary numbers, and
+// compilers only warn of it. A lost const does no harm.
 static void write_strict_code(const Model *model, Source *source) {
     source_printf(source, "#pragma clang diagnostic push\n"
-                          "#pragma clang diagnostic error \"-Wreturn-type\"\n");
+                          "#pragma clang diagnostic error \"-Wreturn-type\"\n"
+                          "#pragma clang diagnostic error \"-Wincompatible-pointer-types\"\n"
+                          "#pragma clang diagnostic ignored "
+                          "\"-Wincompatible-pointer-types-discards-qualifiers\"\n");
     // The compiler does not see that the library's macros set a variable through its address.
     if (!passes_an_address(model))
         source_printf(source, "#pragma clang diagnostic error \"-Wuninitialized\"\n");

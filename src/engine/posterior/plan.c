@@ -59,6 +59,21 @@ bool plan_write_model(const Job *job, Plan *plan, bool gradients, Source *source
     return glue_write_posterior(&job->model, &plan->space, gradients, strips, source, err);
 }
 
+// What stops the derivation may be a plain mistake, which the compiler explains better.
+static bool prefer_compilers_message(Job *job, Error *err) {
+    if (!job->device)
+        return false;
+    Source source = source_new(job->arena);
+    Program *program;
+    Error complaint;
+    model_write(&job->model, &source);
+    model_write_end(&job->model, &source);
+    if (!job_build(job, &source, SPACE_PRIVATE, &program, &complaint) &&
+        complaint.status == STATUS_BAD_INPUT)
+        *err = complaint;
+    return false;
+}
+
 // Tries the model with gradients, and where the sampler allows it, does without.
 static bool write_model(Job *job, Plan *plan, Source *source, bool *has_gradient, Error *err) {
     const Sampler *named = plan->sampler;
@@ -66,8 +81,10 @@ static bool write_model(Job *job, Plan *plan, Source *source, bool *has_gradient
     *has_gradient = !named || named->move->uses_gradient;
     bool written = plan_write_model(job, plan, *has_gradient, source, err);
     job->seconds.derive = clock_seconds() - start;
-    if (written || err->status != STATUS_BAD_INPUT || (named && !named->move_without_gradient))
+    if (written || err->status != STATUS_BAD_INPUT)
         return written;
+    if (named && !named->move_without_gradient)
+        return prefer_compilers_message(job, err);
     plan->why_no_gradient = arena_strndup(job->arena, err->message, strlen(err->message), err);
     TRY(plan->why_no_gradient);
     *has_gradient = false;
