@@ -197,7 +197,9 @@ def test_users_text_stays_text_in_the_page(module_simrun, trials, browser):
 
 def test_long_and_mis_encoded_text_is_shown_within_the_limit(simrun, browser):
     draws = {f"posterior/{'é' * 900}{i}": np.ones((2, 4)) for i in range(3)}
-    result = write_result(simrun.folder / "r.h5", draws, model_source="<" * 1_000_000)
+    result = write_result(
+        simrun.folder / "r.h5", draws, kind="posterior", model_source="<" * 1_000_000
+    )
     with h5py.File(result, "a") as file:
         file.attrs.create("configuration", b"; caf\xe9", dtype=h5py.string_dtype())
     browser.open(make_page(simrun, result).path)

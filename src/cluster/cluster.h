@@ -15,8 +15,12 @@ MUST_USE bool cluster_start(Error *err);
 // Ends a piece of work. If it failed anywhere, all ranks get the error of the lowest that failed.
 MUST_USE bool cluster_agree(bool ok, Error *err);
 
-// Agrees for the last time, and leaves the cluster.
+// Agrees for the last time.
 MUST_USE bool cluster_finish(bool ok, Error *err);
+
+// Comes after the root's last word, since a launcher ends all ranks once one exits with an error.
+// Does nothing without cluster_start.
+MUST_USE bool cluster_leave(Error *err);
 
 size_t cluster_rank(void);
 size_t cluster_size(void);

@@ -89,14 +89,19 @@ bool cluster_agree(bool ok, Error *err) {
     return ok;
 }
 
-// Without MPI_Finalize, the launcher ends the other ranks when this one exits.
 bool cluster_finish(bool ok, Error *err) {
     ok = !has_met_for_the_last_time() && call_roll(ok, true, err);
+    if (cluster.has_lost_transport)
+        log_set_muted(false);
+    return ok;
+}
+
+// Without MPI_Finalize, the launcher ends the other ranks when this one exits.
+bool cluster_leave(Error *err) {
+    bool has_started = cluster.counts != NULL;
     free(cluster.counts);
-    if (!cluster.has_lost_transport)
-        return mpi_ok(MPI_Finalize(), err) && ok;
-    log_set_muted(false);
-    return false;
+    return !has_started || cluster.has_lost_transport ||
+           (mpi_ok(MPI_Barrier(MPI_COMM_WORLD), err) && mpi_ok(MPI_Finalize(), err));
 }
 
 size_t cluster_rank(void) {

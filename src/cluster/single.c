@@ -16,6 +16,10 @@ bool cluster_finish(bool ok, Error *err) {
     return ok;
 }
 
+bool cluster_leave(Error *err) {
+    return true;
+}
+
 size_t cluster_rank(void) {
     return 0;
 }
