@@ -168,11 +168,13 @@ class Bench:
             figures.setdefault(run.attributes["variant"], []).append(figure(run))
         return [Peer(f"{name}, {variant}", Figure(values)) for variant, values in figures.items()]
 
-    def repeat(self, measure: Callable[[int], T]) -> list[T]:
+    def repeat(self, measure: Callable[[int], T], at_least: int = 1) -> list[T]:
         """Call `measure` with the seeds 1, 2 and so on."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         results = [measure(1)]
-        while len(results) < self.repeats and time.monotonic() < deadline:
+        while len(results) < at_least or (
+            len(results) < self.repeats and time.monotonic() < deadline
+        ):
             results.append(measure(len(results) + 1))
         return results
 

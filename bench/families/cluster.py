@@ -62,7 +62,8 @@ def two_ranks(bench: Bench) -> Iterator[Row]:
 
     for ranks in (1, 2):
         run_on(ranks, 0, thin=1)  # fills the driver's cache
-    one, two = zip(*bench.repeat(run_both), strict=True)
+    # The target is within a tenth of perfect, and a virtual machine's cores vary by as much.
+    one, two = zip(*bench.repeat(run_both, at_least=15), strict=True)
     yield Row(
         f"Logistic, {chains} chains, two ranks on a core each: gradients per second",
         two[0].short_device,

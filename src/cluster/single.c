@@ -1,7 +1,7 @@
 // A cluster of one, where everything is in its place already.
 #include "cluster/share.h"
 
-// NOLINTBEGIN(readability-non-const-parameter): mpi.c writes through these.
+// NOLINTBEGIN(readability-non-const-parameter,misc-unused-parameters): mpi.c uses these.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 bool cluster_start(Error *err) {
@@ -59,4 +59,4 @@ bool cluster_maximum(double *values, size_t count, Error *err) {
 bool cluster_sum(uint64_t *values, size_t count, Error *err) {
     return true;
 }
-// NOLINTEND(readability-non-const-parameter)
+// NOLINTEND(readability-non-const-parameter,misc-unused-parameters)
