@@ -26,7 +26,7 @@ static void check_only_adds(const Derivative *term) {
     bool only_adds = !sets_meet(block_reads(term->body), term->grad->targets);
     EACH (Statement, statement, all_statements(term->body))
         if (sets_meet(own_writes(statement), term->grad->targets))
-            only_adds &= statement->kind == STATEMENT_ASSIGN && statement->text[0] != '=';
+            only_adds &= statement->kind == STATEMENT_ASSIGN && strchr("+-", statement->text[0]);
     if (!only_adds)
         give_up((Origin){0}, "the gradient is read");
 }

@@ -87,7 +87,8 @@ static Expression *slot_of_slope(Widener *widener, const Member *field, Expressi
                    widener->slot);
 }
 
-// A derived gradient has the weight as its seed, which is cheaper than a test at every sum.
+// A derived gradient has the weight as its seed. One by hand is multiplied by it at every sum,
+// since a test there keeps the loop from running in vectors.
 static bool needs_weighing(const Widener *widener, const Statement *statement) {
     return widener->has_repeats && !widener->variation->is_seeded &&
            sets_meet(own_writes(statement), widener->variation->term->grad->targets);
@@ -102,12 +103,8 @@ static void move_into_lane(Widener *widener, Block block) {
                                       : in_lane(widener, statement->target, false);
         if (statement->value)
             statement->value = in_lane(widener, statement->value, true);
-        if (is_weighed) {
-            Statement plain = *statement;
-            *statement = (Statement){STATEMENT_IF, plain.origin,
-                                     .value = binary(widener->weight, "!=", integer(0))};
-            emit(&statement->body, plain);
-        }
+        if (is_weighed)
+            statement->value = binary(widener->weight, "*", statement->value);
     }
 }
 
