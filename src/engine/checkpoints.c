@@ -118,7 +118,7 @@ static bool stop(const Job *job, int reason, Error *err) {
 
 // An ousted run must soon stop writing draws, since the newcomer may share its file.
 static bool check_owner_now_and_then(Job *job, double now, Error *err) {
-    if (!cluster_is_root() || now - job->checkpoints.owned_at < SECONDS_OWNED)
+    if (!job->destination || now - job->checkpoints.owned_at < SECONDS_OWNED)
         return true;
     job->checkpoints.owned_at = now;
     return destination_check_owner(job->destination, err);
