@@ -1,8 +1,6 @@
 #include "store/checkpoint.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "store/disk.h"
@@ -38,10 +36,6 @@ LatestCheckpoint checkpoint_find(const Workplace *place) {
             latest = (LatestCheckpoint){path, trailer.number, latest.damaged};
     }
     return latest;
-}
-
-static bool fail_to_write(const char *path, Error *err) {
-    return fail(err, "cannot write '%s': %s; check that the disk has room", path, strerror(errno));
 }
 
 static bool write_entry(Handles *handles, hid_t file, const char *name, const void *bytes,

@@ -79,3 +79,7 @@ bool mirror_file(const char *from, const char *to, size_t limit) {
     int target = open(to, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     return close_after(source, target >= 0 && close_after(target, mirror(source, target, limit)));
 }
+
+bool fail_to_write(const char *path, Error *err) {
+    return fail(err, "cannot write '%s': %s; check that the disk has room", path, strerror(errno));
+}

@@ -18,3 +18,6 @@ MUST_USE bool hash_file(const char *path, size_t limit, uint64_t *hash);
 // Makes `to` begin with the first `limit` bytes of `from`. It writes only the blocks that differ,
 // so holes stay holes.
 MUST_USE bool mirror_file(const char *from, const char *to, size_t limit);
+
+// Turns that errno into an error. Always false.
+MUST_USE bool fail_to_write(const char *path, Error *err);

@@ -1,16 +1,11 @@
 #include "store/sealed.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/disk.h"
 #include "store/result_file.h"
-
-static bool fail_on(const char *path, Error *err) {
-    return fail(err, "cannot write '%s': %s; check that the disk has room", path, strerror(errno));
-}
 
 bool sealed_create(Arena *arena, const Workplace *place, Result **result, Error *err) {
     return result_open(arena, place->result, STAGE_DECLARING, result, err);
@@ -27,7 +22,7 @@ static bool undo_finishing(const Workplace *place) {
 bool sealed_reopen(Arena *arena, const Workplace *place, size_t head_bytes, Result **result,
                    Error *err) {
     if (!undo_finishing(place))
-        return fail_on(place->result, err);
+        return fail_to_write(place->result, err);
     TRY(result_open(arena, place->result, STAGE_REDECLARING, result, err));
     (*result)->head_bytes = head_bytes;
     return true;
@@ -41,7 +36,7 @@ static bool allocate_behind_head(Handles *handles, Result *result) {
     struct stat status;
     TRY(flush(handles, result));
     if (fstat(result->descriptor, &status) != 0)
-        return fail_on(result->path, handles->err);
+        return fail_to_write(result->path, handles->err);
     result->head_bytes = (size_t)status.st_size;
     for (size_t i = 0; i < result->groups.count; i++)
         TRY(group_allocate(handles, &result->groups.items[i]));
@@ -66,7 +61,7 @@ bool sealed_sync(Result *result, Error *err) {
         return true;
     Handles handles = handles_for_writing(result->path, err);
     return flush(&handles, result) &&
-           (fsync(result->descriptor) == 0 || errno == EINVAL || fail_on(result->path, err));
+           (fsync(result->descriptor) == 0 || errno == EINVAL || fail_to_write(result->path, err));
 }
 
 static bool copy_aside(const Workplace *place, size_t bytes) {
@@ -81,7 +76,7 @@ bool sealed_unseal(Result *result, const Workplace *place, bool will_shorten, Er
     if (workplace_has_checkpoint(place)) {
         TRY(flush(&handles, result));
         if (!copy_aside(place, will_shorten ? SIZE_MAX : result->head_bytes))
-            return fail_on(place->undo, err);
+            return fail_to_write(place->undo, err);
     }
     result->stage = STAGE_OPEN;
     return true;
