@@ -129,6 +129,18 @@ def test_any_change_is_named_and_the_old_work_is_kept(local_job):
     assert resumed.datasets() == reference.datasets()
 
 
+def test_an_input_that_changes_during_the_run_is_a_change(local_job):
+    job = local_job
+    with job.start(at=9, signal=int(signal.SIGSTOP)) as process:
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+        (job.config.parent / "start.json").write_text('{"mu": 2}')
+        process.send_signal(signal.SIGTERM)
+        process.send_signal(signal.SIGCONT)
+        process.stderr.read()
+    assert process.returncode == STOPPED
+    assert "init.mu: other contents" in job.run(status=2).stderr
+
+
 def test_another_device_is_a_change(simrun):
     if "Portable" not in simrun("devices").stdout:
         pytest.skip("needs PoCL, which can show another device")

@@ -30,9 +30,10 @@ typedef struct {
     } needs;
 
     Model model;
-    void *data;          // the bound Data struct
-    const char *inputs;  // the identity of those two, before `prepare`
-    const char *request; // the identity before any "auto" is settled, and the swept keys
+    void *data;           // the bound Data struct
+    const char *inputs;   // the identity of those two, before `prepare`
+    const char *identity; // once "auto" is settled; taken once, since its files may change later
+    const char *request;  // the identity before any "auto" is settled, and the swept keys
 
     const DeviceInfo *device_info;
     DeviceCache *device_cache; // shared by the tasks of a sweep, or NULL

@@ -15,10 +15,8 @@ const char *job_identity(const Job *job, Error *err) {
 
 const char *job_full_identity(const Job *job, Error *err) {
     const DeviceInfo *info = job->device_info;
-    const char *identity = job_identity(job, err);
-    return identity ? arena_printf(job->arena, err, "%sdevice\t%s\ndriver\t%s %s\n", identity,
-                                   info->name, info->platform, info->driver)
-                    : NULL;
+    return arena_printf(job->arena, err, "%sdevice\t%s\ndriver\t%s %s\n", job->identity, info->name,
+                        info->platform, info->driver);
 }
 
 static bool write_task(Job *job, Error *err) {
@@ -36,7 +34,7 @@ bool write_provenance(Job *job, Error *err) {
         {"simrun_version", PACKAGE_VERSION},
         {"kind", kind},
         {"configuration", config_text(job->arena, &job->config, kind, err)},
-        {"identity", job_identity(job, err)},
+        {"identity", job->identity},
         {"request", job->request},
         {"device", info->name},
         {"driver", arena_printf(job->arena, err, "%s %s", info->platform, info->driver)},

@@ -87,6 +87,7 @@ bool job_create_result(Job *job, double bytes, Error *err) {
     job->needs.disk_bytes += bytes + (double)data->bytes;
     if (job->only_measures)
         return true;
+    TRY(job->identity = job_identity(job, err));
     const char *identity = job_full_identity(job, err);
     TRY(identity && check_ranks_agree(job, identity, err) && cluster_meet(err));
     TRY(!cluster_is_root() || open_result(job, identity, job->needs.disk_bytes, err));
