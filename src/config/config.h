@@ -79,7 +79,7 @@ typedef struct {
         StringList target_fields; // empty: every field
         bool antithetic;
         size_t save, bins;
-        const char *weight;
+        const char *weight, *importance;
         NumberList quantiles;
     } trial;
     struct {

@@ -128,6 +128,8 @@ const Key config_keys[] = {
      .meaning = "Bins in a histogram. 0 makes none."},
     {KEY(trial, weight), KEY_TEXT,
      .meaning = "The field that weighs each trial in the histograms."},
+    {KEY(trial, importance), KEY_TEXT,
+     .meaning = "The field that holds each trial's likelihood ratio, which weighs every figure."},
 
     {SECTION(histogram, "FIELD"), .words = "two numbers",
      .meaning = "The ends of one field's histogram. By default the first trials set them."},

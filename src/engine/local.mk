@@ -59,4 +59,6 @@ libsimrun_a_SOURCES += \
     src/engine/snapshot.c \
     src/engine/snapshot.h \
     src/engine/stop.c \
-    src/engine/stop.h
+    src/engine/stop.h \
+    src/engine/task_attributes.c \
+    src/engine/task_attributes.h

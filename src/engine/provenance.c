@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "cluster/cluster.h"
-#include "config/sweep.h"
+#include "engine/task_attributes.h"
 #include "model/kind.h"
 #include "store/identity.h"
 
@@ -17,14 +17,6 @@ const char *job_full_identity(const Job *job, Error *err) {
     const DeviceInfo *info = job->device_info;
     return arena_printf(job->arena, err, "%sdevice\t%s\ndriver\t%s %s\n", job->identity, info->name,
                         info->platform, info->driver);
-}
-
-static bool write_task(Job *job, Error *err) {
-    if (job->config.task.settings.count == 0)
-        return true;
-    const char *settings = task_settings_text(job->arena, &job->config, "\t", "\n", err);
-    return settings && result_set_text(job->result, "sweep", settings, err) &&
-           result_set_count(job->result, "task", job->config.task.number, err);
 }
 
 bool write_provenance(Job *job, Error *err) {
@@ -49,7 +41,8 @@ bool write_provenance(Job *job, Error *err) {
         {"checkpoints", job->checkpoints.count},
         {"resumes", job->resumes},
     };
-    TRY(result_set_counts(job->result, counts, LENGTH(counts), err) && write_task(job, err));
+    TRY(result_set_counts(job->result, counts, LENGTH(counts), err) &&
+        write_task_attributes(job, err));
 
     const struct {
         const char *name;

@@ -16,6 +16,12 @@ bool keep_bytes(Snapshot *snapshot, const char *name, void *bytes, size_t count,
            (!snapshot->is_loading || cluster_broadcast(bytes, count, err));
 }
 
+bool snapshot_has(Snapshot *snapshot, const char *name, bool *has, Error *err) {
+    *has =
+        !snapshot->is_loading || (cluster_is_root() && checkpoint_has(snapshot->checkpoint, name));
+    return !snapshot->is_loading || cluster_broadcast(has, sizeof *has, err);
+}
+
 bool keep_buffer(Snapshot *snapshot, const char *name, Buffer *buffer, size_t bytes, Error *err) {
     Arena scratch = {0};
     void *copy = arena_alloc(&scratch, bytes, 1, err);

@@ -19,6 +19,10 @@ MUST_USE bool keep_bytes(Snapshot *snapshot, const char *name, void *bytes, size
 MUST_USE bool keep_buffer(Snapshot *snapshot, const char *name, Buffer *buffer, size_t bytes,
                           Error *err);
 
+// True when saving. When loading, whether the state has this entry: one that an earlier release
+// left may lack it.
+MUST_USE bool snapshot_has(Snapshot *snapshot, const char *name, bool *has, Error *err);
+
 #define KEEP(snapshot, name, value, err) keep_bytes(snapshot, name, &(value), sizeof(value), err)
 
 // A buffer of [rows][share.count] items. It is stored as [rows][share.all], whatever the ranks.

@@ -108,6 +108,12 @@ bool checkpoint_open(Arena *arena, const char *path, Checkpoint **checkpoint, Er
     return handles_close(&handles, open_file(&handles, *checkpoint));
 }
 
+bool checkpoint_has(const Checkpoint *checkpoint, const char *name) {
+    char path[256];
+    snprintf(path, sizeof path, "state/%s", name);
+    return H5Lexists(checkpoint->file, path, H5P_DEFAULT) > 0;
+}
+
 static bool open_entry(Handles *handles, const Checkpoint *checkpoint, const char *name,
                        hid_t *dataset, size_t *count) {
     hid_t group, space;

@@ -29,6 +29,8 @@ typedef struct Checkpoint Checkpoint;
 // Refuses a format that this version does not know.
 MUST_USE bool checkpoint_open(Arena *arena, const char *path, Checkpoint **checkpoint, Error *err);
 
+bool checkpoint_has(const Checkpoint *checkpoint, const char *name);
+
 // Refuses an entry that is absent, or not of `count` bytes.
 MUST_USE bool checkpoint_get(Checkpoint *checkpoint, const char *name, void *bytes, size_t count,
                              Error *err);
