@@ -91,6 +91,7 @@ typedef struct {
     struct {
         size_t number;
         EntryList settings; // its values of the swept keys
+        EntryList lines;    // of the [sweep] that it belongs to
     } task;
     EntryList given; // every other key that the user set, named "section.key"
 } Config;

@@ -115,7 +115,7 @@ bool pool_estimates(Arena *scratch, const MergePlan *plan, size_t layer, Attribu
     Pool pool = {.unit = attribute_named(attributes, "antithetic").count ? 2 : 1,
                  .trials = attribute_named(attributes, "trials").count};
     TRY(open_pool(scratch, plan, layer, &pool, err));
-    TRY(runs_visit(runs_of_layer(plan->runs, layer), plan->runs->per_layer, add_run, &pool, err));
+    TRY(runs_visit_layer(plan->runs, layer, add_run, &pool, err));
     for (size_t i = 0; i < pool.fields.count; i++)
         TRY(write_field(scratch, plan, layer, &pool, &pool.fields.items[i], err));
     Value met = {VALUE_COUNT, .count = meets_target(&pool, attributes)};

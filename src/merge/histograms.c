@@ -132,10 +132,9 @@ static bool add_run(void *context, Run *run, Reader *reader, Arena *scratch, Err
 bool pool_histograms(Arena *scratch, const MergePlan *plan, size_t layer, const char **inexact,
                      Error *err) {
     Pool pool = {0};
-    Run *runs = runs_of_layer(plan->runs, layer);
     TRY(open_pool(scratch, plan, layer, &pool, err));
-    TRY(runs_visit(runs, plan->runs->per_layer, offer_edges, &pool, err));
-    TRY(runs_visit(runs, plan->runs->per_layer, add_run, &pool, err));
+    TRY(runs_visit_layer(plan->runs, layer, offer_edges, &pool, err));
+    TRY(runs_visit_layer(plan->runs, layer, add_run, &pool, err));
     for (const FieldPool *field = pool.items; field < pool.items + pool.count; field++) {
         TRY(merge_plan_write(plan, "histogram", field->edges_name, layer, field->sum.edges, err));
         TRY(merge_plan_write(plan, "histogram", field->name, layer, field->sum.inside, err));

@@ -116,7 +116,7 @@ static bool write_layer(Merge *merge, size_t layer, Error *err) {
     const Runs *runs = &merge->runs;
     TRY(attributes_pool(merge->arena, runs, layer, &merge->attributes[layer], err));
     TRY(!runs_lie_side_by_side(runs) || name_winner(merge, layer, err));
-    TRY(runs_visit(runs_of_layer(runs, layer), runs->per_layer, copy_run, merge, err));
+    TRY(runs_visit_layer(runs, layer, copy_run, merge, err));
     if (runs->per_layer == 1)
         return true;
     return runs->kind == KIND_TRIAL ? pool_trials(merge, layer, err)

@@ -23,6 +23,12 @@ bool runs_visit(Run *first, size_t count, RunVisitor *visit, void *context, Erro
     return true;
 }
 
+bool runs_visit_layer(const Runs *runs, size_t layer, RunVisitor *visit, void *context,
+                      Error *err) {
+    Run *first = runs_of_layer(runs, layer);
+    return runs_visit(first, (size_t)(runs_of_layer(runs, layer + 1) - first), visit, context, err);
+}
+
 typedef struct {
     Arena *arena;
     const Run *first;

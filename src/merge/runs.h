@@ -48,3 +48,5 @@ MUST_USE bool run_visit(Run *run, RunVisitor *visit, void *context, Error *err);
 
 // The same for `count` runs in turn.
 MUST_USE bool runs_visit(Run *first, size_t count, RunVisitor *visit, void *context, Error *err);
+MUST_USE bool runs_visit_layer(const Runs *runs, size_t layer, RunVisitor *visit, void *context,
+                               Error *err);
