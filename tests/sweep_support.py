@@ -34,7 +34,7 @@ def tasks(simrun, count, stem="model"):
     return [result(simrun, f"{stem}.task{number}.h5") for number in range(count)]
 
 
-def merge(simrun, runs, name="all.h5", **options):
-    done = simrun("merge", "-o", name, *(run.path for run in runs), **options)
+def merge(simrun, runs, name="all.h5", *flags, **options):
+    done = simrun("merge", "-o", name, *flags, *(run.path for run in runs), **options)
     done.path = simrun.folder / name
     return done

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import itertools
+import re
 import shutil
 import subprocess
 import time
@@ -211,7 +213,7 @@ def test_the_example_sweep_gives_black_scholes_prices(simrun):
 
 def test_chains_are_joined_and_a_sweep_of_them_opens_in_arviz(simrun):
     runs = sweep(simrun, NORMAL, NORMAL_INI, 4, "sweep.data.y=1,3", "sweep.run.seed=1..2")
-    pooled, stacked = merge(simrun, runs[2:], "pooled.h5"), merge(simrun, runs)
+    pooled, stacked = merge(simrun, runs[2:], "pooled.h5", "--partial"), merge(simrun, runs)
     for name in ("posterior/mu", "posterior/positive", "sample_stats/diverging"):
         np.testing.assert_array_equal(stacked[name][1], joined(runs[2:], name))
     assert pooled.attrs["chains_per_superchain"] == runs[0].attrs["chains_per_superchain"] > 1
@@ -333,13 +335,8 @@ def test_another_model_is_refused(module_simrun, plain):
     assert "model: other contents" in merge(module_simrun, [*plain, other], status=2).stderr
 
 
-def test_a_sweep_with_a_gap_or_a_stranger_is_refused(simrun, plain):
+def test_a_sweep_with_a_stranger_is_refused(simrun, plain):
     runs = sweep(simrun, SCALED, SCALED_INI, 4, "sweep.data.scale=1,2", "sweep.run.seed=1..2")
-    refusal = merge(simrun, [*runs[:2], runs[3]], status=2).stderr
-    assert (
-        "3 of the 4 combinations of their values, and none has data.scale = 2; run.seed = 1"
-        in refusal
-    )
     assert "a sweep over data.scale" in merge(simrun, [*runs, plain[0]], status=2).stderr
     simrun(
         "model.ini", "sweep.data.scale=1,2", "sweep.run.seed=1..2", "data.holes=0.5", "--task", 2
@@ -389,3 +386,151 @@ def test_files_that_are_no_runs_are_refused(simrun, plain):
         (old, "identity"),
     ]:
         assert message in simrun("merge", "-o", "x.h5", plain[0].path, path, status=2).stderr
+
+
+SCALES, SEEDS = (1, 2, 3, 4), (1, 2, 3)
+GRID = ["sweep.data.scale=1..4", "sweep.run.seed=1..3"]
+GRID_SETTINGS = [f"data.scale = {a}; run.seed = {b}" for a, b in itertools.product(SCALES, SEEDS)]
+
+
+@pytest.fixture(scope="module")
+def grid(module_simrun):
+    module_simrun(module_simrun.configure(SCALED, SCALED_INI), *GRID, "-o", "grid.h5")
+    return tasks(module_simrun, 12, "grid")
+
+
+def without(runs, gone):
+    return [run for number, run in enumerate(runs) if number not in gone]
+
+
+def listed(simrun, runs):
+    """The tasks that the refusal names, with their settings."""
+    refusal = merge(simrun, runs, "refused.h5", status=2).stderr
+    assert "--partial" in refusal
+    assert not list(simrun.folder.glob("refused*"))
+    return {int(task): text for task, text in re.findall(r"task (\d+): (.*)", refusal)}
+
+
+def without_their_sweep(simrun, runs):
+    """Copies that record only their own number and settings, as earlier releases did."""
+    for run in runs:
+        with h5py.File(shutil.copy(run.path, simrun.folder), "r+") as file:
+            del file.attrs["sweep_lines"]
+    return [result(simrun, run.path.name) for run in runs]
+
+
+@pytest.mark.parametrize(
+    "gone", [(9, 10, 11), (0, 1, 2), (3, 4, 5), (0, 3, 6, 9), (1, 4, 7, 10), (2, 5, 8, 11), (7,)]
+)
+def test_missing_tasks_are_listed(simrun, grid, gone):
+    assert listed(simrun, without(grid, gone)) == {task: GRID_SETTINGS[task] for task in gone}
+
+
+def test_many_missing_tasks_are_listed_briefly(simrun):
+    config = simrun.configure(SCALED, SCALED_INI + "[sweep]\nrun.seed = 1,2,\n  3..50000\n")
+    simrun(config, "--task", 1)
+    refusal = merge(simrun, tasks(simrun, 2)[1:], status=2).stderr
+    assert "49999 tasks of the sweep are missing: 0,2-49999\n" in refusal
+    assert len(refusal.splitlines()) < 15
+
+
+def test_a_sweep_is_complete_in_the_form_that_it_has_now(simrun):
+    runs = sweep(simrun, SCALED, SCALED_INI, 4, "sweep.data.scale=1,2")
+    simrun("model.ini", "sweep.data.scale=1,5")
+    assert merge(simrun, runs[:2])["mean/data_scale"].tolist() == [1, 5]
+    simrun("model.ini", "sweep.data.scale=1,5,6,7.0", "--task", 2)
+    assert listed(simrun, runs[:3]) == {3: "data.scale = 7; run.seed = 1"}
+    simrun("model.ini", "sweep.data.scale=1,5,6,7.0")
+    assert "missing_tasks" not in merge(simrun, runs).attrs
+
+
+def test_seeds_outside_the_sweep_must_cover_it_too(simrun):
+    runs = sweep(simrun, SCALED, SCALED_INI, 2, 'sweep.data.shift=[1, 2], "3, 4"')
+    simrun("model.ini", 'sweep.data.shift=[1, 2], "3, 4"', "run.seed=9", "-o", "more.h5")
+    runs += tasks(simrun, 2, "more")
+    assert listed(simrun, runs[:3]) == {1: "data.shift = 3, 4; run.seed = 9"}
+    assert merge(simrun, runs).attrs["merged_runs"] == 4
+
+
+def test_results_without_their_sweep_show_gaps_by_their_numbers(simrun, grid):
+    old = without_their_sweep(simrun, grid)
+    assert "where their sweep ends" in merge(simrun, old).stderr
+    assert listed(simrun, old[:11]) == {11: GRID_SETTINGS[11]}
+    assert listed(simrun, old[3:]) == {k: f"data.scale = ?; run.seed = {k + 1}" for k in range(3)}
+    assert listed(simrun, without(old, (2, 5, 8, 11))) == {
+        3 * scale - 1: f"data.scale = {scale}; run.seed = ?" for scale in SCALES
+    }
+    assert list(listed(simrun, old[::3])) == [1, 2, 4, 5, 7, 8]
+    assert list(listed(simrun, [*old[:8], grid[8]])) == [9, 10, 11]
+    assert "sweep ends" not in merge(simrun, [*old[:11], grid[11]]).stderr
+
+
+@pytest.mark.parametrize("case", range(6))
+def test_a_partial_merge_holds_what_there_is_and_nothing_else(simrun, grid, case):
+    rng = np.random.default_rng(case)
+    gone = sorted(rng.choice(12, rng.integers(2, 10), replace=False).tolist())
+    merged = merge(simrun, without(grid, gone), "all.h5", "--partial")
+    assert merged.attrs["missing_tasks"] == len(gone)
+    assert merged["missing/task"].tolist() == gone
+    assert [text.decode() for text in merged["missing/settings"]] == [
+        GRID_SETTINGS[task] for task in gone
+    ]
+    summary = simrun.summary(merged)
+    assert summary["missing_tasks"] == len(gone)
+    layers = {layer["settings"]["data.scale"]: layer for layer in summary["layers"]}
+    assert set(layers) == {SCALES[task // 3] for task in range(12) if task not in gone}
+    with open_tree(merged) as tree:
+        for scale, layer in layers.items():
+            runs = [grid[k] for k in range(3 * scale - 3, 3 * scale) if k not in gone]
+            samples = tree["samples/die"].sel(data_scale=scale).dropna("trial")
+            np.testing.assert_array_equal(samples, joined(runs, "samples/die"))
+            mean = np.mean([run["mean/x"][0] for run in runs])
+            assert layer["quantities"][0]["mean"] == pytest.approx(mean)
+
+    old = without_their_sweep(simrun, without(grid, gone))
+    merged = merge(simrun, old, "old.h5", "--partial")
+    last = max(set(range(12)) - set(gone))
+    if gone[0] < last:
+        numbers = set(merged["missing/task"].tolist())
+        assert {task for task in gone if task < last} <= numbers
+        assert not numbers & (set(range(12)) - set(gone))
+
+
+def test_a_partial_pool_of_seeds_says_so(simrun):
+    runs = sweep(simrun, SCALED, SCALED_INI, 3, "sweep.run.seed=1..3")
+    summary = simrun.summary(merge(simrun, runs[:2], "all.h5", "--partial"))
+    assert summary["missing_tasks"] == 1
+    assert "partial merge" in summary["warnings"][-1]
+
+
+def test_layers_without_a_run_are_missing_to_every_reader(simrun):
+    lines = ["sweep.data.y=1,3", "sweep.data.sigma=1,2", "sweep.run.seed=1..2"]
+    runs = sweep(simrun, NORMAL, NORMAL_INI, 8, *lines)
+    merged = merge(simrun, [runs[2], runs[3], runs[5]], "all.h5", "--partial")
+    assert merged["stack/layer_runs"].tolist() == [[0, 2], [1, 0]]
+    assert merged.attrs["kind"] == "posterior"
+    layers = simrun.summary(merged)["layers"]
+    assert [layer["run"]["chains"] for layer in layers] == [256, 128]
+    assert layers[1]["quantities"] == simrun.summary(runs[5])["quantities"]
+    assert len(simrun("summary", merged.path, "--csv").stdout.splitlines()) == 1 + 2 * 2
+    assert "partial merge" in simrun("summary", merged.path).stderr
+    simrun("report", merged.path)
+    page = (simrun.folder / "all.html").read_text()
+    assert page.count("partial merge") == 2
+    assert "[mcmc]" in page
+    with open_tree(merged) as tree:
+        for name in ("posterior/mu", "posterior/positive", "sample_stats/n_steps"):
+            assert tree[name].count(("chain", "draw")).values.tolist() == [[0, 25600], [12800, 0]]
+        np.testing.assert_array_equal(tree["constant_data/y"], [[np.nan, 1], [3, np.nan]])
+
+
+def test_the_best_world_of_a_partial_merge_is_among_those_there(simrun):
+    ini = AIM_INI + "population = 8\n"
+    runs = sweep(simrun, AIM, ini, 6, "sweep.data.target=1,2", "sweep.run.seed=1..3")
+    points = [runs[1:3], runs[3:4]]
+    merged = merge(simrun, runs[1:4], "all.h5", "--partial")
+    best = [max(point, key=lambda run: run["best/fitness"])["best/aim"] for point in points]
+    np.testing.assert_array_equal(merged["best/aim"], best)
+    assert np.isnan(merged["best_of_run/aim"]).tolist() == [[1, 0, 0], [0, 1, 1]]
+    layers = assert_layers_read_like_runs(simrun, merged, runs[1:4])
+    assert sum("is_best_seed" in layer for layer in layers) == 2

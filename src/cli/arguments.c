@@ -19,6 +19,7 @@ static const struct {
      "use device D: a number, or part of a name"},
     {"output", 'o', FLAG_OUTPUT, "FILE", "output.file", "name the output"},
     {"overwrite", 0, FLAG_OVERWRITE, .meaning = "replace an earlier result instead of renaming it"},
+    {"partial", 0, FLAG_PARTIAL, .meaning = "merge a sweep although some tasks are missing"},
     {"task", 0, FLAG_TASK, "K", .meaning = "take only task K of the [sweep], counting from 0"},
     {"list-tasks", 0, FLAG_LIST_TASKS, .meaning = "list each task's number, result and settings"},
     {"count-tasks", 0, FLAG_COUNT_TASKS, .meaning = "print the number of tasks"},

@@ -22,6 +22,7 @@ typedef enum {
     FLAG_COUNT_TASKS = 1 << 15,
     FLAG_ONLY = 1 << 16,
     FLAG_EDITOR = 1 << 17,
+    FLAG_PARTIAL = 1 << 18,
 } Flag;
 
 typedef struct {

@@ -42,9 +42,10 @@ static const Command commands[] = {
     {"report", command_report, FLAG_OUTPUT, "FILE.h5", "draw a result as one HTML page",
      "Draw a result as one HTML page that needs no network. The page is FILE.html,\n"
      "unless -o names another."},
-    {"merge", command_merge, FLAG_OUTPUT | FLAG_OVERWRITE, "-o OUT.h5 FILE.h5...",
+    {"merge", command_merge, FLAG_OUTPUT | FLAG_OVERWRITE | FLAG_PARTIAL, "-o OUT.h5 FILE.h5...",
      "join the results of several seeds, or of a sweep",
-     "Pool results that differ only in their seed, or stack those of a sweep."},
+     "Pool results that differ only in their seed, or stack those of a sweep.\n"
+     "A sweep with tasks missing is refused, and they are listed."},
     {"devices", command_devices, FLAG_TEST, "", "list the OpenCL devices",
      "List the OpenCL platforms and devices, with the numbers that -p and -d take."},
 };

@@ -20,6 +20,8 @@ typedef struct {
 // Refuses a value that its key cannot take, whichever task it belongs to.
 MUST_USE bool sweep_read(Arena *arena, const Config *config, Sweep *sweep, Error *err);
 
+const char *sweep_value_in_task(const Sweep *sweep, size_t key, size_t task);
+
 // The configuration of one task. Its output is STEM.taskK.h5.
 MUST_USE bool sweep_task(Arena *arena, const Sweep *sweep, size_t task, Config *config, Error *err);
 
@@ -29,3 +31,10 @@ bool sweep_only_reseeds(const Sweep *sweep, size_t task);
 // A task's swept settings, each as KEY, `equals` and VALUE, with `between` from one to the next.
 MUST_USE const char *task_settings_text(Arena *arena, const Config *config, const char *equals,
                                         const char *between, Error *err);
+
+// The whole sweep of a task, with a line of "KEY<TAB>VALUES" for each key, as the user wrote them.
+MUST_USE const char *task_lines_text(Arena *arena, const Config *config, Error *err);
+
+// Reads that text back. The sweep has no configuration, and its values have lost their quotes.
+MUST_USE bool sweep_of_lines(Arena *arena, const char *lines, Origin origin, Sweep *sweep,
+                             Error *err);

@@ -169,13 +169,12 @@ static bool read_items(const Reader *reader, const char *text) {
 }
 
 // Seeds are compared as counts, since a double cannot tell large ones apart.
-static const char *canonical(Arena *arena, const char *value, Error *err) {
-    const char *text = value_unquote(arena, value, strlen(value), err);
+const char *sweep_value_canonical(Arena *arena, const char *text, Error *err) {
     uint64_t count;
     double number;
-    if (text && parse_count(text, &count))
+    if (parse_count(text, &count))
         return arena_printf(arena, err, "%ju", (uintmax_t)count);
-    if (text && parse_number(text, &number))
+    if (parse_number(text, &number))
         return arena_printf(arena, err, "%s", number_text(number).chars);
     return text;
 }
@@ -188,8 +187,11 @@ static bool check_distinct(Arena *scratch, const Reader *reader) {
     size_t count = reader->values->count;
     const char **sorted;
     TRY(NEW(scratch, sorted, count, reader->err));
-    for (size_t i = 0; i < count; i++)
-        TRY(sorted[i] = canonical(scratch, reader->values->items[i], reader->err));
+    for (size_t i = 0; i < count; i++) {
+        const char *value = reader->values->items[i];
+        TRY(value = value_unquote(scratch, value, strlen(value), reader->err));
+        TRY(sorted[i] = sweep_value_canonical(scratch, value, reader->err));
+    }
     qsort((void *)sorted, count, sizeof *sorted, compare_texts);
     for (size_t i = 1; i < count; i++)
         if (strcmp(sorted[i - 1], sorted[i]) == 0)

@@ -105,7 +105,7 @@ static Value pooled_value(Kind kind, Pool pool, const char *name) {
 
 // Without an identity, no run takes the merged file for its own finished result.
 static bool is_left_out(const char *name) {
-    return word_among(name, "simrun_format identity request sweep");
+    return word_among(name, "simrun_format identity request sweep sweep_lines");
 }
 
 bool attributes_pool(Arena *arena, const Runs *runs, size_t layer, AttributeList *pooled,
@@ -123,7 +123,7 @@ bool attributes_pool(Arena *arena, const Runs *runs, size_t layer, AttributeList
     return true;
 }
 
-// The attributes of all layers, or of all runs.
+// The attributes of all layers, or of all places of the grid. An empty one has none.
 typedef struct {
     const char *group;
     const Stack *stack;
@@ -136,14 +136,18 @@ static bool write_attribute(const Table *table, const char *name, Value *column,
                             Error *err) {
     bool differs = false, is_storable = true;
     ValueType type = VALUE_NONE;
+    const Value *first = NULL;
     for (size_t i = 0; i < stack_layers(table->stack); i++) {
         column[i] = attribute_named(&table->lists[i], name);
+        if (table->lists[i].count == 0)
+            continue;
+        first = first ? first : &column[i];
         type = type ? type : column[i].type;
-        differs |= value_compare(column[i], column[0]) != 0;
+        differs |= value_compare(column[i], *first) != 0;
         is_storable &= !column[i].type || column[i].type == type;
     }
     if (!differs)
-        return !table->owns_root || result_set_value(result, name, column[0], err);
+        return !table->owns_root || !first || result_set_value(result, name, *first, err);
     for (size_t i = 0; i < stack_layers(table->stack); i++)
         is_storable = is_storable && value_is_storable(column[i]);
     return !is_storable || stacked_put_table(result, table->group, table->stack, name, column, err);
@@ -172,16 +176,25 @@ static bool name_stacked_axes(Arena *arena, const Stack *stack, Result *result, 
     return names && (!*names || result_set_text(result, STACKED_AXES, names, err));
 }
 
+static bool count_layers_runs(Arena *arena, const Runs *runs, Result *result, Error *err) {
+    Value *counts;
+    TRY(NEW(arena, counts, runs_layers(runs), err));
+    for (size_t layer = 0; layer < runs_layers(runs); layer++)
+        counts[layer] = (Value){VALUE_COUNT, .count = runs_in_layer(runs, layer)};
+    return stacked_put_table(result, STACK_GROUP, &runs->stack, LAYER_RUNS, counts, err);
+}
+
 bool attributes_write(Arena *arena, const Runs *runs, const AttributeList *layers, Result *result,
                       Error *err) {
     TRY(result_set_count(result, "merged_runs", runs->count, err));
     TRY(name_stacked_axes(arena, &runs->stack, result, err));
     TRY(write_table(arena, &(Table){STACK_GROUP, &runs->stack, layers, true}, result, err));
+    TRY(!runs_leave_holes(runs) || count_layers_runs(arena, runs, result, err));
     if (runs->per_layer == 1)
         return true;
     AttributeList *lists;
-    TRY(NEW(arena, lists, runs->count, err));
+    TRY(NEW(arena, lists, stack_layers(&runs->grid), err));
     for (size_t i = 0; i < runs->count; i++)
-        lists[i] = runs->items[i].attributes;
+        lists[runs->items[i].index] = runs->items[i].attributes;
     return write_table(arena, &(Table){"runs", &runs->grid, lists, false}, result, err);
 }

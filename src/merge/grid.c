@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/parse.h"
+#include "config/sweep.h"
 #include "merge/mismatch.h"
 
 // A run's value on one axis.
@@ -126,26 +127,19 @@ static bool check_neighbours(const Runs *runs, const Run *before, const Run *run
                   before->path, run->path, (uintmax_t)run->seed);
 }
 
-static bool is_at(const Stack *grid, const Run *run, size_t index) {
-    for (int k = 0; k < grid->rank; k++)
-        TRY(run->place[k] == stack_position(grid, index, k));
-    return true;
-}
-
-static bool check_full(Arena *arena, const Runs *runs, Error *err) {
+static bool number_places(Runs *runs, Error *err) {
     double places = 1;
     for (int k = 0; k < runs->grid.rank; k++)
         places *= (double)runs->grid.axes[k].length;
-    if (places == (double)runs->count)
-        return true;
-    size_t gap = 0;
-    while (gap < runs->count && is_at(&runs->grid, &runs->items[gap], gap))
-        gap++;
-    const char *name = stack_layer_name(arena, &runs->grid, gap, err);
-    return name && refuse(err, (Origin){0},
-                          "the files hold %zu of the %.0f combinations of their values, and none "
-                          "has %s. Finish the sweep, or leave out the files of one of those values",
-                          runs->count, places, name);
+    if (places > (double)runs->count + MAX_TASKS)
+        return refuse(err, (Origin){0},
+                      "the files hold only %zu of the %.0f combinations of their values; merge "
+                      "each sweep on its own",
+                      runs->count, places);
+    for (Run *run = runs->items; run < runs->items + runs->count; run++)
+        for (int k = 0; k < runs->grid.rank; k++)
+            run->index = run->index * runs->grid.axes[k].length + run->place[k];
+    return true;
 }
 
 bool grid_arrange(Arena *arena, Runs *runs, Error *err) {
@@ -153,5 +147,5 @@ bool grid_arrange(Arena *arena, Runs *runs, Error *err) {
     qsort(runs->items, runs->count, sizeof *runs->items, by_place);
     for (size_t i = 1; i < runs->count; i++)
         TRY(check_neighbours(runs, &runs->items[i - 1], &runs->items[i], err));
-    return check_full(arena, runs, err);
+    return number_places(runs, err);
 }

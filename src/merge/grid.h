@@ -3,5 +3,5 @@
 
 #include "merge/runs.h"
 
-// Fills in runs->grid, and sorts the runs along it. Refuses unless each place has exactly one.
+// Fills in runs->grid, and sorts the runs along it. Refuses two in one place.
 MUST_USE bool grid_arrange(Arena *arena, Runs *runs, Error *err);

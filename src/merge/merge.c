@@ -10,6 +10,7 @@
 #include "merge/attributes.h"
 #include "merge/estimates.h"
 #include "merge/histograms.h"
+#include "merge/missing_list.h"
 #include "merge/shared_data.h"
 #include "store/checkpoint.h"
 #include "store/destination.h"
@@ -17,6 +18,7 @@
 typedef struct {
     Arena *arena;
     Runs runs;
+    Missing missing;
     MergePlan plan;
     AttributeList *attributes; // [layer]
     Destination *destination;
@@ -44,10 +46,9 @@ static bool offer_champion(void *context, Run *run, Reader *reader, Arena *scrat
 }
 
 static bool supplies(const Merge *merge, const Run *run, const Array *array) {
-    size_t number = (size_t)(run - merge->runs.items);
     switch (array->rule) {
     case RULE_DATA:
-        return array->varies ? number % merge->runs.seeds == 0 : number == 0;
+        return array->varies ? run_starts_point(&merge->runs, run) : run == merge->runs.items;
     case RULE_WINNER:
         return run == merge->winner;
     default:
@@ -66,7 +67,7 @@ static bool copy_array(Array *array, size_t layer, const StoredArray *source, Er
 static bool copy_run(void *context, Run *run, Reader *reader, Arena *scratch, Error *err) {
     (void)scratch;
     const Merge *merge = context;
-    size_t layer = (size_t)(run - merge->runs.items) / merge->runs.per_layer;
+    size_t layer = run_layer(&merge->runs, run);
     const char *listed = "";
     StoredArrayList group = {0};
     for (size_t i = 0; i < merge->plan.arrays.count; i++) {
@@ -103,10 +104,11 @@ static bool pool_evidence(const Merge *merge, size_t layer, Error *err) {
 }
 
 static bool name_winner(Merge *merge, size_t layer, Error *err) {
-    if (layer % merge->runs.seeds == 0) {
+    const Runs *runs = &merge->runs;
+    if (run_starts_point(runs, runs_of_layer(runs, layer))) {
         merge->winner = NULL;
-        TRY(runs_visit(runs_of_layer(&merge->runs, layer), merge->runs.seeds, offer_champion, merge,
-                       err));
+        for (size_t rival = layer; rival / runs->seeds == layer / runs->seeds; rival++)
+            TRY(runs_visit_layer(runs, rival, offer_champion, merge, err));
     }
     Value seed = {VALUE_COUNT, .count = merge->winner->seed};
     return attributes_set(merge->arena, &merge->attributes[layer], "best_seed", seed, err);
@@ -157,6 +159,14 @@ static bool create_output(Merge *merge, const char *output, bool overwrite, Erro
 }
 
 static void warn(const Merge *merge) {
+    size_t missing = merge->missing.tasks.count;
+    if (missing > 0)
+        log_warning((Origin){0},
+                    "the merge lacks %zu task%s of the sweep; /" MISSING_GROUP " lists %s", missing,
+                    missing == 1 ? "" : "s", missing == 1 ? "it" : "them");
+    if (merge->missing.end_is_unknown)
+        log_fact("These results come from a release that did not record where their sweep ends. "
+                 "Compare their number with what --count-tasks prints.");
     if (merge->plan.cut_short)
         log_warning((Origin){0},
                     "some runs stopped sooner than '%s', so joined chains keep only as many draws "
@@ -169,27 +179,31 @@ static void warn(const Merge *merge) {
                     merge->rebinned);
 }
 
-static bool merge_into(Merge *merge, const StringList *inputs, const char *output, bool overwrite,
-                       Error *err) {
+static bool merge_into(Merge *merge, const StringList *inputs, const char *output,
+                       MergeOptions options, Error *err) {
     Arena *arena = merge->arena;
     TRY(check_inputs_survive(inputs, output, err));
     TRY(runs_read(arena, inputs, &merge->runs, err) || point_to_earlier_result(inputs, err));
+    TRY(missing_find(arena, &merge->runs, &merge->missing, err));
+    if (merge->missing.tasks.count > 0 && !options.partial)
+        return refuse_missing(&merge->missing, err) || point_to_earlier_result(inputs, err);
     TRY(merge_plan(arena, &merge->runs, &merge->plan, err) && find_varying_data(&merge->plan, err));
-    TRY(create_output(merge, output, overwrite, err));
+    TRY(create_output(merge, output, options.overwrite, err));
     size_t layers = runs_layers(&merge->runs);
     TRY(NEW(arena, merge->attributes, layers, err));
     for (size_t layer = 0; layer < layers; layer++)
-        TRY(write_layer(merge, layer, err));
+        TRY(runs_in_layer(&merge->runs, layer) == 0 || write_layer(merge, layer, err));
     TRY(attributes_write(arena, &merge->runs, merge->attributes, merge->result, err));
+    TRY(record_missing(arena, &merge->missing, merge->result, err));
     TRY(result_close(merge->result, err) && destination_publish(merge->destination, err));
     warn(merge);
     return true;
 }
 
-bool merge_results(Arena *arena, const StringList *inputs, const char *output, bool overwrite,
+bool merge_results(Arena *arena, const StringList *inputs, const char *output, MergeOptions options,
                    Error *err) {
     Merge merge = {.arena = arena};
-    bool ok = merge_into(&merge, inputs, output, overwrite, err);
+    bool ok = merge_into(&merge, inputs, output, options, err);
     result_abandon(merge.result);
     destination_release(merge.destination);
     return ok;

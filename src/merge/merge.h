@@ -4,5 +4,10 @@
 
 #include "base/arena.h"
 
+typedef struct {
+    bool overwrite;
+    bool partial; // tasks of the sweep may be missing
+} MergeOptions;
+
 MUST_USE bool merge_results(Arena *arena, const StringList *inputs, const char *output,
-                            bool overwrite, Error *err);
+                            MergeOptions options, Error *err);

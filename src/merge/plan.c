@@ -99,7 +99,7 @@ static bool measure_axis(MergePlan *plan, const Run *run, const Array *array, in
         return true;
     if (!has_same_labels(&dimension->axis, axis))
         return refuse_axis(dimension, run, "labels", err);
-    size_t *length = &dimension->lengths[(size_t)(run - plan->runs->items) / plan->runs->per_layer];
+    size_t *length = &dimension->lengths[run_layer(plan->runs, run)];
     if (*length == 0 || (array->rule == RULE_JOINED && k == 0)) {
         *length += axis->length;
     } else if (*length != axis->length) {
@@ -182,7 +182,8 @@ size_t array_shape_in_layer(const Array *array, size_t layer, size_t *shape) {
 
 static bool is_ragged(const MergePlan *plan, const Dimension *dimension) {
     for (size_t layer = 0; layer < runs_layers(plan->runs); layer++)
-        if (dimension->lengths[layer] != dimension->axis.length)
+        if (runs_in_layer(plan->runs, layer) > 0 &&
+            dimension->lengths[layer] != dimension->axis.length)
             return true;
     return false;
 }
@@ -238,8 +239,11 @@ static bool declare_array(const MergePlan *plan, Array *array, Result *result, E
             return refuse(err, (Origin){0},
                           "the field '%s' has the name of the axis for %s; rename it", array->name,
                           stack->axes[k].key);
-    return stacked_add(result, array->group, stack, depth_of(plan->runs, array), &field,
-                       is_padded(plan, array), &array->stored, err);
+    Padding padding = array->varies && runs_leave_holes(plan->runs) ? PADDING_HOLES
+                      : is_padded(plan, array)                      ? PADDING_SHAPES
+                                                                    : PADDING_NONE;
+    return stacked_add(result, array->group, stack, depth_of(plan->runs, array), &field, padding,
+                       &array->stored, err);
 }
 
 static bool put_lengths(const MergePlan *plan, const Dimension *dimension, Result *result,

@@ -25,8 +25,7 @@ bool runs_visit(Run *first, size_t count, RunVisitor *visit, void *context, Erro
 
 bool runs_visit_layer(const Runs *runs, size_t layer, RunVisitor *visit, void *context,
                       Error *err) {
-    Run *first = runs_of_layer(runs, layer);
-    return runs_visit(first, (size_t)(runs_of_layer(runs, layer + 1) - first), visit, context, err);
+    return runs_visit(runs_of_layer(runs, layer), runs_in_layer(runs, layer), visit, context, err);
 }
 
 typedef struct {
@@ -60,6 +59,7 @@ static bool read_swept(Arena *arena, Run *run, const char *lines, Error *err) {
     for (char *value; (value = strsep(&rest, "\n"));) {
         const char *key = strsep(&value, "\t");
         Attribute setting = {key, {VALUE_TEXT, .text = value}};
+        TRY(!value || LIST_PUSH(arena, &run->settings, setting, err));
         if (value && strcmp(key, "run.seed") != 0)
             TRY(LIST_PUSH(arena, &run->swept, setting, err));
     }
@@ -97,6 +97,8 @@ static bool read_run(void *context, Run *run, Reader *reader, Arena *scratch, Er
     run->request = request.type == VALUE_TEXT ? request.text : run->identity;
     run->seed = attribute_named(&run->attributes, "seed").count;
     run->task = attribute_named(&run->attributes, "task").count;
+    Value lines = attribute_named(&run->attributes, "sweep_lines");
+    run->sweep_lines = lines.type == VALUE_TEXT ? lines.text : NULL;
     Value sweep = attribute_named(&run->attributes, "sweep");
     return sweep.type != VALUE_TEXT || read_swept(reading->arena, run, sweep.text, err);
 }
@@ -110,6 +112,20 @@ static bool find_kind(const Run *run, Kind *kind, Error *err) {
                   "the result's kind is '%.60s', which needs a newer simrun", name);
 }
 
+static bool find_layers(Arena *arena, Runs *runs, Error *err) {
+    runs->seeds = runs->grid.axes[runs->grid.rank - 1].length;
+    bool side_by_side = runs_lie_side_by_side(runs);
+    runs->per_layer = side_by_side ? 1 : runs->seeds;
+    runs->stack = runs->grid;
+    runs->stack.rank -= !side_by_side;
+    TRY(NEW(arena, runs->starts, runs_layers(runs) + 1, err));
+    for (size_t i = 0; i < runs->count; i++)
+        runs->starts[run_layer(runs, &runs->items[i]) + 1]++;
+    for (size_t layer = 0; layer < runs_layers(runs); layer++)
+        runs->starts[layer + 1] += runs->starts[layer];
+    return true;
+}
+
 bool runs_read(Arena *arena, const StringList *paths, Runs *runs, Error *err) {
     *runs = (Runs){.count = paths->count};
     TRY(NEW(arena, runs->items, runs->count, err));
@@ -119,11 +135,6 @@ bool runs_read(Arena *arena, const StringList *paths, Runs *runs, Error *err) {
         TRY(run_visit(run, read_run, &(Reading){arena, runs->items}, err));
         TRY(check_same_sweep(runs->items, run, err));
     }
-    TRY(find_kind(runs->items, &runs->kind, err) && grid_arrange(arena, runs, err));
-    runs->seeds = runs->grid.axes[runs->grid.rank - 1].length;
-    bool side_by_side = runs_lie_side_by_side(runs);
-    runs->per_layer = side_by_side ? 1 : runs->seeds;
-    runs->stack = runs->grid;
-    runs->stack.rank -= !side_by_side;
-    return true;
+    return find_kind(runs->items, &runs->kind, err) && grid_arrange(arena, runs, err) &&
+           find_layers(arena, runs, err);
 }

@@ -48,8 +48,8 @@ static bool compare_points(void *plan, Run *first, Reader *reader, Arena *scratc
     Comparison comparison = {.plan = plan};
     const Runs *runs = comparison.plan->runs;
     TRY(reader_list_arrays(reader, "constant_data", 0, &comparison.first, err));
-    for (size_t i = runs->seeds; i < runs->count; i += runs->seeds)
-        TRY(run_visit(first + i, compare_with_first, &comparison, err));
+    for (Run *run = first + 1; run < first + runs->count; run++)
+        TRY(!run_starts_point(runs, run) || run_visit(run, compare_with_first, &comparison, err));
     return true;
 }
 

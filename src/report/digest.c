@@ -52,3 +52,16 @@ bool find_best_seed(Reader *reader, size_t layer, bool *is_best, Error *err) {
                best == stack_value(stack, layer, stack->rank - 1).count;
     return true;
 }
+
+bool find_missing_tasks(Arena *arena, Reader *reader, uint64_t *count, const char **warning,
+                        Error *err) {
+    *count = 0;
+    *warning = NULL;
+    TRY(reader_get_count(reader, MISSING_TASKS, count, err));
+    return *count == 0 ||
+           (*warning = arena_printf(
+                arena, err,
+                "this is a partial merge, which lacks %ju task%s of its sweep; see /" MISSING_GROUP
+                " in the file",
+                (uintmax_t)*count, plural(*count)));
+}

@@ -30,3 +30,7 @@ MUST_USE bool digest_warn(Digest *digest, const char *warning, Error *err);
 
 // Whether the selected layer is the best of some worlds' runs that differ only in seed.
 MUST_USE bool find_best_seed(Reader *reader, size_t layer, bool *is_best, Error *err);
+
+// The number of tasks that a partial merge lacks, and a warning that says so; else 0 and NULL.
+MUST_USE bool find_missing_tasks(Arena *arena, Reader *reader, uint64_t *count,
+                                 const char **warning, Error *err);

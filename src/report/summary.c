@@ -23,6 +23,8 @@ typedef struct {
     SummaryOptions options;
     FILE *out;
     size_t layer, layers;
+    size_t printed; // layers so far; those without a run are passed over
+    uint64_t missing_tasks;
     Arena arena;         // outlasts the layers
     const char *columns; // of the first layer, in CSV
 } Printer;
@@ -36,14 +38,36 @@ typedef struct {
     Digest digest;
 } Layer;
 
-static bool read_layer(const Printer *printer, Layer *layer, Error *err) {
+static bool open_layer(Printer *printer, Layer *layer, Error *err) {
     TRY(reader_open_even_unfinished(&layer->arena, printer->path, &layer->reader, err));
-    reader_select(layer->reader, printer->layer);
-    const Stack *stack = layer->stack = reader_stack(layer->reader);
+    layer->stack = reader_stack(layer->reader);
+    printer->layers = stack_layers(layer->stack);
+    return reader_select_filled(layer->reader, &printer->layer, err);
+}
+
+// What a stack lacks is no one layer's concern, so it stays out of their lists of warnings.
+static bool tell_missing_tasks(Printer *printer, Layer *layer, Error *err) {
+    const char *warning;
+    TRY(find_missing_tasks(&layer->arena, layer->reader, &printer->missing_tasks, &warning, err));
+    if (!warning)
+        return true;
+    if (*layer->name) {
+        log_warning((Origin){0}, "%s", warning);
+        return true;
+    }
+    json_t *count = json_integer((json_int_t)printer->missing_tasks);
+    TRY(json_object_set_new(layer->digest.head, MISSING_TASKS, count) == 0 ||
+        fail(err, "out of memory"));
+    return digest_warn(&layer->digest, warning, err);
+}
+
+static bool read_layer(Printer *printer, Layer *layer, Error *err) {
+    const Stack *stack = layer->stack;
     TRY(layer->name = stack_layer_name(&layer->arena, stack, printer->layer, err));
     TRY(find_best_seed(layer->reader, printer->layer, &layer->is_best_seed, err));
-    return digest_result(&layer->arena, layer->reader, printer->options.max_rows, &layer->digest,
-                         err);
+    TRY(digest_result(&layer->arena, layer->reader, printer->options.max_rows, &layer->digest,
+                      err));
+    return printer->printed > 0 || tell_missing_tasks(printer, layer, err);
 }
 
 static bool print_csv(Printer *printer, Layer *layer, Error *err) {
@@ -92,25 +116,34 @@ static bool print_json(const Printer *printer, Layer *layer, Error *err) {
     const Digest *digest = &layer->digest;
     if (*layer->name) {
         TRY(add_settings(printer, layer, err));
-        fputs(printer->layer == 0 ? "{\"layers\": [\n" : ",\n", printer->out);
+        fputs(printer->printed == 0 ? "{\"layers\": [\n" : ",\n", printer->out);
     }
-    TRY(sheet_print_json(&digest->sheet, digest->head, &digest->warnings, printer->out, err));
-    if (*layer->name && printer->layer + 1 == printer->layers)
-        fputs("]}\n", printer->out);
-    return true;
+    return sheet_print_json(&digest->sheet, digest->head, &digest->warnings, printer->out, err);
 }
 
+static void close_layers(const Printer *printer) {
+    fputs("]", printer->out);
+    if (printer->missing_tasks)
+        fprintf(printer->out, ", \"" MISSING_TASKS "\": %ju", (uintmax_t)printer->missing_tasks);
+    fputs("}\n", printer->out);
+}
+
+// Moves on to the next layer that has a run.
 static bool print_layer(Printer *printer, Layer *layer, Error *err) {
     const Digest *digest = &layer->digest;
     SummaryFormat format = printer->options.format;
     FILE *out = printer->out;
-    printer->layers = stack_layers(layer->stack);
     if (format == SUMMARY_TABLE && *layer->name)
-        fprintf(out, "%s%s%s\n", printer->layer ? "\n" : "", layer->name,
+        fprintf(out, "%s%s%s\n", printer->printed ? "\n" : "", layer->name,
                 layer->is_best_seed ? " (the best seed)" : "");
     TRY(format == SUMMARY_TABLE ? print_table(&layer->arena, digest, out, err)
         : format == SUMMARY_CSV ? print_csv(printer, layer, err)
                                 : print_json(printer, layer, err));
+    printer->printed++;
+    printer->layer++;
+    TRY(reader_select_filled(layer->reader, &printer->layer, err));
+    if (format == SUMMARY_JSON && *layer->name && printer->layer == printer->layers)
+        close_layers(printer);
     if (fflush(out) != 0 || ferror(out))
         return fail(err, "cannot write the summary: %s", strerror(errno));
     for (size_t i = 0; i < digest->warnings.count; i++)
@@ -123,9 +156,10 @@ static bool print_layer(Printer *printer, Layer *layer, Error *err) {
 bool summary_print(const char *path, SummaryOptions options, FILE *out, Error *err) {
     Printer printer = {.path = path, .options = options, .out = out, .layers = 1};
     bool ok = true;
-    for (; ok && printer.layer < printer.layers; printer.layer++) {
+    while (ok && printer.layer < printer.layers) {
         Layer layer = {0};
-        ok = read_layer(&printer, &layer, err) && print_layer(&printer, &layer, err);
+        ok = open_layer(&printer, &layer, err) && read_layer(&printer, &layer, err) &&
+             print_layer(&printer, &layer, err);
         digest_close(&layer.digest);
         reader_close(layer.reader);
         arena_free(&layer.arena);

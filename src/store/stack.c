@@ -56,6 +56,17 @@ void reader_select(Reader *reader, size_t layer) {
     reader->layer = layer;
 }
 
+bool reader_select_filled(Reader *reader, size_t *layer, Error *err) {
+    for (; *layer < stack_layers(&reader->stack); ++*layer) {
+        Value runs = {VALUE_COUNT, .count = 1};
+        reader_select(reader, *layer);
+        TRY(stack_read_attribute(reader, LAYER_RUNS, &runs, err));
+        if (runs.count > 0)
+            break;
+    }
+    return true;
+}
+
 static bool refuse_table(const Reader *reader, const char *name, Error *err) {
     return refuse(err, (Origin){reader->path, 0},
                   "/" STACK_GROUP "/%s does not fit the attribute " STACKED_AXES

@@ -15,6 +15,12 @@ enum { MAX_STACKED_AXES = 20 };
 #define PADDED_LENGTH "%s_%s_length"
 #define BEST_OF_RUN "best_of_run"
 
+// Of a partial merge: the number of tasks that it lacks, their list, and the table of /stack that
+// counts each layer's runs, if those differ.
+#define MISSING_TASKS "missing_tasks"
+#define MISSING_GROUP "missing"
+#define LAYER_RUNS "layer_runs"
+
 typedef struct {
     const char *key;  // "data.beta"
     const char *name; // "data_beta"
@@ -47,3 +53,7 @@ const Stack *reader_stack(const Reader *reader);
 
 // Affects what is listed, and the attributes that are read, from now on.
 void reader_select(Reader *reader, size_t layer);
+
+// Moves `layer` on to the first from there that has a run, and selects it. If none has, `layer`
+// becomes the number of layers.
+MUST_USE bool reader_select_filled(Reader *reader, size_t *layer, Error *err);

@@ -71,7 +71,7 @@ static bool put_slab(const StackedArray *array, size_t layer, const Slab *slab, 
     return handles_close(&handles, write_slab(&handles, array, layer, slab, type, values));
 }
 
-// netCDF's own fill values. A bool has none to spare, so its padding is false.
+// netCDF's own fill values. To xarray a bool has none to spare, so its padding is false.
 static double padding_of(ScalarType type) {
     static const double integers[] = {[SCALAR_INT] = -INT32_MAX,
                                       [SCALAR_UINT] = UINT32_MAX,
@@ -81,28 +81,32 @@ static double padding_of(ScalarType type) {
     return scalar_is_real(type) ? NAN : integers[type];
 }
 
+// Where runs are missing, false would pass for a result. So a bool is then filled like a char, and
+// has pandas' name for a truth that may be missing, which xarray reads as 0, 1 or NaN.
 static bool add_array(Handles *handles, Result *result, const char *group_name, const Field *field,
-                      bool is_padded, StackedArray *array) {
-    uint64_t padding;
-    scalar_store(field->type, &padding, padding_of(field->type));
+                      Padding padding, StackedArray *array) {
+    bool is_nullable = field->type == SCALAR_BOOL && padding == PADDING_HOLES;
+    ScalarType type = is_nullable ? SCALAR_CHAR : field->type;
+    uint64_t fill;
+    scalar_store(type, &fill, padding_of(type));
     Declaration declaration = {
-        .name = field->name, .type = native_type(field->type), .fill = is_padded ? &padding : NULL};
+        .name = field->name, .type = native_type(type), .fill = padding ? &fill : NULL};
     Group *group = begin(handles, result, group_name, array->stack, array->depth, &declaration);
     for (int k = 0; k < field->rank; k++)
         declaration.axes[declaration.rank++] = field->axes[k];
     TRY(group && group_add(handles, group, &declaration, &array->dataset));
-    if (field->type == SCALAR_BOOL)
-        return attribute_write_text(handles, array->dataset, "dtype", "bool");
-    return !is_padded ||
-           attribute_write(handles, array->dataset, "_FillValue", declaration.type, &padding);
+    TRY(field->type != SCALAR_BOOL ||
+        attribute_write_text(handles, array->dataset, "dtype", is_nullable ? "boolean" : "bool"));
+    return !padding || type == SCALAR_BOOL ||
+           attribute_write(handles, array->dataset, "_FillValue", declaration.type, &fill);
 }
 
 bool stacked_add(Result *result, const char *group, const Stack *stack, int depth,
-                 const Field *field, bool is_padded, StackedArray **array, Error *err) {
+                 const Field *field, Padding padding, StackedArray **array, Error *err) {
     TRY(NEW(result->arena, *array, 1, err));
     **array = (StackedArray){result->path, stack, H5I_INVALID_HID, field->type, depth, field->rank};
     Handles handles = handles_for_writing(result->path, err);
-    return handles_close(&handles, add_array(&handles, result, group, field, is_padded, *array));
+    return handles_close(&handles, add_array(&handles, result, group, field, padding, *array));
 }
 
 static bool copy_pieces(Arena *scratch, const StackedArray *array, size_t layer, size_t offset,
@@ -143,7 +147,7 @@ bool stacked_put_axes(Result *result, const char *group, const Stack *stack, Err
 static bool put_table(Handles *handles, Result *result, const char *group_name, const Stack *stack,
                       const char *name, const Value *values) {
     size_t count = stack_layers(stack), gaps = 0;
-    ValueType type = VALUE_NONE;
+    ValueType type = VALUE_COUNT;
     for (size_t i = 0; i < count; i++) {
         gaps += values[i].type == VALUE_NONE;
         type = values[i].type ? values[i].type : type;

@@ -6,10 +6,17 @@
 
 typedef struct StackedArray StackedArray;
 
+// Why parts of a dataset may never be written.
+typedef enum {
+    PADDING_NONE,
+    PADDING_SHAPES, // layers differ in shape
+    PADDING_HOLES,  // runs are missing
+} Padding;
+
 // Declares /GROUP/FIELD with the first `depth` of the stack's axes before its own. One that is
 // padded starts full of NaN, or of the integer that its _FillValue names.
 MUST_USE bool stacked_add(Result *result, const char *group, const Stack *stack, int depth,
-                          const Field *field, bool is_padded, StackedArray **array, Error *err);
+                          const Field *field, Padding padding, StackedArray **array, Error *err);
 
 // Copies the first `shape` of another result's array into a layer, `offset` along the first axis.
 MUST_USE bool stacked_copy(const StackedArray *array, size_t layer, size_t offset,

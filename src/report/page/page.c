@@ -101,6 +101,13 @@ static bool write_label(Arena *arena, Reader *reader, size_t layer, Page *page, 
     return true;
 }
 
+static bool warn_of_missing_tasks(Arena *arena, Reader *reader, Digest *digest, Error *err) {
+    uint64_t count;
+    const char *warning;
+    TRY(find_missing_tasks(arena, reader, &count, &warning, err));
+    return !warning || digest_warn(digest, warning, err);
+}
+
 static bool write_run(Reader *reader, size_t layer, Page *page, Error *err) {
     Arena scratch = {0};
     Digest digest = {0};
@@ -109,6 +116,7 @@ static bool write_run(Reader *reader, size_t layer, Page *page, Error *err) {
     page_open(page, NULL, '{');
     bool ok = write_label(&scratch, reader, layer, page, err) && write_facts(reader, page, err) &&
               digest_result(&scratch, reader, rows, &digest, err) &&
+              warn_of_missing_tasks(&scratch, reader, &digest, err) &&
               write_digest(&scratch, reader, &digest, page, err);
     page_close(page, '}');
     digest_close(&digest);
@@ -116,15 +124,29 @@ static bool write_run(Reader *reader, size_t layer, Page *page, Error *err) {
     return ok;
 }
 
+typedef LIST(size_t) LayerList;
+
+// Those that have a run. Selects the first.
+static bool list_layers(Arena *arena, Reader *reader, LayerList *layers, Error *err) {
+    for (size_t layer = 0;; layer++) {
+        TRY(reader_select_filled(reader, &layer, err));
+        if (layer == stack_layers(reader_stack(reader)))
+            break;
+        TRY(LIST_PUSH(arena, layers, layer, err));
+    }
+    reader_select(reader, layers->count ? layers->items[0] : 0);
+    return true;
+}
+
 // Evenly spaced layers of a merged result share the room that is left.
-static bool write_runs(Reader *reader, Page *page, Error *err) {
-    size_t layers = stack_layers(reader_stack(reader)), shown = min_size(layers, MOST_RUNS);
-    page_number(page, "all_runs", (double)layers);
+static bool write_runs(Reader *reader, const LayerList *layers, Page *page, Error *err) {
+    size_t shown = min_size(layers->count, MOST_RUNS);
+    page_number(page, "all_runs", (double)layers->count);
     page_open(page, "runs", '[');
     for (size_t i = 0; i < shown; i++) {
         page->end = PAGE_BYTES;
         page->end = page->text.length + page_room(page) / (shown - i);
-        TRY(write_run(reader, spaced_index(i, shown, layers), page, err));
+        TRY(write_run(reader, layers->items[spaced_index(i, shown, layers->count)], page, err));
     }
     page_close(page, ']');
     return true;
@@ -179,8 +201,9 @@ static bool write_html(Arena *arena, Reader *reader, const char *name, Page *pag
     text_printf(html, "</script>\n<script id=\"data\" type=\"application/json\">");
     page_open(page, NULL, '{');
     page_text(page, "name", name, SENTENCE_BYTES);
-    TRY(write_sources(arena, reader, page, err));
-    TRY(write_runs(reader, page, err));
+    LayerList layers = {0};
+    TRY(list_layers(arena, reader, &layers, err) && write_sources(arena, reader, page, err));
+    TRY(write_runs(reader, &layers, page, err));
     page_close(page, '}');
     text_printf(html, "</script>\n");
     return text_finish(html, err) != NULL;
