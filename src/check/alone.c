@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "check/small_run.h"
 #include "engine/chain/sweeper.h"
+#include "engine/group_limit.h"
 #include "engine/local_arrays.h"
 #include "engine/trial/batch.h"
 #include "engine/world/world.h"
@@ -75,12 +76,17 @@ static bool run_world(Job *job, size_t number, Error *err) {
     return true;
 }
 
-static bool work_alone(Job *job, FILE *out, Error *err) {
-    (void)out;
+static bool run_kind(Job *job, void *unused, Error *err) {
+    (void)unused;
     static bool (*const kinds[])(Job * job, size_t number, Error * err) = {
         [KIND_WORLD] = run_world, [KIND_TRIAL] = run_trial, [KIND_CHAIN] = run_chain};
+    return kinds[job->model.kind](job, job->lone_world, err);
+}
+
+static bool work_alone(Job *job, FILE *out, Error *err) {
+    (void)out;
     return job_open_device(job, err) && check_local_arrays(job, err) &&
-           kinds[job->model.kind](job, job->lone_world, err);
+           job_fit_groups(job, run_kind, NULL, err);
 }
 
 // A posterior's chains tune each other, so none can repeat its part alone.

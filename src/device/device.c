@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "device/host_memory.h"
 #include "device/opencl.h"
 
 static bool make_context(Device *device, Error *err) {
@@ -19,22 +20,33 @@ bool device_open(Arena *arena, const DeviceInfo *info, DeviceCache *cache, Devic
     return queue_open(device, 0, err);
 }
 
-void device_close(Device *device) {
-    if (!device || !device->context)
-        return;
+size_t device_buffer_count(const Device *device) {
+    return device->buffers.count;
+}
+
+void device_release_buffers(Device *device, size_t first, const Buffer *kept) {
     // A queue that a kernel has broken has reported its error, and fails all further work.
     bool works = device->queue && clFinish(device->queue) == CL_SUCCESS;
-    meter_close(device->meter);
-    for (size_t i = 0; i < device->buffers.count; i++) {
+    for (size_t i = first; i < device->buffers.count; i++) {
         Buffer *buffer = device->buffers.items[i];
+        if (buffer == kept || !buffer->memory)
+            continue;
         if (buffer->mapped && works) {
             opencl_released(clEnqueueUnmapMemObject(device->queue, buffer->memory, buffer->mapped,
                                                     0, NULL, NULL));
             opencl_released(clFinish(device->queue));
         }
-        if (buffer->memory)
-            opencl_released(clReleaseMemObject(buffer->memory));
+        opencl_released(clReleaseMemObject(buffer->memory));
+        device->bytes_taken -= buffer->bytes;
+        *buffer = (Buffer){.device = device};
     }
+}
+
+void device_close(Device *device) {
+    if (!device || !device->context)
+        return;
+    device_release_buffers(device, 0, NULL);
+    meter_close(device->meter);
     for (size_t i = 0; i < device->kernels.count; i++)
         if (device->kernels.items[i]->handle)
             opencl_released(clReleaseKernel(device->kernels.items[i]->handle));
@@ -64,18 +76,32 @@ static bool make_buffer(Device *device, cl_mem_flags flags, size_t bytes, Buffer
     return opencl_ok(code, "allocating memory", err);
 }
 
+// A CPU's buffers are this process's own memory.
+static bool check_host_room(const Device *device, double bytes, const BufferRequest *largest,
+                            Origin blame, Error *err) {
+    HostRoom room = host_room();
+    double taken = (double)device->bytes_taken;
+    return device->info->is_gpu || bytes <= room.bytes ||
+           refuse(err, blame,
+                  "the run needs %s of device memory, %s of it for %s, but %s leaves room for %s. "
+                  "Make the run smaller, or raise that limit",
+                  bytes_text(taken + bytes).chars, bytes_text(largest->bytes).chars,
+                  largest->purpose, room.limit, bytes_text(taken + room.bytes).chars);
+}
+
 static bool check_fit(const Device *device, const BufferRequest *requests, size_t count,
                       Origin blame, Error *err) {
     const DeviceInfo *info = device->info;
     const BufferRequest *largest = requests;
-    double total = (double)device->bytes_taken;
+    double more = 0;
     for (size_t i = 0; i < count; i++) {
-        total += requests[i].bytes;
+        more += requests[i].bytes;
         if (requests[i].bytes > largest->bytes)
             largest = &requests[i];
     }
+    double total = (double)device->bytes_taken + more;
     if (total <= (double)info->memory && largest->bytes <= (double)info->max_buffer)
-        return true;
+        return check_host_room(device, more, largest, blame, err);
     return refuse(err, blame,
                   "the run needs %s of device memory, %s of it for %s, but %s has %s and allows %s "
                   "in one piece. Make the run smaller, or use a larger device",
@@ -91,6 +117,7 @@ bool device_allocate(Device *device, const BufferRequest *requests, size_t count
         size_t bytes = (size_t)fmax(requests[i].bytes, 1); // OpenCL has no empty buffer
         TRY(make_buffer(device, CL_MEM_READ_WRITE, bytes, requests[i].buffer, err));
         TRY(buffer_clear(*requests[i].buffer, 0, bytes, err));
+        (*requests[i].buffer)->bytes = bytes;
         device->bytes_taken += bytes;
     }
     return device_finish(device, err);
@@ -102,6 +129,8 @@ size_t device_bytes_taken(const Device *device) {
 
 bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *err) {
     Buffer *buffer;
+    BufferRequest request = {&buffer, (double)bytes, "passing results to the host"};
+    TRY(check_host_room(device, request.bytes, &request, (Origin){0}, err));
     TRY(make_buffer(device, CL_MEM_ALLOC_HOST_PTR, bytes, &buffer, err));
     cl_int code;
     buffer->mapped = clEnqueueMapBuffer(device->queue, buffer->memory, CL_TRUE,

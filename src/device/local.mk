@@ -3,6 +3,7 @@ libsimrun_a_SOURCES += \
     src/device/catalog.c src/device/catalog.h \
     src/device/compiler_log.c src/device/compiler_log.h \
     src/device/device.c src/device/device.h \
+    src/device/host_memory.c src/device/host_memory.h \
     src/device/meter.c src/device/meter.h \
     src/device/opencl.c src/device/opencl.h \
     src/device/program.c src/device/program.h \

@@ -18,6 +18,7 @@ struct Device {
     Kernel *last_launched; // since the last wait, or NULL
     double wait_began;
     size_t bytes_taken;
+    size_t group_limit; // that made a build fail, or 0
     LIST(Buffer *) buffers;
     LIST(Program *) programs;
     LIST(Kernel *) kernels;
@@ -26,6 +27,7 @@ struct Device {
 struct Buffer {
     Device *device;
     cl_mem memory;
+    size_t bytes; // counted in bytes_taken
     void *mapped; // pinned host memory only
 };
 

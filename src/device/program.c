@@ -51,18 +51,55 @@ static bool read_log(const Program *program, char **log, Error *err) {
         err);
 }
 
-bool program_build(Device *device, const Source *source, const char *options, Program **built,
-                   Error *err) {
-    const char *text = source_finish(source, err);
-    TRY(text);
-    TRY(NEW(device->arena, *built, 1, err));
-    Program *program = *built;
-    TRY(LIST_PUSH(device->arena, &device->programs, program, err));
-    cl_int code;
-    program->device = device;
-    TRY(cache_find_program(program, text, options, err));
-    if (program->handle)
+static bool ask(const Device *device, cl_kernel kernel, cl_kernel_work_group_info what,
+                size_t *value, size_t size, Error *err) {
+    return opencl_ok(clGetKernelWorkGroupInfo(kernel, device->info->id, what, size, value, NULL),
+                     "describing a kernel", err);
+}
+
+// Lowers `limit` to the kernel's own, if the kernel requires more than that.
+static bool note_shortfall(const Device *device, cl_kernel kernel, size_t *limit, Error *err) {
+    size_t allowed, required[3];
+    TRY(ask(device, kernel, CL_KERNEL_WORK_GROUP_SIZE, &allowed, sizeof allowed, err));
+    TRY(ask(device, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required, sizeof required, err));
+    if (required[0] > allowed)
+        *limit = min_size(*limit, allowed);
+    return true;
+}
+
+static bool check_required_groups(const Program *program, Error *err) {
+    Device *device = program->device;
+    cl_uint count;
+    const char *doing = "listing the kernels";
+    TRY(opencl_ok(clCreateKernelsInProgram(program->handle, 0, NULL, &count), doing, err));
+    if (count == 0)
         return true;
+    cl_kernel *kernels = arena_alloc(device->arena, count, sizeof(cl_kernel), err);
+    TRY(kernels);
+    TRY(opencl_ok(clCreateKernelsInProgram(program->handle, count, kernels, NULL), doing, err));
+    size_t limit = SIZE_MAX;
+    bool asked = true;
+    for (size_t i = 0; i < count; i++) {
+        asked = asked && note_shortfall(device, kernels[i], &limit, err);
+        opencl_released(clReleaseKernel(kernels[i]));
+    }
+    if (!asked || limit == SIZE_MAX)
+        return asked;
+    device->group_limit = limit;
+    return fail(err, "%s allows this model only %zu work-items in a group, which is too few",
+                device->info->name, limit);
+}
+
+size_t device_take_group_limit(Device *device) {
+    size_t limit = device->group_limit;
+    device->group_limit = 0;
+    return limit;
+}
+
+static bool compile(Program *program, const Source *source, const char *text, const char *options,
+                    Error *err) {
+    Device *device = program->device;
+    cl_int code;
     program->handle = clCreateProgramWithSource(device->context, 1, &text, NULL, &code);
     TRY(opencl_ok(code, "loading the source", err));
     TRY(compile_silently(program, options, &code, err));
@@ -71,6 +108,19 @@ bool program_build(Device *device, const Source *source, const char *options, Pr
     char *log;
     TRY(read_log(program, &log, err));
     return compiler_log_refuse(device->arena, log, source, err);
+}
+
+bool program_build(Device *device, const Source *source, const char *options, Program **built,
+                   Error *err) {
+    const char *text = source_finish(source, err);
+    TRY(text);
+    TRY(NEW(device->arena, *built, 1, err));
+    Program *program = *built;
+    TRY(LIST_PUSH(device->arena, &device->programs, program, err));
+    program->device = device;
+    TRY(cache_find_program(program, text, options, err));
+    TRY(program->handle || compile(program, source, text, options, err));
+    return check_required_groups(program, err);
 }
 
 bool program_kernel(Program *program, const char *name, Kernel **made, Error *err) {
@@ -82,10 +132,12 @@ bool program_kernel(Program *program, const char *name, Kernel **made, Error *er
     *kernel = (Kernel){
         .device = device, .name = name, .handle = clCreateKernel(program->handle, name, &code)};
     TRY(opencl_ok(code, "finding a kernel", err));
-    return opencl_ok(clGetKernelWorkGroupInfo(kernel->handle, device->info->id,
-                                              CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->max_group,
-                                              &kernel->max_group, NULL),
-                     "describing a kernel", err);
+    return ask(device, kernel->handle, CL_KERNEL_WORK_GROUP_SIZE, &kernel->max_group,
+               sizeof kernel->max_group, err);
+}
+
+Grid kernel_grid(const Kernel *kernel, size_t items, size_t wanted) {
+    return (Grid){items, min_size(wanted, kernel->max_group)};
 }
 
 size_t kernel_max_group(const Kernel *kernel) {

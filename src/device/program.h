@@ -16,9 +16,14 @@ typedef struct {
 
 void program_write_options(const DeviceInfo *info, Dialect dialect, Text *options);
 
-// Source that does not compile is refused, with the compiler's messages at their origins.
+// Source that does not compile is refused, with the compiler's messages at their origins. The
+// build also fails if a kernel cannot have its reqd_work_group_size.
 MUST_USE bool program_build(Device *device, const Source *source, const char *options,
                             Program **program, Error *err);
+
+// After a build that failed for that reason, the limit that its kernels set, once. Otherwise 0.
+size_t device_take_group_limit(Device *device);
+
 MUST_USE bool program_kernel(Program *program, const char *name, Kernel **kernel, Error *err);
 
 // The most work-items that a group of this kernel may have.
@@ -38,6 +43,9 @@ typedef struct {
 typedef struct {
     size_t items, group;
 } Grid;
+
+// For a kernel that works with groups of any size: as near to `wanted` as it allows.
+Grid kernel_grid(const Kernel *kernel, size_t items, size_t wanted);
 
 // Queues a launch.
 MUST_USE bool kernel_launch(Kernel *kernel, Grid grid, const Argument *arguments, size_t count,

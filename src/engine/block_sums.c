@@ -45,8 +45,8 @@ bool block_sums_add(BlockSums *sums, const Buffer *terms, Error *err) {
         BUFFER_ARGUMENT(sums->sums),  VALUE_ARGUMENT(sums->count),
         VALUE_ARGUMENT(sums->worlds), VALUE_ARGUMENT(sums->block_length),
     };
-    return kernel_launch(sums->kernel, (Grid){sums->blocks.count * sums->count, GROUP}, arguments,
-                         LENGTH(arguments), err);
+    Grid grid = kernel_grid(sums->kernel, sums->blocks.count * sums->count, GROUP);
+    return kernel_launch(sums->kernel, grid, arguments, LENGTH(arguments), err);
 }
 
 bool block_sums_take(BlockSums *sums, Error *err) {

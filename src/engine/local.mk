@@ -6,6 +6,8 @@ libsimrun_a_SOURCES += \
     src/engine/block_sums.h \
     src/engine/checkpoints.c \
     src/engine/checkpoints.h \
+    src/engine/group_limit.c \
+    src/engine/group_limit.h \
     src/engine/job.c \
     src/engine/job.h \
     src/engine/local_arrays.c \

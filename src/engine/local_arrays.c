@@ -1,7 +1,5 @@
 #include "engine/local_arrays.h"
 
-#include "base/numbers.h"
-
 // Of the type that a token names, or 0.
 static size_t type_bytes(const Model *model, const Token *token) {
     for (ScalarType type = SCALAR_FLOAT; type <= SCALAR_BOOL; type++)
@@ -25,9 +23,9 @@ static double element_count(const Model *model, TokenRange tokens, size_t at) {
     return count;
 }
 
-bool check_local_arrays(const Job *job, Error *err) {
+bool check_arrays_of_group(const Job *job, size_t items, Error *err) {
     const Model *model = &job->model;
-    double limit = (double)CPU_PRIVATE_BYTES / (double)max_size(model->lanes, 1), bytes = 0;
+    double limit = (double)CPU_PRIVATE_BYTES / (double)items, bytes = 0;
     for (size_t f = 0; !job->device_info->is_gpu && f < model->functions.count; f++) {
         TokenRange tokens = model->functions.items[f].tokens;
         bool in_body = false;
@@ -44,4 +42,8 @@ bool check_local_arrays(const Job *job, Error *err) {
         }
     }
     return true;
+}
+
+bool check_local_arrays(const Job *job, Error *err) {
+    return check_arrays_of_group(job, 1, err);
 }

@@ -9,6 +9,7 @@
 #include "data/data.h"
 #include "engine/chain/chain.h"
 #include "engine/checkpoints.h"
+#include "engine/group_limit.h"
 #include "engine/local_arrays.h"
 #include "engine/posterior/posterior.h"
 #include "engine/provenance.h"
@@ -23,6 +24,11 @@ static bool (*const kinds[])(Job *job, Error *err) = {
     [KIND_TRIAL] = trial_run,
     [KIND_CHAIN] = chain_run,
 };
+
+static bool run_kind(Job *job, void *unused, Error *err) {
+    (void)unused;
+    return kinds[job->model.kind](job, err);
+}
 
 static bool check_inputs_survive(const Job *job, Error *err) {
     const Config *config = &job->config;
@@ -86,7 +92,7 @@ static bool run(Job *job, Error *err) {
     TRY(job_open_device(job, err));
     TRY(check_local_arrays(job, err));
     job->seconds.startup = clock_seconds() - job->started;
-    if (kinds[job->model.kind](job, err))
+    if (job_fit_groups(job, run_kind, NULL, err))
         return publish(job, err);
     return job->only_measures && err->status == STATUS_STOPPED;
 }

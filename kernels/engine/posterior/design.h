@@ -46,7 +46,8 @@ SIMRUN_INLINE float simrun_finite_entry(global const Data *d, int i, int k) {
 }
 
 // A work-group takes a column.
-kernel void simrun_measure_design(global const Data *d, global simrun_design *design) {
+kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void
+simrun_measure_design(global const Data *d, global simrun_design *design) {
     local float sizes[SIMRUN_GROUP];
     const int item = get_local_id(0), k = get_group_id(0);
     float largest = 0;
@@ -71,7 +72,8 @@ kernel void simrun_measure_design(global const Data *d, global simrun_design *de
 }
 
 // A work-group takes a block.
-kernel void simrun_lay_out_design(global const Data *d, global simrun_design *design) {
+kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP_CHAINS, 1, 1))) void
+simrun_lay_out_design(global const Data *d, global simrun_design *design) {
     const int item = get_local_id(0);
     const int tile = get_group_id(0) / SIMRUN_BLOCKS, b = get_group_id(0) % SIMRUN_BLOCKS;
     const int i = tile * SIMRUN_TILE_SIDE, k = b * SIMRUN_TILE_SIDE;

@@ -2,14 +2,14 @@
 #include <engine/posterior/worker.h>
 #include <simrun/rng.h>
 
-// One group, given the whole job's chains as its own. Weighs each chain by its likelihood, against
-// the best, to the power launch.beta.
+// One group of up to SIMRUN_WEIGHERS, given the whole job's chains as its own. Weighs each chain by
+// its likelihood, against the best, to the power launch.beta.
 kernel void simrun_weigh(simrun_launch launch, global const real *status, uint best,
                          global ulong *running) {
     local ulong totals[SIMRUN_WEIGHERS];
     size_t padded = simrun_padded_chains(launch), own = get_local_id(0);
     global const real *high = status + SIMRUN_LOG_LIKELIHOOD * padded, *low = high + padded;
-    size_t share = (launch.chains + SIMRUN_WEIGHERS - 1) / SIMRUN_WEIGHERS;
+    size_t share = (launch.chains + get_local_size(0) - 1) / get_local_size(0);
     size_t first = own * share, end = min(first + share, (size_t)launch.chains);
 
     ulong sum = 0;

@@ -21,9 +21,10 @@ SIMRUN_INLINE int simrun_cell_of(real x, global const real *edges, real low, rea
 
 // A group fills totals[block][number][SIMRUN_CELLS]. `weight` is the number that weighs each
 // trial, or negative.
-kernel void simrun_fill_histograms(global const real *values, uint room, uint count,
-                                   global const real *all_edges, global const uint *field_of,
-                                   int weight, global real *totals) {
+kernel __attribute__((reqd_work_group_size(SIMRUN_HISTOGRAM_GROUP, 1, 1))) void
+simrun_fill_histograms(global const real *values, uint room, uint count,
+                       global const real *all_edges, global const uint *field_of, int weight,
+                       global real *totals) {
     local real cells[SIMRUN_CELLS][SIMRUN_HISTOGRAM_GROUP];
     uint item = get_local_id(0), start = get_group_id(0) / SIMRUN_NUMBERS * SIMRUN_BLOCK;
     size_t number = get_group_id(0) % SIMRUN_NUMBERS;

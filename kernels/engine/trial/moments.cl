@@ -35,8 +35,8 @@ SIMRUN_INLINE simrun_wide simrun_combine(simrun_wide own, bool extremes, local s
 }
 
 // A group fills moments[block][number][SIMRUN_MOMENTS] in three passes: range, sum and squares.
-kernel void simrun_find_moments(global const real *values, uint room, uint count,
-                                global real *moments) {
+kernel __attribute__((reqd_work_group_size(SIMRUN_MOMENT_GROUP, 1, 1))) void
+simrun_find_moments(global const real *values, uint room, uint count, global real *moments) {
     local simrun_wide parts[SIMRUN_MOMENT_GROUP];
     uint item = get_local_id(0), start = get_group_id(0) / SIMRUN_NUMBERS * SIMRUN_BLOCK;
     global const real *block = values + get_group_id(0) % SIMRUN_NUMBERS * room + start;

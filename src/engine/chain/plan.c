@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "engine/chain/meetings.h"
 #include "engine/chain/schedule.h"
+#include "engine/local_arrays.h"
 
 enum {
     WARP = 32,
@@ -15,7 +16,8 @@ enum {
     LOCAL_MEMORY_KEPT_BY_DRIVER = 64,
 };
 
-bool chain_plan_check_lanes(const Job *job, const ChainPlan *plan, size_t most, Error *err) {
+static bool check_lanes(const Job *job, const ChainPlan *plan, Error *err) {
+    size_t most = min_size(job->device_info->max_group, STREAM_LANES);
     const Size *size = model_size(&job->model, "LANES");
     return plan->lanes <= most ||
            refuse(err, size ? size->origin : (Origin){job->config.model.file, 0},
@@ -41,7 +43,8 @@ static size_t default_chains(const Job *job, const ChainPlan *plan) {
 // different number of times. Only NVIDIA has a barrier for part of a warp.
 static size_t most_group_chains(const DeviceInfo *device, size_t lanes) {
     bool can_share = lanes == 1 || strstr(device->platform, "NVIDIA");
-    return device->is_gpu && can_share ? WARP / clamp_size(lanes, 1, WARP) : 1;
+    size_t items = min_size(WARP, device->max_group);
+    return device->is_gpu && can_share ? items / clamp_size(lanes, 1, items) : 1;
 }
 
 static size_t private_limit(const DeviceInfo *device, size_t lanes) {
@@ -84,7 +87,7 @@ static bool check_storage(const Job *job, const ChainPlan *plan, Error *err) {
 
 static bool lay_out(const Job *job, ChainPlan *plan, Error *err) {
     const DeviceInfo *device = job->device_info;
-    TRY(chain_plan_check_lanes(job, plan, min_size(device->max_group, STREAM_LANES), err));
+    TRY(check_lanes(job, plan, err) && check_arrays_of_group(job, plan->lanes, err));
     // An odd number of reals spreads neighbouring chains over the banks of local memory.
     size_t real = scalar_size(job->model.real);
     plan->slot_bytes = (divide_up(plan->state->bytes, real) | 1) * real;

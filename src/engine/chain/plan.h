@@ -17,9 +17,5 @@ typedef struct {
 // Refuses what cannot run, and writes the choices of "auto" into job->config.
 MUST_USE bool chain_plan(Job *job, ChainPlan *plan, Error *err);
 
-// Refuses the plan's lanes if a work-group can have only `most`.
-MUST_USE bool chain_plan_check_lanes(const Job *job, const ChainPlan *plan, size_t most,
-                                     Error *err);
-
 // The macros that kernels/simrun/chain.h and kernels/engine/chain expect.
 void chain_plan_write_macros(const ChainPlan *plan, Source *source);

@@ -42,9 +42,7 @@ static bool build(Sweeper *sweeper, Source *source, Error *err) {
     Program *program;
     TRY(job_build(sweeper->job, source, sweeper->plan.shared, &program, err));
     TRY(program_kernel(program, "simrun_start", &sweeper->start, err));
-    TRY(program_kernel(program, "simrun_advance", &sweeper->advance, err));
-    size_t most = min_size(kernel_max_group(sweeper->start), kernel_max_group(sweeper->advance));
-    return chain_plan_check_lanes(sweeper->job, &sweeper->plan, most, err);
+    return program_kernel(program, "simrun_advance", &sweeper->advance, err);
 }
 
 bool sweeper_open(Job *job, Sweeper *sweeper, Error *err) {

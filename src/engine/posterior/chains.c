@@ -212,8 +212,8 @@ bool chains_inherit(Chains *chains, Error *err) {
         BUFFER_ARGUMENT(chains->old_states), BUFFER_ARGUMENT(chains->old_status),
         BUFFER_ARGUMENT(chains->states),     BUFFER_ARGUMENT(chains->status),
     };
-    return kernel_launch(chains->inherit, (Grid){chains->share.count, COPY_GROUP}, arguments,
-                         LENGTH(arguments), err);
+    Grid grid = kernel_grid(chains->inherit, chains->share.count, COPY_GROUP);
+    return kernel_launch(chains->inherit, grid, arguments, LENGTH(arguments), err);
 }
 
 bool chains_replace(Chains *chains, const bool *sound, Error *err) {

@@ -1,11 +1,27 @@
 #include "engine/posterior/inspector.h"
 
 #include "base/numbers.h"
+#include "engine/group_limit.h"
 
 enum { FIELDS_SHOWN = 12, VALUES_SHOWN = 4 };
 
 static size_t params_bytes(const Job *job) {
     return model_struct(&job->model, "Params")->bytes;
+}
+
+static bool lay_out_and_build(Job *job, void *context, Error *err) {
+    Inspector *inspector = context;
+    Plan *own = &inspector->chains.plan;
+    TRY(plan_layout(job, own, 1, err));
+
+    Source source;
+    TRY(plan_write_model(job, own, own->move->uses_gradient, &source, err));
+    plan_write_macros(job, own, &source);
+    source_include(&source, "engine/posterior/inspect.cl");
+    BufferRequest params = {&inspector->params, (double)(own->chains * params_bytes(job)),
+                            "parameters"};
+    return chains_open(&inspector->chains, &source,
+                       (ChainsExtras){.others = &params, .other_count = 1}, err);
 }
 
 bool inspector_open(Job *job, const Plan *plan, size_t points, Inspector *inspector, Error *err) {
@@ -15,15 +31,7 @@ bool inspector_open(Job *job, const Plan *plan, size_t points, Inspector *inspec
     own->chains = points;
     own->uses_tensor_cores = false;
     own->scratch_rows = SIMRUN_FOUND_GRADIENT + plan->space.dimension;
-    TRY(plan_layout(job, own, 1, err));
-
-    Source source;
-    TRY(plan_write_model(job, own, own->move->uses_gradient, &source, err));
-    plan_write_macros(job, own, &source);
-    source_include(&source, "engine/posterior/inspect.cl");
-    BufferRequest params = {&inspector->params, (double)(points * params_bytes(job)), "parameters"};
-    TRY(chains_open(&inspector->chains, &source,
-                    (ChainsExtras){.others = &params, .other_count = 1}, err));
+    TRY(job_fit_groups(job, lay_out_and_build, inspector, err));
     return program_kernel(inspector->chains.program, "simrun_inspect", &inspector->kernel, err);
 }
 

@@ -50,7 +50,8 @@ static bool should_span(const Job *job, const Plan *plan) {
     const DeviceInfo *device = job->device_info;
     size_t units = power_of_two_below(device->units);
     double per_unit = fmax((double)plan->chains / (double)units, 1);
-    return device->is_gpu && plan->chains <= MOST_SPANNING_PER_UNIT * units &&
+    return device->is_gpu && device->max_group > 1 &&
+           plan->chains <= MOST_SPANNING_PER_UNIT * units &&
            likelihood_instructions(&job->model) >= pow(per_unit, 1.5) * SPANNING_INSTRUCTIONS;
 }
 
@@ -97,11 +98,10 @@ static void share_tiles(const Job *job, Plan *plan, size_t slices) {
     size_t units = power_of_two_below(device->units), groups = job->config.mcmc.slice_groups;
     size_t wanted = min_size(SPLIT_GROUP * units / plan->chains,
                              job->model.observations / OBSERVATIONS_PER_WARP);
-    size_t fewest = groups > 1 ? 2 : 1;
-    plan->slices =
-        slices ? slices : power_of_two_below(clamp_size(wanted, fewest, SPLIT_GROUP / WARP));
+    size_t fewest = groups > 1 ? 2 : 1, most = largest_group(device) / WARP;
+    plan->slices = slices ? slices : power_of_two_below(clamp_size(wanted, fewest, most));
     plan->group_chains = WARP;
-    bool spans = device->is_gpu && !slices && wanted > 2 * plan->slices;
+    bool spans = device->is_gpu && !slices && plan->slices > 1 && wanted > 2 * plan->slices;
     plan->slice_groups = groups ? groups : spans ? groups_to_fill(job, plan) : 1;
 }
 
@@ -117,8 +117,10 @@ bool sharing_choose(const Job *job, Plan *plan, size_t slices, Error *err) {
                    : spans ? spanning_slices(job, plan)
                            : slices_within_group(job, plan);
     if (plan->slices > device->max_group)
-        return refuse(err, config_origin(&job->config, "mcmc.slices"),
-                      "%s allows at most %zu slices", device->name, device->max_group);
+        return refuse(
+            err, config_origin(&job->config, "mcmc.slices"),
+            "%s allows this model at most %zu slices; leave slices and slice_groups at auto",
+            device->name, device->max_group);
     plan->group_chains = group_chains(job, plan);
     plan->slice_groups = groups ? groups : spans ? groups_to_fill(job, plan) : 1;
     return true;

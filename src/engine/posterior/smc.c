@@ -102,13 +102,13 @@ static bool resample(Tempering *tempering, float rise, Error *err) {
     const Argument weighing[] = {VALUE_ARGUMENT(whole), BUFFER_ARGUMENT(chains->old_status),
                                  VALUE_ARGUMENT(tempering->best),
                                  BUFFER_ARGUMENT(tempering->running_weights)};
-    TRY(kernel_launch(tempering->weigh, (Grid){SIMRUN_WEIGHERS, SIMRUN_WEIGHERS}, weighing,
-                      LENGTH(weighing), err));
+    Grid one_group = kernel_grid(tempering->weigh, 1, SIMRUN_WEIGHERS);
+    TRY(kernel_launch(tempering->weigh, one_group, weighing, LENGTH(weighing), err));
     const Argument choosing[] = {VALUE_ARGUMENT(launch),
                                  BUFFER_ARGUMENT(tempering->running_weights),
                                  BUFFER_ARGUMENT(chains->parents)};
-    TRY(kernel_launch(tempering->choose_parents, (Grid){chains->share.count, SIMRUN_WEIGHERS},
-                      choosing, LENGTH(choosing), err));
+    Grid each_chain = kernel_grid(tempering->choose_parents, chains->share.count, SIMRUN_WEIGHERS);
+    TRY(kernel_launch(tempering->choose_parents, each_chain, choosing, LENGTH(choosing), err));
     return chains_inherit(chains, err);
 }
 

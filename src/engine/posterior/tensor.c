@@ -35,6 +35,9 @@ static const char *obstacle(const Job *job, const Plan *plan) {
         return "they allow at most 1024 columns";
     if (job->config.mcmc.slices > MOST_SLICES)
         return "they allow at most 8 slices";
+    size_t fewest = job->config.mcmc.slice_groups > 1 ? 2 : 1;
+    if (WARP * max_size(job->config.mcmc.slices, fewest) > job->device_info->max_group)
+        return "they need 32 work-items for each slice, more than a work-group may have here";
     if (job->config.device.shared == SPACE_LOCAL)
         return "they need the local memory that shared = local takes";
     return NULL;

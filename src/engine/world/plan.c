@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "engine/local_arrays.h"
 #include "engine/world/protocol.h"
 
 enum {
@@ -122,6 +123,7 @@ bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     plan->shared =
         config->device.shared == SPACE_AUTO ? choose_space(job, plan) : config->device.shared;
     TRY(fit_space(job, plan, err) && place_copies(job, plan, err));
+    TRY(check_arrays_of_group(job, plan->lanes * plan->group_worlds, err));
     config->device.shared = plan->shared;
     config->world.layout = plan->lanes > 1 ? LAYOUT_AGENTS : LAYOUT_WORLDS;
     return true;

@@ -55,7 +55,8 @@ static bool fill_batch(Rollouts *rollouts, const Recorder *recorder, Kernel *emi
             VALUE_ARGUMENT(at),
         };
         TRY(rollouts_advance(rollouts, 1, err));
-        TRY(kernel_launch(emit, (Grid){worlds, EMIT_GROUP}, arguments, LENGTH(arguments), err));
+        TRY(kernel_launch(emit, kernel_grid(emit, worlds, EMIT_GROUP), arguments, LENGTH(arguments),
+                          err));
     }
     return true;
 }

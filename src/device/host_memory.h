@@ -1,0 +1,10 @@
+// The limits that a shell or a batch system puts on this process's memory. A CPU runtime reports
+// the whole machine's memory whatever they are, and aborts or is killed when it meets one.
+#pragma once
+
+typedef struct {
+    double bytes;      // that may still be taken; infinite without a limit
+    const char *limit; // the tightest one: "ulimit -v"
+} HostRoom;
+
+HostRoom host_room(void);
