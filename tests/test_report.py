@@ -2,7 +2,10 @@
 
 import csv
 import io
+import json
 import os
+import resource
+import signal
 import subprocess
 import sys
 
@@ -231,9 +234,118 @@ def test_a_page_replaces_only_a_page(simrun):
     model = simrun.write("model.cl", "// mine")
     assert "is not a page" in simrun("report", result, "-o", model, status=2).stderr
     assert result.read_bytes() == before and model.read_text() == "// mine"
-    for output in [simrun.write("old.html", "old"), "page", "page"]:
-        simrun("report", result, "-o", output)
-    assert (simrun.folder / "old.html").read_bytes() == (simrun.folder / "page").read_bytes()
+
+
+@pytest.fixture
+def drawn(simrun):
+    """The page of r.h5."""
+    simrun("report", write_result(simrun.folder / "r.h5", {"posterior/x": np.ones((2, 4))}))
+    return simrun.folder / "r.html"
+
+
+@pytest.mark.parametrize("text", ["mine", "<!DOCTYPE html>\n<title>simrun report</title>\n"])
+def test_the_users_own_page_survives(simrun, drawn, text):
+    drawn.write_text(text)
+    (simrun.folder / "link.html").symlink_to(drawn)
+    (simrun.folder / "dangling.html").symlink_to("absent.html")
+    for output in [[], ["-o", "link.html"], ["-o", "dangling.html"], ["-o", "."]]:
+        assert "that simrun wrote" in simrun("report", "r.h5", *output, status=2).stderr
+    assert drawn.read_text() == text
+    assert (simrun.folder / "dangling.html").is_symlink()
+
+
+# As the first release began its pages.
+OLD_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>simrun report</title>
+<noscript>This page draws its tables and plots with JavaScript.</noscript>
+"""
+
+
+def test_an_earlier_page_is_replaced_by_rename_behind_its_link(simrun, drawn):
+    old = simrun.write("site/page", OLD_PAGE)
+    old.chmod(0o640)
+    os.link(old, simrun.folder / "backup")
+    (simrun.folder / "link.html").symlink_to(old)
+    simrun("report", "r.h5", "-o", "link.html")
+    assert old.read_text() == drawn.read_text()
+    assert old.stat().st_mode & 0o777 == 0o640
+    assert (simrun.folder / "backup").read_text() == OLD_PAGE
+    assert list(old.parent.iterdir()) == [old]
+    assert simrun("report", "r.h5", "-o", "/dev/stdout").stdout == drawn.read_text()
+
+
+def cut_short(simrun, action, *arguments):
+    """Runs a command that is killed, or fails, once it has written 100 bytes to a file."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, action)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    command = [simrun.binary, *arguments]
+    assert subprocess.run(
+        command, cwd=simrun.folder, preexec_fn=limit, capture_output=True
+    ).returncode
+
+
+@pytest.mark.parametrize("action", [signal.SIG_DFL, signal.SIG_IGN])
+def test_a_write_cut_short_loses_nothing(simrun, drawn, action):
+    simrun("new", "trial", "darts")
+    commands = simrun.write("compile_commands.json", json.dumps([{"file": "a.c" * 99}]))
+    before = drawn.read_text(), commands.read_text()
+    cut_short(simrun, action, "report", "r.h5")
+    cut_short(simrun, action, "check", "darts.ini", "--editor")
+    assert (drawn.read_text(), commands.read_text()) == before
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("new trial other", "other.cl"),
+        ("new trial other", "other.ini"),
+        ("check darts.ini --editor", ".simrun/darts.cl.h"),
+        ("check darts.ini --editor", ".simrun/simrun/trial.h"),
+    ],
+)
+@pytest.mark.parametrize("is_link", [False, True])
+def test_other_commands_spare_the_users_files(simrun, command, name, is_link):
+    simrun("new", "trial", "darts")
+    mine = simrun.write(name, "mine")
+    if is_link:
+        mine.rename(simrun.folder / "target")
+        mine.symlink_to(simrun.folder / "target")
+    for _ in range(2):
+        assert name in simrun(*command.split(), status=2).stderr
+    assert mine.read_text() == "mine"
+
+
+def test_the_editors_files_replace_only_their_own(simrun):
+    simrun("new", "trial", "darts")
+    own = {"directory": str(simrun.folder), "file": "darts.cl", "command": "my-cc darts.cl"}
+    shared = simrun.write("build/commands.json", json.dumps([own]))
+    (simrun.folder / "compile_commands.json").symlink_to(shared)
+    for _ in range(2):
+        simrun("check", "darts.ini", "--editor")
+    first, _ = json.loads(shared.read_text())
+    assert first == own
+    (header := simrun.folder / ".simrun/simrun/trial.h").unlink()
+    header.symlink_to(mine := simrun.write("trial.h", "mine"))
+    simrun("check", "darts.ini", "--editor", status=2)
+    assert mine.read_text() == "mine"
+
+
+def test_a_merge_overwrites_only_a_result(simrun):
+    simrun("new", "trial", "darts")
+    simrun("darts.ini", "trial.trials=100")
+    simrun.write("notes.txt", "mine")
+    for _ in range(2):
+        simrun("merge", "--overwrite", "-o", "notes.txt", "darts.h5")
+    assert [path.read_text() for path in simrun.folder.glob("notes.?.txt")] == ["mine"]
 
 
 @pytest.mark.parametrize(

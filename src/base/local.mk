@@ -10,7 +10,8 @@ libsimrun_a_SOURCES += \
     src/base/scalar.c src/base/scalar.h \
     src/base/source.c src/base/source.h \
     src/base/spelling.c src/base/spelling.h \
-    src/base/text.c src/base/text.h
+    src/base/text.c src/base/text.h \
+    src/base/whole_file.c src/base/whole_file.h
 unit_tests += tests/unit/test_base tests/unit/test_parse
 
 random123_files = \

@@ -1,5 +1,6 @@
 #include "check/editor.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -10,20 +11,65 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/whole_file.h"
 #include "model/prelude.h"
 
-// `path` is absolute.
-static bool write_file(Arena *arena, const char *path, const char *text, Error *err) {
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        const char *folder = arena_strndup(arena, path, (size_t)(slash - path), err);
-        TRY(folder);
-        if (access(folder, F_OK) != 0 && mkdir(folder, ACCESSPERMS) != 0)
-            return fail(err, "cannot create '%s': %s", folder, strerror(errno));
+static const char prelude_opening[] = "// Written by simrun check --editor.\n";
+
+static bool refuse_stranger(const char *path, Error *err) {
+    return refuse(err, (Origin){0}, "simrun did not write '%s', and needs the name; move it away",
+                  path);
+}
+
+static bool is_link(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+// Writes FOLDER/.simrun/NAME. simrun makes no links there, so one leads to a file of the user's.
+static bool write_own_file(Arena *arena, const char *folder, const char *name, const char *text,
+                           Error *err) {
+    const char *path = arena_printf(arena, err, "%s/.simrun/%s", folder, name);
+    TRY(path);
+    for (const char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));) {
+        const char *above = arena_strndup(arena, path, (size_t)(slash - path), err);
+        TRY(above);
+        if (is_link(above) && strcmp(path_name(above), ".simrun") != 0)
+            return refuse_stranger(above, err);
+        if (mkdir(above, ACCESSPERMS) != 0 && errno != EEXIST)
+            return fail(err, "cannot create '%s': %s", above, strerror(errno));
     }
-    FILE *file = fopen(path, "w");
-    bool written = file && fputs(text, file) >= 0;
-    return (file && fclose(file) == 0 && written) ||
-           fail(err, "cannot write '%s': %s", path, strerror(errno));
+    return is_link(path) ? refuse_stranger(path, err)
+                         : file_write_whole(path, text, strlen(text), err);
+}
+
+static bool find_any_prelude(Arena *arena, const char *folder, bool *is_found, Error *err) {
+    const char *path = arena_printf(arena, err, "%s/.simrun", folder);
+    DIR *own = path ? opendir(path) : NULL;
+    *is_found = false;
+    if (!own)
+        return path != NULL;
+    for (const struct dirent *entry; path && !*is_found && (entry = readdir(own));) {
+        path = arena_printf(arena, err, "%s/.simrun/%s", folder, entry->d_name);
+        *is_found =
+            path && strcmp(path_ending(path), ".h") == 0 && file_starts_with(path, prelude_opening);
+    }
+    closedir(own);
+    return path != NULL;
+}
+
+// The copies of the headers bear no mark, so a prelude beside them vouches for them.
+static bool check_own_files(Arena *arena, const char *folder, const char *name, Error *err) {
+    const char *prelude = arena_printf(arena, err, "%s/.simrun/%s.h", folder, name);
+    bool has_prelude;
+    TRY(prelude && find_any_prelude(arena, folder, &has_prelude, err));
+    if (access(prelude, F_OK) == 0 && !file_starts_with(prelude, prelude_opening))
+        return refuse_stranger(prelude, err);
+    for (const EmbeddedFile *file = embedded_files; !has_prelude && file->name; file++) {
+        const char *path = arena_printf(arena, err, "%s/.simrun/%s", folder, file->name);
+        TRY(path && (access(path, F_OK) != 0 || refuse_stranger(path, err)));
+    }
+    return true;
 }
 
 // Random123's headers go as the device gets them, without their includes.
@@ -37,19 +83,18 @@ static bool write_headers(Arena *arena, const char *folder, Error *err) {
         } else if (strstr(file->name, "simrun/") != file->name) {
             continue;
         }
-        const char *path = arena_printf(arena, err, "%s/.simrun/%s", folder, file->name);
-        TRY(text && path && write_file(arena, path, text, err));
+        TRY(text && write_own_file(arena, folder, file->name, text, err));
     }
     return true;
 }
 
 static bool write_prelude(const Model *model, const char *folder, const char *name, Error *err) {
     Text prelude = {.arena = model->arena};
-    text_printf(&prelude, "// Written by simrun check --editor.\n");
+    text_printf(&prelude, "%s", prelude_opening);
     TRY(model_write_prelude(model, &prelude, err));
     const char *text = text_finish(&prelude, err);
-    const char *path = arena_printf(model->arena, err, "%s/.simrun/%s.h", folder, name);
-    return text && path && write_file(model->arena, path, text, err);
+    const char *header = arena_printf(model->arena, err, "%s.h", name);
+    return text && header && write_own_file(model->arena, folder, header, text, err);
 }
 
 // With `shared` as global, the editor marks a helper that would break in another address space.
@@ -77,15 +122,25 @@ static json_t *new_entry(const Model *model, const char *folder, const char *nam
     return entry;
 }
 
-// Takes `entry`, and keeps those of other files.
-static bool add_entry(Arena *arena, const char *path, json_t *entries, json_t *entry, Error *err) {
+// One that simrun wrote for this model, here or in a folder that has moved since.
+static bool is_earlier_entry(const json_t *other, const json_t *entry) {
+    const char *folder = json_string_value(json_object_get(other, "directory"));
+    const char *word = json_string_value(json_array_get(json_object_get(other, "arguments"), 2));
+    return folder && word && strcmp(word, "-I.simrun") == 0 &&
+           json_equal(json_object_get(other, "file"), json_object_get(entry, "file")) &&
+           (access(folder, F_OK) != 0 ||
+            is_same_file(folder, json_string_value(json_object_get(entry, "directory"))));
+}
+
+// Takes `entry`.
+static bool add_entry(const char *path, json_t *entries, json_t *entry, Error *err) {
     for (size_t i = json_array_size(entries); i-- > 0;)
-        if (json_equal(json_object_get(json_array_get(entries, i), "file"),
-                       json_object_get(entry, "file")))
+        if (is_earlier_entry(json_array_get(entries, i), entry))
             json_array_remove(entries, i);
     char *text =
         json_array_append_new(entries, entry) == 0 ? json_dumps(entries, JSON_INDENT(2)) : NULL;
-    bool written = text ? write_file(arena, path, text, err) : fail(err, "out of memory");
+    bool written =
+        text ? file_write_whole(path, text, strlen(text), err) : fail(err, "out of memory");
     free(text);
     return written;
 }
@@ -99,7 +154,7 @@ static bool write_commands(const Model *model, const char *folder, const char *n
         entry = new_entry(model, folder, name, err);
     else
         refuse(err, (Origin){path, 0}, "this is no JSON list of commands; move it away");
-    bool written = entry && add_entry(model->arena, path, entries, entry, err);
+    bool written = entry && add_entry(path, entries, entry, err);
     json_decref(entries);
     return written;
 }
@@ -112,9 +167,10 @@ bool editor_write_files(Job *job, Error *err) {
     char *folder = realpath(beside, NULL);
     if (!folder)
         return fail(err, "cannot find the folder of '%s': %s", file, strerror(errno));
-    bool written = write_commands(&job->model, folder, name, err) &&
-                   write_headers(job->arena, folder, err) &&
-                   write_prelude(&job->model, folder, name, err);
+    bool written = check_own_files(job->arena, folder, name, err) &&
+                   write_commands(&job->model, folder, name, err) &&
+                   write_prelude(&job->model, folder, name, err) &&
+                   write_headers(job->arena, folder, err);
     if (written)
         log_note("Wrote compile_commands.json and .simrun/ in %s", folder);
     free(folder);

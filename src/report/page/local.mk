@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/report/page/plots.h \
     src/report/page/replay.c \
     src/report/page/sample.c src/report/page/sample.h \
+    src/report/page/save.c src/report/page/save.h \
     src/report/page/scene.c src/report/page/scene.h \
     src/report/page/spacing.h \
     src/report/page/trials.c \

@@ -1,15 +1,13 @@
 #include "report/page/page.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/numbers.h"
 #include "report/page/plots.h"
+#include "report/page/save.h"
 #include "store/stack.h"
 
 // The files under assets/, in the order of local.mk.
@@ -19,8 +17,6 @@ extern const EmbeddedFile page_files[];
 enum { PAGE_BYTES = 4700000, SOURCE_BYTES = 300000, SENTENCE_BYTES = 1500 };
 
 enum { MOST_ROWS = 12000, USUAL_ROW_BYTES = 110, MOST_RUNS = 16 };
-
-static const char doctype[] = "<!DOCTYPE html>";
 
 static const struct {
     const char *name;
@@ -192,7 +188,7 @@ static void write_assets(Text *html, const char *ending) {
 // Users' text is only ever in the data, which the scripts show as text.
 static bool write_html(Arena *arena, Reader *reader, const char *name, Page *page, Error *err) {
     Text *html = &page->text;
-    text_printf(html, "%s\n", doctype);
+    text_printf(html, "%s", page_opening);
     write_assets(html, ".html");
     text_printf(html, "<style>\n");
     write_assets(html, ".css");
@@ -209,46 +205,14 @@ static bool write_html(Arena *arena, Reader *reader, const char *name, Page *pag
     return text_finish(html, err) != NULL;
 }
 
-static bool check_replaceable(const char *result_path, const char *path, Error *err) {
-    // An unfinished run's result is not there yet.
-    if (is_same_file(result_path, path) || strcmp(result_path, path) == 0)
-        return refuse(err, (Origin){0},
-                      "the page would overwrite the result '%s'; name another file with -o", path);
-    struct stat status;
-    const char *ending = strrchr(path, '.');
-    if (ending && strcmp(ending, ".h5") == 0)
-        return refuse(err, (Origin){0}, "'%s' is a name for a result; end the page's in .html",
-                      path);
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
-        (ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0)))
-        return true;
-    char start[sizeof doctype] = "";
-    FILE *file = fopen(path, "rb");
-    bool is_page = file && fgets(start, sizeof start, file) && strcmp(start, doctype) == 0;
-    if (file)
-        fclose(file);
-    return is_page || refuse(err, (Origin){0},
-                             "'%s' exists and is not a page; name another file with -o", path);
-}
-
-static bool save(const Text *html, const char *path, Error *err) {
-    FILE *file = fopen(path, "wb");
-    if (!file)
-        return refuse(err, (Origin){0}, "cannot write '%s': %s; name another file with -o", path,
-                      strerror(errno));
-    bool written = fwrite(html->chars, 1, html->length, file) == html->length;
-    return (fclose(file) == 0 && written) ||
-           fail(err, "cannot write '%s': %s", path, strerror(errno));
-}
-
 bool page_write(const char *result_path, const char *page_path, Error *err) {
     Arena arena = {0};
     Reader *reader = NULL;
     Page page = {.text.arena = &arena};
     bool ok = reader_open_even_unfinished(&arena, result_path, &reader, err) &&
-              check_replaceable(result_path, page_path, err) &&
+              page_check_place(result_path, page_path, err) &&
               write_html(&arena, reader, path_name(result_path), &page, err) &&
-              save(&page.text, page_path, err);
+              page_save(&page.text, result_path, page_path, err);
     reader_close(reader);
     arena_free(&arena);
     return ok;
