@@ -1,6 +1,7 @@
 kernel_files += \
     kernels/engine/blocks.cl \
     kernels/engine/guard.h \
+    kernels/engine/natives.cl \
     kernels/engine/posterior/adapt.cl \
     kernels/engine/posterior/chain.h \
     kernels/engine/posterior/chees.cl \

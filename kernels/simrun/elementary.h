@@ -135,6 +135,15 @@ SIMRUN_INLINE real simrun_sqrt(real x) {
 #endif
 }
 
+// Whether the library uses native_ functions. Only NVIDIA bounds their errors; on another GPU the
+// host measures them first.
+#if SIMRUN_GPU && !SIMRUN_DOUBLE && (defined(__NV_CL_C_VERSION) || defined(SIMRUN_NATIVES_SERVE))
+#define SIMRUN_NATIVE 1
+#else
+#define SIMRUN_NATIVE 0
+#endif
+
+#if SIMRUN_NATIVE
 // For a float that is not subnormal. NVIDIA's native_log2 is this instruction, and three more.
 SIMRUN_INLINE float simrun_rough_log2(float x) {
 #ifdef __NV_CL_C_VERSION
@@ -144,10 +153,11 @@ SIMRUN_INLINE float simrun_rough_log2(float x) {
     return native_log2(x);
 #endif
 }
+#endif
 
-// For quantities whose errors do not add up, as when they differ from term to term of a sum. In
-// single precision on a GPU the exponential errs by 2 + 1.2 |x| ulp and the reciprocal by 1.
-#if SIMRUN_GPU && !SIMRUN_DOUBLE
+// For quantities whose errors do not add up, as when they differ from term to term of a sum.
+// NVIDIA's native exponential errs by 2 + 1.2 |x| ulp and its reciprocal by 1.
+#if SIMRUN_NATIVE
 #define SIMRUN_QUICK_EXP(x) native_exp(x)
 #define SIMRUN_QUICK_RECIPROCAL(x) native_recip(x)
 #else

@@ -124,7 +124,7 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
     real u = words.x * 0x1p-32f + 0x1p-33f; // all 32 bits, for the tails
     real angle = as_int(words.y) * (real)(SIMRUN_PI * 0x1p-31);
 #endif
-#if SIMRUN_GPU && !SIMRUN_DOUBLE
+#if SIMRUN_NATIVE
     // The hardware's functions err by about 2^-21 on these ranges, so log u may come out above 0.
     real radius = simrun_sqrt(fabs(simrun_rough_log2(u)) * (real)(2 * SIMRUN_LOG_2));
     radius = SIMRUN_MIRROR(rng, radius, -radius);

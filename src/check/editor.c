@@ -100,7 +100,7 @@ static bool write_prelude(const Model *model, const char *folder, const char *na
 // With `shared` as global, the editor marks a helper that would break in another address space.
 static json_t *new_entry(const Model *model, const char *folder, const char *name, Error *err) {
     Text text = {.arena = model->arena};
-    program_write_options(&(DeviceInfo){0}, (Dialect){model->real, SPACE_GLOBAL}, &text);
+    program_write_options(&(DeviceInfo){0}, (Dialect){model->real, SPACE_GLOBAL, false}, &text);
     // Version 3.0 allows a constant outside functions without the word `constant`, as simrun does.
     text_printf(&text, " -cl-std=CL3.0 -Xclang -cl-ext=-__opencl_c_generic_address_space,"
                        "-__opencl_c_pipes,-__opencl_c_device_enqueue");

@@ -30,11 +30,15 @@ static bool ask_bytes(cl_device_id id, cl_device_info what, size_t *bytes, Error
     return true;
 }
 
+static bool is_nvidia(const DeviceInfo *info) {
+    return strcmp(info->platform, "NVIDIA CUDA") == 0;
+}
+
 // The compute capabilities 8.0, 9.0 and 10.0 are the A100, H100 and B200. A graphics card's tensor
 // cores are too few to repay splitting each product in three.
 static bool read_tensor_cores(DeviceInfo *info, Error *err) {
     cl_uint major, minor;
-    if (strcmp(info->platform, "NVIDIA CUDA") != 0)
+    if (!is_nvidia(info))
         return true;
     TRY(ask(info->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major, sizeof major, err));
     TRY(ask(info->id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, &minor, sizeof minor, err));
@@ -61,6 +65,8 @@ static bool read_device(Arena *arena, DeviceInfo *info, Error *err) {
     info->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     info->type = info->is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
     info->has_double = doubles != 0;
+    info->has_bounded_natives = is_nvidia(info);
+    info->cuts_loops = strstr(info->name, "llvmpipe") != NULL;
     info->units = units;
     return read_tensor_cores(info, err);
 }
@@ -136,11 +142,17 @@ static bool enlarge_thread_stacks(Error *err) {
     return code == 0 || fail(err, "cannot size the threads' stacks: %s", strerror(code));
 }
 
-bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
-    TRY(enlarge_thread_stacks(err));
+static bool avoid_pocl_faults(Error *err) {
     // For groups of two, PoCL copies the kernel instead of looping, and aborts on some barriers.
-    if (setenv("POCL_FULL_REPLICATION_THRESHOLD", "1", 0) != 0)
-        return fail(err, "out of memory");
+    bool is_set = setenv("POCL_FULL_REPLICATION_THRESHOLD", "1", 0) == 0;
+    // Rather than keep a loaded value across a barrier, PoCL 7 loads it again afterwards, when
+    // another work-item may have overwritten it. Any kernel with a barrier can suffer from that.
+    is_set = is_set && setenv("POCL_PREGION_VALUE_REMAT", "0", 1) == 0;
+    return is_set || fail(err, "out of memory");
+}
+
+bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
+    TRY(enlarge_thread_stacks(err) && avoid_pocl_faults(err));
     *catalog = (Catalog){0};
     cl_uint count = 0;
     cl_int code = clGetPlatformIDs(0, NULL, &count);

@@ -13,11 +13,13 @@ typedef struct {
     const char *name, *platform, *driver;
     const char *type; // "GPU", "CPU" or "accelerator"
     bool is_gpu, has_double;
+    bool has_bounded_natives;                // native_exp and its kin have documented errors
+    bool cuts_loops;                         // see loop_watch.c
     bool has_tensor_cores;                   // that multiply halves and bfloats
     bool has_fast_tensor_cores;              // about 15 times as fast as the plain units
     size_t units;                            // cores, or a GPU's multiprocessors
     size_t memory, max_buffer, local_memory; // bytes
-    size_t max_group;                        // work-items
+    size_t max_group;                        // work-items; a kernel may allow fewer
 } DeviceInfo;
 
 typedef struct {

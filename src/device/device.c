@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "device/host_memory.h"
+#include "device/natives.h"
 #include "device/opencl.h"
 
 static bool make_context(Device *device, Error *err) {
@@ -11,13 +12,28 @@ static bool make_context(Device *device, Error *err) {
     return opencl_ok(code, "opening the device", err) && cache_keep_context(device, err);
 }
 
+// On a CPU the library has polynomials of its own, so only a GPU's start pays for this.
+static bool try_natives(Device *device, Error *err) {
+    if (!device->info->is_gpu || device->info->has_bounded_natives)
+        return true;
+    NativeMiss miss;
+    TRY(natives_measure(device, &miss, err));
+    device->natives_serve = !miss.name;
+    return true;
+}
+
 bool device_open(Arena *arena, const DeviceInfo *info, DeviceCache *cache, Device **opened,
                  Error *err) {
     TRY(NEW(arena, *opened, 1, err));
     Device *device = *opened;
     *device = (Device){.arena = arena, .info = info, .cache = cache};
     TRY(cache_find_context(device, err) && (device->context || make_context(device, err)));
-    return queue_open(device, 0, err);
+    TRY(queue_open(device, 0, err));
+    return (!info->cuts_loops || loop_watch_open(device, err)) && try_natives(device, err);
+}
+
+bool device_natives_serve(const Device *device) {
+    return device->natives_serve;
 }
 
 size_t device_buffer_count(const Device *device) {

@@ -11,6 +11,9 @@ typedef struct Buffer Buffer;
 MUST_USE bool device_open(Arena *arena, const DeviceInfo *info, DeviceCache *cache, Device **device,
                           Error *err);
 
+// Whether this is a GPU whose native_ functions have no documented errors, and passed their test.
+bool device_natives_serve(const Device *device);
+
 // Releases every buffer, program and kernel too. Accepts NULL.
 void device_close(Device *device);
 

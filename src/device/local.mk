@@ -4,7 +4,9 @@ libsimrun_a_SOURCES += \
     src/device/compiler_log.c src/device/compiler_log.h \
     src/device/device.c src/device/device.h \
     src/device/host_memory.c src/device/host_memory.h \
+    src/device/loop_watch.c \
     src/device/meter.c src/device/meter.h \
+    src/device/natives.c src/device/natives.h \
     src/device/opencl.c src/device/opencl.h \
     src/device/program.c src/device/program.h \
     src/device/queue.c \

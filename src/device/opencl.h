@@ -17,6 +17,8 @@ struct Device {
     Meter *meter;          // or NULL
     Kernel *last_launched; // since the last wait, or NULL
     double wait_began;
+    Buffer *loop_watch; // if info->cuts_loops
+    bool natives_serve; // by measurement
     size_t bytes_taken;
     size_t group_limit; // that made a build fail, or 0
     LIST(Buffer *) buffers;
@@ -68,3 +70,19 @@ MUST_USE bool cache_find_program(Program *program, const char *text, const char 
                                  Error *err);
 MUST_USE bool cache_keep_program(const Program *program, const char *text, const char *options,
                                  Error *err);
+
+// One of our own files in kernels/, in single precision.
+MUST_USE bool program_build_embedded(Device *device, const char *name, Program **program,
+                                     Error *err);
+
+// Runs a kernel that reads `bytes` and writes its answers over them, and waits for it.
+MUST_USE bool program_run_in_place(Program *program, const char *name, size_t items, void *values,
+                                   size_t bytes, Error *err);
+
+// For a device that cuts loops short. A wrapper has its kernel's name with this ending, and takes
+// device->loop_watch after the kernel's arguments. The check waits for the launch.
+#define WATCHED_ENDING "_watched"
+MUST_USE bool loop_watch_open(Device *device, Error *err);
+MUST_USE bool loop_watch_write_wrapper(cl_kernel kernel, size_t required_group, Text *text,
+                                       Error *err);
+MUST_USE bool loop_watch_check(const Device *device, Error *err);

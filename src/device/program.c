@@ -2,11 +2,17 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
 #include "device/compiler_log.h"
 #include "device/opencl.h"
+
+static bool is_pocl_7_or_later(const DeviceInfo *info) {
+    return info->platform && platform_is_pocl(info->platform) &&
+           strtol(info->driver, NULL, 10) >= 7;
+}
 
 // The relaxed-maths flags stay off: they destroy compensated sums and defeat isnan.
 void program_write_options(const DeviceInfo *info, Dialect dialect, Text *options) {
@@ -23,6 +29,13 @@ void program_write_options(const DeviceInfo *info, Dialect dialect, Text *option
         text_printf(options, " -cl-denorms-are-zero");
     text_printf(options, " -DSIMRUN_SHARED=%s -DSIMRUN_SHARED_IS_%s", spaces[dialect.shared],
                 spaces[dialect.shared]);
+    if (dialect.natives_serve)
+        text_printf(options, " -DSIMRUN_NATIVES_SERVE");
+    // PoCL's cache ignores the variable that catalog.c sets, and may hold builds made without it.
+    if (is_pocl_7_or_later(info))
+        text_printf(options, " -DSIMRUN_NO_REMAT");
+    if (info->cuts_loops)
+        text_printf(options, " -cl-kernel-arg-info");
 }
 
 // Compilers print "2 errors generated." by themselves, beside the log that we report.
@@ -57,17 +70,19 @@ static bool ask(const Device *device, cl_kernel kernel, cl_kernel_work_group_inf
                      "describing a kernel", err);
 }
 
-// Lowers `limit` to the kernel's own, if the kernel requires more than that.
-static bool note_shortfall(const Device *device, cl_kernel kernel, size_t *limit, Error *err) {
+// Lowers `limit` to the kernel's own if the kernel requires more, and writes any wrapper.
+static bool survey_kernel(const Device *device, cl_kernel kernel, size_t *limit, Text *wrappers,
+                          Error *err) {
     size_t allowed, required[3];
     TRY(ask(device, kernel, CL_KERNEL_WORK_GROUP_SIZE, &allowed, sizeof allowed, err));
     TRY(ask(device, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required, sizeof required, err));
     if (required[0] > allowed)
         *limit = min_size(*limit, allowed);
-    return true;
+    return !wrappers || loop_watch_write_wrapper(kernel, required[0], wrappers, err);
 }
 
-static bool check_required_groups(const Program *program, Error *err) {
+// Fails if a kernel cannot have the group that it requires. `wrappers` may be NULL.
+static bool survey_kernels(const Program *program, Text *wrappers, Error *err) {
     Device *device = program->device;
     cl_uint count;
     const char *doing = "listing the kernels";
@@ -78,13 +93,13 @@ static bool check_required_groups(const Program *program, Error *err) {
     TRY(kernels);
     TRY(opencl_ok(clCreateKernelsInProgram(program->handle, count, kernels, NULL), doing, err));
     size_t limit = SIZE_MAX;
-    bool asked = true;
+    bool surveyed = true;
     for (size_t i = 0; i < count; i++) {
-        asked = asked && note_shortfall(device, kernels[i], &limit, err);
+        surveyed = surveyed && survey_kernel(device, kernels[i], &limit, wrappers, err);
         opencl_released(clReleaseKernel(kernels[i]));
     }
-    if (!asked || limit == SIZE_MAX)
-        return asked;
+    if (!surveyed || limit == SIZE_MAX)
+        return surveyed;
     device->group_limit = limit;
     return fail(err, "%s allows this model only %zu work-items in a group, which is too few",
                 device->info->name, limit);
@@ -110,17 +125,36 @@ static bool compile(Program *program, const Source *source, const char *text, co
     return compiler_log_refuse(device->arena, log, source, err);
 }
 
-bool program_build(Device *device, const Source *source, const char *options, Program **built,
-                   Error *err) {
-    const char *text = source_finish(source, err);
-    TRY(text);
+// `text` is that of `source`, perhaps with more after it.
+static bool find_or_compile(Device *device, const Source *source, const char *text,
+                            const char *options, Program **built, Error *err) {
     TRY(NEW(device->arena, *built, 1, err));
     Program *program = *built;
     TRY(LIST_PUSH(device->arena, &device->programs, program, err));
     program->device = device;
     TRY(cache_find_program(program, text, options, err));
-    TRY(program->handle || compile(program, source, text, options, err));
-    return check_required_groups(program, err);
+    return program->handle || compile(program, source, text, options, err);
+}
+
+bool program_build(Device *device, const Source *source, const char *options, Program **built,
+                   Error *err) {
+    const char *text = source_finish(source, err);
+    TRY(text && find_or_compile(device, source, text, options, built, err));
+    if (!device->loop_watch)
+        return survey_kernels(*built, NULL, err);
+    Text watched = {.arena = device->arena};
+    text_printf(&watched, "%s\n", text);
+    TRY(survey_kernels(*built, &watched, err) && text_finish(&watched, err));
+    return find_or_compile(device, source, watched.chars, options, built, err);
+}
+
+bool program_build_embedded(Device *device, const char *name, Program **program, Error *err) {
+    Source source = source_new(device->arena);
+    source_include(&source, name);
+    Text text = {.arena = device->arena};
+    program_write_options(device->info, (Dialect){SCALAR_FLOAT, SPACE_PRIVATE, false}, &text);
+    const char *options = text_finish(&text, err);
+    return options && program_build(device, &source, options, program, err);
 }
 
 bool program_kernel(Program *program, const char *name, Kernel **made, Error *err) {
@@ -128,9 +162,12 @@ bool program_kernel(Program *program, const char *name, Kernel **made, Error *er
     TRY(NEW(device->arena, *made, 1, err));
     Kernel *kernel = *made;
     TRY(LIST_PUSH(device->arena, &device->kernels, kernel, err));
+    const char *entry =
+        device->loop_watch ? arena_printf(device->arena, err, "%s" WATCHED_ENDING, name) : name;
+    TRY(entry);
     cl_int code;
     *kernel = (Kernel){
-        .device = device, .name = name, .handle = clCreateKernel(program->handle, name, &code)};
+        .device = device, .name = name, .handle = clCreateKernel(program->handle, entry, &code)};
     TRY(opencl_ok(code, "finding a kernel", err));
     return ask(device, kernel->handle, CL_KERNEL_WORK_GROUP_SIZE, &kernel->max_group,
                sizeof kernel->max_group, err);
@@ -144,23 +181,45 @@ size_t kernel_max_group(const Kernel *kernel) {
     return kernel->max_group;
 }
 
+static bool pass(const Kernel *kernel, size_t number, Argument argument, Error *err) {
+    cl_uint index = (cl_uint)number;
+    cl_int code =
+        argument.buffer
+            ? clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &argument.buffer->memory)
+            : clSetKernelArg(kernel->handle, index, argument.size, argument.value);
+    return opencl_ok(code, "passing a kernel's argument", err);
+}
+
 bool kernel_launch(Kernel *kernel, Grid grid, const Argument *arguments, size_t count, Error *err) {
+    Device *device = kernel->device;
     if (grid.group > kernel->max_group)
         return fail(err, "%s needs groups of %zu work-items, but %s can run it with only %zu",
-                    kernel->name, grid.group, kernel->device->info->name, kernel->max_group);
-    for (cl_uint i = 0; i < count; i++) {
-        const Argument *argument = &arguments[i];
-        cl_int code =
-            argument->buffer
-                ? clSetKernelArg(kernel->handle, i, sizeof(cl_mem), &argument->buffer->memory)
-                : clSetKernelArg(kernel->handle, i, argument->size, argument->value);
-        TRY(opencl_ok(code, "passing a kernel's argument", err));
-    }
+                    kernel->name, grid.group, device->info->name, kernel->max_group);
+    for (size_t i = 0; i < count; i++)
+        TRY(pass(kernel, i, arguments[i], err));
+    TRY(!device->loop_watch || pass(kernel, count, BUFFER_ARGUMENT(device->loop_watch), err));
     size_t items = round_up(grid.items, grid.group);
     cl_event *event;
-    TRY(meter_event(kernel->device, kernel->name, 0, &event, err));
-    kernel->device->last_launched = kernel;
-    return opencl_ok(clEnqueueNDRangeKernel(kernel->device->queue, kernel->handle, 1, NULL, &items,
-                                            &grid.group, 0, NULL, event),
-                     "launching a kernel", err);
+    TRY(meter_event(device, kernel->name, 0, &event, err));
+    device->last_launched = kernel;
+    TRY(opencl_ok(clEnqueueNDRangeKernel(device->queue, kernel->handle, 1, NULL, &items,
+                                         &grid.group, 0, NULL, event),
+                  "launching a kernel", err));
+    return !device->loop_watch || loop_watch_check(device, err);
+}
+
+bool program_run_in_place(Program *program, const char *name, size_t items, void *values,
+                          size_t bytes, Error *err) {
+    Device *device = program->device;
+    size_t buffers = device_buffer_count(device);
+    Kernel *kernel;
+    Buffer *buffer;
+    BufferRequest request = {&buffer, (double)bytes, "testing the device"};
+    TRY(program_kernel(program, name, &kernel, err));
+    TRY(device_allocate(device, &request, 1, (Origin){0}, err));
+    TRY(buffer_write(buffer, 0, bytes, values, err));
+    TRY(kernel_launch(kernel, (Grid){items, 1}, &BUFFER_ARGUMENT(buffer), 1, err));
+    TRY(buffer_read(buffer, 0, bytes, values, err));
+    device_release_buffers(device, buffers, NULL);
+    return true;
 }

@@ -12,6 +12,7 @@ typedef struct Kernel Kernel;
 typedef struct {
     ScalarType real;
     AddressSpace shared;
+    bool natives_serve;
 } Dialect;
 
 void program_write_options(const DeviceInfo *info, Dialect dialect, Text *options);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "device/program.h"
+#include "device/opencl.h"
 
 enum { VECTOR_LENGTH = 1000 };
 
@@ -17,39 +17,26 @@ static const struct {
      {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}},
 };
 
-// The kernel reads `bytes` and writes its answers over them.
-static bool run_in_place(Device *device, Program *program, const char *name, size_t items,
-                         void *values, size_t bytes, Error *err) {
-    Kernel *kernel;
-    Buffer *buffer;
-    BufferRequest request = {&buffer, (double)bytes, "the test"};
-    TRY(program_kernel(program, name, &kernel, err));
-    TRY(device_allocate(device, &request, 1, (Origin){0}, err));
-    TRY(buffer_write(buffer, 0, bytes, values, err));
-    TRY(kernel_launch(kernel, (Grid){items, 1}, &BUFFER_ARGUMENT(buffer), 1, err));
-    return buffer_read(buffer, 0, bytes, values, err);
-}
-
-static bool test_vector_sum(Device *device, Program *program, Error *err) {
+static bool test_vector_sum(Program *program, Error *err) {
     float vectors[2][VECTOR_LENGTH];
     for (int i = 0; i < VECTOR_LENGTH; i++) {
         vectors[0][i] = (float)i;
         vectors[1][i] = (float)(i * i);
     }
-    TRY(run_in_place(device, program, "simrun_add_vectors", VECTOR_LENGTH, vectors, sizeof vectors,
-                     err));
+    TRY(program_run_in_place(program, "simrun_add_vectors", VECTOR_LENGTH, vectors, sizeof vectors,
+                             err));
     for (int i = 0; i < VECTOR_LENGTH; i++)
         if (vectors[0][i] != (float)(i + i * i))
             return fail(err, "the vector sum gave %d + %d = %g", i, i * i, vectors[0][i]);
     return true;
 }
 
-static bool test_philox(Device *device, Program *program, Error *err) {
+static bool test_philox(Program *program, Error *err) {
     uint32_t words[LENGTH(known_answers)][6];
     for (size_t i = 0; i < LENGTH(words); i++)
         memcpy(words[i], known_answers[i].counter_and_key, sizeof words[i]);
-    TRY(run_in_place(device, program, "simrun_run_philox", LENGTH(words), words, sizeof words,
-                     err));
+    TRY(program_run_in_place(program, "simrun_run_philox", LENGTH(words), words, sizeof words,
+                             err));
     for (size_t i = 0; i < LENGTH(words); i++)
         if (memcmp(words[i], known_answers[i].expected, sizeof known_answers[i].expected) != 0)
             return fail(err, "Philox gave a block that starts %08x where it should start %08x",
@@ -57,21 +44,16 @@ static bool test_philox(Device *device, Program *program, Error *err) {
     return true;
 }
 
-static bool run_tests(Arena *arena, const DeviceInfo *info, Device *device, Error *err) {
-    Source source = source_new(arena);
-    source_include(&source, "engine/self_test.cl");
-    Text text = {.arena = arena};
-    program_write_options(info, (Dialect){SCALAR_FLOAT, SPACE_PRIVATE}, &text);
-    const char *options = text_finish(&text, err);
+static bool run_tests(Device *device, NativeMiss *miss, Error *err) {
     Program *program;
-    return options && program_build(device, &source, options, &program, err) &&
-           test_vector_sum(device, program, err) && test_philox(device, program, err);
+    return program_build_embedded(device, "engine/self_test.cl", &program, err) &&
+           test_vector_sum(program, err) && test_philox(program, err) &&
+           natives_measure(device, miss, err);
 }
 
-bool device_self_test(Arena *arena, const DeviceInfo *info, Error *err) {
+bool device_self_test(Arena *arena, const DeviceInfo *info, NativeMiss *miss, Error *err) {
     Device *device = NULL;
-    bool passed =
-        device_open(arena, info, NULL, &device, err) && run_tests(arena, info, device, err);
+    bool passed = device_open(arena, info, NULL, &device, err) && run_tests(device, miss, err);
     device_close(device);
     return passed;
 }

@@ -73,6 +73,8 @@ bool job_open_device(Job *job, Error *err) {
         return refuse(err, config_origin(&job->config, "device.precision"),
                       "%s has no double precision; use precision = single, or another device",
                       info->name);
+    if (info->cuts_loops && !job->config.run.launch_length)
+        job->config.run.launch_length = 1;
     TRY(device_open(job->arena, info, job->device_cache, &job->device, err));
     return !job->profile.is_on || meter_start(job->device, err);
 }
@@ -98,7 +100,8 @@ bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
     if (model_function(&job->model, "prepare"))
         source_include(source, "engine/prepare.cl");
     Text text = {.arena = job->arena};
-    program_write_options(job->device_info, (Dialect){job->model.real, shared}, &text);
+    Dialect dialect = {job->model.real, shared, device_natives_serve(job->device)};
+    program_write_options(job->device_info, dialect, &text);
     model_write_options(&job->model, &text);
     TRY(!job->before_build.call ||
         job->before_build.call(job->before_build.context, source, &text, err));

@@ -1,7 +1,10 @@
 #include "support.h"
 
+#include <math.h>
+
 #include "device/catalog.h"
 #include "device/compiler_log.h"
+#include "device/natives.h"
 #include "device/opencl.h"
 
 static DeviceInfo cpu = {.name = "pthread-EPYC", .type = "CPU"};
@@ -61,14 +64,19 @@ START_TEST(a_log_without_places_is_shown_whole) {
 }
 END_TEST
 
-// Only a GPU's waits are slept through, so the first device poses as one.
-START_TEST(a_slow_kernel_is_slept_through_and_still_finishes_first) {
+static DeviceInfo posing_as_gpu(void) {
     Catalog catalog;
     const DeviceInfo *found;
     ck_assert(catalog_read(arena, &catalog, err));
     ck_assert(catalog_choose(arena, &catalog, &(Config){0}, &found, err));
     DeviceInfo info = *found;
     info.is_gpu = true;
+    return info;
+}
+
+// Only a GPU's waits are slept through.
+START_TEST(a_slow_kernel_is_slept_through_and_still_finishes_first) {
+    DeviceInfo info = posing_as_gpu();
     Source source = source_new(arena);
     source_printf(&source, "kernel void count(volatile global uint *total, uint times) {\n"
                            "    while (times--) ++*total;\n}\n");
@@ -94,10 +102,69 @@ START_TEST(a_slow_kernel_is_slept_through_and_still_finishes_first) {
 }
 END_TEST
 
+static void compute_exactly(NativeValues values) {
+    natives_write_arguments(values);
+    for (size_t i = 0; i < NATIVE_POINTS; i++) {
+        values[0][i] = (float)exp((double)values[0][i]);
+        values[1][i] = 1 / values[1][i];
+        values[2][i] = (float)log2((double)values[2][i]);
+        values[3][i] = (float)sin((double)values[3][i]);
+        values[4][i] = (float)cos((double)values[4][i]);
+    }
+}
+
+START_TEST(native_functions_of_16_bits_do_not_serve) {
+    static const char *const names[] = {"exp", "recip", "log2", "sin", "cos"};
+    static NativeValues values;
+    compute_exactly(values);
+    ck_assert_ptr_null(natives_judge(values).name);
+    for (size_t i = 0; i < NATIVE_POINTS; i++)
+        values[_i][i] *= 1 + 0x1p-16F;
+    assert_contains(natives_judge(values).name, names[_i]);
+}
+END_TEST
+
+START_TEST(native_functions_must_keep_infinities_and_nans) {
+    static NativeValues values;
+    compute_exactly(values);
+    for (size_t i = 0; i < NATIVE_POINTS; i++)
+        if (_i ? isnan(values[0][i]) : isinf(values[0][i]))
+            values[0][i] = 3e38F;
+    assert_contains(natives_judge(values).name, "native_exp");
+}
+END_TEST
+
+// Each native_ function is made an error, so the source builds only if it calls none of them.
+START_TEST(the_library_calls_native_functions_only_where_they_serve) {
+    static const char *const names[] = {"exp", "recip", "log2", "sin", "cos"};
+    DeviceInfo info = posing_as_gpu();
+    Source source = source_new(arena);
+    for (size_t i = 0; i < NATIVE_FUNCTIONS; i++)
+        source_printf(&source, "#undef native_%s\n#define native_%s(x) unmeasured\n", names[i],
+                      names[i]);
+    source_include(&source, "simrun/library.h");
+    Text options = {.arena = arena};
+    bool serve = _i || info.has_bounded_natives;
+    program_write_options(&info, (Dialect){SCALAR_FLOAT, SPACE_PRIVATE, serve}, &options);
+    Device *device;
+    Program *program;
+    ck_assert(device_open(arena, &info, NULL, &device, err));
+    bool built = program_build(device, &source, options.chars, &program, err);
+    device_close(device);
+    if (serve)
+        assert_refused(built, "unmeasured");
+    else
+        ck_assert_msg(built, "%s", err->message);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, devices_are_chosen_by_number_or_name_with_gpus_first);
     tcase_add_test(tests, a_wrong_choice_prints_the_list);
     tcase_add_loop_test(tests, each_drivers_errors_point_at_the_authors_line, 0, 3);
     tcase_add_test(tests, a_log_without_places_is_shown_whole);
     tcase_add_test(tests, a_slow_kernel_is_slept_through_and_still_finishes_first);
+    tcase_add_loop_test(tests, native_functions_of_16_bits_do_not_serve, 0, NATIVE_FUNCTIONS);
+    tcase_add_loop_test(tests, native_functions_must_keep_infinities_and_nans, 0, 2);
+    tcase_add_loop_test(tests, the_library_calls_native_functions_only_where_they_serve, 0, 2);
 }

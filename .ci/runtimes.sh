@@ -1,0 +1,46 @@
+#!/bin/bash
+# Puts other OpenCL runtimes and MPICH in build/runtimes, where the tests look for them. They are
+# unpacked rather than installed, so the system keeps its OpenCL platforms and its mpirun.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+top=$PWD/build/runtimes
+
+# unpack FOLDER PACKAGE... installs only the libraries that the packages depend on.
+unpack() {
+    local folder=$top/$1 libraries
+    shift
+    [[ ! -e $folder/unpacked ]] || return 0
+    mapfile -t libraries < <(apt-cache depends --important "$@" |
+        awk '$1 == "Depends:" && $2 ~ /^lib/ && $2 !~ /mpich|-dev$/ { print $2 }' | sort -u)
+    build-aux/packages.sh "${libraries[@]}"
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get -qq -o APT::Sandbox::User=root download "$@")
+    for package in "$folder"/*.deb; do
+        dpkg-deb --extract "$package" "$folder" && rm "$package"
+    done
+    touch "$folder/unpacked"
+}
+
+unpack_rusticl() {
+    unpack rusticl mesa-opencl-icd
+    mkdir -p "$top/rusticl/vendors"
+    find "$top/rusticl" -name libRusticlOpenCL.so.1 >"$top/rusticl/vendors/rusticl.icd"
+}
+
+unpack_mpich() {
+    unpack mpich mpich libmpich12 libmpich-dev
+}
+
+# Debian has no PoCL this new.
+create_pocl() {
+    if ! command -v micromamba >/dev/null; then
+        echo "Without micromamba there is no PoCL 7.1, so its tests will be skipped."
+    elif [[ ! -e $top/pocl/vendors ]]; then
+        micromamba create --yes --quiet --prefix "$top/pocl" --channel conda-forge pocl-cpu=7.1
+        ln -s etc/OpenCL/vendors "$top/pocl/vendors"
+    fi
+}
+
+unpack_rusticl
+unpack_mpich
+create_pocl
