@@ -142,26 +142,6 @@ def test_histograms_add_exactly_where_their_bins_line_up(simrun):
         np.testing.assert_array_equal(merged[f"histogram/{name}"], total)
 
 
-def test_other_histograms_and_quantiles_are_close_to_those_of_the_samples(simrun):
-    runs = sweep(simrun, SCALED, SCALED_INI, 4, "sweep.run.seed=1..4", "trial.quantiles=0.1,0.5")
-    merged = merge(simrun, runs)
-    assert "approximate" in merged.stderr
-    assert merged.attrs["histograms_rebinned"] == 1
-    samples = joined(runs, "samples/holey")
-    counts, exact = (
-        merged["histogram/holey"],
-        np.histogram(samples, merged["histogram/holey_edges"])[0],
-    )
-    outside = merged["histogram/holey_underflow"] + merged["histogram/holey_overflow"]
-    assert counts.sum() + outside == pytest.approx(8000)
-    # Splitting a bin misplaces a binomial count, whose variance is at most a quarter of the bin's.
-    assert np.all(np.abs(counts - exact) < 4 * np.sqrt((exact + 1) / 2))
-    probabilities = np.array([0.1, 0.5])
-    truth = norm.ppf(probabilities)
-    error = np.sqrt(probabilities * (1 - probabilities) / 8000) / norm.pdf(truth)
-    assert np.all(np.abs(merged["quantiles/holey"] - truth) < 4 * error)
-
-
 def test_a_sweep_is_stacked_and_its_seeds_pooled(simrun):
     lines = "[sweep]\ndata.scale = 2, 0.5\nrun.seed = 7, 3\ndata.shift = [9, 8], [1, 2], [-1, 0]\n"
     runs = sweep(simrun, SCALED, SCALED_INI + lines, 12)

@@ -2,11 +2,25 @@
 #pragma once
 
 #include "merge/plan.h"
+#include "stats/tally.h"
 
-// Writes the layer's means, errors, extremes and quantiles. `attributes` are the layer's, and learn
-// whether the pool meets the target error.
+// One field of Outcome, over the runs of a layer.
+typedef struct {
+    const char *name;
+    size_t count;
+    Tally *tallies; // [count]
+} PooledField;
+
+typedef struct {
+    LIST(PooledField) fields; // in Outcome's order
+    size_t unit, trials;
+    const char *importance; // the field of likelihood ratios, or NULL
+} PooledEstimates;
+
+// Writes the layer's means, errors and extremes. `attributes` are the layer's, and learn the pool's
+// effective trials and whether it meets the target error.
 MUST_USE bool pool_estimates(Arena *scratch, const MergePlan *plan, size_t layer,
-                             AttributeList *attributes, Error *err);
+                             AttributeList *attributes, PooledEstimates *pool, Error *err);
 
 // A field's values in one group of a run, which must number `count`.
 MUST_USE bool read_figures(const Run *run, const StoredArrayList *group, const char *name,

@@ -9,5 +9,6 @@ libsimrun_a_SOURCES += \
     src/merge/missing_list.c src/merge/missing_list.h \
     src/merge/numbering.c src/merge/numbering.h \
     src/merge/plan.c src/merge/plan.h \
+    src/merge/quantiles.c src/merge/quantiles.h \
     src/merge/runs.c src/merge/runs.h \
     src/merge/shared_data.c src/merge/shared_data.h

@@ -11,6 +11,7 @@
 #include "merge/estimates.h"
 #include "merge/histograms.h"
 #include "merge/missing_list.h"
+#include "merge/quantiles.h"
 #include "merge/shared_data.h"
 #include "store/checkpoint.h"
 #include "store/destination.h"
@@ -88,12 +89,17 @@ static bool pool_trials(Merge *merge, size_t layer, Error *err) {
     AttributeList *attributes = &merge->attributes[layer];
     const char *rebinned = NULL;
     Arena scratch = {0};
-    bool ok = pool_estimates(&scratch, &merge->plan, layer, attributes, err) &&
+    PooledEstimates estimates;
+    bool ok = pool_estimates(&scratch, &merge->plan, layer, attributes, &estimates, err) &&
+              pool_quantiles(&scratch, &merge->plan, layer, &estimates, err) &&
               pool_histograms(&scratch, &merge->plan, layer, &rebinned, err);
     arena_free(&scratch);
     merge->rebinned = rebinned ? rebinned : merge->rebinned;
     Value flag = {VALUE_COUNT, .count = rebinned != NULL};
-    return ok && attributes_set(merge->arena, attributes, "histograms_rebinned", flag, err);
+    Value yes = {VALUE_COUNT, .count = 1};
+    return ok && attributes_set(merge->arena, attributes, "histograms_rebinned", flag, err) &&
+           (!merge->plan.unsketched ||
+            attributes_set(merge->arena, attributes, "quantiles_left_out", yes, err));
 }
 
 static bool pool_evidence(const Merge *merge, size_t layer, Error *err) {
@@ -174,9 +180,13 @@ static void warn(const Merge *merge) {
                     merge->plan.cut_short->path);
     if (merge->rebinned)
         log_warning((Origin){0},
-                    "the runs chose different bins for %s, so its pooled histogram is approximate; "
-                    "for exact counts, run them with its ends set under [histogram]",
+                    "an earlier release chose bins for %s that do not line up with the others, so "
+                    "its pooled histogram is approximate; for exact counts, run those inputs again",
                     merge->rebinned);
+    if (merge->plan.unsketched)
+        log_warning((Origin){merge->plan.unsketched->path, 0},
+                    "this result is from a release too old to store a sketch of its trials, so the "
+                    "merge has no quantiles; for those, run such inputs again with --overwrite");
 }
 
 static bool merge_into(Merge *merge, const StringList *inputs, const char *output,

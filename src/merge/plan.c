@@ -151,10 +151,35 @@ static bool measure_field(MergePlan *plan, Run *run, const char *group, const Fi
                       group, field->name);
     if (strcmp(group, "posterior") == 0 && field->rank > 0)
         run->chains = field->axes[0].length;
+    if (rule == RULE_POOLED && strcmp(group, "quantiles") == 0)
+        TRY(measure_array(plan, run, "quantile_error", group, field, rule, err));
     if (!runs_lie_side_by_side(runs) || strcmp(group, "best") != 0)
         return measure_array(plan, run, group, group, field, rule, err);
     return measure_array(plan, run, group, group, field, RULE_WINNER, err) &&
            measure_array(plan, run, BEST_OF_RUN, group, field, RULE_COPIED, err);
+}
+
+static bool has_group(const StringList *groups, const char *name) {
+    for (size_t i = 0; i < groups->count; i++)
+        if (strcmp(groups->items[i], name) == 0)
+            return true;
+    return false;
+}
+
+static bool look_for_sketch(void *context, Run *run, Reader *reader, Arena *scratch, Error *err) {
+    (void)scratch;
+    MergePlan *plan = context;
+    StringList groups;
+    TRY(reader_list_groups(reader, &groups, err));
+    if (!plan->unsketched && has_group(&groups, "quantiles") && !has_group(&groups, "sketch"))
+        plan->unsketched = run;
+    return true;
+}
+
+// The course of one run's estimates says nothing of the pool's, and a merge is not merged again.
+static bool is_left_out(const MergePlan *plan, const char *group) {
+    return word_among(group, "running_mean running_standard_error sketch") ||
+           (plan->unsketched && strcmp(group, "quantiles") == 0);
 }
 
 static bool measure_run(void *plan, Run *run, Reader *reader, Arena *scratch, Error *err) {
@@ -162,8 +187,7 @@ static bool measure_run(void *plan, Run *run, Reader *reader, Arena *scratch, Er
     StringList groups;
     TRY(reader_list_groups(reader, &groups, err));
     for (size_t i = 0; i < groups.count; i++) {
-        // The course of one run's estimates says nothing of the pool's.
-        if (word_among(groups.items[i], "running_mean running_standard_error"))
+        if (is_left_out(plan, groups.items[i]))
             continue;
         StoredArrayList arrays;
         TRY(reader_list_arrays(reader, groups.items[i], 0, &arrays, err));
@@ -197,6 +221,8 @@ static bool is_padded(const MergePlan *plan, const Array *array) {
 
 bool merge_plan(Arena *arena, Runs *runs, MergePlan *plan, Error *err) {
     *plan = (MergePlan){.arena = arena, .runs = runs};
+    if (runs->kind == KIND_TRIAL && runs->per_layer > 1)
+        TRY(runs_visit(runs->items, runs->count, look_for_sketch, plan, err));
     TRY(runs_visit(runs->items, runs->count, measure_run, plan, err));
     for (size_t i = 0; i < plan->dimensions.count; i++) {
         Dimension *dimension = plan->dimensions.items[i];

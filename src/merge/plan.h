@@ -37,7 +37,8 @@ typedef struct {
     Runs *runs;
     LIST(Array) arrays;
     LIST(Dimension *) dimensions;
-    const Run *cut_short; // a run that has more draws than another of its layer, or NULL
+    const Run *cut_short;  // a run that has more draws than another of its layer, or NULL
+    const Run *unsketched; // a run whose quantiles cannot be pooled, so that none are; or NULL
 } MergePlan;
 
 // Looks into every run.

@@ -2,11 +2,13 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "report/digest.h"
+#include "report/trial_weight.h"
 
 // Any quantiles follow these.
 enum { MEAN, STANDARD_ERROR, SD, MINIMUM, MAXIMUM, NON_FINITE, FIGURES };
@@ -23,17 +25,22 @@ typedef struct {
     Sheet sheet;
     double *values; // [row][column]
     uint64_t trials, antithetic, target_met;
-    double target_error;       // NaN without one
-    const char *target_fields; // separated by spaces
+    double target_error;             // NaN without one
+    const char *target_fields;       // separated by spaces
+    const char *importance, *weight; // the fields of those names in [trial], or NULL
+    double effective_trials;
+    const double *ratios;   // the row of `importance`, or NULL
+    double *farthest_terms; // by row, from the mean; only with `importance`
+    double quantile_error;  // of a merge, as a share of the quantile; NaN otherwise
+    uint64_t quantiles_left_out;
     Digest *digest;
 } TrialSummary;
 
-// Fills `width` columns from a group that has that many values for each number.
-static bool read_columns(TrialSummary *self, const char *group, size_t column, size_t width,
-                         Error *err) {
+// A group has `width` values for each number, which go to rows that are `pitch` apart.
+static bool read_group(TrialSummary *self, const char *group, size_t width, double *row,
+                       size_t pitch, Error *err) {
     StoredArrayList arrays;
     TRY(reader_list_arrays(self->reader, group, 0, &arrays, err));
-    double *row = self->values;
     for (size_t i = 0; i < self->fields.count; i++) {
         const Field *field = &self->fields.items[i].field;
         const StoredArray *array = stored_array_named(&arrays, field->name);
@@ -42,11 +49,16 @@ static bool read_columns(TrialSummary *self, const char *group, size_t column, s
             return refuse(err, (Origin){0}, "the result's /%s/%s is missing or has the wrong shape",
                           group, field->name);
         TRY(reader_read_all(array, &values, err));
-        for (size_t k = 0; k < field->count; k++, row += self->sheet.columns)
+        for (size_t k = 0; k < field->count; k++, row += pitch)
             for (size_t j = 0; j < width; j++)
-                row[column + j] = values[k * width + j];
+                row[j] = values[k * width + j];
     }
     return true;
+}
+
+static bool read_columns(TrialSummary *self, const char *group, size_t column, size_t width,
+                         Error *err) {
+    return read_group(self, group, width, self->values + column, self->sheet.columns, err);
 }
 
 // The quantile of 0.05 is "q5", as in the other kinds.
@@ -103,6 +115,45 @@ static bool read_result(TrialSummary *self, Error *err) {
            read_columns(self, "quantiles", FIGURES, self->sheet.columns - FIGURES, err);
 }
 
+static bool read_importance(TrialSummary *self, Error *err) {
+    size_t rows = self->sheet.row_count;
+    double *least;
+    TRY(reader_get_text(self->reader, "importance", &self->importance, err));
+    if (!self->importance)
+        return true;
+    TRY(reader_get_number(self->reader, "effective_trials", &self->effective_trials, err));
+    TRY(NEW(self->arena, least, rows, err) && NEW(self->arena, self->farthest_terms, rows, err));
+    TRY(read_group(self, "minimum_term", 1, least, 1, err));
+    TRY(read_group(self, "maximum_term", 1, self->farthest_terms, 1, err));
+    for (size_t i = 0; i < rows; i++) {
+        double mean = self->sheet.rows[i].values[MEAN];
+        self->farthest_terms[i] = fmax(self->farthest_terms[i] - mean, mean - least[i]);
+    }
+    for (size_t i = 0, row = 0; i < self->fields.count; row += self->fields.items[i++].field.count)
+        if (strcmp(self->fields.items[i].field.name, self->importance) == 0)
+            self->ratios = self->sheet.rows[row].values;
+    return true;
+}
+
+// A merge bounds the error of each quantile. The largest share of a quantile stands for them all.
+static bool read_quantile_error(TrialSummary *self, Error *err) {
+    size_t width = self->sheet.columns - FIGURES;
+    StoredArrayList arrays;
+    double *errors;
+    TRY(reader_get_count(self->reader, "quantiles_left_out", &self->quantiles_left_out, err));
+    TRY(reader_list_arrays(self->reader, "quantile_error", 0, &arrays, err));
+    if (!arrays.count || !width)
+        return true;
+    TRY(NEW(self->arena, errors, self->sheet.row_count * width, err));
+    TRY(read_group(self, "quantile_error", width, errors, width, err));
+    self->quantile_error = 0;
+    for (size_t i = 0; i < self->sheet.row_count * width; i++) {
+        double quantile = self->sheet.rows[i / width].values[FIGURES + i % width];
+        self->quantile_error = fmax(self->quantile_error, errors[i] / fabs(quantile));
+    }
+    return true;
+}
+
 static double non_finite_trials(const TrialSummary *self, const double *values) {
     (void)self;
     return values[NON_FINITE];
@@ -115,6 +166,11 @@ static double excessive_share(const TrialSummary *self, const double *values) {
     double count = (double)self->trials - values[NON_FINITE];
     double farthest = fmax(values[MAXIMUM] - values[MEAN], values[MEAN] - values[MINIMUM]);
     double share = pow(farthest / values[SD], 2) / count;
+    if (self->importance) {
+        farthest = self->farthest_terms[(size_t)(values - self->values) / self->sheet.columns];
+        bool counts = values != self->ratios && values[STANDARD_ERROR] > 0;
+        share = counts ? fmin(pow(farthest / values[STANDARD_ERROR] / count, 2), 1) : 0;
+    }
     return count >= FEWEST_TRIALS && share > 0.1 ? share : 0;
 }
 
@@ -177,6 +233,24 @@ static bool warn_of_missed_target(TrialSummary *self, Error *err) {
     return digest_warn(self->digest, text_finish(&text, err), err);
 }
 
+// True ratios have the mean 1. Their errors are often too small, hence the wide margin.
+static bool warn_of_ratios(TrialSummary *self, Error *err) {
+    enum { ERRORS = 6 };
+    const double *ratios = self->ratios, rounding = 1e-3;
+    if (!ratios || !(fabs(ratios[MEAN] - 1) > ERRORS * ratios[STANDARD_ERROR] + rounding))
+        return true;
+    const char *cause =
+        ratios[MEAN] > 1
+            ? "Every weighted figure is too large by that factor; look for a missing constant in it"
+            : "Either it lacks a constant, or the trials miss much of the true distribution, and "
+              "only figures of the part that they reach are right";
+    return digest_warn(self->digest,
+                       arena_printf(self->arena, err,
+                                    "the likelihood ratio %s has the mean %.3g, not 1. %s",
+                                    self->importance, ratios[MEAN], cause),
+                       err);
+}
+
 static bool find_warnings(TrialSummary *self, Error *err) {
     Arena *arena = self->arena;
     Trouble trouble;
@@ -194,12 +268,14 @@ static bool find_warnings(TrialSummary *self, Error *err) {
     if (trouble.size > 0)
         TRY(digest_warn(
             self->digest,
-            arena_printf(
-                arena, err,
-                "one trial makes %.0f%% of the variance of %s, so its standard error is "
-                "unreliable; run more trials, or weight the sampling towards the rare outcomes",
-                100 * trouble.size, trouble.rows),
+            arena_printf(arena, err,
+                         "one trial makes %.0f%% of the variance of %s, so its standard error is "
+                         "unreliable; run more trials, or %s",
+                         100 * trouble.size, trouble.rows,
+                         self->importance ? "draw more of them where the likelihood ratio is large"
+                                          : "weight the sampling towards the rare outcomes"),
             err));
+    TRY(warn_of_ratios(self, err));
     return isnan(self->target_error) || self->target_met || warn_of_missed_target(self, err);
 }
 
@@ -234,25 +310,65 @@ static ShortText cell_text(const Row *row, size_t column) {
     return text;
 }
 
+static void describe_weighting(const TrialSummary *self, Text *out) {
+    if (self->importance)
+        text_printf(out,
+                    "All figures but its own are weighted by the likelihood ratio %s, which leaves "
+                    "%.*f effective trials.\n",
+                    self->importance, self->effective_trials < 100, self->effective_trials);
+    if (self->weight && self->importance && strcmp(self->weight, self->importance) != 0)
+        text_printf(out, "The histograms alone are weighted by %s as well.\n", self->weight);
+    if (self->weight && !self->importance)
+        text_printf(out,
+                    "These figures are unweighted; only the histograms are weighted by %s. If that "
+                    "is a likelihood ratio, set importance = %s.\n",
+                    self->weight, self->weight);
+}
+
+static void describe_quantiles(const TrialSummary *self, Text *out) {
+    if (self->quantiles_left_out)
+        text_printf(out, "There are no quantiles: a merged run was too old to have a sketch.\n");
+    if (self->quantile_error > 0) {
+        double step = pow(10, floor(log10(self->quantile_error)) - 1); // so as to round up
+        text_printf(out, "The quantiles are within %.2g%% of those of all the trials together.\n",
+                    100 * step * ceil(self->quantile_error / step));
+    }
+}
+
 static void write_footer(const TrialSummary *self, Text *out) {
     text_printf(out, "%" PRIu64 " trial%s%s", self->trials, plural(self->trials),
                 self->antithetic ? " in antithetic pairs" : "");
     if (self->target_met)
         text_printf(out, ", which met the target error of %g", self->target_error);
     text_printf(out, ".\n");
+    describe_weighting(self, out);
+    describe_quantiles(self, out);
+}
+
+static json_t *number_or_null(double number) {
+    return isfinite(number) ? json_real(number) : json_null();
 }
 
 static json_t *run_json(const TrialSummary *self) {
     bool has_target = !isnan(self->target_error);
-    return json_pack("{s{sI sb so so}}", "run", "trials", (json_int_t)self->trials, "antithetic",
-                     self->antithetic != 0, "target_error",
-                     has_target ? json_real(self->target_error) : json_null(), "target_met",
-                     has_target ? json_boolean(self->target_met) : json_null());
+    return json_pack("{s{sI sb so so ss? ss? so so}}", "run", "trials", (json_int_t)self->trials,
+                     "antithetic", self->antithetic != 0, "target_error",
+                     number_or_null(self->target_error), "target_met",
+                     has_target ? json_boolean(self->target_met) : json_null(), "importance",
+                     self->importance, "histogram_weight", self->weight, "effective_trials",
+                     number_or_null(self->effective_trials), "quantile_error",
+                     number_or_null(self->quantile_error));
 }
 
 bool digest_trial(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
-    TrialSummary self = {.arena = arena, .reader = reader, .target_error = NAN, .digest = digest};
-    TRY(read_result(&self, err) && find_warnings(&self, err));
+    TrialSummary self = {.arena = arena,
+                         .reader = reader,
+                         .target_error = NAN,
+                         .effective_trials = NAN,
+                         .quantile_error = NAN,
+                         .digest = digest};
+    TRY(read_result(&self, err) && read_importance(&self, err) && read_quantile_error(&self, err));
+    TRY(read_histogram_weight(arena, reader, &self.weight, err) && find_warnings(&self, err));
     digest->all_rows = self.sheet.row_count;
     TRY(shorten(&self, max_rows, err));
     digest->sheet = self.sheet;

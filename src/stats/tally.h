@@ -3,21 +3,30 @@
 
 #include <stddef.h>
 
+// A trial's term is its value times its likelihood ratio, which is 1 without importance sampling.
 // A long double keeps the digits of 10^12 terms, and has room for the square of any double.
 // Zeroed, a tally is empty.
 typedef struct {
-    size_t count; // of finite trials
-    long double sum;
-    long double squares;      // of the trials' distances from their mean
-    long double pair_squares; // likewise of antithetic pairs' means, or equal to `squares`
-    double minimum, maximum;
+    size_t count;             // of finite trials
+    long double sum;          // of their terms
+    long double ratio_sum;    // of their ratios
+    long double squares;      // of the values' distances from sum / ratio_sum, each times its ratio
+    long double pair_squares; // of the terms' distances from their mean; of pairs' means, if paired
+    double minimum, maximum;  // of the values
+    double minimum_term, maximum_term;
 } Tally;
 
 // `unit` is 2 for trials in antithetic pairs, and otherwise 1.
 void tally_merge(Tally *all, const Tally *part, size_t unit);
 
+// NaN without a finite trial.
+double tally_mean(const Tally *tally);
+
 // NaN until there are two finite trials, or pairs.
 double tally_standard_error(const Tally *tally, size_t unit);
+
+// Kish's (sum w)^2 / sum w^2, from the unweighted tally of the ratios w.
+double tally_effective_trials(const Tally *ratios);
 
 typedef enum {
     FIGURE_MEAN,
@@ -26,6 +35,10 @@ typedef enum {
     FIGURE_MINIMUM,
     FIGURE_MAXIMUM,
     FIGURE_NON_FINITE,
+    PLAIN_FIGURES, // without importance sampling, the rest follow from those above
+    FIGURE_RATIO_SUM = PLAIN_FIGURES,
+    FIGURE_MINIMUM_TERM,
+    FIGURE_MAXIMUM_TERM,
     TALLY_FIGURES,
 } TallyFigure;
 
@@ -35,5 +48,18 @@ extern const char *const tally_figure_names[TALLY_FIGURES];
 // `trials` counts those that were not finite too.
 double tally_figure(const Tally *tally, size_t trials, size_t unit, TallyFigure figure);
 
-// The tally that gave these figures.
-Tally tally_of_figures(const double figures[TALLY_FIGURES], size_t trials, size_t unit);
+// The tally that gave these figures, which number PLAIN_FIGURES or TALLY_FIGURES.
+Tally tally_of_figures(const double *figures, size_t figure_count, size_t trials, size_t unit);
+
+// Fills in what follows from the rest when every ratio is 1.
+Tally tally_with_unit_ratios(Tally tally);
+
+// A tally as doubles alone, which lose nothing and mean the same on every processor.
+typedef struct {
+    double count;
+    double sums[4][4]; // each a power of 2, then three parts that add up to its factor
+    double extremes[4];
+} PackedTally;
+
+PackedTally tally_pack(const Tally *tally);
+Tally tally_unpack(const PackedTally *packed);

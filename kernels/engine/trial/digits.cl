@@ -1,46 +1,22 @@
-// Counts for radix selection, which finds a quantile's bits from the highest down.
-#include <engine/trial/protocol.h>
-#include <simrun/core.h>
+// Counts for radix selection, which finds a quantile's key from the highest digit down.
+#include <engine/trial/counting.h>
 
-// A whole number that sorts as the real does.
-SIMRUN_INLINE ulong simrun_sort_key(real x) {
-#if SIMRUN_DOUBLE
-    return as_long(x) < 0 ? ~as_ulong(x) : as_ulong(x) | 1UL << 63;
-#else
-    return as_int(x) < 0 ? ~as_uint(x) : as_uint(x) | 1U << 31;
-#endif
-}
-
-// A counter has a low word and a high one. Exactly one addition sees each carry.
-SIMRUN_INLINE void simrun_count_up(global uint *counter, uint amount) {
-    if (amount && atomic_add(counter, amount) + amount < amount)
-        atomic_inc(counter + 1);
-}
-
-// Each number has `searches_each` searches. Among the values whose keys start with a search's
-// prefix, counts[search][digit] counts the `bits` bits from bit `shift` up.
+// Each number has `searches_each` searches, and each search has 2^bits counters.
 kernel void simrun_count_digits(global const real *values, uint room, uint count,
-                                global const ulong *prefixes, uint searches_each, uint shift,
-                                uint bits, global uint *counts) {
-    uint items_each = (count + SIMRUN_DIGIT_RUN - 1) / SIMRUN_DIGIT_RUN;
-    size_t search = get_global_id(0) / items_each, number = search / searches_each;
+                                global const simrun_search *searches, uint searches_each, uint bits,
+                                global uint *counters) {
+    uint items_each = (count + SIMRUN_COUNTING_RUN - 1) / SIMRUN_COUNTING_RUN;
+    size_t index = get_global_id(0) / items_each, number = index / searches_each;
     if (number >= SIMRUN_NUMBERS)
         return;
-    global uint *counters = counts + (2 * search << bits);
-    // Equal digits in a row share one addition, since many outcomes have an atom.
-    uint digit = 0, run = 0;
+    simrun_search search = searches[index];
+    if (search.keys.low >= search.keys.high)
+        return;
+    simrun_streak streak = {counters + (index << bits) * SIMRUN_COUNTER_PARTS, 0, 0};
     for (uint place = get_global_id(0) % items_each; place < count; place += items_each) {
-        real x = values[number * room + place];
-        ulong key = simrun_sort_key(x) >> shift;
-        if (!isfinite(x) || key >> bits != prefixes[search])
-            continue;
-        uint next = key & ((1U << bits) - 1);
-        if (next != digit) {
-            simrun_count_up(counters + 2 * digit, run);
-            digit = next;
-            run = 0;
-        }
-        run++;
+        simrun_counted trial = simrun_read_counted(values, room, number, place, search.is_whole);
+        if (trial.is_finite && trial.key >= search.keys.low && trial.key <= search.keys.high)
+            simrun_count(&streak, (trial.key - search.keys.low) >> search.shift, trial.ratio);
     }
-    simrun_count_up(counters + 2 * digit, run);
+    simrun_end_streak(&streak);
 }

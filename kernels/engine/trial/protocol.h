@@ -1,7 +1,8 @@
 // What the host and the trial kind's kernels must agree on. This is both C and OpenCL C.
 //
 // A batch holds the outcomes of consecutive trials as real values[number][room], where `number`
-// counts through the fields of Outcome. It starts at a multiple of the block's length.
+// counts through the fields of Outcome. It starts at a multiple of the block's length. With
+// SIMRUN_REMAINDERS, as many rows follow, for what whole numbers lost by becoming reals.
 #ifndef SIMRUN_TRIAL_PROTOCOL_H
 #define SIMRUN_TRIAL_PROTOCOL_H
 
@@ -10,22 +11,62 @@ typedef struct {
     char message[252];
 } simrun_failure;
 
-// The reals that describe one number over one block. The sums are of values divided by
-// 2^EXPONENT, so that their squares neither overflow nor vanish.
+// A true likelihood ratio passes this in fewer than one of as many trials. Sums of such ratios
+// stay far from overflow.
+#define SIMRUN_GREATEST_RATIO 0x1p100f
+
+// The reals that describe one number over one block. A trial's term is its value, times its ratio
+// under importance sampling. Terms are divided by 2^EXPONENT, so that their squares neither
+// overflow nor vanish.
 enum {
     SIMRUN_MOMENT_COUNT, // of trials whose value, and whose antithetic twin's, is finite
     SIMRUN_MOMENT_MINIMUM,
     SIMRUN_MOMENT_MAXIMUM,
+    SIMRUN_MOMENT_LOWEST, // of all finite values, whatever their twins
+    SIMRUN_MOMENT_HIGHEST,
     SIMRUN_MOMENT_EXPONENT,
     SIMRUN_MOMENT_SUM_HIGH,
     SIMRUN_MOMENT_SUM_LOW,
-    SIMRUN_MOMENT_CENTRE,       // the mean, rounded
-    SIMRUN_MOMENT_SQUARES,      // of the trials' distances from the centre
-    SIMRUN_MOMENT_PAIR_SQUARES, // of the distances of the antithetic pairs' means
+    SIMRUN_MOMENT_CENTRE,       // the terms' mean, rounded
+    SIMRUN_MOMENT_SQUARES,      // of the values' distances from their centre, times their ratios
+    SIMRUN_MOMENT_PAIR_SQUARES, // of the distances of the terms, or of their pairs' means
+    SIMRUN_PLAIN_MOMENTS,
+
+    // Only under importance sampling, where the values have a scale and a centre of their own.
+    SIMRUN_MOMENT_VALUE_EXPONENT = SIMRUN_PLAIN_MOMENTS,
+    SIMRUN_MOMENT_VALUE_CENTRE,
+    SIMRUN_MOMENT_MINIMUM_TERM,
+    SIMRUN_MOMENT_MAXIMUM_TERM,
+    SIMRUN_MOMENT_RATIO_SUM_HIGH,
+    SIMRUN_MOMENT_RATIO_SUM_LOW,
     SIMRUN_MOMENTS,
 };
 
-// Values that one work-item counts for a quantile.
-enum { SIMRUN_DIGIT_RUN = 32 };
+// Values that one work-item counts for a sketch or a quantile.
+enum { SIMRUN_COUNTING_RUN = 32 };
+
+// A key is a whole number that sorts as the values do: a whole value itself, or a real's sign with
+// the bits of its magnitude. These are the keys from `low` to `high`.
+typedef struct {
+    long low, high;
+} simrun_keys;
+
+// One number's part in a launch that counts for the sketches.
+typedef struct {
+    unsigned int is_whole, buckets;  // from the host
+    unsigned int misses, non_finite; // from the device
+} simrun_sketching;
+
+// A value for which the sketch has no bucket yet.
+typedef struct {
+    long key;
+    long ratio_key;
+} simrun_miss;
+
+// Where one quantile of one number is known to lie. Its next digit is (key - low) >> shift.
+typedef struct {
+    simrun_keys keys;
+    unsigned int is_whole, shift;
+} simrun_search;
 
 #endif

@@ -32,6 +32,12 @@ kernel void simrun_run_trials(global const Data *restrict data, global real *res
     simrun_stage(&outcome, values + place, room);
     if (place < saved)
         simrun_emit_Outcome(&outcome, samples, sample_room, place);
+#if SIMRUN_RATIO >= 0
+    // The host finds the words for this failure.
+    real ratio = values[(size_t)SIMRUN_RATIO * room + place];
+    if (!context.simrun_failure && !(ratio >= 0 && ratio <= SIMRUN_GREATEST_RATIO))
+        context.simrun_failure = "";
+#endif
     if (context.simrun_failure)
         simrun_report(failure, context.simrun_failure, place, end - begin == 1);
 }

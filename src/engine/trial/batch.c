@@ -1,42 +1,55 @@
 #include "engine/trial/batch.h"
 
+#include <math.h>
+
 #include "engine/trial/protocol.h"
 #include "model/glue/fields.h"
 #include "model/glue/trial.h"
+#include "stats/reals.h"
 
-enum { MOST_ARGUMENTS = 8 };
+enum { MOST_ARGUMENTS = 12 };
 
 static void write_source(const Batch *batch, const size_t *sample_offsets, Source *source) {
     const Job *job = batch->job;
     const TrialPlan *plan = &batch->plan;
     const struct {
         const char *name;
-        size_t value;
+        ptrdiff_t value;
     } constants[] = {
         {"ANTITHETIC", job->config.trial.antithetic},
-        {"NUMBERS", plan->numbers},
-        {"BLOCK", plan->block},
-        {"BINS", job->config.trial.bins},
-        {"MOMENT_GROUP", plan->moment_group},
-        {"HISTOGRAM_GROUP", plan->histogram_group},
+        {"NUMBERS", (ptrdiff_t)plan->numbers},
+        {"FIELDS", (ptrdiff_t)plan->outcome->fields.count},
+        {"REMAINDERS", plan->rows > plan->numbers},
+        {"RATIO", plan->ratio},
+        {"WEIGHT", plan->weight},
+        {"BLOCK", (ptrdiff_t)plan->block},
+        {"BINS", (ptrdiff_t)job->config.trial.bins},
+        {"COUNTER_WORDS", (ptrdiff_t)plan->counters.words},
+        {"COUNTER_FRACTION_BITS", plan->counters.fraction_bits},
+        {"COUNTED_RATIO_BITS", COUNTER_GREATEST_RATIO_BITS},
+        {"MOMENT_GROUP", (ptrdiff_t)plan->moment_group},
+        {"HISTOGRAM_GROUP", (ptrdiff_t)plan->histogram_group},
     };
     for (size_t i = 0; i < LENGTH(constants); i++)
-        source_printf(source, "#define SIMRUN_%s %zu\n", constants[i].name, constants[i].value);
+        source_printf(source, "#define SIMRUN_%s (%td)\n", constants[i].name, constants[i].value);
     model_write(&job->model, source);
     glue_write_clear(plan->outcome, "private", source);
     glue_write_emit(plan->outcome, "private", sample_offsets, source);
-    glue_write_stage(plan->outcome, source);
+    glue_write_stage(plan->outcome, plan->rows - plan->numbers, source);
     model_write_end(&job->model, source);
     source_include(source, "engine/trial/run.cl");
-    source_include(source, "engine/trial/moments.cl");
+    source_include(source,
+                   plan->ratio < 0 ? "engine/trial/moments.cl" : "engine/trial/importance.cl");
     if (job->config.trial.bins)
         source_include(source, "engine/trial/histogram.cl");
-    if (job->config.trial.quantiles.count)
+    if (job->config.trial.quantiles.count) {
+        source_include(source, "engine/trial/sketch.cl");
         source_include(source, "engine/trial/digits.cl");
+    }
 }
 
 static size_t value_bytes(const Batch *batch) {
-    return batch->plan.numbers * batch->plan.room * scalar_size(batch->job->model.real);
+    return batch->plan.rows * batch->plan.room * scalar_size(batch->job->model.real);
 }
 
 bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
@@ -79,14 +92,38 @@ static bool launch_trials(Batch *batch, uint32_t begin, uint32_t end, const Reco
     return buffer_read(batch->failure, 0, sizeof *failure, failure, err);
 }
 
-static bool report_failure(Batch *batch, uint32_t place, Error *err) {
-    simrun_failure failure;
-    TRY(launch_trials(batch, place, place + 1, NULL, &failure, err));
-    return fail(err, "%s: trial %zu failed: %s", batch->job->config.model.file,
-                batch->first + batch->share.first + place, failure.message);
+bool batch_read(const Batch *batch, size_t number, size_t first, size_t count, void *reals,
+                Error *err) {
+    size_t size = scalar_size(batch->job->model.real);
+    return buffer_read(batch->values, (number * batch->plan.room + first) * size, count * size,
+                       reals, err);
 }
 
-static void choose_trials(Batch *batch, size_t first, size_t count) {
+static bool check_ratio(const Batch *batch, uint32_t place, size_t trial, Error *err) {
+    const Job *job = batch->job;
+    double stored;
+    TRY(batch_read(batch, (size_t)batch->plan.ratio, place, 1, &stored, err));
+    double ratio = scalar_load(job->model.real, &stored);
+    if (ratio >= 0 && ratio <= SIMRUN_GREATEST_RATIO)
+        return true;
+    error_set(err, STATUS_FAILED, plan_field(&batch->plan, (size_t)batch->plan.ratio)->origin,
+              "trial %zu sets the likelihood ratio '%s' to %g, but it must be from 0 to 1e30; set "
+              "it to the trial's true density over the density that drew it, not to the logarithm",
+              trial, job->config.trial.importance, isnan(ratio) ? NAN : ratio);
+    return false;
+}
+
+static bool report_failure(Batch *batch, uint32_t place, Error *err) {
+    simrun_failure failure;
+    size_t trial = batch->first + batch->share.first + place;
+    TRY(launch_trials(batch, place, place + 1, NULL, &failure, err));
+    TRY(batch->plan.ratio < 0 || failure.message[0] || check_ratio(batch, place, trial, err));
+    return fail(err, "%s: trial %zu failed: %s", batch->job->config.model.file, trial,
+                failure.message);
+}
+
+static void choose_trials(Batch *batch, size_t first, size_t count, bool saves) {
+    batch->saves = saves;
     batch->first = first;
     batch->count = count;
     batch->share = cluster_share(count, batch->plan.block);
@@ -106,8 +143,8 @@ static bool run_more(Batch *batch, const Recorder *samples, Error *err) {
 }
 
 bool batch_fill(Batch *batch, size_t first, size_t count, const Recorder *samples, Error *err) {
-    if (first != batch->first || count != batch->count)
-        choose_trials(batch, first, count);
+    if (first != batch->first || count != batch->count || (samples && !batch->saves))
+        choose_trials(batch, first, count, samples != NULL);
     do {
         TRY(batch->done == batch->share.count || run_more(batch, samples, err));
         batch->is_filling = batch->done < batch->share.count;
@@ -117,18 +154,18 @@ bool batch_fill(Batch *batch, size_t first, size_t count, const Recorder *sample
 }
 
 bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err) {
-    size_t trials[] = {batch->first, batch->count};
-    TRY(KEEP(snapshot, "is_filling", batch->is_filling, err));
-    TRY(keep_division(snapshot, batch->plan.room, &batch->is_filling, err));
+    uint64_t chosen[] = {batch->first, batch->count, batch->saves};
+    TRY(!snapshot->is_loading || snapshot_has(snapshot, "batch", &batch->is_filling, err));
+    TRY(!batch->is_filling || keep_division(snapshot, batch->plan.room, &batch->is_filling, err));
     if (!batch->is_filling)
         return true;
-    TRY(KEEP(snapshot, "batch_trials", trials, err));
+    TRY(KEEP(snapshot, "batch", chosen, err));
     if (snapshot->is_loading)
-        choose_trials(batch, trials[0], trials[1]);
+        choose_trials(batch, chosen[0], chosen[1], chosen[2]);
     return keep_own_count(snapshot, "batch_done", &batch->done, err) &&
            keep_own_buffer(snapshot, "batch_values", batch->values, value_bytes(batch), err) &&
-           (!samples->batch || keep_own_buffer(snapshot, "batch_samples", samples->batch,
-                                               samples->item_bytes * samples->room, err));
+           (!batch->saves || keep_own_buffer(snapshot, "batch_samples", samples->batch,
+                                             samples->item_bytes * samples->room, err));
 }
 
 bool batch_launch(const Batch *batch, Kernel *kernel, Grid grid, const Argument *more,
@@ -164,4 +201,11 @@ bool block_results_make(const Batch *batch, BlockResults *results, const Argumen
     TRY(blocks.count == 0 || buffer_read(results->buffer, 0, blocks.count * bytes,
                                          (char *)results->fetched + blocks.first * bytes, err));
     return cluster_gather_everywhere(blocks, bytes, results->fetched, err);
+}
+
+void block_results_add(const Batch *batch, const BlockResults *results, size_t first, size_t count,
+                       double *sums) {
+    Reals reals = {results->fetched, batch->job->model.real == SCALAR_DOUBLE};
+    for (size_t k = 0; k < count; k++)
+        sums[k] += real_at(reals, first + k);
 }

@@ -17,6 +17,7 @@ typedef struct {
     size_t first, count; // the trials, over all ranks
     Share share;         // of those, the ones for `values`
     size_t done;         // of this rank's
+    bool saves;          // they go to the samples too
     bool is_filling;
 } Batch;
 
@@ -35,6 +36,10 @@ MUST_USE bool batch_fill(Batch *batch, size_t first, size_t count, const Recorde
 
 // Keeps a batch that is partly filled. On other ranks than before, it starts again.
 MUST_USE bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err);
+
+// Reads one number of this rank's trials, from place `first` on.
+MUST_USE bool batch_read(const Batch *batch, size_t number, size_t first, size_t count, void *reals,
+                         Error *err);
 
 // Queues a kernel whose arguments are the values, their room and their count, then `more`.
 MUST_USE bool batch_launch(const Batch *batch, Kernel *kernel, Grid grid, const Argument *more,
@@ -60,8 +65,17 @@ static inline size_t batch_blocks(const Batch *batch) {
     return divide_up(batch->count, batch->plan.block);
 }
 
+// The trials up to the end of one of the batch's blocks.
+static inline size_t batch_block_end(const Batch *batch, size_t block) {
+    return batch->first + min_size((block + 1) * batch->plan.block, batch->count);
+}
+
 // Counts through fetched[block][number][width].
 static inline double block_result(const Batch *batch, const BlockResults *results, size_t index) {
     return batch->job->model.real == SCALAR_DOUBLE ? ((const double *)results->fetched)[index]
                                                    : ((const float *)results->fetched)[index];
 }
+
+// Adds `count` of those, from `first` on, to `sums`.
+void block_results_add(const Batch *batch, const BlockResults *results, size_t first, size_t count,
+                       double *sums);

@@ -5,11 +5,16 @@
 #include "engine/trial/datasets.h"
 #include "engine/trial/protocol.h"
 
+static bool has_ratios(const Estimates *estimates) {
+    return estimates->batch->plan.ratio >= 0;
+}
+
 bool estimates_open(const Batch *batch, Estimates *estimates, Error *err) {
-    *estimates = (Estimates){
-        .batch = batch, .blocks = {.width = SIMRUN_MOMENTS, .group = batch->plan.moment_group}};
-    TRY(NEW(batch->job->arena, estimates->tallies, batch->plan.numbers, err));
-    TRY(NEW(batch->job->arena, estimates->pilot, batch->plan.numbers, err));
+    size_t numbers = batch->plan.numbers;
+    *estimates = (Estimates){.batch = batch, .blocks = {.group = batch->plan.moment_group}};
+    estimates->blocks.width = has_ratios(estimates) ? SIMRUN_MOMENTS : SIMRUN_PLAIN_MOMENTS;
+    TRY(NEW(batch->job->arena, estimates->tallies, numbers, err));
+    TRY(totals_open(batch, "moments", numbers * sizeof(PackedTally), &estimates->totals, err));
     TRY(running_open(batch, &estimates->running, err));
     return block_results_open(batch, "simrun_find_moments", &estimates->blocks, err);
 }
@@ -18,17 +23,47 @@ static size_t trials_per_unit(const Estimates *estimates) {
     return estimates->batch->job->config.trial.antithetic ? 2 : 1;
 }
 
-// `index` counts through [block][number].
-static Tally read_block(const Estimates *estimates, size_t index) {
-    double moments[SIMRUN_MOMENTS];
-    for (size_t k = 0; k < SIMRUN_MOMENTS; k++)
-        moments[k] = block_result(estimates->batch, &estimates->blocks, index * SIMRUN_MOMENTS + k);
+bool estimates_measure(Estimates *estimates, Error *err) {
+    return block_results_make(estimates->batch, &estimates->blocks,
+                              &BUFFER_ARGUMENT(estimates->blocks.buffer), 1, err);
+}
+
+static double read_moment(const Estimates *estimates, size_t block, size_t number, size_t moment) {
+    size_t index = block * estimates->batch->plan.numbers + number;
+    return block_result(estimates->batch, &estimates->blocks,
+                        index * estimates->blocks.width + moment);
+}
+
+Span estimates_block_span(const Estimates *estimates, size_t block, size_t number) {
+    return (Span){read_moment(estimates, block, number, SIMRUN_MOMENT_LOWEST),
+                  read_moment(estimates, block, number, SIMRUN_MOMENT_HIGHEST)};
+}
+
+// Replaces what the ratios change. The squares were taken about the rounded weighted mean.
+static Tally with_ratios(Tally tally, const double *moments, long double term_scale) {
+    long double scale = ldexp(1, (int)moments[SIMRUN_MOMENT_VALUE_EXPONENT]);
+    long double ratio_sum =
+        (long double)moments[SIMRUN_MOMENT_RATIO_SUM_HIGH] + moments[SIMRUN_MOMENT_RATIO_SUM_LOW];
+    long double miss =
+        ratio_sum > 0 ? tally.sum / scale / ratio_sum - moments[SIMRUN_MOMENT_VALUE_CENTRE] : 0;
+    tally.ratio_sum = ratio_sum;
+    tally.squares = (moments[SIMRUN_MOMENT_SQUARES] - ratio_sum * miss * miss) * scale * scale;
+    tally.minimum_term = (double)(moments[SIMRUN_MOMENT_MINIMUM_TERM] * term_scale);
+    tally.maximum_term = (double)(moments[SIMRUN_MOMENT_MAXIMUM_TERM] * term_scale);
+    return tally;
+}
+
+static Tally read_block(const Estimates *estimates, size_t block, size_t number) {
+    double moments[SIMRUN_MOMENTS] = {0};
+    for (size_t k = 0; k < estimates->blocks.width; k++)
+        moments[k] = read_moment(estimates, block, number, k);
     long double count = moments[SIMRUN_MOMENT_COUNT];
-    long double scale = ldexp(1, (int)moments[SIMRUN_MOMENT_EXPONENT]);
+    int exponent = (int)moments[SIMRUN_MOMENT_EXPONENT];
+    long double scale = has_ratios(estimates) ? ldexpl(1, exponent) : ldexp(1, exponent);
     long double sum = (long double)moments[SIMRUN_MOMENT_SUM_HIGH] + moments[SIMRUN_MOMENT_SUM_LOW];
     // The squares were taken about the rounded mean.
     long double miss = sum / count - moments[SIMRUN_MOMENT_CENTRE], excess = count * miss * miss;
-    return (Tally){
+    Tally tally = {
         .count = (size_t)moments[SIMRUN_MOMENT_COUNT],
         .sum = sum * scale,
         .squares = (moments[SIMRUN_MOMENT_SQUARES] - excess) * scale * scale,
@@ -38,39 +73,37 @@ static Tally read_block(const Estimates *estimates, size_t index) {
         .minimum = moments[SIMRUN_MOMENT_MINIMUM],
         .maximum = moments[SIMRUN_MOMENT_MAXIMUM],
     };
+    return has_ratios(estimates) ? with_ratios(tally, moments, scale)
+                                 : tally_with_unit_ratios(tally);
 }
 
-static double tally_mean(const Tally *tally) {
-    return tally->count
-               ? fmin(fmax((double)(tally->sum / tally->count), tally->minimum), tally->maximum)
-               : NAN;
-}
-
-static void keep_running_point(Estimates *estimates, size_t trials) {
-    RunningEstimate *point = running_point(&estimates->running, trials);
+static void keep_running_point(Estimates *estimates) {
+    RunningEstimate *point = running_point(&estimates->running, estimates->totals.trials);
     for (size_t number = 0; point && number < estimates->batch->plan.numbers; number++)
         point[number] = (RunningEstimate){tally_mean(&estimates->tallies[number]),
                                           estimates_standard_error(estimates, number)};
 }
 
+static void pack_tallies(Estimates *estimates) {
+    PackedTally *packed = estimates->totals.now;
+    for (size_t number = 0; number < estimates->batch->plan.numbers; number++)
+        packed[number] = tally_pack(&estimates->tallies[number]);
+}
+
 bool estimates_add(Estimates *estimates, Error *err) {
     const Batch *batch = estimates->batch;
-    size_t numbers = batch->plan.numbers;
-    TRY(block_results_make(batch, &estimates->blocks, &BUFFER_ARGUMENT(estimates->blocks.buffer), 1,
-                           err));
     TRY(batch->first > 0 || !cluster_is_root() ||
         running_add_first_block(&estimates->running, err));
     for (size_t block = 0; block < batch_blocks(batch); block++) {
-        for (size_t number = 0; number < numbers; number++) {
-            Tally part = read_block(estimates, block * numbers + number);
+        if (block_is_short(batch, block))
+            pack_tallies(estimates);
+        totals_begin_block(&estimates->totals, block);
+        for (size_t number = 0; number < batch->plan.numbers; number++) {
+            Tally part = read_block(estimates, block, number);
             tally_merge(&estimates->tallies[number], &part, trials_per_unit(estimates));
-            if (batch->first == 0 && block == 0)
-                estimates->pilot[number] = part;
         }
-        keep_running_point(estimates,
-                           batch->first + min_size((block + 1) * batch->plan.block, batch->count));
+        keep_running_point(estimates);
     }
-    estimates->trials += batch->count;
     return true;
 }
 
@@ -78,30 +111,54 @@ double estimates_standard_error(const Estimates *estimates, size_t number) {
     return tally_standard_error(&estimates->tallies[number], trials_per_unit(estimates));
 }
 
-bool estimates_write(const Estimates *estimates, Error *err) {
+bool estimates_check_ratios(const Estimates *estimates, Error *err) {
+    const TrialPlan *plan = &estimates->batch->plan;
+    if (!has_ratios(estimates) || estimates->tallies[plan->ratio].maximum > 0)
+        return true;
+    const Field *field = plan_field(plan, (size_t)plan->ratio);
+    error_set(err, STATUS_FAILED, field->origin,
+              "the likelihood ratio '%s' is 0 in all %zu trials; set it in every trial, or use "
+              "precision = double if it is too small for a float",
+              field->name, estimates->totals.trials);
+    return false;
+}
+
+static bool write_figures(const Estimates *estimates, Error *err) {
     Job *job = estimates->batch->job;
     size_t numbers = estimates->batch->plan.numbers;
+    TallyFigure figures = has_ratios(estimates) ? TALLY_FIGURES : PLAIN_FIGURES;
     double *values;
     TRY(NEW(job->arena, values, numbers, err));
-    for (TallyFigure which = 0; which < TALLY_FIGURES; which++) {
+    for (TallyFigure which = 0; which < figures; which++) {
         for (size_t number = 0; number < numbers; number++)
-            values[number] = tally_figure(&estimates->tallies[number], estimates->trials,
+            values[number] = tally_figure(&estimates->tallies[number], estimates->totals.trials,
                                           trials_per_unit(estimates), which);
         Datasets datasets;
         TRY(datasets_declare(job, tally_figure_names[which], "", NULL, &datasets, err));
         TRY(datasets_write(&datasets, values, err));
     }
-    TRY(running_write(&estimates->running, estimates->trials, err));
-    TRY(result_set_count(job->result, "trials", estimates->trials, err));
-    return result_set_count(job->result, "antithetic", job->config.trial.antithetic, err);
+    return true;
 }
 
-bool estimates_keep(Estimates *estimates, Snapshot *snapshot, Error *err) {
-    size_t bytes = estimates->batch->plan.numbers * sizeof(Tally);
-    const Running *running = &estimates->running;
-    return KEEP(snapshot, "trials", estimates->trials, err) &&
-           keep_bytes(snapshot, "tallies", estimates->tallies, bytes, err) &&
-           keep_bytes(snapshot, "pilot", estimates->pilot, bytes, err) &&
-           keep_bytes(snapshot, "running", running->estimates,
-                      running->count * sizeof *running->estimates, err);
+bool estimates_write(const Estimates *estimates, Error *err) {
+    Job *job = estimates->batch->job;
+    TRY(write_figures(estimates, err));
+    TRY(running_write(&estimates->running, estimates->totals.trials, err));
+    TRY(result_set_count(job->result, "trials", estimates->totals.trials, err));
+    TRY(result_set_count(job->result, "antithetic", job->config.trial.antithetic, err));
+    if (!has_ratios(estimates))
+        return true;
+    double effective = tally_effective_trials(&estimates->tallies[estimates->batch->plan.ratio]);
+    return result_set_text(job->result, "importance", job->config.trial.importance, err) &&
+           result_set_number(job->result, "effective_trials", effective, err);
+}
+
+bool estimates_keep(Estimates *estimates, bool is_final, Snapshot *snapshot, Error *err) {
+    Totals *totals = &estimates->totals;
+    const PackedTally *packed = totals->now;
+    pack_tallies(estimates);
+    TRY(totals_keep(totals, is_final, snapshot, err));
+    for (size_t i = 0; snapshot->is_loading && i < estimates->batch->plan.numbers; i++)
+        estimates->tallies[i] = tally_unpack(&packed[i]);
+    return running_keep(&estimates->running, totals_kept(totals, is_final), snapshot, err);
 }

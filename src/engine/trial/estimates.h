@@ -2,25 +2,35 @@
 #pragma once
 
 #include "engine/trial/running.h"
+#include "engine/trial/totals.h"
+#include "stats/span.h"
 #include "stats/tally.h"
 
 typedef struct {
     const Batch *batch;
     BlockResults blocks;
-    size_t trials;
     Tally *tallies; // by number
-    Tally *pilot;   // by number, over the first block alone
+    Totals totals;  // the same as PackedTally, brought up to date when needed
     Running running;
 } Estimates;
 
 MUST_USE bool estimates_open(const Batch *batch, Estimates *estimates, Error *err);
 
-// Adds the trials that the batch now holds.
+// Has the device describe the blocks that the batch now holds.
+MUST_USE bool estimates_measure(Estimates *estimates, Error *err);
+
+// What one number's finite values span in one of those blocks.
+Span estimates_block_span(const Estimates *estimates, size_t block, size_t number);
+
+// Adds those blocks.
 MUST_USE bool estimates_add(Estimates *estimates, Error *err);
 
 // NaN until there are two finite trials, or pairs.
 double estimates_standard_error(const Estimates *estimates, size_t number);
 
+// Fails if every likelihood ratio was 0.
+MUST_USE bool estimates_check_ratios(const Estimates *estimates, Error *err);
+
 MUST_USE bool estimates_write(const Estimates *estimates, Error *err);
 
-MUST_USE bool estimates_keep(Estimates *estimates, Snapshot *snapshot, Error *err);
+MUST_USE bool estimates_keep(Estimates *estimates, bool is_final, Snapshot *snapshot, Error *err);

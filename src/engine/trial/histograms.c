@@ -1,98 +1,86 @@
 #include "engine/trial/histograms.h"
 
-#include <float.h>
-#include <math.h>
+#include <string.h>
 
-#include "base/parse.h"
-#include "config/value.h"
+#include "engine/trial/ranges.h"
 
-static double largest_real(const Job *job) {
-    return job->model.real == SCALAR_DOUBLE ? DBL_MAX : FLT_MAX;
+static size_t cells_each(const Histograms *histograms) {
+    return histograms->bins + 2;
 }
 
-static bool check_field_name(const Layout *outcome, const char *name, Origin origin, Error *err) {
-    return layouts_check_names(&outcome, 1, &(StringList){&name, 1, 1}, origin, "in Outcome", err);
-}
-
-static bool read_span(Histograms *histograms, const Entry *entry, Error *err) {
-    const Job *job = histograms->batch->job;
-    const Layout *outcome = histograms->batch->plan.outcome;
-    const char *name = entry->name;
-    StringList ends = {0};
-    Span span;
-    TRY(check_field_name(outcome, name, entry->origin, err));
-    TRY(value_split(job->arena, entry->value, entry->origin, &ends, err));
-    if (ends.count != 2 || !parse_number(ends.items[0], &span.low) ||
-        !parse_number(ends.items[1], &span.high) || !(span.low < span.high) ||
-        fmax(-span.low, span.high) > largest_real(job))
-        return refuse(
-            err, entry->origin,
-            "a histogram needs its lower and then its upper end, both finite, as in %s = 0, 10",
-            name);
-    for (size_t i = 0; i < outcome->fields.count; i++)
-        if (field_is_chosen(&(StringList){&name, 1, 1}, &outcome->fields.items[i]))
-            histograms->spans[i] = span;
-    return true;
-}
-
-static bool find_weight(Histograms *histograms, const char *name, Origin origin, Error *err) {
-    const Layout *outcome = histograms->batch->plan.outcome;
-    TRY(check_field_name(outcome, name, origin, err));
-    const Field *weight = layout_field(outcome, name);
-    if (!weight || weight->count != 1)
-        return refuse(err, origin, "the weight must be one number, which '%s' is not", name);
-    histograms->weight = 0;
-    for (const Field *field = outcome->fields.items; field < weight; field++)
-        histograms->weight += (int32_t)field->count;
-    return true;
+static bool has_grid(const Histograms *histograms, size_t field) {
+    const double *edges = histograms->edges + field * (histograms->bins + 1);
+    return edges[0] == edges[histograms->bins];
 }
 
 bool histograms_plan(const Batch *batch, Histograms *histograms, Error *err) {
     const Config *config = &batch->job->config;
-    *histograms = (Histograms){.batch = batch, .bins = config->trial.bins, .weight = -1};
+    *histograms = (Histograms){
+        .batch = batch, .bins = config->trial.bins, .fields = batch->plan.outcome->fields.count};
     if (!histograms->bins && (config->trial.weight || config->histogram.count))
         return refuse(
             err, config_origin(config, "trial.bins"),
             "bins = 0 makes no histograms, so a weight or a [histogram] section has no use");
-    TRY(NEW(batch->job->arena, histograms->spans, batch->plan.outcome->fields.count, err));
-    for (size_t i = 0; i < config->histogram.count; i++)
-        TRY(read_span(histograms, &config->histogram.items[i], err));
-    return !config->trial.weight || find_weight(histograms, config->trial.weight,
-                                                config_origin(config, "trial.weight"), err);
+    return ranges_read(batch->job, &batch->plan, &histograms->edges, err);
 }
 
-static bool send_field_numbers(const Histograms *histograms, Error *err) {
-    const TrialPlan *plan = &histograms->batch->plan;
-    uint32_t *field_of;
-    TRY(NEW(histograms->batch->job->arena, field_of, plan->numbers, err));
-    for (size_t i = 0, number = 0; i < plan->outcome->fields.count; i++)
-        for (size_t k = 0; k < plan->outcome->fields.items[i].count; k++)
-            field_of[number++] = (uint32_t)i;
-    return buffer_write(histograms->field_buffer, 0, plan->numbers * sizeof *field_of, field_of,
-                        err);
+// A grid follows from what it covers.
+static void make_grids(Histograms *histograms) {
+    const Batch *batch = histograms->batch;
+    for (size_t field = 0; field < histograms->fields; field++) {
+        bool is_whole = !scalar_is_real(batch->plan.outcome->fields.items[field].type);
+        histograms->grids[field] = bin_grid_new(histograms->bins, batch->job->model.real, is_whole);
+        bin_grid_cover(&histograms->grids[field], histograms->covered[field]);
+    }
+}
+
+static bool open_totals(Histograms *histograms, Error *err) {
+    size_t fields = histograms->fields;
+    size_t cells = histograms->batch->plan.numbers * cells_each(histograms);
+    TRY(totals_open(histograms->batch, "bins", fields * sizeof(Span) + cells * sizeof(double),
+                    &histograms->totals, err));
+    histograms->covered = histograms->totals.now;
+    histograms->cells = (double *)(histograms->covered + fields);
+    for (size_t field = 0; field < fields; field++)
+        histograms->covered[field] = EMPTY_SPAN;
+    TRY(NEW(histograms->batch->job->arena, histograms->grids, fields, err));
+    make_grids(histograms);
+    return true;
+}
+
+static bool send_edges(const Histograms *histograms, size_t count, Error *err) {
+    Job *job = histograms->batch->job;
+    size_t size = scalar_size(job->model.real);
+    char *reals = arena_alloc(job->arena, count, size, err);
+    TRY(reals);
+    for (size_t k = 0; k < count; k++)
+        scalar_store(job->model.real, reals + k * size, histograms->edges[k]);
+    return buffer_write(histograms->edge_buffer, 0, count * size, reals, err);
 }
 
 bool histograms_open(Histograms *histograms, Error *err) {
     const Batch *batch = histograms->batch;
     Job *job = batch->job;
-    size_t bins = histograms->bins, numbers = batch->plan.numbers;
-    size_t edges = batch->plan.outcome->fields.count * (bins + 1);
-    if (!bins)
+    if (!histograms->bins)
         return true;
+    size_t edges = histograms->fields * (histograms->bins + 1), size = scalar_size(job->model.real);
+    size_t grids = histograms->fields * (batch_room(batch) / batch->plan.block);
+    size_t field_bytes = batch->plan.numbers * sizeof *batch->plan.field_of;
     const BufferRequest requests[] = {
-        {&histograms->edge_buffer, (double)(edges * scalar_size(job->model.real)),
-         "the bins' edges"},
-        {&histograms->field_buffer, (double)(numbers * sizeof(uint32_t)), "the histograms' fields"},
+        {&histograms->edge_buffer, (double)(edges * size), "the bins' edges"},
+        {&histograms->grid_buffer, (double)(grids * 2 * size), "the bins' widths"},
+        {&histograms->field_buffer, (double)field_bytes, "the histograms' fields"},
     };
     TRY(device_allocate(job->device, requests, LENGTH(requests),
                         config_origin(&job->config, "trial.bins"), err));
-    histograms->blocks = (BlockResults){.width = bins + 2, .group = batch->plan.histogram_group};
+    histograms->blocks =
+        (BlockResults){.width = cells_each(histograms), .group = batch->plan.histogram_group};
     TRY(block_results_open(batch, "simrun_fill_histograms", &histograms->blocks, err));
-    TRY(NEW(job->arena, histograms->edges, edges, err));
-    TRY(NEW(job->arena, histograms->inside, numbers * bins, err));
-    TRY(NEW(job->arena, histograms->below, numbers, err));
-    TRY(NEW(job->arena, histograms->above, numbers, err));
-    return send_field_numbers(histograms, err);
+    TRY(NEW(job->arena, histograms->block_grids, grids, err));
+    TRY(histograms->sent_grids = arena_alloc(job->arena, grids, 2 * size, err));
+    TRY(NEW(job->arena, histograms->scratch, histograms->bins, err));
+    return open_totals(histograms, err) && send_edges(histograms, edges, err) &&
+           buffer_write(histograms->field_buffer, 0, field_bytes, batch->plan.field_of, err);
 }
 
 bool histograms_declare(Histograms *histograms, Error *err) {
@@ -118,93 +106,107 @@ bool histograms_declare(Histograms *histograms, Error *err) {
     return true;
 }
 
-// What the pilot saw of a field, and an eighth more at each end, but never across 0.
-static Span widened_span(const Tally *pilot, size_t count) {
-    Span seen = {INFINITY, -INFINITY};
-    for (size_t k = 0; k < count; k++)
-        seen = (Span){fmin(seen.low, pilot[k].minimum), fmax(seen.high, pilot[k].maximum)};
-    if (seen.low > seen.high)
-        seen = (Span){0, 0};
-    double margin =
-        seen.low < seen.high ? seen.high / 8 - seen.low / 8 : fmax(fabs(seen.low) / 8, 1);
-    return (Span){seen.low >= 0 ? fmax(seen.low - margin, 0) : seen.low - margin,
-                  seen.low < 0 && seen.high <= 0 ? fmin(seen.high + margin, 0)
-                                                 : seen.high + margin};
-}
-
-// Every bin holds equally many whole numbers.
-static Span whole_span(Span span, size_t bins) {
-    double first = ceil(span.low), width = ceil((floor(span.high) - first + 1) / (double)bins);
-    return (Span){first - 0.5, first - 0.5 + width * (double)bins};
-}
-
-static Span span_from_pilot(const Histograms *histograms, const Field *field, const Tally *pilot) {
-    Span span = widened_span(pilot, field->count);
-    double most = largest_real(histograms->batch->job);
-    return scalar_is_real(field->type) ? (Span){fmax(span.low, -most), fmin(span.high, most)}
-                                       : whole_span(span, histograms->bins);
-}
-
-// The stored edges are the very reals that the device compares with.
-static bool settle_edges(Histograms *histograms, const Tally *pilot, Error *err) {
-    Job *job = histograms->batch->job;
-    const Layout *outcome = histograms->batch->plan.outcome;
-    size_t bins = histograms->bins, real_bytes = scalar_size(job->model.real), made = 0;
-    char *reals = arena_alloc(job->arena, outcome->fields.count * (bins + 1), real_bytes, err);
-    TRY(reals);
-    for (size_t i = 0; i < outcome->fields.count; pilot += outcome->fields.items[i++].count) {
-        Span *span = &histograms->spans[i];
-        if (span->low == span->high)
-            *span = span_from_pilot(histograms, &outcome->fields.items[i], pilot);
-        for (size_t k = 0; k <= bins; k++, made++) {
-            long double edge = span->low + ((long double)span->high - span->low) * k / bins;
-            scalar_store(job->model.real, reals + made * real_bytes, (double)edge);
-            histograms->edges[made] = scalar_load(job->model.real, reals + made * real_bytes);
+// Gives each block of the batch the grids that cover it and all before it. Returns whether the
+// device has others: they seldom change once a run is under way.
+static bool widen_grids(Histograms *histograms, const Estimates *estimates) {
+    const Batch *batch = histograms->batch;
+    const BinGrid *before = histograms->grids;
+    bool has_changed = false;
+    for (size_t block = 0; block < batch_blocks(batch); block++) {
+        BinGrid *grids = histograms->block_grids + block * histograms->fields;
+        for (size_t field = 0, number = 0; field < histograms->fields; field++) {
+            BinGrid grid = before[field];
+            Span span = EMPTY_SPAN;
+            for (size_t k = 0; k < batch->plan.outcome->fields.items[field].count; k++)
+                span = span_union(span, estimates_block_span(estimates, block, number++));
+            if (has_grid(histograms, field))
+                bin_grid_cover(&grid, span);
+            has_changed |= !grids[field].bins || !bin_grids_match(&grid, &grids[field]);
+            grids[field] = grid;
         }
+        before = grids;
     }
-    return buffer_write(histograms->edge_buffer, 0, made * real_bytes, reals, err);
+    return has_changed;
+}
+
+static bool send_grids(Histograms *histograms, Error *err) {
+    ScalarType real = histograms->batch->job->model.real;
+    size_t count = batch_blocks(histograms->batch) * histograms->fields, size = scalar_size(real);
+    char *reals = histograms->sent_grids;
+    for (size_t i = 0; i < count; i++) {
+        const BinGrid *grid = &histograms->block_grids[i];
+        scalar_store(real, reals + 2 * i * size, ldexp(1, -grid->exponent));
+        scalar_store(real, reals + (2 * i + 1) * size, grid->first);
+    }
+    return buffer_write(histograms->grid_buffer, 0, 2 * count * size, reals, err);
+}
+
+static void add_block(Histograms *histograms, size_t block) {
+    const Batch *batch = histograms->batch;
+    const BinGrid *grids = histograms->block_grids + block * histograms->fields;
+    size_t each = cells_each(histograms), count = batch->plan.numbers * each;
+    totals_begin_block(&histograms->totals, block);
+    for (size_t number = 0; number < batch->plan.numbers; number++) {
+        size_t field = batch->plan.field_of[number];
+        if (!bin_grids_match(&histograms->grids[field], &grids[field]))
+            bin_grid_move(&histograms->grids[field], &grids[field],
+                          histograms->cells + number * each + 1, histograms->scratch);
+    }
+    for (size_t field = 0; field < histograms->fields; field++) {
+        histograms->grids[field] = grids[field];
+        histograms->covered[field] = grids[field].covered;
+    }
+    block_results_add(batch, &histograms->blocks, block * count, count, histograms->cells);
 }
 
 bool histograms_add(Histograms *histograms, const Estimates *estimates, Error *err) {
     const Batch *batch = histograms->batch;
     BlockResults *blocks = &histograms->blocks;
-    size_t bins = histograms->bins;
-    if (!bins)
+    if (!histograms->bins || histograms->totals.trials != batch->first)
         return true;
-    TRY(batch->first > 0 || settle_edges(histograms, estimates->pilot, err));
+    TRY(!widen_grids(histograms, estimates) || send_grids(histograms, err));
+    uint32_t first_block = (uint32_t)(batch->share.first / batch->plan.block);
     const Argument arguments[] = {
-        BUFFER_ARGUMENT(histograms->edge_buffer), BUFFER_ARGUMENT(histograms->field_buffer),
-        VALUE_ARGUMENT(histograms->weight), BUFFER_ARGUMENT(blocks->buffer)};
+        BUFFER_ARGUMENT(histograms->edge_buffer), BUFFER_ARGUMENT(histograms->grid_buffer),
+        VALUE_ARGUMENT(first_block), BUFFER_ARGUMENT(histograms->field_buffer),
+        BUFFER_ARGUMENT(blocks->buffer)};
     TRY(block_results_make(batch, blocks, arguments, LENGTH(arguments), err));
-    for (size_t block = 0, at = 0; block < batch_blocks(batch); block++) {
-        for (size_t number = 0; number < batch->plan.numbers; number++) {
-            histograms->below[number] += block_result(batch, blocks, at++);
-            for (size_t bin = 0; bin < bins; bin++)
-                histograms->inside[number * bins + bin] += block_result(batch, blocks, at++);
-            histograms->above[number] += block_result(batch, blocks, at++);
-        }
-    }
+    for (size_t block = 0; block < batch_blocks(batch); block++)
+        add_block(histograms, block);
     return true;
 }
 
-bool histograms_write(const Histograms *histograms, Error *err) {
-    if (!histograms->bins)
-        return true;
-    for (size_t i = 0; i < histograms->batch->plan.outcome->fields.count; i++)
-        TRY(result_write(histograms->edge_sets[i], 0, 1,
-                         histograms->edges + i * (histograms->bins + 1), err));
-    return datasets_write(&histograms->inside_sets, histograms->inside, err) &&
-           datasets_write(&histograms->below_sets, histograms->below, err) &&
-           datasets_write(&histograms->above_sets, histograms->above, err);
+// Writes the cells of every number from `first` on, as many as the datasets are wide.
+static bool write_cells(const Histograms *histograms, const Datasets *datasets, size_t first,
+                        Error *err) {
+    size_t numbers = histograms->batch->plan.numbers, width = datasets->width;
+    double *values;
+    TRY(NEW(histograms->batch->job->arena, values, numbers * width, err));
+    for (size_t number = 0; number < numbers; number++)
+        memcpy(values + number * width, histograms->cells + number * cells_each(histograms) + first,
+               width * sizeof *values);
+    return datasets_write(datasets, values, err);
 }
 
-bool histograms_keep(Histograms *histograms, const Estimates *estimates, Snapshot *snapshot,
-                     Error *err) {
-    size_t bytes = histograms->batch->plan.numbers * sizeof(double);
-    if (!histograms->bins || estimates->trials == 0)
+bool histograms_write(Histograms *histograms, Error *err) {
+    size_t bins = histograms->bins;
+    if (!bins)
         return true;
-    return keep_bytes(snapshot, "histogram", histograms->inside, bytes * histograms->bins, err) &&
-           keep_bytes(snapshot, "underflow", histograms->below, bytes, err) &&
-           keep_bytes(snapshot, "overflow", histograms->above, bytes, err) &&
-           (!snapshot->is_loading || settle_edges(histograms, estimates->pilot, err));
+    for (size_t field = 0; field < histograms->fields; field++) {
+        double *edges = histograms->edges + field * (bins + 1);
+        if (has_grid(histograms, field))
+            bin_grid_edges(&histograms->grids[field], edges);
+        TRY(result_write(histograms->edge_sets[field], 0, 1, edges, err));
+    }
+    return write_cells(histograms, &histograms->below_sets, 0, err) &&
+           write_cells(histograms, &histograms->inside_sets, 1, err) &&
+           write_cells(histograms, &histograms->above_sets, bins + 1, err);
+}
+
+bool histograms_keep(Histograms *histograms, bool is_final, Snapshot *snapshot, Error *err) {
+    if (!histograms->bins)
+        return true;
+    TRY(totals_keep(&histograms->totals, is_final, snapshot, err));
+    make_grids(histograms);
+    return true;
 }

@@ -1,23 +1,28 @@
-// A histogram for each number of Outcome. The numbers of one field share their edges.
+// A histogram for each number of Outcome. The numbers of one field share their edges. Unless the
+// configuration sets those, they are a grid that widens before each block to cover it.
 #pragma once
 
 #include "engine/trial/datasets.h"
 #include "engine/trial/estimates.h"
-
-typedef struct {
-    double low, high;
-} Span;
+#include "stats/bin_grid.h"
 
 // With no bins, every function here does nothing.
 typedef struct {
     const Batch *batch;
-    size_t bins;
-    int32_t weight; // the number that weighs each trial, or -1
-    Span *spans;    // by field; empty until the configuration or the pilot sets it
-    double *edges;  // [field][bins + 1]
-    Buffer *edge_buffer, *field_buffer;
+    size_t bins, fields;
+    double *edges; // [field][bins + 1]; until the end, 0 for a field that has a grid
+
+    Totals totals; // of the next two
+    Span *covered; // by field
+    double *cells; // [number][bins + 2]: the underflow, the bins and the overflow
+
+    BinGrid *grids;       // by field: those of `cells`
+    BinGrid *block_grids; // [block][field], for the batch
+    void *sent_grids;     // the same in two reals each, as the device has them
+    double *scratch;      // [bins]
+    Buffer *edge_buffer, *grid_buffer, *field_buffer;
     BlockResults blocks;
-    double *inside, *below, *above; // [number][bins], [number] and [number]
+
     Datasets inside_sets, below_sets, above_sets;
     Variable **edge_sets; // by field
 } Histograms;
@@ -27,11 +32,11 @@ MUST_USE bool histograms_plan(const Batch *batch, Histograms *histograms, Error 
 MUST_USE bool histograms_open(Histograms *histograms, Error *err);
 MUST_USE bool histograms_declare(Histograms *histograms, Error *err);
 
-// Adds the trials that the batch now holds, after `estimates` has.
+// Adds the trials that the batch now holds, and that `estimates` has measured, unless they were
+// added before.
 MUST_USE bool histograms_add(Histograms *histograms, const Estimates *estimates, Error *err);
 
-MUST_USE bool histograms_write(const Histograms *histograms, Error *err);
+MUST_USE bool histograms_write(Histograms *histograms, Error *err);
 
-// Comes after estimates_keep.
-MUST_USE bool histograms_keep(Histograms *histograms, const Estimates *estimates,
-                              Snapshot *snapshot, Error *err);
+MUST_USE bool histograms_keep(Histograms *histograms, bool is_final, Snapshot *snapshot,
+                              Error *err);

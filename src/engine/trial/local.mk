@@ -3,18 +3,33 @@ libsimrun_a_SOURCES += \
     src/engine/trial/datasets.c src/engine/trial/datasets.h \
     src/engine/trial/estimates.c src/engine/trial/estimates.h \
     src/engine/trial/histograms.c src/engine/trial/histograms.h \
+    src/engine/trial/keys.c src/engine/trial/keys.h \
     src/engine/trial/plan.c src/engine/trial/plan.h \
     src/engine/trial/quantiles.c src/engine/trial/quantiles.h \
+    src/engine/trial/ranges.c src/engine/trial/ranges.h \
     src/engine/trial/running.c src/engine/trial/running.h \
+    src/engine/trial/sketch_device.c src/engine/trial/sketch_device.h \
+    src/engine/trial/sketches.c src/engine/trial/sketches.h \
     src/engine/trial/target.c src/engine/trial/target.h \
+    src/engine/trial/totals.c src/engine/trial/totals.h \
     src/engine/trial/trial.c src/engine/trial/trial.h \
     src/model/glue/trial.c src/model/glue/trial.h \
-    src/report/trial_summary.c
+    src/report/trial_summary.c \
+    src/report/trial_weight.c src/report/trial_weight.h \
+    src/stats/bin_grid.c src/stats/bin_grid.h \
+    src/stats/counter.c src/stats/counter.h \
+    src/stats/sketch.c src/stats/sketch.h \
+    src/stats/span.h
 
 kernel_files += \
+    kernels/engine/trial/counting.h \
     kernels/engine/trial/digits.cl \
     kernels/engine/trial/histogram.cl \
+    kernels/engine/trial/importance.cl \
     kernels/engine/trial/moments.cl \
     kernels/engine/trial/protocol.h \
+    kernels/engine/trial/ratio.h \
+    kernels/engine/trial/reduce.h \
     kernels/engine/trial/run.cl \
+    kernels/engine/trial/sketch.cl \
     kernels/simrun/trial.h

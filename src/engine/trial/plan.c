@@ -56,11 +56,65 @@ static bool measure_outcome(TrialPlan *plan, Error *err) {
     return true;
 }
 
+static bool number_fields(Arena *arena, TrialPlan *plan, Error *err) {
+    TRY(NEW(arena, plan->field_of, plan->numbers, err));
+    for (size_t i = 0, number = 0; i < plan->outcome->fields.count; i++)
+        for (size_t k = 0; k < plan->outcome->fields.items[i].count; k++)
+            plan->field_of[number++] = (uint32_t)i;
+    return true;
+}
+
+bool plan_check_name(const TrialPlan *plan, const char *name, Origin origin, Error *err) {
+    return layouts_check_names(&plan->outcome, 1, &(StringList){&name, 1, 1}, origin, "in Outcome",
+                               err);
+}
+
+// `name` may be NULL.
+static bool find_number(const TrialPlan *plan, const char *name, Origin origin, const char *role,
+                        int *number, Error *err) {
+    *number = -1;
+    if (!name)
+        return true;
+    TRY(plan_check_name(plan, name, origin, err));
+    const Field *named = layout_field(plan->outcome, name);
+    if (!named || named->count != 1)
+        return refuse(err, origin, "the %s must be one number, which '%s' is not", role, name);
+    for (*number = 0; plan_field(plan, (size_t)*number) != named;)
+        ++*number;
+    return true;
+}
+
+static bool find_weights(const Config *config, TrialPlan *plan, Error *err) {
+    Origin origin = config_origin(config, "trial.weight");
+    TRY(find_number(plan, config->trial.weight, origin, "weight", &plan->weight, err));
+    TRY(find_number(plan, config->trial.importance, config_origin(config, "trial.importance"),
+                    "likelihood ratio", &plan->ratio, err));
+    // One field under both keys is still one factor.
+    if (plan->weight == plan->ratio)
+        plan->weight = -1;
+    NumberList quantiles = config->trial.quantiles;
+    plan->counters = plan->ratio < 0 ? PLAIN_COUNTS
+                                     : counter_format_for_ratios(quantiles.items, quantiles.count);
+    return true;
+}
+
+// A float rounds whole numbers above 2^24, and their quantiles must be exact.
+static bool needs_remainders(const Job *job, const Layout *outcome) {
+    bool has_large = false;
+    for (size_t i = 0; i < outcome->fields.count; i++) {
+        ScalarType type = outcome->fields.items[i].type;
+        has_large |= type == SCALAR_INT || type == SCALAR_UINT;
+    }
+    return has_large && job->model.real == SCALAR_FLOAT && job->config.trial.quantiles.count;
+}
+
 static void size_batches(const Job *job, TrialPlan *plan) {
     const DeviceInfo *device = job->device_info;
     size_t number_bytes = plan->numbers * scalar_size(job->model.real);
     plan->block = clamp_size(power_of_two_below(BLOCK_BYTES / number_bytes), 2, LONGEST_BLOCK);
-    size_t block_bytes = number_bytes * (plan->block + SIMRUN_MOMENTS + job->config.trial.bins + 2);
+    plan->rows = plan->numbers * (needs_remainders(job, plan->outcome) ? 2 : 1);
+    size_t block_bytes = plan->rows * plan->block * scalar_size(job->model.real) +
+                         number_bytes * (SIMRUN_MOMENTS + job->config.trial.bins + 2);
     size_t budget = min_size(device->is_gpu ? GPU_BATCH_BYTES : BLOCK_BYTES, device->memory / 8);
     size_t most_blocks = divide_up(min_size(job->config.trial.trials, LONGEST_BATCH), plan->block);
     plan->room = clamp_size(budget / block_bytes, 1, most_blocks) * plan->block;
@@ -82,6 +136,7 @@ static void size_groups(const Job *job, TrialPlan *plan) {
 bool trial_plan(Job *job, TrialPlan *plan, Error *err) {
     *plan = (TrialPlan){.outcome = model_struct(&job->model, "Outcome")};
     TRY(settle_trials(&job->config, err) && measure_outcome(plan, err));
+    TRY(number_fields(job->arena, plan, err) && find_weights(&job->config, plan, err));
     job->config.device.shared = SPACE_PRIVATE; // no hook takes a shared pointer
     size_batches(job, plan);
     size_groups(job, plan);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engine/trial/datasets.h"
+#include "stats/reals.h"
 
 static const size_t FIRST_POINT = 16;
 
@@ -15,8 +16,8 @@ static size_t points_within(size_t trials) {
 
 bool running_open(const Batch *batch, Running *running, Error *err) {
     size_t points = points_within(batch->job->config.trial.trials);
-    *running = (Running){.batch = batch, .count = points * batch->plan.numbers};
-    return NEW(batch->job->arena, running->estimates, running->count, err);
+    *running = (Running){.batch = batch};
+    return NEW(batch->job->arena, running->estimates, points * batch->plan.numbers, err);
 }
 
 RunningEstimate *running_point(const Running *running, size_t trials) {
@@ -25,15 +26,22 @@ RunningEstimate *running_point(const Running *running, size_t trials) {
     return running->estimates + (points_within(trials) - 1) * running->batch->plan.numbers;
 }
 
+// One number of the first trials, and the ratios that weigh it or NULL.
+typedef struct {
+    Reals values, ratios;
+} Column;
+
+static long double term_at(Column column, size_t trial) {
+    long double ratio = column.ratios.items ? real_at(column.ratios, trial) : 1;
+    return ratio == 0 ? 0 : ratio * real_at(column.values, trial);
+}
+
 // Welford's updates over single trials or antithetic pairs. A long double holds any square.
-static void follow_number(Running *running, size_t number, const char *values, size_t count) {
-    const Job *job = running->batch->job;
-    size_t unit = job->config.trial.antithetic ? 2 : 1, size = scalar_size(job->model.real);
+static void follow_number(Running *running, size_t number, Column column, size_t count) {
+    size_t unit = running->batch->job->config.trial.antithetic ? 2 : 1;
     long double finite = 0, mean = 0, squares = 0;
     for (size_t done = unit; done <= count; done += unit) {
-        long double value = ((long double)scalar_load(job->model.real, values + (done - 1) * size) +
-                             scalar_load(job->model.real, values + (done - unit) * size)) /
-                            2;
+        long double value = (term_at(column, done - 1) + term_at(column, done - unit)) / 2;
         if (isfinite(value)) {
             long double deviation = value - mean;
             mean += deviation / ++finite;
@@ -50,15 +58,24 @@ static void follow_number(Running *running, size_t number, const char *values, s
 bool running_add_first_block(Running *running, Error *err) {
     const Batch *batch = running->batch;
     size_t count = min_size(batch->count, batch->plan.block / 2);
-    size_t size = scalar_size(batch->job->model.real);
-    char *values = arena_alloc(batch->job->arena, count, size, err);
-    TRY(values);
+    int ratio = batch->plan.ratio;
+    bool wide = batch->job->model.real == SCALAR_DOUBLE;
+    Reals values = {arena_alloc(batch->job->arena, 2 * count, real_size(wide), err), wide};
+    TRY(values.items);
+    Reals ratios = reals_from(values, count);
+    TRY(ratio < 0 || batch_read(batch, (size_t)ratio, 0, count, ratios.items, err));
     for (size_t number = 0; number < batch->plan.numbers; number++) {
-        TRY(buffer_read(batch->values, number * batch->plan.room * size, count * size, values,
-                        err));
-        follow_number(running, number, values, count);
+        bool is_weighted = ratio >= 0 && number != (size_t)ratio;
+        TRY(batch_read(batch, number, 0, count, values.items, err));
+        follow_number(running, number, (Column){values, is_weighted ? ratios : (Reals){0}}, count);
     }
     return true;
+}
+
+bool running_keep(Running *running, size_t trials, Snapshot *snapshot, Error *err) {
+    size_t count = points_within(trials) * running->batch->plan.numbers;
+    return !count || keep_bytes(snapshot, "running_estimates", running->estimates,
+                                count * sizeof *running->estimates, err);
 }
 
 bool running_write(const Running *running, size_t trials, Error *err) {

@@ -11,7 +11,6 @@ typedef struct {
 typedef struct {
     const Batch *batch;
     RunningEstimate *estimates; // [point][number]
-    size_t count;               // of them all
 } Running;
 
 MUST_USE bool running_open(const Batch *batch, Running *running, Error *err);
@@ -21,5 +20,8 @@ RunningEstimate *running_point(const Running *running, size_t trials);
 
 // Fills the points inside the first block, which the batch now holds, from its single trials.
 MUST_USE bool running_add_first_block(Running *running, Error *err);
+
+// Keeps the points within so many trials.
+MUST_USE bool running_keep(Running *running, size_t trials, Snapshot *snapshot, Error *err);
 
 MUST_USE bool running_write(const Running *running, size_t trials, Error *err);

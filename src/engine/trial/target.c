@@ -70,14 +70,14 @@ static bool find_largest_error(Target *target, const Estimates *estimates, doubl
             double error = estimates_standard_error(estimates, first + k);
             *largest = error > 0 ? fmax(*largest, error) : INFINITY;
             TRY(error > 0 || explain_no_error(target, field, k, &estimates->tallies[first + k],
-                                              estimates->trials, err));
+                                              estimates->totals.trials, err));
         }
     }
     return true;
 }
 
 bool target_check(Target *target, const Estimates *estimates, Error *err) {
-    size_t trials = estimates->trials;
+    size_t trials = estimates->totals.trials;
     if (isnan(target->error) || trials < target->next_check)
         return true;
     double largest;
@@ -88,6 +88,12 @@ bool target_check(Target *target, const Estimates *estimates, Error *err) {
     target->expected = fmax(fmin(needed, (double)target->batch->job->config.trial.trials),
                             (double)target->next_check);
     return true;
+}
+
+bool target_catch_up(Target *target, const Estimates *estimates, Error *err) {
+    while (target->next_check < estimates->totals.trials)
+        schedule_check(target, target->next_check + target->next_check / GROWTH_DIVISOR);
+    return target_check(target, estimates, err);
 }
 
 static const char *chosen_names(const Target *target, Error *err) {
@@ -108,10 +114,4 @@ bool target_write(const Target *target, Error *err) {
     return names && result_set_text(result, "target_fields", names, err) &&
            result_set_number(result, "target_error", target->error, err) &&
            result_set_count(result, "target_met", target->is_met, err);
-}
-
-bool target_keep(Target *target, Snapshot *snapshot, Error *err) {
-    return KEEP(snapshot, "next_check", target->next_check, err) &&
-           KEEP(snapshot, "expected_trials", target->expected, err) &&
-           KEEP(snapshot, "target_met", target->is_met, err);
 }

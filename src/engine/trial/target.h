@@ -17,6 +17,7 @@ MUST_USE bool target_plan(const Batch *batch, Target *target, Error *err);
 // Does nothing before the next check is due.
 MUST_USE bool target_check(Target *target, const Estimates *estimates, Error *err);
 
-MUST_USE bool target_write(const Target *target, Error *err);
+// After loading. A target keeps no state, since the count of trials and their errors imply it.
+MUST_USE bool target_catch_up(Target *target, const Estimates *estimates, Error *err);
 
-MUST_USE bool target_keep(Target *target, Snapshot *snapshot, Error *err);
+MUST_USE bool target_write(const Target *target, Error *err);

@@ -13,8 +13,10 @@ typedef struct {
     Recorder samples;
     Estimates estimates;
     Histograms histograms;
+    Sketches sketches;
     Quantiles quantiles;
     Target target;
+    bool is_finished;
 } Trials;
 
 // While trials are being saved, a batch is short enough for the host to hold two.
@@ -26,8 +28,7 @@ static bool plan_samples(Job *job, const TrialPlan *plan, Recorder *samples, siz
     size_t fitting = round_up(SAMPLE_BATCH_BYTES / samples->item_bytes, plan->block);
     samples->axes =
         (LeadingAxes){1, {"trial"}, {save}, min_size(min_size(fitting, plan->room), save)};
-    size_t made =
-        min_size(round_up(samples->axes.batch_length, plan->block), job->config.trial.trials);
+    size_t made = round_up(samples->axes.batch_length, plan->block);
     samples->room = samples->host_room = round_up(made, SAMPLE_ALIGNMENT);
     for (size_t i = 0; !save && i < plan->outcome->fields.count; i++)
         (*offsets)[i] = GLUE_NOT_SAVED;
@@ -46,6 +47,7 @@ static bool open_trials(Job *job, Trials *trials, Error *err) {
     TRY(batch_open(batch, sample_offsets, err));
     TRY(estimates_open(batch, &trials->estimates, err));
     TRY(histograms_open(&trials->histograms, err));
+    TRY(sketches_open(batch, &trials->sketches, err));
     return quantiles_open(batch, &trials->quantiles, err);
 }
 
@@ -65,33 +67,61 @@ static bool create_result(Job *job, Trials *trials, Error *err) {
            quantiles_declare(&trials->quantiles, err);
 }
 
+// The trials that every figure has counted. Histograms and sketches start behind the estimates
+// when a saved state lacks them, and the trials are then repeated for them alone.
+static size_t trials_counted(const Trials *trials) {
+    size_t counted = trials->estimates.totals.trials;
+    if (trials->histograms.bins)
+        counted = min_size(counted, trials->histograms.totals.trials);
+    return trials->sketches.items ? min_size(counted, trials->sketches.trials) : counted;
+}
+
+// A batch ends where the estimates or the histograms stand, so that they can go on with the next.
+static size_t batch_end(const Trials *trials, size_t first) {
+    size_t end = min_size(first + batch_room(&trials->batch), trials->target.next_check);
+    const size_t stops[] = {trials->estimates.totals.trials, trials->histograms.totals.trials};
+    for (size_t i = 0; i < LENGTH(stops); i++)
+        end = stops[i] > first ? min_size(end, stops[i]) : end;
+    return end;
+}
+
 // The last batch that saves any trials ends with their block.
 static bool run_batch(Trials *trials, Error *err) {
     Batch *batch = &trials->batch;
     Recorder *samples = &trials->samples;
-    size_t first = trials->estimates.trials, save = samples->axes.lengths[0];
-    size_t count = min_size(batch_room(batch), trials->target.next_check - first);
-    size_t saved = first < save ? recorder_batch_from(samples, first) : 0;
+    size_t first = trials_counted(trials), count = batch_end(trials, first) - first;
+    bool is_new = first == trials->estimates.totals.trials;
+    size_t saved =
+        is_new && first < samples->axes.lengths[0] ? recorder_batch_from(samples, first) : 0;
     if (saved)
         count = min_size(count, round_up(saved, batch->plan.block));
+    saved = min_size(saved, count);
     TRY(batch_fill(batch, first, count, saved ? samples : NULL, err));
     TRY(!saved || recorder_take_steps(samples, batch->share, first, saved, err));
-    TRY(estimates_add(&trials->estimates, err));
+    TRY(estimates_measure(&trials->estimates, err));
     TRY(histograms_add(&trials->histograms, &trials->estimates, err));
-    TRY(quantiles_add(&trials->quantiles, err));
-    return target_check(&trials->target, &trials->estimates, err);
+    TRY(sketches_add(&trials->sketches, err));
+    return !is_new || (estimates_add(&trials->estimates, err) &&
+                       target_check(&trials->target, &trials->estimates, err));
+}
+
+static bool has_more_batches(const Job *job, const Trials *trials) {
+    size_t done = trials->estimates.totals.trials;
+    return trials_counted(trials) < done ||
+           (done < job->config.trial.trials && !trials->target.is_met);
 }
 
 static bool run_batches(Job *job, Trials *trials, Error *err) {
+    TRY(target_catch_up(&trials->target, &trials->estimates, err));
     Progress progress = progress_start("Running", "trials", trials->target.expected);
-    progress_continue(&progress, (double)trials->estimates.trials, &job->seconds.sampling);
-    while (trials->estimates.trials < job->config.trial.trials && !trials->target.is_met) {
+    progress_continue(&progress, (double)trials_counted(trials), &job->seconds.sampling);
+    while (has_more_batches(job, trials)) {
         TRY(run_batch(trials, err));
         progress.total = trials->target.expected;
-        progress_show(&progress, (double)trials->estimates.trials);
+        progress_show(&progress, (double)trials_counted(trials));
         TRY(job_pause(job, NULL, err));
     }
-    progress.total = (double)trials->estimates.trials;
+    progress.total = (double)trials->estimates.totals.trials;
     progress_finish(&progress);
     job->profile.work = (Work){progress.total, progress.unit};
     return true;
@@ -99,17 +129,22 @@ static bool run_batches(Job *job, Trials *trials, Error *err) {
 
 static bool flush(void *run, size_t *committed, Error *err) {
     Trials *trials = run;
-    *committed = trials->estimates.trials;
+    *committed = trials->estimates.totals.trials;
     return recorder_wait(&trials->samples, err);
 }
 
+// The final state serves only a longer run, and goes into every result. So it leaves out the
+// sketches, which are large, and which that run makes again.
 static bool keep(void *run, Snapshot *snapshot, Error *err) {
     Trials *trials = run;
-    return estimates_keep(&trials->estimates, snapshot, err) &&
-           histograms_keep(&trials->histograms, &trials->estimates, snapshot, err) &&
-           quantiles_keep(&trials->quantiles, snapshot, err) &&
-           target_keep(&trials->target, snapshot, err) &&
-           batch_keep(&trials->batch, &trials->samples, snapshot, err);
+    bool is_final = trials->is_finished;
+    TRY(estimates_keep(&trials->estimates, is_final, snapshot, err));
+    if (trials->estimates.totals.trials > 0) {
+        TRY(histograms_keep(&trials->histograms, is_final, snapshot, err));
+        TRY(is_final || (sketches_keep(&trials->sketches, snapshot, err) &&
+                         quantiles_keep(&trials->quantiles, snapshot, err)));
+    }
+    return batch_keep(&trials->batch, &trials->samples, snapshot, err);
 }
 
 static bool describe_run(void *run, Error *err) {
@@ -124,7 +159,11 @@ bool trial_run(Job *job, Error *err) {
     bool ran = run_batches(job, &trials, err);
     Error ignored;
     TRY(recorder_wait(&trials.samples, ran ? err : &ignored) && ran);
-    TRY(quantiles_finish(&trials.quantiles, trials.estimates.trials, err));
+    TRY(estimates_check_ratios(&trials.estimates, err));
+    TRY(sketches_gather(&trials.sketches, err));
+    TRY(quantiles_finish(&trials.quantiles, &trials.sketches, err));
+    trials.is_finished = true;
     TRY(job_conclude(job, false, err) && describe_run(&trials, err));
-    return histograms_write(&trials.histograms, err) && quantiles_write(&trials.quantiles, err);
+    return histograms_write(&trials.histograms, err) && quantiles_write(&trials.quantiles, err) &&
+           sketches_write(&trials.sketches, err);
 }

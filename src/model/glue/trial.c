@@ -2,7 +2,7 @@
 
 #include "model/glue/fields.h"
 
-void glue_write_stage(const Layout *outcome, Source *source) {
+void glue_write_stage(const Layout *outcome, size_t remainders, Source *source) {
     source_printf(source, "SIMRUN_INLINE void simrun_stage(const Outcome *s, global real *values, "
                           "size_t room) {\n");
     for (size_t i = 0, first = 0; i < outcome->fields.count; i++) {
@@ -10,6 +10,11 @@ void glue_write_stage(const Layout *outcome, Source *source) {
         glue_open_loops(field, field->rank, source);
         source_printf(source, "        values[(%zu + simrun_at) * room] = s->%s;\n", first,
                       field->access);
+        if (remainders && !scalar_is_real(field->type))
+            source_printf(source,
+                          "        values[(%zu + simrun_at) * room] = "
+                          "(long)s->%s - (long)(real)s->%s;\n",
+                          remainders + first, field->access, field->access);
         glue_close_loops(source);
         first += field->count;
     }

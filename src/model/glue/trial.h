@@ -4,5 +4,6 @@
 #include "model/model.h"
 
 // void simrun_stage(const Outcome *, global real *values, size_t room)
-// Number k of the struct, counting through its fields, goes to values[k * room].
-void glue_write_stage(const Layout *outcome, Source *source);
+// Number k of the struct, counting through its fields, goes to values[k * room]. Unless
+// `remainders` is 0, what a whole number loses by that goes to values[(remainders + k) * room].
+void glue_write_stage(const Layout *outcome, size_t remainders, Source *source);

@@ -1,9 +1,11 @@
 // The histogram and the convergence of each number of Outcome.
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "report/page/plots.h"
+#include "report/trial_weight.h"
 
 enum { MOST_NUMBERS = 96, MOST_RUNNING_POINTS = 64, MOST_BINS = 4000 };
 
@@ -17,6 +19,7 @@ typedef struct {
     Page *page;
     StoredArrayList groups[GROUPS];
     double trials;
+    const char *importance, *weight; // the fields of those names in [trial], or NULL
     Error *err;
 } TrialPlots;
 
@@ -105,6 +108,10 @@ static bool write_number(const TrialPlots *self, Number number) {
     TRY(name);
     page_open(self->page, NULL, '{');
     page_text(self->page, "name", name, NAME_BYTES);
+    if (self->importance && strcmp(self->importance, number.field->name) != 0)
+        page_text(self->page, "ratio", self->importance, NAME_BYTES);
+    if (self->weight && !(self->importance && strcmp(self->weight, self->importance) == 0))
+        page_text(self->page, "weight", self->weight, NAME_BYTES);
     TRY(write_convergence(self, number) && write_histogram(self, number));
     page_close(self->page, '}');
     return true;
@@ -115,7 +122,8 @@ static bool write_numbers(const TrialPlots *self) {
     const StoredArrayList *fields = &self->groups[MEAN];
     const Field *first = &fields->items[0].field;
     size_t bins = values_per_number(find_array(self, HISTOGRAM, first, ""), first), *counts;
-    size_t bytes = 1000 + (min_size(bins, MOST_BINS) + 3 * MOST_RUNNING_POINTS) * NUMBER_BYTES;
+    size_t bytes = 1000 + 2 * NAME_BYTES +
+                   (min_size(bins, MOST_BINS) + 3 * MOST_RUNNING_POINTS) * NUMBER_BYTES;
     size_t room = clamp_size(page_room(self->page) / bytes, 1, MOST_NUMBERS);
     TRY(NEW(self->arena, counts, fields->count, self->err));
     for (size_t i = 0; i < fields->count; i++)
@@ -134,6 +142,8 @@ bool plot_trials(Arena *arena, Reader *reader, const Digest *digest, Page *page,
     (void)digest;
     TrialPlots self = {.arena = arena, .page = page, .err = err};
     TRY(reader_get_number(reader, "trials", &self.trials, err));
+    TRY(reader_get_text(reader, "importance", &self.importance, err));
+    TRY(read_histogram_weight(arena, reader, &self.weight, err));
     for (int group = 0; group < GROUPS; group++)
         TRY(reader_list_arrays(reader, group_names[group], 0, &self.groups[group], err));
     page_open(page, "outcomes", '[');
