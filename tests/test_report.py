@@ -119,6 +119,26 @@ def test_awkward_draws_make_a_page(simrun, browser, shape):
     assert_plots(page.run["draws"]["quantities"][0]["traces"], draws["far"])
 
 
+@pytest.mark.parametrize(("shape", "shift", "scale"), [((64, 2048), 8, 1), ((3000, 100), 0, 9)])
+def test_a_stray_chain_is_plotted_and_has_its_own_weight(simrun, browser, shape, shift, scale):
+    rng = np.random.default_rng(shape)
+    x, stray = rng.normal(size=shape), rng.integers(shape[0])
+    x[stray] = shift + scale * x[stray]
+    page = make_page(simrun, write_result(simrun.folder / "r.h5", {"posterior/x": x}))
+    draws = page.run["draws"]
+    plots = draws["quantities"][0]
+    assert_plots(plots["traces"], x[draws["traced"], :: draws["trace_stride"]])
+    ranks = np.reshape(decode(plots["ranks"]), (8, 20))[draws["traced"].index(stray)]
+    assert ranks[[0, -1]].sum() > ranks.sum() / 2
+    density = plots["density"]
+    edges = np.linspace(*decode(density["range"]), 129)
+    share = np.mean((x >= edges[96]) & (x <= edges[-1]))
+    found = sum(density["counts"][96:]) / density["total"]
+    assert abs(found - share) < 4 * np.sqrt(share / density["total"])
+    browser.open(page.path)
+    assert f"Chain {stray} is shown" in " ".join(browser.texts(".note"))
+
+
 def test_100000_chains_show_a_stated_subset(simrun, browser):
     x = np.random.default_rng(3).normal(size=(100_000, 10)).astype(np.float32)
     datasets = {"posterior/x": x, "posterior/y": -x, "sample_stats/diverging": np.int8(x > 2.5)}

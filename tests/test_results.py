@@ -250,14 +250,32 @@ def test_nested_rhat_follows_its_definition(simrun):
     assert "remember their starting points: x (" in simrun("summary", path).stderr
 
 
-def test_a_subset_is_stated_and_scaled_to_the_whole_run(arviz, simrun):
-    draws = ar1(2500, 500, 0.5, 1).astype(np.float32)
-    path = write_draws(simrun.folder / "draws.h5", {"x": draws})
-    summary = json.loads(simrun("summary", path, "--json").stdout)
-    assert summary["subset"] == {"chains": 1250, "chain_stride": 2, "first_draw": 0, "draws": 500}
-    expected = {"mean": draws.mean(dtype=float), "ess_bulk": 2 * arviz.ess(draws[::2])}
-    assert_agrees(summary["quantities"][0], expected, 1e-4)
-    assert "one chain in 2 (1250 chains)" in simrun("summary", path).stdout
+@pytest.mark.parametrize(
+    ("shape", "names"),
+    [((64, 17001), ["apart", "early", "tails"]), ((2100, 500), ["narrow", "wide"])],
+)
+def test_a_stray_chain_counts_in_a_large_run(arviz, simrun, shape, names):
+    rng = np.random.default_rng(shape)
+    strays = np.arange(shape[0])[:, None] == rng.integers(shape[0], size=(5, 1, 1))
+    z = ar1(*shape, 0.3, 1)
+    fields = {
+        "apart": z + 8 * strays[0],
+        "wide": z * np.where(strays[1], 10, 1),
+        "narrow": z * np.where(strays[2], 0.01, 1),
+        "tails": np.where(strays[3], rng.standard_cauchy(shape), z),
+        "early": (z + 8 * strays[4] * (np.arange(shape[1]) < shape[1] / 4)).astype(np.float32),
+    }
+    path = write_draws(simrun.folder / "draws.h5", {name: fields[name] for name in names})
+    summary = simrun("summary", path, "--json").stdout
+    assert json.loads(summary)["subset"] is None
+    # A sample of 2^16 draws places a tail, whose share then has this relative standard error. A
+    # stray chain's weight in the tail follows that share, and its scores are known better.
+    error = np.sqrt(0.95 / 0.05 / 2**16)
+    for row, name in zip(json.loads(summary)["quantities"], names, strict=True):
+        expected = arviz_figures(arviz, fields[name])
+        assert row["rhat"] - 1 == pytest.approx(expected.pop("rhat") - 1, rel=4 * error)
+        assert_agrees(row, {key: expected.pop(key) for key in ("ess_bulk", "ess_tail")}, 4 * error)
+        assert_agrees(row, expected, 1e-4)
 
 
 def test_a_file_of_format_1_is_still_summarised(simrun):

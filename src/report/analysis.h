@@ -9,8 +9,8 @@
 typedef struct {
     const Field *field;
     size_t index;
-    Moments moments;     // of all draws
-    RankFigures figures; // of the subset, with sample sizes scaled to the whole run
+    Moments moments;
+    RankFigures figures;
 } Quantity;
 
 // The sampler's own counts. All but `restarted_chains` cover every transition after warm-up.
@@ -24,23 +24,14 @@ typedef struct {
     double log_evidence;             // NaN unless the sampler found it
     SamplerCounts counts;
     RunShape shape;
-    DrawRange subset;
     StoredDrawsList fields;
     Quantity *quantities; // field by field
     size_t quantity_count;
 } Analysis;
 
-// The figures do not depend on the number of threads.
+// Every draw counts in every figure. The figures do not depend on the number of threads.
 MUST_USE bool analyse_posterior(Arena *arena, Reader *reader, size_t threads, Analysis *analysis,
                                 Error *err);
-
-// The draws that rank-based figures use: all of them, within a budget.
-DrawRange choose_subset(RunShape shape, size_t quantities);
-
-static inline bool uses_all_draws(const Analysis *analysis) {
-    return analysis->subset.chains == analysis->shape.chains &&
-           analysis->subset.draws == analysis->shape.draws;
-}
 
 static inline const char *quantity_name(Arena *arena, const Quantity *quantity, Error *err) {
     return field_element_name(arena, quantity->field, quantity->index, err);

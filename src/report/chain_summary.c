@@ -85,8 +85,7 @@ static json_t *head_json(const ChainRun *run, const Analysis *analysis) {
         (json_int_t)analysis->shape.draws, "lanes", (json_int_t)run->lanes, "sweeps",
         (json_int_t)run->sweeps, "anneal_sweeps", (json_int_t)run->anneal_sweeps, "stopped_early",
         run->stopped_early != 0, "non_finite_scores", (json_int_t)run->non_finite_scores);
-    return json_pack("{so so so}", "run", counts, "best", best_json(run), "subset",
-                     subset_json(analysis));
+    return json_pack("{so so sn}", "run", counts, "best", best_json(run), "subset");
 }
 
 bool digest_chain(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {

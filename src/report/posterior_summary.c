@@ -14,7 +14,6 @@ static json_t *run_json(const Analysis *analysis) {
 
 bool digest_posterior(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
     TRY(digest_draws(arena, reader, max_rows, false, digest, err));
-    digest->head = json_pack("{so so}", "run", run_json(digest->analysis), "subset",
-                             subset_json(digest->analysis));
+    digest->head = json_pack("{so sn}", "run", run_json(digest->analysis), "subset");
     return true;
 }

@@ -72,12 +72,3 @@ bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, bool is_search,
     describe_draws(digest);
     return true;
 }
-
-json_t *subset_json(const Analysis *analysis) {
-    DrawRange subset = analysis->subset;
-    if (uses_all_draws(analysis))
-        return json_null();
-    return json_pack("{sI sI sI sI}", "chains", (json_int_t)subset.chains, "chain_stride",
-                     (json_int_t)subset.chain_stride, "first_draw", (json_int_t)subset.first_draw,
-                     "draws", (json_int_t)subset.draws);
-}

@@ -24,6 +24,3 @@ MUST_USE bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, bool i
 
 // Sets what people read: the cells' text, the columns and the footer.
 void describe_draws(Digest *digest);
-
-// The draws behind the rank-based figures, or JSON's null for all.
-json_t *subset_json(const Analysis *analysis);

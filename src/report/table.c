@@ -26,18 +26,6 @@ static ShortText cell_text(const Row *row, size_t column) {
     return text;
 }
 
-static void write_subset(const Analysis *analysis, Text *out) {
-    DrawRange subset = analysis->subset;
-    text_printf(out, "Quantiles, ESS and R-hat use ");
-    if (subset.draws < analysis->shape.draws)
-        text_printf(out, "the last %zu draws of ", subset.draws);
-    if (subset.chain_stride > 1)
-        text_printf(out, "one chain in %zu (%zu chains)", subset.chain_stride, subset.chains);
-    else
-        text_printf(out, "each chain");
-    text_printf(out, "; ESS is scaled to the whole run.\n");
-}
-
 static bool has_excused_rhat(const Digest *digest) {
     if (!is_judged_by_superchains(digest->analysis->shape))
         return false;
@@ -60,8 +48,6 @@ static void write_footer(const Digest *digest, Text *out) {
     text_printf(out, ".\n");
     if (isfinite(analysis->log_evidence))
         text_printf(out, "Log marginal likelihood: %.3f\n", analysis->log_evidence);
-    if (!uses_all_draws(analysis))
-        write_subset(analysis, out);
     if (has_excused_rhat(digest))
         text_printf(out,
                     "Short chains have R-hat above 1.01 even once converged, so the warnings go by "

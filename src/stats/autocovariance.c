@@ -6,9 +6,8 @@
 #include "base/numbers.h"
 #include "stats/spread.h"
 
-// Four floats, which every processor adds at once. A block is short enough to sum in float.
-typedef float Lanes __attribute__((vector_size(16)));
-enum { LANES = 4, BLOCK = 1024 };
+// Short enough to sum in float.
+enum { BLOCK = 1024 };
 
 static Lanes load(const float *values) {
     Lanes lanes;
@@ -82,85 +81,33 @@ double lagged_products(Series series, size_t lag) {
     return sum;
 }
 
-typedef struct Complex {
-    double re, im;
-} Complex;
-
 bool spectrum_create(Arena *arena, size_t length, Spectrum *spectrum, Error *err) {
-    // Padding to twice the length keeps the products from wrapping around.
-    spectrum->size = 2 * power_of_two_below(2 * max_size(length, 1) - 1);
-    return NEW(arena, spectrum->points, spectrum->size, err) &&
-           NEW(arena, spectrum->roots, spectrum->size / 2, err) &&
-           NEW(arena, spectrum->power, spectrum->size, err);
+    return fourier_create(arena, length, &spectrum->fourier, err) &&
+           NEW(arena, spectrum->power, spectrum->fourier.size, err) &&
+           NEW(arena, spectrum->products, length, err);
 }
 
-// Left until first use, since most runs never need the transform.
-static void fill_roots(Spectrum *spectrum) {
-    if (spectrum->roots[0].re == 1)
-        return;
-    for (size_t k = 0; k < spectrum->size / 2; k++) {
-        double angle = -2 * M_PI * (double)k / (double)spectrum->size;
-        spectrum->roots[k] = (Complex){cos(angle), sin(angle)};
-    }
+// One value from each of the next few chains, as far as there are any.
+static Lanes across_chains(Series series, size_t first_chain, size_t t) {
+    Lanes lanes = {0};
+    for (size_t chain = first_chain; chain < min_size(first_chain + LANES, series.chains); chain++)
+        lanes[chain - first_chain] = series.values[chain * series.length + t];
+    return lanes;
 }
 
-static Complex times(Complex a, Complex b) {
-    return (Complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
-static void butterfly(Complex *a, Complex *b) {
-    Complex sum = {a->re + b->re, a->im + b->im};
-    *b = (Complex){a->re - b->re, a->im - b->im};
-    *a = sum;
-}
-
-// The discrete Fourier transform, in place, with its output in bit-reversed order.
-static void transform_to_scrambled(Complex *x, size_t size, const Complex *roots, size_t stride) {
-    size_t half = size / 2;
-    for (size_t k = 0; k < half; k++) {
-        butterfly(&x[k], &x[half + k]);
-        x[half + k] = times(x[half + k], roots[k * stride]);
-    }
-    if (half > 1) {
-        transform_to_scrambled(x, half, roots, 2 * stride);
-        transform_to_scrambled(x + half, half, roots, 2 * stride);
-    }
-}
-
-// The same transform, with its input in bit-reversed order; so neither has to reorder.
-static void transform_from_scrambled(Complex *x, size_t size, const Complex *roots, size_t stride) {
-    size_t half = size / 2;
-    if (half > 1) {
-        transform_from_scrambled(x, half, roots, 2 * stride);
-        transform_from_scrambled(x + half, half, roots, 2 * stride);
-    }
-    for (size_t k = 0; k < half; k++) {
-        x[half + k] = times(x[half + k], roots[k * stride]);
-        butterfly(&x[k], &x[half + k]);
-    }
-}
-
-// Two chains share a transform: the real part of the autocorrelation of x + iy is the sum of
-// theirs. Power spectra add, so one transform back serves all chains.
 const double *all_lagged_products(Series series, Spectrum *spectrum) {
-    size_t size = spectrum->size;
-    Complex *points = spectrum->points;
-    double *power = spectrum->power;
-    fill_roots(spectrum);
-    memset(power, 0, size * sizeof *power);
-    for (size_t chain = 0; chain < series.chains; chain += 2) {
-        const float *x = series.values + chain * series.length, *y = x + series.length;
+    const Fourier *fourier = &spectrum->fourier;
+    Power *power = spectrum->power;
+    memset(power, 0, fourier->size * sizeof *power);
+    for (size_t chain = 0; chain < series.chains; chain += SHARING_SERIES * LANES) {
         for (size_t t = 0; t < series.length; t++)
-            points[t] = (Complex){x[t], chain + 1 < series.chains ? y[t] : 0};
-        memset(points + series.length, 0, (size - series.length) * sizeof *points);
-        transform_to_scrambled(points, size, spectrum->roots, 1);
-        for (size_t k = 0; k < size; k++)
-            power[k] += points[k].re * points[k].re + points[k].im * points[k].im;
+            for (size_t k = 0; k < SHARING_SERIES; k++)
+                fourier->points[t].series[k] = across_chains(series, chain + k * LANES, t);
+        fourier_add_power(fourier, power);
     }
-    for (size_t k = 0; k < size; k++)
-        points[k] = (Complex){power[k] / (double)size, 0};
-    transform_from_scrambled(points, size, spectrum->roots, 1);
-    for (size_t lag = 0; lag < series.length; lag++)
-        power[lag] = points[lag].re;
-    return power;
+    for (size_t k = 0; k < fourier->size; k++)
+        for (size_t lane = 1; lane < LANES; lane++)
+            power[k].lanes[0] += power[k].lanes[lane];
+    fourier_products(fourier, power, 0, spectrum->products);
+    return spectrum->products;
 }

@@ -1,7 +1,7 @@
 // Sums of lagged products, x[t] x[t + lag], within each of several chains.
 #pragma once
 
-#include "base/arena.h"
+#include "stats/spectrum.h"
 
 typedef struct {
     float *values; // [chains][length]
@@ -14,11 +14,11 @@ double series_centre(Series series);
 // One lag, directly.
 double lagged_products(Series series, size_t lag);
 
-// Room for the Fourier transform of one chain.
+// Room for the Fourier transforms of chains of one length.
 typedef struct {
-    size_t size;
-    struct Complex *points, *roots;
-    double *power;
+    Fourier fourier;
+    Power *power;
+    double *products;
 } Spectrum;
 
 MUST_USE bool spectrum_create(Arena *arena, size_t length, Spectrum *spectrum, Error *err);

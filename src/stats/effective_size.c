@@ -40,20 +40,26 @@ double rhat_from_variances(double within, double between, size_t length) {
     return sqrt(between / within + 1 - 1 / (double)length);
 }
 
-Mixing series_mixing(Series series, Spectrum *spectrum) {
-    double length = (double)series.length, count = length * (double)series.chains;
-    double between = series_centre(series), mean_square = lagged_products(series, 0) / count;
-    Correlogram correlogram = {
-        .series = series,
-        .spectrum = spectrum,
-        .count = count,
-        .within = mean_square * length / (length - 1),
-        .total = mean_square + between,
-    };
+static Mixing mixing_of(Correlogram correlogram, double squares, double between) {
+    double length = (double)correlogram.series.length;
+    double count = correlogram.count = length * (double)correlogram.series.chains;
+    correlogram.within = squares / count * length / (length - 1);
+    correlogram.total = squares / count + between;
     if (correlogram.total == 0)
         return (Mixing){count, NAN};
     return (Mixing){
         .ess = count / fmax(autocorrelation_time(&correlogram), 1 / log10(count)),
-        .rhat = rhat_from_variances(correlogram.within, between, series.length),
+        .rhat = rhat_from_variances(correlogram.within, between, correlogram.series.length),
     };
+}
+
+Mixing series_mixing(Series series, Spectrum *spectrum) {
+    double between = series_centre(series);
+    return mixing_of((Correlogram){.series = series, .spectrum = spectrum},
+                     lagged_products(series, 0), between);
+}
+
+double ess_of_products(const double *products, size_t chains, size_t length, double between) {
+    Correlogram correlogram = {.series = {NULL, chains, length}, .products = products};
+    return mixing_of(correlogram, products[0], between).ess;
 }

@@ -12,5 +12,9 @@ typedef struct {
 // Chains have at least two values, and are left centred. The spectrum suits their length.
 Mixing series_mixing(Series series, Spectrum *spectrum);
 
+// From the sums of products at every lag, each chain about its own mean, and the variance of those
+// means.
+double ess_of_products(const double *products, size_t chains, size_t length, double between);
+
 // From the mean variance within chains of `length` values, and the variance of their means.
 double rhat_from_variances(double within, double between, size_t length);

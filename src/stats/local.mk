@@ -2,8 +2,15 @@ libsimrun_a_SOURCES += \
     src/stats/autocovariance.c src/stats/autocovariance.h \
     src/stats/convergence.c src/stats/convergence.h \
     src/stats/effective_size.c src/stats/effective_size.h \
+    src/stats/half_chains.c src/stats/half_chains.h \
+    src/stats/lanes.h \
     src/stats/moments.c src/stats/moments.h \
     src/stats/normal.c src/stats/normal.h \
+    src/stats/rank_stream.c src/stats/rank_stream.h \
+    src/stats/score_table.c src/stats/score_table.h \
+    src/stats/selection.c src/stats/selection.h \
+    src/stats/shortcut.c src/stats/shortcut.h \
+    src/stats/spectrum.c src/stats/spectrum.h \
     src/stats/ranks.c src/stats/ranks.h \
     src/stats/reals.h \
     src/stats/tally.c src/stats/tally.h \

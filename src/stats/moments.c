@@ -74,11 +74,25 @@ static void add_quarters(Moments *moments, const ChainSums *sums, size_t draws) 
         moments->lowest_ceiling = greatest;
 }
 
+static void add_figure(Spread *spread, Extremes *extremes, double value) {
+    size_t chain = (size_t)spread->count;
+    if (chain == 0 || value < extremes->least) {
+        extremes->least = value;
+        extremes->least_chain = chain;
+    }
+    if (chain == 0 || value > extremes->greatest) {
+        extremes->greatest = value;
+        extremes->greatest_chain = chain;
+    }
+    spread_add(spread, value);
+}
+
 void moments_add_chain(Moments *moments, const ChainSums *sums, RunShape shape) {
     double sum = (sums->sums[0] + sums->sums[1]) + (sums->sums[2] + sums->sums[3]);
     double offset = sum / (double)shape.draws;
     double mean = sums->first + offset, squares = sums->squares - sum * offset;
-    spread_add(&moments->chain_means, mean);
+    add_figure(&moments->chain_means, &moments->mean_extremes, mean);
+    add_figure(&moments->chain_scales, &moments->scale_extremes, cbrt(squares));
     moments->within_squares += squares;
     moments->moves += sums->moves;
     moments->frozen_chains += sums->moves == 0;
@@ -87,6 +101,27 @@ void moments_add_chain(Moments *moments, const ChainSums *sums, RunShape shape) 
         add_to_superchain(moments, mean, squares, shape);
     if (shape.draws >= QUARTERS)
         add_quarters(moments, sums, shape.draws);
+}
+
+// The chain is taken out of the spread, which it would otherwise widen.
+static void offer_outlier(Outlier *outlier, Spread spread, double value, size_t chain) {
+    double gap = (value - spread.mean) * spread.count / (spread.count - 1);
+    double others = fmax(spread.squares - gap * (value - spread.mean), 0) / (spread.count - 2);
+    double distance = fabs(gap) / sqrt(others);
+    if (distance > outlier->distance)
+        *outlier = (Outlier){chain, distance};
+}
+
+Outlier outlying_chain(const Moments *moments) {
+    Outlier outlier = {0};
+    Extremes means = moments->mean_extremes, scales = moments->scale_extremes;
+    if (moments->non_finite || moments->chain_means.count < 3)
+        return outlier;
+    offer_outlier(&outlier, moments->chain_means, means.least, means.least_chain);
+    offer_outlier(&outlier, moments->chain_means, means.greatest, means.greatest_chain);
+    offer_outlier(&outlier, moments->chain_scales, scales.least, scales.least_chain);
+    offer_outlier(&outlier, moments->chain_scales, scales.greatest, scales.greatest_chain);
+    return outlier;
 }
 
 double moments_mean(const Moments *moments) {

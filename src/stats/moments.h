@@ -25,11 +25,20 @@ typedef struct {
 void chain_sums_add(ChainSums *sums, Reals values, size_t stride, size_t first, size_t count,
                     size_t draws);
 
+// The least and the greatest of some figure of each chain.
+typedef struct {
+    double least, greatest;
+    size_t least_chain, greatest_chain;
+} Extremes;
+
 // All chains. Zeroed, it is empty.
 typedef struct {
     Spread chain_means;
     double within_squares; // deviations from each chain's own mean
     size_t moves, frozen_chains, non_finite;
+
+    Spread chain_scales; // cube roots of the chains' sums of squares, which are nearly normal
+    Extremes mean_extremes, scale_extremes;
 
     Spread open_superchain; // the means of its chains so far
     double open_within_squares;
@@ -47,6 +56,14 @@ typedef struct {
 
 // Chains come in order.
 void moments_add_chain(Moments *moments, const ChainSums *sums, RunShape shape);
+
+// The chain whose mean or scale lies farthest from the other chains'.
+typedef struct {
+    size_t chain;
+    double distance; // in the others' sds; 0 if there is no telling
+} Outlier;
+
+Outlier outlying_chain(const Moments *moments);
 
 // NaN where undefined, as they are when any draw is not finite.
 double moments_mean(const Moments *moments);

@@ -42,3 +42,7 @@ double normal_quantile(double p) {
         return lower_tail_quantile(p);
     return p > 1 - tail ? -lower_tail_quantile(1 - p) : central_quantile(p);
 }
+
+double normal_cdf(double z) {
+    return erfc(-z / M_SQRT2) / 2;
+}

@@ -18,6 +18,13 @@ static inline double real_at(Reals reals, size_t index) {
     return reals.wide ? ((const double *)reals.items)[index] : ((const float *)reals.items)[index];
 }
 
+static inline void real_set(Reals reals, size_t index, double value) {
+    if (reals.wide)
+        ((double *)reals.items)[index] = value;
+    else
+        ((float *)reals.items)[index] = (float)value;
+}
+
 static inline Reals reals_from(Reals reals, size_t first) {
     return (Reals){(char *)reals.items + first * real_size(reals.wide), reals.wide};
 }

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "stats/moments.h"
-#include "stats/ranks.h"
+#include "stats/rank_stream.h"
 
 static RankFigures figures_of(const double *x, size_t chains, size_t draws, bool wide) {
     RankPlan plan;
@@ -69,7 +69,7 @@ END_TEST
 
 START_TEST(the_transform_and_the_direct_sums_agree) {
     static const size_t lengths[] = {2, 3, 64, 65, 1500};
-    Series series = {.chains = 1 + (size_t)_i % 3, .length = lengths[_i]};
+    Series series = {.chains = 1 + 9 * ((size_t)_i % 3), .length = lengths[_i]};
     size_t count = series.chains * series.length;
     double *x = ar1_chains(series.chains, series.length, 0.9, 2);
     assert_ok(NEW(arena, series.values, count, err));
@@ -211,6 +211,73 @@ START_TEST(moments_ignore_the_stretches_and_count_what_is_not_finite) {
 }
 END_TEST
 
+// Gives the number of passes too.
+static RankFigures streamed_figures(double *x, RunShape shape, double *sample, size_t sample_size,
+                                    size_t *passes) {
+    StreamPlan plan = {shape, sample_size, true};
+    StreamScratch scratch;
+    RankStream *stream;
+    assert_ok(NEW(arena, stream, 1, err) && rank_stream_create(arena, &plan, stream, err) &&
+              stream_scratch_create(arena, &plan, &scratch, err));
+    Moments moments = moments_of(x, shape, shape.draws);
+    rank_stream_start(stream, &moments,
+                      sort_reals((Reals){sample, true}, sample_size, scratch.entries));
+    size_t count = shape.chains * shape.draws;
+    for (*passes = 1; *passes < 20; ++*passes) {
+        for (size_t first = 0; first < count; first += 777)
+            rank_stream_add(stream, (Reals){x + first, true}, min_size(777, count - first),
+                            &scratch);
+        if (rank_stream_end_pass(stream, &scratch))
+            break;
+    }
+    return stream->figures;
+}
+
+// Ties, gaps, rising order and wide ranges, with samples that are small or do not represent them.
+START_TEST(streamed_quantiles_are_exact_whatever_the_sample) {
+    uint64_t seed = 7;
+    size_t most_passes = 0;
+    for (int round_number = 0; round_number < 60; round_number++) {
+        RunShape shape = {(size_t)exp2(8 * next_uniform(&seed)), 1, 1};
+        shape.draws += (size_t)exp2(17 * next_uniform(&seed)) / shape.chains;
+        size_t count = shape.chains * shape.draws, passes;
+        double *x = ar1_chains(shape.chains, shape.draws, 0.5, seed);
+        for (size_t i = 0; i < count; i++) {
+            double forms[] = {x[i],           round(2 * x[i]), fmax(x[i], 0),
+                              exp(40 * x[i]), (double)i,       x[i] + (i < count / 2 ? 1e9 : 0)};
+            x[i] = forms[round_number % LENGTH(forms)];
+        }
+        size_t sample_size = 1 + (size_t)(pow(next_uniform(&seed), 4) * (double)(count - 1));
+        RankFigures found = streamed_figures(x, shape, x, sample_size, &passes);
+        RankFigures expected = figures_of(x, shape.chains, shape.draws, true);
+        ck_assert(found.q5 == expected.q5 && found.q50 == expected.q50 &&
+                  found.q95 == expected.q95);
+        most_passes = max_size(most_passes, passes);
+    }
+    ck_assert(most_passes > 2 && most_passes < 20);
+}
+END_TEST
+
+// Any scale leaves two values as they were, and so does a sample that lacks one of them.
+START_TEST(an_event_that_the_sample_missed_has_its_exact_figures) {
+    RunShape shape = {7, 1001, 1};
+    double *x = ar1_chains(shape.chains, shape.draws, 0.5, 8), none[100] = {0};
+    size_t passes;
+    for (size_t i = 0; i < shape.chains * shape.draws; i++)
+        x[i] = _i && i / shape.draws == 6 && x[i] > 1;
+    RankFigures found = streamed_figures(x, shape, none, LENGTH(none), &passes);
+    RankFigures expected = figures_of(x, shape.chains, shape.draws, true);
+    if (_i == 0) {
+        ck_assert(found.q95 == 0 && isnan(found.rhat) && isnan(found.ess_bulk));
+        return;
+    }
+    ck_assert_double_eq_tol(found.rhat, expected.rhat, 1e-5);
+    ck_assert_double_eq_tol(found.ess_bulk / expected.ess_bulk, 1, 1e-4);
+    ck_assert_double_eq_tol(found.ess_tail / expected.ess_tail, 1, 1e-4);
+    ck_assert_double_eq_tol(found.ess_mean / expected.ess_mean, 1, 1e-4);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_normal_quantile_inverts_erfc);
     tcase_add_loop_test(tests, sorting_orders_numbers_of_every_size_and_sign, 0, 2);
@@ -220,5 +287,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, doubles_keep_their_figures_at_any_offset_and_scale);
     tcase_add_test(tests, constants_and_tiny_runs_have_undefined_diagnostics);
     tcase_add_test(tests, moments_and_nested_rhat_match_a_worked_example);
+    tcase_add_test(tests, streamed_quantiles_are_exact_whatever_the_sample);
+    tcase_add_loop_test(tests, an_event_that_the_sample_missed_has_its_exact_figures, 0, 2);
     tcase_add_test(tests, moments_ignore_the_stretches_and_count_what_is_not_finite);
 }

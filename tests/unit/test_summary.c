@@ -6,8 +6,10 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "report/measure.h"
 #include "report/summary.h"
 #include "report/warnings.h"
+#include "stats/half_chains.h"
 #include "store/result.h"
 
 enum { BATCH_LENGTH = 37 };
@@ -81,28 +83,24 @@ static const char *printed(SummaryFormat format, size_t max_rows) {
     return text;
 }
 
-START_TEST(a_subset_fits_its_budget_and_spans_the_chains) {
-    uint64_t seed = 1;
-    for (int i = 0; i < 2000; i++) {
-        RunShape shape = {(size_t)exp2(18 * next_uniform(&seed)),
-                          (size_t)exp2(24 * next_uniform(&seed)), 1};
-        size_t quantities = (size_t)exp2(18 * next_uniform(&seed));
-        size_t budget = min_size(1 << 20, (1 << 27) / quantities);
-        DrawRange subset = choose_subset(shape, quantities);
-        size_t used = subset.chains * subset.draws,
-               last = (subset.chains - 1) * subset.chain_stride;
-        ck_assert(used <= budget && (used == shape.chains * shape.draws ||
-                                     (used >= budget / 3 && shape.chains * shape.draws > budget)));
-        ck_assert(last < shape.chains && last + subset.chain_stride >= shape.chains);
-        ck_assert(subset.chains >= min_size(shape.chains, 4));
-        ck_assert(subset.first_draw + subset.draws == shape.draws);
-    }
+static void assert_same_figures(const Quantity *a, const Quantity *b) {
+    ck_assert_mem_eq(&a->moments, &b->moments, sizeof(Moments));
+    ck_assert_mem_eq(&a->figures, &b->figures, sizeof(RankFigures));
 }
-END_TEST
 
-// One thread takes these in several groups and eight take them in one.
-START_TEST(figures_come_from_the_stated_draws_whatever_the_threads) {
-    RunShape shape = _i ? (RunShape){9, 240001, 3} : (RunShape){2200, 501, 8};
+static RankFigures sorted_figures(RunShape shape, double *x) {
+    RankPlan plan;
+    RankScratch scratch;
+    assert_ok(rank_plan_create(arena, shape.chains, shape.draws, &plan, err));
+    assert_ok(rank_scratch_create(arena, &plan, &scratch, err));
+    return rank_figures((Reals){x, true}, &scratch);
+}
+
+// The first is sorted, in several groups by one thread. The others are streamed, the last in
+// stretches of a chain and with its autocorrelations from batches.
+START_TEST(figures_use_every_draw_whatever_the_threads) {
+    static const RunShape shapes[] = {{1000, 701, 8}, {2200, 501, 8}, {3, 480001, 1}};
+    RunShape shape = shapes[_i];
     size_t draws = shape.chains * shape.draws;
     double *x = ar1_chains(5 * shape.chains, shape.draws, 0.3, 2);
     Result *result = start_result(shape);
@@ -110,30 +108,54 @@ START_TEST(figures_come_from_the_stated_draws_whatever_the_threads) {
     add_field(result, shape, vector_field("b", SCALAR_DOUBLE, 4), x + draws);
     assert_ok(result_close(result, err));
     Analysis one = analyse(1), many = analyse(8);
-    for (size_t k = 0; k < 5; k++) {
-        ck_assert_mem_eq(&one.quantities[k].moments, &many.quantities[k].moments, sizeof(Moments));
-        ck_assert_mem_eq(&one.quantities[k].figures, &many.quantities[k].figures,
-                         sizeof(RankFigures));
-    }
+    for (size_t k = 0; k < 5; k++)
+        assert_same_figures(&one.quantities[k], &many.quantities[k]);
 
-    DrawRange subset = one.subset;
     double *last = x + 4 * draws, sum = 0;
     for (size_t i = 0; i < draws; i++)
         sum += last[i];
-    for (size_t i = 0; i < subset.chains; i++)
-        memmove(last + i * subset.draws,
-                last + i * subset.chain_stride * shape.draws + subset.first_draw,
-                subset.draws * sizeof *last);
-    RankPlan plan;
-    RankScratch scratch;
-    assert_ok(rank_plan_create(arena, subset.chains, subset.draws, &plan, err));
-    assert_ok(rank_scratch_create(arena, &plan, &scratch, err));
-    RankFigures expected = rank_figures((Reals){last, true}, &scratch);
-    const Quantity *found = &one.quantities[4];
-    ck_assert_double_eq_tol(moments_mean(&found->moments), sum / (double)draws, 1e-12);
-    ck_assert(found->figures.q5 == expected.q5 && found->figures.rhat == expected.rhat);
-    ck_assert_double_eq_tol(found->figures.ess_bulk / (double)draws,
-                            expected.ess_bulk / (double)(subset.chains * subset.draws), 1e-12);
+    RankFigures expected = sorted_figures(shape, last), found = one.quantities[4].figures;
+    ck_assert_double_eq_tol(moments_mean(&one.quantities[4].moments), sum / (double)draws, 1e-12);
+    ck_assert(found.q5 == expected.q5 && found.q50 == expected.q50 && found.q95 == expected.q95);
+    // From n points that are nearly independent, the ESS has a relative variance of about 12 / n.
+    HalfShape half = half_shape(shape.draws / 2);
+    double points = 2 * (double)(shape.chains * half.points);
+    ck_assert_double_eq_tol(found.ess_bulk / expected.ess_bulk, 1, 4 * sqrt(12 / points));
+    ck_assert_double_eq_tol(found.ess_mean / expected.ess_mean, 1, 4 * sqrt(12 / points));
+}
+END_TEST
+
+// So few draws are sorted unless the test asks for streaming. A group reads only its own rows.
+START_TEST(a_stray_chain_shows_in_its_own_quantity_among_many) {
+    enum { ROWS = 1000, COLUMNS = 3, WIDTH = ROWS * COLUMNS };
+    RunShape shape = {8, 100, 1};
+    size_t draws = shape.chains * shape.draws;
+    double *x = ar1_chains(WIDTH * shape.chains, shape.draws, 0, 8);
+    for (size_t k = 0; k < WIDTH; k += 7)
+        for (size_t draw = 0; draw < shape.draws / 2; draw++)
+            x[k * draws + k % shape.chains * shape.draws + draw] += 8;
+    Field field = {.name = "x",
+                   .type = SCALAR_DOUBLE,
+                   .rank = 2,
+                   .count = WIDTH,
+                   .axes = {{.name = "R", .length = ROWS}, {.name = "C", .length = COLUMNS}}};
+    Result *result = start_result(shape);
+    add_field(result, shape, field, x);
+    assert_ok(result_close(result, err));
+    Analysis sorted = analyse(1), streamed;
+    Reader *reader;
+    assert_ok(reader_open(arena, "out.h5", &reader, err));
+    assert_ok(analyse_posterior(arena, reader, 2, &streamed, err));
+    for (size_t k = 0; k < WIDTH; k++)
+        streamed.quantities[k].moments = (Moments){0};
+    assert_ok(measure_by_streaming(&streamed, 2, err));
+    reader_close(reader);
+    size_t wrong = 0;
+    for (size_t k = 0; k < WIDTH; k++) {
+        RankFigures a = sorted.quantities[k].figures, b = streamed.quantities[k].figures;
+        wrong += a.q95 != b.q95 || (a.rhat > 1.1) != (k % 7 == 0) || (b.rhat > 1.1) != (k % 7 == 0);
+    }
+    ck_assert_uint_eq(wrong, 0);
 }
 END_TEST
 
@@ -302,8 +324,8 @@ START_TEST(labels_stay_text_and_rows_are_shared_among_fields) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, a_subset_fits_its_budget_and_spans_the_chains);
-    tcase_add_loop_test(tests, figures_come_from_the_stated_draws_whatever_the_threads, 0, 2);
+    tcase_add_loop_test(tests, figures_use_every_draw_whatever_the_threads, 0, 3);
+    tcase_add_test(tests, a_stray_chain_shows_in_its_own_quantity_among_many);
     tcase_add_test(tests, each_number_of_a_very_wide_field_keeps_its_own_draws);
     tcase_add_loop_test(tests, stationary_chains_draw_no_warning_however_short, 0,
                         LENGTH(stationary_runs));

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "report/scan.h"
 
 enum { TILE_NUMBERS = 1 << 19 };
 
@@ -50,7 +51,8 @@ static bool choose_quantities(Arena *arena, const Analysis *analysis, size_t mos
             continue;
         SampledQuantity *taken = &sample->quantities[sample->count++];
         taken->quantity = &analysis->quantities[i];
-        TRY(NEW(arena, taken->draws, sample->chains * sample->draws, err));
+        TRY(NEW(arena, taken->pool, sample->pool_size, err));
+        TRY(NEW(arena, taken->draws, (sample->chains + 1) * sample->draws, err));
         TRY(NEW(arena, taken->divergent, MOST_DIVERGENCES, err));
     }
     return true;
@@ -107,12 +109,12 @@ typedef struct {
 } FieldReading;
 
 static bool read_chain(const FieldReading *field, const Sample *sample, size_t chain, Error *err) {
+    size_t source = chain < sample->chains ? chain * sample->chain_stride : sample->stray_chain;
     size_t width = field->stored->field.count, stride = sample->draw_stride;
     size_t per_tile = max_size(TILE_NUMBERS / width / stride, 1);
     for (size_t draw = 0; draw < sample->draws; draw += per_tile) {
         size_t count = min_size(per_tile, sample->draws - draw);
-        DrawRange range = {chain * sample->chain_stride, 1, 1, draw * stride,
-                           (count - 1) * stride + 1};
+        DrawRange range = {source, 1, 1, draw * stride, (count - 1) * stride + 1};
         TRY(reader_read_draws(field->stored, range, SCALAR_DOUBLE, field->tile, err));
         for (SampledQuantity *taken = field->first; taken < field->end; taken++)
             for (size_t i = 0; i < count; i++)
@@ -122,9 +124,42 @@ static bool read_chain(const FieldReading *field, const Sample *sample, size_t c
     return true;
 }
 
+// `row` holds `count` draws, which start at `from` among those of all chains.
+static void pool_row(const FieldReading *field, const Sample *sample, const double *row,
+                     size_t from, size_t count) {
+    size_t width = field->stored->field.count;
+    size_t end = min_size(divide_up(from + count, sample->stratum), sample->pool_size);
+    for (size_t number = from / sample->stratum; number < end; number++) {
+        size_t chosen = draw_of_stratum(number, sample->stratum);
+        if (chosen < from || chosen >= from + count)
+            continue;
+        for (SampledQuantity *taken = field->first; taken < field->end; taken++)
+            taken->pool[number] = row[(chosen - from) * width + taken->quantity->index];
+    }
+}
+
+static bool read_pool(const FieldReading *field, const Sample *sample, Error *err) {
+    const StoredDraws *stored = field->stored;
+    size_t width = stored->field.count, room = max_size(TILE_NUMBERS / width, 1);
+    size_t tile_draws = clamp_size(min_size(stored->batch_length, stored->draws), 1, room);
+    size_t tile_chains = room / tile_draws;
+    for (size_t chain = 0; chain < stored->chains; chain += tile_chains) {
+        for (size_t draw = 0; draw < stored->draws; draw += tile_draws) {
+            DrawRange range = {chain, min_size(tile_chains, stored->chains - chain), 1, draw,
+                               min_size(tile_draws, stored->draws - draw)};
+            TRY(reader_read_draws(stored, range, SCALAR_DOUBLE, field->tile, err));
+            for (size_t i = 0; i < range.chains; i++)
+                pool_row(field, sample, field->tile + i * range.draws * width,
+                         (chain + i) * stored->draws + draw, range.draws);
+        }
+    }
+    return true;
+}
+
 static bool read_field(const FieldReading *field, const Sample *sample,
                        const Divergences *divergences, Error *err) {
-    for (size_t chain = 0; chain < sample->chains; chain++)
+    TRY(read_pool(field, sample, err));
+    for (size_t chain = 0; chain < sample->chains + sample->has_stray; chain++)
         TRY(read_chain(field, sample, chain, err));
     for (size_t i = 0; i < divergences->kept; i++) {
         TRY(reader_read_draws(field->stored, divergences->places[i], SCALAR_DOUBLE, field->tile,
@@ -141,13 +176,30 @@ static Sample plan_sample(RunShape shape) {
     sample.chains = divide_up(shape.chains, sample.chain_stride);
     sample.draw_stride = divide_up(shape.draws, MOST_SAMPLED_DRAWS / sample.chains);
     sample.draws = divide_up(shape.draws, sample.draw_stride);
+    sample.stratum = divide_up(shape.chains * shape.draws, MOST_SAMPLED_DRAWS);
+    sample.pool_size = shape.chains * shape.draws / sample.stratum;
     return sample;
+}
+
+// Chance hardly puts a chain this many sds from the rest, even among a million.
+static void find_stray(Sample *sample) {
+    double farthest = 8;
+    for (size_t i = 0; i < sample->count; i++) {
+        Outlier outlier = outlying_chain(&sample->quantities[i].quantity->moments);
+        if (outlier.distance > farthest) {
+            farthest = outlier.distance;
+            sample->has_stray = true;
+            sample->stray_chain = outlier.chain;
+        }
+    }
 }
 
 bool sample_take(Arena *arena, Reader *reader, const Analysis *analysis, size_t most,
                  Sample *sample, Error *err) {
     *sample = plan_sample(analysis->shape);
     TRY(choose_quantities(arena, analysis, most, sample, err));
+    if (analysis->shape.chains > LEAST_SAMPLED_CHAINS)
+        find_stray(sample);
     size_t tile_numbers = TILE_NUMBERS;
     for (size_t i = 0; i < analysis->fields.count; i++)
         tile_numbers = max_size(tile_numbers, analysis->fields.items[i].field.count);

@@ -1,4 +1,5 @@
-// The draws that the page plots: some quantities, evenly spaced chains and evenly spaced draws.
+// The draws that the page plots: for some quantities, a pool from all chains, and the courses of a
+// few.
 #pragma once
 
 #include "report/analysis.h"
@@ -7,12 +8,16 @@ enum { MOST_SAMPLED_DRAWS = 1 << 16, LEAST_SAMPLED_CHAINS = 8, MOST_DIVERGENCES 
 
 typedef struct {
     const Quantity *quantity;
-    double *draws;     // [chain][draw]
+    double *pool;      // spread evenly over all draws of all chains
+    double *draws;     // [chain][draw]: evenly spaced chains, and then the stray one
     double *divergent; // at each divergence of the sample
 } SampledQuantity;
 
 typedef struct {
     size_t chains, chain_stride, draws, draw_stride;
+    size_t pool_size, stratum; // the pool has one draw in so many
+    bool has_stray;            // some chain stands far out from the rest
+    size_t stray_chain;
     size_t divergences, all_divergences; // they come from all draws, not only from those above
     SampledQuantity *quantities;
     size_t count;

@@ -56,12 +56,16 @@ function drawsSection(draws) {
       quantities.length < draws.all_quantities &&
         `These are ${quantities.length} of ${countText(draws.all_quantities)} quantities: the first` +
           ` of each field${quantities.length < 8 ? "" : ", and those with the worst R-hat and ESS"}.`,
+      draws.pool < draws.all_chains * draws.all_draws &&
+        `Densities use ${countText(draws.pool)} draws, taken evenly from all chains.`,
       draws.chains < draws.all_chains &&
-        `Plots use ${countText(draws.chains)} evenly spaced chains of ${countText(draws.all_chains)}.`,
+        `Traces and ranks come from ${countText(draws.chains)} evenly spaced chains of ` +
+          `${countText(draws.all_chains)}.`,
       draws.draws < draws.all_draws &&
-        `Plots use ${countText(draws.draws)} evenly spaced draws of each chain's ` +
+        `Traces and ranks use ${countText(draws.draws)} evenly spaced draws of each chain's ` +
           `${countText(draws.all_draws)}.`,
       traced.length < draws.all_chains && `Traces and ranks show ${traced.length} chains.`,
+      "stray" in draws && `Chain ${draws.stray} is shown because it stands far out from the rest.`,
       draws.trace_stride > 1 && `Traces show one draw in ${countText(draws.trace_stride)}.`,
       draws.chains_per_rank_row > 1 &&
         `Chains are short, so each row of ranks pools ${draws.chains_per_rank_row} neighbours.`,

@@ -1,0 +1,61 @@
+#include "base/numbers.h"
+#include "report/measure.h"
+#include "report/parallel.h"
+#include "report/scan.h"
+
+// Counts of draws.
+enum { THREAD_BUDGET = 1 << 21, MAX_GROUP_BUDGET = 1 << 25 };
+
+enum { MAX_GROUPS = 8 };
+
+// Quantities whose draws are in memory together.
+typedef struct {
+    Scan scan;
+    size_t capacity, rank_threads;
+    RankPlan plan;
+    RankScratch scratch[MAX_THREADS];
+} Group;
+
+// A group keeps every thread busy, and is large enough that no field is read many times over.
+static bool group_create(Arena *arena, Group *group, Error *err) {
+    const Analysis *analysis = group->scan.analysis;
+    RunShape shape = analysis->shape;
+    size_t count = analysis->quantity_count, draws = shape.chains * shape.draws;
+    size_t threads = group->scan.threads;
+    size_t budget = max_size(threads * THREAD_BUDGET, count * draws / MAX_GROUPS);
+    group->capacity = clamp_size(min_size(budget, MAX_GROUP_BUDGET) / draws, 1, count);
+    // A few threads more than cores are quicker than a last turn that leaves most cores idle.
+    size_t turns = max_size((group->capacity + threads / 2) / threads, 1);
+    group->rank_threads = min_size(divide_up(group->capacity, turns), MAX_THREADS);
+    TRY(slots_create(arena, analysis, group->capacity, draws, &group->scan.slots, err));
+    TRY(rank_plan_create(arena, shape.chains, shape.draws, &group->plan, err));
+    for (size_t i = 0; i < group->rank_threads; i++)
+        TRY(rank_scratch_create(arena, &group->plan, &group->scratch[i], err));
+    return true;
+}
+
+static bool rank_quantity(void *context, size_t thread, size_t slot, Error *err) {
+    (void)err;
+    Group *group = context;
+    Quantity *quantity = &group->scan.analysis->quantities[group->scan.first + slot];
+    if (!quantity->moments.non_finite)
+        quantity->figures =
+            rank_figures(slot_of(group->scan.slots, slot, quantity), &group->scratch[thread]);
+    return true;
+}
+
+bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t threads, Error *err) {
+    Group group = {.scan = {.analysis = analysis,
+                            .threads = threads,
+                            .range = whole_run(analysis->shape),
+                            .sums_moments = true,
+                            .stratum = 1}};
+    TRY(group_create(scratch, &group, err));
+    for (Scan *scan = &group.scan; scan->first < analysis->quantity_count;
+         scan->first += scan->count) {
+        scan->count = min_size(group.capacity, analysis->quantity_count - scan->first);
+        TRY(scan_quantities(scan, err));
+        TRY(parallel_for(group.rank_threads, scan->count, rank_quantity, &group, err));
+    }
+    return true;
+}
