@@ -8,3 +8,7 @@ typedef struct {
 } HostRoom;
 
 HostRoom host_room(void);
+
+// The least limit of the control groups that `membership` lists (/proc/self/cgroup) and of those
+// above them, in the file system at `root` (/sys/fs/cgroup). Infinite if none can be read.
+double cgroup_memory_limit(const char *membership, const char *root);

@@ -1,9 +1,11 @@
 #include "support.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 #include "device/catalog.h"
 #include "device/compiler_log.h"
+#include "device/host_memory.h"
 #include "device/natives.h"
 #include "device/opencl.h"
 
@@ -158,6 +160,22 @@ START_TEST(the_library_calls_native_functions_only_where_they_serve) {
 }
 END_TEST
 
+START_TEST(a_control_groups_limit_is_the_least_on_the_way_up) {
+    ck_assert(mkdir("job", 0777) == 0 && mkdir("job/step", 0777) == 0 &&
+              mkdir("memory", 0777) == 0);
+    write_file("job/memory.max", "4000\n");
+    write_file("job/step/memory.max", "max\n");
+    write_file("memory/memory.limit_in_bytes", "3000\n");
+    write_file("second", "0::/job/step\n");
+    ck_assert(cgroup_memory_limit("second", ".") == 4000);
+    write_file("first", "5:cpu:/job\n4:memory:/hidden\n");
+    ck_assert(cgroup_memory_limit("first", ".") == 3000);
+    write_file("free", "0::/\n");
+    ck_assert(isinf(cgroup_memory_limit("free", ".")));
+    ck_assert(isinf(cgroup_memory_limit("missing", ".")));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, devices_are_chosen_by_number_or_name_with_gpus_first);
     tcase_add_test(tests, a_wrong_choice_prints_the_list);
@@ -167,4 +185,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, native_functions_of_16_bits_do_not_serve, 0, NATIVE_FUNCTIONS);
     tcase_add_loop_test(tests, native_functions_must_keep_infinities_and_nans, 0, 2);
     tcase_add_loop_test(tests, the_library_calls_native_functions_only_where_they_serve, 0, 2);
+    tcase_add_test(tests, a_control_groups_limit_is_the_least_on_the_way_up);
 }
