@@ -12,8 +12,9 @@
 #SBATCH --open-mode=append
 
 # Open MPI starts through pmix, and MPICH and Intel MPI through pmi2.
-srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    "${SIMRUN:-simrun}-mpi" "$@"
+# Without --kill-on-bad-exit, the other ranks would wait for a lost one until the time is up.
+srun --kill-on-bad-exit --mpi="${SLURM_MPI_TYPE:-pmix}" \
+    --cpus-per-task="$SLURM_CPUS_PER_TASK" "${SIMRUN:-simrun}-mpi" "$@"
 status=$?
 
 if ((status == 75 && ${SLURM_RESTART_COUNT:-0} < ${MAX_REQUEUES:-100})); then

@@ -10,7 +10,7 @@
 #SBATCH --open-mode=append
 
 # Slurm sends its warning signal only to what srun has started.
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" "${SIMRUN:-simrun}" "$@"
+srun --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" "${SIMRUN:-simrun}" "$@"
 status=$?
 
 if ((status == 75 && ${SLURM_RESTART_COUNT:-0} < ${MAX_REQUEUES:-100})); then

@@ -46,6 +46,8 @@ SlurmctldPidFile=$folder/slurmctld.pid
 SlurmdPidFile=$folder/slurmd.pid
 JobCompType=jobcomp/filetxt
 JobCompLoc=$folder/jobs.log
+# So that a sweep of a few tasks needs several arrays.
+MaxArraySize=2
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import pytest
 from conftest import BINARY, ROOT, Run
 from manual import ENVIRONMENT, code
+from mpi_support import USUAL, mpich, why_no_mpich
 
 # One chain takes seconds however many cores there are, which leaves time to signal it.
 MODEL = """
@@ -40,8 +41,24 @@ RUN = """
     draws = 100
     thin = 2000
 """
-SWEEP = "[sweep]\n    data.pull = 0.25, 0.5\n"
-HAS_MPI = BINARY.with_name("simrun-mpi").exists()
+SWEEP = "[sweep]\n    data.pull = 0.125, 0.25, 0.5\n"
+HAS_MPI = USUAL.binary.exists()
+
+# In the first of these, rank 1 is lost before MPI starts. In the second it is slow to exit, so
+# after a stop --kill-on-bad-exit signals it. That must not change the status and lose the requeue.
+LOSING = "#!/bin/sh\n[ $SLURM_PROCID = 0 ] || exit 3\nexec sleep 1000\n"
+LINGERING = f"""#!/bin/sh
+[ $SLURM_PROCID = 0 ] || export LD_PRELOAD="$LD_PRELOAD $PWD/../slow_exit.so"
+exec {USUAL.binary} "$@"
+"""
+SLOW_EXIT = "#include <unistd.h>\n__attribute__((destructor)) void wait_a_while(void) { sleep(2); }"
+
+
+def write_stand_ins(simrun):
+    simrun.write("losing-mpi", LOSING).chmod(0o755)
+    simrun.write("lingering-mpi", LINGERING).chmod(0o755)
+    source = simrun.write("slow_exit.c", SLOW_EXIT)
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", source.with_suffix(".so"), source], check=True)
 
 
 class Cluster:
@@ -94,13 +111,19 @@ def cluster(module_simrun):
         "preempted": (single, "run", "scontrol requeue $job"),
         "cancelled": (single, "run", "scancel $job"),
         "capped": (f"MAX_REQUEUES=0 {single}", "run", warn),
-        "array": (array, "sweep.task1", warn + "_1"),
+        "array": (array, "sweep.task2", warn + "_0"),
         "faulty": (single.replace("run.ini", "run.ini mcmc.drawz=1"), None, None),
+        "losing": (f"SIMRUN=../losing SLURM_MPI_TYPE=none {two_ranks}", None, None),
     }
     if HAS_MPI:
         jobs["mpi"] = (two_ranks, "run", warn)
+        jobs["lingering"] = (f"SIMRUN=../lingering {two_ranks}", "run", warn)
+    if not why_no_mpich():
+        setting = f"SIMRUN={mpich().binary.with_name('simrun')} SLURM_MPI_TYPE=pmi2"
+        jobs["mpich"] = (f"{setting} {two_ranks}", "run", warn)
 
     top = module_simrun.folder
+    write_stand_ins(module_simrun)
     module_simrun.write("model.cl", MODEL)
     with started_cluster(top / "cluster") as cluster:
         for name, (submit, run, interrupt) in jobs.items():
@@ -131,17 +154,26 @@ def log(simrun, folder):
 
 
 @pytest.mark.parametrize(
-    ("folder", "signal"), [("warned", "SIGUSR1"), ("preempted", "SIGTERM"), ("mpi", "SIGUSR1")]
+    ("folder", "signal", "ranks"),
+    [
+        ("warned", "SIGUSR1", 1),
+        ("preempted", "SIGTERM", 1),
+        ("mpi", "SIGUSR1", 2),
+        ("lingering", "SIGUSR1", 2),
+        ("mpich", "SIGUSR1", 2),
+    ],
 )
-def test_a_requeued_job_gives_the_same_bits(cluster, module_simrun, unbroken, folder, signal):
-    if folder == "mpi" and not HAS_MPI:
-        pytest.skip("simrun-mpi was not built")
+def test_a_requeued_job_gives_the_same_bits(
+    cluster, module_simrun, unbroken, folder, signal, ranks
+):
+    if not (module_simrun.folder / folder).exists():
+        pytest.skip(why_no_mpich() if folder == "mpich" else "simrun-mpi was not built")
     printed = log(module_simrun, folder)
     assert cluster.outcome(folder) == [("COMPLETED", 0, 1)], printed
     assert re.search(f"stopped by {signal}.*Resuming from", printed, re.S)
     requeued = result(module_simrun, f"{folder}/run.h5")
     assert requeued.datasets() == unbroken.datasets()
-    assert requeued.attrs["ranks"] == (2 if folder == "mpi" else 1)
+    assert requeued.attrs["ranks"] == ranks
 
 
 def test_a_cancelled_job_stays_cancelled_and_can_be_resumed(cluster, module_simrun, unbroken):
@@ -161,12 +193,19 @@ def test_a_faulty_or_endless_job_is_not_requeued(cluster):
     assert cluster.outcome("capped") == [("FAILED", 75, 0)]
 
 
-def test_an_array_requeues_one_task_and_then_merges(cluster, module_simrun, unbroken):
-    first, second, merge = cluster.outcome("array")
-    assert (first, second, merge) == (("COMPLETED", 0, 0), ("COMPLETED", 0, 1), ("COMPLETED", 0, 0))
+def test_a_lost_rank_ends_the_job(cluster):
+    assert [(state, restarts) for state, _, restarts in cluster.outcome("losing")] == [
+        ("FAILED", 0)
+    ]
+
+
+def test_a_sweep_larger_than_an_array_requeues_one_task_and_then_merges(
+    cluster, module_simrun, unbroken
+):
+    assert sorted(cluster.outcome("array")) == [("COMPLETED", 0, 0)] * 3 + [("COMPLETED", 0, 1)]
     stacked = result(module_simrun, "array/sweep.h5")["posterior/x"]
-    assert (
-        stacked[0].tobytes()
-        == result(module_simrun, "array/sweep.task0.h5")["posterior/x"].tobytes()
-    )
-    assert stacked[1].tobytes() == unbroken["posterior/x"].tobytes()
+    for task in range(3):
+        alone = result(module_simrun, f"array/sweep.task{task}.h5")
+        assert stacked[task].tobytes() == alone["posterior/x"].tobytes()
+        assert alone.attrs["resumes"] == (task == 2)
+    assert stacked[2].tobytes() == unbroken["posterior/x"].tobytes()
