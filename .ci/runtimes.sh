@@ -5,16 +5,23 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 top=$PWD/build/runtimes
 
+download() {
+    mkdir -p "$1" && (cd "$1" && apt-get -qq -o APT::Sandbox::User=root download "${@:2}")
+}
+
+update_lists() {
+    if [[ $EUID = 0 ]]; then apt-get -qq update; else sudo apt-get -qq update; fi
+}
+
 # unpack FOLDER PACKAGE... installs only the libraries that the packages depend on.
 unpack() {
     local folder=$top/$1 libraries
     shift
     [[ ! -e $folder/unpacked ]] || return 0
+    download "$folder" "$@" || { update_lists && download "$folder" "$@"; }
     mapfile -t libraries < <(apt-cache depends --important "$@" |
         awk '$1 == "Depends:" && $2 ~ /^lib/ && $2 !~ /mpich|-dev$/ { print $2 }' | sort -u)
     build-aux/packages.sh "${libraries[@]}"
-    mkdir -p "$folder"
-    (cd "$folder" && apt-get -qq -o APT::Sandbox::User=root download "$@")
     for package in "$folder"/*.deb; do
         dpkg-deb --extract "$package" "$folder" && rm "$package"
     done

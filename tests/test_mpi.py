@@ -1,9 +1,11 @@
 """simrun-mpi under a real mpirun."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
+from itertools import takewhile
 
 import pytest
 from cluster_support import (
@@ -17,11 +19,10 @@ from cluster_support import (
     with_faults,
 )
 from conftest import BINARY, Run
-
-MPI_BINARY = BINARY.with_name("simrun-mpi")
+from mpi_support import USUAL, mpich
 
 pytestmark = pytest.mark.skipif(
-    not (shutil.which("mpirun") and MPI_BINARY.exists()), reason="needs mpirun and simrun-mpi"
+    not (shutil.which("mpirun") and USUAL.binary.exists()), reason="needs mpirun and simrun-mpi"
 )
 
 # For Open MPI, on one machine with few cores and perhaps as root.
@@ -39,11 +40,11 @@ ONE_MACHINE = {
 }
 
 
-def mpirun(job, *groups, status=0, env=None, wrapper=()):
+def mpirun(job, *groups, status=0, env=None, wrapper=(), mpi=USUAL):
     """Each group is a count of ranks, then their settings."""
-    command = ["mpirun"]
+    command = [mpi.launcher]
     for ranks, *settings in groups:
-        command += ["-n", str(ranks), *wrapper, MPI_BINARY, *job.arguments(*settings), ":"]
+        command += ["-n", str(ranks), *wrapper, mpi.binary, *job.arguments(*settings), ":"]
     done = subprocess.run(
         command[:-1],
         cwd=job.simrun.folder,
@@ -94,15 +95,32 @@ def test_one_rank_can_stop_them_all(simrun):
     assert_same(mpirun(job, [2]), reference)
 
 
-def test_a_signal_to_mpirun_stops_the_job(simrun):
+@pytest.fixture(params=["usual", "mpich"])
+def mpi(request):
+    return USUAL if request.param == "usual" else mpich()
+
+
+def test_the_printed_command_stops_the_job_and_it_resumes(simrun, mpi):
     job = Job(simrun, "nuts", "mcmc.thin=1000000", "run.time_limit=5m")
-    command = ["mpirun", "-n", "2", MPI_BINARY, *job.arguments()]
+    command = [mpi.launcher, "-n", "2", mpi.binary, *job.arguments()]
     env = {**os.environ, **ONE_MACHINE}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
-        assert any("Sampler:" in line for line in process.stderr)
-        process.send_signal(signal.SIGUSR2)
-        assert "stopped by SIGUSR2" in process.stderr.read()
+        start = "".join(takewhile(lambda line: "Sampler:" not in line, process.stderr))
+        (stop,) = re.findall(r"^To stop at a checkpoint, .*: (kill -USR1 \d+)$", start, re.M)
+        subprocess.run(["sh", "-c", stop], check=True)
+        assert "stopped by SIGUSR1" in process.stderr.read()
     assert process.returncode == STOPPED
+    assert "Resuming" in mpirun(job, [3, "run.time_limit=0s"], status=STOPPED, mpi=mpi).stderr
+
+
+@pytest.mark.parametrize("case", KINDS)
+def test_mpich_gives_the_same_bits(simrun, case):
+    job = Job(simrun, case)
+    reference = job.reference()
+    mpirun(job, [3, "run.time_limit=0s"], status=STOPPED, mpi=mpich())
+    resumed = mpirun(job, [2], mpi=mpich())
+    assert (resumed.attrs["resumes"], resumed.attrs["ranks"]) == (1, 2)
+    assert_same(resumed, reference)
 
 
 def test_ranks_on_one_machine_take_its_devices_in_turn(simrun):

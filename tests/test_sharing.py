@@ -71,3 +71,12 @@ def test_shared_observations_give_the_exact_posterior_and_the_same_bits(
 def test_groups_need_slices(simrun, regression):
     run = simrun.run(regression, "mcmc.slices=1", "mcmc.slice_groups=2", status=2)
     assert "at least 2 slices" in run.stderr
+
+
+def test_smc_gives_the_same_bits_in_smaller_work_groups(simrun, regression, monkeypatch):
+    if "(GPU" in simrun("devices").stdout:
+        pytest.skip("only PoCL can be told to allow smaller groups")
+    settings = ["mcmc.sampler=smc", "mcmc.chains=203", "mcmc.warmup=20", "mcmc.draws=5"]
+    usual = simrun.run(regression, *settings)
+    monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "12")
+    assert simrun.run(regression, *settings).datasets() == usual.datasets()

@@ -14,7 +14,7 @@
 #include "base/numbers.h"
 #include "engine/stop.h"
 
-// Open MPI 4.1's mpirun may swallow SIGUSR1, but passes SIGUSR2 on.
+// Of the last two, Open MPI's launcher passes on SIGUSR2 and MPICH's SIGUSR1.
 static const int stops[] = {SIGTERM, SIGINT, SIGUSR1, SIGUSR2};
 
 // `timeout` sends each signal twice; a person takes longer than this to repeat one.

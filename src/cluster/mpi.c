@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cluster/share.h"
@@ -36,6 +37,16 @@ static bool find_local_rank(Error *err) {
            mpi_ok(MPI_Comm_free(&machine), err);
 }
 
+// No signal to the launcher serves every MPI: MPICH's dies of SIGUSR2, and Open MPI's may swallow
+// SIGUSR1 and kills the ranks a second after SIGTERM. So the user needs to know a rank's process.
+static bool say_how_to_stop(Error *err) {
+    char machine[MPI_MAX_PROCESSOR_NAME] = "";
+    int length;
+    TRY(mpi_ok(MPI_Get_processor_name(machine, &length), err));
+    log_note("To stop at a checkpoint, run this on %s: kill -USR1 %d", machine, (int)getpid());
+    return true;
+}
+
 bool cluster_start(Error *err) {
     int provided;
     TRY(mpi_ok(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided), err));
@@ -48,7 +59,7 @@ bool cluster_start(Error *err) {
     if (!cluster.counts)
         return fail(err, "out of memory");
     cluster.firsts = cluster.counts + cluster.size;
-    return true;
+    return say_how_to_stop(err);
 }
 
 static void name_rank(Error *err) {
