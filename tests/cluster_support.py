@@ -3,15 +3,19 @@
 With SIMRUN_THOROUGH=1 the tests try every moment that they otherwise sample.
 """
 
+import ctypes
+import ctypes.util
 import hashlib
 import os
 import random
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+import h5py
 import numpy as np
 from conftest import BINARY, ROOT, Run
 
@@ -90,8 +94,9 @@ class Job:
         pairs = [f"{key}={value}" for key, value in {**self.settings, **changes}.items()]
         return [str(self.config), *pairs, *flags, "-o", str(self.path)]
 
-    def run(self, *settings, status=0, **faults):
-        run = self.simrun(*self.arguments(*settings), status=status, env=with_faults(**faults))
+    def run(self, *settings, status=0, environment=(), **faults):
+        env = {**with_faults(**faults), **dict(environment)}
+        run = self.simrun(*self.arguments(*settings), status=status, env=env)
         return Run(run.status, run.stdout, run.stderr, self.path)
 
     def start(self, *settings, environment=(), **faults):
@@ -136,3 +141,34 @@ def stop_part_way(job, share=0.9):
 
 def fingerprint(folder):
     return {path.name: hashlib.sha256(path.read_bytes()).digest() for path in folder.iterdir()}
+
+
+def checkpoints(job):
+    """The paths of a stopped job's checkpoints, the newest last."""
+    return sorted(
+        job.part.glob("checkpoint.*"),
+        key=lambda path: int.from_bytes(path.read_bytes()[-16:-8], "little"),
+    )
+
+
+def committed(job):
+    with h5py.File(checkpoints(job)[-1]) as file:
+        return int(file.attrs["committed"])
+
+
+def xxh3(data):
+    function = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits
+    function.restype = ctypes.c_uint64
+    return function(data, ctypes.c_size_t(len(data))).to_bytes(8, "little")
+
+
+@contextmanager
+def edited_checkpoint(path):
+    """Opens it for changes, and seals it again by the format in docs/cluster.md."""
+    old = path.read_bytes()
+    assert xxh3(old[:-8]) == old[-8:]
+    path.write_bytes(old[:-16])
+    with h5py.File(path, "r+") as file:
+        yield file
+    data = path.read_bytes() + old[-16:-8]
+    path.write_bytes(data + xxh3(data))

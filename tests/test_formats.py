@@ -4,8 +4,6 @@ Each archive has a folder for each case, with its model, a stopped run and a fin
 `python3 tests/test_formats.py N` makes the archive of a new format. Never make an old one again.
 """
 
-import ctypes
-import ctypes.util
 import json
 import shutil
 import signal
@@ -13,11 +11,12 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
 import pytest
-from cluster_support import STOPPED, Job, checkpoint_ends
+from cluster_support import STOPPED, Job, checkpoint_ends, committed
 from conftest import ROOT, Run, Simrun
 
 FORMATS = ROOT / "tests/formats"
@@ -48,59 +47,81 @@ def store(folder, case, settings, checkpoint):
     (folder / "calls.log").unlink()
 
 
-def xxh3(data):
-    function = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits
-    function.restype = ctypes.c_uint64
-    return function(data, ctypes.c_size_t(len(data))).to_bytes(8, "little")
+ARCHIVES = sorted(path.name for path in FORMATS.glob("checkpoint_*"))
 
 
-def move_to_device(checkpoint, attrs):
-    """Makes the checkpoint name this machine's device, by the format in docs/cluster.md."""
-    data = checkpoint.read_bytes()
-    assert xxh3(data[:-8]) == data[-8:]
-    with h5py.File(checkpoint, "r+") as file:
-        identity = file["state/identity"][()].tobytes().decode().partition("\ndevice\t")[0]
-        identity += f"\ndevice\t{attrs['device']}\ndriver\t{attrs['driver']}\n"
-        del file["state/identity"]
-        file["state/identity"] = np.frombuffer(identity.encode(), np.uint8)
-        committed = int(file.attrs["committed"])
-    data = checkpoint.read_bytes() + data[-16:-8]
-    checkpoint.write_bytes(data + xxh3(data))
-    return committed
+def unpack(simrun, archive, name):
+    """Returns the arguments of the stopped run."""
+    subprocess.run(["tar", "-xf", FORMATS / archive, "-C", simrun.folder, name], check=True)
+    simrun.folder /= name
+    return json.loads((simrun.folder / "arguments.json").read_text())
 
 
 @pytest.mark.parametrize("name", STORED)
-@pytest.mark.parametrize("archive", sorted(path.name for path in FORMATS.glob("checkpoint_*")))
+@pytest.mark.parametrize("archive", ARCHIVES)
 def test_stored_work_opens_and_resumes(simrun, archive, name):
-    subprocess.run(["tar", "-xf", FORMATS / archive, "-C", simrun.folder, name], check=True)
-    simrun.folder /= name
-    arguments = json.loads((simrun.folder / "arguments.json").read_text())
+    arguments = unpack(simrun, archive, name)
     simrun("summary", "reference.h5")
     simrun("report", "reference.h5")
     simrun("summary", "out.h5.part", status=2 if name == "warm_up" else 0)
 
-    simrun(*arguments, "-o", "fresh.h5")
-    fresh, stored, resumed = (
-        Run(0, "", "", simrun.folder / f"{stem}.h5") for stem in ("fresh", "reference", "out")
+    count = committed(SimpleNamespace(part=simrun.folder / "out.h5.part"))
+    log = simrun(*arguments, "-o", "out.h5").stderr
+    stored, resumed = (
+        Run(0, "", "", simrun.folder / f"{stem}.h5") for stem in ("reference", "out")
     )
-    if "Portable" not in fresh.attrs["driver"]:
-        pytest.skip("the stored runs were laid out for PoCL")
-    checkpoints = (simrun.folder / "out.h5.part").glob("checkpoint.*")
-    committed = max(move_to_device(path, fresh.attrs) for path in checkpoints)
-    simrun(*arguments, "-o", "out.h5")
     assert resumed.attrs["resumes"] == 1
+    if archive == ARCHIVES[0]:
+        assert "differ from an unbroken run's" in log
+        legs = [line.split("\t")[:2] for line in resumed.attrs["legs"].splitlines()]
+        assert legs == [["0", "0.1.0"], [str(count), resumed.attrs["simrun_version"]]]
 
     # Another processor or release may round otherwise, so only the stored part must be equal.
     dataset = STORED[name][3]
     ours, theirs = resumed[dataset], stored[dataset]
-    kept = np.s_[:, :committed] if dataset.startswith("posterior") else np.s_[:committed]
+    kept = np.s_[:, :count] if dataset.startswith("posterior") else np.s_[:count]
     np.testing.assert_array_equal(ours[kept], theirs[kept])
     assert np.isfinite(ours).all()
-    assert committed > 0 or name == "warm_up"
+    assert count > 0 or name == "warm_up"
     if name in ("warm_up", "posterior"):
         assert ours.mean() == pytest.approx(4.4, abs=5 * 3.3 / 17**0.5)
     if name == "trial":
         assert resumed["mean/die"] == stored["mean/die"]
+    if name == "world":
+        assert resumed.attrs["sampling_trials"] == stored.attrs["sampling_trials"]
+
+
+@pytest.mark.parametrize("archive", ARCHIVES)
+def test_stored_results_merge_with_new_ones_and_finished_tasks_stand(simrun, archive):
+    arguments = unpack(simrun, archive, "posterior")
+    simrun(*arguments, "run.seed=2", "-o", "new.h5")
+    simrun("merge", "-o", "both.h5", "reference.h5", "new.h5")
+    assert Run(0, "", "", simrun.folder / "both.h5")["posterior/mu"].shape == (34, 40)
+
+    with h5py.File(simrun.folder / "reference.h5", "r+") as file:
+        file.attrs["request"] += "sweep.run.seed\t1\n"
+    (simrun.folder / "reference.h5").rename(simrun.folder / "old.task0.h5")
+    log = simrun(*arguments, "sweep.run.seed=1..2", "-o", "old.h5").stderr
+    assert "Tasks: 1 run, 1 finished earlier" in log
+
+
+def test_a_single_run_of_an_earlier_release_is_made_again(simrun):
+    arguments = unpack(simrun, ARCHIVES[0], "posterior")
+    assert "is now reference.1.h5" in simrun(*arguments, "-o", "reference.h5").stderr
+
+
+@pytest.mark.parametrize("name", ["posterior", "chain", "world"])
+def test_draws_that_never_reached_a_file_of_format_1_are_made_again(simrun, name):
+    arguments = unpack(simrun, ARCHIVES[0], name)
+    dataset = STORED[name][3]
+    with h5py.File(simrun.folder / "out.h5.part/result.h5", "r+") as file:
+        for group in {dataset.split("/")[0], "sample_stats"} & set(file):
+            for each in file[group].values():
+                if not each.is_scale:
+                    each[np.s_[1:] if name == "world" else np.s_[:, 1:]] = 0
+    assert "damaged" in simrun("summary", "out.h5.part", status=2).stderr
+    assert "made again" in simrun(*arguments, "-o", "out.h5").stderr
+    assert Run(0, "", "", simrun.folder / "out.h5")[dataset].all()
 
 
 if __name__ == "__main__":

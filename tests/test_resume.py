@@ -37,6 +37,7 @@ def test_a_run_resumes_from_early_and_late_checkpoints(simrun, case):
         assert_same(resumed, reference)
         assert resumed.attrs["resumes"] == 1
         assert not job.part.exists()
+        job.path.unlink()
 
 
 @pytest.mark.parametrize("case", CASES if THOROUGH else [*KINDS, "evaluation"])

@@ -141,15 +141,6 @@ def test_an_input_that_changes_during_the_run_is_a_change(local_job):
     assert "init.mu: other contents" in job.run(status=2).stderr
 
 
-def test_another_device_is_a_change(simrun):
-    if "Portable" not in simrun("devices").stdout:
-        pytest.skip("needs PoCL, which can show another device")
-    job = Job(simrun, "ga", "device.platform=pocl")
-    job.run("run.time_limit=0s", status=STOPPED)
-    refused = simrun(*job.arguments(), status=2, env={**os.environ, "POCL_DEVICES": "basic"})
-    assert "\n  device: pthread" in refused.stderr.replace("device: cpu", "device: pthread")
-
-
 def test_overwrite_sets_changed_work_aside_where_it_can_still_resume(simrun):
     job = Job(simrun, "nuts")
     reference = stop_part_way(job)
@@ -205,9 +196,7 @@ def test_a_failure_promises_a_resumption_only_if_there_can_be_one(simrun):
     job = Job(simrun, "nuts")
     _, calls = job.trace()
     assert "resumes" not in job.strike(checkpoint_ends(calls)[0] - 1, status=1).stderr
-    job.run("run.time_limit=0s", status=STOPPED)
-    cut_short(job.part / "result.h5")
-    assert job.run(status=1).stderr.endswith("remove its folder to start again\n")
+    assert "resumes" in job.strike(checkpoint_ends(calls)[1] - 1, status=1).stderr
 
 
 def test_a_kill_after_publishing_leaves_nothing_that_misleads(simrun):
@@ -216,7 +205,7 @@ def test_a_kill_after_publishing_leaves_nothing_that_misleads(simrun):
     job.strike(calls.index("rename result.h5") + 2, signal.SIGKILL, status=-signal.SIGKILL)
     assert_same(Run(0, "", "", job.path), reference)
     assert "unfinished" not in simrun("summary", job.path).stderr
-    assert_same(job.run("--overwrite"), reference)
+    assert "finished already" in job.run().stderr
     assert not job.part.exists()
 
 

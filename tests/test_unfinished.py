@@ -71,7 +71,7 @@ def test_a_run_in_warm_up_has_nothing_to_show(simrun):
 def test_an_earlier_result_keeps_its_name_and_the_summary_tells_of_the_later_run(simrun):
     job = Job(simrun, "nuts")
     job.run()
-    job.run("run.time_limit=0s", status=STOPPED)
+    job.run("run.time_limit=0s", "--overwrite", status=STOPPED)
     summary = simrun("summary", job.path, "--json")
     assert "unfinished" not in json.loads(summary.stdout)
     assert f"name {job.part} to read that one" in summary.stderr

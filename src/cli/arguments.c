@@ -18,7 +18,7 @@ static const struct {
     {"device", 'd', FLAG_SETTINGS, "D", "device.device",
      "use device D: a number, or part of a name"},
     {"output", 'o', FLAG_OUTPUT, "FILE", "output.file", "name the output"},
-    {"overwrite", 0, FLAG_OVERWRITE, .meaning = "replace an earlier result instead of renaming it"},
+    {"overwrite", 0, FLAG_OVERWRITE, .meaning = "run again, and replace an earlier result"},
     {"partial", 0, FLAG_PARTIAL, .meaning = "merge a sweep although some tasks are missing"},
     {"task", 0, FLAG_TASK, "K", .meaning = "take only task K of the [sweep], counting from 0"},
     {"list-tasks", 0, FLAG_LIST_TASKS, .meaning = "list each task's number, result and settings"},

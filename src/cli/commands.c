@@ -27,7 +27,7 @@ static const Command commands[] = {
      "CONFIG.ini [section.key=value]...", NULL,
      "Run a Monte Carlo model on an OpenCL device, and write the result as HDF5.\n"
      "A section.key=value wins over CONFIG.ini. The same command resumes a run that\n"
-     "was stopped."},
+     "was stopped, and more draws, trials or generations go on from a finished one."},
     {"new", command_new, 0, "KIND NAME", "write a small model to start from",
      "Write NAME.cl and NAME.ini, a small model that runs as it is. KIND is posterior,\n"
      "world, trial or chain. No file is overwritten."},

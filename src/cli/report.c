@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "report/page/page.h"
+#include "store/committed.h"
 
 // model.h5 gives model.html.
 static const char *default_page(Arena *arena, const char *result, Error *err) {
@@ -16,7 +17,7 @@ bool command_report(Arena *arena, const Arguments *arguments, Error *err) {
         return refuse_usage(err, "report takes one result file", NULL);
     const char *result = arguments->words.items[0];
     const char *page = arguments->output ? arguments->output : default_page(arena, result, err);
-    TRY(page && page_write(result, page, err));
+    TRY(page && result_verify(result, err) && page_write(result, page, err));
     log_note("Wrote %s", page);
     return true;
 }

@@ -51,13 +51,14 @@ static bool run_in_arena(Arena *arena, Series *series, size_t task, Error *err) 
     TRY(settings);
     if (*settings)
         log_fact("Task %zu: %s", task, settings);
-    job.skips_finished = *settings && !series->overwrite;
+    job.skips_finished = !series->overwrite && (*settings || !series->profile);
     if (!run_job(&job, series->overwrite, err)) {
         job_close(&job);
         return false;
     }
     series->ran += !job.was_finished;
-    log_note(job.was_finished ? "%s is finished already" : "Wrote %s", job.config.output.file);
+    log_note(job.was_finished ? "%s is finished already; --overwrite runs it again" : "Wrote %s",
+             job.config.output.file);
     if (job.was_finished && series->cache) {
         job_close(&job);
         return true;

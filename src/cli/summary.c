@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include "cli/commands.h"
+#include "store/committed.h"
 
 bool command_summary(Arena *arena, const Arguments *arguments, Error *err) {
     (void)arena;
@@ -10,5 +11,6 @@ bool command_summary(Arena *arena, const Arguments *arguments, Error *err) {
     if (csv && json)
         return refuse_usage(err, "choose one of --csv and --json", NULL);
     SummaryOptions options = {.format = csv ? SUMMARY_CSV : json ? SUMMARY_JSON : SUMMARY_TABLE};
-    return summary_print(arguments->words.items[0], options, stdout, err);
+    const char *path = arguments->words.items[0];
+    return result_verify(path, err) && summary_print(path, options, stdout, err);
 }

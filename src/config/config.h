@@ -11,7 +11,7 @@ typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL } MetricKind;
 typedef enum { TENSOR_AUTO, TENSOR_YES, TENSOR_NO } TensorCores;
 typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
 typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
-typedef enum { SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
+typedef enum { SCHEDULE_AUTO, SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
 
 // A line of a section whose keys are the model's own names. The value is not empty, and has lost
 // its comments and any quotes around the whole. A continued list keeps its line breaks.
@@ -85,7 +85,7 @@ typedef struct {
     struct {
         const char *file;
         StringList save; // empty: every field
-        bool log_likelihood;
+        bool log_likelihood, resumable;
     } output;
     EntryList sweep; // the lines of [sweep] as written, named "section.key"; none in a task
     struct {

@@ -12,19 +12,20 @@
 #define FROM(least) .low = (least), .high = INT32_MAX
 
 const Key config_keys[] = {
-    {KEY(model, file), KEY_INPUT_PATH, .meaning = "The model's source. Required."},
-    {KEY(model, data), KEY_INPUT_PATHS,
+    {KEY(model, file), KEY_INPUT_PATH, .bearing = BEARS_ON_NOTHING,
+     .meaning = "The model's source. Required."},
+    {KEY(model, data), KEY_INPUT_PATHS, .bearing = BEARS_ON_NOTHING,
      .meaning = "CSV, JSON or HDF5 files, matched to the fields of `Data` by name."},
 
-    {KEY(device, platform), KEY_TEXT, "auto",
+    {KEY(device, platform), KEY_TEXT, "auto", .bearing = BEARS_ON_NOTHING,
      .meaning = "The OpenCL platform: its number, or part of its name."},
-    {KEY(device, device), KEY_TEXT, "auto",
+    {KEY(device, device), KEY_TEXT, "auto", .bearing = BEARS_ON_NOTHING,
      .meaning = "The device: its number, or part of its name. `auto` is the first GPU, else the "
                 "first device."},
     {KEY(device, precision), KEY_KEYWORD, "single", .words = "single, double",
      .meaning = "The precision of the model's `real`."},
     {KEY(device, shared), KEY_KEYWORD, "auto", .words = "auto, private, local, global",
-     .meaning = "The address space that `shared` points to."},
+     .bearing = BEARS_ON_LAYOUT, .meaning = "The address space that `shared` points to."},
 
     {SECTION(sizes, "SIZE"), .words = "a whole number",
      .meaning = "A size of the model, such as `J = 8`."},
@@ -34,12 +35,12 @@ const Key config_keys[] = {
      .meaning = "The starting values of one parameter. One number fills an array."},
 
     {KEY(run, seed), KEY_SEED, "1", .high = UINT64_MAX, .meaning = "Selects all random numbers."},
-    {KEY(run, launch_length), KEY_COUNT, "auto", FROM(1),
+    {KEY(run, launch_length), KEY_COUNT, "auto", FROM(1), .bearing = BEARS_ON_NOTHING,
      .meaning = "Steps in one launch on the device. Never changes the result."},
-    {KEY(run, time_limit), KEY_DURATION, "none", .needs_unit = true,
+    {KEY(run, time_limit), KEY_DURATION, "none", .needs_unit = true, .bearing = BEARS_ON_NOTHING,
      .meaning =
          "The run stops, ready to resume, before this much time has passed. It needs a unit."},
-    {KEY(run, checkpoint_every), KEY_DURATION, "60",
+    {KEY(run, checkpoint_every), KEY_DURATION, "60", .bearing = BEARS_ON_NOTHING,
      .meaning = "The time between checkpoints. A plain number is seconds."},
 
     {KEY(mcmc, sampler), KEY_WORD, "auto", .kinds = "posterior",
@@ -48,7 +49,8 @@ const Key config_keys[] = {
      .meaning = "Chains run side by side. `auto` suits the device."},
     {KEY(mcmc, warmup), KEY_COUNT, "500", FROM(0),
      .meaning = "Transitions per chain that tune the sampler and are not kept."},
-    {KEY(mcmc, draws), KEY_COUNT, "1000", FROM(1), .meaning = "Draws kept per chain."},
+    {KEY(mcmc, draws), KEY_COUNT, "1000", FROM(1), .bearing = BEARS_ON_LENGTH,
+     .meaning = "Draws kept per chain."},
     {KEY(mcmc, thin), KEY_COUNT, "1", FROM(1), .meaning = "Transitions per kept draw."},
     {KEY(mcmc, target_accept), KEY_FRACTION, "auto", .kinds = "posterior",
      .meaning = "The acceptance rate that warm-up aims for. Higher means smaller steps."},
@@ -59,14 +61,17 @@ const Key config_keys[] = {
     {KEY(mcmc, max_steps), KEY_COUNT, "1024", FROM(1), .kinds = "posterior",
      .meaning = "The most leapfrog steps in a `chees` trajectory."},
     {KEY(mcmc, slices), KEY_COUNT, "auto", .low = 1, .high = 1024, .kinds = "posterior",
-     .meaning = "Work-items that share one chain's observations."},
+     .bearing = BEARS_ON_LAYOUT, .meaning = "Work-items that share one chain's observations."},
     {KEY(mcmc, slice_groups), KEY_COUNT, "auto", .low = 1, .high = 1024, .kinds = "posterior",
+     .bearing = BEARS_ON_LAYOUT,
      .meaning = "Work-groups that share one chain's observations, each with its own `slices`."},
     {KEY(mcmc, tensor_cores), KEY_KEYWORD, "auto", .words = "auto, yes, no", .kinds = "posterior",
+     .bearing = BEARS_ON_LAYOUT,
      .meaning = "Whether a regression's linear predictors are multiplied on tensor cores."},
 
-    {KEY(anneal, schedule), KEY_KEYWORD, "geometric", .words = "geometric, linear",
-     .meaning = "How `c->beta` moves from `beta_start` to `beta_end`."},
+    {KEY(anneal, schedule), KEY_KEYWORD, "auto", .former = "geometric",
+     .words = "auto, geometric, linear",
+     .meaning = "How `c->beta` moves from `beta_start` to `beta_end`. `auto` is `geometric`."},
     {KEY(anneal, beta_start), KEY_NUMBER, "auto",
      .meaning = "`c->beta` at the first sweep. `auto` is a hundredth of `beta_end`."},
     {KEY(anneal, beta_end), KEY_NUMBER, "auto",
@@ -86,13 +91,14 @@ const Key config_keys[] = {
     {KEY(world, genomes), KEY_INPUT_PATH, "random",
      .meaning = "The genomes to evaluate: random ones, a result's best, or those in a data file."},
     {KEY(world, layout), KEY_KEYWORD, "auto", .words = "auto, agents, worlds",
+     .bearing = BEARS_ON_LAYOUT,
      .meaning = "Whether a work-item runs one agent or one whole world."},
 
     {KEY(evolve, optimizer), KEY_WORD, "auto", .words = "auto, ga, pso, es, cmaes, none",
      .meaning = "The method. Any key here turns evaluation into evolution, unless this is `none`."},
     {KEY(evolve, population), KEY_COUNT, "auto", FROM(1), .meaning = "Genomes in a generation."},
     {KEY(evolve, generations), KEY_COUNT, "100", .low = 1, .high = 1000000,
-     .meaning = "Generations to run."},
+     .bearing = BEARS_ON_LENGTH, .meaning = "Generations to run."},
     {KEY(evolve, test_trials), KEY_COUNT, "auto", .low = 1, .high = 1 << 24,
      .meaning = "Fresh trials that judge the best genome at the end."},
     {KEY(evolve, sigma), KEY_NUMBER, "auto", .excludes_zero = true,
@@ -113,6 +119,7 @@ const Key config_keys[] = {
      .meaning = "The form of the covariance that `cmaes` learns."},
 
     {KEY(trial, trials), KEY_COUNT, "auto", .low = 1, .high = 1000000000000,
+     .bearing = BEARS_ON_LENGTH,
      .meaning = "Trials to run. `auto` is a million, or as many as `target_error` needs."},
     {KEY(trial, target_error), KEY_NUMBER, .excludes_zero = true,
      .meaning = "Stops the run once the standard errors are this small."},
@@ -134,11 +141,13 @@ const Key config_keys[] = {
     {SECTION(histogram, "FIELD"), .words = "two numbers",
      .meaning = "The ends of one field's histogram. By default the first trials set them."},
 
-    {KEY(output, file), KEY_TEXT,
+    {KEY(output, file), KEY_TEXT, .bearing = BEARS_ON_NOTHING,
      .meaning = "The result. By default the INI file's name with `.h5`, in the working directory."},
     {KEY(output, save), KEY_NAMES, "all", .meaning = "The fields to store."},
     {KEY(output, log_likelihood), KEY_SWITCH, "no", .kinds = "posterior",
      .meaning = "Whether to store each observation's log likelihood at each draw."},
+    {KEY(output, resumable), KEY_SWITCH, "yes", .bearing = BEARS_ON_NOTHING,
+     .meaning = "Whether the result keeps the run's last state, from which a longer run goes on."},
 
     {SECTION(sweep, "SECTION.KEY"),
      .words = "a list, such as `a, b, c`, `1..10` or `[1, 2], [3, 4]`",
@@ -146,6 +155,16 @@ const Key config_keys[] = {
 };
 
 const size_t config_key_count = LENGTH(config_keys);
+
+const Key *key_named(KeyTable keys, const char *name) {
+    for (const Key *key = keys.items; key < keys.items + keys.count; key++) {
+        size_t length = strlen(key->section);
+        if (key->type != KEY_ENTRIES && strncmp(name, key->section, length) == 0 &&
+            name[length] == '.' && strcmp(name + length + 1, key->name) == 0)
+            return key;
+    }
+    return NULL;
+}
 
 Section key_section(const Key *key) {
     static const Section particular[] = {

@@ -23,11 +23,23 @@ typedef enum {
     KEY_ENTRIES,     // EntryList: the whole section, whose keys are the model's names
 } KeyType;
 
+// What a key's value does to a run, and so whether stored work can go on under another value.
+typedef enum {
+    BEARS_ON_NUMBERS,
+    BEARS_ON_LENGTH,  // a larger value goes on from stored work
+    BEARS_ON_LAYOUT,  // it changes only the rounding, and another device chooses it again
+    BEARS_ON_NOTHING, // no number depends on it
+} Bearing;
+
 typedef struct {
     const char *section, *name;
     size_t offset; // in Config
     KeyType type;
     const char *fallback; // the default as a user would write it, or NULL
+    // What runs did before the key, or its present default, was added, if that was something else.
+    // Stored work that lacks the key, or has this value, goes on with it unless the user sets it.
+    const char *former;
+    Bearing bearing;
     const char *meaning;
     uint64_t low, high;
     const char *words; // "single, double"
@@ -39,6 +51,16 @@ typedef struct {
 // The rows of one section are together.
 extern const Key config_keys[];
 extern const size_t config_key_count;
+
+typedef struct {
+    const Key *items;
+    size_t count;
+} KeyTable;
+
+#define ALL_KEYS ((KeyTable){config_keys, config_key_count})
+
+// The key "section.name". NULL if there is none, as for a name of the model's.
+const Key *key_named(KeyTable keys, const char *name);
 
 typedef struct {
     const char *name;

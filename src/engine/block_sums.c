@@ -63,5 +63,6 @@ bool block_sums_take(BlockSums *sums, Error *err) {
 }
 
 bool block_sums_keep(BlockSums *sums, const char *name, Snapshot *snapshot, Error *err) {
-    return keep_shares(snapshot, name, sums->sums, sums->blocks, 1, block_bytes(sums), err);
+    return keep_shares(snapshot, name, sums->sums, sums->blocks, block_bytes(sums),
+                       block_bytes(sums), err);
 }

@@ -2,13 +2,14 @@
 
 #include <math.h>
 #include <signal.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/provenance.h"
+#include "engine/resume.h"
 #include "engine/stop.h"
+#include "store/committed.h"
 #include "store/sealed.h"
 
 // Of the time limit, what is left for exiting.
@@ -35,40 +36,24 @@ static bool keep_run(Job *job, Snapshot *snapshot, Error *err) {
     return job->keeper->keep(job->keeper->run, snapshot, err);
 }
 
-bool job_begin(Job *job, Keeper keeper, Error *err) {
-    job->needs.device_bytes = (double)device_bytes_taken(job->device);
-    if (job->only_measures)
-        return stop_here(err, "the run was only measured");
-    TRY(NEW(job->arena, job->keeper, 1, err));
-    *job->keeper = keeper;
-    TRY(sealed_seal(job->result, err));
-    TRY(cluster_broadcast(&job->checkpoints.count, sizeof job->checkpoints.count, err));
-    Snapshot snapshot = {.is_loading = true, .checkpoint = job->checkpoints.resumed};
-    TRY(job->checkpoints.count == 0 || keep_run(job, &snapshot, err));
-    checkpoint_close(job->checkpoints.resumed);
-    job->checkpoints.saved_at = job->checkpoints.paused_at = clock_seconds();
-    return true;
-}
-
-static bool begin_draft(Job *job, const Result *result, size_t committed, Error *err) {
-    size_t head_bytes = sealed_head_bytes(result);
-    const char *identity = job_full_identity(job, err);
-    TRY(identity);
+// The draws reach the disk before the checkpoint that counts them.
+static bool begin_draft(Job *job, Result *result, size_t committed, Error *err) {
+    Head head;
+    TRY(sealed_sync(result, &head, err));
     TRY(checkpoint_begin(job->arena, destination_workplace(job->destination), &job->result, err));
-    return checkpoint_put(job->result, "identity", identity, strlen(identity), err) &&
-           checkpoint_put(job->result, "head_bytes", &head_bytes, sizeof head_bytes, err) &&
+    return checkpoint_put(job->result, "head", &head, sizeof head, err) &&
+           committed_describe(result, job->result, err) &&
            result_set_count(job->result, "committed", committed, err) &&
            result_set_text(job->result, "committed_groups", job->keeper->groups, err) &&
            result_set_text(job->result, "committed_axis", job->keeper->axis, err);
 }
 
-// The draws reach the disk before the checkpoint that counts them.
 static bool write_checkpoint(Job *job, Result *result, size_t committed, Error *err) {
     TRY(!cluster_is_root() || begin_draft(job, result, committed, err));
     TRY(keep_run(job, &(Snapshot){.draft = job->result}, err));
     TRY(job->keeper->describe(job->keeper->run, err) && write_provenance(job, err));
     TRY(!cluster_is_root() ||
-        (sealed_sync(result, err) && destination_check_owner(job->destination, err) &&
+        (destination_check_owner(job->destination, err) &&
          checkpoint_commit(job->result, destination_workplace(job->destination),
                            job->checkpoints.count + 1, err)));
     job->checkpoints.count++;
@@ -85,9 +70,6 @@ static bool save(Job *job, Error *err) {
     job->result = NULL;
     bool saved = write_checkpoint(job, result, committed, err);
     result_abandon(job->result);
-    // If another run has taken over, that is the better explanation.
-    if (!saved && cluster_is_root())
-        (void)!destination_check_owner(job->destination, err);
     job->result = result;
     job->arena = arena;
     arena_free(&scratch);
@@ -95,6 +77,60 @@ static bool save(Job *job, Error *err) {
     job->checkpoints.longest_save = fmax(job->checkpoints.longest_save, clock_seconds() - start);
     job->seconds.checkpoints += clock_seconds() - start;
     return saved;
+}
+
+// What the root tells the other ranks of the stored run.
+typedef struct {
+    uint64_t checkpoints;
+    bool exists, is_elsewhere;
+    bool has_new_file; // which the folder's checkpoints do not describe
+} Handover;
+
+static Handover hand_over(const Job *job) {
+    const Resumption *resumption = job->resumption;
+    if (!resumption)
+        return (Handover){0};
+    return (Handover){job->checkpoints.count, true, !leg_equals(&resumption->run->leg, &job->leg),
+                      !resumption->is_in_place && !resumption->run->is_finished};
+}
+
+static bool continue_legs(Job *job, size_t committed, Error *err) {
+    const StoredRun *run = job->resumption->run;
+    job->legs = *run->legs ? run->legs : legs_append(job->arena, "", 0, &run->leg, err);
+    if (!job->legs || leg_equals(&run->leg, &job->leg))
+        return job->legs;
+    leg_announce(&run->leg, &job->leg);
+    return (job->legs = legs_append(job->arena, job->legs, committed, &job->leg, err));
+}
+
+static bool load(Job *job, Handover handover, Error *err) {
+    Snapshot snapshot = {.is_loading = true, .is_elsewhere = handover.is_elsewhere};
+    size_t committed;
+    job->checkpoints.count = handover.checkpoints;
+    if (job->resumption) {
+        snapshot.checkpoint = job->resumption->checkpoint;
+        TRY(resume_values(job, job->keeper->groups, err));
+    }
+    TRY(keep_run(job, &snapshot, err));
+    resume_close_checkpoint(job);
+    TRY(job->keeper->flush(job->keeper->run, &committed, err));
+    TRY(!job->resumption || continue_legs(job, committed, err));
+    return !handover.has_new_file || save(job, err);
+}
+
+bool job_begin(Job *job, Keeper keeper, Error *err) {
+    job->needs.device_bytes = (double)device_bytes_taken(job->device);
+    if (job->only_measures)
+        return stop_here(err, "the run was only measured");
+    TRY(NEW(job->arena, job->keeper, 1, err));
+    *job->keeper = keeper;
+    TRY(job->legs = legs_append(job->arena, "", 0, &job->leg, err));
+    TRY(sealed_seal(job->result, err));
+    Handover handover = hand_over(job);
+    TRY(cluster_broadcast(&handover, sizeof handover, err));
+    TRY(!handover.exists || load(job, handover, err));
+    job->checkpoints.saved_at = job->checkpoints.paused_at = clock_seconds();
+    return true;
 }
 
 // The next pause may be as far off as the last was, and its checkpoint may be slow.
@@ -165,11 +201,23 @@ bool job_may_start(Job *job, Error *err) {
     return reason == 0 || stop(job, (int)reason, err);
 }
 
+// The result's own attributes describe the run, so this checkpoint has only its state.
+static bool write_final_state(Job *job, Error *err) {
+    const Workplace *place = cluster_is_root() ? destination_workplace(job->destination) : NULL;
+    Result *draft = NULL;
+    bool written =
+        (!place || checkpoint_begin(job->arena, place, &draft, err)) &&
+        keep_run(job, &(Snapshot){.draft = draft}, err) &&
+        (!place || checkpoint_close_draft(draft, place, job->checkpoints.count + 1, err));
+    result_abandon(draft);
+    return written;
+}
+
 bool job_conclude(Job *job, bool will_shorten, Error *err) {
     stop_set_saving(true);
-    return !cluster_is_root() ||
-           (destination_check_owner(job->destination, err) &&
-            sealed_unseal(job->result, destination_workplace(job->destination), will_shorten,
-                          err) &&
-            destination_check_owner(job->destination, err));
+    TRY(!cluster_is_root() ||
+        (destination_check_owner(job->destination, err) &&
+         sealed_unseal(job->result, destination_workplace(job->destination), will_shorten, err) &&
+         destination_check_owner(job->destination, err)));
+    return !job->config.output.resumable || write_final_state(job, err);
 }

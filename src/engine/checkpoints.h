@@ -14,6 +14,7 @@ typedef struct Keeper {
     bool (*flush)(void *run, size_t *committed, Error *err);
     const char *groups, *axis; // where they are; the groups have spaces between them
 
+    // The state may come back on another device, in a later release, or in a longer run.
     bool (*keep)(void *run, Snapshot *snapshot, Error *err);
 
     // Adds to job->result what a summary needs besides those groups. For a checkpoint, job->result
@@ -36,4 +37,5 @@ MUST_USE bool job_pause_midway(Job *job, bool *is_unfinished, Error *err);
 // Between the jobs of one process: fails with STATUS_STOPPED if it is time to stop.
 MUST_USE bool job_may_start(Job *job, Error *err);
 
+// Takes the run's last state, and lets the result be changed again.
 MUST_USE bool job_conclude(Job *job, bool will_shorten, Error *err);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "data/data.h"
+#include "engine/resume.h"
 #include "store/identity.h"
 
 static size_t data_bytes(const Job *job) {
@@ -68,7 +69,9 @@ bool job_open_device(Job *job, Error *err) {
     const DeviceInfo *info = job->device_info = device_of_rank(&catalog, job->device_info);
     log_fact("Device: %s (platform %zu, device %zu)", info->name, info->platform_number,
              info->number);
-    TRY(announce_ranks(job, err));
+    job->leg = (Leg){PACKAGE_VERSION, numerics_of_this_release(), info->name,
+                     arena_printf(job->arena, err, "%s %s", info->platform, info->driver)};
+    TRY(job->leg.driver && announce_ranks(job, err));
     if (job->config.device.precision == PRECISION_DOUBLE && !info->has_double)
         return refuse(err, config_origin(&job->config, "device.precision"),
                       "%s has no double precision; use precision = single, or another device",
@@ -123,8 +126,18 @@ bool job_share_chains(const Job *job, size_t chains, size_t unit, Share *share, 
                   chains, divide_up(chains, unit), cluster_size(), unit);
 }
 
+bool job_share_text(Job *job, const char **text, Error *err) {
+    size_t bytes = cluster_is_root() ? strlen(*text) + 1 : 0;
+    char *copy;
+    TRY(cluster_broadcast(&bytes, sizeof bytes, err) && NEW(job->arena, copy, bytes, err));
+    if (cluster_is_root())
+        memcpy(copy, *text, bytes);
+    *text = copy;
+    return cluster_broadcast(copy, bytes, err);
+}
+
 void job_close(Job *job) {
-    checkpoint_close(job->checkpoints.resumed);
+    resume_close_checkpoint(job);
     result_abandon(job->result);
     destination_release(job->destination);
     device_close(job->device);

@@ -4,6 +4,7 @@
 #include "cluster/cluster.h"
 #include "device/meter.h"
 #include "device/program.h"
+#include "engine/legs.h"
 #include "model/model.h"
 #include "store/checkpoint.h"
 #include "store/destination.h"
@@ -36,6 +37,8 @@ typedef struct {
     const char *request;  // the identity before any "auto" is settled, and the swept keys
 
     const DeviceInfo *device_info;
+    Leg leg;                   // this process's
+    const char *legs;          // of the whole run, once it has begun
     DeviceCache *device_cache; // shared by the tasks of a sweep, or NULL
     Device *device;
     Buffer *data_buffer;
@@ -46,10 +49,15 @@ typedef struct {
     Destination *destination; // this and `result` are the root's alone
     Result *result;
 
+    struct {
+        struct StoredRun *runs; // to go on from, best first
+        bool is_set_aside;      // the folder has other work, which is to be kept
+    } stored;                   // the root's alone, as is `resumption`
+    struct Resumption *resumption;
+
     struct Keeper *keeper;
     struct {
-        Checkpoint *resumed; // until its state is loaded
-        uint64_t count;      // in this process and those before
+        uint64_t count; // in this process and those before
         double saved_at, paused_at, owned_at, longest_save;
     } checkpoints;
     uint64_t resumes;
@@ -86,6 +94,9 @@ MUST_USE bool job_create_result(Job *job, double bytes, Error *err);
 // Gives this rank its share of the chains, and refuses a job in which some rank would have none.
 MUST_USE bool job_share_chains(const Job *job, size_t chains, size_t unit, Share *share,
                                Error *err);
+
+// Gives every rank the root's text.
+MUST_USE bool job_share_text(Job *job, const char **text, Error *err);
 
 // Releases whatever the job has taken.
 void job_close(Job *job);

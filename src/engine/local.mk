@@ -10,6 +10,8 @@ libsimrun_a_SOURCES += \
     src/engine/group_limit.h \
     src/engine/job.c \
     src/engine/job.h \
+    src/engine/legs.c \
+    src/engine/legs.h \
     src/engine/local_arrays.c \
     src/engine/local_arrays.h \
     src/engine/pace.c \
@@ -42,6 +44,8 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/smc.c \
     src/engine/posterior/start.c \
     src/engine/posterior/start.h \
+    src/engine/posterior/state.c \
+    src/engine/posterior/state.h \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
     src/engine/posterior/tuner.c \
     src/engine/posterior/tuner.h \
@@ -56,11 +60,16 @@ libsimrun_a_SOURCES += \
     src/engine/recorder.c \
     src/engine/recorder.h \
     src/engine/resume.c \
+    src/engine/resume.h \
     src/engine/run.c \
     src/engine/run.h \
     src/engine/snapshot.c \
     src/engine/snapshot.h \
+    src/engine/spaced.c \
+    src/engine/spaced.h \
     src/engine/stop.c \
     src/engine/stop.h \
+    src/engine/stored_runs.c \
+    src/engine/stored_runs.h \
     src/engine/task_attributes.c \
     src/engine/task_attributes.h

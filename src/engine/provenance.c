@@ -13,23 +13,18 @@ const char *job_identity(const Job *job, Error *err) {
     return settings ? arena_printf(job->arena, err, "%s%s", job->inputs, settings) : NULL;
 }
 
-const char *job_full_identity(const Job *job, Error *err) {
-    const DeviceInfo *info = job->device_info;
-    return arena_printf(job->arena, err, "%sdevice\t%s\ndriver\t%s %s\n", job->identity, info->name,
-                        info->platform, info->driver);
-}
-
 bool write_provenance(Job *job, Error *err) {
-    const DeviceInfo *info = job->device_info;
     const char *kind = kind_rules(job->model.kind)->name;
     const char *const texts[][2] = {
-        {"simrun_version", PACKAGE_VERSION},
+        {"simrun_version", job->leg.version},
+        {"numerics", job->leg.numerics},
         {"kind", kind},
         {"configuration", config_text(job->arena, &job->config, kind, err)},
         {"identity", job->identity},
         {"request", job->request},
-        {"device", info->name},
-        {"driver", arena_printf(job->arena, err, "%s %s", info->platform, info->driver)},
+        {"device", job->leg.device},
+        {"driver", job->leg.driver},
+        {"legs", job->legs},
         {"build_options", job->build_options},
         {"precision", job->model.real == SCALAR_DOUBLE ? "double" : "single"},
     };

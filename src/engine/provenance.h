@@ -6,7 +6,4 @@
 // The job's identity, by its settings as they now stand.
 MUST_USE const char *job_identity(const Job *job, Error *err);
 
-// job->identity, with the device.
-MUST_USE const char *job_full_identity(const Job *job, Error *err);
-
 MUST_USE bool write_provenance(Job *job, Error *err);

@@ -87,8 +87,8 @@ static void *write_batch(void *argument) {
         char *values = copy + output->offset * recorder->host_room;
         if (output->in_two_floats)
             join_floats(values, recorder->axes.lengths[0] * recorder->count * output->field.count);
-        recorder->wrote = result_write(output->variable, recorder->first, recorder->count, values,
-                                       &recorder->write_error);
+        BatchOfValues batch = {values, recorder->first, recorder->count, recorder->made};
+        recorder->wrote = result_write_batch(output->variable, batch, &recorder->write_error);
     }
     return NULL;
 }
@@ -122,23 +122,24 @@ static bool fetch(Recorder *recorder, Share share, size_t length, Error *err) {
     return true;
 }
 
-static bool start_writing(Recorder *recorder, size_t first, size_t count, Error *err) {
+static bool start_writing(Recorder *recorder, size_t first, size_t count, size_t made, Error *err) {
     if (!cluster_is_root())
         return true;
     TRY(recorder_wait(recorder, err));
     recorder->batches++;
     recorder->first = first;
     recorder->count = count;
+    recorder->made = made;
     int code = pthread_create(&recorder->writer, NULL, write_batch, recorder);
     recorder->is_writing = code == 0;
     return code == 0 || fail(err, "cannot start a thread to write the result: %s", strerror(code));
 }
 
-bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *err) {
+bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, size_t made, Error *err) {
     return fetch(recorder, recorder->share, count, err) &&
-           start_writing(recorder, first, count, err);
+           start_writing(recorder, first, count, made, err);
 }
 
 bool recorder_take_steps(Recorder *recorder, Share share, size_t first, size_t count, Error *err) {
-    return fetch(recorder, share, 1, err) && start_writing(recorder, first, count, err);
+    return fetch(recorder, share, 1, err) && start_writing(recorder, first, count, count, err);
 }

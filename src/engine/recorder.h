@@ -29,7 +29,7 @@ typedef struct {
     char *copies[2]; // on the host
     pthread_t writer;
     bool is_writing, wrote;
-    size_t batches, first, count; // the last two of the batch being written
+    size_t batches, first, count, made; // the last three of the batch being written
     Error write_error;
 } Recorder;
 
@@ -53,8 +53,9 @@ size_t recorder_batch_from(const Recorder *recorder, size_t first);
 // Creates the result and its datasets.
 MUST_USE bool recorder_open(Job *job, Recorder *recorder, Error *err);
 
-// Takes steps `first` and on from the device, and starts to write them.
-MUST_USE bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, Error *err);
+// Takes `count` steps from `first` on from the device, and starts to write the first `made`.
+MUST_USE bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, size_t made,
+                                  Error *err);
 
 // The same for steps without worlds, of which each rank has made its share. Only the first `count`
 // are written.

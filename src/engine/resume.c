@@ -1,30 +1,25 @@
-// Opens a job's result: that of a stopped run if there is one, and otherwise a new one.
-#include <string.h>
+// Opens a job's result: on the best stored work that is whole, or else anew.
+#include "engine/resume.h"
+
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cluster/cluster.h"
 #include "engine/provenance.h"
-#include "store/identity.h"
+#include "store/committed.h"
+#include "store/final_state.h"
+#include "store/format_1.h"
 #include "store/sealed.h"
 
-static bool find_changes(Arena *arena, const char *before, const char *after, const char *link,
-                         const char **changes, Error *err) {
-    DifferenceList differences;
-    return identity_compare(arena, before, after, &differences, err) &&
-           (*changes = identity_describe(arena, &differences, link, err));
-}
-
 // Each rank has read the files, and chosen a device, by itself.
-static bool check_ranks_agree(Job *job, const char *identity, Error *err) {
-    size_t bytes = strlen(identity) + 1;
-    char *roots;
-    const char *changes;
-    TRY(cluster_broadcast(&bytes, sizeof bytes, err) && NEW(job->arena, roots, bytes, err));
-    if (cluster_is_root())
-        memcpy(roots, identity, bytes);
-    TRY(cluster_broadcast(roots, bytes, err));
-    TRY(find_changes(job->arena, roots, identity, " there, but here ", &changes, err));
+static bool check_ranks_agree(Job *job, Error *err) {
+    const char *own =
+        arena_printf(job->arena, err, "%sdevice\t%s\ndriver\t%s\nnumerics\t%s\n", job->identity,
+                     job->leg.device, job->leg.driver, job->leg.numerics);
+    const char *roots = own, *changes;
+    DifferenceList differences;
+    TRY(own && job_share_text(job, &roots, err));
+    TRY(identity_compare(job->arena, ALL_KEYS, roots, own, &differences, err));
+    TRY(changes = identity_describe(job->arena, &differences, " there, but here ", err));
     return !*changes ||
            refuse(err, (Origin){0},
                   "this rank differs from rank 0:%s\nGive all ranks the same files, and devices of "
@@ -32,54 +27,111 @@ static bool check_ranks_agree(Job *job, const char *identity, Error *err) {
                   changes);
 }
 
-static bool start_anew(Job *job, OldWork old_work, double bytes, Error *err) {
-    TRY(destination_take_over(job->destination, old_work, err));
-    TRY(destination_check_room(job->destination, bytes, err));
-    return sealed_create(job->arena, destination_workplace(job->destination), &job->result, err);
+static const Workplace *place_of(const Job *job) {
+    return destination_workplace(job->destination);
 }
 
-static bool resume(Job *job, LatestCheckpoint latest, double bytes, Error *err) {
-    size_t head_bytes;
-    TRY(checkpoint_get(job->checkpoints.resumed, "head_bytes", &head_bytes, sizeof head_bytes,
-                       err));
-    TRY(destination_check_room(job->destination, bytes, err));
-    TRY(destination_take_over(job->destination, OLD_WORK_CONTINUED, err));
-    log_fact("Resuming from %s", latest.path);
-    if (!sealed_reopen(job->arena, destination_workplace(job->destination), head_bytes,
-                       &job->result, err)) {
-        error_append(err, "\nIf that file is damaged, remove its folder to start again");
-        return false;
-    }
-    job->checkpoints.count = latest.number;
+static const char *values_path(const Job *job, const StoredRun *run) {
+    return run->is_finished ? run->path : place_of(job)->result;
+}
+
+static bool find_damage(Job *job, Resumption *resumption, const char **damaged, Error *err) {
+    const StoredRun *run = resumption->run;
+    const char *path = values_path(job, run);
+    if (checkpoint_format(resumption->checkpoint) == 1)
+        return format_1_take_checksums(job->arena, run->path, path, &resumption->checksums, damaged,
+                                       err);
+    TRY(checksums_parse(job->arena, run->checksums, (Origin){run->path, 0}, &resumption->checksums,
+                        err));
+    *damaged = committed_find_damage(path, &resumption->checksums);
     return true;
 }
 
-static bool open_result(Job *job, const char *identity, double bytes, Error *err) {
-    const Workplace *place = destination_workplace(job->destination);
-    // A run that was killed just after publishing leaves checkpoints of no result.
-    if (access(place->result, F_OK) != 0)
-        return start_anew(job, OLD_WORK_REMOVED, bytes, err);
-    LatestCheckpoint latest = checkpoint_find(place);
-    if (latest.damaged)
-        log_warning((Origin){latest.damaged, 0}, "this checkpoint is damaged, %s",
-                    latest.path ? "so the other is used" : "and no other is whole: starting again");
-    if (!latest.path)
-        return start_anew(job, latest.damaged ? OLD_WORK_SET_ASIDE : OLD_WORK_REMOVED, bytes, err);
+// Opens the run's checkpoint, and makes it job->resumption if all that it counts is whole.
+static bool try_run(Job *job, const StoredRun *run, const char *checkpoint, Error *err) {
+    Resumption *resumption;
+    const char *damaged;
+    TRY(NEW(job->arena, resumption, 1, err));
+    resumption->run = run;
+    bool ok = checkpoint_open(job->arena, checkpoint, &resumption->checkpoint, err) &&
+              find_damage(job, resumption, &damaged, err);
+    if (ok && !damaged) {
+        log_fact("Resuming from %s", run->path);
+        job->resumption = resumption;
+        job->checkpoints.count = checkpoint_number(checkpoint) - run->is_finished;
+        return checkpoint_format(resumption->checkpoint) > 1 ||
+               format_1_migrate(resumption->checkpoint, &job->model, &job->config, err);
+    }
+    checkpoint_close(resumption->checkpoint);
+    if (ok)
+        log_warning(
+            (Origin){values_path(job, run), 0},
+            "/%s is damaged, or older than the checkpoint in %s; what is lost is made again",
+            damaged, run->path);
+    return ok;
+}
 
-    TRY(checkpoint_open(job->arena, latest.path, &job->checkpoints.resumed, err));
-    const char *before = checkpoint_get_text(job->checkpoints.resumed, "identity", err), *changes;
-    TRY(before && find_changes(job->arena, before, identity, ", now ", &changes, err));
-    if (!*changes)
-        return resume(job, latest, bytes, err);
-    checkpoint_close(job->checkpoints.resumed);
-    if (!job->overwrites)
-        return refuse(err, (Origin){place->folder, 0},
-                      "an unfinished run is here, but this has changed since it stopped:%s\nUndo "
-                      "the changes to resume it, add --overwrite to set it aside and start again, "
-                      "or choose another file with -o",
-                      changes);
-    log_warning((Origin){place->folder, 0}, "starting again, since this has changed:%s", changes);
-    return start_anew(job, OLD_WORK_SET_ASIDE, bytes, err);
+// The working file goes on only if it is sound, and has the very datasets that this job declares.
+static bool reopen(Job *job, Error *err) {
+    Resumption *resumption = job->resumption;
+    Answer answer;
+    Head head;
+    TRY(stored_run_compare_settled(job, resumption->run, &answer, err));
+    bool is_alike = leg_is_of_this_release(&resumption->run->leg) && !answer.is_longer;
+    TRY(!is_alike || checkpoint_get(resumption->checkpoint, "head", &head, sizeof head, err));
+    resumption->is_in_place = is_alike && sealed_has_head(place_of(job), head);
+    return resumption->is_in_place
+               ? sealed_reopen(job->arena, place_of(job), head, &job->result, err)
+               : sealed_create_successor(job->arena, place_of(job), &job->result, err);
+}
+
+// Leaves job->resumption NULL if the folder's work is of no use.
+static bool resume_stopped(Job *job, const StoredRun *run, double bytes, Error *err) {
+    Answer answer;
+    TRY(stored_run_compare_settled(job, run, &answer, err));
+    if (answer.changes.count)
+        return job_meet_changes(job, &answer.changes, err);
+    TRY(destination_check_room(job->destination, bytes, err));
+    TRY(destination_take_over(job->destination, OLD_WORK_CONTINUED, err));
+    TRY(sealed_undo_finishing(place_of(job), err));
+    for (; run && !run->is_finished; run = run->next) {
+        TRY(try_run(job, run, run->path, err));
+        if (job->resumption)
+            return reopen(job, err);
+    }
+    return job->stored.is_set_aside = true;
+}
+
+static bool resume_finished(Job *job, const StoredRun *run, Error *err) {
+    const Workplace *place = place_of(job);
+    Answer answer;
+    bool has_state;
+    TRY(stored_run_compare_settled(job, run, &answer, err));
+    if (answer.changes.count)
+        return true;
+    TRY(final_state_extract(run->path, place, &has_state, err));
+    if (!has_state || !*run->checksums) {
+        log_fact("%s has no state to go on from, so this run starts at the beginning", run->path);
+        return true;
+    }
+    bool ok = try_run(job, run, place->draft, err);
+    if (!job->resumption)
+        unlink(place->draft);
+    return ok;
+}
+
+static bool open_result(Job *job, double bytes, Error *err) {
+    const StoredRun *run = job->stored.runs;
+    TRY(!run || run->is_finished || resume_stopped(job, run, bytes, err));
+    if (job->resumption)
+        return true;
+    TRY(destination_take_over(
+        job->destination, job->stored.is_set_aside ? OLD_WORK_SET_ASIDE : OLD_WORK_REMOVED, err));
+    TRY(destination_check_room(job->destination, bytes, err));
+    while (run && !run->is_finished)
+        run = run->next;
+    TRY(!run || resume_finished(job, run, err));
+    return sealed_create(job->arena, place_of(job), &job->result, err);
 }
 
 bool job_create_result(Job *job, double bytes, Error *err) {
@@ -88,9 +140,38 @@ bool job_create_result(Job *job, double bytes, Error *err) {
     if (job->only_measures)
         return true;
     TRY(job->identity = job_identity(job, err));
-    const char *identity = job_full_identity(job, err);
-    TRY(identity && check_ranks_agree(job, identity, err) && cluster_meet(err));
-    TRY(!cluster_is_root() || open_result(job, identity, job->needs.disk_bytes, err));
+    TRY(check_ranks_agree(job, err) && cluster_meet(err));
+    TRY(!cluster_is_root() || open_result(job, job->needs.disk_bytes, err));
     return result_put_model(job->result, &job->model, err) &&
            result_put_struct(job->result, "constant_data", data, job->data, err);
+}
+
+// What a finished run wrote outside `groups` belongs to its own end.
+bool resume_values(Job *job, const char *groups, Error *err) {
+    const Resumption *resumption = job->resumption;
+    const StoredRun *run = resumption->run;
+    if (resumption->is_in_place) {
+        committed_adopt(job->result, &resumption->checksums);
+        return true;
+    }
+    TRY(committed_copy(job->result, values_path(job, run), &resumption->checksums,
+                       run->is_finished ? groups : NULL, err));
+    return run->is_finished || (destination_check_owner(job->destination, err) &&
+                                sealed_succeed(job->result, place_of(job), err));
+}
+
+void resume_close_checkpoint(const Job *job) {
+    if (!job->resumption)
+        return;
+    checkpoint_close(job->resumption->checkpoint);
+    if (job->resumption->run->is_finished)
+        unlink(place_of(job)->draft);
+}
+
+// Damage to the index of the chunks that were still empty shows only once they are written.
+bool resume_check_result(const Job *job, Error *err) {
+    if (!job->resumption || !job->resumption->is_in_place ||
+        result_verify(place_of(job)->result, err))
+        return true;
+    return fail(err, "'%s' is damaged; remove its folder to start again", place_of(job)->result);
 }

@@ -1,8 +1,5 @@
 #include "engine/run.h"
 
-#include <string.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/files.h"
 #include "config/sweep.h"
@@ -13,10 +10,11 @@
 #include "engine/local_arrays.h"
 #include "engine/posterior/posterior.h"
 #include "engine/provenance.h"
+#include "engine/resume.h"
 #include "engine/trial/trial.h"
 #include "engine/world/world.h"
-#include "store/identity.h"
-#include "store/reader.h"
+#include "store/committed.h"
+#include "store/final_state.h"
 
 static bool (*const kinds[])(Job *job, Error *err) = {
     [KIND_POSTERIOR] = posterior_run,
@@ -42,27 +40,12 @@ static bool check_inputs_survive(const Job *job, Error *err) {
     return true;
 }
 
-// A file that cannot be read is no finished result.
-static bool holds_same_request(const Job *job) {
-    Error ignored;
-    Reader *reader = NULL;
-    const char *request = "";
-    bool is_same = reader_open(job->arena, job->config.output.file, &reader, &ignored) &&
-                   reader_get_text(reader, "request", &request, &ignored) &&
-                   strcmp(request, job->request) == 0;
-    reader_close(reader);
-    return is_same;
-}
-
-static bool look_for_finished(Job *job, Error *err) {
+static bool take_request(Job *job, Error *err) {
     const char *identity = job_identity(job, err);
     const char *swept = task_settings_text(job->arena, &job->config, "\t", "\nsweep.", err);
     TRY(identity && swept);
-    TRY(job->request =
-            *swept ? arena_printf(job->arena, err, "%ssweep.%s\n", identity, swept) : identity);
-    job->was_finished = job->skips_finished && cluster_is_root() &&
-                        access(job->config.output.file, F_OK) == 0 && holds_same_request(job);
-    return cluster_broadcast(&job->was_finished, sizeof job->was_finished, err);
+    return (job->request =
+                *swept ? arena_printf(job->arena, err, "%ssweep.%s\n", identity, swept) : identity);
 }
 
 static bool claim_output(Job *job, Error *err) {
@@ -72,11 +55,20 @@ static bool claim_output(Job *job, Error *err) {
                              &job->destination, err);
 }
 
+static bool close_result(Job *job, Error *err) {
+    TRY(committed_describe(job->result, job->result, err));
+    TRY(job->config.output.resumable
+            ? final_state_attach(job->result, destination_workplace(job->destination), err)
+            : result_close(job->result, err));
+    return resume_check_result(job, err);
+}
+
 static bool publish(Job *job, Error *err) {
     TRY(!job->profile.is_on || meter_read(job->device, &job->profile.readings, err));
     job->profile.finished = clock_seconds();
-    TRY(cluster_meet(err) && write_provenance(job, err) && result_close(job->result, err));
-    TRY(!cluster_is_root() || destination_publish(job->destination, err));
+    TRY(cluster_meet(err) && write_provenance(job, err));
+    TRY(!cluster_is_root() ||
+        (close_result(job, err) && destination_publish(job->destination, err)));
     job->profile.published = clock_seconds();
     return true;
 }
@@ -84,16 +76,20 @@ static bool publish(Job *job, Error *err) {
 static bool run(Job *job, Error *err) {
     TRY(job_load(job, err));
     TRY(check_inputs_survive(job, err));
-    TRY(look_for_finished(job, err));
+    TRY(take_request(job, err) && job_look_for_finished(job, err));
     if (job->was_finished)
         return true;
     TRY(job_may_start(job, err));
     TRY(claim_output(job, err) && cluster_meet(err));
     TRY(job_open_device(job, err));
+    TRY(job_look_for_unfinished(job, err));
     TRY(check_local_arrays(job, err));
     job->seconds.startup = clock_seconds() - job->started;
-    if (job_fit_groups(job, run_kind, NULL, err))
-        return publish(job, err);
+    if (job_fit_groups(job, run_kind, NULL, err) && publish(job, err))
+        return true;
+    // If another run has taken over, that is the better explanation.
+    if (job->keeper && job->destination && err->status == STATUS_FAILED)
+        (void)!destination_check_owner(job->destination, err);
     return job->only_measures && err->status == STATUS_STOPPED;
 }
 

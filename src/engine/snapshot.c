@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "engine/spaced.h"
 
-static bool transfer(Snapshot *snapshot, const char *name, void *bytes, size_t count, Error *err) {
+bool keep_on_root(Snapshot *snapshot, const char *name, void *bytes, size_t count, Error *err) {
     if (!cluster_is_root())
         return true;
     return snapshot->is_loading ? checkpoint_get(snapshot->checkpoint, name, bytes, count, err)
@@ -12,7 +13,7 @@ static bool transfer(Snapshot *snapshot, const char *name, void *bytes, size_t c
 }
 
 bool keep_bytes(Snapshot *snapshot, const char *name, void *bytes, size_t count, Error *err) {
-    return transfer(snapshot, name, bytes, count, err) &&
+    return keep_on_root(snapshot, name, bytes, count, err) &&
            (!snapshot->is_loading || cluster_broadcast(bytes, count, err));
 }
 
@@ -32,23 +33,39 @@ bool keep_buffer(Snapshot *snapshot, const char *name, Buffer *buffer, size_t by
     return kept;
 }
 
-bool keep_shares(Snapshot *snapshot, const char *name, Buffer *buffer, Share share, size_t rows,
-                 size_t item_bytes, Error *err) {
-    size_t own = share.count * item_bytes, pitch = cluster_is_root() ? share.all * item_bytes : own;
+static bool keep_gathered(Snapshot *snapshot, const char *name, void *items, Share share,
+                          size_t item_bytes, Error *err) {
+    return (snapshot->is_loading || cluster_gather(share, item_bytes, items, err)) &&
+           keep_on_root(snapshot, name, items, share.all * item_bytes, err) &&
+           (!snapshot->is_loading || cluster_scatter(share, item_bytes, items, err));
+}
+
+bool keep_items(Snapshot *snapshot, const char *name, void *items, Share share, size_t item_bytes,
+                Error *err) {
+    if (!cluster_is_root() || share.count == share.all)
+        return keep_gathered(snapshot, name, items, share, item_bytes, err);
+    Arena scratch = {0};
+    char *all = arena_alloc(&scratch, share.all, item_bytes, err);
+    TRY(all);
+    memcpy(all, items, share.count * item_bytes);
+    bool kept = keep_gathered(snapshot, name, all, share, item_bytes, err);
+    memcpy(items, all, share.count * item_bytes);
+    arena_free(&scratch);
+    return kept;
+}
+
+bool keep_shares(Snapshot *snapshot, const char *name, Buffer *buffer, Share share,
+                 size_t item_bytes, size_t stride, Error *err) {
     if (item_bytes == 0)
         return true;
     Arena scratch = {0};
-    char *copy = arena_alloc(&scratch, rows, pitch, err);
-    bool kept =
-        copy && (!snapshot->is_loading || transfer(snapshot, name, copy, rows * pitch, err));
-    for (size_t row = 0; kept && row < rows; row++) {
-        char *items = copy + row * pitch;
-        kept = snapshot->is_loading ? cluster_scatter(share, item_bytes, items, err) &&
-                                          buffer_write(buffer, row * own, own, items, err)
-                                    : buffer_read(buffer, row * own, own, items, err) &&
-                                          cluster_gather(share, item_bytes, items, err);
-    }
-    kept = kept && (snapshot->is_loading || transfer(snapshot, name, copy, rows * pitch, err));
+    char *items = arena_alloc(&scratch, share.count, item_bytes, err);
+    bool kept = items &&
+                (snapshot->is_loading ||
+                 buffer_read_spaced(buffer, share.count, item_bytes, stride, items, err)) &&
+                keep_items(snapshot, name, items, share, item_bytes, err) &&
+                (!snapshot->is_loading ||
+                 buffer_write_spaced(buffer, share.count, item_bytes, stride, items, err));
     arena_free(&scratch);
     return kept;
 }
@@ -67,12 +84,13 @@ bool keep_own_count(Snapshot *snapshot, const char *name, size_t *count, Error *
 
 bool keep_own_buffer(Snapshot *snapshot, const char *name, Buffer *buffer, size_t bytes,
                      Error *err) {
-    return keep_shares(snapshot, name, buffer, cluster_share_of_ranks(), 1, bytes, err);
+    return keep_shares(snapshot, name, buffer, cluster_share_of_ranks(), bytes, bytes, err);
 }
 
 bool keep_division(Snapshot *snapshot, size_t room, bool *is_same, Error *err) {
     size_t division[] = {cluster_size(), room};
     TRY(KEEP(snapshot, "division", division, err));
-    *is_same = *is_same && division[0] == cluster_size() && division[1] == room;
+    *is_same =
+        *is_same && !snapshot->is_elsewhere && division[0] == cluster_size() && division[1] == room;
     return true;
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
     bool is_loading;
+    bool is_elsewhere;      // the state that is loaded is from another device or release
     Result *draft;          // the root's, when saving
     Checkpoint *checkpoint; // the root's, when loading
 } Snapshot;
@@ -25,14 +26,23 @@ MUST_USE bool snapshot_has(Snapshot *snapshot, const char *name, bool *has, Erro
 
 #define KEEP(snapshot, name, value, err) keep_bytes(snapshot, name, &(value), sizeof(value), err)
 
-// A buffer of [rows][share.count] items. It is stored as [rows][share.all], whatever the ranks.
+// What the root alone has.
+MUST_USE bool keep_on_root(Snapshot *snapshot, const char *name, void *bytes, size_t count,
+                           Error *err);
+
+// This rank's share of some items, on the host. All are stored in order, whatever the ranks.
+MUST_USE bool keep_items(Snapshot *snapshot, const char *name, void *items, Share share,
+                         size_t item_bytes, Error *err);
+
+// The same on the device, where they lie `stride` bytes apart.
 MUST_USE bool keep_shares(Snapshot *snapshot, const char *name, Buffer *buffer, Share share,
-                          size_t rows, size_t item_bytes, Error *err);
+                          size_t item_bytes, size_t stride, Error *err);
 
 // What only the same rank can take back, in a job that is divided in the same way.
 MUST_USE bool keep_own_count(Snapshot *snapshot, const char *name, size_t *count, Error *err);
 MUST_USE bool keep_own_buffer(Snapshot *snapshot, const char *name, Buffer *buffer, size_t bytes,
                               Error *err);
 
-// Clears `is_same` if the run that saved had another number of ranks, or another `room` on each.
+// Clears `is_same` if the run that saved was elsewhere, or had another number of ranks or another
+// `room` on each.
 MUST_USE bool keep_division(Snapshot *snapshot, size_t room, bool *is_same, Error *err);

@@ -105,7 +105,7 @@ static Value pooled_value(Kind kind, Pool pool, const char *name) {
 
 // Without an identity, no run takes the merged file for its own finished result.
 static bool is_left_out(const char *name) {
-    return word_among(name, "simrun_format identity request sweep sweep_lines");
+    return word_among(name, "simrun_format checksums identity request sweep sweep_lines");
 }
 
 bool attributes_pool(Arena *arena, const Runs *runs, size_t layer, AttributeList *pooled,

@@ -35,24 +35,31 @@ static bool follows_from(const AttributeList *swept, const Difference *differenc
     return false;
 }
 
-static bool is_among(const DifferenceList *differences, const char *part) {
-    for (size_t i = 0; i < differences->count; i++)
-        if (strcmp(differences->items[i].part, part) == 0)
-            return true;
-    return false;
+static bool is_pair(const Difference *difference, const char *one, const char *other) {
+    return difference->before && difference->after && strcmp(difference->before, one) == 0 &&
+           strcmp(difference->after, other) == 0;
+}
+
+// What a release did before a key had "auto" counts as a choice of it.
+static bool was_asked_for(const Difference *requested) {
+    const Key *key = requested ? key_named(ALL_KEYS, requested->part) : NULL;
+    return requested &&
+           !(key && key->former &&
+             (is_pair(requested, key->former, "auto") || is_pair(requested, "auto", key->former)));
 }
 
 // A setting that both runs left to "auto" may have been settled differently.
 static bool compare(Arena *arena, const Run *first, const Run *other, const AttributeList *swept,
                     Error *err) {
     DifferenceList all, requested, unexplained = {0};
-    TRY(identity_compare(arena, first->request, other->request, &requested, err));
-    TRY(identity_compare(arena, first->identity, other->identity, &all, err));
+    TRY(identity_compare(arena, ALL_KEYS, first->request, other->request, &requested, err));
+    TRY(identity_compare(arena, ALL_KEYS, first->identity, other->identity, &all, err));
     bool sizes_differ = false;
     for (size_t i = 0; i < all.count; i++)
         sizes_differ |= swept->count > 0 && is_size(all.items[i].part);
     for (size_t i = 0; i < all.count; i++)
-        if (strcmp(all.items[i].part, "run.seed") != 0 && is_among(&requested, all.items[i].part) &&
+        if (strcmp(all.items[i].part, "run.seed") != 0 &&
+            was_asked_for(difference_in(&requested, all.items[i].part)) &&
             !follows_from(swept, &all.items[i], sizes_differ))
             TRY(LIST_PUSH(arena, &unexplained, all.items[i], err));
     if (unexplained.count == 0)

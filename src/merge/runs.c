@@ -4,6 +4,7 @@
 
 #include "merge/grid.h"
 #include "merge/mismatch.h"
+#include "store/committed.h"
 
 bool run_visit(Run *run, RunVisitor *visit, void *context, Error *err) {
     Arena scratch = {0};
@@ -91,7 +92,7 @@ static bool read_run(void *context, Run *run, Reader *reader, Arena *scratch, Er
     TRY(reader_list_attributes(reader, &found, err));
     for (size_t i = 0; i < found.count; i++)
         TRY(keep_attribute(reading, run, found.items[i], err));
-    TRY(check_is_run(run, reader, err));
+    TRY(check_is_run(run, reader, err) && reader_verify(reader, err));
     run->identity = attribute_named(&run->attributes, "identity").text;
     Value request = attribute_named(&run->attributes, "request");
     run->request = request.type == VALUE_TEXT ? request.text : run->identity;

@@ -170,6 +170,8 @@ static bool set_aside(Destination *destination, Error *err) {
     if (rename(destination->place.folder, spare.folder) != 0)
         return fail(err, "cannot keep the earlier work in '%s': %s", spare.folder, strerror(errno));
     log_fact("The earlier work is now in %s", spare.folder);
+    if (is_still_named(destination->owner, other.owner))
+        unlink(other.owner);
     unlink(other.lock);
     close(destination->lock);
     destination->lock = -1;
@@ -188,6 +190,9 @@ static bool part_from_earlier_owner(const Destination *destination) {
 bool destination_take_over(Destination *destination, OldWork old_work, Error *err) {
     const Workplace *place = &destination->place;
     TRY(old_work != OLD_WORK_SET_ASIDE || set_aside(destination, err));
+    if (destination->owner >= 0)
+        close(destination->owner);
+    destination->owner = -1;
     bool had_owner = unlink(place->owner) == 0;
     if (had_owner || errno == ENOENT)
         destination->owner = open(place->owner, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -261,6 +266,7 @@ void destination_release(Destination *destination) {
         unlink(place->owner);
     }
     unlink(place->draft);
+    unlink(place->successor);
     unlink(place->lock);
     // On NFS a folder cannot go while a file removed from it is open.
     if (destination->owner >= 0)

@@ -15,8 +15,7 @@
 
 enum { BLOCK_BYTES = 64 << 10 };
 
-// Keeps the errno of an earlier failure.
-static bool close_after(int descriptor, bool ok) {
+bool close_after(int descriptor, bool ok) {
     int problem = errno;
     bool closed = close(descriptor) == 0;
     if (!ok)
@@ -35,7 +34,7 @@ bool rename_durably(const char *draft, const char *path) {
     return sync_path(draft) && rename(draft, path) == 0 && sync_path(dirname(folder));
 }
 
-bool hash_file(const char *path, size_t limit, uint64_t *hash) {
+bool hash_stretch(const char *path, size_t first, size_t limit, uint64_t *hash) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     TRY(descriptor >= 0);
     struct stat status;
@@ -44,8 +43,9 @@ bool hash_file(const char *path, size_t limit, uint64_t *hash) {
     XXH3_state_t state;
     XXH3_64bits_reset(&state);
     limit = count == 0 ? min_size(limit, (size_t)status.st_size) : 0;
-    for (; limit > 0 && (count = read(descriptor, block, min_size(limit, sizeof block))) > 0;
-         limit -= (size_t)count)
+    for (; first < limit && (count = pread(descriptor, block, min_size(limit - first, sizeof block),
+                                           (off_t)first)) > 0;
+         first += (size_t)count)
         XXH3_64bits_update(&state, block, (size_t)count);
     *hash = XXH3_64bits_digest(&state);
     return close_after(descriptor, count >= 0);
@@ -56,6 +56,16 @@ static bool was_whole(ssize_t moved, size_t wanted) {
     if (moved >= 0 && (size_t)moved != wanted)
         errno = ENOSPC;
     return (size_t)moved == wanted;
+}
+
+bool copy_stretch(int from, size_t from_offset, int to, size_t to_offset, size_t count) {
+    char block[BLOCK_BYTES];
+    for (size_t done = 0, length; done < count; done += length) {
+        length = min_size(count - done, sizeof block);
+        TRY(was_whole(pread(from, block, length, (off_t)(from_offset + done)), length));
+        TRY(was_whole(pwrite(to, block, length, (off_t)(to_offset + done)), length));
+    }
+    return true;
 }
 
 static bool mirror(int from, int to, size_t limit) {

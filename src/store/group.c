@@ -211,6 +211,7 @@ static bool shorten_member(Handles *handles, const Member *member, const Member 
 bool group_shorten(Handles *handles, Group *group, const char *axis, size_t length) {
     Member *coordinate = &group->members.items[find_member(group, axis) - group->members.items];
     coordinate->length = length;
+    coordinate->checksum = 0;
     for (size_t i = 0; i < group->members.count; i++) {
         Handles inner = handles_for_writing(handles->path, handles->err);
         TRY(handles_close(&inner, shorten_member(&inner, &group->members.items[i], coordinate)));

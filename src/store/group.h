@@ -19,6 +19,7 @@ typedef struct {
     bool is_axis, awaits_chunks;
     size_t length; // of an axis
     hid_t dataset;
+    uint64_t checksum; // of an axis, or 0 until it is wanted
 } Member;
 
 typedef struct {

@@ -107,10 +107,9 @@ static bool write_setting(Text *text, const Key *key, const Config *config, Erro
     return true;
 }
 
-// The inputs' own lines speak for the first three sections. The keys change no number.
+// The inputs' own lines speak for the first two sections.
 static bool is_beside_the_point(const Key *key) {
-    return word_among(key->section, "model sizes data sweep") ||
-           word_among(key->name, "platform device launch_length time_limit checkpoint_every file");
+    return word_among(key->section, "sizes data sweep") || key->bearing == BEARS_ON_NOTHING;
 }
 
 const char *identity_of_settings(Arena *arena, const Config *config, const char *kind, Error *err) {
@@ -150,7 +149,22 @@ static bool read_parts(Arena *arena, const char *identity, bool is_after, Differ
     return true;
 }
 
-bool identity_compare(Arena *arena, const char *before, const char *after,
+static bool has_section(const char *identity, const char *section) {
+    size_t length = strlen(section);
+    for (const char *line = identity; (line = strchr(line, '\n'));)
+        if (strncmp(++line, section, length) == 0 && line[length] == '.')
+            return true;
+    return false;
+}
+
+// An identity lacks a key because its release did, or because the key's section was switched off.
+static const char *implied_value(const Key *key, const char *identity) {
+    if (!key || (key_section(key).is_switch && !has_section(identity, key->section)))
+        return NULL;
+    return key->former ? key->former : key->fallback;
+}
+
+bool identity_compare(Arena *arena, KeyTable keys, const char *before, const char *after,
                       DifferenceList *differences, Error *err) {
     DifferenceList parts = {0};
     *differences = (DifferenceList){0};
@@ -158,10 +172,22 @@ bool identity_compare(Arena *arena, const char *before, const char *after,
     TRY(read_parts(arena, after, true, &parts, err));
     for (size_t i = 0; i < parts.count; i++) {
         Difference part = parts.items[i];
+        if (!part.before)
+            part.before = implied_value(key_named(keys, part.part), before);
+        if (!part.after)
+            part.after = implied_value(key_named(keys, part.part), after);
         if (!part.before || !part.after || strcmp(part.before, part.after) != 0)
             TRY(LIST_PUSH(arena, differences, part, err));
     }
     return true;
+}
+
+const Difference *difference_in(const DifferenceList *differences, const char *part) {
+    return find_part(differences, part, 0);
+}
+
+bool identity_part_is_swept(const char *part) {
+    return strncmp(part, "sweep.", strlen("sweep.")) == 0;
 }
 
 static bool is_hash(const Difference *difference, const char *value) {

@@ -7,6 +7,7 @@
 //     run.seed	1
 #pragma once
 
+#include "config/keys.h"
 #include "model/model.h"
 
 // The lines for a resolved model's files and sizes, and for `data`, its bound Data struct.
@@ -24,8 +25,15 @@ typedef struct {
 
 typedef LIST(Difference) DifferenceList;
 
-MUST_USE bool identity_compare(Arena *arena, const char *before, const char *after,
+// A key that one of the two lacks has the value that its release ran with.
+MUST_USE bool identity_compare(Arena *arena, KeyTable keys, const char *before, const char *after,
                                DifferenceList *differences, Error *err);
+
+// NULL if that part is the same.
+const Difference *difference_in(const DifferenceList *differences, const char *part);
+
+// A request has a line "sweep.KEY" for each swept key.
+bool identity_part_is_swept(const char *part);
 
 // A line for each of the first few, such as "\n  run.seed: 1, now 2". `link` is that ", now ".
 MUST_USE const char *identity_describe(Arena *arena, const DifferenceList *differences,

@@ -20,6 +20,9 @@ struct Reader {
     Unfinished unfinished;
 };
 
+MUST_USE bool open_even_unfinished(Arena *arena, const char *path, bool notes_later_run,
+                                   Reader **reader, Error *err);
+
 // The result's own file, or the checkpoint's.
 hid_t file_with_attribute(const Reader *reader, const char *name);
 hid_t file_with_group(const Reader *reader, const char *name);

@@ -10,16 +10,6 @@
 #include "base/text.h"
 #include "store/result_file.h"
 
-// Seen as [row][position][item]: rows are chains, say, and positions lie along the batched axis.
-struct Variable {
-    Result *result;
-    hid_t dataset, type;
-    int rank, batched_axis; // batched_axis is -1 without leading axes
-    hsize_t lengths[MAX_STORED_RANK];
-    size_t rows, item_bytes;
-    size_t chunk_rows, chunk_positions;
-};
-
 static bool open_file(Handles *handles, Result *result) {
     enum { ALIGN_FROM_BYTES = 1 << 18, PAGE_BYTES = 4096 };
     hid_t creation, access;
@@ -108,7 +98,7 @@ Group *result_group(Handles *handles, Result *result, const char *name) {
 static bool choose_chunk(Variable *variable, const Field *field, size_t batch_length,
                          hsize_t *chunk, Error *err) {
     variable->chunk_positions =
-        clamp_size(batch_length, 1, variable->lengths[variable->batched_axis]);
+        clamp_size(batch_length, 1, variable->lengths[variable->checksum.axis]);
     size_t row_bytes = variable->chunk_positions * variable->item_bytes;
     if (row_bytes > UINT32_MAX)
         return refuse(err, field->origin, "'%s' is too large to save: a batch takes %s, over 4 GB",
@@ -118,7 +108,7 @@ static bool choose_chunk(Variable *variable, const Field *field, size_t batch_le
         variable->chunk_rows = divide_up(variable->chunk_rows, 2);
     memcpy(chunk, variable->lengths, sizeof variable->lengths);
     chunk[0] = variable->chunk_rows;
-    chunk[variable->batched_axis] = variable->chunk_positions;
+    chunk[variable->checksum.axis] = variable->chunk_positions;
     return true;
 }
 
@@ -128,8 +118,8 @@ static bool adopt_chunk(Handles *handles, Variable *variable) {
     hsize_t chunk[MAX_STORED_RANK];
     TRY(hold(handles, &creation, H5Dget_create_plist(variable->dataset)));
     TRY(checked(handles, H5Pget_chunk(creation, MAX_STORED_RANK, chunk)));
-    variable->chunk_rows = variable->batched_axis ? chunk[0] : 1;
-    variable->chunk_positions = chunk[variable->batched_axis];
+    variable->chunk_rows = variable->checksum.axis ? chunk[0] : 1;
+    variable->chunk_positions = chunk[variable->checksum.axis];
     return true;
 }
 
@@ -154,7 +144,7 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
     }
     variable->type = declaration.type;
     variable->rank = declaration.rank;
-    variable->batched_axis = leading->rank - 1;
+    variable->checksum.axis = leading->rank - 1;
     variable->rows = empty ? 0 : leading->rank == 2 ? leading->lengths[0] : 1;
 
     hsize_t chunk[MAX_STORED_RANK];
@@ -164,7 +154,12 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
     }
     Group *group = result_group(handles, variable->result, group_name);
     TRY(group && group_add(handles, group, &declaration, &variable->dataset));
-    if (!takes_change(variable->result))
+    variable->group = group->name;
+    Result *result = variable->result;
+    TRY(variable->checksum.path =
+            arena_printf(result->arena, handles->err, "%s/%s", group_name, field->name));
+    TRY(LIST_PUSH(result->arena, &result->variables, variable, handles->err));
+    if (!takes_change(result))
         return !declaration.chunk || adopt_chunk(handles, variable);
     // xarray's convention, since netCDF has no booleans.
     return field->type != SCALAR_BOOL ||
@@ -184,59 +179,78 @@ bool result_add(Result *result, const char *group, const LeadingAxes *leading, c
         &handles, add_variable(&handles, group, leading ? leading : &none, field, *variable));
 }
 
-static bool write_whole(Handles *handles, const Variable *variable, const void *values) {
-    return variable->rows == 0 || !takes_change(variable->result) ||
-           checked(handles, H5Dwrite(variable->dataset, variable->type, H5S_ALL, H5S_ALL,
+static bool write_whole(Handles *handles, Variable *variable, const void *values) {
+    if (variable->rows == 0 || !takes_change(variable->result))
+        return true;
+    variable->checksum.count = 1;
+    variable->checksum.sum = checksum_of(
+        (Stretches){values, 1, 0, 0, variable->item_bytes, H5Tget_size(variable->type)});
+    return checked(handles, H5Dwrite(variable->dataset, variable->type, H5S_ALL, H5S_ALL,
                                      H5P_DEFAULT, values));
 }
 
-// Writes the rows from `first_row` on, through HDF5's chunk cache.
-static bool write_ragged(Handles *handles, const Variable *variable, size_t first_row, size_t first,
-                         size_t count, const void *values) {
+// Writes from position `begin` and row `first_row` on, through HDF5's chunk cache.
+static bool write_ragged(Handles *handles, const Variable *variable, size_t first_row,
+                         BatchOfValues batch, size_t begin) {
+    int axis = variable->checksum.axis;
     hsize_t start[MAX_STORED_RANK] = {first_row}, shape[MAX_STORED_RANK];
     memcpy(shape, variable->lengths, sizeof shape);
-    shape[0] = variable->rows - first_row;
-    start[variable->batched_axis] = first;
-    shape[variable->batched_axis] = count;
+    shape[axis] = batch.count;
     hid_t memory, file;
     TRY(hold_space(handles, variable->rank, shape, &memory));
     TRY(hold(handles, &file, H5Dget_space(variable->dataset)));
+    shape[0] = variable->rows - first_row;
+    shape[axis] = batch.first + batch.made - begin;
+    start[axis] = begin;
     TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
-    return checked(handles,
-                   H5Dwrite(variable->dataset, variable->type, memory, file, H5P_DEFAULT, values));
+    start[axis] = begin - batch.first;
+    TRY(checked(handles, H5Sselect_hyperslab(memory, H5S_SELECT_SET, start, NULL, shape, NULL)));
+    return checked(handles, H5Dwrite(variable->dataset, variable->type, memory, file, H5P_DEFAULT,
+                                     batch.values));
 }
 
-static bool write_batch(Handles *handles, const Variable *variable, size_t first, size_t count,
-                        const char *values) {
-    size_t row = 0, row_bytes = count * variable->item_bytes;
-    bool fits_chunks = count == variable->chunk_positions && first % count == 0;
+static bool write_batch(Handles *handles, const Variable *variable, BatchOfValues batch,
+                        size_t begin) {
+    size_t row = 0, row_bytes = batch.count * variable->item_bytes;
+    bool fits_chunks = batch.count == variable->chunk_positions && batch.made == batch.count &&
+                       begin == batch.first && begin % batch.count == 0;
     for (; fits_chunks && row + variable->chunk_rows <= variable->rows;
          row += variable->chunk_rows) {
         hsize_t corner[MAX_STORED_RANK] = {row};
-        corner[variable->batched_axis] = first;
-        TRY(checked(handles,
-                    H5Dwrite_chunk(variable->dataset, H5P_DEFAULT, 0, corner,
-                                   variable->chunk_rows * row_bytes, values + row * row_bytes)));
+        corner[variable->checksum.axis] = begin;
+        TRY(checked(handles, H5Dwrite_chunk(variable->dataset, H5P_DEFAULT, 0, corner,
+                                            variable->chunk_rows * row_bytes,
+                                            (const char *)batch.values + row * row_bytes)));
     }
-    return row == variable->rows ||
-           write_ragged(handles, variable, row, first, count, values + row * row_bytes);
+    return row == variable->rows || write_ragged(handles, variable, row, batch, begin);
 }
 
-bool result_write(Variable *variable, size_t first, size_t count, const void *values, Error *err) {
+bool result_write_batch(Variable *variable, BatchOfValues batch, Error *err) {
     if (!variable)
         return true;
     Handles handles = handles_for_writing(variable->result->path, err);
-    if (variable->batched_axis < 0)
-        return write_whole(&handles, variable, values);
-    if (count == 0 || variable->rows == 0)
+    Checksum *checksum = &variable->checksum;
+    if (checksum->axis == NOT_BATCHED)
+        return write_whole(&handles, variable, batch.values);
+    size_t begin = max_size(batch.first, checksum->count), end = batch.first + batch.made;
+    if (begin >= end || variable->rows == 0)
         return true;
     double start = clock_seconds();
-    TRY(handles_close(&handles, write_batch(&handles, variable, first, count, values)));
+    size_t item = variable->item_bytes;
+    checksum->sum += checksum_of((Stretches){
+        (const char *)batch.values + (begin - batch.first) * item, variable->rows,
+        batch.count * item, begin * item, (end - begin) * item, H5Tget_size(variable->type)});
+    checksum->count = end;
+    TRY(handles_close(&handles, write_batch(&handles, variable, batch, begin)));
     // Only a hint, which shortens the sync before publishing. That sync reports any failure.
     sync_file_range(variable->result->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    variable->result->written.bytes += (double)(variable->rows * count * variable->item_bytes);
+    variable->result->written.bytes += (double)(variable->rows * (end - begin) * item);
     variable->result->written.seconds += clock_seconds() - start;
     return true;
+}
+
+bool result_write(Variable *variable, size_t first, size_t count, const void *values, Error *err) {
+    return result_write_batch(variable, (BatchOfValues){values, first, count, count}, err);
 }
 
 Written result_written(const Result *result) {

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-enum { RESULT_FORMAT = 1 };
+enum { RESULT_FORMAT = 2 };
 
 typedef struct Result Result;
 typedef struct Variable Variable;
@@ -39,9 +39,18 @@ MUST_USE bool result_add(Result *result, const char *group, const LeadingAxes *l
                          const Field *field, Variable **variable, Error *err);
 
 // Writes positions `first` to `first + count - 1` of the batched axis. `values` is dense and
-// row-major, for example [chain][count][the field's axes].
+// row-major, for example [chain][count][the field's axes]. Batches come in order, and a position
+// that has been written stays as it is.
 MUST_USE bool result_write(Variable *variable, size_t first, size_t count, const void *values,
                            Error *err);
+
+// A batch of which only the first `made` positions are to be written so far.
+typedef struct {
+    const void *values;
+    size_t first, count, made;
+} BatchOfValues;
+
+MUST_USE bool result_write_batch(Variable *variable, BatchOfValues batch, Error *err);
 
 // What result_write has handed to the system in batches, and the time that it took.
 typedef struct {

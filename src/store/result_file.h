@@ -1,8 +1,21 @@
 // What the files of this folder know of a result that is being written.
 #pragma once
 
+#include "store/checksum.h"
 #include "store/group.h"
 #include "store/result.h"
+
+// Seen as [row][position][item]: rows are chains, say, and positions lie along the batched axis.
+struct Variable {
+    Result *result;
+    const char *group;
+    hid_t dataset, type;
+    int rank;
+    hsize_t lengths[MAX_STORED_RANK];
+    size_t rows, item_bytes;
+    size_t chunk_rows, chunk_positions;
+    Checksum checksum; // of what is written, which is never written again
+};
 
 struct Result {
     Arena *arena;
@@ -10,6 +23,7 @@ struct Result {
     hid_t file; // negative once closed
     int descriptor;
     LIST(Group) groups;
+    LIST(Variable *) variables;
     Stage stage;
     Written written;
     size_t head_bytes; // once sealed

@@ -11,20 +11,33 @@ bool sealed_create(Arena *arena, const Workplace *place, Result **result, Error 
     return result_open(arena, place->result, STAGE_DECLARING, result, err);
 }
 
-// The copy goes only once it is no longer needed, since small chunks in the head may be written
-// again.
-static bool undo_finishing(const Workplace *place) {
-    return access(place->undo, F_OK) != 0 ||
-           (mirror_file(place->undo, place->result, SIZE_MAX) && sync_path(place->result) &&
-            unlink(place->undo) == 0 && sync_path(place->folder));
+bool sealed_create_successor(Arena *arena, const Workplace *place, Result **result, Error *err) {
+    return result_open(arena, place->successor, STAGE_DECLARING, result, err);
 }
 
-bool sealed_reopen(Arena *arena, const Workplace *place, size_t head_bytes, Result **result,
-                   Error *err) {
-    if (!undo_finishing(place))
-        return fail_to_write(place->result, err);
+// The copy goes only once it is no longer needed, since small chunks in the head may be written
+// again.
+bool sealed_undo_finishing(const Workplace *place, Error *err) {
+    return access(place->undo, F_OK) != 0 ||
+           (mirror_file(place->undo, place->result, SIZE_MAX) && sync_path(place->result) &&
+            unlink(place->undo) == 0 && sync_path(place->folder)) ||
+           fail_to_write(place->result, err);
+}
+
+// The superblock's first bytes end with flags that say whether the file is open.
+static bool hash_head(const char *path, Head *head) {
+    enum { UP_TO_FLAGS = 24 };
+    return hash_stretch(path, UP_TO_FLAGS, head->bytes, &head->hash);
+}
+
+bool sealed_has_head(const Workplace *place, Head head) {
+    Head found = head;
+    return hash_head(place->result, &found) && found.hash == head.hash;
+}
+
+bool sealed_reopen(Arena *arena, const Workplace *place, Head head, Result **result, Error *err) {
     TRY(result_open(arena, place->result, STAGE_REDECLARING, result, err));
-    (*result)->head_bytes = head_bytes;
+    (*result)->head_bytes = head.bytes;
     return true;
 }
 
@@ -52,16 +65,21 @@ bool sealed_seal(Result *result, Error *err) {
     return true;
 }
 
-size_t sealed_head_bytes(const Result *result) {
-    return result ? result->head_bytes : 0;
-}
-
-bool sealed_sync(Result *result, Error *err) {
+bool sealed_sync(Result *result, Head *head, Error *err) {
     if (!result)
         return true;
     Handles handles = handles_for_writing(result->path, err);
-    return flush(&handles, result) &&
-           (fsync(result->descriptor) == 0 || errno == EINVAL || fail_to_write(result->path, err));
+    TRY(flush(&handles, result));
+    head->bytes = result->head_bytes;
+    return ((fsync(result->descriptor) == 0 || errno == EINVAL) && hash_head(result->path, head)) ||
+           fail_to_write(result->path, err);
+}
+
+bool sealed_succeed(Result *result, const Workplace *place, Error *err) {
+    Handles handles = handles_for_writing(result->path, err);
+    TRY(flush(&handles, result));
+    result->path = place->result;
+    return rename_durably(place->successor, place->result) || fail_to_write(place->result, err);
 }
 
 static bool copy_aside(const Workplace *place, size_t bytes) {

@@ -38,13 +38,14 @@ static bool open_finished(Arena *arena, const char *path, Reader **reader, Error
         "far, name its .part folder");
 }
 
-bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader, Error *err) {
+bool open_even_unfinished(Arena *arena, const char *path, bool notes_later_run, Reader **reader,
+                          Error *err) {
     Workplace place;
     const char *folder = folder_of(arena, path, err);
     TRY(folder && workplace_name(arena, folder, &place, err));
     bool has_file = strlen(folder) > strlen(path) && access(path, F_OK) == 0;
     bool has_work = access(place.result, F_OK) == 0; // checkpoints outlast its publication
-    if (has_file && has_work && workplace_has_checkpoint(&place))
+    if (notes_later_run && has_file && has_work && workplace_has_checkpoint(&place))
         log_note("A later run is unfinished; name %s to read that one", folder);
     if (has_file || !has_work)
         return open_finished(arena, path, reader, err);
@@ -62,6 +63,10 @@ bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader
     else
         reader_close(run.checkpoint);
     return ok;
+}
+
+bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader, Error *err) {
+    return open_even_unfinished(arena, path, true, reader, err);
 }
 
 bool reader_is_unfinished(const Reader *reader) {

@@ -25,8 +25,9 @@ bool workplace_name(Arena *arena, const char *folder, Workplace *place, Error *e
     for (size_t i = 0; i < LENGTH(files); i++)
         TRY(*files[i].path = arena_printf(arena, err, "%s/%s", folder, files[i].name));
     // Processes on two machines may have one number, but hardly the same clock.
-    return (place->draft = arena_printf(arena, err, "%s/%s%d.%.0f", folder, draft_prefix, getpid(),
-                                        1e6 * clock_seconds()));
+    TRY(place->draft = arena_printf(arena, err, "%s/%s%d.%.0f", folder, draft_prefix, getpid(),
+                                    1e6 * clock_seconds()));
+    return (place->successor = arena_printf(arena, err, "%s.h5", place->draft));
 }
 
 bool workplace_remove_drafts(const Workplace *place) {

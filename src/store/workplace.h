@@ -12,7 +12,8 @@ typedef struct {
     const char *result;                        // the result so far
     const char *checkpoints[CHECKPOINT_SLOTS]; // written in turn
     const char *undo;                          // the head of `result`, while that is being finished
-    const char *draft; // this process's checkpoint or `undo`, until it is whole
+    const char *draft;     // this process's checkpoint or `undo`, until it is whole
+    const char *successor; // likewise a new `result`, until it has all that the old one committed
 } Workplace;
 
 MUST_USE bool workplace_name(Arena *arena, const char *folder, Workplace *place, Error *err);

@@ -108,8 +108,10 @@ START_TEST(writing_a_sealed_result_changes_the_bytes_of_its_values_alone) {
     size_t size = file_size(place.result), changed = 0;
     const char *before = read_bytes(place.result);
     write_ones(variable, 0, 500);
-    assert_ok(sealed_sync(result, err) && result_close(result, err));
-    assert_ok(sealed_reopen(arena, &place, sealed_head_bytes(result), &result, err));
+    Head head;
+    assert_ok(sealed_sync(result, &head, err) && result_close(result, err));
+    ck_assert(sealed_has_head(&place, head));
+    assert_ok(sealed_reopen(arena, &place, head, &result, err));
     write_ones(declare(result, BATCH + 4), 500, DRAWS);
     assert_ok(result_close(result, err));
 
@@ -124,9 +126,9 @@ END_TEST
 
 START_TEST(differences_name_what_changed_came_and_went) {
     DifferenceList differences;
-    assert_ok(identity_compare(arena, "model\t00000000000000aa\nrun.seed\t1\na\tx\nsame\ty\n",
-                               "same\ty\nmodel\t00000000000000ab\nb\tz\nrun.seed\t2\n",
-                               &differences, err));
+    assert_ok(identity_compare(
+        arena, ALL_KEYS, "model\t00000000000000aa\nrun.seed\t1\na\tx\nsame\ty\n",
+        "same\ty\nmodel\t00000000000000ab\nb\tz\nrun.seed\t2\n", &differences, err));
     ck_assert_str_eq(identity_describe(arena, &differences, ", now ", err),
                      "\n  model: other contents\n  run.seed: 1, now 2\n  a: x, now none"
                      "\n  b: none, now z");

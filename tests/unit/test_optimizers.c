@@ -275,14 +275,34 @@ END_TEST
 
 START_TEST(each_stage_sends_its_highest_scorer_to_the_final) {
     static const double winners[] = {1, 5, 2, NAN, 0, INFINITY, 3, 3, 1};
-    Finalists finalists;
-    assert_ok(finalists_open(arena, 1, LENGTH(winners), 3, 1, &finalists, err));
+    Finalists stages, finalists;
+    assert_ok(finalists_open(arena, 1, MOST_STAGES, &stages, err));
+    assert_ok(finalists_open(arena, 1, 4, &finalists, err));
     for (size_t i = 0; i < LENGTH(winners); i++)
-        finalists_offer(&finalists, i, &"abcdefghi"[i], winners[i]);
+        winners_offer(&stages, i, &"abcdefghi"[i], winners[i]);
+    finalists_add_winners(&finalists, &stages, 3);
     finalists_add(&finalists, "z");
     ck_assert_mem_eq(finalists.genomes, "behz", 4);
     memcpy(finalists.fitness, (double[]){INFINITY, 2, 2, NAN}, 4 * sizeof(double));
     ck_assert_uint_eq(finalists_best(&finalists), 2);
+}
+END_TEST
+
+START_TEST(joined_stages_keep_the_best_of_their_generations) {
+    enum { GENERATIONS = 1000, LENGTH_AT_END = 16 };
+    double fitness[GENERATIONS];
+    uint64_t seed = 1;
+    Finalists stages;
+    assert_ok(finalists_open(arena, sizeof(size_t), MOST_STAGES, &stages, err));
+    for (size_t i = 0; i < GENERATIONS; i++) {
+        winners_offer(&stages, i, &i, fitness[i] = next_uniform(&seed));
+        ck_assert_uint_eq(stages.count, winners_after(i + 1));
+    }
+    for (size_t i = 0; i < GENERATIONS; i++) {
+        size_t winner = ((size_t *)stages.genomes)[i / LENGTH_AT_END];
+        ck_assert_uint_eq(winner / LENGTH_AT_END, i / LENGTH_AT_END);
+        ck_assert(fitness[winner] >= fitness[i]);
+    }
 }
 END_TEST
 
@@ -306,4 +326,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, eigenvectors_rebuild_the_matrix);
     tcase_add_test(tests, the_host_draws_from_philox);
     tcase_add_test(tests, each_stage_sends_its_highest_scorer_to_the_final);
+    tcase_add_test(tests, joined_stages_keep_the_best_of_their_generations);
 }

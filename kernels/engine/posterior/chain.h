@@ -93,7 +93,12 @@ SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *
     SIMRUN_ROW(rows, SIMRUN_DRAW_ACCEPTANCE) = transition->acceptance;
     SIMRUN_ROW(rows, SIMRUN_DRAW_STEP_SIZE) = transition->step_size;
     SIMRUN_ROW(rows, SIMRUN_DRAW_STEPS) = transition->steps;
-    SIMRUN_ROW(rows, SIMRUN_DRAW_DIVERGED) = transition->diverged;
+    bool diverged = transition->diverged;
+    if (SIMRUN_GRADIENTS && w->launch.thin > 1) {
+        diverged |= w->tallies[SIMRUN_DIVERGED_SINCE_DRAW] != 0;
+        w->tallies[SIMRUN_DIVERGED_SINCE_DRAW] = 0;
+    }
+    SIMRUN_ROW(rows, SIMRUN_DRAW_DIVERGED) = diverged;
     simrun_load(w->x, w->position);
     simrun_store(&SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION), w->x);
 }
@@ -113,6 +118,8 @@ SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
     if (--chain->until_draw == 0) {
         simrun_keep_draw(w, chain, transition, chain->draw++);
         chain->until_draw = w->launch.thin;
+    } else if (transition->diverged) {
+        w->tallies[SIMRUN_DIVERGED_SINCE_DRAW] = 1;
     }
 }
 

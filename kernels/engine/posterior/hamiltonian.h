@@ -15,8 +15,15 @@ typedef struct {
 
 // A chain can stick for long where the posterior is too stiff for the usual step. So while
 // sampling, one transition in 16 takes steps a third the size, and one in 256 a ninth.
+//
+// Where `thin` is even, the count skips a number at each draw. The kept transitions are then an odd
+// number apart, so they have the same shares as all do.
 SIMRUN_INLINE float simrun_refinement(const simrun_worker *w, uint transition) {
-    if (w->launch.phase != SIMRUN_SAMPLING || transition % 16 != 15)
+    if (w->launch.phase != SIMRUN_SAMPLING)
+        return 1;
+    if (w->launch.thin % 2 == 0)
+        transition += (transition - w->launch.sampling_start) / w->launch.thin;
+    if (transition % 16 != 15)
         return 1;
     return transition % 256 == 255 ? 1.0f / 9 : 1.0f / 3;
 }

@@ -29,7 +29,14 @@ enum {
 };
 
 // Entries of tallies[chain][entry].
-enum { SIMRUN_EVALUATIONS, SIMRUN_DIVERGENCES, SIMRUN_NON_FINITE, SIMRUN_AT_LIMIT, SIMRUN_TALLIES };
+enum {
+    SIMRUN_EVALUATIONS,
+    SIMRUN_DIVERGENCES,
+    SIMRUN_NON_FINITE,
+    SIMRUN_AT_LIMIT,
+    SIMRUN_DIVERGED_SINCE_DRAW, // 1 if a transition that thinning drops did
+    SIMRUN_TALLIES
+};
 
 // A kept draw's rows; its position follows them.
 enum {
@@ -120,9 +127,10 @@ typedef struct {
     unsigned first_chain, all_chains; // in the whole job
     unsigned superchain_length;       // chains that share a starting point
     unsigned phase;
-    unsigned first, count; // transitions to make, or the draws of a batch to write out
-    unsigned batch_start;  // the first transition of the batch being filled
-    unsigned batch_room;   // the draws, over all chains, that the output has room for
+    unsigned first, count;   // transitions to make, or the draws of a batch to write out
+    unsigned sampling_start; // the first transition towards draw 0
+    unsigned batch_start;    // the first transition of the batch being filled
+    unsigned batch_room;     // the draws, over all chains, that the output has room for
     unsigned thin, draws;
     unsigned limit;                     // of steps, doublings or proposals in a transition
     unsigned moving_half;               // of an ensemble

@@ -19,7 +19,6 @@ static bool warm_up(Sweeper *sweeper, Error *err) {
     return true;
 }
 
-// A search that stops within a batch writes all of it, and the rest is cut off afterwards.
 static bool run_batches(Sweeper *sweeper, ChainSearch *search, Progress *progress, Error *err) {
     const Config *config = &sweeper->job->config;
     while (!chain_search_is_over(search)) {

@@ -16,8 +16,10 @@ static bool count_sweeps(const Config *config, size_t *sweeps, Error *err) {
 }
 
 static void fill_defaults(Config *config, size_t sweeps) {
-    bool anneals = config_has(config, "anneal.schedule") || !isnan(config->anneal.beta_end) ||
+    bool anneals = config->anneal.schedule != SCHEDULE_AUTO || !isnan(config->anneal.beta_end) ||
                    config->anneal.sweeps;
+    if (config->anneal.schedule == SCHEDULE_AUTO)
+        config->anneal.schedule = SCHEDULE_GEOMETRIC;
     if (isnan(config->anneal.beta_end))
         config->anneal.beta_end = 1;
     if (isnan(config->anneal.beta_start))

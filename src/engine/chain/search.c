@@ -70,8 +70,8 @@ static bool review_deadline(ChainSearch *search, Error *err) {
     const Sweeper *sweeper = search->sweeper;
     if (!chain_search_is_over(search) || sweeper->sweeps == sweeper->plan.sweeps)
         return true;
-    Leader leader;
-    TRY(find_leader(sweeper, &leader, err));
+    Leader leader = {0};
+    TRY(!sweeper->plan.is_scored || find_leader(sweeper, &leader, err));
     search->last_sweep = deadline(sweeper, leader.sweeps);
     return true;
 }
@@ -85,7 +85,7 @@ bool chain_search_advance(ChainSearch *search, size_t sweeps, Progress *progress
     return true;
 }
 
-// A checkpoint may fall between the deadline and its review.
+// A checkpoint may fall between the deadline and its review, or at the end of a shorter run.
 bool chain_search_keep(ChainSearch *search, Snapshot *snapshot, Error *err) {
     return KEEP(snapshot, "last_sweep", search->last_sweep, err) &&
            (!snapshot->is_loading || review_deadline(search, err));

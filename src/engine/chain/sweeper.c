@@ -126,17 +126,18 @@ size_t sweeper_draws(const Sweeper *sweeper) {
 bool sweeper_take_batch(Sweeper *sweeper, Error *err) {
     const simrun_sweep_launch *launch = &sweeper->launch;
     return launch->batch_count == 0 ||
-           recorder_take_batch(&sweeper->recorder, launch->batch_first, launch->batch_count, err);
+           recorder_take_batch(&sweeper->recorder, launch->batch_first, launch->batch_count,
+                               sweeper_draws(sweeper) - launch->batch_first, err);
 }
 
 bool sweeper_keep(Sweeper *sweeper, Snapshot *snapshot, Error *err) {
     Share share = sweeper->share;
-    size_t slot = sweeper->plan.slot_bytes, real = scalar_size(sweeper->job->model.real);
+    size_t state = sweeper->plan.state->bytes, slot = sweeper->plan.slot_bytes;
+    size_t real = scalar_size(sweeper->job->model.real), record = sizeof(simrun_record);
     TRY(KEEP(snapshot, "sweeps", sweeper->sweeps, err));
-    TRY(keep_shares(snapshot, "states", sweeper->states, share, 1, slot, err));
+    TRY(keep_shares(snapshot, "states", sweeper->states, share, state, slot, err));
     return !sweeper->plan.is_scored ||
-           (keep_shares(snapshot, "best_states", sweeper->best_states, share, 1, slot, err) &&
-            keep_shares(snapshot, "best_scores", sweeper->best_scores, share, 1, real, err) &&
-            keep_shares(snapshot, "records", sweeper->records, share, 1, sizeof(simrun_record),
-                        err));
+           (keep_shares(snapshot, "best_states", sweeper->best_states, share, state, slot, err) &&
+            keep_shares(snapshot, "best_scores", sweeper->best_scores, share, real, real, err) &&
+            keep_shares(snapshot, "records", sweeper->records, share, record, record, err));
 }

@@ -143,7 +143,9 @@ bool chains_advance(Chains *chains, size_t count, Error *err) {
     launch->count = (unsigned)count;
     launch->limit = (unsigned)move->limit(&chains->job->config, chains->plan.space.dimension,
                                           launch->phase == SIMRUN_APPROACHING);
+    launch->sampling_start = (unsigned)(chains->transitions - chains->sampled);
     chains->transitions += count;
+    chains->sampled += launch->phase == SIMRUN_SAMPLING ? count : 0;
     return move->advance ? move->advance(chains, err) : chains_move(chains, NULL, err);
 }
 
@@ -233,28 +235,4 @@ bool chains_replace(Chains *chains, const bool *sound, Error *err) {
     arena_free(&scratch);
     return written && chains_copy_states(chains, err) && chains_copy_status(chains, err) &&
            chains_inherit(chains, err);
-}
-
-// The states of a group's chains are interleaved, so the size of a group is part of their meaning.
-bool chains_keep(Chains *chains, Snapshot *snapshot, Error *err) {
-    simrun_launch *launch = &chains->launch;
-    Share share = padded_share(chains);
-    size_t group_chains = chains->plan.group_chains;
-    TRY(KEEP(snapshot, "group_chains", group_chains, err));
-    if (group_chains != chains->plan.group_chains)
-        return fail(err,
-                    "the checkpoint's chains lie in groups of %zu, and this run's in groups of "
-                    "%zu; resume with the simrun that wrote it",
-                    group_chains, chains->plan.group_chains);
-    return KEEP(snapshot, "transitions", chains->transitions, err) &&
-           KEEP(snapshot, "warmup_transitions", chains->warmup_transitions, err) &&
-           KEEP(snapshot, "phase", launch->phase, err) &&
-           KEEP(snapshot, "step_size", launch->step_size, err) &&
-           KEEP(snapshot, "trajectory_length", launch->trajectory_length, err) &&
-           KEEP(snapshot, "beta", launch->beta, err) &&
-           keep_shares(snapshot, "states", chains->states, share, 1, state_bytes(chains), err) &&
-           keep_shares(snapshot, "status", chains->status, share, SIMRUN_STATUS_ROWS,
-                       real_size(chains), err) &&
-           keep_shares(snapshot, "tallies", chains->tallies, share, 1,
-                       SIMRUN_TALLIES * sizeof(uint64_t), err);
 }

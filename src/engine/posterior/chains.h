@@ -4,7 +4,6 @@
 #include "engine/posterior/plan.h"
 #include "engine/posterior/protocol.h"
 #include "engine/posterior/relay.h"
-#include "engine/snapshot.h"
 
 struct Chains {
     Job *job;
@@ -13,8 +12,8 @@ struct Chains {
     Program *program;
     Kernel *start, *advance, *inherit;
     simrun_launch launch;
-    size_t transitions;        // made so far by each chain
-    size_t warmup_transitions; // of those, once warm-up is over
+    size_t transitions; // made so far by each chain
+    size_t sampled;     // of those, the ones that lead to draws
 
     Buffer *states, *status, *parents;
     Buffer *old_states, *old_status; // copies, of the chains of all ranks
@@ -69,5 +68,3 @@ MUST_USE bool chains_inherit(Chains *chains, Error *err);
 
 // Each chain that is not `sound` becomes a copy of one that is; at least one must be.
 MUST_USE bool chains_replace(Chains *chains, const bool *sound, Error *err);
-
-MUST_USE bool chains_keep(Chains *chains, Snapshot *snapshot, Error *err);

@@ -103,23 +103,18 @@ bool draws_open(Draws *draws, Error *err) {
     return recorder_open(draws->chains->job, &draws->recorder, err);
 }
 
-static size_t transitions_made(const Chains *chains) {
-    return chains->transitions - chains->warmup_transitions;
-}
-
-static size_t draws_made(const Chains *chains) {
-    return chains->launch.phase == SIMRUN_SAMPLING ? transitions_made(chains) / chains->launch.thin
-                                                   : 0;
+size_t draws_made(const Chains *chains) {
+    return chains->sampled / chains->launch.thin;
 }
 
 static bool advance_to(Chains *chains, size_t transitions, Pace *pace, Progress *progress,
                        Error *err) {
-    while (transitions_made(chains) < transitions) {
-        size_t length = pace_begin(pace, transitions - transitions_made(chains));
+    while (chains->sampled < transitions) {
+        size_t length = pace_begin(pace, transitions - chains->sampled);
         TRY(chains_advance(chains, length, err));
         TRY(device_finish(chains->job->device, err));
         pace_end(pace, length);
-        progress_show(progress, (double)transitions_made(chains) * (double)chains->plan.chains);
+        progress_show(progress, (double)chains->sampled * (double)chains->plan.chains);
         TRY(job_pause(chains->job, pace, err));
     }
     return true;
@@ -132,7 +127,7 @@ static bool take_batch(Draws *draws, Error *err) {
     chains->launch.count = (unsigned)count;
     return count == 0 ||
            (chains_launch_on(chains, draws->emit, draws->emitters, draws->recorder.batch, err) &&
-            recorder_take_batch(&draws->recorder, draws->first, count, err));
+            recorder_take_batch(&draws->recorder, draws->first, count, count, err));
 }
 
 bool draws_flush(Draws *draws, size_t *written, Error *err) {
@@ -147,7 +142,8 @@ static bool run_batches(Draws *draws, Progress *progress, Error *err) {
     Pace pace = pace_new(config->run.launch_length);
     while ((draws->first = draws_made(chains)) < config->mcmc.draws) {
         size_t end = draws->first + recorder_batch_from(&draws->recorder, draws->first);
-        chains->launch.batch_start = (unsigned)(chains->warmup_transitions + draws->first * thin);
+        chains->launch.batch_start =
+            (unsigned)(chains->transitions - chains->sampled + draws->first * thin);
         TRY(advance_to(chains, end * thin, &pace, progress, err) && take_batch(draws, err));
     }
     return true;
@@ -159,8 +155,7 @@ bool draws_sample(Draws *draws, Error *err) {
     Progress progress =
         progress_start("Sampling", "transitions",
                        (double)(job->config.mcmc.draws * job->config.mcmc.thin) * chains);
-    progress_continue(&progress, (double)transitions_made(draws->chains) * chains,
-                      &job->seconds.sampling);
+    progress_continue(&progress, (double)draws->chains->sampled * chains, &job->seconds.sampling);
     bool sampled = run_batches(draws, &progress, err);
     TRY(recorder_wait(&draws->recorder, err) && sampled);
     progress_finish(&progress);

@@ -20,6 +20,8 @@ MUST_USE bool draws_plan(Draws *draws, Source *source, Error *err);
 // Creates the result.
 MUST_USE bool draws_open(Draws *draws, Error *err);
 
+size_t draws_made(const Chains *chains);
+
 // Runs the tuned chains and writes all their draws.
 MUST_USE bool draws_sample(Draws *draws, Error *err);
 

@@ -5,7 +5,7 @@
 #include "engine/checkpoints.h"
 #include "engine/posterior/design.h"
 #include "engine/posterior/draws.h"
-#include "engine/posterior/tuner.h"
+#include "engine/posterior/state.h"
 
 typedef struct {
     Chains chains;
@@ -109,7 +109,7 @@ static bool describe_run(void *run, Error *err) {
     const Config *config = &chains->job->config;
     Result *result = chains->job->result;
     uint64_t totals[SIMRUN_TALLIES] = {0};
-    if (!is_sampling(chains))
+    if (chains->sampled == 0)
         return true;
     TRY(sum_tallies(chains, totals, err));
     chains->job->profile.work = (Work){(double)totals[SIMRUN_EVALUATIONS],
@@ -119,7 +119,7 @@ static bool describe_run(void *run, Error *err) {
         {"thin", config->mcmc.thin},
         {"chains_per_superchain", plan->superchain_length},
         {"restarted_chains", posterior->tuner.restarted_chains},
-        {"sampling_transitions", plan->chains * (chains->transitions - chains->warmup_transitions)},
+        {"sampling_transitions", plan->chains * chains->sampled},
         {"sampling_gradients", plan->move->uses_gradient ? totals[SIMRUN_EVALUATIONS] : 0},
         {"sampling_divergences", totals[SIMRUN_DIVERGENCES]},
         {"sampling_non_finite", totals[SIMRUN_NON_FINITE]},
@@ -137,14 +137,9 @@ static bool flush(void *run, size_t *committed, Error *err) {
 
 static bool keep(void *run, Snapshot *snapshot, Error *err) {
     Posterior *posterior = run;
-    return chains_keep(&posterior->chains, snapshot, err) &&
-           tuner_keep(&posterior->tuner, snapshot, err);
-}
-
-static bool warm_up_chains(Tuner *tuner, Error *err) {
-    Chains *chains = tuner->chains;
-    TRY(chains->plan.sampler->warm_up(tuner, err));
-    chains->warmup_transitions = chains->transitions;
+    TRY(posterior_keep(&posterior->tuner, snapshot, err));
+    if (snapshot->is_loading)
+        posterior->draws.first = draws_made(&posterior->chains);
     return true;
 }
 
@@ -155,7 +150,7 @@ bool posterior_run(Job *job, Error *err) {
     const char *groups = "posterior sample_stats log_likelihood posterior_predictive";
     TRY(job_begin(job, (Keeper){&run, flush, groups, "draw", keep, describe_run}, err));
     announce(chains);
-    TRY(is_sampling(chains) || warm_up_chains(&run.tuner, err));
+    TRY(is_sampling(chains) || chains->plan.sampler->warm_up(&run.tuner, err));
     TRY(draws_sample(&run.draws, err));
     return job_conclude(job, false, err) && describe_run(&run, err);
 }

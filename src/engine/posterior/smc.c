@@ -158,15 +158,11 @@ static bool sample_prior(Tuner *tuner, Error *err) {
     return (warmed || err->status == STATUS_FAILED) && check_prior_is_proper(tuner, err) && warmed;
 }
 
-static size_t moves_made(const Chains *chains) {
-    return chains->transitions - chains->job->config.mcmc.warmup;
-}
-
 // What comes next follows from the count of moves, so a resumed run finds its place.
 static bool move_particles(Tempering *tempering, Error *err) {
     Tuner *tuner = tempering->tuner;
     Chains *chains = tuner->chains;
-    size_t made = moves_made(chains);
+    size_t made = tuner->moves++;
     TRY(made < tuner->stages * MOVES_IN_STAGE || chains->launch.beta == 1 ||
         begin_stage(tempering, err));
     bool is_final = made >= tuner->stages * MOVES_IN_STAGE;
@@ -182,11 +178,11 @@ static bool temper(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     Tempering tempering = {.tuner = tuner};
     TRY(open_tempering(&tempering, err));
-    TRY(tuner->stages > 0 || sample_prior(tuner, err));
+    TRY(tuner->stages == 0 ? sample_prior(tuner, err) : !tuner->is_redone || warm_up(tuner, err));
 
     double start = clock_seconds(), shown = start, before = chains->job->seconds.warmup;
     chains->launch.phase = SIMRUN_ADAPTING;
-    while (moves_made(chains) < tuner->stages * MOVES_IN_STAGE + FINAL_MOVES) {
+    while (tuner->moves < tuner->stages * MOVES_IN_STAGE + FINAL_MOVES) {
         TRY(move_particles(&tempering, err));
         show_stage(tuner->stages, chains->launch.beta, &shown);
         chains->job->seconds.warmup = before + clock_seconds() - start;

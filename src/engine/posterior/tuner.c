@@ -209,9 +209,8 @@ bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
            KEEP(snapshot, "updates", tuner->updates, err) &&
            KEEP(snapshot, "settling", tuner->settling, err) &&
            KEEP(snapshot, "heeds_divergences", tuner->heeds_divergences, err) &&
-           KEEP(snapshot, "restarted_chains", tuner->restarted_chains, err) &&
-           KEEP(snapshot, "stages", tuner->stages, err) &&
-           KEEP(snapshot, "log_evidence", tuner->log_evidence, err) &&
+           KEEP(snapshot, "warmed", tuner->warmed, err) &&
+           KEEP(snapshot, "is_redone", tuner->is_redone, err) &&
            block_sums_keep(&tuner->moments, "moments", snapshot, err) &&
            keep_bytes(snapshot, "centre", metric->centre, metric->dimension * sizeof(double),
                       err) &&

@@ -21,9 +21,13 @@ struct Tuner {
         double log_step, log_length, count;
     } settling; // sums over the transitions whose mean is kept
 
+    size_t warmed;  // transitions of the present warm-up
+    bool is_redone; // the chains had warmed up, but their tuning was lost
+
     size_t restarted_chains;
-    size_t stages;       // of tempering, begun so far
-    double log_evidence; // their sum
+    size_t moves;        // of tempering, made so far
+    size_t stages;       // likewise begun
+    double log_evidence; // the sum over those
 };
 
 double tuner_terms_bytes(const Chains *chains);
@@ -42,4 +46,5 @@ MUST_USE bool tuner_reset_own_steps(Tuner *tuner, Error *err);
 void tuner_settle(Tuner *tuner);
 MUST_USE bool tuner_freeze(Tuner *tuner, Error *err);
 
+// What has been learnt from all chains together.
 MUST_USE bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err);

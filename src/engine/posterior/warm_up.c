@@ -29,7 +29,7 @@ typedef struct {
 // A resumed run goes through the schedule from its start, and does nothing until it has caught up.
 // Its checkpoint came straight after a transition.
 static bool is_catching_up(const Schedule *schedule) {
-    return schedule->done < schedule->tuner->chains->transitions;
+    return schedule->done < schedule->tuner->warmed;
 }
 
 static bool advance_to(Schedule *schedule, size_t end, Error *err) {
@@ -38,6 +38,7 @@ static bool advance_to(Schedule *schedule, size_t end, Error *err) {
         if (is_catching_up(schedule))
             continue;
         TRY(tuner_transition(schedule->tuner, err));
+        schedule->tuner->warmed++;
         progress_show(&schedule->progress, (double)((schedule->done + 1) * chains->plan.chains));
         TRY(job_pause(chains->job, NULL, err));
     }
@@ -46,6 +47,9 @@ static bool advance_to(Schedule *schedule, size_t end, Error *err) {
 
 static bool run_window(Schedule *schedule, size_t end, ReviewAction action, Error *err) {
     size_t length = end - schedule->done;
+    if (schedule->tuner
+            ->is_redone) // the chains are in the posterior, and each mode must keep its own
+        action = REVIEW_SIDELINE;
     TRY(advance_to(schedule, end, err));
     return is_catching_up(schedule) || (review_chains(schedule->tuner, length, action, err) &&
                                         tuner_update_metric(schedule->tuner, err));
@@ -109,11 +113,12 @@ bool warm_up(Tuner *tuner, Error *err) {
         .tuner = tuner,
         .progress = progress_start("Warm-up", "transitions", (double)(total * chains->plan.chains)),
         .total = total};
-    progress_continue(&schedule.progress, (double)(chains->transitions * chains->plan.chains),
+    progress_continue(&schedule.progress, (double)(tuner->warmed * chains->plan.chains),
                       &chains->job->seconds.warmup);
-    TRY(is_catching_up(&schedule) || start_chains(chains, err));
+    TRY(chains->transitions > 0 || start_chains(chains, err));
     TRY(approach(&schedule, err));
     TRY(adapt(&schedule, err));
     progress_finish(&schedule.progress);
+    tuner->is_redone = false;
     return true;
 }

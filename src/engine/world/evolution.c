@@ -21,9 +21,11 @@ enum {
 typedef struct {
     Study *study;
     Search search;
-    Finalists finalists;
-    char *genomes;   // [population]
-    double *fitness; // [population]
+    Finalists winners, finalists;
+    size_t final_winners;  // that become finalists
+    RolloutCounts evolved; // as the last generation left them
+    char *genomes;         // [population]
+    double *fitness;       // [population]
     enum { EVOLVING, CHOOSING, TESTING, TESTED } phase;
     struct {
         double fitness, error;
@@ -101,8 +103,11 @@ static bool open_finalists(Evolution *evolution, Error *err) {
     double training = (double)generations * (double)population * (double)config->world.trials;
     double affordable = training / TRAINING_PER_FINAL / (double)config->evolve.test_trials;
     size_t each = (size_t)fmin(fmax(affordable / 2, 2), MOST_FINALISTS);
-    return finalists_open(study->job->arena, study->genes.bytes, generations,
-                          min_size(each, generations), min_size(each, population),
+    evolution->final_winners = min_size(each, generations);
+    return finalists_open(study->job->arena, study->genes.bytes, min_size(generations, MOST_STAGES),
+                          &evolution->winners, err) &&
+           finalists_open(study->job->arena, study->genes.bytes,
+                          evolution->final_winners + min_size(each, population),
                           &evolution->finalists, err);
 }
 
@@ -149,6 +154,7 @@ static void show_fitness(const Search *search, Progress *progress) {
 static void complete_finalists(Evolution *evolution) {
     Finalists *finalists = &evolution->finalists;
     const double *centre = search_centre(&evolution->search);
+    finalists_add_winners(finalists, &evolution->winners, evolution->final_winners);
     for (size_t rank = finalists->room - finalists->count - (centre != NULL); rank-- > 0;)
         finalists_add(finalists, genome_of_rank(evolution, rank));
     if (centre) {
@@ -188,8 +194,9 @@ static bool run_generation(Evolution *evolution, Error *err) {
             "index out of range; [evolve] optimizer = none with [world] record shows a trial",
             config->model.file, search->size);
 
-    finalists_offer(&evolution->finalists, generation, genome_of_rank(evolution, 0),
-                    search->ranking[0].fitness);
+    evolution->evolved = study->rollouts.counts;
+    winners_offer(&evolution->winners, generation, genome_of_rank(evolution, 0),
+                  search->ranking[0].fitness);
     show_fitness(search, &study->rollouts.progress);
     if (search->generation < config->evolve.generations)
         return search->generation % evolution->batch_length != 0 || write_history(evolution, err);
@@ -241,24 +248,45 @@ static bool flush(void *run, size_t *committed, Error *err) {
     return study_flush(evolution->study, err) && write_history(evolution, err);
 }
 
-static bool keep(void *run, Snapshot *snapshot, Error *err) {
-    Evolution *evolution = run;
+static bool keep_search(Evolution *evolution, Snapshot *snapshot, Error *err) {
     Search *search = &evolution->search;
-    Finalists *finalists = &evolution->finalists;
+    Finalists *winners = &evolution->winners;
     TRY(KEEP(snapshot, "generation", search->generation, err));
     evolution->written = search->generation;
+    winners->count = winners_after(search->generation);
     return keep_bytes(snapshot, "members", search->members,
                       search->size * search->problem.genes * sizeof(double), err) &&
            keep_bytes(snapshot, "optimizer", search->state, search->state_count * sizeof(double),
                       err) &&
-           KEEP(snapshot, "finalists", finalists->count, err) &&
-           keep_bytes(snapshot, "finalist_genomes", finalists->genomes,
+           keep_bytes(snapshot, "winner_genomes", winners->genomes, winners->count * winners->bytes,
+                      err) &&
+           keep_bytes(snapshot, "winner_fitness", winners->fitness, winners->count * sizeof(double),
+                      err) &&
+           KEEP(snapshot, "counts_of_generations", evolution->evolved, err);
+}
+
+static bool keep_final(Evolution *evolution, Snapshot *snapshot, Error *err) {
+    Finalists *finalists = &evolution->finalists;
+    finalists->count = finalists->room;
+    return keep_bytes(snapshot, "finalist_genomes", finalists->genomes,
                       finalists->room * finalists->bytes, err) &&
            keep_bytes(snapshot, "finalist_fitness", finalists->fitness,
                       finalists->room * sizeof(double), err) &&
-           KEEP(snapshot, "phase", evolution->phase, err) &&
-           KEEP(snapshot, "test", evolution->test, err) &&
-           study_keep(evolution->study, snapshot, err);
+           KEEP(snapshot, "test", evolution->test, err);
+}
+
+// A longer run drops all that came after the stored one's last generation.
+static bool keep(void *run, Snapshot *snapshot, Error *err) {
+    Evolution *evolution = run;
+    Study *study = evolution->study;
+    TRY(keep_search(evolution, snapshot, err) && KEEP(snapshot, "phase", evolution->phase, err) &&
+        study_keep(study, snapshot, err));
+    if (evolution->search.generation == study->job->config.evolve.generations)
+        return keep_final(evolution, snapshot, err);
+    if (evolution->phase != EVOLVING)
+        study_rewind(study, evolution->evolved);
+    evolution->phase = EVOLVING;
+    return true;
 }
 
 static bool describe_run(void *run, Error *err) {

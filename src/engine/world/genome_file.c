@@ -4,6 +4,7 @@
 
 #include "data/input.h"
 #include "data/shape.h"
+#include "store/committed.h"
 
 typedef struct {
     const Genes *genes;
@@ -131,9 +132,20 @@ static bool store(void *context, const Array *array, size_t index, const Cell *c
     return false;
 }
 
+// Another program's file may have the same layout.
+static bool check_undamaged(const Input *input, Error *err) {
+    Error ignored;
+    Reader *reader = NULL;
+    bool ok =
+        !reader_open(input->arena, input->path, &reader, &ignored) || reader_verify(reader, err);
+    reader_close(reader);
+    return ok;
+}
+
 static bool load(Arena *arena, Loader *loader, Error *err) {
     TRY(read_fields(loader, NULL, err));
-    TRY(!is_result(&loader->input) || read_fields(loader, "best", err));
+    TRY(!is_result(&loader->input) ||
+        (check_undamaged(&loader->input, err) && read_fields(loader, "best", err)));
     TRY(needs_whole_table(loader) ? read_whole_table(loader, err) : check_fields(loader, err));
     loader->genomes->bytes = arena_alloc(arena, loader->genomes->count, loader->genes->bytes, err);
     return loader->genomes->bytes && input_scan(&loader->input, store, loader, err);

@@ -1,4 +1,6 @@
 libsimrun_a_SOURCES += \
+    src/engine/world/backlog.c \
+    src/engine/world/backlog.h \
     src/engine/world/evaluation.c \
     src/engine/world/evolution.c \
     src/engine/world/finalists.c \

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "engine/spaced.h"
 
 // A wave is many times what the device runs at once, yet one step of it is short.
 enum { GPU_AGENTS_PER_UNIT = 8192, CPU_AGENTS_PER_UNIT = 2048, WAVE_BYTES = 256 << 20 };
@@ -68,6 +69,8 @@ bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, size_t wo
         min_size(divide_up(worlds, cluster_size()), rollouts_largest_wave(job, &rollouts->plan));
     rollouts->room = max_size(wave, job->config.world.record);
     rollouts->contest_room = worlds;
+    rollouts->backlog = (Backlog){.score_bytes = real_size(rollouts),
+                                  .world_bytes = model_struct(&job->model, "World")->bytes};
     rollouts->wave = (simrun_wave){
         .seed = job->config.run.seed, .trials = 1, .steps = (unsigned)job->config.world.steps};
     TRY(allocate(rollouts, genomes, err));
@@ -128,7 +131,7 @@ static bool await_launch(Rollouts *rollouts, Error *err) {
 
 static void show_progress(Rollouts *rollouts, size_t worlds) {
     const simrun_wave *wave = &rollouts->wave;
-    progress_show(&rollouts->progress, (double)(rollouts->trials_scored + rollouts->scored) +
+    progress_show(&rollouts->progress, (double)(rollouts->counts.trials + rollouts->scored) +
                                            (double)worlds * wave->end_step / wave->steps);
 }
 
@@ -151,9 +154,42 @@ static bool run_steps(Rollouts *rollouts, Pace *pace, Error *err) {
     return true;
 }
 
+// The root sends from the backlog itself, and the others receive into `own`.
+static bool receive_worlds(Rollouts *rollouts, Backlog *own, Error *err) {
+    Share share = rollouts->share;
+    TRY(cluster_scatter(share, own->world_bytes, own->worlds, err) &&
+        cluster_scatter(share, sizeof *own->courses, own->courses, err));
+    return share.count == 0 ||
+           (buffer_write_spaced(rollouts->worlds, share.count, own->world_bytes,
+                                rollouts->plan.world_bytes, own->worlds, err) &&
+            buffer_write(rollouts->courses, 0, share.count * sizeof *own->courses, own->courses,
+                         err) &&
+            buffer_clear(rollouts->news, 0, sizeof(simrun_news), err));
+}
+
+// A rank other than the root has room only for its own worlds.
+static bool make_own_room(Arena *arena, const Rollouts *rollouts, Backlog *backlog, Error *err) {
+    size_t count = rollouts->share.count;
+    return cluster_is_root() || (NEW(arena, backlog->worlds, count * backlog->world_bytes, err) &&
+                                 NEW(arena, backlog->courses, count, err));
+}
+
+static bool take_up_worlds(Rollouts *rollouts, Error *err) {
+    Arena scratch = {0};
+    Backlog own = rollouts->backlog;
+    rollouts->reached = rollouts->wave.end_step = own.steps[0];
+    bool taken =
+        make_own_room(&scratch, rollouts, &own, err) && receive_worlds(rollouts, &own, err);
+    arena_free(&scratch);
+    backlog_drop_worlds(&rollouts->backlog, rollouts->share.all);
+    return taken;
+}
+
 static bool run_wave(Rollouts *rollouts, Share share, Error *err) {
     place_wave(rollouts, rollouts->scored + share.first, share.count);
-    TRY(rollouts->is_running || reset_worlds(rollouts, err));
+    rollouts->share = share;
+    TRY(rollouts->backlog.extent.running ? take_up_worlds(rollouts, err)
+                                         : reset_worlds(rollouts, err));
     if (share.count > rollouts->paced_worlds) {
         rollouts->opening = pace_new(rollouts->job->config.run.launch_length);
         rollouts->paced_worlds = share.count;
@@ -195,23 +231,26 @@ static void close_contest(Rollouts *rollouts, Contest contest, double *fitness) 
         for (size_t trial = 0; trial < contest.trials; trial++, next += real_size(rollouts)) {
             double score = scalar_load(rollouts->job->model.real, next);
             total += score;
-            rollouts->non_finite += !isfinite(score);
+            rollouts->counts.non_finite += !isfinite(score);
         }
         fitness[genome] = total / (double)contest.trials;
     }
-    rollouts->trials_scored += rollouts->scored;
-    rollouts->steps_run += rollouts->contest_steps;
+    rollouts->counts.trials += rollouts->scored;
+    rollouts->counts.steps += rollouts->contest_steps;
     rollouts->scored = rollouts->contest_steps = 0;
 }
 
-// What a checkpoint has of a contest is of no use for another.
+// A backlog is of no use for other trials than its own.
 static void open_contest(Rollouts *rollouts, Contest contest) {
-    const size_t shape[] = {contest.first, contest.count, contest.trials, contest.trial_set};
-    if (memcmp(shape, rollouts->contest, sizeof shape) == 0)
-        return;
-    memcpy(rollouts->contest, shape, sizeof shape);
-    rollouts->scored = rollouts->contest_steps = 0;
-    rollouts->is_running = false;
+    BacklogExtent *extent = &rollouts->backlog.extent;
+    if (extent->trials != contest.trials || extent->trial_set != contest.trial_set ||
+        extent->first != contest.first * contest.trials)
+        *extent = (BacklogExtent){0};
+    rollouts->contest = contest;
+    rollouts->scored = backlog_take_scores(&rollouts->backlog, contest.count * contest.trials,
+                                           rollouts->all_scores);
+    rollouts->contest_steps = extent->steps_run;
+    extent->steps_run = 0;
 }
 
 bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error *err) {
@@ -220,7 +259,9 @@ bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error 
     size_t all = contest.count * contest.trials;
     size_t length = divide_up(all, divide_up(all, rollouts->room * cluster_size()));
     while (rollouts->scored < all) {
-        Share share = cluster_share(min_size(length, all - rollouts->scored), 1);
+        size_t most = min_size(length, all - rollouts->scored);
+        size_t begun = backlog_next_wave(&rollouts->backlog, most);
+        Share share = cluster_share(begun ? begun : most, 1);
         TRY(run_wave(rollouts, share, err) && score_wave(rollouts, share, err));
         TRY(rollouts->scored == all || job_pause(rollouts->job, NULL, err));
     }
@@ -239,32 +280,48 @@ bool rollouts_score_one(Rollouts *rollouts, Contest contest, size_t trial, doubl
     return true;
 }
 
-static bool keep_wave(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
-    size_t room = rollouts->room, step = rollouts->wave.end_step;
-    TRY(KEEP(snapshot, "is_running", rollouts->is_running, err));
-    TRY(keep_division(snapshot, room, &rollouts->is_running, err));
-    if (!rollouts->is_running)
+static bool gather_wave(Arena *scratch, Rollouts *rollouts, Backlog *all, Error *err) {
+    Share share = rollouts->share;
+    for (size_t i = 0; i < share.count; i++)
+        all->steps[share.first + i] = rollouts->wave.end_step;
+    TRY(make_own_room(scratch, rollouts, all, err));
+    TRY(share.count == 0 ||
+        (buffer_read_spaced(rollouts->worlds, share.count, all->world_bytes,
+                            rollouts->plan.world_bytes, all->worlds, err) &&
+         buffer_read(rollouts->courses, 0, share.count * sizeof *all->courses, all->courses, err)));
+    return cluster_gather_everywhere(share, sizeof *all->steps, all->steps, err) &&
+           cluster_gather(share, all->world_bytes, all->worlds, err) &&
+           cluster_gather(share, sizeof *all->courses, all->courses, err);
+}
+
+// The contest so far, and after it what is left of the backlog.
+static bool gather_backlog(Arena *scratch, Rollouts *rollouts, Backlog *all, Error *err) {
+    const Contest *contest = &rollouts->contest;
+    BacklogExtent rest = rollouts->backlog.extent;
+    *all = rollouts->backlog;
+    if (rollouts->scored == 0 && !rollouts->is_running)
         return true;
-    TRY(keep_own_count(snapshot, "wave_step", &step, err));
-    rollouts->wave.end_step = (unsigned)step;
-    return keep_own_count(snapshot, "wave_reached", &rollouts->reached, err) &&
-           keep_own_buffer(snapshot, "wave_worlds", rollouts->worlds,
-                           room * rollouts->plan.world_bytes, err) &&
-           keep_own_buffer(snapshot, "wave_courses", rollouts->courses,
-                           room * sizeof(simrun_course), err);
+    all->extent =
+        (BacklogExtent){.trials = contest->trials,
+                        .trial_set = contest->trial_set,
+                        .first = contest->first * contest->trials,
+                        .scored = rollouts->scored + rest.scored,
+                        .running = (rollouts->is_running ? rollouts->share.all : 0) + rest.running,
+                        .steps_run = rollouts->contest_steps};
+    TRY(backlog_allocate(scratch, all, err));
+    memcpy(all->scores, rollouts->all_scores, rollouts->scored * all->score_bytes);
+    backlog_end_with(all, &rollouts->backlog);
+    return !rollouts->is_running || gather_wave(scratch, rollouts, all, err);
 }
 
 bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
-    TRY(KEEP(snapshot, "trials_scored", rollouts->trials_scored, err));
-    TRY(KEEP(snapshot, "non_finite", rollouts->non_finite, err));
-    TRY(KEEP(snapshot, "steps_run", rollouts->steps_run, err));
-    TRY(KEEP(snapshot, "contest", rollouts->contest, err));
-    TRY(KEEP(snapshot, "contest_steps", rollouts->contest_steps, err));
-    TRY(KEEP(snapshot, "contest_scored", rollouts->scored, err));
-    // An evaluation on fewer ranks has smaller contests, so it will not meet this one.
-    if (rollouts->scored > rollouts->contest_room)
-        return true;
-    return keep_bytes(snapshot, "contest_scores", rollouts->all_scores,
-                      rollouts->scored * real_size(rollouts), err) &&
-           keep_wave(rollouts, snapshot, err);
+    TRY(KEEP(snapshot, "counts", rollouts->counts, err));
+    if (snapshot->is_loading)
+        return backlog_keep(rollouts->job->arena, &rollouts->backlog, snapshot, err);
+    Arena scratch = {0};
+    Backlog all;
+    bool kept = gather_backlog(&scratch, rollouts, &all, err) &&
+                backlog_keep(&scratch, &all, snapshot, err);
+    arena_free(&scratch);
+    return kept;
 }

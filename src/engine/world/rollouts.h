@@ -3,8 +3,8 @@
 
 #include "engine/checkpoints.h"
 #include "engine/progress.h"
+#include "engine/world/backlog.h"
 #include "engine/world/plan.h"
-#include "engine/world/protocol.h"
 
 // The sets of trials. Each generation has its own, from TRIALS_OF_GENERATIONS on.
 enum { TRIALS_FOR_TESTING, TRIALS_FOR_CHOOSING, TRIALS_OF_GENERATIONS };
@@ -15,6 +15,11 @@ typedef struct {
     size_t first, count; // `first` is the number that c->world gives the first of them
     size_t trials, trial_set;
 } Contest;
+
+// Over the contests that have ended.
+typedef struct {
+    uint64_t trials, non_finite, steps;
+} RolloutCounts;
 
 typedef struct {
     Job *job;
@@ -30,15 +35,17 @@ typedef struct {
     size_t paced_worlds;            // in the largest wave so far
 
     // The contest under way. Its worlds are the trials in a row, genome by genome.
-    size_t contest[4]; // first, count, trials and trial_set
-    char *all_scores;  // [contest_room] reals
+    Contest contest;
+    char *all_scores; // [contest_room] reals
     size_t contest_room, scored;
     uint64_t contest_steps;
     bool is_running; // some rank is within a wave
-    size_t reached;  // by this rank's wave
+    Share share;     // of that wave
+    size_t reached;  // by this rank's part
+    Backlog backlog; // from a checkpoint, and not yet taken up
 
     Progress progress; // counts trials, once the caller has started it
-    uint64_t trials_scored, non_finite, steps_run;
+    RolloutCounts counts;
 } Rollouts;
 
 // The most worlds that run side by side on one rank.
@@ -57,7 +64,7 @@ MUST_USE bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitnes
 MUST_USE bool rollouts_score_one(Rollouts *rollouts, Contest contest, size_t trial, double *fitness,
                                  Error *err);
 
-// Keeps the counts, and the contest under way. On other ranks than before, a wave starts again.
+// Keeps the counts, and the contest under way.
 MUST_USE bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err);
 
 // For following one wave step by step: takes up the contest's first `worlds` worlds at `step`, and

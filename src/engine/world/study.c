@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "engine/world/optimizers/random.h"
+#include "store/committed.h"
 
 bool study_plan(Job *job, Study *study, Error *err) {
     *study = (Study){.job = job, .rollouts = {.job = job}};
@@ -42,11 +43,14 @@ bool study_describe(const Study *study, Error *err) {
     Job *job = study->job;
     const Rollouts *rollouts = &study->rollouts;
     const NamedCount counts[] = {
-        {"agents", job->model.agents},           {"genes", study->genes.count},
-        {"trials", job->config.world.trials},    {"sampling_trials", rollouts->trials_scored},
-        {"sampling_steps", rollouts->steps_run}, {"sampling_non_finite", rollouts->non_finite},
+        {"agents", job->model.agents},
+        {"genes", study->genes.count},
+        {"trials", job->config.world.trials},
+        {"sampling_trials", rollouts->counts.trials},
+        {"sampling_steps", rollouts->counts.steps},
+        {"sampling_non_finite", rollouts->counts.non_finite},
     };
-    job->profile.work = (Work){(double)rollouts->steps_run, "steps"};
+    job->profile.work = (Work){(double)rollouts->counts.steps, "steps"};
     return result_set_counts(job->result, counts, LENGTH(counts), err);
 }
 
@@ -62,6 +66,13 @@ bool study_keep(Study *study, Snapshot *snapshot, Error *err) {
            trajectory_keep(&study->trajectory, &study->rollouts, snapshot, err);
 }
 
+void study_rewind(Study *study, RolloutCounts counts) {
+    study->rollouts.counts = counts;
+    study->rollouts.backlog.extent = (BacklogExtent){0};
+    study->trajectory.steps = 0;
+    committed_forget(study->job->result, "trajectory");
+}
+
 bool study_flush(Study *study, Error *err) {
     return recorder_wait(&study->trajectory.recorder, err);
 }
@@ -69,6 +80,6 @@ bool study_flush(Study *study, Error *err) {
 void study_start_progress(Study *study, const char *stage, double trials) {
     Rollouts *rollouts = &study->rollouts;
     rollouts->progress = progress_start(stage, "trials", trials);
-    progress_continue(&rollouts->progress, (double)(rollouts->trials_scored + rollouts->scored),
-                      NULL);
+    progress_continue(&rollouts->progress,
+                      (double)(rollouts->counts.trials + rollouts->backlog.extent.scored), NULL);
 }

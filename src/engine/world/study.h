@@ -36,6 +36,9 @@ MUST_USE bool study_keep(Study *study, Snapshot *snapshot, Error *err);
 MUST_USE bool study_describe(const Study *study, Error *err);
 MUST_USE bool study_flush(Study *study, Error *err);
 
+// Goes back to when the counts were these, and drops any contest or recording begun since.
+void study_rewind(Study *study, RolloutCounts counts);
+
 // Shows progress towards `trials` in all.
 void study_start_progress(Study *study, const char *stage, double trials);
 

@@ -70,7 +70,7 @@ static bool record_steps(Trajectory *trajectory, Rollouts *rollouts, Error *err)
     while (trajectory->steps < rollouts->wave.steps) {
         size_t count = recorder_batch_from(recorder, trajectory->steps);
         TRY(fill_batch(rollouts, recorder, emit, (uint32_t)count, err));
-        TRY(recorder_take_batch(recorder, trajectory->steps, count, err));
+        TRY(recorder_take_batch(recorder, trajectory->steps, count, count, err));
         trajectory->steps += count;
         progress_show(&progress, (double)trajectory->steps);
         TRY(job_pause(rollouts->job, NULL, err));

@@ -1,0 +1,135 @@
+#include "engine/posterior/state.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/numbers.h"
+#include "engine/posterior/start.h"
+
+// Some rows of a buffer in which the chains lie in groups of `side`, each group with `all` rows.
+typedef struct {
+    const char *name;
+    Buffer *buffer;
+    size_t side, all, first, count, item_bytes;
+} Rows;
+
+// The chains that pad a group become copies of the last, since they too may be run.
+static void rearrange(const Chains *chains, Rows rows, bool to_device, char *buffer, char *items) {
+    size_t own = chains->share.count, size = rows.item_bytes;
+    for (size_t chain = 0; chain < (to_device ? chains_padded(chains) : own); chain++) {
+        char *item = items + min_size(chain, own - 1) * rows.count * size;
+        char *place =
+            buffer +
+            ((chain / rows.side * rows.all + rows.first) * rows.side + chain % rows.side) * size;
+        for (size_t k = 0; k < rows.count; k++, item += size, place += rows.side * size)
+            memcpy(to_device ? place : item, to_device ? item : place, size);
+    }
+}
+
+static bool keep_rows(Chains *chains, Rows rows, Snapshot *snapshot, Error *err) {
+    size_t bytes = chains_padded(chains) * rows.all * rows.item_bytes;
+    Arena scratch = {0};
+    char *buffer, *items;
+    bool kept = NEW(&scratch, buffer, bytes, err) &&
+                NEW(&scratch, items, chains->share.count * rows.count * rows.item_bytes, err) &&
+                buffer_read(rows.buffer, 0, bytes, buffer, err);
+    if (kept && !snapshot->is_loading)
+        rearrange(chains, rows, false, buffer, items);
+    kept = kept &&
+           keep_items(snapshot, rows.name, items, chains->share, rows.count * rows.item_bytes, err);
+    if (kept && snapshot->is_loading) {
+        rearrange(chains, rows, true, buffer, items);
+        kept = buffer_write(rows.buffer, 0, bytes, buffer, err);
+    }
+    arena_free(&scratch);
+    return kept;
+}
+
+static size_t real_size(const Chains *chains) {
+    return scalar_size(chains->job->model.real);
+}
+
+// Vector 0 is the position in free coordinates, and 1 the force there.
+static Rows vector_rows(const Chains *chains, const char *name, size_t vector) {
+    size_t dimension = chains->plan.space.dimension;
+    return (Rows){
+        name,      chains->states,   chains->plan.group_chains, 2 * dimension, vector * dimension,
+        dimension, real_size(chains)};
+}
+
+static Rows status_rows(const Chains *chains, const char *name, size_t first, size_t count) {
+    return (Rows){name,  chains->status, chains_padded(chains), SIMRUN_STATUS_ROWS,
+                  first, count,          real_size(chains)};
+}
+
+static bool keep_progress(Tuner *tuner, Snapshot *snapshot, Error *err) {
+    static const char *const tally_names[SIMRUN_TALLIES] = {
+        [SIMRUN_EVALUATIONS] = "evaluations",
+        [SIMRUN_DIVERGENCES] = "divergences",
+        [SIMRUN_NON_FINITE] = "non_finite",
+        [SIMRUN_AT_LIMIT] = "at_limit",
+        [SIMRUN_DIVERGED_SINCE_DRAW] = "diverged_since_draw",
+    };
+    Chains *chains = tuner->chains;
+    for (size_t k = 0; k < SIMRUN_TALLIES; k++)
+        TRY(keep_rows(
+            chains,
+            (Rows){tally_names[k], chains->tallies, 1, SIMRUN_TALLIES, k, 1, sizeof(uint64_t)},
+            snapshot, err));
+    return keep_rows(chains, vector_rows(chains, "positions", 0), snapshot, err) &&
+           KEEP(snapshot, "transitions", chains->transitions, err) &&
+           KEEP(snapshot, "sampled", chains->sampled, err) &&
+           KEEP(snapshot, "phase", chains->launch.phase, err) &&
+           KEEP(snapshot, "beta", chains->launch.beta, err) &&
+           KEEP(snapshot, "restarted_chains", tuner->restarted_chains, err) &&
+           KEEP(snapshot, "stages", tuner->stages, err) &&
+           KEEP(snapshot, "moves", tuner->moves, err) &&
+           KEEP(snapshot, "log_evidence", tuner->log_evidence, err);
+}
+
+static bool keep_tuning(Tuner *tuner, Snapshot *snapshot, Error *err) {
+    Chains *chains = tuner->chains;
+    const Rows own[] = {
+        status_rows(chains, "own_step", SIMRUN_OWN_STEP, 1),
+        status_rows(chains, "lagging", SIMRUN_LAGGING, 1),
+        status_rows(chains, "window_log_density", SIMRUN_WINDOW_LOG_DENSITY, 1),
+        status_rows(chains, "window_acceptance", SIMRUN_WINDOW_ACCEPTANCE, 1),
+    };
+    for (size_t i = 0; i < LENGTH(own); i++)
+        TRY(keep_rows(chains, own[i], snapshot, err));
+    return KEEP(snapshot, "step_size", chains->launch.step_size, err) &&
+           KEEP(snapshot, "trajectory_length", chains->launch.trajectory_length, err) &&
+           tuner_keep(tuner, snapshot, err);
+}
+
+static void redo_tuning(Tuner *tuner) {
+    simrun_launch *launch = &tuner->chains->launch;
+    log_fact("The checkpoint's tuning cannot be carried over, so the chains warm up again from "
+             "where they are");
+    tuner->is_redone = launch->phase == SIMRUN_SAMPLING || tuner->stages > 0;
+    launch->phase = SIMRUN_APPROACHING;
+}
+
+// These follow from the positions, but only the kernel that made them gives the same bits.
+static bool keep_evaluations(Chains *chains, Snapshot *snapshot, Error *err) {
+    const Rows rows[] = {
+        vector_rows(chains, "forces", 1),
+        status_rows(chains, "log_density", SIMRUN_LOG_DENSITY, 2),
+        status_rows(chains, "log_likelihood", SIMRUN_LOG_LIKELIHOOD, 2),
+    };
+    for (size_t i = 0; i < LENGTH(rows); i++)
+        TRY(keep_rows(chains, rows[i], snapshot, err));
+    return true;
+}
+
+// A migration leaves the metric's factor out if the stored tuning is of no use.
+bool posterior_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
+    bool has_tuning;
+    TRY(keep_progress(tuner, snapshot, err) && snapshot_has(snapshot, "factor", &has_tuning, err));
+    if (has_tuning)
+        TRY(keep_tuning(tuner, snapshot, err));
+    else
+        redo_tuning(tuner);
+    return has_tuning && !snapshot->is_elsewhere ? keep_evaluations(tuner->chains, snapshot, err)
+                                                 : refresh_chains(tuner->chains, err);
+}
