@@ -152,6 +152,9 @@ static bool collect_mark(const Collector *self, const Place *place, const Writte
     if (json_array_size(self->marks) == MAX_DRAWING_MARKS)
         return refuse(self->err, name->origin, "this is past the limit of %d drawing marks",
                       MAX_DRAWING_MARKS);
+    for (int k = 0; k < place->rank; k++)
+        if (place->lengths[k] == 0)
+            return true;
     json_t *stored = json_pack("{ss ss s[] s[]}", "mark", name->text, "field", place->name,
                                "lengths", "arguments");
     TRY(append(self, self->marks, stored));
@@ -177,7 +180,7 @@ static bool collect_member(const Collector *self, const Member *member, Place pl
     text_printf(&access, "%s%s", place.me, name);
     const Type *type = member->type;
     for (; type->kind == TYPE_ARRAY; type = type->element, place.rank++) {
-        TRY(evaluate_count(self->model, type->length, 1, "the length of", place.name,
+        TRY(evaluate_count(self->model, type->length, 0, "the length of", place.name,
                            &place.lengths[place.rank], self->err));
         text_printf(&access, "[%c]", index_names[place.rank % MAX_DRAWN_RANK]);
     }

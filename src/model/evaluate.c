@@ -50,6 +50,9 @@ bool reference_read(const Layout *layout, TokenRange tokens, size_t *next, Refer
 
 bool reference_check_index(const Reference *reference, int axis, double index, Error *err) {
     size_t length = reference->field->axes[axis].length;
+    if (length == 0)
+        return refuse(err, reference->origin, "'%s' has no index %g, since it is empty",
+                      reference->field->name, index);
     return (index >= 0 && index < (double)length && index == floor(index)) ||
            refuse(err, reference->origin, "'%s' has no index %g: they run from 0 to %zu",
                   reference->field->name, index, length - 1);

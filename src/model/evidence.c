@@ -215,7 +215,7 @@ static bool check_equation(const Model *model, const Equation *equation, Error *
         return true;
     const char *text = tokens_text(model->arena, equation->expression, err);
     size_t length;
-    TRY(text && evaluate_count(model, equation->expression, 1, "the length", text, &length, err));
+    TRY(text && evaluate_count(model, equation->expression, 0, "the length", text, &length, err));
     if (length == equation->value)
         return true;
     Origin declared = equation->expression.items[0].origin;

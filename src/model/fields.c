@@ -89,7 +89,7 @@ static bool flatten_array(const Flattener *self, const Type *type, Field path, i
     Axis *axis = &path.axes[k];
     axis->expression = type->length;
     if (model->reading->final)
-        TRY(evaluate_count(model, type->length, 1, "the length of", path.name, &axis->length,
+        TRY(evaluate_count(model, type->length, 0, "the length of", path.name, &axis->length,
                            self->err));
     TRY(path.access = arena_printf(model->arena, self->err, "%s[simrun_i%d]", path.access, k));
 
@@ -97,7 +97,8 @@ static bool flatten_array(const Flattener *self, const Type *type, Field path, i
     TRY(flatten(self, type->element, &path, depth, extent));
     for (size_t i = first; i < self->layout->fields.count; i++)
         self->layout->fields.items[i].axes[k].stride = extent->bytes;
-    if (__builtin_mul_overflow(extent->bytes, axis->length, &extent->bytes) ||
+    // An empty array has room for one element, since some drivers refuse a length of 0.
+    if (__builtin_mul_overflow(extent->bytes, max_size(axis->length, 1), &extent->bytes) ||
         extent->bytes > max_struct_bytes)
         return refuse_too_large(self, &path);
     return true;
@@ -113,6 +114,12 @@ static bool apply_marks(const Flattener *self, const Member *member, Field *fiel
         TRY(mark_apply(&member->marks.items[i], self->rule,
                        type->kind == TYPE_SCALAR ? own_rank : 0, field, self->err));
     return true;
+}
+
+static void find_labels(const Model *model, Field *field) {
+    const Size *size = field->marks.category ? model_size(model, field->marks.category) : NULL;
+    field->labels = size ? size->labels : NULL;
+    field->label_count = field->labels ? size->value : 0;
 }
 
 static bool enter_member(const Flattener *self, const Member *member, Field *path) {
@@ -143,6 +150,7 @@ static bool flatten_member(const Flattener *self, const Member *member, Field pa
         // A struct with constraints may also serve in one that takes no marks.
         if (self->rule->marks || depth == 0)
             TRY(apply_marks(self, member, field));
+        find_labels(self->model, field);
     }
     *whole = (Extent){offset + extent.bytes, max_size(whole->alignment, extent.alignment)};
     return whole->bytes <= max_struct_bytes || refuse_too_large(self, &path);

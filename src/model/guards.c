@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/evaluate.h"
+
 size_t guard_opening(const Model *model, size_t close) {
     size_t at = close;
     for (int depth = -1; depth < 0 && at > 0;)
@@ -39,6 +41,24 @@ Guard guard_at(const Model *model, size_t site) {
     return (Guard){tokens_between(all, at, site), is_last && takes_address(&tokens[at])};
 }
 
+// The tokens do not say which struct the pointer has, so each with such a field must agree.
+bool guard_is_of_empty_axis(const Model *model, Guard guard) {
+    bool is_empty = false;
+    for (size_t i = 0; !guard.is_address && i < model->structs.count; i++) {
+        Reference reference = {0};
+        size_t next = 1;
+        Error ignored;
+        int axis = 0;
+        if (reference_read(&model->structs.items[i], guard.array, &next, &reference, &ignored) ||
+            !reference.field)
+            continue;
+        while (axis < reference.field->rank && reference.indices[axis].count)
+            axis++;
+        TRY(is_empty = axis < reference.field->rank && reference.field->axes[axis].length == 0);
+    }
+    return is_empty;
+}
+
 bool guard_check_line(const Model *model, const char *line, Error *err) {
     static const char mark[] = "simrun_subscript ";
     if (strncmp(line, mark, strlen(mark)) != 0)
@@ -53,8 +73,12 @@ bool guard_check_line(const Model *model, const char *line, Error *err) {
     const char *array = tokens_text(model->arena, guard.array, err);
     const char *subscript =
         tokens_text(model->arena, tokens_between(all, site + 1, tokens_closing(all, site)), err);
-    return array && subscript &&
-           refuse(err, all.items[site].origin,
+    TRY(array && subscript);
+    if (length == GUARD_EMPTY)
+        return refuse(err, all.items[site].origin,
+                      "overrun: the subscript %s reaches %ld, but %s is empty", subscript, index,
+                      array);
+    return refuse(err, all.items[site].origin,
                   "overrun: the subscript %s reaches %ld, but those of %s run from 0 to %ld",
                   subscript, index, array, length - 1);
 }

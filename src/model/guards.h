@@ -17,3 +17,7 @@ size_t guard_opening(const Model *model, size_t close);
 
 // If a line that the device has printed is a guard's report, fills `err` and returns false.
 MUST_USE bool guard_check_line(const Model *model, const char *line, Error *err);
+
+// An empty array has room for one element on the device, so its guard is given this for a length.
+enum { GUARD_EMPTY = -1 };
+bool guard_is_of_empty_axis(const Model *model, Guard guard);

@@ -11,8 +11,8 @@ typedef struct {
     TokenRange expression;     // what stands between the brackets
     const char *name;          // in the output: a size's name, or FIELD_dim_K
     const char *const *labels; // [length] if a CATEGORY set the size, or NULL
-    size_t length;
-    size_t stride; // bytes
+    size_t length;             // if it is 0, the device has room for one element all the same
+    size_t stride;             // bytes
 } Axis;
 
 typedef enum {
@@ -42,6 +42,8 @@ typedef struct {
     size_t count;  // numbers in all
     size_t offset; // bytes to the first
     Marks marks;
+    const char *const *labels; // [label_count]: what a CATEGORY's codes stand for, or NULL
+    size_t label_count;
     Origin origin;
 } Field;
 
@@ -69,6 +71,10 @@ void field_split_index(const Field *field, size_t index, size_t *indices);
 
 // The byte offset in the struct of the field's number `index`, counting in row-major order.
 size_t field_offset(const Field *field, size_t index);
+
+// A result has a CATEGORY's labels as a JSON array, in the root attribute of this name.
+#define LABELS_ATTRIBUTE "labels_of_%s"
+MUST_USE const char *field_labels_json(Arena *arena, const Field *field, Error *err);
 
 // Whether its numbers lie side by side.
 bool field_is_dense(const Field *field);

@@ -253,6 +253,9 @@ static bool check_values(const Marked *marked) {
     if (!(marked->rule->sampled ? lower < upper : lower <= upper))
         return refuse(marked->err, field->origin, "the bounds of '%s', %g and %g, leave it no room",
                       field->name, lower, upper);
+    if (field->marks.structure == STRUCTURE_SIMPLEX && field->axes[field->rank - 1].length == 0)
+        return refuse(marked->err, field->origin,
+                      "a SIMPLEX sums to 1, so the last axis of '%s' cannot be empty", field->name);
     if (field->marks.structure != STRUCTURE_CHOLESKY_CORR)
         return true;
     size_t rows = field->axes[field->rank - 2].length,

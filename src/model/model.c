@@ -93,8 +93,8 @@ bool model_resolve(Model *model, Error *err) {
     TRY(check_same_data(&first_data, model_struct(model, "Data"), err));
     CountRule count = kind_rules(model->kind)->count;
     model->count = !count.needed_by;
-    return !reading->count.count ||
-           evaluate_count(model, reading->count, 1, "the value of", count.name, &model->count, err);
+    return !reading->count.count || evaluate_count(model, reading->count, !count.needed_by,
+                                                   "the value of", count.name, &model->count, err);
 }
 
 TokenRangeList model_library_texts(const Model *model) {

@@ -151,8 +151,12 @@ static bool is_inside(const Subscript *subscript, double value) {
 
 // Continues a message that has given the subscript's value.
 static void append_range(const Subscript *subscript, Error *err) {
-    error_append(err, ", but that axis of %s has length %zu, so its subscripts run from 0 to %zu",
-                 subscript->field->name, subscript->axis->length, subscript->axis->length - 1);
+    if (subscript->axis->length == 0)
+        error_append(err, ", but %s is empty", subscript->field->name);
+    else
+        error_append(err,
+                     ", but that axis of %s has length %zu, so its subscripts run from 0 to %zu",
+                     subscript->field->name, subscript->axis->length, subscript->axis->length - 1);
 }
 
 // A branch may be testing a size, as in `if (K > 2)`.
@@ -313,7 +317,9 @@ bool model_check_subscripts(const Model *model, const void *data, Error *err) {
     for (size_t i = count; i-- > 0;) {
         const char *name = model->functions.items[i].name;
         const Symbol *symbol = table_find(&model->reading->syntax.symbols, name);
-        walks[i].after_branch = checker.may_be_skipped[i];
+        walks[i].after_branch = checker.may_be_skipped[i] ||
+                                (word_among(name, "log_likelihood") &&
+                                 model->kind == KIND_POSTERIOR && model->observations == 0);
         if (symbol->called || kind_hook(model->kind, name))
             TRY(check_function(&checker, &walks[i]));
     }

@@ -14,6 +14,7 @@ typedef struct {
     bool starts_line;
     bool never_expands; // a macro's name, met inside its own expansion
     bool uses_variable; // a variable's name, in a function's expression
+    bool opens_length;  // the [ of a declaration
     const char *macro;  // the whole-number macro that the token is part of, or NULL
     const char *prefix; // what the device's name has before `text`, or NULL
 } Token;

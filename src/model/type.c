@@ -167,6 +167,7 @@ static bool parse_lengths(Parser *parser, Place place, const Type **type) {
     if (!parser_take(parser, "["))
         return true;
     size_t first = parser->next;
+    parser->tokens[first - 1].opens_length = true;
     TRY(parser_descend(parser) && parse_expression(parser, ""));
     Type array = {.kind = TYPE_ARRAY, .length = parser_since(parser, first)};
     TRY(parser_expect(parser, "]") && parse_lengths(parser, place, type));

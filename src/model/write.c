@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "model/guards.h"
 #include "model/reading.h"
 
@@ -82,6 +83,10 @@ static void close_guard(const Model *model, size_t close, Source *source) {
     Guard guard = guard_at(model, site);
     if (!guard.array.count)
         return;
+    if (guard_is_of_empty_axis(model, guard)) {
+        source_printf(source, "), %d, 0, %zu)", GUARD_EMPTY, site);
+        return;
+    }
     source_printf(source, "), SIMRUN_LENGTH((");
     for (size_t i = 0; i < guard.array.count; i++)
         write_token(&guard.array.items[i], source);
@@ -97,18 +102,37 @@ static void write_guarded_token(const Model *model, size_t at, Source *source) {
         source_printf(source, "simrun_guard((");
 }
 
+// Some drivers refuse an array of length 0, so it gets room for one element, as in fields.c. This
+// gives the ] of such a length, or of one that only the compiler can work out; otherwise 0.
+static size_t end_of_doubtful_length(const Model *model, size_t open) {
+    TokenRange all = tokens_all(&model->tokens);
+    if (!all.items[open].opens_length)
+        return 0;
+    size_t close = tokens_closing(all, open);
+    TokenRange length = tokens_between(all, open + 1, close);
+    Error ignored;
+    double value;
+    bool is_plain = !length.count || word_among(length.items[0].text, "const restrict static") ||
+                    (model_evaluate(model, length, NULL, &value, &ignored) && value != 0);
+    return is_plain ? 0 : close;
+}
+
 static void write_code(const Model *model, Source *source) {
     const Syntax *syntax = &model->reading->syntax;
-    size_t inserted = 0;
+    size_t inserted = 0, length_end = 0;
     bool inlines_all = model_prints(model);
     for (size_t i = 0; i < model->tokens.count; i++) {
         move_to(model->tokens.items[i].origin, source);
         while (inserted < syntax->insertions.count && syntax->insertions.items[inserted].index == i)
             write_insertion(&syntax->insertions.items[inserted++], inlines_all, source);
+        if (length_end && i == length_end)
+            source_printf(source, ") ?: 1");
         if (model->is_guarded)
             write_guarded_token(model, i, source);
         else
             write_token(&model->tokens.items[i], source);
+        if (i >= length_end && (length_end = end_of_doubtful_length(model, i)))
+            source_printf(source, "(");
     }
     end_line(source);
 }
@@ -144,13 +168,15 @@ static void write_field_check(const Layout *layout, const Field *field, Source *
     source->origin = field->origin;
     source_printf(source, "_Static_assert(__builtin_offsetof(%s, ", layout->name);
     const char *access = field->access;
+    size_t offset = field->offset;
     for (int k = 0; k < field->rank; k++) {
-        source_printf(source, "%.*s[%zu]", (int)strcspn(access, "["), access,
-                      field->axes[k].length - 1);
+        size_t last = max_size(field->axes[k].length, 1) - 1;
+        source_printf(source, "%.*s[%zu]", (int)strcspn(access, "["), access, last);
         access = strchr(access, ']') + 1;
+        offset += last * field->axes[k].stride;
     }
     source_printf(source, "%s) == %zuUL, \"simrun needs the plain C layout of %s\");\n", access,
-                  field_offset(field, field->count - 1), layout->name);
+                  offset, layout->name);
 }
 
 static void write_layout_checks(const Layout *layout, Source *source) {

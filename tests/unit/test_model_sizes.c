@@ -211,8 +211,9 @@ END_TEST
 static const Example faults[] = {
     {"\n" WITH_PARAMS("real a[N];"), "m.cl:3: nothing sets the size N"},
     {"#if CENTRED\n#endif\n" PARAMS PRIOR, "m.cl:2: nothing sets the size CENTRED"},
-    {DEFAULT("N", "0") WITH_PARAMS("real a[N];"),
-     "m.cl:5: the length of a is 0, but must be from 1"},
+    {DEFAULT("N", "0") WITH_PARAMS("real a[N - 1];"),
+     "m.cl:5: the length of a is -1, but must be from 0"},
+    {WITH_PARAMS("real a[2][0] SIMPLEX;"), "the last axis of 'a' cannot be empty"},
     {DEFAULT("N", "1") WITH_PARAMS("real a[N - 2];"), "N is 1 from its default (m.cl:3)"},
     {DEFAULT("N", "60000") WITH_PARAMS("real a[N * N / 2];"),
      "'*' overflows here, in the length of a"},
@@ -228,7 +229,7 @@ static const Example faults[] = {
     {"#define K 3\n" WITH_DATA("int K;"), "m.cl:3: K is a macro, so no field"},
     {"enum { A = 0 };\n#if A\n#endif\n" PARAMS PRIOR, "m.cl:3: #if cannot read 'A'"},
     {PARAMS LIKELIHOOD, "m.cl:2: log_likelihood needs the number of observations"},
-    {"#define OBSERVATIONS 0\n" PARAMS LIKELIHOOD, "m.cl:2: the value of OBSERVATIONS is 0"},
+    {"#define OBSERVATIONS -1\n" PARAMS LIKELIHOOD, "m.cl:2: the value of OBSERVATIONS is -1"},
     {"#define OBSERVATIONS d->n\n" PARAMS LIKELIHOOD, "in the value of OBSERVATIONS"},
 };
 

@@ -49,7 +49,7 @@ bool free_space_of(const Model *model, const Entry *const *given, FreeSpace *spa
                           "%s is DERIVED, so it takes no starting value; start the fields that "
                           "it comes from",
                           field->name);
-        if (field->marks.derived)
+        if (field->marks.derived || field->count == 0)
             continue;
         Coordinates own = {field, space->dimension, coordinates_per_call(field), given[i]};
         for (int k = 0; k < outer_rank(field); k++)
@@ -58,7 +58,8 @@ bool free_space_of(const Model *model, const Entry *const *given, FreeSpace *spa
         space->dimension += own.count;
     }
     return space->dimension > 0 ||
-           refuse(err, params->origin, "Params has nothing to sample; add a field of type real");
+           refuse(err, params->origin,
+                  "Params has nothing to sample; add a field of type real that is not empty");
 }
 
 const Coordinates *free_space_owner(const FreeSpace *space, size_t coordinate) {

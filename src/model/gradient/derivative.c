@@ -1,5 +1,7 @@
 #include "model/gradient/derivative.h"
 
+#include <math.h>
+
 #include "model/gradient/loops.h"
 #include "model/gradient/lower.h"
 #include "model/gradient/prune.h"
@@ -32,7 +34,7 @@ static Derivative start_derivative(const Program *program) {
     derivative.p->adjoint = derivative.grad;
     gradient->is_read_only = false;
     gradient->is_accumulator = true;
-    derivative.i->range = (Range){0, (double)program->model->observations - 1};
+    derivative.i->range = (Range){0, fmax((double)program->model->observations - 1, 0)};
     return derivative;
 }
 

@@ -138,15 +138,17 @@ static const Type *parse_dimensions(Parser *parser, const Type *element_type) {
     while (take_qualifier(parser, &qualifiers))
         ;
     Expression *as_written = NULL;
-    double length = next_is(parser, "]") ? 0 : parse_constant(parser, &as_written);
+    bool has_length = !next_is(parser, "]");
+    double length = has_length ? parse_constant(parser, &as_written) : 0;
     expect(parser, "]");
     enter(parser);
     const Type *inner = parse_dimensions(parser, element_type);
     leave(parser);
     if (length < 0 || length * (double)inner->bytes > 1e15)
         give_up(origin, "an array cannot have %g elements", length);
-    Type *type = array_of(inner, (size_t)length);
-    type->length_as_written = as_written;
+    bool is_empty = has_length && length == 0; // and so has room for one element, as on the device
+    Type *type = array_of(inner, is_empty ? 1 : (size_t)length);
+    type->length_as_written = is_empty ? NULL : as_written;
     return type;
 }
 

@@ -105,7 +105,7 @@ static void write_tile(const Strips *strips, Source *source) {
         const Field *field = strips->columns.items[i];
         source_printf(source, "    %s %s", scalar_name(field->type), field->name);
         for (int k = 1; k < field->rank; k++)
-            source_printf(source, "[%zu]", field->axes[k].length);
+            source_printf(source, "[%zu]", max_size(field->axes[k].length, 1));
         source_printf(source, "[%zu];\n", strips->width);
     }
     source_printf(source, "%s} simrun_tile;\n", strips->columns.count ? "" : "    char none;\n");
