@@ -16,13 +16,14 @@ AC_DEFUN([SIMRUN_MISSING], [AC_MSG_ERROR([$1 is missing. Install it ($2 on Debia
 PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10], [], [SIMRUN_MISSING([HDF5], [libhdf5-dev])])
 PKG_CHECK_MODULES([INIH], [inih], [], [SIMRUN_MISSING([inih], [libinih-dev])])
 PKG_CHECK_MODULES([JANSSON], [jansson], [], [SIMRUN_MISSING([jansson], [libjansson-dev])])
+PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9], [], [SIMRUN_MISSING([zlib], [zlib1g-dev])])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 AC_ARG_VAR([PYTEST_FLAGS], [options that make check gives to pytest])
 
-CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS"
-LIBS="$HDF5_LIBS $INIH_LIBS $JANSSON_LIBS $LIBS -lm"
+CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS $INIH_CFLAGS $JANSSON_CFLAGS $ZLIB_CFLAGS"
+LIBS="$HDF5_LIBS $INIH_LIBS $JANSSON_LIBS $ZLIB_LIBS $LIBS -lm"
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([H5DSset_scale], [hdf5_hl], [], [SIMRUN_MISSING([HDF5's high-level library], [libhdf5-dev])])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [SIMRUN_MISSING([libcsv], [libcsv-dev])])

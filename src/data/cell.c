@@ -118,7 +118,8 @@ static void explain_misfit(const Field *field, double number, Error *err) {
 
 static bool may_have_thousands(const Cell *cell) {
     bool is_certain;
-    return cell->text && decimal_mark(cell->text, &is_certain) && !is_certain;
+    return cell->text && !cell->mark_is_decimal && decimal_mark(cell->text, &is_certain) &&
+           !is_certain;
 }
 
 bool cell_store(const Cell *cell, const Field *field, size_t index, void *bytes, Error *err) {

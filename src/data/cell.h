@@ -8,6 +8,8 @@ typedef struct {
     const char *text; // NULL where the file stores a number
     double number;
     Origin origin;
+    bool is_quoted;       // or otherwise known to be text, so that NA can be a label
+    bool mark_is_decimal; // as its file shows, so that 3.000 is three
 } Cell;
 
 // Reads a number, a truth value as 0 or 1, or a missing value as NaN.

@@ -1,8 +1,9 @@
 // CSV is never held in memory: one pass counts and checks its rows, and later ones read the cells.
+#include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
-#include "data/csv_table.h"
+#include "data/csv.h"
 
 typedef bool RowVisitor(void *context, const Row *row, size_t index, Error *err);
 
@@ -31,9 +32,27 @@ static bool check_width(const CsvTable *table, const Row *row, Error *err) {
         return false;
     }
     for (size_t i = table->filled_width; i < row->count; i++)
-        if (*row->cells[i])
+        if (*row->cells[i].text)
             return refuse(err, row->origin, "this row has a value in column %zu, past the table",
                           i + 1);
+    return true;
+}
+
+// Whether a comment is as wide as the table, with a number wherever one is read.
+static bool may_be_row(const Input *input, const Row *row) {
+    TRY((row->kind == ROW_HASH || row->kind == ROW_DOUBTFUL) && row->count == input->table->width);
+    for (size_t k = 0; row->kind == ROW_HASH && k < input->arrays.count; k++) {
+        const Array *array = &input->arrays.items[k];
+        for (size_t i = 0;
+             array->field && !array->field->marks.category && i < array->columns.count; i++) {
+            double number;
+            bool is_certain;
+            const char *text = row->cells[array->columns.items[i]].text;
+            TRY(decimal_mark(text, &is_certain) ||
+                (cell_number(&(Cell){.text = text}, &number) &&
+                 (!isnan(number) || array->field->marks.missing)));
+        }
+    }
     return true;
 }
 
@@ -41,7 +60,8 @@ static bool walk_open_rows(const Input *input, CsvRows *rows, RowVisitor *visit,
                            Error *err) {
     const CsvTable *table = input->table;
     bool may_be_missing = all_may_be_missing(input);
-    Origin gap = {0}; // a blank line among the values of a single column
+    bool is_matrix = csv_wants_matrix(input);
+    Origin gap = {0}; // a row without values, which is doubtful only if others follow
     for (size_t index = 0;;) {
         Row row;
         TRY(csv_rows_next(rows, &row, err));
@@ -49,13 +69,15 @@ static bool walk_open_rows(const Input *input, CsvRows *rows, RowVisitor *visit,
             return true;
         if (row.origin.line <= table->last_header_line)
             continue;
-        if (row.kind == ROW_DOUBTFUL && row.count == table->width)
+        if (may_be_row(input, &row))
             return refuse(err, row.origin,
-                          "this line may be a comment or a row; put a space after the # of a "
-                          "comment, or quotes around a value that starts with #");
+                          "this line may be a comment or a row; start a comment with ##, or put "
+                          "quotes around a value that starts with #");
         if (row.kind == ROW_EMPTY && may_be_missing)
             return refuse_empty_row(row.origin, err);
-        if (row.kind == ROW_BLANK && may_be_missing && table->width == 1 && !gap.file)
+        if (!gap.file &&
+            (row.kind == ROW_EMPTY ? is_matrix && (index > 0 || table->has_header)
+                                   : row.kind == ROW_BLANK && may_be_missing && table->width == 1))
             gap = row.origin;
         if (row.kind != ROW_VALUES)
             continue;
@@ -107,11 +129,11 @@ static void note_mark(MarkUses *uses, const char *text, Origin origin) {
 // The position in total_words of the word that starts the row, or TOTAL_WORDS.
 static size_t total_word(const Row *row) {
     size_t first = 0, word = 0;
-    while (first + 1 < row->count && !*row->cells[first])
+    while (first + 1 < row->count && !*row->cells[first].text)
         first++;
-    if (row->count == 1 || !strchr("tTgGsSmMaA", row->cells[first][0]))
+    if (row->count == 1 || !strchr("tTgGsSmMaA", row->cells[first].text[0]))
         return TOTAL_WORDS;
-    while (word < TOTAL_WORDS && compare_loosely(row->cells[first], total_words[word]) != 0)
+    while (word < TOTAL_WORDS && compare_loosely(row->cells[first].text, total_words[word]) != 0)
         word++;
     return word;
 }
@@ -119,7 +141,7 @@ static size_t total_word(const Row *row) {
 static bool repeats_header(const Input *input, const Row *row) {
     TRY(row->count > 1 && row->count == input->names.count);
     for (size_t i = 0; i < row->count; i++)
-        TRY(strcmp(row->cells[i], input->names.items[i]) == 0);
+        TRY(strcmp(row->cells[i].text, input->names.items[i]) == 0);
     return true;
 }
 
@@ -134,11 +156,11 @@ static bool survey_row(void *context, const Row *row, size_t index, Error *err) 
         const Array *array = &survey->input->arrays.items[k];
         if (array->field && !array->field->marks.category)
             for (size_t i = 0; i < array->columns.count; i++)
-                note_mark(&survey->used, row->cells[array->columns.items[i]], row->origin);
+                note_mark(&survey->used, row->cells[array->columns.items[i]].text, row->origin);
     }
     bool is_settled = survey->used.point.is_certain || survey->used.comma.is_certain;
     for (size_t i = 0; !is_settled && i < row->count; i++)
-        note_mark(&survey->anywhere, row->cells[i], row->origin);
+        note_mark(&survey->anywhere, row->cells[i].text, row->origin);
     return true;
 }
 
@@ -161,7 +183,9 @@ static bool settle_decimal_mark(const Survey *survey, CsvTable *table, Error *er
                       "%s may have a decimal mark or a thousands separator; remove the separators, "
                       "or add a 0 to the end of one decimal",
                       use->example.chars);
+    const MarkUse *same = has_comma ? &survey->anywhere.comma : &survey->anywhere.point;
     table->decimal_comma = has_comma;
+    table->mark_is_decimal = is_usual && (use->is_certain || same->is_certain);
     return true;
 }
 
@@ -185,8 +209,18 @@ static bool take_shapes(const Input *input, Error *err) {
     return true;
 }
 
+static bool find_columns(Input *input, Error *err) {
+    Arena scratch = {0};
+    Sample samples[DELIMITERS];
+    bool ok = samples_read(&scratch, input, samples, err) &&
+              (csv_wants_matrix(input) ? csv_find_matrix(input, samples, err)
+                                       : csv_find_named(&scratch, input, samples, err));
+    arena_free(&scratch);
+    return ok;
+}
+
 bool csv_read(Input *input, Error *err) {
-    TRY(NEW(input->arena, input->table, 1, err) && csv_find_columns(input, input->table, err));
+    TRY(NEW(input->arena, input->table, 1, err) && find_columns(input, err));
     if (!any_found(input))
         return true;
     Survey survey = {.input = input};
@@ -212,15 +246,21 @@ static bool scan_row(void *context, const Row *row, size_t index, Error *err) {
     Scan *scan = context;
     const Input *input = scan->input;
     TRY(++scan->rows <= input->table->rows || refuse_changed(input, err));
+    bool quotes_text = false; // and not every cell
+    for (size_t i = 0; i < row->count; i++)
+        quotes_text |= !row->cells[i].is_quoted;
     for (size_t k = 0; k < input->arrays.count; k++) {
         const Array *array = &input->arrays.items[k];
         for (size_t i = 0; array->found && i < array->columns.count; i++) {
             bool is_certain;
-            char *text = row->cells[array->columns.items[i]];
+            char *text = row->cells[array->columns.items[i]].text;
             const char *mark = input->table->decimal_comma ? decimal_mark(text, &is_certain) : NULL;
             if (mark)
                 text[mark - text] = '.';
-            Cell cell = {.text = text, .origin = row->origin};
+            Cell cell = {.text = text,
+                         .origin = row->origin,
+                         .is_quoted = quotes_text && row->cells[array->columns.items[i]].is_quoted,
+                         .mark_is_decimal = input->table->mark_is_decimal};
             TRY(scan->visit(scan->context, array, index * array->columns.count + i, &cell, err));
         }
     }

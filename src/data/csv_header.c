@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "config/value.h"
-#include "data/csv_sample.h"
+#include "data/csv.h"
 
 // A column that is wanted by name.
 typedef struct {
@@ -27,11 +27,11 @@ typedef struct {
 static Match match_column(const Input *input, const Row *header, const Wanted *wanted) {
     Match exact = {0}, loose = {.loose = true};
     for (size_t i = header->count; i-- > 0;)
-        if (strcmp(header->cells[i], wanted->name) == 0)
+        if (strcmp(header->cells[i].text, wanted->name) == 0)
             exact = (Match){i, exact.count + 1, false};
     for (size_t i = header->count; !exact.count && wanted->array->field && i-- > 0;)
-        if (compare_loosely(header->cells[i], wanted->name) == 0 &&
-            (input->is_reference || !layout_field(input->layout, header->cells[i])))
+        if (compare_loosely(header->cells[i].text, wanted->name) == 0 &&
+            (input->is_reference || !layout_field(input->layout, header->cells[i].text)))
             loose = (Match){i, loose.count + 1, true};
     return exact.count ? exact : loose;
 }
@@ -44,8 +44,8 @@ static int by_loose_name(const void *a, const void *b) {
 static size_t count_matches(const Input *input, const Row *row, const WantedList *wanted) {
     bool has_any = false;
     for (size_t i = 0; !has_any && i < row->count; i++)
-        has_any = bsearch(&row->cells[i], wanted->sorted, wanted->count, sizeof *wanted->sorted,
-                          by_loose_name);
+        has_any = bsearch(&row->cells[i].text, wanted->sorted, wanted->count,
+                          sizeof *wanted->sorted, by_loose_name);
     size_t matches = 0;
     for (size_t k = 0; has_any && k < wanted->count; k++)
         matches += match_column(input, row, &wanted->items[k]).count > 0;
@@ -54,7 +54,7 @@ static size_t count_matches(const Input *input, const Row *row, const WantedList
 
 typedef struct {
     const Sample *sample;
-    size_t row;
+    const Row *row;
     size_t merit[3]; // compared in order
 } Candidate;
 
@@ -65,20 +65,34 @@ static bool is_better(const Candidate *a, const Candidate *b) {
     return false;
 }
 
+// Any sentence has spaces, so words between them are a header only above a row of their width.
+// Row names add one, and then a lone name is told from a title by their quotes.
+static bool fits_below(const Sample *sample, const Row *row) {
+    const Row *next = sample_next(sample, row);
+    if (!next)
+        return sample->rows.count == 1;
+    return row->count == 1 ? next->count == 2 && next->cells[0].is_quoted
+                           : next->count == row->count || next->count == row->count + 1;
+}
+
 // The header is the row with the most wanted names, then the widest, then the first. A comment, as
 // NumPy writes the header, comes second to any other row with one of them.
 static void offer_headers(const Input *input, const WantedList *wanted, const Sample *sample,
                           Candidate *best) {
-    size_t first_values = sample_next_values(sample, 0);
+    const Row *first_values = sample_next(sample, NULL);
+    bool by_space = sample->delimiter == ' ', had_matches = best->merit[1] > 0;
     for (size_t i = 0; i < sample->rows.count; i++) {
         const Row *row = &sample->rows.items[i];
         size_t matches = count_matches(input, row, wanted);
-        bool is_comment = row->kind != ROW_VALUES;
+        bool is_comment = row->kind != ROW_VALUES, is_later = first_values && row > first_values;
         if ((is_comment && matches == 0) ||
-            (i > first_values && (is_comment || row_has_number(row)) && matches < 2))
+            (is_later && (is_comment || row_has_number(row)) && matches < 2) ||
+            (by_space && (!fits_below(sample, row) || (had_matches && row->count > 1))))
             continue;
-        Candidate candidate = {
-            sample, i, {matches > 0 && !is_comment, matches, row_filled_width(row)}};
+        Candidate candidate = {sample,
+                               row,
+                               {matches > 0 && !is_comment, matches,
+                                row_filled_width(row) + (by_space && row->count == 1)}};
         if (!best->sample || is_better(&candidate, best))
             *best = candidate;
     }
@@ -119,13 +133,13 @@ static bool take_column(Input *input, const Row *header, size_t shift, const Wan
 static bool is_like_values(const Input *input, const Row *row, const Row *values) {
     TRY(row->count == values->count);
     for (size_t i = 0; i < row->count; i++)
-        TRY(!*values->cells[i] ||
-            looks_like_number(row->cells[i]) == looks_like_number(values->cells[i]));
+        TRY(!*values->cells[i].text ||
+            looks_like_number(row->cells[i].text) == looks_like_number(values->cells[i].text));
     for (size_t k = 0; k < input->arrays.count; k++) {
         const Array *array = &input->arrays.items[k];
         for (size_t i = 0; i < array->columns.count; i++)
             if (array->columns.items[i] < row->count &&
-                looks_like_number(row->cells[array->columns.items[i]]))
+                looks_like_number(row->cells[array->columns.items[i]].text))
                 return true;
     }
     return false;
@@ -136,15 +150,12 @@ static bool is_like_values(const Input *input, const Row *row, const Row *values
 static bool check_titles(const Input *input, const WantedList *wanted, const Candidate *header,
                          Error *err) {
     const Sample *sample = header->sample;
-    const Row *rows = sample->rows.items, *names = &rows[header->row], *above = NULL;
-    size_t first = sample_next_values(sample, header->row + 1);
-    size_t matches = count_matches(input, names, wanted);
-    for (const Row *row = rows; matches > 0 && first < sample->rows.count && row < names; row++) {
-        if (row->kind != ROW_VALUES)
-            continue;
+    const Row *names = header->row, *first = sample_next(sample, names), *above = NULL;
+    size_t matches = header->merit[1];
+    for (const Row *row = NULL; matches && first && (row = sample_next(sample, row)) < names;) {
         bool has_own_header = above && above->count == row->count && row_has_number(row) &&
                               count_matches(input, above, wanted) == matches;
-        if (has_own_header || is_like_values(input, row, &rows[first]))
+        if (has_own_header || is_like_values(input, row, first))
             return refuse(err, row->origin,
                           "this row looks like values, but the header is on line %d; keep one "
                           "table with its header on top, or put # and a space before a title",
@@ -154,8 +165,7 @@ static bool check_titles(const Input *input, const WantedList *wanted, const Can
     return true;
 }
 
-bool csv_find_named(Arena *scratch, Input *input, const Sample *samples, CsvTable *table,
-                    Error *err) {
+bool csv_find_named(Arena *scratch, Input *input, const Sample *samples, Error *err) {
     WantedList wanted = {0};
     Candidate best = {0};
     TRY(list_wanted(scratch, input, &wanted, err));
@@ -163,12 +173,12 @@ bool csv_find_named(Arena *scratch, Input *input, const Sample *samples, CsvTabl
         offer_headers(input, &wanted, &samples[i], &best);
     if (!best.sample)
         return refuse(err, (Origin){input->path, 0}, "the file has no rows");
-    const Row *header = &best.sample->rows.items[best.row];
+    const Row *header = best.row;
     for (size_t i = 0; i < header->count; i++) {
-        const char *name = arena_printf(input->arena, err, "%s", header->cells[i]);
+        const char *name = arena_printf(input->arena, err, "%s", header->cells[i].text);
         TRY(name && (!*name || LIST_PUSH(input->arena, &input->names, name, err)));
     }
-    size_t shift = sample_lay_out_under(best.sample, best.row, table);
+    size_t shift = sample_lay_out_under(best.sample, header, input->table);
     for (size_t k = 0; k < wanted.count; k++)
         TRY(take_column(input, header, shift, &wanted.items[k], err));
     return check_titles(input, &wanted, &best, err);

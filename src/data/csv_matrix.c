@@ -1,161 +1,310 @@
-// Lays out a whole CSV file as a matrix.
+// Lays out a whole table as a matrix. Where it can be read in two ways, the user says which.
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/numbers.h"
 #include "base/parse.h"
-#include "data/csv_sample.h"
+#include "config/value.h"
+#include "data/csv.h"
+#include "data/shape.h"
 
-static bool has_two_values(const Row *row) {
-    size_t filled = 0;
-    for (size_t i = 0; i < row->count; i++)
-        filled += *row->cells[i] != '\0';
-    return filled > 1;
+typedef enum { UNSAID = -1, NO, YES } Answer;
+
+typedef struct {
+    const Input *input;
+    const Array *array;
+    const Sample *sample;
+    const Row *first, *above; // the first row with a value, and the row of words above it
+    Answer has_header, has_index;
+} Matrix;
+
+bool csv_wants_matrix(const Input *input) {
+    const char *part = input->is_reference ? input->arrays.items[0].part : "";
+    return !part || strncmp(part, "header=", 7) == 0 || strncmp(part, "index=", 6) == 0;
 }
 
-// The first delimiter that splits most rows of numbers. Tabs that part no two values are only
-// space.
-static const Sample *matrix_sample(const Sample *samples) {
-    const Sample *sample = samples;
-    for (; sample->delimiter != ','; sample++) {
-        size_t rows = 0, split = 0;
-        bool is_space = sample->delimiter == '\t';
-        for (size_t i = 0; (i = sample_next_values(sample, i)) < sample->rows.count; i++) {
-            const Row *row = &sample->rows.items[i];
-            rows += row->count > 1 || row_has_number(row);
-            split += row->count > 1;
-            is_space &= !has_two_values(row);
-        }
-        if (!is_space && split > 0 && 2 * split >= rows)
-            break;
+static bool read_answers(Matrix *matrix, Error *err) {
+    const Input *input = matrix->input;
+    StringList items = {0};
+    TRY(!matrix->array->part ||
+        value_split(input->arena, matrix->array->part, input->named_at, &items, err));
+    for (const char **item = items.items; items.count-- > 0; item++) {
+        bool truth, is_header = strncmp(*item, "header=", 7) == 0;
+        if ((!is_header && strncmp(*item, "index=", 6) != 0) ||
+            !parse_truth(strchr(*item, '=') + 1, &truth))
+            return refuse(err, input->named_at,
+                          "write header= or index= with yes or no, not '%.60s'", *item);
+        *(is_header ? &matrix->has_header : &matrix->has_index) = truth;
     }
-    return sample;
+    return true;
 }
 
-// Whether the cells from `start` on are 0, 1, 2..., which are pandas' default column names.
-static bool counts_columns(const Row *row, size_t start) {
-    for (size_t i = start; i < row->count; i++) {
-        uint64_t count;
-        TRY(parse_count(row->cells[i], &count) && count == i - start &&
-            !strchr(row->cells[i], '.'));
-    }
-    return row->count > start;
+static bool is_digits(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
 }
 
-// A short row such as 0,1 is common as values too, unless all below it are decimals.
-static bool may_be_default_names(const Sample *sample, size_t first) {
-    const Row *rows = sample->rows.items;
-    TRY(counts_columns(&rows[first], 0));
-    if (rows[first].count > 2)
-        return true;
-    for (size_t i = first; (i = sample_next_values(sample, i + 1)) < sample->rows.count;)
-        TRY(strpbrk(rows[i].cells[0], ".,"));
-    return sample_next_values(sample, first + 1) < sample->rows.count;
+// With either decimal mark.
+static bool read_number(const char *text, double *number) {
+    ShortText copy;
+    snprintf(copy.chars, sizeof copy.chars, "%s", text);
+    char *comma = strchr(copy.chars, ',');
+    if (comma)
+        *comma = '.';
+    return *text && cell_number(&(Cell){.text = copy.chars}, number);
 }
 
-static size_t lay_out_bare(const Sample *sample, size_t first, CsvTable *table) {
-    const Row *row = &sample->rows.items[first];
-    *table = (CsvTable){
-        .delimiter = sample->delimiter, .width = row->count, .width_line = row->origin.line};
-    for (const Row *above = sample->rows.items; above < row; above++)
-        if (above->kind != ROW_DOUBTFUL || !row_has_number(above)) // which may be "#N/A,2"
-            table->last_header_line = above->origin.line;
-    for (size_t i = first; (i = sample_next_values(sample, i)) < sample->rows.count; i++)
-        table->filled_width =
-            max_size(table->filled_width, row_filled_width(&sample->rows.items[i]));
-    table->filled_width = min_size(table->filled_width, table->width);
-    if (may_be_default_names(sample, first))
-        log_warning(row->origin, "this row is read as values; if it is pandas' header, put # and a "
-                                 "space before it, and if not, write 0.0");
-    return table->filled_width;
+// Counts the numbers in rows that the delimiter splits. In a file of one row, names count too.
+static size_t count_numbers(const Sample *sample) {
+    size_t numbers = 0;
+    double number;
+    if (sample->rows.count == 1 && !row_has_number(sample->rows.items))
+        return sample->rows.items->count - 1;
+    for (const Row *row = NULL; (row = sample_next(sample, row));)
+        for (size_t i = 0; (row->count > 1 || sample->delimiter == ',') && i < row->count; i++)
+            numbers += read_number(row->cells[i].text, &number);
+    return numbers;
+}
+
+// Whether the last row is all numbers, but for a row name.
+static bool ends_in_numbers(const Sample *sample) {
+    const Row *last = NULL;
+    double number;
+    for (const Row *row = NULL; (row = sample_next(sample, row));)
+        last = row;
+    for (size_t i = last && last->count > 1; last && i < last->count; i++)
+        TRY(!*last->cells[i].text || read_number(last->cells[i].text, &number));
+    return last != NULL;
+}
+
+// The delimiter that yields the most numbers. Titles and row names hold spaces, which come last.
+static const Sample *choose_sample(const Sample *samples) {
+    const Sample *best = samples, *spaced = &samples[DELIMITERS - 1];
+    for (const Sample *sample = samples + 1; sample < spaced; sample++)
+        if (count_numbers(sample) > count_numbers(best) || !best->rows.count)
+            best = sample;
+    bool needs_spaces =
+        !ends_in_numbers(best) && count_numbers(spaced) >= max_size(count_numbers(best), 1);
+    return needs_spaces || !best->rows.count ? spaced : best;
 }
 
 static bool has_truth(const Row *row) {
-    bool truth;
+    bool truth, any = false;
     for (size_t i = 0; i < row->count; i++)
-        if (parse_truth(row->cells[i], &truth))
-            return true;
-    return false;
+        any |= parse_truth(row->cells[i].text, &truth);
+    return any;
 }
 
 // Above rows of numbers, "yes,no" is a header.
-static bool holds_values(const Sample *sample, size_t index) {
-    const Row *rows = sample->rows.items;
-    size_t next = sample_next_values(sample, index + 1);
-    return row_has_number(&rows[index]) ||
-           (has_truth(&rows[index]) && (next == sample->rows.count || has_truth(&rows[next])));
+static bool holds_values(const Sample *sample, const Row *row) {
+    const Row *next = sample_next(sample, row);
+    return row_has_number(row) || (has_truth(row) && (!next || has_truth(next)));
 }
 
-// Whether the first cells below the row are all text, or count from 0 or 1.
-static bool has_row_names(const Sample *sample, size_t header) {
-    bool are_text = true, count_from_0 = true, count_from_1 = true;
-    size_t seen = 0;
-    for (size_t i = header; (i = sample_next_values(sample, i + 1)) < sample->rows.count; seen++) {
-        const char *cell = sample->rows.items[i].cells[0];
-        uint64_t count;
-        bool is_count = parse_count(cell, &count) && !strchr(cell, '.');
-        are_text &= *cell && !looks_like_number(cell);
-        count_from_0 &= is_count && count == seen;
-        count_from_1 &= is_count && count == seen + 1;
+typedef enum { WHOLE = 1, YEAR = 2, FEW_DECIMALS = 4, MANY_DECIMALS = 8 } Spelling;
+
+// The set of ways in which the row's numbers are spelt.
+static unsigned spellings_of(const Row *row, size_t start) {
+    unsigned spellings = 0;
+    double number;
+    for (size_t i = start; i < row->count; i++) {
+        const char *mark = strpbrk(row->cells[i].text, ".,eE");
+        if (read_number(row->cells[i].text, &number) && isfinite(number))
+            spellings |=
+                mark ? (strlen(mark) > 3 || strpbrk(mark, "eE") ? MANY_DECIMALS : FEW_DECIMALS)
+                     : (number >= 1800 && number < 2200 ? YEAR : WHOLE);
     }
-    return seen > 0 && (are_text || count_from_0 || count_from_1);
+    return spellings;
 }
 
-// Years, or pandas' default names: they stand beside the empty cell above row names or, as R writes
-// them, are the only row in quotes.
-static bool is_header_of_numbers(const Sample *sample, size_t index, bool may_be_missing) {
-    const Row *row = &sample->rows.items[index];
-    if (!*row->cells[0])
-        return counts_columns(row, 1) ||
-               ((row->quotes > 0 || !may_be_missing) && has_row_names(sample, index));
-    size_t next = sample_next_values(sample, index + 1);
-    for (size_t i = 0; i < row->count; i++)
-        TRY(!strchr(row->cells[i], ',')); // which would need the quotes
-    return row->quotes == 2 * row->count && next < sample->rows.count &&
-           sample->rows.items[next].quotes == 0;
-}
-
-static bool is_header_above(const Row *above, const Row *values) {
-    size_t named = above ? row_filled_width(above) : 0;
-    return named > 1 || (named == 1 && row_filled_width(values) == 1);
-}
-
-// Rows without a number, above the first that has one, are titles. The last of them is the header
-// if it is about as wide as the values. A first column without a name holds row names.
-bool csv_find_matrix(Input *input, const Sample *samples, CsvTable *table, Error *err) {
-    const Sample *sample = matrix_sample(samples);
-    Array *array = &input->arrays.items[0];
-    const Row *rows = sample->rows.items;
-    const Row *header = NULL;
-    bool may_be_missing = array->field && array->field->marks.missing;
-    size_t first = sample_next_values(sample, 0);
-    for (; first < sample->rows.count; first = sample_next_values(sample, first + 1)) {
-        if (holds_values(sample, first) && (is_header_above(header, &rows[first]) ||
-                                            !is_header_of_numbers(sample, first, may_be_missing)))
-            break;
-        header = &rows[first];
+// Whether the numbers are whole where most rows below have fractions, or unlike all of those.
+static bool is_spelt_apart(const Sample *sample, const Row *first, size_t start) {
+    unsigned own = spellings_of(first, start), below = 0;
+    size_t rows = 0, with_fractions = 0;
+    for (const Row *row = first; (row = sample_next(sample, row)); rows++) {
+        below |= spellings_of(row, start);
+        with_fractions += spellings_of(row, start) >= FEW_DECIMALS;
     }
-    if (first == sample->rows.count)
+    bool is_unlike = below && !(own & below) && (rows > 1 || own == YEAR);
+    if (row_filled_width(first) == start + 1) // one number is a name only as pandas' 0, or a year
+        return is_unlike && (own == YEAR || strcmp(first->cells[start].text, "0") == 0);
+    return is_unlike || (below && own < FEW_DECIMALS && 2 * with_fractions >= rows);
+}
+
+static bool rises(const Row *row, size_t start) {
+    double number, previous = -INFINITY;
+    for (size_t i = start, end = row_filled_width(row); i < end; i++) {
+        TRY(read_number(row->cells[i].text, &number) && number > previous);
+        previous = number;
+    }
+    return true;
+}
+
+static bool spells(const char *text, size_t count) {
+    return is_digits(text) && strtoull(text, NULL, 10) == count;
+}
+
+// As pandas names the columns of a plain matrix.
+static bool counts_columns(const Row *row, size_t start) {
+    for (size_t i = start; i < row->count; i++)
+        TRY(spells(row->cells[i].text, i - start));
+    return row->count > start;
+}
+
+// Whether the first cells from `first` down are all text, or count two or more rows from 0 or 1.
+static bool has_row_names(const Sample *sample, const Row *first) {
+    bool are_text = true, are_counts = true;
+    size_t count = spells(first->cells[0].text, 1);
+    for (const Row *row = first; row; row = sample_next(sample, row)) {
+        double number;
+        const char *text = row->cells[0].text;
+        are_text &= *text && !looks_like_number(text) && !read_number(text, &number);
+        are_counts &= spells(text, count++);
+    }
+    return are_text || (are_counts && sample_next(sample, first));
+}
+
+// As R writes names. A decimal comma would need the quotes anyway.
+static bool is_quoted_apart(const Row *row, const Row *next, size_t start) {
+    for (size_t i = start; i < row->count; i++)
+        TRY(row->cells[i].is_quoted && !strchr(row->cells[i].text, ','));
+    return next && !next->cells[next->count - 1].is_quoted;
+}
+
+static bool ask(const Matrix *matrix, const char *doubt, const char *key, Error *err) {
+    const char *part = matrix->array->part;
+    refuse(err, matrix->first->origin, "%s; ", doubt);
+    if (matrix->input->model)
+        error_append(err, "say which with @FILE:%s%s%s=yes or %s=no", part ? part : "",
+                     part ? "," : "", key, key);
+    else
+        error_append(err, "give the columns names that start with a letter");
+    return false;
+}
+
+// Decides whether the first row that holds numbers is the header.
+static bool find_header_of_numbers(Matrix *matrix, Error *err) {
+    const Sample *sample = matrix->sample;
+    const Row *row = matrix->first, *next = sample_next(sample, row);
+    const Field *field = matrix->array->field;
+    size_t start = row->count > 1 && !looks_like_number(row->cells[0].text) && !has_truth(row);
+    bool has_corner = start && !*row->cells[0].text;
+    bool is_apart = rises(row, start) && is_spelt_apart(sample, row, start);
+    bool counts = counts_columns(row, start);
+    matrix->has_header = is_quoted_apart(row, next, start) || (has_corner && counts) ||
+                         (has_corner && next && !(field && field->marks.missing) &&
+                          (is_apart || has_row_names(sample, next)));
+    if (matrix->has_header)
+        return true;
+    if (has_corner)
+        return ask(matrix, "this row may be a header above row names, or lack its first value",
+                   "header", err);
+    bool is_default = counts && row->count > 2 && next && !spells(next->cells[0].text, row->count);
+    bool is_named = start && next && rises(row, start) && !has_row_names(sample, row);
+    return !(is_apart || is_default || is_named) ||
+           ask(matrix, "the numbers in this row may be the columns' names, or values", "header",
+               err);
+}
+
+// Whether pairs such as 1,5 may be one column with decimal commas: under one name, or as in 1,05.
+static bool may_have_decimal_commas(const Matrix *matrix) {
+    bool is_likely = false, has_one_name = matrix->above && matrix->above->count == 1;
+    for (const Row *row = matrix->first; row; row = sample_next(matrix->sample, row)) {
+        TRY(matrix->sample->delimiter == ',' && row->count <= 2 &&
+            spellings_of(row, 0) < FEW_DECIMALS);
+        const char *decimals = row->count == 2 ? row->cells[1].text : "0";
+        TRY(is_digits(decimals) && looks_like_number(row->cells[0].text));
+        is_likely |= row->count == 2 && (has_one_name || (decimals[0] == '0' && decimals[1]));
+    }
+    return is_likely;
+}
+
+// One word is a title, and so are words between spaces, unless they are as many as the columns, or
+// as those beside row names.
+static bool has_header_above(const Matrix *matrix) {
+    const Row *above = matrix->above, *first = matrix->first;
+    size_t names = above ? row_filled_width(above) : 0, width = row_filled_width(first);
+    if (names == 0 || names == width || matrix->sample->delimiter != ' ')
+        return names > 1 || (names == 1 && width == 1);
+    return names + 1 == width && ((above->cells[0].is_quoted && first->cells[0].is_quoted) ||
+                                  (names > 1 && has_row_names(matrix->sample, first)));
+}
+
+static void lay_out_bare(const Matrix *matrix, CsvTable *table) {
+    const Row *first = matrix->first;
+    *table = (CsvTable){.delimiter = matrix->sample->delimiter,
+                        .width = first->count,
+                        .width_line = first->origin.line};
+    for (const Row *above = matrix->sample->rows.items; above < first; above++)
+        if (above->kind != ROW_DOUBTFUL || !row_has_number(above)) // which may be "#DIV/0!,2"
+            table->last_header_line = above->origin.line;
+    for (const Row *row = first; row; row = sample_next(matrix->sample, row))
+        table->filled_width = clamp_size(row_filled_width(row), table->filled_width, table->width);
+}
+
+// Decides on a first column that has a name, or no header. Without a model, the shape is known.
+static bool find_index(Matrix *matrix, size_t width, Error *err) {
+    const Field *field = matrix->array->field;
+    const Model *model = matrix->input->model;
+    matrix->has_index = NO;
+    if (!model || !field || field->rank == 0 || field->marks.category || width < 2 ||
+        !matrix->first || shape_known_length(model, &field->axes[field->rank - 1], false) == width)
+        return true;
+    bool lacks_a_name = matrix->above && matrix->above->count + 1 == width && width > 2 &&
+                        is_digits(matrix->first->cells[0].text);
+    return !(lacks_a_name || has_row_names(matrix->sample, matrix->first)) ||
+           ask(matrix, "the first column may be an index that names the rows, or values", "index",
+               err);
+}
+
+static bool find_header(Matrix *matrix, const Row **header, Error *err) {
+    *header = NULL;
+    if (matrix->has_header != NO && may_have_decimal_commas(matrix))
+        return refuse(
+            err, matrix->first->origin,
+            "these may be two columns, or one with decimal commas; for two, write "
+            "@FILE:header=no, and for one, name it on the line above and write @FILE:NAME");
+    if (matrix->has_header != NO && has_header_above(matrix)) {
+        *header = matrix->above;
+        return true;
+    }
+    TRY(matrix->has_header != UNSAID || find_header_of_numbers(matrix, err));
+    if (matrix->has_header == YES) {
+        *header = matrix->first;
+        matrix->first = sample_next(matrix->sample, *header);
+    }
+    return true;
+}
+
+bool csv_find_matrix(Input *input, const Sample *samples, Error *err) {
+    Array *array = input->arrays.items;
+    const Sample *sample = choose_sample(samples);
+    Matrix matrix = {input, array, sample, .has_header = UNSAID, .has_index = UNSAID};
+    TRY(read_answers(&matrix, err));
+    while ((matrix.first = sample_next(sample, matrix.above)) &&
+           !holds_values(sample, matrix.first))
+        matrix.above = matrix.first;
+    const Row *header = sample->rows.items;
+    if (!matrix.first && (sample->rows.count > 1 || (array->field && array->field->marks.category)))
         return refuse(err, input->named_at,
                       "'%s' does not start with rows of numbers; for a column of labels, write "
                       "@FILE:COLUMN",
                       input->path);
-    size_t start = 0, end;
-    if (header && is_header_above(header, &rows[first])) {
-        size_t shift = sample_lay_out_under(sample, (size_t)(header - rows), table);
-        start = shift || !*header->cells[0] || strcmp(header->cells[0], "Unnamed: 0") == 0;
-        end = table->filled_width = row_filled_width(header) + shift;
-    } else if (!*rows[first].cells[0] && rows[first].count > 1) {
-        return refuse(
-            err, rows[first].origin,
-            "this row may be a header above row names, or lack its first value; start the "
-            "columns' names with a letter, or write NA in the empty cell");
+    TRY(!matrix.first || find_header(&matrix, &header, err));
+    CsvTable *table = input->table;
+    bool is_unnamed = false;
+    if (header) {
+        size_t shift = sample_lay_out_under(sample, header, table);
+        table->filled_width = row_filled_width(header) + shift;
+        is_unnamed =
+            shift || !*header->cells[0].text || strcmp(header->cells[0].text, "Unnamed: 0") == 0;
     } else {
-        end = lay_out_bare(sample, first, table);
+        lay_out_bare(&matrix, table);
     }
+    TRY(matrix.has_index != UNSAID || is_unnamed || find_index(&matrix, table->filled_width, err));
     array->found = true;
-    array->origin = rows[first].origin;
-    for (size_t column = start; column < end; column++)
+    array->origin = (matrix.first ? matrix.first : header)->origin;
+    for (size_t column = matrix.has_index != NO; column < table->filled_width; column++)
         TRY(LIST_PUSH(input->arena, &array->columns, column, err));
     return true;
 }

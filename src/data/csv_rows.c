@@ -1,10 +1,9 @@
 // libcsv is given one line at a time, since it counts no lines and knows no comments.
 #include "data/csv_rows.h"
 
-#include <errno.h>
 #include <string.h>
 
-#include "base/files.h"
+#include "base/numbers.h"
 
 enum { MAX_ROW_BYTES = 16000000, CELL_BUFFER_STEP = 1 << 16 };
 
@@ -14,24 +13,24 @@ bool csv_rows_open(CsvRows *rows, const char *path, Origin named_at, char delimi
         return fail(err, "cannot start the CSV parser");
     csv_set_delim(&rows->parser, (unsigned char)delimiter);
     csv_set_blk_size(&rows->parser, CELL_BUFFER_STEP);
-    rows->file = file_open_text(path, named_at, err);
-    return rows->file != NULL;
+    return file_open_text(&rows->file, path, named_at, err);
 }
 
 void csv_rows_close(CsvRows *rows) {
     csv_free(&rows->parser);
-    fclose(rows->file);
+    file_close(&rows->file);
     arena_free(&rows->arena);
 }
 
 // Leaves the line ending in \n, whatever ended it, or empty at the end of the file.
 static bool read_line(CsvRows *rows, Error *err) {
+    gzFile stream = rows->file.stream;
     int c;
     rows->line.count = 0;
     if (rows->origin.line == INT32_MAX)
         return refuse(err, rows->origin, "more lines than the limit of %d", INT32_MAX);
     rows->origin.line++;
-    while ((c = getc_unlocked(rows->file)) != EOF && c != '\n' && c != '\r') {
+    while ((c = gzgetc(stream)) != EOF && c != '\n' && c != '\r') {
         if (c == '\0')
             return refuse(err, rows->origin, "this is not UTF-8 text; save it as CSV in UTF-8");
         if (rows->line.count == MAX_ROW_BYTES)
@@ -39,10 +38,9 @@ static bool read_line(CsvRows *rows, Error *err) {
                           bytes_text(MAX_ROW_BYTES).chars);
         TRY(LIST_PUSH(&rows->arena, &rows->line, (char)c, err));
     }
-    if (c == '\r' && (c = getc_unlocked(rows->file)) != '\n')
-        c = (ungetc(c, rows->file), '\n');
-    if (c == EOF && ferror(rows->file))
-        return refuse(err, rows->origin, "cannot read further: %s", strerror(errno));
+    if (c == '\r' && (c = gzgetc(stream)) != '\n' && c != EOF)
+        c = gzungetc(c, stream);
+    TRY(c != EOF || file_check(&rows->file, err));
     return (c == EOF && rows->line.count == 0) || LIST_PUSH(&rows->arena, &rows->line, '\n', err);
 }
 
@@ -53,6 +51,7 @@ static void take_cell(void *cell, size_t length, void *context) {
         chars++;
     while (length > 0 && chars[length - 1] == ' ')
         length--;
+    text_append(&rows->cell_chars, rows->parser.quoted ? "\"" : " ", 1);
     text_append(&rows->cell_chars, chars, length);
     text_append(&rows->cell_chars, "", 1);
     csv_set_opts(&rows->parser, CSV_REPALL_NL); // strictness ends with the cell that needed it
@@ -63,11 +62,38 @@ static void end_row(int terminator, void *context) {
     ((CsvRows *)context)->row_is_open = false;
 }
 
+// Leaves one space between cells, and doubles a quote that R has escaped with a backslash.
+static void squeeze_spaces(CsvRows *rows, size_t start) {
+    char *line = rows->line.items, *to = line + start;
+    bool is_quoted = rows->parser.quoted;
+    for (char *from = to; *from != '\n'; from++) {
+        bool starts_cell = !is_quoted && (to == line + start || to[-1] == ' ');
+        if (is_quoted && from[0] == '\\' && from[1] == '"')
+            *from = '"';
+        if (*from == '"' && (is_quoted || starts_cell || to[-1] == '"'))
+            is_quoted = !is_quoted;
+        if (is_quoted || (*from != ' ' && *from != '\t'))
+            *to++ = *from;
+        else if (!starts_cell)
+            *to++ = ' ';
+    }
+    to -= !is_quoted && to > line + start && to[-1] == ' ';
+    *to++ = '\n';
+    rows->line.count = (size_t)(to - line);
+}
+
+// libcsv shows whether a cell is quoted only between calls, so it takes quoted text by the byte.
 static bool parse_line(CsvRows *rows, size_t start, unsigned char options) {
-    size_t length = rows->line.count - start;
-    return csv_set_opts(&rows->parser, options | CSV_REPALL_NL) == 0 &&
-           csv_parse(&rows->parser, rows->line.items + start, length, take_cell, end_row, rows) ==
-               length;
+    if (csv_get_delim(&rows->parser) == ' ')
+        squeeze_spaces(rows, start);
+    const char *at = rows->line.items + start, *end = rows->line.items + rows->line.count;
+    TRY(csv_set_opts(&rows->parser, options | CSV_REPALL_NL) == 0);
+    for (size_t length; at < end; at += length) {
+        const char *quote = memchr(at, '"', (size_t)(end - at));
+        length = rows->parser.quoted ? 1 : (size_t)((quote ? quote + 1 : end) - at);
+        TRY(csv_parse(&rows->parser, at, length, take_cell, end_row, rows) == length);
+    }
+    return true;
 }
 
 // A stray quote, as in 5" pipe, is harmless within a line. Across lines parsing is strict, or an
@@ -93,12 +119,13 @@ static bool split_cells(CsvRows *rows, Row *row, Error *err) {
     TRY(text_finish(chars, err));
     rows->cells.count = 0;
     for (size_t at = 0; at < chars->length; at += strlen(chars->chars + at) + 1)
-        TRY(LIST_PUSH(&rows->arena, &rows->cells, chars->chars + at, err));
+        TRY(LIST_PUSH(&rows->arena, &rows->cells,
+                      ((CsvCell){chars->chars + at + 1, chars->chars[at] == '"'}), err));
     row->cells = rows->cells.items;
     row->count = rows->cells.count;
     if (row->kind == ROW_VALUES && row->count == 0)
         row->kind = ROW_BLANK;
-    else if (row->kind == ROW_VALUES && row->count > 1 && chars->length == row->count)
+    else if (row->kind == ROW_VALUES && row->count > 1 && chars->length == 2 * row->count)
         row->kind = ROW_EMPTY;
     return true;
 }
@@ -112,7 +139,9 @@ bool csv_rows_next(CsvRows *rows, Row *row, Error *err) {
     bool tabs_indent = csv_get_delim(&rows->parser) != '\t';
     while (rows->line.items[start] == ' ' || (tabs_indent && rows->line.items[start] == '\t'))
         start++;
-    if (rows->line.items[start] == '#')
-        row->kind = strchr(" #\n", rows->line.items[++start]) ? ROW_COMMENT : ROW_DOUBTFUL;
+    const char *line = rows->line.items + start;
+    if (*line == '#' && strncmp(line, "#N/A", min_size(4, rows->line.count - start)) != 0)
+        row->kind = line[1] == '#' ? ROW_COMMENT : strchr(" \n", line[1]) ? ROW_HASH : ROW_DOUBTFUL;
+    start += row->kind != ROW_VALUES;
     return parse_row(rows, start, row, err) && split_cells(rows, row, err);
 }

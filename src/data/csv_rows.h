@@ -3,37 +3,44 @@
 
 #include <csv.h>
 
+#include "base/files.h"
 #include "base/text.h"
 
 typedef enum {
     ROW_VALUES,
     ROW_BLANK,    // nothing but space
     ROW_EMPTY,    // several cells, all empty
-    ROW_COMMENT,  // "# ...", split as if the # were not there
-    ROW_DOUBTFUL, // "#...", likewise: a comment, or a value that starts with #
+    ROW_COMMENT,  // "##..."
+    ROW_HASH,     // "# ...", split as if the # were not there
+    ROW_DOUBTFUL, // "#...", likewise
     ROW_END,
 } RowKind;
 
 typedef struct {
+    char *text; // without its quotes or the space around it
+    bool is_quoted;
+} CsvCell;
+
+typedef struct {
     RowKind kind;
     Origin origin;
-    char **cells; // without their quotes or the space around them
+    CsvCell *cells;
     size_t count;
-    size_t quotes; // on its last line; counted only in a Sample
 } Row;
 
 typedef struct {
     Arena arena;
-    FILE *file;
+    InputFile file;
     struct csv_parser parser;
     Origin origin; // of the last line read
     LIST(char) line;
-    Text cell_chars; // the row's cells, each with its NUL
-    LIST(char *) cells;
+    Text cell_chars; // the row's cells, each after a byte for is_quoted, and with its NUL
+    LIST(CsvCell) cells;
     bool row_is_open;
 } CsvRows;
 
-// After success, call csv_rows_close.
+// A space as the delimiter stands for any run of spaces and tabs. After success, call
+// csv_rows_close.
 MUST_USE bool csv_rows_open(CsvRows *rows, const char *path, Origin named_at, char delimiter,
                             Error *err);
 

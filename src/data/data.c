@@ -27,9 +27,6 @@ static Labels *labels_of(const DataSources *sources, const Field *field) {
 static bool offer_scalar(const Evidence *evidence, const Array *array, const Cell *cell,
                          Error *err) {
     uint64_t value;
-    if (array->count > 1)
-        return refuse(err, array->origin, "%s is a size, but it has %zu values", array->name,
-                      array->count);
     if (!parse_count(cell->text ? cell->text : number_text(cell->number).chars, &value) ||
         value > MAX_VALUES)
         return refuse(err, cell->origin,
@@ -62,13 +59,19 @@ static bool offer_input(Evidence *evidence, const Input *input, Error *err) {
          array++) {
         const Field *field = array->field;
         needs_cells |= array->found && (!field || field->marks.category);
+        if (array->found && !field && array->count != 1)
+            return refuse(err, array->origin, "%s is a size, but it has %zu values", array->name,
+                          array->count);
         if (!array->found || !field)
             continue;
         TRY(shape_fit_rank(array, err) &&
             shape_offer(evidence->arena, array, evidence->model, err));
         if (field->marks.category && !labels_of(sources, field))
             TRY(LIST_PUSH(&sources->scratch, &sources->labels,
-                          ((Labels){.size = field->marks.category}), err));
+                          ((Labels){.size = field->marks.category,
+                                    .origin = array->origin,
+                                    .field = field->name}),
+                          err));
     }
     return !needs_cells || input_scan(input, take_evidence, evidence, err);
 }
@@ -221,7 +224,7 @@ static bool bind_entry(Arena *arena, const Entry *entry, const Layout *layout, v
                        Error *err) {
     static const DataSources no_labels;
     Input input = {.arena = arena, .layout = layout};
-    TRY(sources_read_entry(arena, entry, NULL, &input, err));
+    TRY(sources_read_entry(arena, entry, &input, err));
     if (input.arrays.items[0].count == 1)
         return input_scan(&input, store_everywhere, bytes, err);
     return shape_fit_rank(&input.arrays.items[0], err) &&

@@ -1,4 +1,5 @@
-// The user's numbers, from inline values, CSV, JSON and HDF5, laid out as the model's structs.
+// The user's numbers, from inline values, tables, JSON, HDF5 and .npy, laid out as the model's
+// structs.
 #pragma once
 
 #include "config/config.h"

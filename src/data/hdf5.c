@@ -3,8 +3,9 @@
 #include <hdf5_hl.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/numbers.h"
-#include "data/input.h"
+#include "data/netcdf.h"
 
 typedef struct {
     Input *input;
@@ -44,7 +45,7 @@ static bool take_shape(const Reader *reader, const Dataset *dataset, Array *arra
                       dataset->path, MAX_RANK);
     for (array->rank = 0; array->rank < rank; array->rank++)
         array->shape[array->rank] = lengths[array->rank];
-    if (points == 0) // which a null dataspace shows in no other way
+    if (points == 0 && rank == 0) // which a null dataspace shows in no other way
         array->rank = 1, array->shape[0] = 0;
     return array_count_values(array, reader->err);
 }
@@ -86,7 +87,8 @@ static bool read_texts(const Reader *reader, const Dataset *dataset, Array *arra
 
 static bool read_values(const Reader *reader, const Dataset *dataset, Array *array) {
     H5T_class_t class = H5Tget_class(dataset->type);
-    if (class == H5T_STRING)
+    array->is_all_text = class == H5T_STRING;
+    if (array->is_all_text)
         return read_texts(reader, dataset, array);
     if (class != H5T_INTEGER && class != H5T_FLOAT && class != H5T_ENUM) // h5py's bool is an enum
         return refuse(reader->err, array->origin, "%s holds neither plain numbers nor text",
@@ -103,8 +105,12 @@ static bool read_object(const Reader *reader, Dataset *dataset, Array *array) {
         return true;
     TRY(was_read(reader, dataset, dataset->space = H5Dget_space(dataset->id)));
     TRY(was_read(reader, dataset, dataset->type = H5Dget_type(dataset->id)));
-    return take_shape(reader, dataset, array) &&
-           (!array->found || read_values(reader, dataset, array));
+    TRY(take_shape(reader, dataset, array));
+    return !array->found || array->count == 0 ||
+           (read_values(reader, dataset, array) &&
+            netcdf_decode(reader->input->arena,
+                          (Attribute){reader->file, dataset->path, NULL, reader->input->path},
+                          dataset->type, array, reader->err));
 }
 
 // Leaves the array unfound if there is no such dataset.
@@ -123,15 +129,36 @@ static bool read_dataset(const Reader *reader, const char *group, const char *na
     return ok;
 }
 
-// A result stores a category as codes, and its labels as the coordinate of any axis of that size.
-static bool restore_labels(const Reader *reader, Array *array) {
-    static const char *const groups[] = {"/constant_data/", "/posterior/"};
+// A result stores a category as codes, and their labels in an attribute. Where that is absent, as
+// it is in older results, any axis of the category's size has them as its coordinate.
+static bool find_labels(const Reader *reader, const char *name, Array *labels) {
+    const Input *input = reader->input;
+    Attribute stored = {reader->file, "/", NULL, input->path};
+    const char *json;
+    TRY(stored.name = arena_printf(input->arena, reader->err, LABELS_ATTRIBUTE, path_name(name)));
+    TRY(attribute_text(input->arena, stored, &json, reader->err));
+    if (json) {
+        Input list = {.arena = input->arena,
+                      .layout = input->layout,
+                      .is_reference = true,
+                      .arrays = {labels, 1, 1}};
+        return json_read_text(&list, json, (Origin){input->path, 0}, reader->err);
+    }
+    for (size_t i = 0; i < input->names.count && !labels->texts; i++) {
+        *labels = (Array){.name = labels->name, .field = labels->field};
+        if (strcmp(path_name(input->names.items[i]), labels->name) == 0)
+            TRY(read_dataset(reader, "", input->names.items[i], labels));
+    }
+    return true;
+}
+
+static bool restore_labels(const Reader *reader, const char *name, Array *array) {
     Array labels = {.name = array->field->marks.category, .field = array->field};
-    for (size_t i = 0; i < LENGTH(groups) && !labels.found; i++)
-        TRY(read_dataset(reader, groups[i], labels.name, &labels));
-    if (!labels.texts || !array->numbers)
+    TRY(find_labels(reader, name, &labels));
+    if (!labels.texts || !labels.is_all_text || !array->numbers)
         return true;
     TRY(NEW(reader->input->arena, array->texts, array->count, reader->err));
+    array->is_all_text = true;
     for (size_t i = 0; i < array->count; i++) {
         double code = array->numbers[i];
         if (!(code >= 0 && code < (double)labels.count))
@@ -153,7 +180,7 @@ static bool read_array(const Reader *reader, Array *array) {
     if (!array->found)
         return !reader->input->is_reference || input_refuse_name(reader->input, name, reader->err);
     bool is_category = array->field && array->field->marks.category;
-    return !is_category || !is_from_result || restore_labels(reader, array);
+    return !is_category || !is_from_result || restore_labels(reader, name, array);
 }
 
 static herr_t take_name(hid_t group, const char *path, const H5L_info_t *link, void *context) {

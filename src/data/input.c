@@ -2,16 +2,11 @@
 
 #include <errno.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/spelling.h"
 #include "config/value.h"
-
-static bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
+#include "data/format.h"
 
 static bool check_is_file(const Input *input, Error *err) {
     struct stat status;
@@ -20,16 +15,22 @@ static bool check_is_file(const Input *input, Error *err) {
     if (!S_ISREG(status.st_mode))
         return refuse(err, input->named_at, "cannot read '%s': it is %s, not a file", input->path,
                       S_ISDIR(status.st_mode) ? "a folder" : "a pipe or device");
-    return status.st_size > 0 || refuse(err, (Origin){input->path, 0}, "the file is empty");
+    return true;
 }
 
 bool input_read_file(Input *input, Error *err) {
-    TRY(check_is_file(input, err));
-    if (has_extension(input->path, ".json"))
-        return json_read_file(input, err);
-    if (has_extension(input->path, ".h5") || hdf5_recognises(input->path))
-        return hdf5_read(input, err);
-    return csv_read(input, err);
+    static bool (*const readers[])(Input *, Error *) = {[FORMAT_CSV] = csv_read,
+                                                        [FORMAT_JSON] = json_read_file,
+                                                        [FORMAT_HDF5] = hdf5_read,
+                                                        [FORMAT_NPY] = npy_read};
+    Format format;
+    TRY(check_is_file(input, err) && format_of(input, &format, err) && readers[format](input, err));
+    for (size_t k = 0; k < input->arrays.count; k++) {
+        const Array *array = &input->arrays.items[k];
+        if (array->found && array->count == 0 && array->field && array->field->count > 0)
+            return refuse(err, array->origin, "%s has no values", array->name);
+    }
+    return true;
 }
 
 bool input_read_entry(Arena *arena, Input *input, const Entry *entry, Error *err) {
@@ -52,11 +53,19 @@ bool input_scan(const Input *input, CellVisitor *visit, void *context, Error *er
         for (size_t i = 0; array->found && i < array->count; i++) {
             Cell cell = {array->texts ? array->texts[i] : NULL,
                          array->numbers ? array->numbers[i] : 0,
-                         {array->origin.file, array->lines ? array->lines[i] : array->origin.line}};
+                         {array->origin.file, array->lines ? array->lines[i] : array->origin.line},
+                         .is_quoted = array->is_all_text};
             TRY(visit(context, array, i, &cell, err));
         }
     }
     return true;
+}
+
+bool input_has_use_for(const Input *input, const char *name) {
+    for (size_t k = 0; k < input->layout->fields.count; k++)
+        if (compare_loosely(name, input->layout->fields.items[k].name) == 0)
+            return true;
+    return input->model && model_size(input->model, name);
 }
 
 bool input_refuse_name(const Input *input, const char *name, Error *err) {
@@ -73,8 +82,8 @@ bool array_count_values(Array *array, Error *err) {
     array->count = 1;
     for (int k = 0; k < array->rank; k++)
         if (__builtin_mul_overflow(array->count, array->shape[k], &array->count) ||
-            array->count > MAX_VALUES)
+            array->count > MAX_VALUES || array->shape[k] > MAX_VALUES)
             return refuse(err, array->origin, "%s has more values than the limit of %d",
                           array->name, MAX_VALUES);
-    return array->count > 0 || refuse(err, array->origin, "%s has no values", array->name);
+    return true;
 }

@@ -3,6 +3,7 @@
 
 #include "config/config.h"
 #include "data/cell.h"
+#include "model/model.h"
 
 enum { MAX_VALUES = INT32_MAX }; // in one array
 
@@ -10,6 +11,7 @@ typedef enum {
     SHAPE_EXACT,
     SHAPE_TABLE, // rows and columns; one row or one column is also a vector
     SHAPE_FLAT,  // a list that fills any shape in row-major order
+    SHAPE_EMPTY, // as in [], which does not show the lengths of later axes
 } ShapeKind;
 
 typedef struct {
@@ -29,12 +31,15 @@ typedef struct {
     double *numbers;    // [count], or NULL if all are texts
     const char **texts; // [count] with NULL at the numbers, or NULL
     int *lines;         // [count], or NULL
+    bool is_all_text;   // by its type in the file
 } Array;
 
 typedef struct {
     Arena *arena;
     const Layout *layout;
+    const Model *model; // if the file may also name its sizes
     const char *path;
+    size_t bytes; // of the file, unpacked
     Origin named_at;
     bool is_reference; // to one array, which must be there; otherwise arrays are sought by name
     LIST(Array) arrays;
@@ -55,6 +60,9 @@ typedef bool CellVisitor(void *context, const Array *array, size_t index, const 
 // Visits every cell of the arrays that are marked found.
 MUST_USE bool input_scan(const Input *input, CellVisitor *visit, void *context, Error *err);
 
+// Whether the model reads something of this name, however it is spelt.
+bool input_has_use_for(const Input *input, const char *name);
+
 // For the formats: says that a reference names nothing in the file.
 MUST_USE bool input_refuse_name(const Input *input, const char *name, Error *err);
 
@@ -67,5 +75,6 @@ MUST_USE bool json_read_file(Input *input, Error *err);
 MUST_USE bool json_read_text(Input *input, const char *text, Origin start, Error *err);
 bool hdf5_recognises(const char *path);
 MUST_USE bool hdf5_read(Input *input, Error *err);
+MUST_USE bool npy_read(Input *input, Error *err);
 MUST_USE bool csv_read(Input *input, Error *err);
 MUST_USE bool csv_scan(const Input *input, CellVisitor *visit, void *context, Error *err);

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
-#include "data/input.h"
+#include "data/json_pandas.h"
 
 enum { MAX_JSON_BYTES = 500000000 };
 
@@ -25,7 +25,7 @@ static size_t token_length(const char *text) {
 static const char *standard_spelling(const char *token, size_t length) {
     static const char *const words[][2] = {{"NaN", "\"NaN\""},        {"Inf", "\"Inf\""},
                                            {"-Inf", "\"-Inf\""},      {"Infinity", "\"Inf\""},
-                                           {"-Infinity", "\"-Inf\""}, {"NA", "\"NA\""},
+                                           {"-Infinity", "\"-Inf\""}, {"NA", "null"},
                                            {"true", "true"},          {"false", "false"}};
     for (size_t i = 0; length > 1 && isalpha((unsigned char)token[1]) && i < LENGTH(words); i++)
         if (strlen(words[i][0]) == length && strncasecmp(token, words[i][0], length) == 0)
@@ -88,6 +88,9 @@ static bool find_lines(const Input *input, const char *text, Origin origin, Erro
                               key_of(array), array->origin.line);
             if (array)
                 array->origin = origin;
+        } else if (*text == ':' && depth == 2 && array && array->found && ++index > array->count) {
+            return refuse(err, origin, "a key of %s is repeated; give each row its own",
+                          key_of(array));
         } else if (!strchr(": \t\r\n", *text) && array && array->lines && index < array->count) {
             array->lines[index++] = origin.line;
         }
@@ -104,11 +107,13 @@ static bool take_shape(const Input *input, Array *array, const json_t *value, Er
         array->shape[array->rank++] = json_array_size(value);
     }
     array->found = true;
-    return array_count_values(array, err) && NEW(input->arena, array->lines, array->count, err);
+    array->is_all_text = true;
+    return array_count_values(array, err) && NEW(input->arena, array->numbers, array->count, err);
 }
 
 static bool take_value(Arena *arena, Array *array, const json_t *value, size_t index, Error *err) {
     if (json_is_number(value) || json_is_boolean(value)) {
+        array->is_all_text = false;
         array->numbers[index] = json_is_true(value) ? 1 : json_number_value(value);
         return true;
     }
@@ -121,8 +126,9 @@ static bool take_value(Arena *arena, Array *array, const json_t *value, size_t i
 
 static bool take_values(Arena *arena, Array *array, const json_t *value, int depth, size_t *index,
                         Error *err) {
-    Origin origin = {array->origin.file, array->lines[*index]};
-    origin.line = origin.line ? origin.line : array->origin.line;
+    Origin origin = array->origin;
+    if (array->lines && *index < array->count && array->lines[*index])
+        origin.line = array->lines[*index];
     if (json_is_object(value))
         return refuse(err, origin, "%s holds an object; give numbers, or arrays of them",
                       array->name);
@@ -140,8 +146,8 @@ static bool take_values(Arena *arena, Array *array, const json_t *value, int dep
 }
 
 // What is named like a size is another thing unless it is one number.
-static const json_t *value_of(const Input *input, const Array *array, const json_t *root) {
-    const json_t *value = json_is_object(root) ? json_object_get(root, key_of(array)) : root;
+static json_t *value_of(const Input *input, const Array *array, json_t *root) {
+    json_t *value = json_is_object(root) ? json_object_get(root, key_of(array)) : root;
     const json_t *only = json_array_size(value) == 1 ? json_array_get(value, 0) : value;
     bool is_scalar = json_is_number(only) || json_is_string(only);
     return array->field || input->is_reference || is_scalar ? value : NULL;
@@ -155,26 +161,63 @@ static bool take_names(Input *input, json_t *root, Error *err) {
     return true;
 }
 
-static bool take_arrays(Input *input, json_t *root, const char *text, Origin start, Error *err) {
+static bool take_from_pandas(Input *input, Array *array, json_t *columns, Error *err) {
+    json_t *rows = pandas_rows(array, columns, err);
+    size_t index = 0;
+    bool ok = rows && take_shape(input, array, rows, err) &&
+              take_values(input->arena, array, rows, 0, &index, err);
+    json_decref(rows);
+    return ok;
+}
+
+// A reference to no member may be to a whole Series or DataFrame, or to several columns.
+static bool take_table(Input *input, json_t *root, Error *err) {
+    json_t *columns = pandas_columns(input, root, err);
+    bool ok = columns && take_from_pandas(input, input->arrays.items, columns, err);
+    json_decref(columns);
+    return ok;
+}
+
+// `first` is the first column that was read from the file, which the others must line up with.
+static bool take_column(Input *input, Array *array, json_t *column, json_t **first, Error *err) {
+    *first = *first ? *first : column;
+    TRY(json_object_size(*first) != json_object_size(column) ||
+        pandas_check_index(array, *first, column, err));
+    return take_from_pandas(input, array, column, err);
+}
+
+static bool take_members(Input *input, json_t *root, const char *text, Origin start, Error *err) {
     Array *first = input->arrays.items, *end = first + input->arrays.count;
-    if (!json_is_object(root) && (!input->is_reference || first->part))
-        return refuse(err, start, "expected one object of names, as in {\"y\": [1, 2]}");
-    TRY(take_names(input, root, err));
-    if (input->is_reference && !value_of(input, first, root))
-        return input_refuse_name(input, key_of(first), err);
-    TRY(find_lines(input, text, start, err)); // of the keys, since the values have no room yet
+    json_t *first_column = NULL;
     for (Array *array = first; array < end; array++) {
-        const json_t *value = value_of(input, array, root);
-        TRY(!value || take_shape(input, array, value, err));
+        json_t *value = value_of(input, array, root);
+        if (json_is_object(value))
+            TRY(take_column(input, array, value, &first_column, err));
+        else if (value)
+            TRY(take_shape(input, array, value, err) &&
+                NEW(input->arena, array->lines, array->count, err));
     }
     TRY(find_lines(input, text, start, err));
     for (Array *array = first; array < end; array++) {
         size_t index = 0;
-        if (array->found)
-            TRY(NEW(input->arena, array->numbers, array->count, err) &&
-                take_values(input->arena, array, value_of(input, array, root), 0, &index, err));
+        TRY(!array->lines ||
+            take_values(input->arena, array, value_of(input, array, root), 0, &index, err));
     }
     return true;
+}
+
+static bool take_arrays(Input *input, json_t *root, const char *text, Origin start, Error *err) {
+    Array *first = input->arrays.items;
+    if (!json_is_object(root) && (!input->is_reference || first->part))
+        return refuse(err, start, "expected one object of names, as in {\"y\": [1, 2]}%s",
+                      json_is_object(json_array_get(root, 0))
+                          ? "; write a table by columns, and not as a list of records"
+                          : "");
+    TRY(take_names(input, root, err));
+    TRY(find_lines(input, text, start, err)); // of the keys, since the values have no room yet
+    if (input->is_reference && !value_of(input, first, root))
+        return take_table(input, root, err);
+    return take_members(input, root, text, start, err);
 }
 
 static bool parse(Arena *scratch, Input *input, const char *text, Origin start, Error *err) {
@@ -201,6 +244,7 @@ bool json_read_text(Input *input, const char *text, Origin start, Error *err) {
 }
 
 bool json_read_file(Input *input, Error *err) {
+    TRY(file_check_size(input->path, input->bytes, MAX_JSON_BYTES, err));
     Arena scratch = {0};
     const char *text = file_read_text(&scratch, input->path, input->named_at, MAX_JSON_BYTES, err);
     bool ok = text && parse(&scratch, input, text, (Origin){input->path, 1}, err);

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/parse.h"
+#include "base/spelling.h"
 
 // From here on, a double cannot tell neighbouring whole numbers apart.
 static const double exact_limit = 0x1p53;
@@ -22,12 +23,14 @@ static const char *label_of(const Cell *cell, ShortText *room) {
 
 static bool check_label(const Cell *cell, const char *field, Error *err) {
     const char *text = cell->text;
-    if (text ? !*text || !strcmp(text, "NA") || !strcmp(text, "NaN") || !strcmp(text, "null")
-             : isnan(cell->number))
+    bool is_na = text && strcmp(text, "NA") == 0 && !cell->is_quoted;
+    if (is_na || (text ? !*text || word_among(text, "NaN null") : isnan(cell->number)))
         return refuse(err, cell->origin,
                       "a label of %s is %s, and a CATEGORY cannot be missing; give it a name such "
-                      "as 'unknown'",
-                      field, cell_text(cell).chars);
+                      "as 'unknown'%s",
+                      field, cell_text(cell).chars,
+                      is_na ? ". If NA is its name, use a file that quotes text and not numbers"
+                            : "");
     if (!text && fabs(cell->number) >= exact_limit)
         return refuse(err, cell->origin,
                       "a label of %s is %s, too large to be exact; store it as text", field,
@@ -38,9 +41,9 @@ static bool check_label(const Cell *cell, const char *field, Error *err) {
 bool labels_add(Labels *labels, const Cell *cell, const char *field, Error *err) {
     ShortText room;
     const char *label = label_of(cell, &room);
+    TRY(check_label(cell, field, err));
     if (json_object_get(labels->codes, label))
         return true;
-    TRY(check_label(cell, field, err));
     json_t *as_utf8 = json_string(label);
     if (!as_utf8)
         return refuse(err, cell->origin, "a label of %s is not UTF-8; save the file as UTF-8",

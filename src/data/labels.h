@@ -5,7 +5,7 @@
 
 #include "data/cell.h"
 
-// Start with the size's name alone, and end with labels_free.
+// Start without codes, and end with labels_free.
 typedef struct {
     const char *size;
     json_t *codes; // jansson's hash table, from label to code

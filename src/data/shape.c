@@ -44,6 +44,10 @@ static bool refuse_shape(const Array *array, Error *err) {
 
 bool shape_fit_rank(Array *array, Error *err) {
     int rank = array->field->rank;
+    if (array->count == 0 && array->rank < rank) {
+        array->shape_kind = SHAPE_EMPTY;
+        return true;
+    }
     if (array->shape_kind == SHAPE_FLAT && rank > 1)
         return true;
     bool is_vector =
@@ -60,20 +64,20 @@ bool shape_fit_rank(Array *array, Error *err) {
 }
 
 bool shape_offer(Arena *arena, const Array *array, Model *model, Error *err) {
-    for (int k = 0; array->shape_kind == SHAPE_EXACT && k < array->rank; k++) {
-        const char *reason =
-            array->rank == 1   ? arena_printf(arena, err, "the length of %s", array->name)
-            : array->rank == 2 ? arena_printf(arena, err, "the number of %s of %s",
-                                              k ? "columns" : "rows", array->name)
-                               : arena_printf(arena, err, "axis %d of %s", k + 1, array->name);
+    int rank = array->field->rank;
+    for (int k = 0; array->shape_kind != SHAPE_FLAT && k < array->rank; k++) {
+        const char *reason = rank == 1 ? arena_printf(arena, err, "the length of %s", array->name)
+                             : rank == 2
+                                 ? arena_printf(arena, err, "the number of %s of %s",
+                                                k ? "columns" : "rows", array->name)
+                                 : arena_printf(arena, err, "axis %d of %s", k + 1, array->name);
         TRY(reason && model_offer_length(model, &array->field->axes[k], array->shape[k], reason,
                                          array->origin, err));
     }
     return true;
 }
 
-// 0 while a size in it is unknown.
-static size_t known_length(const Model *model, const Axis *axis, bool with_defaults) {
+size_t shape_known_length(const Model *model, const Axis *axis, bool with_defaults) {
     for (size_t i = 0; !with_defaults && i < axis->expression.count; i++) {
         const Size *size = model_size(model, axis->expression.items[i].text);
         if (size && !size->known)
@@ -92,7 +96,7 @@ bool shape_solve(Arena *arena, Array *array, Model *model, bool with_defaults, E
     size_t lengths[MAX_RANK] = {0};
     double known = 1, power = 0;
     for (int k = 0; k < field->rank; k++) {
-        lengths[k] = known_length(model, &field->axes[k], with_defaults);
+        lengths[k] = shape_known_length(model, &field->axes[k], with_defaults);
         if (lengths[k]) {
             known *= (double)lengths[k];
             continue;
@@ -118,7 +122,7 @@ bool shape_solve(Arena *arena, Array *array, Model *model, bool with_defaults, E
 
 bool shape_check(const Array *array, Error *err) {
     bool fits = array->count == array->field->count;
-    for (int k = 0; array->shape_kind == SHAPE_EXACT && k < array->rank; k++)
+    for (int k = 0; array->shape_kind != SHAPE_FLAT && k < array->rank; k++)
         fits &= array->shape[k] == array->field->axes[k].length;
     return fits || refuse_shape(array, err);
 }

@@ -11,6 +11,9 @@ MUST_USE bool shape_fit_rank(Array *array, Error *err);
 // Offers the model the length of each axis, unless the array is still flat.
 MUST_USE bool shape_offer(Arena *arena, const Array *array, Model *model, Error *err);
 
+// 0 while a size in it is unknown.
+size_t shape_known_length(const Model *model, const Axis *axis, bool with_defaults);
+
 // Shapes and offers a flat array, if the lengths that the model already knows leave only one way.
 MUST_USE bool shape_solve(Arena *arena, Array *array, Model *model, bool with_defaults, Error *err);
 

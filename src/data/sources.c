@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/spelling.h"
 #include "config/value.h"
+#include "data/near_miss.h"
 
 Array *sources_array(const DataSources *sources, const char *name, const Input **input) {
     for (size_t i = 0; i < sources->inputs.count; i++) {
@@ -31,10 +32,9 @@ static bool refuse_entry_name(const Entry *entry, const Layout *layout, Error *e
     return false;
 }
 
-bool sources_read_entry(Arena *arena, const Entry *entry, const Model *model, Input *input,
-                        Error *err) {
+bool sources_read_entry(Arena *arena, const Entry *entry, Input *input, Error *err) {
     const Field *field = layout_field(input->layout, entry->name);
-    if (!field && !(model && model_size(model, entry->name)))
+    if (!field && !(input->model && model_size(input->model, entry->name)))
         return refuse_entry_name(entry, input->layout, err);
     if (field && field->marks.derived)
         return refuse(err, entry->origin, "%s is DERIVED: the model computes it; remove this line",
@@ -44,29 +44,29 @@ bool sources_read_entry(Arena *arena, const Entry *entry, const Model *model, In
            input_read_entry(arena, input, entry, err);
 }
 
-static bool want(const Config *config, Input *input, const char *name, const Field *field,
-                 Error *err) {
+static bool is_under_data(const Config *config, const char *name) {
     for (size_t i = 0; i < config->data.count; i++)
         if (strcmp(config->data.items[i].name, name) == 0)
             return true;
-    return LIST_PUSH(input->arena, &input->arrays, ((Array){.name = name, .field = field}), err);
+    return false;
+}
+
+static bool want(const Config *config, Input *input, const char *name, const Field *field,
+                 Error *err) {
+    return is_under_data(config, name) ||
+           LIST_PUSH(input->arena, &input->arrays, ((Array){.name = name, .field = field}), err);
 }
 
 // With a DEFAULT for every field, nothing else would show that a file was passed over.
-static void warn_if_unused(const Model *model, const Input *input) {
+static void warn_if_unused(const Input *input) {
     for (size_t k = 0; k < input->arrays.count; k++)
         if (input->arrays.items[k].found)
             return;
-    for (size_t i = 0; i < input->names.count; i++) { // [data] may have replaced what it has
-        const char *name = path_name(input->names.items[i]);
-        for (size_t k = 0; k < input->layout->fields.count; k++)
-            if (compare_loosely(name, input->layout->fields.items[k].name) == 0)
-                return;
-        if (model_size(model, name))
+    for (size_t i = 0; i < input->names.count; i++) // [data] may have replaced what it has
+        if (input_has_use_for(input, path_name(input->names.items[i])))
             return;
-    }
     log_warning(input->named_at, "'%s' is not used, since it names no field of Data%s", input->path,
-                input->table ? "; CSV needs a header, and commas, semicolons or tabs" : "");
+                input->table ? "; a table needs a header" : "");
 }
 
 static bool read_file(const Config *config, const Model *model, Input *input, Error *err) {
@@ -119,15 +119,11 @@ static bool check_has_data(const DataSources *sources, const Config *config, con
     const Input *input;
     if (field->marks.derived || sources_array(sources, field->name, &input))
         return true;
+    if (field->marks.fallback.count)
+        return is_under_data(config, field->name) || near_miss_check(sources, field, err);
     const char *path = NULL;
     Nearest nearest = nearest_unused(sources, model, field->name, &path);
     CellText suggestion = cell_text(&(Cell){.text = nearest.name});
-    if (field->marks.fallback.count) {
-        if (nearest.name && compare_loosely(nearest.name, field->name) == 0)
-            log_warning((Origin){path, 0}, "%s is not used, so %s has its DEFAULT",
-                        suggestion.chars, field->name);
-        return true;
-    }
     refuse(err, config_origin(config, "model.data"),
            "no data for %s (%s:%d); give it under [data], or in a file under [model] data",
            field->name, field->origin.file, field->origin.line);
@@ -136,21 +132,29 @@ static bool check_has_data(const DataSources *sources, const Config *config, con
     return false;
 }
 
+static bool asks_for_default(const Entry *entry, const Layout *layout) {
+    const Field *field = layout_field(layout, entry->name);
+    return field && field->marks.fallback.count && strcmp(entry->value, "DEFAULT") == 0;
+}
+
 bool sources_find(Arena *arena, const Config *config, const Model *model, DataSources *sources,
                   Error *err) {
     const Layout *layout = model_struct(model, "Data");
     for (size_t i = 0; i < config->data.count; i++) {
-        Input input = {.arena = &sources->scratch, .layout = layout};
-        TRY(sources_read_entry(arena, &config->data.items[i], model, &input, err));
+        if (asks_for_default(&config->data.items[i], layout))
+            continue;
+        Input input = {.arena = &sources->scratch, .layout = layout, .model = model};
+        TRY(sources_read_entry(arena, &config->data.items[i], &input, err));
         TRY(LIST_PUSH(&sources->scratch, &sources->inputs, input, err));
     }
     for (size_t i = 0; i < config->model.data.count; i++) {
         Input input = {.arena = &sources->scratch,
                        .layout = layout,
+                       .model = model,
                        .path = config->model.data.items[i],
                        .named_at = config_origin(config, "model.data")};
         TRY(read_file(config, model, &input, err) && settle_rivals(sources, &input, err));
-        warn_if_unused(model, &input);
+        warn_if_unused(&input);
         TRY(LIST_PUSH(&sources->scratch, &sources->inputs, input, err));
     }
     for (size_t k = 0; k < layout->fields.count; k++)

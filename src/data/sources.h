@@ -15,9 +15,8 @@ struct DataSources {
 MUST_USE bool sources_find(Arena *arena, const Config *config, const Model *model,
                            DataSources *sources, Error *err);
 
-// Reads the array for one line of a section. With a `model`, the line may also name a size.
-MUST_USE bool sources_read_entry(Arena *arena, const Entry *entry, const Model *model, Input *input,
-                                 Error *err);
+// Reads the array for one line of a section. If the input has a model, it may name a size.
+MUST_USE bool sources_read_entry(Arena *arena, const Entry *entry, Input *input, Error *err);
 
 // The array found for `name`, or NULL. `input` receives where it is.
 Array *sources_array(const DataSources *sources, const char *name, const Input **input);

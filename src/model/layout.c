@@ -1,5 +1,6 @@
 #include "model/layout.h"
 
+#include <jansson.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -70,6 +71,19 @@ const char *field_element_name(Arena *arena, const Field *field, size_t index, E
             text_printf(&name, "[%zu]", indices[k]);
     }
     return text_finish(&name, err);
+}
+
+const char *field_labels_json(Arena *arena, const Field *field, Error *err) {
+    json_t *labels = json_array();
+    bool ok = labels != NULL;
+    for (size_t i = 0; ok && i < field->label_count; i++)
+        ok = json_array_append_new(labels, json_string(field->labels[i])) == 0;
+    size_t length = ok ? json_dumpb(labels, NULL, 0, 0) : 0;
+    char *text = arena_alloc(arena, length + 1, 1, err);
+    ok = text && ((length && json_dumpb(labels, text, length, 0) == length) ||
+                  fail(err, "out of memory for the labels of %s", field->name));
+    json_decref(labels);
+    return ok ? text : NULL;
 }
 
 bool field_is_dense(const Field *field) {

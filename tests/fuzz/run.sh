@@ -12,8 +12,8 @@ seconds=${1:-5}
 names=("${@:2}")
 [[ ${#names[@]} -gt 0 ]] || names=(model sizes values)
 
-read -ra includes <<<"$(pkg-config --cflags hdf5 inih jansson)"
-read -ra libraries <<<"$(pkg-config --libs hdf5 inih jansson)"
+read -ra includes <<<"$(pkg-config --cflags hdf5 inih jansson zlib)"
+read -ra libraries <<<"$(pkg-config --libs hdf5 inih jansson zlib)"
 compile=("${CLANG:-clang}" -std=c11 -O1 -gline-tables-only -D_GNU_SOURCE "-I$root/src"
     "${includes[@]}" '-fsanitize=address,undefined' -fno-sanitize-recover=all)
 

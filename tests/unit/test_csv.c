@@ -17,12 +17,19 @@ static const char *const saved_tables[] = {
     "  Y , N_ , n\xC2\xA0\n  1.5 , 0, 3.0\n\n   \n -25e-2 , 0, 1.2E3 \n\n",
     "Trial of 2024; y\n\nExported,2024-01-02\ny,n\n1.5,3\n-0.25,1200\n",
     "Trial,,\n,,\n,outcome,\nid,y,n\n1,1.5,3\n2,-0.25,1200\n",
-    "# y, n, and \"more\ny,n\n1.5,3\n# 9,9\n#note\n-0.25,1200\n",
+    "# y, n, and \"more\ny,n\n1.5,3\n## 9,9\n# a note, too\n#note\n-0.25,1200\n",
     "# made by NumPy\n# y,n\n1.5,3\n-0.25,1200\n",
     "#,y,n\n1,1.5,3\n2,-0.25,1200\n",
-    "\t# indented\n\ty,n\n\t1.5,3\n\t# 9,9\n\t-0.25,1200\n",
+    "\t# indented\n\ty,n\n\t1.5,3\n\t# 9\n\t-0.25,1200\n",
     "y,n,,\nid,note,y,n\n1,a,1.5,3\n2,b,-0.25,1200\n",
     "Year,2024\ny,n\n1.5,3\n-0.25,1200\n",
+    "y n\n1.5 3\n-0.25 1200\n",
+    "# y n\n1.500000e+00 3.000000e+00\n-2.500000e-01 1.200000e+03\n# the end\n",
+    "Both y and n, in 2024\n    y      n\n  1.5 \t    3  \r\n-0.25   1200\n",
+    "\"a b\" \"y\" \"n\"\n\"1\" \"5\\\" pipe  x\" 1.5 3\n\"2\" \"\" -0.25 1200\n",
+    "y n\n7 1,5 3\n9 -0,25 1200\n",
+    "y\tn\tsite of y\n1.5\t3\tNew York City\n-0.25\t1200\tRio de Janeiro\n",
+    "y,n\n1.500,3.000\n-0.250,1200.000\n",
     "y,n,\n1.5,3\n-0.25,1200\n",
     "y,n\n1.5,3,\n-0.25,1200,\n",
     "note,y,n,note\n\"two\n# lines, \"\"quoted\"\"\",1.5,3,5\" pipe\n\"#2\",-0.25,1200,\xFF\n",
@@ -56,6 +63,17 @@ static const char *const saved_matrices[] = {
     "\"1,5\",\"2,0\"\n3,4\n",
     "Unnamed: 0,a,b\n0,1.5,2\n1,3,4\n",
     "(a),$b\n1.5,2\n3,4\n",
+    "1.5e+00 2.0e+00\n3.0e+00 4.0e+00\n",
+    "# a b\n 1.5  2\n 3    4\n",
+    "A title,\n,\n1.5,2\n3,4\n",
+    "Trial of 2024\n\ta\tb\nrow 7\t1.5\t2\nrow 9\t3\t4\n",
+    "Data\n\"\"\t\"2019\"\t\"2020\"\n\"1\"\t1.5\t2\n\"2\"\t3\t4\n",
+    "Three word title\n1.5 2\n3 4\n",
+    "\"a\" \"b\"\n1.5 2\n3 4\n",
+    "\"2019\" \"2020\"\n\"7\" 1.5 2\n\"9\" 3 4\n",
+    "a b\n1 1.5 2\n2 3 4\n",
+    ",2019,2020\n7,1.5,2\n3,3,4\n",
+    "a,b\n1.5,2\n3,4\n,\n",
     "# a,b\n1.5,2,\n3,4,\n",
 };
 
@@ -67,6 +85,8 @@ END_TEST
 
 #define BY_NAME "data = t.csv"
 #define WHOLE "[data]\nX = @t.csv"
+#define MATRIX "real X[N][K];"
+#define NAMES_OR_VALUES "!t.csv:1: the numbers in this row may be the columns' names, or values"
 
 static const struct {
     const char *fields, *settings, *file, *expected;
@@ -88,6 +108,59 @@ static const struct {
     {"real X[N][2] MISSING;", WHOLE, "a,b\n,5\n1,4\n", "X: nan 5 1 4"},
     {"real y[N];", BY_NAME, "x\ty\n1,5\t1.234\n2,5\t0.5\n", "y: 1.234 0.5"},
     {"real no[N];", BY_NAME, "No.\n1\n", "no: 1"},
+    {TABLE, BY_NAME, "y,n\n", "y:; n:"},
+    {TABLE, BY_NAME, "# y n\n", "y:; n:"},
+    {"real X[N][K], v[K] DEFAULT(1);", WHOLE, "a,b\n", "X:; v: 1 1"},
+    {"real y[N];", BY_NAME, "\"y\"\n\"1\" 1.5\n\"2\" 2\n", "y: 1.5 2"},
+    {"real X[N];", WHOLE, "\"x\"\n\"1\" 1.5\n\"2\" 2\n", "X: 1.5 2"},
+    {"int g[N] CATEGORY(G);", BY_NAME, "\"g\"\n\"1\" \"b c\"\n\"2\" \"a\"\n", "g: 1 0"},
+    {"int g[N] CATEGORY(G);", BY_NAME, "g\nb c\na d\n", "g: 1 0"},
+    {"int g[N] CATEGORY(G);", BY_NAME, "g,y\n\"NA\",NA\n\"EU\",2\n", "g: 1 0"},
+    {"int g[N] CATEGORY(G);", BY_NAME, "g,y\n\"NA\",1\nNA,\"NA\"\n",
+     "!t.csv:3: a label of g is 'NA'"},
+    {"int g[N] CATEGORY(G);", BY_NAME, "g,y\n\"NA\",\"1\"\n", "!cannot be missing"},
+    {"real y[N] MISSING;", BY_NAME, "y\n#N/A\n# a note\n2\n", "y: nan 2"},
+
+    // Plain numbers are values.
+    {MATRIX, WHOLE, "1,2,3\n4,5,6\n", "X: 1 2 3 4 5 6"},
+    {MATRIX, WHOLE, "0,1,2\n3,4,5\n6,7,8\n", "X: 0 1 2 3 4 5 6 7 8"},
+    {MATRIX, WHOLE, "1,2\n10,20\n300,400\n", "X: 1 2 10 20 300 400"},
+    {MATRIX, WHOLE, "1,0\n0.5,0.25\n", "X: 1 0 0.5 0.25"},
+    {MATRIX, WHOLE, "1.0,2.0\n2.0,0.5\n3.0,0.25\n", "X: 1 2 2 0.5 3 0.25"},
+    {"real X[N];", WHOLE, "1\n2.5\n3.5\n", "X: 1 2.5 3.5"},
+    {"real X[N];", WHOLE, "0\n1\n2\n", "X: 0 1 2"},
+    {"real X[N][2];", WHOLE, "1,0.5\n2,0.5\n3,0.5\n", "X: 1 0.5 2 0.5 3 0.5"},
+
+    // Two readings, and the ways to say which.
+    {MATRIX, WHOLE, "2019,2020\n1.5,2\n", NAMES_OR_VALUES},
+    {MATRIX, WHOLE, "2019 2020\n7 2\n3 3\n", NAMES_OR_VALUES},
+    {MATRIX, WHOLE, "0,1,2\n7,2,5\n", NAMES_OR_VALUES},
+    {MATRIX, WHOLE, "0.1,0.5\n1.2345,2.125\n0.3333,1e-3\n", NAMES_OR_VALUES},
+    {MATRIX, WHOLE, "id,1,2\n0,5,2\n1,3,4\n", NAMES_OR_VALUES},
+    {"real X[N];", WHOLE, "0\n1.5\n3.0\n", NAMES_OR_VALUES},
+    {MATRIX, WHOLE ":header=yes", "2019,2020\n1.5,2\n", "X: 1.5 2"},
+    {MATRIX, WHOLE ":header=no", "2019,2020\n1.5,2\n", "X: 2019 2020 1.5 2"},
+    {MATRIX, WHOLE, "0,1.5\n1,2.5\n", "!t.csv:1: the first column may be an index"},
+    {MATRIX, WHOLE, "id,a\n1,7\n2,7\n3,7\n", "!t.csv:2: the first column may be an index"},
+    {MATRIX, WHOLE, "site,a\nnorth,7\nsouth,7\n", "!say which with @FILE:index=yes or index=no"},
+    {MATRIX, WHOLE, "a b\n3 1.5 2\n7 3 4\n", "!the first column may be an index"},
+    {MATRIX, WHOLE ":index=yes", "a b\n3 1.5 2\n7 3 4\n", "X: 1.5 2 3 4"},
+    {MATRIX, WHOLE ":index=yes", "0,1.5\n1,2.5\n", "X: 1.5 2.5"},
+    {MATRIX, WHOLE ":index=no", "0,1.5\n1,2.5\n", "X: 0 1.5 1 2.5"},
+    {MATRIX, WHOLE ":header=yes", "id,2019\n0,1.5\n1,2.5\n",
+     "!@FILE:header=yes,index=yes or index=no"},
+    {MATRIX, WHOLE ":header=yes, index=yes", "id,2019\n0,1.5\n1,2.5\n", "X: 1.5 2.5"},
+    {MATRIX, WHOLE ":header=1", "1\n", "!run.ini:4: write header= or index= with yes or no"},
+    {MATRIX, WHOLE, "\"V1\"\n7,5\n2,25\n",
+     "!t.csv:2: these may be two columns, or one with decimal"},
+    {"real X[N];", WHOLE, "1\n2\n3,4\n", "!t.csv:3: this row has 2 cells"},
+    {MATRIX, WHOLE, "7,5\n2,05\n", "!two columns, or one with decimal commas"},
+    {MATRIX, WHOLE ":V1", "\"V1\"\n7,5\n2,25\n", "X: 7.5 2.25"},
+    {MATRIX, WHOLE ":header=no", "Title\n7,5\n2,25\n", "X: 7 5 2 25"},
+    {MATRIX, WHOLE, "a,b\n1.5,2\n,\n7,4\n", "!t.csv:3: this row may be spacing or missing"},
+    {"real y[N];", BY_NAME, "g,y\na,1\n# 2,1.5\n", "!t.csv:3: this line may be a comment or a row"},
+    {"real y[N];", BY_NAME, "g,y\na,1\n\"# 2\",1.5\n## 3,2\n", "y: 1 1.5"},
+    {"int g[N] CATEGORY(G);", BY_NAME, "g\na\n# 2\n", "!may be a comment or a row"},
 
     {TABLE, BY_NAME, "1,2\ny,n\n3,4\n",
      "!t.csv:1: this row looks like values, but the header is on line 2"},
@@ -108,11 +181,10 @@ static const struct {
      "!t.csv:3: this row repeats the header"},
     {"real y[N];", BY_NAME, "x,y\na,1\nSum,1\nMean,1\n",
      "!t.csv:4: the last row looks like a total"},
-    {"real X[N];", WHOLE, "x\n1,5\n2,5\n", "!with decimal commas, write @FILE:COLUMN"},
+    {"real X[N];", WHOLE, "7,5\n2,5\n", "!with decimal commas, write @FILE:COLUMN"},
     {"bool b[N];", BY_NAME, "b\nT\n", "!write TRUE, FALSE, 1 or 0"},
     {TABLE, BY_NAME, "", "!t.csv: the file is empty"},
     {TABLE, BY_NAME, "\n \n", "!t.csv: the file has no rows"},
-    {TABLE, BY_NAME, "y,n\n", "!t.csv:1: y has no values"},
     {TABLE, BY_NAME, "y,n\n1,2\n3\n", "!t.csv:3: this row has 1 cell, but line 1 has 2"},
     {TABLE, BY_NAME, "y,n\n1,5,2\n2,5,3\n",
      "!t.csv:2: this row has 3 cells, but line 1 has 2; a value that holds a comma"},
@@ -152,7 +224,6 @@ static const struct {
      "!t.csv:1: y has 2 values, but the model declares one number"},
     {"real X[N];", WHOLE, "1,2\n3,4\n", "!X has 2 by 2 values, but the model declares X[N]"},
     {"real X[N][K];", WHOLE, "1,2x\n3,4\n", "!t.csv:1: X[0][1] is '2x'"},
-    {"real X[N];", WHOLE, "1 2\n3 4\n", "!put commas between values"},
     {"int X[N] CATEGORY(G);", WHOLE, "a\nb\n", "!write @FILE:COLUMN"},
     {"real X[N][K];", WHOLE ":age,hieght", "age,height\n1,2\n",
      "!run.ini:4: 't.csv' has nothing named 'hieght'; did you mean 'height'?"},
@@ -182,7 +253,7 @@ static const char *pick(uint64_t *state, const char *a, const char *b) {
 START_TEST(random_doubles_survive_every_dialect) {
     uint64_t state = (uint64_t)_i;
     double values[300];
-    const char *delimiter = (const char *[]){",", ";", "\t"}[_i % 3];
+    const char *delimiter = (const char *[]){",", ";", "\t", "  "}[_i / 2];
     bool has_decimal_comma = _i % 2;
     Text text = {.arena = arena};
     text_printf(&text, "note%sy\n", delimiter);
@@ -192,8 +263,8 @@ START_TEST(random_doubles_survive_every_dialect) {
         if (has_decimal_comma)
             *strchr(number, '.') = ',';
         const char *quote = has_decimal_comma && *delimiter == ',' ? "\"" : pick(&state, "\"", " ");
-        text_printf(&text, "%s%s%s%s%s", pick(&state, "", "\"a,;\t\n\""), delimiter, quote, number,
-                    quote);
+        text_printf(&text, "%s%s%s%s%s", pick(&state, *delimiter == ' ' ? "a" : "", "\"a,;\t\n\""),
+                    delimiter, quote, number, quote);
         text_printf(&text, "%s", pick(&state, "\r\n", "\n\n"));
     }
     write_file("t.csv", text.chars);
@@ -228,6 +299,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, matrices_as_people_save_them_read_alike, 0, LENGTH(saved_matrices));
     tcase_add_loop_test(tests, a_file_gives_its_values_or_the_cause, 0, LENGTH(cases));
     tcase_add_test(tests, a_row_may_be_far_longer_than_a_configuration_line);
-    tcase_add_loop_test(tests, random_doubles_survive_every_dialect, 0, 6);
+    tcase_add_loop_test(tests, random_doubles_survive_every_dialect, 0, 8);
     tcase_add_test(tests, scrambled_files_are_read_or_refused);
 }

@@ -102,6 +102,18 @@ static const struct {
      "# \"y\": [\r\n{\t\"y\": [1e0,// 7,\r\n  2# 8\r\n], \"b\": [TRUE, False], \"a\": \"#//\"}",
      "y: 1 2; b: 1 0"},
     {"real y[N] MISSING;", "{\"y\": [NA, nan, -inf]}", "y: nan nan -inf"},
+    {"real y[N], X[N][2], Z[2][N];", "{\"y\": [], \"X\": [], \"Z\": [[], []]}", "y:; X:; Z:"},
+    {"real y[N], X[N][K];", "{\"y\": [], \"X\": []}", "!nothing sets the size K"},
+    {"real y[N], x[N];", "{\"y\": [], \"x\": [1]}", "!but 0 from the length of y"},
+    {"real y;", "{\"y\": []}", "!y has 0 values, but the model declares one number"},
+    {"real X[N][K];", "{\"X\": [[], [1]]}", "!X is ragged"},
+    {"real y[N];", "{\"y\": {\"2\": 5, \"10\": 6, \"0\": 7}}", "y: 5 6 7"},
+    {"real y[N], x[N];", "{\"y\": {\"a\": 1, \"b\": 2},\n\"x\": {\"b\": 1, \"a\": 2}}",
+     "!d.json:2: the rows of x do not line up"},
+    {"real y[N];", "{\"y\": {\"0\": 1, \"0\": 2}}", "!a key of y is repeated"},
+    {"int g[N] CATEGORY(G);", "{\"g\": [\"NA\", \"EU\"]}", "g: 1 0"},
+    {"int g[N] CATEGORY(G);", "{\"g\": [\"NA\", 2]}", "!cannot be missing"},
+    {"int g[N] CATEGORY(G);", "{\"g\": [NA, \"EU\"]}", "!cannot be missing"},
 
     {"real y[N] LOWER(0);", "# 1\n{\"y\": [ # 2\n-1]}", "!d.json:3: y[0] is -1"},
     {"real y[N];", "{\"y\": [\"1,5\"]}", "!write it with a decimal point"},
@@ -112,7 +124,6 @@ static const struct {
     {"real y[N];", "{\"y\": [1,\nnull]}", "!d.json:2: y[1] is 'null'; give a number"},
     {"real y[N];", "{\"y\": [1],\n\"y\": [2]}", "!d.json:2: y is repeated; line 1"},
     {"real y[N];", "{\"y\": [1,\n2,]}", "!d.json:2: this is not valid JSON"},
-    {"real y[N];", "{\"y\": []}", "!d.json:1: y has no values"},
     {"real y[N];", "[{\"y\": 1}]", "!expected one object of names"},
     {"real y[N];", "{\"y\": [{\"v\": 1}]}", "!y holds an object"},
     {"real y[N];", "{\"y\": [1, [2]]}", "!y is ragged"},
@@ -145,6 +156,37 @@ START_TEST(a_field_comes_from_one_place) {
 }
 END_TEST
 
+// `field` has a DEFAULT, and the file has a column `name`.
+static const struct {
+    const char *field, *name;
+    bool is_near;
+} near_names[] = {
+    {"weight", "weights", true},
+    {"weights", "Weight", true},
+    {"weight", "wieght", true},
+    {"weight", "weight (kg)", true},
+    {"sd", "sds", true},
+    {"density", "densities", true},
+    {"prior_scale", "PriorScale", true},
+    {"offset", "ofset", true},
+    {"y", "z", false},
+    {"beta1", "beta2", false},
+    {"x_min", "x_max", false},
+    {"weight", "width", false},
+};
+
+START_TEST(a_near_miss_of_a_field_with_a_default_is_refused) {
+    const char *field = near_names[_i].field, *name = near_names[_i].name;
+    const char *fields = arena_printf(arena, err, "real x[N], %s[N] DEFAULT(1);", field);
+    write_file("t.csv", arena_printf(arena, err, "x,%s\n2,3\n", name));
+    const char *kept = arena_printf(arena, err, "x: 2; %s: 1", field);
+    expect(fields, "data = t.csv", near_names[_i].is_near ? "!may be meant for the field" : kept);
+    expect(fields, arena_printf(arena, err, "data = t.csv\n[data]\n%s = DEFAULT", field), kept);
+    expect(fields, arena_printf(arena, err, "data = t.csv\n[data]\nx = @t.csv:%s", name),
+           arena_printf(arena, err, "x: 3; %s: 1", field));
+}
+END_TEST
+
 // An empty warning stands for none.
 static const struct {
     const char *fields, *settings, *file, *warning;
@@ -154,10 +196,8 @@ static const struct {
     {"real y[N];", "[data]\ny = 1, ; 1\n2 ; 2 cm\n[run]\nseed = 1 ; 2", "", ""},
     {"int g[N] CATEGORY(G);", "[data]\ng = a, b; note", "", "a label of g holds ; or #"},
     {"int g[N] CATEGORY(G);", "[data]\ng = C#, F#, 'a; b'", "", ""},
-    {"real X[N];", "[data]\nX = @t.csv", "0\n1.5\n3.0\n",
-     "t.csv:1: warning: this row is read as values"},
     {"real X[N];", "[data]\nX = @t.csv", "0\n0.5\n1\n", ""},
-    {"real a DEFAULT(0);", "data = t.csv", "a b\n1 2\n", "'t.csv' is not used"},
+    {"real a DEFAULT(0);", "data = t.csv", "c,b\n1,2\n", "'t.csv' is not used"},
     {"real a, b DEFAULT(0);", "data = t.csv\n[data]\na = 2", "A\n1\n", ""},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\nNorth\nnorth\n", "count as two labels"},
     {"int g[N] CATEGORY(G);", "data = t.csv", "g\nNorth\nNorth 2\nNorth.\n", "count as two labels"},
@@ -267,6 +307,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, json_is_bound_or_refused, 0, LENGTH(json_cases));
     tcase_add_test(tests, a_field_comes_from_one_place);
     tcase_add_loop_test(tests, what_may_be_a_slip_draws_a_warning, 0, LENGTH(doubtful_cases));
+    tcase_add_loop_test(tests, a_near_miss_of_a_field_with_a_default_is_refused, 0,
+                        LENGTH(near_names));
     tcase_add_test(tests, labels_outlive_their_sources);
     tcase_add_test(tests, hdf5_is_bound_or_refused);
     tcase_add_test(tests, derived_fields_are_checked_after_prepare);
