@@ -42,6 +42,14 @@ CASES = {
 }
 KINDS = ["chees", "annealing", "trial", "ga"]
 
+# The shorter run of each case. `es` lowers its rate over the whole run, so it is left out.
+SHORTER = {
+    **dict.fromkeys(("chees", "nuts", "metropolis", "ensemble", "smc", "lanes"), "mcmc.draws=123"),
+    "annealing": "mcmc.draws=120",
+    "trial": "trial.trials=40002",
+    **dict.fromkeys(("ga", "pso", "cmaes"), "evolve.generations=3"),
+}
+
 # The attributes that may tell of interruptions, ranks and places.
 HISTORY = ("seconds_", "checkpoints", "resumes", "ranks", "configuration")
 

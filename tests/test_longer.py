@@ -7,6 +7,7 @@ import pytest
 from cluster_support import (
     CASES,
     KINDS,
+    SHORTER,
     STOPPED,
     Job,
     assert_same,
@@ -14,14 +15,6 @@ from cluster_support import (
     fingerprint,
     sample,
 )
-
-# The shorter run of each case. `es` lowers its rate over the whole run, so it is left out.
-SHORTER = {
-    **dict.fromkeys(("chees", "nuts", "metropolis", "ensemble", "smc", "lanes"), "mcmc.draws=123"),
-    "annealing": "mcmc.draws=120",
-    "trial": "trial.trials=40002",
-    **dict.fromkeys(("ga", "pso", "cmaes"), "evolve.generations=3"),
-}
 
 
 @pytest.mark.parametrize("case", SHORTER)
@@ -115,6 +108,7 @@ def test_the_same_command_prints_the_summary_and_does_no_work(simrun, case):
     assert "finished already" in again.stderr and "Device" not in again.stderr
     assert fingerprint(simrun.folder) == before
     assert "Wrote" in job.run("--overwrite").stderr
+    assert fingerprint(simrun.folder).keys() == before.keys()
 
 
 def test_what_is_not_the_same_run_starts_again_and_keeps_the_earlier_result(simrun):

@@ -11,6 +11,7 @@ import pytest
 from cluster_support import (
     CASES,
     KINDS,
+    SHORTER,
     STOPPED,
     THOROUGH,
     Job,
@@ -199,3 +200,14 @@ def test_a_sweep_ends_when_the_root_cannot_print(simrun):
     job.settings["sweep.run.seed"] = "1..4"
     failed = mpirun(job, [2], status=1, wrapper=["sh", "-c", 'exec "$@" >/dev/full', "sh"])
     assert "No space left on device" in failed.stderr
+
+
+@pytest.mark.parametrize("case", KINDS)
+def test_a_longer_run_goes_on_with_other_numbers_of_ranks(simrun, case):
+    job = Job(simrun, case)
+    reference = job.reference()
+    mpirun(job, [3, SHORTER[case]])
+    longer = mpirun(job, [2])
+    assert longer.attrs["resumes"] == 1
+    assert_same(longer, reference)
+    assert "finished already" in mpirun(job, [2]).stderr

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "store/disk.h"
+#include "store/reader.h"
 
 struct Destination {
     Arena *arena;
@@ -212,11 +213,20 @@ bool destination_check_owner(const Destination *destination, Error *err) {
                 destination->place.folder);
 }
 
-// A second link keeps the earlier result under its own name too, until the new one replaces it.
+static bool holds_result(const Destination *destination) {
+    Reader *reader = NULL;
+    Error ignored;
+    bool opened = reader_open(destination->arena, destination->path, &reader, &ignored);
+    reader_close(reader);
+    return opened;
+}
+
+// A second link keeps the earlier result under its own name too, until the new one replaces it. A
+// file that simrun did not write is kept even by --overwrite.
 static bool keep_earlier_result(const Destination *destination, Error *err) {
     const char *path = destination->path;
     struct stat status;
-    if (destination->overwrite || lstat(path, &status) != 0)
+    if (lstat(path, &status) != 0 || (destination->overwrite && holds_result(destination)))
         return true;
     Spare spare;
     bool linked;

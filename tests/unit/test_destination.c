@@ -27,15 +27,16 @@ static bool exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
-START_TEST(earlier_results_are_numbered_unless_overwritten) {
+START_TEST(other_files_are_numbered_even_if_overwritten) {
     publish("out.h5", false, "first");
     publish("out.h5", false, "second");
     publish("out.h5", false, "third");
     publish("out.h5", true, "fourth");
     assert_holds("out.1.h5", "first");
     assert_holds("out.2.h5", "second");
+    assert_holds("out.3.h5", "third");
     assert_holds("out.h5", "fourth");
-    ck_assert(!exists("out.3.h5") && !exists("out.h5.part"));
+    ck_assert(!exists("out.4.h5") && !exists("out.h5.part"));
 }
 END_TEST
 
@@ -125,7 +126,7 @@ START_TEST(a_finished_result_that_cannot_be_named_is_kept) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, earlier_results_are_numbered_unless_overwritten);
+    tcase_add_test(tests, other_files_are_numbered_even_if_overwritten);
     tcase_add_test(tests, a_name_without_an_ending_is_numbered_at_its_end);
     tcase_add_test(tests, a_failed_run_leaves_the_earlier_result_alone);
     tcase_add_test(tests, a_second_run_is_refused_and_disturbs_nothing);
