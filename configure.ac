@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([simrun], [0.1.0])
+AC_INIT([simrun], [0.2.0])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall])
