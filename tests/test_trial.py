@@ -155,8 +155,33 @@ def test_histograms_count_every_finite_trial(either):
         assert np.array_equal(either[f"histogram/{name}"], np.histogram(x, edges)[0]), name
         assert either[f"histogram/{name}_underflow"] == np.sum(x < edges[0]), name
         assert either[f"histogram/{name}_overflow"] == np.sum(x > edges[-1]), name
-        assert either[f"histogram/{name}"].sum() > 0.999 * len(x), name
+        assert either[f"histogram/{name}"].sum() == len(x), name
     assert list(either["histogram/die_edges"][:3]) == [-0.5, 0.5, 1.5]
+
+
+EXTREME = f"""{HEAD}
+typedef struct {{ real late, huge, faint, drifting; int k; }} Outcome;
+{HOOK} {{
+    real z = rng_normal(c->rng), u = rng_uniform(c->rng);
+    out->late = c->world < 40000 ? 3 : u < 1e-3 ? 1000 * z : 3;
+    out->huge = (2 * u - 1) * REAL_MAX;
+    out->faint = c->world % 2 ? -1e-37 * u : 1e30 * u;
+    out->drifting = c->world + u;
+    out->k = c->world < 40000 ? 0 : -rng_int(c->rng, 1000);
+}}
+"""
+
+
+@pytest.mark.parametrize(("bins", "precision"), [(1, "single"), (2, "single"), (64, "double")])
+def test_default_bins_and_quantiles_follow_values_that_come_late(simrun, bins, precision):
+    ini = "[trial]\ntrials = 70001\nsave = 70001\nquantiles = 0.0001, 0.5, 0.9999\n"
+    run = simrun.model(EXTREME, f"trial.bins={bins}", f"device.precision={precision}", ini=ini)
+    for name in ("late", "huge", "faint", "drifting", "k"):
+        x, edges = np.sort(run[f"samples/{name}"].astype(float)), run[f"histogram/{name}_edges"]
+        assert edges[0] <= x[0] and x[-1] <= edges[-1], name
+        starts = [*np.searchsorted(x, edges[:-1]), len(x)]
+        assert np.array_equal(run[f"histogram/{name}"], np.diff(starts)), name
+        assert np.array_equal(run[f"quantiles/{name}"], x[[7, 35000, 69993]]), name
 
 
 def test_weighted_histograms_over_a_given_range(simrun):
@@ -335,6 +360,7 @@ def test_xarray_opens_every_group(plain):
         ("trial.weight=w", "no field 'w' in Outcome"),
         ("trial.weight=y trial.bins=0", "makes no histograms"),
         ("histogram.y=3,1", "its lower and then its upper end"),
+        ("histogram.y=1,1.00000001", "cannot tell the ends of this histogram apart"),
         ("histogram.y=0,1e39", "both finite"),
         ("mcmc.draws=5", "a trial model, which has no use for 'draws' in [mcmc]"),
     ],

@@ -11,7 +11,7 @@ enum {
     USUAL_BUCKETS = 4096,
     RELATIVE_SHIFT = DBL_MANT_DIG - 1 - 7,
 
-    MOST_BUCKETS = 1 << 16, // enough for every float at RELATIVE_SHIFT
+    MOST_BUCKETS = 1 << 16, // 512 doublings at RELATIVE_SHIFT
     FEWEST_BUCKETS = 256,
     BUCKETS_IN_ALL = 1 << 23,
 };

@@ -13,7 +13,7 @@ typedef struct {
 
 // A true likelihood ratio passes this in fewer than one of as many trials. Sums of such ratios
 // stay far from overflow.
-#define SIMRUN_GREATEST_RATIO 0x1p100f
+#define SIMRUN_GREATEST_RATIO 1e30f
 
 // The reals that describe one number over one block. A trial's term is its value, times its ratio
 // under importance sampling. Terms are divided by 2^EXPONENT, so that their squares neither

@@ -5,7 +5,6 @@
 #include "engine/trial/protocol.h"
 #include "model/glue/fields.h"
 #include "model/glue/trial.h"
-#include "stats/reals.h"
 
 enum { MOST_ARGUMENTS = 12 };
 
@@ -205,7 +204,14 @@ bool block_results_make(const Batch *batch, BlockResults *results, const Argumen
 
 void block_results_add(const Batch *batch, const BlockResults *results, size_t first, size_t count,
                        double *sums) {
-    Reals reals = {results->fetched, batch->job->model.real == SCALAR_DOUBLE};
-    for (size_t k = 0; k < count; k++)
-        sums[k] += real_at(reals, first + k);
+    // A GPU waits for this loop, so the choice of type stays outside it.
+    if (batch->job->model.real == SCALAR_DOUBLE) {
+        const double *doubles = (const double *)results->fetched + first;
+        for (size_t k = 0; k < count; k++)
+            sums[k] += doubles[k];
+    } else {
+        const float *floats = (const float *)results->fetched + first;
+        for (size_t k = 0; k < count; k++)
+            sums[k] += floats[k];
+    }
 }

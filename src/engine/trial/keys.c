@@ -7,11 +7,6 @@
 
 _Static_assert(sizeof(long) == sizeof(int64_t), "a key is an OpenCL long");
 
-ScalarType key_type(const Batch *batch, size_t number) {
-    ScalarType type = plan_field(&batch->plan, number)->type;
-    return scalar_is_real(type) ? batch->job->model.real : type;
-}
-
 double key_value(ScalarType type, long key) {
     if (!scalar_is_real(type))
         return (double)key;

@@ -2,11 +2,9 @@
 // type is the run's real, or any type of whole number.
 #pragma once
 
-#include "engine/trial/batch.h"
+#include "base/scalar.h"
 #include "engine/trial/protocol.h"
 #include "stats/span.h"
-
-ScalarType key_type(const Batch *batch, size_t number);
 
 double key_value(ScalarType type, long key);
 

@@ -20,6 +20,7 @@ libsimrun_a_SOURCES += \
     src/stats/counter.c src/stats/counter.h \
     src/stats/sketch.c src/stats/sketch.h \
     src/stats/span.h
+unit_tests += tests/unit/test_sketch
 
 kernel_files += \
     kernels/engine/trial/counting.h \

@@ -18,7 +18,7 @@ static size_t search_bytes(const Quantiles *quantiles) {
 }
 
 static ScalarType type_of(const Quantiles *quantiles, size_t index) {
-    return key_type(quantiles->batch, index / quantiles->probabilities.count);
+    return plan_field(&quantiles->batch->plan, index / quantiles->probabilities.count)->type;
 }
 
 static double probability_of(const Quantiles *quantiles, size_t index) {

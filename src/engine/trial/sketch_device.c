@@ -40,7 +40,7 @@ bool sketch_device_open(const Batch *batch, const Sketcher *sketcher, SketchDevi
 
 // A sketch only gains buckets or widens them, so its length and shift tell whether it has changed.
 static bool send_buckets(SketchDevice *device, size_t number, const Sketch *sketch, Error *err) {
-    ScalarType type = key_type(device->batch, number);
+    ScalarType type = plan_field(&device->batch->plan, number)->type;
     bool is_sent = device->sketchings[number].buckets == sketch->length &&
                    device->sent_shifts[number] == sketch->shift;
     device->sketchings[number] =
@@ -94,7 +94,8 @@ static bool take_misses(SketchDevice *device, size_t number, Sketch *sketch, Err
     TRY(!count || buffer_read(device->miss_buffer, number * device->most_misses * bytes,
                               count * bytes, device->misses, err));
     for (size_t i = 0; i < count; i++) {
-        device->values[i] = key_value(key_type(batch, number), device->misses[i].key);
+        device->values[i] =
+            key_value(plan_field(&batch->plan, number)->type, device->misses[i].key);
         device->ratios[i] = key_value(batch->job->model.real, device->misses[i].ratio_key);
     }
     sketch_add(device->sketcher, sketch, device->values, device->ratios, count, 0);
