@@ -24,6 +24,8 @@ static bool read_fields(Loader *loader, const char *group, Error *err) {
     input->arrays.count = 0;
     for (size_t i = 0; i < input->layout->fields.count; i++) {
         const Field *field = &input->layout->fields.items[i];
+        if (field->count == 0)
+            continue;
         Array array = {.name = field->name, .field = field};
         TRY(!group || (array.part = arena_printf(input->arena, err, "%s/%s", group, field->name)));
         TRY(LIST_PUSH(input->arena, &input->arrays, array, err));
