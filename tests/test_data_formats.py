@@ -236,3 +236,18 @@ def test_labels_come_back_from_any_axis_of_a_result(simrun):
         file.attrs.pop("labels_of_site", None)
     again = simrun.model(source, f"model.data={first.path}", "trial.trials=2")
     assert again["mean/G"].tolist() == [b"east", b"north", b"south"]
+
+
+def test_labels_come_back_without_an_axis_and_after_a_merge(simrun):
+    simrun.write("sites.csv", 'site,y\n"NA",1\n"Öland",2\n"10",3\n')
+    source = trial_over("int site[N] CATEGORY(G);")
+    runs = [
+        simrun.model(source, "model.data=sites.csv", "trial.trials=2", f"run.seed={seed}").path
+        for seed in (1, 2)
+    ]
+    simrun("merge", "-o", "merged.h5", *runs)
+    other = trial_over("int place[N] CATEGORY(PLACES);", "real by[PLACES];")
+    for path in (runs[0], "merged.h5"):
+        again = simrun.model(other, f"data.place=@{path}:site", "trial.trials=2")
+        assert [label.decode() for label in again["mean/PLACES"]] == ["10", "NA", "Öland"]
+        assert again["constant_data/place"].tolist() == [1, 2, 0]

@@ -266,10 +266,17 @@ bool result_shorten(Result *result, const char *group, const char *axis, size_t 
     return handles_close(&handles, found && group_shorten(&handles, found, axis, length));
 }
 
+static bool put_labels(Result *result, const Field *field, Error *err) {
+    const char *name = arena_printf(result->arena, err, LABELS_ATTRIBUTE, field->name);
+    const char *labels = name ? field_labels_json(result->arena, field, err) : NULL;
+    return labels && result_set_text(result, name, labels, err);
+}
+
 static bool put_field(Result *result, const char *group, const Field *field, const char *bytes,
                       Error *err) {
     Variable *variable;
     TRY(result_add(result, group, NULL, field, &variable, err));
+    TRY(!field->labels || put_labels(result, field, err));
     if (field_is_dense(field))
         return result_write(variable, 0, 1, bytes + field->offset, err);
     Arena scratch = {0};
