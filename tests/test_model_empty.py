@@ -132,6 +132,8 @@ def test_a_world_with_empty_arrays(simrun):
     assert_usable(simrun, run)
     again = simrun.model(WORLD, f"world.genomes={run.path}", ini=ini)
     assert again["best/bias"] == run["best/bias"]
+    simrun.write("genomes.csv", "0.25\n0.5\n")
+    assert simrun.model(WORLD, "world.genomes=genomes.csv", ini=ini)["best/bias"] == 0.5
 
 
 def test_check_finds_a_read_of_an_empty_array(simrun):
@@ -139,3 +141,10 @@ def test_check_finds_a_read_of_an_empty_array(simrun):
         TRIAL.replace("i < N", "i <= N").replace("o->each[i] = ", ""), "[data]\nx = []\n"
     )
     assert "reaches 0, but d->x is empty" in simrun("check", "model.ini", status=2).stderr
+
+
+def test_a_run_with_nothing_to_store_is_refused(simrun):
+    source = CHAIN.replace("real each[N], sum; } Draw", "real each[N]; } Draw")
+    assert "every field of Draw is an empty" in simrun.model(source, "data.x=[]", status=2).stderr
+    run = simrun.model(CHAIN, "data.x=[]", "output.save=each", status=2)
+    assert "'each' is an empty array" in run.stderr

@@ -215,6 +215,16 @@ static bool check_output_names(const Flattener *self) {
     return true;
 }
 
+static bool check_holds_a_number(const Layout *layout, Error *err) {
+    for (size_t i = 0; i < layout->fields.count; i++)
+        if (layout->fields.items[i].count > 0)
+            return true;
+    return refuse(err, layout->origin,
+                  "every field of %s is an empty array, so a run would have no result; check the "
+                  "sizes, or add a field",
+                  layout->name);
+}
+
 static bool describe_struct(Model *model, const StructRule *rule, Error *err) {
     const Symbol *symbol = table_find(&model->reading->syntax.symbols, rule->name);
     if (!symbol && !rule->may_be_empty)
@@ -230,6 +240,7 @@ static bool describe_struct(Model *model, const StructRule *rule, Error *err) {
         Flattener self = {model, rule, &layout, err};
         TRY(flatten_struct(&self, symbol->type, &(Field){.origin = layout.origin}, 0, &extent));
         TRY(check_output_names(&self));
+        TRY(!rule->is_result || !model->reading->final || check_holds_a_number(&layout, err));
     }
     layout.bytes = extent.bytes;
     return LIST_PUSH(model->arena, &model->structs, layout, err);

@@ -76,7 +76,10 @@ static const Hook world_hooks[] = {
 
 static const StructRule trial_structs[] = {
     DATA_RULE,
-    {.name = "Outcome", .output_names = "trial running_trials", .required = true},
+    {.name = "Outcome",
+     .output_names = "trial running_trials",
+     .required = true,
+     .is_result = true},
     {0},
 };
 
@@ -89,7 +92,7 @@ static const Hook trial_hooks[] = {
 static const StructRule chain_structs[] = {
     DATA_RULE,
     {.name = "State", .output_names = "score", .required = true},
-    {.name = "Draw", .output_names = "chain draw", .required = true},
+    {.name = "Draw", .output_names = "chain draw", .required = true, .is_result = true},
     {0},
 };
 

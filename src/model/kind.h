@@ -14,6 +14,7 @@ typedef struct {
     const char *output_names; // that the output takes beside its fields
     bool required;
     bool may_be_empty; // and if the model has none, an empty one is declared
+    bool is_result;    // a run stores nothing else, so it must hold a number
     bool sampled;      // its fields are real, unless DERIVED
 } StructRule;
 

@@ -35,20 +35,25 @@ bool field_is_chosen(const StringList *names, const Field *field) {
 
 bool layouts_check_names(const Layout *const *layouts, size_t count, const StringList *names,
                          Origin origin, const char *purpose, Error *err) {
+    size_t numbers = 0;
     for (size_t i = 0; i < names->count; i++) {
         Nearest nearest = {.wanted = names->items[i]};
         bool found = false;
         for (size_t k = 0; k < count; k++) {
             for (size_t f = 0; layouts[k] && f < layouts[k]->fields.count; f++) {
-                found |= names_field(nearest.wanted, &layouts[k]->fields.items[f]);
-                nearest_offer(&nearest, layouts[k]->fields.items[f].name);
+                const Field *field = &layouts[k]->fields.items[f];
+                found |= names_field(nearest.wanted, field);
+                numbers += names_field(nearest.wanted, field) ? field->count : 0;
+                nearest_offer(&nearest, field->name);
             }
         }
         if (!found)
             return refuse(err, origin, "there is no field '%s' %s; did you mean '%s'?",
                           nearest.wanted, purpose, nearest.name);
     }
-    return true;
+    return names->count == 0 || numbers > 0 ||
+           refuse(err, origin, "'%s' is an empty array; name another field %s", names->items[0],
+                  purpose);
 }
 
 size_t field_offset(const Field *field, size_t index) {

@@ -61,7 +61,7 @@ const Field *layout_field(const Layout *layout, const char *name);
 bool field_is_chosen(const StringList *names, const Field *field);
 
 // Refuses a name that chooses no field of any struct, as in "there is no field 'x' PURPOSE". A NULL
-// struct is passed over.
+// struct is passed over. Names that choose only empty arrays are refused too.
 MUST_USE bool layouts_check_names(const Layout *const *layouts, size_t count,
                                   const StringList *names, Origin origin, const char *purpose,
                                   Error *err);
