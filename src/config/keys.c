@@ -139,7 +139,7 @@ const Key config_keys[] = {
      .meaning = "The field that holds each trial's likelihood ratio, which weighs every figure."},
 
     {SECTION(histogram, "FIELD"), .words = "two numbers",
-     .meaning = "The ends of one field's histogram. By default the first trials set them."},
+     .meaning = "The ends of one field's histogram. By default it covers every trial."},
 
     {KEY(output, file), KEY_TEXT, .bearing = BEARS_ON_NOTHING,
      .meaning = "The result. By default the INI file's name with `.h5`, in the working directory."},
