@@ -158,7 +158,7 @@ def test_a_result_without_a_sketch_pools_all_but_its_quantiles(simrun, pools):
     old = Run(0, "", "", shutil.copy(runs[2].path, simrun.folder / "old.h5"))
     x, edges = old["samples/negative"], np.linspace(-7.3, 0, 65)
     with h5py.File(old.path, "r+") as file:
-        del file["sketch"]
+        del file["sketch"], file.attrs["checksums"]
         file["histogram/negative_edges"][...] = edges
         file["histogram/negative"][...] = np.histogram(x, edges)[0]
         file["histogram/negative_underflow"][...] = np.sum(x < edges[0])
@@ -180,6 +180,7 @@ def test_a_damaged_sketch_is_refused(simrun, pools):
     damaged = Run(0, "", "", shutil.copy(runs[0].path, simrun.folder / "damaged.h5"))
     with h5py.File(damaged.path, "r+") as file:
         file["sketch/shift"][0] = 64
+        del file.attrs["checksums"]
     refusal = merge(simrun, [damaged, *runs[1:]], status=2)
     assert "damaged.h5: its /sketch is damaged" in refusal.stderr
 
