@@ -69,8 +69,8 @@ bool job_open_device(Job *job, Error *err) {
     const DeviceInfo *info = job->device_info = device_of_rank(&catalog, job->device_info);
     log_fact("Device: %s (platform %zu, device %zu)", info->name, info->platform_number,
              info->number);
-    job->leg = (Leg){PACKAGE_VERSION, numerics_of_this_release(), info->name,
-                     arena_printf(job->arena, err, "%s %s", info->platform, info->driver)};
+    job->leg = leg_of_this_release(
+        info->name, arena_printf(job->arena, err, "%s %s", info->platform, info->driver));
     TRY(job->leg.driver && announce_ranks(job, err));
     if (job->config.device.precision == PRECISION_DOUBLE && !info->has_double)
         return refuse(err, config_origin(&job->config, "device.precision"),

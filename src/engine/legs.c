@@ -9,7 +9,7 @@
 #include "base/embedded.h"
 #include "base/log.h"
 
-const char *numerics_of_this_release(void) {
+static const char *numerics_of_this_release(void) {
     static char text[32];
     if (*text)
         return text;
@@ -20,9 +20,13 @@ const char *numerics_of_this_release(void) {
     return text;
 }
 
+Leg leg_of_this_release(const char *device, const char *driver) {
+    return (Leg){PACKAGE_VERSION, numerics_of_this_release(), device, driver};
+}
+
 bool leg_is_of_this_release(const Leg *leg) {
-    return strcmp(leg->version, PACKAGE_VERSION) == 0 &&
-           strcmp(leg->numerics, numerics_of_this_release()) == 0;
+    Leg now = leg_of_this_release(leg->device, leg->driver);
+    return leg_equals(leg, &now);
 }
 
 bool leg_equals(const Leg *leg, const Leg *other) {

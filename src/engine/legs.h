@@ -12,8 +12,7 @@ typedef struct {
     const char *device, *driver;
 } Leg;
 
-// The revision and that hash.
-const char *numerics_of_this_release(void);
+Leg leg_of_this_release(const char *device, const char *driver);
 
 bool leg_is_of_this_release(const Leg *leg);
 bool leg_equals(const Leg *leg, const Leg *other);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "stats/tally.h"
 #include "store/committed.h"
 #include "store/reading.h"
 
@@ -187,9 +188,36 @@ static bool migrate_world(const Migration *migration) {
 
 // Trials.
 
+// Histograms and quantiles cannot be carried over, so the run repeats its trials for those alone.
 static bool migrate_trials(const Migration *migration) {
-    (void)migration;
-    return true;
+    struct {
+        size_t count;
+        long double sum, squares, pair_squares;
+        double minimum, maximum;
+    } old;
+    uint64_t trials;
+    Blob tallies, running;
+    TRY(GET(migration, "trials", trials) && take(migration, "tallies", sizeof old, &tallies));
+    size_t numbers = tallies.count / sizeof old, points = 0;
+    PackedTally *moments = checkpoint_make(migration->checkpoint, "moments",
+                                           numbers * sizeof *moments, migration->err);
+    TRY(moments);
+    for (size_t i = 0; i < numbers; i++) {
+        memcpy(&old, (const char *)tallies.bytes + i * sizeof old, sizeof old);
+        Tally tally = tally_with_unit_ratios((Tally){.count = old.count,
+                                                     .sum = old.sum,
+                                                     .squares = old.squares,
+                                                     .pair_squares = old.pair_squares,
+                                                     .minimum = old.minimum,
+                                                     .maximum = old.maximum});
+        moments[i] = tally_pack(&tally);
+    }
+    while (trials >> points >= 16)
+        points++;
+    size_t bytes = points * numbers * 2 * sizeof(double);
+    return PUT(migration, "moments_trials", trials) &&
+           (!bytes || (take(migration, "running", bytes, &running) &&
+                       put(migration, "running_estimates", running.bytes, bytes)));
 }
 
 bool format_1_migrate(Checkpoint *checkpoint, const Model *model, const Config *config,
