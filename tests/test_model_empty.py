@@ -2,7 +2,16 @@
 
 import pytest
 
-CENSORED = """
+# Makes any driver refuse an array of length 0, as Intel's does. The push keeps that in force for
+# the code that simrun writes after the model, which is not held to -Wuninitialized.
+STRICT = """
+    #pragma clang diagnostic error "-Wzero-length-array"
+    #pragma clang diagnostic ignored "-Wuninitialized"
+    #pragma clang diagnostic push
+"""
+CENSORED = (
+    STRICT
+    + """
     #include <simrun/posterior.h>
     typedef struct {
         real y[N], above[M] LOWER(0), X[N][K], Z[M][3];
@@ -39,6 +48,7 @@ CENSORED = """
         for (int i = 0; i < N; i++) out->again[i] = p->mu + rng_normal(c->rng);
     }
 """
+)
 SHORT = "[mcmc]\nchains = 16\nwarmup = 150\ndraws = 300\n[output]\nlog_likelihood = yes\n"
 NOTHING = {"above": [], "Z": [], "site": [], "rows_tag": [1, 2], "rows_w": [[], []]}
 
@@ -74,7 +84,9 @@ def test_check_passes_a_posterior_without_observations(simrun):
     simrun("check", simrun.configure(CENSORED, SHORT, censored([])))
 
 
-TRIAL = """
+TRIAL = (
+    STRICT
+    + """
     #include <simrun/trial.h>
     typedef struct { real x[N]; } Data;
     typedef struct { real each[N], sum; bool over[N][2]; } Outcome;
@@ -83,7 +95,10 @@ TRIAL = """
         for (int i = 0; i < N; i++) o->sum += o->each[i] = d->x[i];
     }
 """
-CHAIN = """
+)
+CHAIN = (
+    STRICT
+    + """
     #include <simrun/chain.h>
     typedef struct { real x[N]; } Data;
     typedef struct { real each[N], sum; } State;
@@ -94,7 +109,10 @@ CHAIN = """
         out->sum = s->sum;
     }
 """
-WORLD = """
+)
+WORLD = (
+    STRICT
+    + """
     #include <simrun/world.h>
     typedef struct { real x[N]; } Data;
     typedef struct { real seen[N], at; } Agent;
@@ -108,6 +126,7 @@ WORLD = """
     void act(Agent *me, shared const World *w, INPUTS) { me->at += g->bias; }
     real fitness(shared const World *w, INPUTS) { return w->agents[0].at; }
 """
+)
 
 
 def test_a_trial_with_empty_arrays(simrun):

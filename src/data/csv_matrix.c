@@ -131,6 +131,14 @@ static bool is_spelt_apart(const Sample *sample, const Row *first, size_t start)
     return is_unlike || (below && own < FEW_DECIMALS && 2 * with_fractions >= rows);
 }
 
+// Years may run backwards, or stand under a row of words.
+static bool is_row_of_years(const Sample *sample, const Row *row) {
+    size_t start = !looks_like_number(row->cells[0].text);
+    return row->count > start + 1 && spellings_of(row, start) == YEAR &&
+           is_spelt_apart(sample, row, start) &&
+           !(spellings_of(sample_next(sample, row), start) & YEAR);
+}
+
 static bool rises(const Row *row, size_t start) {
     double number, previous = -INFINITY;
     for (size_t i = start, end = row_filled_width(row); i < end; i++) {
@@ -189,7 +197,8 @@ static bool find_header_of_numbers(Matrix *matrix, Error *err) {
     const Field *field = matrix->array->field;
     size_t start = row->count > 1 && !looks_like_number(row->cells[0].text) && !has_truth(row);
     bool has_corner = start && !*row->cells[0].text;
-    bool is_apart = rises(row, start) && is_spelt_apart(sample, row, start);
+    bool is_apart =
+        (rises(row, start) && is_spelt_apart(sample, row, start)) || is_row_of_years(sample, row);
     bool counts = counts_columns(row, start);
     matrix->has_header = is_quoted_apart(row, next, start) || (has_corner && counts) ||
                          (has_corner && next && !(field && field->marks.missing) &&
@@ -264,7 +273,8 @@ static bool find_header(Matrix *matrix, const Row **header, Error *err) {
             err, matrix->first->origin,
             "these may be two columns, or one with decimal commas; for two, write "
             "@FILE:header=no, and for one, name it on the line above and write @FILE:NAME");
-    if (matrix->has_header != NO && has_header_above(matrix)) {
+    if (matrix->has_header != NO && has_header_above(matrix) &&
+        !is_row_of_years(matrix->sample, matrix->first)) {
         *header = matrix->above;
         return true;
     }

@@ -82,15 +82,19 @@ static void squeeze_spaces(CsvRows *rows, size_t start) {
     rows->line.count = (size_t)(to - line);
 }
 
-// libcsv shows whether a cell is quoted only between calls, so it takes quoted text by the byte.
+// libcsv shows whether a cell is quoted only between calls. So a call ends at each quote, and from
+// a cell's second quote to its end each takes one byte.
 static bool parse_line(CsvRows *rows, size_t start, unsigned char options) {
     if (csv_get_delim(&rows->parser) == ' ')
         squeeze_spaces(rows, start);
     const char *at = rows->line.items + start, *end = rows->line.items + rows->line.count;
     TRY(csv_set_opts(&rows->parser, options | CSV_REPALL_NL) == 0);
+    bool was_quoted = false;
     for (size_t length; at < end; at += length) {
-        const char *quote = memchr(at, '"', (size_t)(end - at));
-        length = rows->parser.quoted ? 1 : (size_t)((quote ? quote + 1 : end) - at);
+        const char *last =
+            was_quoted && rows->parser.quoted ? at : memchr(at, '"', (size_t)(end - at));
+        length = (size_t)((last ? last + 1 : end) - at);
+        was_quoted = rows->parser.quoted;
         TRY(csv_parse(&rows->parser, at, length, take_cell, end_row, rows) == length);
     }
     return true;

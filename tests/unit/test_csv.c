@@ -134,6 +134,10 @@ static const struct {
     // Two readings, and the ways to say which.
     {MATRIX, WHOLE, "2019,2020\n1.5,2\n", NAMES_OR_VALUES},
     {MATRIX, WHOLE, "2019 2020\n7 2\n3 3\n", NAMES_OR_VALUES},
+    {MATRIX, WHOLE, "2020,2019\n1.5,2\n", NAMES_OR_VALUES},
+    {MATRIX, WHOLE, "v,v\n2019,2020\n1.5,2\n", "!t.csv:2: the numbers in this row may be"},
+    {MATRIX, WHOLE ":header=yes", "v,v\n2019,2020\n1.5,2\n", "X: 1.5 2"},
+    {MATRIX, WHOLE, "from,to\n2019,2020\n1990,2000.5\n", "X: 2019 2020 1990 2000.5"},
     {MATRIX, WHOLE, "0,1,2\n7,2,5\n", NAMES_OR_VALUES},
     {MATRIX, WHOLE, "0.1,0.5\n1.2345,2.125\n0.3333,1e-3\n", NAMES_OR_VALUES},
     {MATRIX, WHOLE, "id,1,2\n0,5,2\n1,3,4\n", NAMES_OR_VALUES},
