@@ -96,6 +96,10 @@ def test_a_chain(simrun, lanes, shared):
     test_chain.assert_relay(run, lanes, 7, 20, 3)
 
 
+def test_a_chain_whose_meetings_depend_on_conditions(simrun):
+    test_chain.test_meetings_under_nested_conditions(simrun)
+
+
 COUNTING = """
     #include <simrun/trial.h>
     typedef struct { int turns; } Data;

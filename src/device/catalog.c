@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "device/opencl.h"
+#include "device/pocl.h"
 
 enum { NAME_BYTES = 1024 };
 
@@ -142,17 +143,8 @@ static bool enlarge_thread_stacks(Error *err) {
     return code == 0 || fail(err, "cannot size the threads' stacks: %s", strerror(code));
 }
 
-static bool avoid_pocl_faults(Error *err) {
-    // For groups of two, PoCL copies the kernel instead of looping, and aborts on some barriers.
-    bool is_set = setenv("POCL_FULL_REPLICATION_THRESHOLD", "1", 0) == 0;
-    // Rather than keep a loaded value across a barrier, PoCL 7 loads it again afterwards, when
-    // another work-item may have overwritten it. Any kernel with a barrier can suffer from that.
-    is_set = is_set && setenv("POCL_PREGION_VALUE_REMAT", "0", 1) == 0;
-    return is_set || fail(err, "out of memory");
-}
-
 bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
-    TRY(enlarge_thread_stacks(err) && avoid_pocl_faults(err));
+    TRY(enlarge_thread_stacks(err) && pocl_avoid_faults(err));
     *catalog = (Catalog){0};
     cl_uint count = 0;
     cl_int code = clGetPlatformIDs(0, NULL, &count);

@@ -8,6 +8,7 @@ libsimrun_a_SOURCES += \
     src/device/meter.c src/device/meter.h \
     src/device/natives.c src/device/natives.h \
     src/device/opencl.c src/device/opencl.h \
+    src/device/pocl.c src/device/pocl.h \
     src/device/program.c src/device/program.h \
     src/device/queue.c \
     src/device/self_test.c src/device/self_test.h

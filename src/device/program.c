@@ -2,17 +2,12 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
 #include "device/compiler_log.h"
 #include "device/opencl.h"
-
-static bool is_pocl_7_or_later(const DeviceInfo *info) {
-    return info->platform && platform_is_pocl(info->platform) &&
-           strtol(info->driver, NULL, 10) >= 7;
-}
+#include "device/pocl.h"
 
 // The relaxed-maths flags stay off: they destroy compensated sums and defeat isnan.
 void program_write_options(const DeviceInfo *info, Dialect dialect, Text *options) {
@@ -31,8 +26,8 @@ void program_write_options(const DeviceInfo *info, Dialect dialect, Text *option
                 spaces[dialect.shared]);
     if (dialect.natives_serve)
         text_printf(options, " -DSIMRUN_NATIVES_SERVE");
-    // PoCL's cache ignores the variable that catalog.c sets, and may hold builds made without it.
-    if (is_pocl_7_or_later(info))
+    // PoCL's cache ignores the variable that pocl.c sets, and may hold builds made without it.
+    if (pocl_version(info) >= 7)
         text_printf(options, " -DSIMRUN_NO_REMAT");
     if (info->cuts_loops)
         text_printf(options, " -cl-kernel-arg-info");

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
+#include "device/pocl.h"
 #include "engine/chain/meetings.h"
 #include "engine/chain/schedule.h"
 #include "engine/local_arrays.h"
@@ -113,7 +114,7 @@ static bool plan_meetings(const Job *job, ChainPlan *plan, Error *err) {
         log_note(
             "Building without optimisation: PoCL can miscompile a sync_lanes() that depends on "
             "a condition");
-    return true;
+    return are_fixed || pocl_allow_conditional_barriers(job->device_info, err);
 }
 
 bool chain_plan(Job *job, ChainPlan *plan, Error *err) {

@@ -1,0 +1,13 @@
+// Ways round PoCL's faults. They are environment variables, which it reads as it compiles.
+#pragma once
+
+#include "device/catalog.h"
+
+// The major version, or 0 for another platform.
+long pocl_version(const DeviceInfo *info);
+
+// Comes before each job's first call of OpenCL.
+MUST_USE bool pocl_avoid_faults(Error *err);
+
+// For the rest of this job, whose kernels have barriers that depend on a condition.
+MUST_USE bool pocl_allow_conditional_barriers(const DeviceInfo *info, Error *err);
