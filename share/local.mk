@@ -18,7 +18,7 @@ example_tables_DATA = $(srcdir)/models/data/*.*
 job_scriptsdir = $(pkgdatadir)/slurm
 job_scripts_DATA = $(srcdir)/slurm/*.sbatch
 
-doc_DATA = README.md LICENSE
+doc_DATA = README.md CHANGELOG.md LICENSE
 manualdir = $(docdir)/docs
 manual_DATA = $(srcdir)/docs/*.*
 tutorialsdir = $(manualdir)/tutorials

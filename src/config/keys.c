@@ -15,7 +15,7 @@ const Key config_keys[] = {
     {KEY(model, file), KEY_INPUT_PATH, .bearing = BEARS_ON_NOTHING,
      .meaning = "The model's source. Required."},
     {KEY(model, data), KEY_INPUT_PATHS, .bearing = BEARS_ON_NOTHING,
-     .meaning = "CSV, JSON or HDF5 files, matched to the fields of `Data` by name."},
+     .meaning = "Tables, JSON, HDF5 or netCDF-4 files, matched to the fields of `Data` by name."},
 
     {KEY(device, platform), KEY_TEXT, "auto", .bearing = BEARS_ON_NOTHING,
      .meaning = "The OpenCL platform: its number, or part of its name."},
