@@ -1,5 +1,7 @@
 """Arrays of length 0, in every kind of model."""
 
+import h5py
+import numpy as np
 import pytest
 
 # Makes any driver refuse an array of length 0, as Intel's does. The push keeps that in force for
@@ -134,6 +136,27 @@ def test_a_trial_with_empty_arrays(simrun):
     assert run["mean/sum"] == 2
     assert run["mean/each"].shape == (0,)
     assert_usable(simrun, run)
+
+
+def test_a_merge_keeps_empty_data(simrun):
+    runs = [simrun.model(CENSORED, f"run.seed={k}", ini=SHORT, data=censored([])) for k in (1, 2)]
+    simrun("merge", "-o", "merged.h5", *(run.path for run in runs))
+    simrun("summary", "merged.h5")
+    simrun("report", "merged.h5")
+    again = simrun.model(CENSORED, "model.data=merged.h5", "run.seed=1", ini=SHORT)
+    assert again.datasets() == runs[0].datasets()
+
+
+def test_a_sweep_stacks_empty_data_with_the_rest(simrun):
+    source = TRIAL.replace("real x[N];", "real x[N] DEFAULT(3), none[M][2];")
+    simrun(
+        simrun.configure(source, "[data]\nnone = []\n[sweep]\nsizes.N = 0, 2\n"), "trial.trials=9"
+    )
+    simrun("merge", "-o", "merged.h5", *simrun.folder.glob("*.task*.h5"))
+    simrun("report", "merged.h5")
+    with h5py.File(simrun.folder / "merged.h5") as file:
+        np.testing.assert_array_equal(file["constant_data/x"], [[np.nan] * 2, [3, 3]])
+        assert file["constant_data/none"].shape == (0, 2)
 
 
 def test_a_chain_with_empty_arrays(simrun):

@@ -240,7 +240,7 @@ size_t stored_array_shape(const StoredArray *stored, size_t *shape) {
     return count;
 }
 
-// Adds the member to the list, unless it is a coordinate or empty. `stored` has its name.
+// Adds the member to the list, unless it is a coordinate or an empty result. `stored` has its name.
 static bool list_member(Handles *handles, hid_t group, const char *group_name, StoredArray stored,
                         StoredArrayList *list) {
     hid_t space;
@@ -256,11 +256,12 @@ static bool list_member(Handles *handles, hid_t group, const char *group_name, S
     if (stored.field.rank < 0 || stored.field.rank > MAX_RANK)
         return refuse(handles->err, (Origin){handles->path, 0},
                       "'%s' does not start with its group's axes", stored.field.name);
-    if (H5Sget_simple_extent_npoints(space) == 0)
+    bool is_data = strcmp(group_name, "constant_data") == 0;
+    if (!is_data && H5Sget_simple_extent_npoints(space) == 0)
         return true;
     TRY(describe_axes(handles, group_name, lengths + stored.depth, &stored) &&
         describe_type(handles, &stored));
-    if (stored_array_shape(&stored, (size_t[MAX_READ_RANK]){0}) == 0)
+    if (!is_data && stored_array_shape(&stored, (size_t[MAX_READ_RANK]){0}) == 0)
         return true;
     TRY(LIST_PUSH(stored.reader->arena, list, stored, handles->err));
     return checked(handles, H5Iinc_ref(stored.dataset)); // it closes with the file

@@ -71,7 +71,8 @@ MUST_USE bool reader_read_draws(const StoredDraws *stored, DrawRange range, Scal
                                 void *values, Error *err);
 
 // The datasets of a group, less its coordinates, in the order in which they were made; none if the
-// group is absent. Up to two leading axes of each are kept apart from its field's.
+// group is absent. Up to two leading axes of each are kept apart from its field's. Empty datasets
+// are left out, except in constant_data.
 MUST_USE bool reader_list_arrays(Reader *reader, const char *group, int leading_rank,
                                  StoredArrayList *list, Error *err);
 
