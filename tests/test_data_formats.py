@@ -143,6 +143,17 @@ def test_matrices_from_pandas(simrun):
         np.testing.assert_array_equal(values, X, name)
 
 
+def test_pandas_json_by_rows_is_not_transposed(simrun):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(X, columns=["b", "a", "c"])
+    for orient, message in [("index", "may be rows or columns"), ("records", "list of records")]:
+        frame.to_json(simrun.folder / "a.json", orient=orient)
+        assert message in refusal(simrun, "real X[N][K];", "data.X=@a.json")
+    frame.T.to_json(simrun.folder / "a.json")
+    run = read(simrun, "real X[N][K];", "data.X=@a.json:0,1")
+    np.testing.assert_array_equal(run["constant_data/X"], X[:2].T)
+
+
 def test_columns_from_pandas_json(simrun):
     pd = pytest.importorskip("pandas")
     y = np.where(X[:, 0] > 1, np.nan, X[:, 0])
@@ -167,9 +178,11 @@ def test_tables_from_r(simrun):
         write.table(cbind(note = 'a "b" c', x), "noted.txt")
     """
     subprocess.run(["Rscript", "-e", script], cwd=simrun.folder, check=True)
-    files = ["names.txt", "bare.txt", "unquoted.txt", "comma.txt", "values.txt"]
+    files = ["names.txt", "bare.txt", "unquoted.txt:index=yes", "comma.txt", "values.txt"]
     for name, values in read_each(simrun, [*files, "noted.txt:V1,V2,V3"], "[N][K]").items():
         np.testing.assert_array_equal(values, X, name)
+    np.testing.assert_array_equal(read_each(simrun, ["unquoted.txt"], "[N][3]")["unquoted.txt"], X)
+    assert "may be an index" in refusal(simrun, "real X[N][K];", "data.X=@unquoted.txt")
 
 
 NAN = np.nan
@@ -227,6 +240,18 @@ def test_netcdf_is_read_as_xarray_reads_it(simrun):
         dataset, read_each(simrun, files, "[N]", "MISSING").values(), strict=True
     ):
         np.testing.assert_allclose(values, expected[name], 1e-7)
+
+
+def test_labels_spelt_along_an_axis_of_characters(simrun):
+    labels = np.array([b"south", "Öl".encode(), b"south"], "S7")
+    with h5py.File(simrun.folder / "a.nc", "w") as file:
+        file["site"] = labels.view("S1").reshape(3, 7)
+        file["grade"] = np.array([b"b", b"a", b"a"])
+    fields = "int site[N] CATEGORY(G), grade[N] CATEGORY(H);"
+    run = read(simrun, fields, "model.data=a.nc")
+    assert json.loads(run.attrs["labels_of_site"]) == ["south", "Öl"]
+    assert run["constant_data/site"].tolist() == [0, 1, 0]
+    assert run["constant_data/grade"].tolist() == [1, 0, 0]
 
 
 def test_labels_come_back_from_any_axis_of_a_result(simrun):

@@ -29,6 +29,8 @@ static bool check_width(const CsvTable *table, const Row *row, Error *err) {
                row->count == 1 ? "" : "s", table->width_line, table->width);
         if (row->count > table->width && table->delimiter == ',')
             error_append(err, "; a value that holds a comma needs quotes");
+        if (row->count < table->width && table->delimiter == ' ')
+            error_append(err, "; between spaces, write NA for an empty cell");
         return false;
     }
     for (size_t i = table->filled_width; i < row->count; i++)

@@ -37,7 +37,11 @@ size_t row_filled_width(const Row *row);
 // A mistyped number counts too, as do the marks that other programs put for a missing one, so that
 // its row is refused and not passed over as a title.
 bool looks_like_number(const char *text);
-bool row_has_number(const Row *row);
+size_t row_numbers(const Row *row);
+bool is_digits(const char *text);
+
+// Whether the row starts as R writes its name: with a word or a count, which alone is in quotes.
+bool row_has_quoted_name(const Row *row);
 
 // The two ways to find the table's layout and each array's columns: by name, or all of them.
 MUST_USE bool csv_find_named(Arena *scratch, Input *input, const Sample *samples, Error *err);

@@ -86,7 +86,7 @@ static void offer_headers(const Input *input, const WantedList *wanted, const Sa
         size_t matches = count_matches(input, row, wanted);
         bool is_comment = row->kind != ROW_VALUES, is_later = first_values && row > first_values;
         if ((is_comment && matches == 0) ||
-            (is_later && (is_comment || row_has_number(row)) && matches < 2) ||
+            (is_later && (is_comment || row_numbers(row)) && matches < 2) ||
             (by_space && (!fits_below(sample, row) || (had_matches && row->count > 1))))
             continue;
         Candidate candidate = {sample,
@@ -153,7 +153,7 @@ static bool check_titles(const Input *input, const WantedList *wanted, const Can
     const Row *names = header->row, *first = sample_next(sample, names), *above = NULL;
     size_t matches = header->merit[1];
     for (const Row *row = NULL; matches && first && (row = sample_next(sample, row)) < names;) {
-        bool has_own_header = above && above->count == row->count && row_has_number(row) &&
+        bool has_own_header = above && above->count == row->count && row_numbers(row) &&
                               count_matches(input, above, wanted) == matches;
         if (has_own_header || is_like_values(input, row, first))
             return refuse(err, row->origin,

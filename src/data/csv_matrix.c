@@ -40,10 +40,6 @@ static bool read_answers(Matrix *matrix, Error *err) {
     return true;
 }
 
-static bool is_digits(const char *text) {
-    return *text && !text[strspn(text, "0123456789")];
-}
-
 // With either decimal mark.
 static bool read_number(const char *text, double *number) {
     ShortText copy;
@@ -54,38 +50,36 @@ static bool read_number(const char *text, double *number) {
     return *text && cell_number(&(Cell){.text = copy.chars}, number);
 }
 
-// Counts the numbers in rows that the delimiter splits. In a file of one row, names count too.
-static size_t count_numbers(const Sample *sample) {
-    size_t numbers = 0;
+// Whether the row has several cells, and all are numbers but for a row name.
+static bool splits_into_numbers(const Row *row) {
     double number;
-    if (sample->rows.count == 1 && !row_has_number(sample->rows.items))
-        return sample->rows.items->count - 1;
-    for (const Row *row = NULL; (row = sample_next(sample, row));)
-        for (size_t i = 0; (row->count > 1 || sample->delimiter == ',') && i < row->count; i++)
-            numbers += read_number(row->cells[i].text, &number);
-    return numbers;
+    for (size_t i = 1; i < row->count; i++)
+        TRY(!*row->cells[i].text || read_number(row->cells[i].text, &number));
+    return row_filled_width(row) > 1;
 }
 
-// Whether the last row is all numbers, but for a row name.
-static bool ends_in_numbers(const Sample *sample) {
-    const Row *last = NULL;
-    double number;
-    for (const Row *row = NULL; (row = sample_next(sample, row));)
-        last = row;
-    for (size_t i = last && last->count > 1; last && i < last->count; i++)
-        TRY(!*last->cells[i].text || read_number(last->cells[i].text, &number));
-    return last != NULL;
-}
-
-// The delimiter that yields the most numbers. Titles and row names hold spaces, which come last.
+// The first delimiter that splits the most rows into numbers, or else that splits the last row.
+// Spaces must split that too. One column goes to the comma, which may be its decimal mark.
 static const Sample *choose_sample(const Sample *samples) {
-    const Sample *best = samples, *spaced = &samples[DELIMITERS - 1];
-    for (const Sample *sample = samples + 1; sample < spaced; sample++)
-        if (count_numbers(sample) > count_numbers(best) || !best->rows.count)
-            best = sample;
-    bool needs_spaces =
-        !ends_in_numbers(best) && count_numbers(spaced) >= max_size(count_numbers(best), 1);
-    return needs_spaces || !best->rows.count ? spaced : best;
+    const Sample *best = NULL;
+    size_t most = 0;
+    for (const Sample *sample = samples; sample < samples + DELIMITERS; sample++) {
+        const Row *last = sample->rows.items;
+        size_t rows = 0;
+        for (const Row *row = NULL; (row = sample_next(sample, row)); last = row)
+            rows += splits_into_numbers(row);
+        bool splits = last && last->count > 1;
+        size_t merit = splits ? 3 : sample->delimiter == ',' ? 2 : 1;
+        merit += splits || sample->delimiter != ' ' ? 3 * rows : 0;
+        if (last && merit > most)
+            best = sample, most = merit;
+    }
+    return best;
+}
+
+static bool is_word(const char *text) {
+    double number;
+    return *text && !looks_like_number(text) && !read_number(text, &number);
 }
 
 static bool has_truth(const Row *row) {
@@ -95,10 +89,15 @@ static bool has_truth(const Row *row) {
     return any;
 }
 
-// Above rows of numbers, "yes,no" is a header.
+// Above rows of numbers "yes,no" is a header, and "Year,2024" a title if it cannot be one of them.
 static bool holds_values(const Sample *sample, const Row *row) {
     const Row *next = sample_next(sample, row);
-    return row_has_number(row) || (has_truth(row) && (!next || has_truth(next)));
+    size_t numbers = row_numbers(row), below = next ? row_numbers(next) : 0;
+    if (next && is_word(row->cells[0].text) &&
+        (below ? row->count != next->count && numbers + 1 < below
+               : row_filled_width(row) < row_filled_width(next)))
+        return false;
+    return numbers || (has_truth(row) && (!next || has_truth(next)));
 }
 
 typedef enum { WHOLE = 1, YEAR = 2, FEW_DECIMALS = 4, MANY_DECIMALS = 8 } Spelling;
@@ -131,14 +130,6 @@ static bool is_spelt_apart(const Sample *sample, const Row *first, size_t start)
     return is_unlike || (below && own < FEW_DECIMALS && 2 * with_fractions >= rows);
 }
 
-// Years may run backwards, or stand under a row of words.
-static bool is_row_of_years(const Sample *sample, const Row *row) {
-    size_t start = !looks_like_number(row->cells[0].text);
-    return row->count > start + 1 && spellings_of(row, start) == YEAR &&
-           is_spelt_apart(sample, row, start) &&
-           !(spellings_of(sample_next(sample, row), start) & YEAR);
-}
-
 static bool rises(const Row *row, size_t start) {
     double number, previous = -INFINITY;
     for (size_t i = start, end = row_filled_width(row); i < end; i++) {
@@ -146,6 +137,18 @@ static bool rises(const Row *row, size_t start) {
         previous = number;
     }
     return true;
+}
+
+// Names that are numbers are spelt apart, and rise or are years. Under a row of words, they must be
+// years unless those words repeat, as the upper level of a header does.
+static bool may_be_names(const Sample *sample, const Row *row, size_t start, const Row *words) {
+    TRY(is_spelt_apart(sample, row, start));
+    bool repeats = false;
+    for (size_t i = start + 1; words && i < row_filled_width(words); i++)
+        repeats |= strcmp(words->cells[i].text, words->cells[i - 1].text) == 0;
+    return ((!words || repeats) && rises(row, start)) ||
+           (row->count > start + 1 && spellings_of(row, start) == YEAR &&
+            !(spellings_of(sample_next(sample, row), start) & YEAR));
 }
 
 static bool spells(const char *text, size_t count) {
@@ -164,10 +167,8 @@ static bool has_row_names(const Sample *sample, const Row *first) {
     bool are_text = true, are_counts = true;
     size_t count = spells(first->cells[0].text, 1);
     for (const Row *row = first; row; row = sample_next(sample, row)) {
-        double number;
-        const char *text = row->cells[0].text;
-        are_text &= *text && !looks_like_number(text) && !read_number(text, &number);
-        are_counts &= spells(text, count++);
+        are_text &= is_word(row->cells[0].text) || row_has_quoted_name(row);
+        are_counts &= spells(row->cells[0].text, count++);
     }
     return are_text || (are_counts && sample_next(sample, first));
 }
@@ -191,14 +192,12 @@ static bool ask(const Matrix *matrix, const char *doubt, const char *key, Error 
 }
 
 // Decides whether the first row that holds numbers is the header.
-static bool find_header_of_numbers(Matrix *matrix, Error *err) {
+static bool find_header_of_numbers(Matrix *matrix, size_t start, Error *err) {
     const Sample *sample = matrix->sample;
     const Row *row = matrix->first, *next = sample_next(sample, row);
     const Field *field = matrix->array->field;
-    size_t start = row->count > 1 && !looks_like_number(row->cells[0].text) && !has_truth(row);
     bool has_corner = start && !*row->cells[0].text;
-    bool is_apart =
-        (rises(row, start) && is_spelt_apart(sample, row, start)) || is_row_of_years(sample, row);
+    bool is_apart = may_be_names(sample, row, start, NULL);
     bool counts = counts_columns(row, start);
     matrix->has_header = is_quoted_apart(row, next, start) || (has_corner && counts) ||
                          (has_corner && next && !(field && field->marks.missing) &&
@@ -228,15 +227,30 @@ static bool may_have_decimal_commas(const Matrix *matrix) {
     return is_likely;
 }
 
-// One word is a title, and so are words between spaces, unless they are as many as the columns, or
-// as those beside row names.
+// Whether the words above are one fewer than the columns: names beside row names, or a title.
+static bool lacks_a_name(const Matrix *matrix) {
+    return matrix->above && matrix->above->count > 1 &&
+           matrix->above->count + 1 == matrix->first->count;
+}
+
+// One word is a title, and so are words between spaces unless they are as many as the columns. With
+// a name lacking, they are a header only where a title above values would look different.
 static bool has_header_above(const Matrix *matrix) {
     const Row *above = matrix->above, *first = matrix->first;
     size_t names = above ? row_filled_width(above) : 0, width = row_filled_width(first);
-    if (names == 0 || names == width || matrix->sample->delimiter != ' ')
-        return names > 1 || (names == 1 && width == 1);
-    return names + 1 == width && ((above->cells[0].is_quoted && first->cells[0].is_quoted) ||
-                                  (names > 1 && has_row_names(matrix->sample, first)));
+    char delimiter = matrix->sample->delimiter;
+    if (names > 0 && (names == width || (names + 1 == width && row_has_quoted_name(first) &&
+                                         above->cells[0].is_quoted)))
+        return true;
+    if (!lacks_a_name(matrix) || names + 1 != width)
+        return names > 1 && delimiter != ' ';
+    bool has_space = false, is_number = is_digits(first->cells[0].text);
+    for (size_t i = 0; i < names; i++)
+        has_space |= strchr(above->cells[i].text, ' ') != NULL;
+    if (delimiter == ',') // a cell too many may be a decimal, for which the row is refused
+        return !has_row_names(matrix->sample, first);
+    return delimiter == '\t' || is_word(first->cells[0].text) ||
+           (delimiter == ';' ? is_number && !has_space : above->indent == 1 && !first->indent);
 }
 
 static void lay_out_bare(const Matrix *matrix, CsvTable *table) {
@@ -245,7 +259,7 @@ static void lay_out_bare(const Matrix *matrix, CsvTable *table) {
                         .width = first->count,
                         .width_line = first->origin.line};
     for (const Row *above = matrix->sample->rows.items; above < first; above++)
-        if (above->kind != ROW_DOUBTFUL || !row_has_number(above)) // which may be "#DIV/0!,2"
+        if (above->kind != ROW_DOUBTFUL || !row_numbers(above)) // which may be "#DIV/0!,2"
             table->last_header_line = above->origin.line;
     for (const Row *row = first; row; row = sample_next(matrix->sample, row))
         table->filled_width = clamp_size(row_filled_width(row), table->filled_width, table->width);
@@ -257,11 +271,14 @@ static bool find_index(Matrix *matrix, size_t width, Error *err) {
     const Model *model = matrix->input->model;
     matrix->has_index = NO;
     if (!model || !field || field->rank == 0 || field->marks.category || width < 2 ||
-        !matrix->first || shape_known_length(model, &field->axes[field->rank - 1], false) == width)
+        !matrix->first)
         return true;
-    bool lacks_a_name = matrix->above && matrix->above->count + 1 == width && width > 2 &&
-                        is_digits(matrix->first->cells[0].text);
-    return !(lacks_a_name || has_row_names(matrix->sample, matrix->first)) ||
+    size_t wanted = shape_known_length(model, &field->axes[field->rank - 1], false);
+    bool is_doubtful = has_row_names(matrix->sample, matrix->first);
+    bool is_short = !matrix->input->table->has_header && lacks_a_name(matrix);
+    matrix->has_index = is_short && is_doubtful && wanted + 1 == width;
+    is_doubtful |= is_short && is_digits(matrix->first->cells[0].text);
+    return wanted == width || matrix->has_index || !is_doubtful ||
            ask(matrix, "the first column may be an index that names the rows, or values", "index",
                err);
 }
@@ -273,17 +290,24 @@ static bool find_header(Matrix *matrix, const Row **header, Error *err) {
             err, matrix->first->origin,
             "these may be two columns, or one with decimal commas; for two, write "
             "@FILE:header=no, and for one, name it on the line above and write @FILE:NAME");
+    const Row *row = matrix->first;
+    size_t start = row->count > 1 && !looks_like_number(row->cells[0].text) && !has_truth(row);
     if (matrix->has_header != NO && has_header_above(matrix) &&
-        !is_row_of_years(matrix->sample, matrix->first)) {
+        !may_be_names(matrix->sample, row, start, matrix->above)) {
         *header = matrix->above;
         return true;
     }
-    TRY(matrix->has_header != UNSAID || find_header_of_numbers(matrix, err));
+    TRY(matrix->has_header != UNSAID || find_header_of_numbers(matrix, start, err));
     if (matrix->has_header == YES) {
         *header = matrix->first;
         matrix->first = sample_next(matrix->sample, *header);
     }
     return true;
+}
+
+// pandas reads an empty name back as "Unnamed: 0".
+static bool is_unnamed(const CsvCell *name) {
+    return !*name->text || strncmp(name->text, "Unnamed: ", strlen("Unnamed: ")) == 0;
 }
 
 bool csv_find_matrix(Input *input, const Sample *samples, Error *err) {
@@ -302,19 +326,21 @@ bool csv_find_matrix(Input *input, const Sample *samples, Error *err) {
                       input->path);
     TRY(!matrix.first || find_header(&matrix, &header, err));
     CsvTable *table = input->table;
-    bool is_unnamed = false;
+    size_t unnamed = 0;
     if (header) {
         size_t shift = sample_lay_out_under(sample, header, table);
         table->filled_width = row_filled_width(header) + shift;
-        is_unnamed =
-            shift || !*header->cells[0].text || strcmp(header->cells[0].text, "Unnamed: 0") == 0;
+        for (unnamed = shift;
+             unnamed < table->filled_width && is_unnamed(&header->cells[unnamed - shift]);)
+            unnamed++;
     } else {
         lay_out_bare(&matrix, table);
     }
-    TRY(matrix.has_index != UNSAID || is_unnamed || find_index(&matrix, table->filled_width, err));
+    TRY(matrix.has_index != UNSAID || unnamed || find_index(&matrix, table->filled_width, err));
     array->found = true;
     array->origin = (matrix.first ? matrix.first : header)->origin;
-    for (size_t column = matrix.has_index != NO; column < table->filled_width; column++)
+    for (size_t column = matrix.has_index == NO ? 0 : max_size(unnamed, 1);
+         column < table->filled_width; column++)
         TRY(LIST_PUSH(input->arena, &array->columns, column, err));
     return true;
 }

@@ -102,10 +102,12 @@ static bool parse_line(CsvRows *rows, size_t start, unsigned char options) {
 
 // A stray quote, as in 5" pipe, is harmless within a line. Across lines parsing is strict, or an
 // unclosed quote would swallow the rows up to the next one.
-static bool parse_row(CsvRows *rows, size_t start, const Row *row, Error *err) {
+static bool parse_row(CsvRows *rows, size_t start, Row *row, Error *err) {
+    size_t length = rows->line.count;
     rows->row_is_open = true;
     rows->cell_chars.length = 0;
     bool ok = parse_line(rows, start, 0);
+    row->has_gap = rows->line.count < length;
     if (ok && rows->row_is_open && row->kind != ROW_VALUES)
         return csv_fini(&rows->parser, take_cell, end_row, rows) == 0 ||
                fail(err, "the CSV parser failed");
@@ -143,6 +145,7 @@ bool csv_rows_next(CsvRows *rows, Row *row, Error *err) {
     bool tabs_indent = csv_get_delim(&rows->parser) != '\t';
     while (rows->line.items[start] == ' ' || (tabs_indent && rows->line.items[start] == '\t'))
         start++;
+    row->indent = start;
     const char *line = rows->line.items + start;
     if (*line == '#' && strncmp(line, "#N/A", min_size(4, rows->line.count - start)) != 0)
         row->kind = line[1] == '#' ? ROW_COMMENT : strchr(" \n", line[1]) ? ROW_HASH : ROW_DOUBTFUL;

@@ -26,6 +26,8 @@ typedef struct {
     Origin origin;
     CsvCell *cells;
     size_t count;
+    size_t indent; // the spaces before its first cell
+    bool has_gap;  // where spaces part the cells: more than one in a row, or one at the end
 } Row;
 
 typedef struct {

@@ -78,23 +78,40 @@ bool looks_like_number(const char *text) {
            (*text && !parse_truth(text, &truth) && cell_number(&(Cell){.text = text}, &number));
 }
 
-bool row_has_number(const Row *row) {
+size_t row_numbers(const Row *row) {
+    size_t numbers = 0;
     for (size_t i = 0; i < row->count; i++)
-        if (looks_like_number(row->cells[i].text))
-            return true;
-    return false;
+        numbers += looks_like_number(row->cells[i].text);
+    return numbers;
+}
+
+bool is_digits(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+bool row_has_quoted_name(const Row *row) {
+    return row->cells[0].is_quoted && !row->cells[row->count - 1].is_quoted &&
+           (is_digits(row->cells[0].text) || !looks_like_number(row->cells[0].text));
 }
 
 // R's write.table gives the row names no cell in the header. With commas between the cells, the
-// same rows could come from a decimal comma.
+// same rows could come from a decimal comma, unless each starts with its number in quotes.
 static bool has_short_header(const Sample *sample, const Row *header) {
     bool last_is_filled = false;
     for (const Row *row = header; (row = sample_next(sample, row));) {
         TRY(row->count == header->count + 1);
+        TRY(sample->delimiter != ',' || (row->cells[0].is_quoted && is_digits(row->cells[0].text)));
         last_is_filled |= row_filled_width(row) == row->count;
     }
-    return last_is_filled && sample->delimiter != ',' &&
-           (sample->delimiter != ' ' || header->kind == ROW_VALUES);
+    return last_is_filled && (sample->delimiter != ' ' || header->kind == ROW_VALUES);
+}
+
+// Between spaces, an empty cell vanishes. Beside the row names of pandas or R, the rest would then
+// fit the header, each under the wrong name.
+static bool has_lost_a_cell(const Row *header, const Row *row) {
+    return row && row->has_gap && !header->has_gap && row->count == header->count &&
+           is_digits(row->cells[0].text) &&
+           (row_has_quoted_name(row) || (header->indent == 1 && !row->indent));
 }
 
 size_t sample_lay_out_under(const Sample *sample, const Row *header, CsvTable *table) {
@@ -110,5 +127,7 @@ size_t sample_lay_out_under(const Sample *sample, const Row *header, CsvTable *t
                         .width = shown_by->count,
                         .filled_width = min_size(header->count + shift, shown_by->count),
                         .width_line = shown_by->origin.line};
+    if (has_lost_a_cell(header, values))
+        table->width++; // which refuses the row
     return shift;
 }

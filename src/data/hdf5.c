@@ -50,9 +50,19 @@ static bool take_shape(const Reader *reader, const Dataset *dataset, Array *arra
     return array_count_values(array, reader->err);
 }
 
+// netCDF's char arrays, which are how R's ncdf4 writes text, spell each label along a last axis.
+static size_t join_characters(Array *array) {
+    if (!array->field || !array->field->marks.category || array->rank != array->field->rank + 1)
+        return 1;
+    size_t length = array->shape[--array->rank];
+    array->count /= length;
+    return length;
+}
+
 static bool read_fixed_texts(const Reader *reader, const Dataset *dataset, Array *array) {
     Arena *arena = reader->input->arena;
     size_t size = H5Tget_size(dataset->type);
+    size = size == 1 ? join_characters(array) : size;
     char *padded = arena_alloc(arena, array->count, size, reader->err);
     char *ended = arena_alloc(arena, array->count, size + 1, reader->err);
     TRY(padded && ended);

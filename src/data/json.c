@@ -208,11 +208,11 @@ static bool take_members(Input *input, json_t *root, const char *text, Origin st
 
 static bool take_arrays(Input *input, json_t *root, const char *text, Origin start, Error *err) {
     Array *first = input->arrays.items;
-    if (!json_is_object(root) && (!input->is_reference || first->part))
+    bool has_records = input->path && json_is_object(json_array_get(root, 0));
+    if (has_records || (!json_is_object(root) && (!input->is_reference || first->part)))
         return refuse(err, start, "expected one object of names, as in {\"y\": [1, 2]}%s",
-                      json_is_object(json_array_get(root, 0))
-                          ? "; write a table by columns, and not as a list of records"
-                          : "");
+                      has_records ? "; write a table by columns, and not as a list of records"
+                                  : "");
     TRY(take_names(input, root, err));
     TRY(find_lines(input, text, start, err)); // of the keys, since the values have no room yet
     if (input->is_reference && !value_of(input, first, root))

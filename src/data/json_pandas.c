@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "config/value.h"
 
 static bool out_of_memory(const Array *array, Error *err) {
@@ -30,6 +31,15 @@ static bool is_whole(const Input *input, json_t *root, bool as_frame) {
     return true;
 }
 
+// With orient="index", pandas writes the rows where it otherwise writes the columns. Then numbers
+// are outside and names inside.
+static bool may_be_by_rows(json_t *root) {
+    void *outer = json_object_iter(root);
+    void *inner = outer ? json_object_iter(json_object_iter_value(outer)) : NULL;
+    return inner && word_among(json_object_iter_key(outer), "0 1") &&
+           !strspn(json_object_iter_key(inner), "-0123456789");
+}
+
 static bool list_columns(const Input *input, json_t *root, json_t *columns, Error *err) {
     const Array *array = input->arrays.items;
     StringList names = input->names;
@@ -37,6 +47,11 @@ static bool list_columns(const Input *input, json_t *root, json_t *columns, Erro
         names = (StringList){0};
         TRY(value_split(input->arena, array->part ? array->part : array->name, input->named_at,
                         &names, err));
+    } else if (may_be_by_rows(root)) {
+        return refuse(err, input->named_at,
+                      "the numbered members of '%s' may be rows or columns; for rows, save it with "
+                      "to_json's default orient, and for columns, name them, as in @FILE:0,1",
+                      input->path);
     }
     for (size_t i = 0; i < names.count; i++) {
         json_t *column = json_object_get(root, names.items[i]);
