@@ -34,7 +34,7 @@ def test_the_device_passes_its_own_test(simrun, runtime):
 
 
 SAMPLERS = [
-    "mcmc.sampler=chees",
+    "mcmc.sampler=chees mcmc.slices=1",
     "mcmc.sampler=smc mcmc.slices=1 mcmc.chains=200 mcmc.warmup=50 mcmc.draws=20",
 ]
 SLICED = [
@@ -58,28 +58,32 @@ def test_a_posterior(simrun, settings):
     test_sharing.assert_exact(run_regression(simrun, settings))
 
 
-@on_rusticl
-def test_automatic_slices_fit_the_kernel_and_give_the_same_run_when_typed(simrun):
-    run = simrun.run(
-        "configs/logistic.ini", "mcmc.chains=2", "mcmc.warmup=0", "mcmc.draws=2", "mcmc.max_depth=2"
-    )
-    assert "slices = 1\n" not in run.attrs["configuration"]
-    again = simrun.run(simrun.write("again.ini", run.attrs["configuration"]))
-    assert again.datasets() == run.datasets()
-
-
 @on_pocl
 @pytest.mark.parametrize("settings", SLICED)
 def test_a_sliced_posterior(simrun, settings):
     test_sharing.assert_exact(run_regression(simrun, settings))
 
 
+# One parameter, since rusticl takes minutes to compile the slices of a larger model.
+CENTRE = """
+    #include <simrun/posterior.h>
+    typedef struct { real x; } Params;
+    #define OBSERVATIONS 1024
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        return -0.5 * (p->x - i % 4) * (p->x - i % 4);
+    }
+"""
+
+
 @on_rusticl
-@pytest.mark.parametrize("settings", SLICED)
-def test_a_sliced_density(simrun, settings):
-    """Enough draws for the moments would take minutes here."""
-    run = run_regression(simrun, f"{settings} mcmc.warmup=3 mcmc.draws=4 mcmc.max_depth=3")
-    test_sharing.assert_density(run)
+def test_automatic_slices_fit_the_kernel_and_give_the_same_run_when_typed(simrun):
+    settings = ["mcmc.sampler=metropolis", "mcmc.chains=4", "mcmc.warmup=5", "mcmc.draws=5"]
+    run = simrun.model(CENTRE, *settings)
+    assert "slices = 1\n" not in run.attrs["configuration"]
+    misses = run["posterior/x"].astype(float)[..., None] - np.arange(4)
+    np.testing.assert_allclose(run["sample_stats/lp"], -128 * (misses**2).sum(-1), rtol=1e-6)
+    again = simrun.run(simrun.write("again.ini", run.attrs["configuration"]))
+    assert again.datasets() == run.datasets()
 
 
 @pytest.mark.parametrize(

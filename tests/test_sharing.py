@@ -38,17 +38,13 @@ def regression(simrun):
     return simrun.configure(REGRESSION, "[mcmc]\nwarmup = 150\ndraws = 100\n", {"X": X, "y": Y})
 
 
-def assert_density(run):
+def assert_exact(run):
     beta, apart = run["posterior/beta"].astype(float), run["posterior/apart"].astype(float)
+    assert_moments(beta, MEAN, np.diag(COVARIANCE), "beta")
+    assert_moments(apart, 1, 1, "apart")
     misses = Y - 2 * beta @ X.T
     density = np.log(apart) - apart - 50 * (beta**2).sum(-1) - 0.5 * (misses**2).sum(-1)
     np.testing.assert_allclose(run["sample_stats/lp"], density, rtol=1e-6)
-
-
-def assert_exact(run):
-    assert_moments(run["posterior/beta"], MEAN, np.diag(COVARIANCE), "beta")
-    assert_moments(run["posterior/apart"], 1, 1, "apart")
-    assert_density(run)
 
 
 @pytest.mark.parametrize(

@@ -182,6 +182,10 @@ static bool pass(const Kernel *kernel, size_t number, Argument argument, Error *
         argument.buffer
             ? clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &argument.buffer->memory)
             : clSetKernelArg(kernel->handle, index, argument.size, argument.value);
+    // Mesa 22 leaves a struct's final padding out of its size. Ours hold words of 4 and 8 bytes.
+    if (code == CL_INVALID_ARG_SIZE && argument.size > sizeof(cl_ulong))
+        code =
+            clSetKernelArg(kernel->handle, index, argument.size - sizeof(cl_uint), argument.value);
     return opencl_ok(code, "passing a kernel's argument", err);
 }
 
