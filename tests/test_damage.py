@@ -67,14 +67,16 @@ def test_damaged_data_and_coordinates_cost_no_draws(simrun, dataset):
     assert_same(resumed, reference)
 
 
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 1000)])
 @pytest.mark.parametrize("share", [0.2, 0.9])
-def test_a_result_that_is_cut_short_is_made_again(simrun, share):
+def test_a_result_that_is_gone_or_cut_short_costs_only_its_draws(simrun, share, damage):
     job = Job(simrun, "nuts")
     reference = stop_part_way(job, share)
     had_draws = committed(job) > 0
-    os.truncate(job.part / "result.h5", 1000)
+    damage(job.part / "result.h5")
     again = job.run()
     assert ("Resuming" in again.stderr) != had_draws
+    assert ("made again" in again.stderr) == had_draws
     assert_same(again, reference)
 
 
@@ -109,6 +111,7 @@ def test_a_longer_run_does_not_go_on_from_damaged_draws_or_state(simrun):
     for damage in (
         lambda path: flip_a_bit_of(path, "posterior/mu"),
         lambda path: flip(path, path.stat().st_size - 100),
+        lambda path: flip(path, path.read_bytes().index(b"posterior/mu\t") + 12),
     ):
         damage(job.run("mcmc.draws=20", "--overwrite").path)
         longer = job.run()

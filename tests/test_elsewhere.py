@@ -136,3 +136,14 @@ def test_a_checkpoint_of_a_later_format_is_refused_and_left_alone(simrun):
     with edited_checkpoint(checkpoints(job)[-1]) as file:
         file.attrs["checkpoint_format"] -= 1
     assert_same(job.run(), reference)
+
+
+def test_trials_advance_though_the_device_changes_at_every_pause(simrun):
+    job = on_pocl(simrun, "trial", "trial.save=0", "trial.trials=40000", "run.launch_length=60")
+    reference, calls = job.trace()
+    for turn in range(3 * len(checkpoint_ends(calls))):
+        run = job.run("run.time_limit=0s", status=None, environment=[{}, OTHER_DEVICE][turn % 2])
+        if run.status != STOPPED:
+            break
+    assert run.status == 0 and turn > 5
+    assert run.datasets() == reference.datasets()

@@ -15,6 +15,7 @@ from cluster_support import (
     fingerprint,
     sample,
 )
+from conftest import Run
 
 
 @pytest.mark.parametrize("case", SHORTER)
@@ -40,7 +41,7 @@ def test_a_longer_run_goes_on_from_a_stopped_one(simrun, case, share):
     short.strike(ends[int(share * (len(ends) - 1))] + 1, signal.SIGKILL, status=-signal.SIGKILL)
     longer = job.run()
     assert longer.attrs["resumes"] == 1
-    assert_same(longer, type(longer)(0, "", "", reference))
+    assert_same(longer, Run(0, "", "", reference))
 
 
 @pytest.mark.parametrize("case", ["nuts", "ga"])
@@ -147,3 +148,15 @@ def test_the_tasks_of_a_sweep_go_on(simrun):
     arguments = [Job(simrun, "nuts").config, *settings, "sweep.run.seed=1..2", "-o", "out.h5"]
     simrun(*arguments, "mcmc.draws=10")
     assert simrun(*arguments, "mcmc.draws=20").stderr.count("Resuming from out.task") == 2
+    results = sorted(simrun.folder.glob("out.task*.h5"))
+    assert len(results) == 4
+    assert "2 in all" in simrun("merge", "-o", "all.h5", *results).stderr
+    assert Run(0, "", "", simrun.folder / "all.h5")["posterior/mu"].shape == (2 * 71, 20)
+
+
+def test_a_run_that_kept_a_shorter_schedule_does_not_merge_with_one_long_run(simrun):
+    job = Job(simrun, "lanes", "anneal.beta_end=2", "mcmc.draws=20")
+    unbroken = job.run("run.seed=2").path.rename(simrun.folder / "unbroken.h5")
+    job.run("mcmc.draws=10")
+    refused = simrun("merge", "-o", "all.h5", unbroken, job.run().path, status=2)
+    assert "anneal.sweeps: 130 and 110" in refused.stderr

@@ -41,9 +41,11 @@ static bool find_damage(Job *job, Resumption *resumption, const char **damaged, 
     if (checkpoint_format(resumption->checkpoint) == 1)
         return format_1_take_checksums(job->arena, run->path, path, &resumption->checksums, damaged,
                                        err);
-    TRY(checksums_parse(job->arena, run->checksums, (Origin){run->path, 0}, &resumption->checksums,
-                        err));
-    *damaged = committed_find_damage(path, &resumption->checksums);
+    Error ignored;
+    *damaged =
+        checksums_parse(job->arena, run->checksums, (Origin){0}, &resumption->checksums, &ignored)
+            ? committed_find_damage(path, &resumption->checksums)
+            : "";
     return true;
 }
 
@@ -64,10 +66,10 @@ static bool try_run(Job *job, const StoredRun *run, const char *checkpoint, Erro
     }
     checkpoint_close(resumption->checkpoint);
     if (ok)
-        log_warning(
-            (Origin){values_path(job, run), 0},
-            "/%s is damaged, or older than the checkpoint in %s; what is lost is made again",
-            damaged, run->path);
+        log_warning((Origin){values_path(job, run), 0},
+                    "/%s is damaged, missing, or older than the checkpoint in %s; what is lost is "
+                    "made again",
+                    damaged, run->path);
     return ok;
 }
 

@@ -97,7 +97,17 @@ static bool find_finished(Job *job, Error *err) {
     return true;
 }
 
-// A run that was killed just after publishing leaves checkpoints of no result.
+// A run that was killed just after publishing leaves its checkpoints. Otherwise, checkpoints
+// without a working file are stored work that has lost it.
+static bool is_published(Arena *arena, const Workplace *place, const char *path) {
+    StoredRun stopped, finished;
+    Error ignored;
+    const char *checkpoint = access(place->result, F_OK) != 0 ? checkpoint_find(place).path : NULL;
+    return checkpoint && stored_run_read(arena, checkpoint, &stopped, &ignored) &&
+           stored_run_read(arena, path, &finished, &ignored) &&
+           strcmp(stopped.identity, finished.identity) == 0;
+}
+
 static void remove_leftovers(const Job *job) {
     const char *path = job->config.output.file;
     Error ignored;
@@ -105,7 +115,7 @@ static void remove_leftovers(const Job *job) {
     Destination *destination = NULL;
     const char *folder = arena_printf(job->arena, &ignored, "%s.part", path);
     if (folder && workplace_name(job->arena, folder, &place, &ignored) &&
-        workplace_has_checkpoint(&place) && access(place.result, F_OK) != 0 &&
+        is_published(job->arena, &place, path) &&
         destination_claim(job->arena, path, (Origin){0}, false, &destination, &ignored) &&
         access(place.result, F_OK) != 0)
         (void)!destination_take_over(destination, OLD_WORK_REMOVED, &ignored);
@@ -164,7 +174,7 @@ static bool read_checkpoint(const Job *job, const char *path, StoredRun *run, An
 static bool find_stopped(Search *search, Error *err) {
     Job *job = search->job;
     const Workplace *place = destination_workplace(job->destination);
-    if (access(place->result, F_OK) != 0)
+    if (is_published(job->arena, place, job->config.output.file))
         return true;
     LatestCheckpoint latest = checkpoint_find(place);
     if (latest.damaged)

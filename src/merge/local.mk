@@ -10,5 +10,6 @@ libsimrun_a_SOURCES += \
     src/merge/numbering.c src/merge/numbering.h \
     src/merge/plan.c src/merge/plan.h \
     src/merge/quantiles.c src/merge/quantiles.h \
+    src/merge/superseded.c src/merge/superseded.h \
     src/merge/runs.c src/merge/runs.h \
     src/merge/shared_data.c src/merge/shared_data.h

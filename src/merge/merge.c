@@ -180,8 +180,9 @@ static void warn(const Merge *merge) {
                     merge->plan.cut_short->path);
     if (merge->rebinned)
         log_warning((Origin){0},
-                    "an earlier release chose bins for %s that do not line up with the others, so "
-                    "its pooled histogram is approximate; for exact counts, run those inputs again",
+                    "an earlier release chose bins that do not line up with the others, so pooled "
+                    "histograms are approximate, first that of %s; for exact counts, run those "
+                    "inputs again",
                     merge->rebinned);
     if (merge->plan.unsketched)
         log_warning((Origin){merge->plan.unsketched->path, 0},

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "store/identity.h"
 
 static bool starts_with(const char *text, const char *start) {
@@ -48,6 +49,17 @@ static bool was_asked_for(const Difference *requested) {
              (is_pair(requested, key->former, "auto") || is_pair(requested, "auto", key->former)));
 }
 
+// A run that was made longer keeps its first schedule, which changes what its chains sample.
+static bool is_other_schedule(const Run *first, const Run *other, const AttributeList *swept,
+                              const char *part) {
+    static const char *const causes[] = {"mcmc.warmup", "mcmc.draws", "mcmc.thin", "anneal."};
+    for (size_t i = 0; i < LENGTH(causes); i++)
+        TRY(!sweeps_any(swept, causes[i]));
+    return strcmp(part, "anneal.sweeps") == 0 &&
+           attribute_named(&first->attributes, "anneal_sweeps").count !=
+               attribute_named(&other->attributes, "anneal_sweeps").count;
+}
+
 // A setting that both runs left to "auto" may have been settled differently.
 static bool compare(Arena *arena, const Run *first, const Run *other, const AttributeList *swept,
                     Error *err) {
@@ -59,7 +71,8 @@ static bool compare(Arena *arena, const Run *first, const Run *other, const Attr
         sizes_differ |= swept->count > 0 && is_size(all.items[i].part);
     for (size_t i = 0; i < all.count; i++)
         if (strcmp(all.items[i].part, "run.seed") != 0 &&
-            was_asked_for(difference_in(&requested, all.items[i].part)) &&
+            (was_asked_for(difference_in(&requested, all.items[i].part)) ||
+             is_other_schedule(first, other, swept, all.items[i].part)) &&
             !follows_from(swept, &all.items[i], sizes_differ))
             TRY(LIST_PUSH(arena, &unexplained, all.items[i], err));
     if (unexplained.count == 0)

@@ -4,6 +4,7 @@
 
 #include "merge/grid.h"
 #include "merge/mismatch.h"
+#include "merge/superseded.h"
 #include "store/committed.h"
 
 bool run_visit(Run *run, RunVisitor *visit, void *context, Error *err) {
@@ -134,8 +135,10 @@ bool runs_read(Arena *arena, const StringList *paths, Runs *runs, Error *err) {
         Run *run = &runs->items[i];
         run->path = paths->items[i];
         TRY(run_visit(run, read_run, &(Reading){arena, runs->items}, err));
-        TRY(check_same_sweep(runs->items, run, err));
     }
+    TRY(drop_superseded(arena, runs, err));
+    for (size_t i = 1; i < runs->count; i++)
+        TRY(check_same_sweep(runs->items, &runs->items[i], err));
     return find_kind(runs->items, &runs->kind, err) && grid_arrange(arena, runs, err) &&
            find_layers(arena, runs, err);
 }

@@ -67,7 +67,8 @@ bool guard_check_line(const Model *model, const char *line, Error *err) {
     size_t site = strtoul(line + strlen(mark), &end, 10);
     long index = strtol(end, &end, 10), length = strtol(end, &end, 10);
     Guard guard = guard_at(model, site);
-    if (!guard.array.count)
+    // llvmpipe also prints from branches that were not taken.
+    if (!guard.array.count || (index >= 0 && index < length))
         return true;
     TokenRange all = tokens_all(&model->tokens);
     const char *array = tokens_text(model->arena, guard.array, err);

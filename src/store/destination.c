@@ -184,6 +184,7 @@ static bool set_aside(Destination *destination, Error *err) {
 static bool part_from_earlier_owner(const Destination *destination) {
     const Workplace *place = &destination->place;
     return (destination->is_locked && access(place->undo, F_OK) != 0) ||
+           access(place->result, F_OK) != 0 ||
            (mirror_file(place->result, place->draft, SIZE_MAX) &&
             rename_durably(place->draft, place->result));
 }

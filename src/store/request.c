@@ -23,7 +23,7 @@ static bool is_chosen_anew(KeyTable keys, const Key *key, const DifferenceList *
     return false;
 }
 
-static bool is_larger(const Difference *length) {
+bool length_has_grown(const Difference *length) {
     uint64_t before, after;
     return length->before && length->after && parse_count(length->before, &before) &&
            parse_count(length->after, &after) && after > before;
@@ -45,7 +45,7 @@ bool request_compare(Arena *arena, KeyTable keys, StoredSettings stored, const c
         if (identity_part_is_swept(one->part) ||
             (bearing == BEARS_ON_LAYOUT && stored.is_elsewhere))
             continue;
-        if (bearing == BEARS_ON_LENGTH && is_larger(one) &&
+        if (bearing == BEARS_ON_LENGTH && length_has_grown(one) &&
             (as_asked || config_has(config, one->part)))
             answer->is_longer = true;
         else if (!key || !asks_the_same(key, as_asked, config))

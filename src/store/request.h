@@ -22,6 +22,9 @@ MUST_USE bool request_compare(Arena *arena, KeyTable keys, StoredSettings stored
                               const char *request, const Config *config, Answer *answer,
                               Error *err);
 
+// Whether both values are counts, and the later is the larger.
+bool length_has_grown(const Difference *length);
+
 // Gives each key in `choices` that value.
 MUST_USE bool request_adopt(Arena *arena, KeyTable keys, const char *choices, Config *config,
                             Error *err);

@@ -141,9 +141,17 @@ static bool run_more(Batch *batch, const Recorder *samples, Error *err) {
     return true;
 }
 
+// Whether the outcomes so far are just those of consecutive trials, which fit a batch of any size.
+static bool is_portable(const Batch *batch) {
+    return cluster_size() == 1 && !batch->saves;
+}
+
 bool batch_fill(Batch *batch, size_t first, size_t count, const Recorder *samples, Error *err) {
-    if (first != batch->first || count != batch->count || (samples && !batch->saves))
+    size_t begun = is_portable(batch) && !samples && first == batch->first ? batch->done : 0;
+    if (first != batch->first || count != batch->count || (samples && !batch->saves)) {
         choose_trials(batch, first, count, samples != NULL);
+        batch->done = min_size(begun, count);
+    }
     do {
         TRY(batch->done == batch->share.count || run_more(batch, samples, err));
         batch->is_filling = batch->done < batch->share.count;
@@ -152,10 +160,31 @@ bool batch_fill(Batch *batch, size_t first, size_t count, const Recorder *sample
     return true;
 }
 
-bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err) {
+// They are stored as [row][trial]. A smaller batch takes as many as it has room for.
+static bool keep_outcomes(Batch *batch, Snapshot *snapshot, Error *err) {
+    size_t real = scalar_size(batch->job->model.real), pitch = batch->plan.room * real;
+    uint64_t stored[] = {batch->first, batch->done};
+    TRY(KEEP(snapshot, "outcome_trials", stored, err));
+    if (snapshot->is_loading) {
+        choose_trials(batch, stored[0], min_size(stored[1], batch->plan.room), false);
+        batch->done = batch->count;
+    }
+    size_t row_bytes = stored[1] * real, held = batch->done * real;
+    Arena scratch = {0};
+    char *rows = arena_alloc(&scratch, batch->plan.rows, row_bytes, err);
+    bool kept = rows != NULL;
+    for (size_t row = 0; kept && !snapshot->is_loading && row < batch->plan.rows; row++)
+        kept = buffer_read(batch->values, row * pitch, held, rows + row * row_bytes, err);
+    kept = kept && keep_bytes(snapshot, "outcomes", rows, batch->plan.rows * row_bytes, err);
+    for (size_t row = 0; kept && snapshot->is_loading && row < batch->plan.rows; row++)
+        kept = buffer_write(batch->values, row * pitch, held, rows + row * row_bytes, err);
+    arena_free(&scratch);
+    return kept;
+}
+
+static bool keep_buffers(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err) {
     uint64_t chosen[] = {batch->first, batch->count, batch->saves};
-    TRY(!snapshot->is_loading || snapshot_has(snapshot, "batch", &batch->is_filling, err));
-    TRY(!batch->is_filling || keep_division(snapshot, batch->plan.room, &batch->is_filling, err));
+    TRY(keep_division(snapshot, batch->plan.room, &batch->is_filling, err));
     if (!batch->is_filling)
         return true;
     TRY(KEEP(snapshot, "batch", chosen, err));
@@ -165,6 +194,16 @@ bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error
            keep_own_buffer(snapshot, "batch_values", batch->values, value_bytes(batch), err) &&
            (!batch->saves || keep_own_buffer(snapshot, "batch_samples", samples->batch,
                                              samples->item_bytes * samples->room, err));
+}
+
+bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err) {
+    bool has_outcomes = batch->is_filling && is_portable(batch);
+    if (snapshot->is_loading)
+        TRY(snapshot_has(snapshot, "outcomes", &has_outcomes, err) &&
+            snapshot_has(snapshot, "batch", &batch->is_filling, err));
+    if (has_outcomes)
+        return cluster_size() > 1 || keep_outcomes(batch, snapshot, err);
+    return !batch->is_filling || keep_buffers(batch, samples, snapshot, err);
 }
 
 bool batch_launch(const Batch *batch, Kernel *kernel, Grid grid, const Argument *more,

@@ -34,7 +34,8 @@ static inline size_t batch_room(const Batch *batch) {
 MUST_USE bool batch_fill(Batch *batch, size_t first, size_t count, const Recorder *samples,
                          Error *err);
 
-// Keeps a batch that is partly filled. On other ranks than before, it starts again.
+// Keeps a batch that is partly filled. One that saves samples, or that ranks share, starts again
+// on another device or other ranks.
 MUST_USE bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err);
 
 // Reads one number of this rank's trials, from place `first` on.
