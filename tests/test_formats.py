@@ -105,6 +105,24 @@ def test_stored_results_merge_with_new_ones_and_finished_tasks_stand(simrun, arc
     assert "Tasks: 1 run, 1 finished earlier" in log
 
 
+@pytest.mark.parametrize(
+    ("name", "longer"),
+    [
+        ("posterior", "mcmc.draws=50"),
+        ("trial", "trial.trials=2e5"),
+        ("world", "evolve.generations=9"),
+    ],
+)
+@pytest.mark.parametrize("archive", ARCHIVES[1:])
+def test_a_longer_run_goes_on_from_a_stored_result(simrun, archive, name, longer):
+    arguments = unpack(simrun, archive, name)
+    simrun(*arguments, longer, "-o", "reference.h5")
+    ours, theirs = (Run(0, "", "", simrun.folder / f"reference{n}.h5") for n in ("", ".1"))
+    assert ours.attrs["resumes"] == 1
+    stored = theirs[STORED[name][3]]
+    np.testing.assert_array_equal(ours[STORED[name][3]][tuple(map(slice, stored.shape))], stored)
+
+
 def test_a_single_run_of_an_earlier_release_is_made_again(simrun):
     arguments = unpack(simrun, ARCHIVES[0], "posterior")
     assert "is now reference.1.h5" in simrun(*arguments, "-o", "reference.h5").stderr
