@@ -133,3 +133,16 @@ def test_rk4_is_of_fourth_order(simrun):
     # The oscillator's phase errs by k t (k h)^4 / 120, and its speed by k times that.
     assert errors[..., 0].max() < 4e-6
     np.testing.assert_allclose(errors[..., 0] / errors[..., 1], 2**4, rtol=0.05)
+
+
+@pytest.mark.parametrize("value", ["LEFT | RIGHT", "~LEFT", "!LEFT", "'a'", "LEFT && RIGHT"])
+def test_enumerators_are_whole_numbers_whatever_comes_before_them(simrun, value):
+    source = f"""
+        #include <simrun/posterior.h>
+        enum {{ LEFT = 1, RIGHT = 2, OTHER = {value}, GROUPS = 4 }};
+        typedef struct {{ real a; }} Params;
+        real log_prior(shared const Params *p, global const Data *d) {{
+            return normal_lpdf(p->a, 0, 1) + p->a / 5 * GROUPS + p->a / 7 * OTHER;
+        }}
+    """
+    assert_agrees(simrun, source, 1)

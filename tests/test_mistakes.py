@@ -172,3 +172,20 @@ def test_slips_of_c_get_the_compilers_words_and_a_remedy(simrun, model, expected
     assert "model.cl:7: " in message
     assert expected in message
     assert "by hand" not in message
+
+
+@pytest.mark.parametrize(
+    ("written", "offered"),
+    [
+        ("normal_lpfd", "normal_lpdf"),
+        ("nomal_lpdf", "normal_lpdf"),
+        ("normal_lpmf", "normal_lpdf"),
+        ("weibull_lccdf", None),
+        ("weibull_lcdf", None),
+    ],
+)
+def test_a_name_is_offered_only_for_a_misspelling(simrun, written, offered):
+    config = configure(simrun, body=f"return {written}(data->y[n], q->b[0], 1);")
+    message = simrun(config, status=2).stderr
+    assert f"'{written}'" in message
+    assert f"did you mean '{offered}'" in message if offered else "did you mean" not in message

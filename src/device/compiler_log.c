@@ -1,16 +1,18 @@
 #include "device/compiler_log.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/spelling.h"
 
 enum { MAX_ERRORS = 5, MAX_SHOWN_CHARS = 200 };
 
 typedef struct {
     size_t line; // of the joined source
-    const char *text;
+    char *text;
 } Diagnostic;
 
 static void erase(char *from, size_t length) {
@@ -51,6 +53,35 @@ static bool has_word(const char *line, const char *word) {
             return true;
     }
     return false;
+}
+
+static const char *ending_of(const char *name) {
+    const char *last = strrchr(name, '_');
+    return last ? last : "";
+}
+
+// One letter swapped, dropped or added. Another letter often makes another function, as in log1m
+// for log1p, and so does another of the endings that say which function of a distribution it is.
+static bool is_misspelling(const char *written, const char *offered) {
+    size_t replaced = 0;
+    for (size_t i = 0; strlen(written) == strlen(offered) && written[i]; i++)
+        replaced += tolower((unsigned char)written[i]) != tolower((unsigned char)offered[i]);
+    if (word_among(ending_of(written), "_cdf _lcdf _lccdf") &&
+        strcmp(ending_of(written), ending_of(offered)) != 0)
+        return false;
+    bool is_density = word_among(ending_of(written), "_lpdf _lpmf") &&
+                      word_among(ending_of(offered), "_lpdf _lpmf");
+    return spelling_distance(written, offered) <= 1 && (replaced != 1 || is_density);
+}
+
+// The compiler offers any name that is near, such as weibull_lpdf for weibull_lccdf.
+static void drop_far_suggestion(char *complaint) {
+    enum { LONGEST = 127 };
+    char written[LONGEST + 1], offered[LONGEST + 1], *offer = strstr(complaint, "; did you mean '");
+    if (offer &&
+        sscanf(complaint, "%*[^']'%127[^']'; did you mean '%127[^']", written, offered) == 2 &&
+        !is_misspelling(written, offered))
+        *offer = '\0';
 }
 
 // For the places where OpenCL C surprises someone who knows C.
@@ -124,8 +155,10 @@ bool compiler_log_refuse(Arena *arena, char *log, const Source *source, Error *e
     char *rest = log;
     for (char *line; (line = strsep(&rest, "\n"));) {
         Diagnostic diagnostic;
-        if (parse_error(line, &diagnostic))
-            TRY(LIST_PUSH(arena, &errors, diagnostic, err));
+        if (!parse_error(line, &diagnostic))
+            continue;
+        drop_far_suggestion(diagnostic.text);
+        TRY(LIST_PUSH(arena, &errors, diagnostic, err));
     }
     TRY(errors.count);
     Text report = {.arena = arena};

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "model/gradient/ranges.h"
+#include "model/library.h"
 
 enum { MAX_ARITY = 3 };
 
@@ -125,8 +126,10 @@ Expression *builtin_constant(const char *name) {
     const char *type = word_among(name, "UINT_MAX")            ? "uint"
                        : word_among(name, "LONG_MAX LONG_MIN") ? "long"
                        : word_among(name, "ULONG_MAX")         ? "ulong"
-                                                               : "real";
-    return constant(name, builtin_type(type));
+                                                               : NULL;
+    if (!type && library_constant(name, SCALAR_DOUBLE, &(double){0}))
+        type = "real";
+    return type ? constant(name, builtin_type(type)) : NULL;
 }
 
 // Squares and cubes are too common to leave to pow.

@@ -125,8 +125,11 @@ static Expression *parse_primary(Parser *parser) {
     if (next_is(parser, "("))
         return parse_call(parser, name);
     const Symbol *symbol = look_up(parser, name);
-    return symbol && symbol->value ? copy_node(symbol->value)
-                                   : builtin_constant(device_name(parser));
+    Expression *value =
+        symbol && symbol->value ? copy_node(symbol->value) : builtin_constant(device_name(parser));
+    if (!value)
+        give_up(token->origin, "the type of %s is unknown", name);
+    return value;
 }
 
 static Expression *checked_pointer(Expression *expression, Origin origin) {

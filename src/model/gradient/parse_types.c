@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/gradient/parser.h"
+#include "model/gradient/ranges.h"
 
 #define IGNORED_WORDS                                                                        \
     "static inline extern register volatile restrict __restrict __restrict__ SIMRUN_INLINE " \
@@ -56,14 +57,18 @@ static const Type *parse_enum(Parser *parser) {
         expect_name(parser);
     if (!take(parser, "{"))
         return &int_type;
-    for (double next = 0; !take(parser, "}"); take(parser, ",")) {
+    // An enumerator is an int even where its value is beyond range_of.
+    for (Range next = {0, 0}; !take(parser, "}"); take(parser, ",")) {
         const char *name = expect_name(parser), *on_device = device_name(parser);
         if (take(parser, "="))
-            next = parse_constant(parser, NULL);
+            next = range_of(parse_assignment(parser));
+        if (parser->in_function && !is_exact(next))
+            give_up(here(parser), "the value of %s is hard to work out; move its enum above", name);
         // Derived code lies outside the function, where a local name means nothing.
-        Expression *value = parser->in_function ? integer(next) : constant(on_device, &int_type);
-        value->range = (Range){next, next};
-        next++;
+        Expression *value =
+            parser->in_function ? integer(next.low) : constant(on_device, &int_type);
+        value->range = next;
+        next = (Range){next.low + 1, next.high + 1};
         PUSH(&parser->scope, ((Symbol){name, .value = value}));
     }
     return &int_type;

@@ -46,6 +46,13 @@ static Range compare(Range a, const char *symbol, Range b) {
     return symbol[0] == '=' ? truth(equal, apart) : truth(apart, equal);
 }
 
+static Range bits(Range a, char symbol, Range b) {
+    if (!is_exact(a) || !is_exact(b) || fmax(fabs(a.low), fabs(b.low)) >= 0x1p53)
+        return unknown;
+    int64_t x = (int64_t)a.low, y = (int64_t)b.low;
+    return exactly((double)(symbol == '&' ? x & y : symbol == '|' ? x | y : x ^ y));
+}
+
 static Range binary_range(const Expression *expression) {
     const char *symbol = expression->text;
     const Type *type = common_type(expression->operands[0]->type, expression->operands[1]->type);
@@ -58,6 +65,8 @@ static Range binary_range(const Expression *expression) {
         return sum(a, symbol[0] == '+' ? b : opposite(b));
     if (symbol[0] == '*')
         return times(a, b);
+    if (word_among(symbol, "& | ^"))
+        return bits(a, symbol[0], b);
     if (!is_exact(b) || b.low < 0)
         return unknown;
     if (word_among(symbol, "<< >>") && a.low >= 0) {
