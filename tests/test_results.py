@@ -168,7 +168,7 @@ def test_every_axis_has_a_coordinate_of_its_length(run):
 
 def test_the_result_holds_the_model_byte_for_byte(run, config):
     attrs = run.attrs
-    assert attrs["simrun_format"] == 1
+    assert attrs["simrun_format"] == 2
     assert attrs["model_source"] == (config.parent / "model.cl").read_text()
     assert Path(attrs["include_1_file"]).name == "scale.h"
     included = attrs["include_1_source"].encode(errors="surrogateescape")

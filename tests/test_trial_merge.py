@@ -170,7 +170,7 @@ def test_a_result_without_a_sketch_pools_all_but_its_quantiles(simrun, pools):
     assert not [name for name in merged.datasets() if name.startswith("quantile")]
     assert merged["mean/heavy"] == whole["mean/heavy"]
     assert np.array_equal(merged["histogram/heavy"], whole["histogram/heavy"])
-    assert "bins for negative that do not line up" in merged.stderr
+    assert "approximate, first that of negative" in merged.stderr
     total = merged["histogram/negative"].sum() + merged["histogram/negative_underflow"]
     assert total == pytest.approx(SEEDS * TRIALS)
 
