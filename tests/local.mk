@@ -16,7 +16,8 @@ endif
 	$(AM_V_at)SIMRUN='$(abs_builddir)/simrun$(EXEEXT)' PYTHON='$(PYTHON)' \
 	    $(SHELL) $(srcdir)/build-aux/pytest.sh $(srcdir)/tests $(PYTEST_FLAGS)
 
-EXTRA_DIST += build-aux/pytest.sh tests/slurm.sh $(srcdir)/tests/*.py tests/faults tests/formats tests/models
+EXTRA_DIST += build-aux/pytest.sh tests/conftest.py tests/support tests/faults tests/formats tests/models \
+    tests/language tests/library tests/posterior tests/world tests/trial tests/chain tests/storage tests/cli
 
 .PHONY: check-unit
 check-unit: $(check_LIBRARIES) $(check_PROGRAMS)

@@ -1,6 +1,6 @@
 """Eleven posteriors of posteriordb, against the better of NumPyro's NUTS and BlackJAX's ChEES.
 
-tests/test_posteriordb.py describes the folder that holds their data and reference moments.
+tests/posterior/test_posteriordb.py describes the folder of their data and reference moments.
 """
 
 import csv

@@ -1,6 +1,6 @@
 // Lanes pass numbers round a ring, so that a missed meeting, a lost state or a wrong stream changes
-// every later draw. With UNEVEN, chains meet different numbers of times. tests/test_chain.py has
-// the same steps.
+// every later draw. With UNEVEN, chains meet different numbers of times. tests/chain/test_chain.py
+// has the same steps.
 #include <simrun/chain.h>
 
 #ifndef LANES

@@ -1,4 +1,4 @@
-// The shape of derived code, and refusals. tests/test_gradients.py checks its numbers.
+// The shape of derived code, and refusals. tests/language/test_gradients.py checks its numbers.
 #include "model_support.h"
 
 #include "model/gradient/gradient.h"

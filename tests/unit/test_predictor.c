@@ -1,4 +1,4 @@
-// Which sums count as a linear predictor. tests/test_tensor_cores.py checks the numbers.
+// Which sums count as a linear predictor. tests/posterior/test_tensor_cores.py checks the numbers.
 #include "model_support.h"
 
 #include "model/gradient/predictor.h"

@@ -1,4 +1,4 @@
-// The shape of the likelihood in strips. tests/test_strips.py checks its numbers.
+// The shape of the likelihood in strips. tests/posterior/test_strips.py checks its numbers.
 #include "model_support.h"
 
 #include "model/gradient/strips/strips.h"

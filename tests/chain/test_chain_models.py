@@ -2,22 +2,21 @@
 
 import itertools
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 from answers import DATA
+from conftest import ROOT
 from exact import assert_mean
 from families.chain import CRITICAL, ENERGIES
 from scipy import optimize, special, stats
 from scipy.sparse.csgraph import connected_components
 
-TESTS = Path(__file__).resolve().parent
 TRUTH = json.loads((DATA / "truth.json").read_text())
 
 
 def run_model(simrun, model, data, *settings):
-    path = TESTS.parent / model
+    path = ROOT / model
     return simrun.model(f'#include "{path}"\n', "mcmc.warmup=50", *settings, data=data)
 
 

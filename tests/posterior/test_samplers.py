@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from exact import STANDARD_ERRORS, assert_mean, assert_moments
 
 SAMPLERS = ["chees", "nuts", "metropolis", "ensemble", "smc"]
@@ -25,8 +26,8 @@ MOMENTS = {
 
 
 @pytest.fixture
-def constraints(simrun, request):
-    source = (request.path.parent / "models/constraints.cl").read_text()
+def constraints(simrun):
+    source = (ROOT / "tests/models/constraints.cl").read_text()
     return simrun.configure(source, data={"y": Y})
 
 

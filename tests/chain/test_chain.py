@@ -1,13 +1,13 @@
 """The chain kind's engine, bit for bit against the same steps in NumPy."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from exact import assert_mean, assert_moments
 
-RELAY = (Path(__file__).parent / "models" / "relay.cl").read_text()
+RELAY = (ROOT / "tests/models/relay.cl").read_text()
 START, SWEEP, MEASURE = range(3)  # the streams' purposes
 SEED, CHAINS = 2**32 + 7, 37
 WORD = 2**32
@@ -338,7 +338,7 @@ def test_arviz_opens_a_search_that_stopped_early(simrun):
 
 
 def test_the_example_in_the_manual(simrun):
-    manual = (Path(__file__).parent.parent / "docs" / "chain.md").read_text()
+    manual = (ROOT / "docs/chain.md").read_text()
     model, ini = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:2]
     simrun.write("gibbs.cl", model)
     run = simrun.run(simrun.write("gibbs.ini", ini))

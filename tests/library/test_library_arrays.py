@@ -2,15 +2,15 @@
 
 import itertools
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from library_support import REALS, compute
 from numpy import inf, nan
 from scipy import linalg, special, stats
 
-HEADERS = Path(__file__).parent.parent / "kernels" / "simrun"
+HEADERS = ROOT / "kernels" / "simrun"
 SEED = 0.75  # what a real result's adjoint is
 
 

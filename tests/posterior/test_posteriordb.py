@@ -11,10 +11,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
-TESTS = Path(__file__).resolve().parent
-FOLDER = Path(os.environ.get("SIMRUN_POSTERIORDB", TESTS / "../../shared/posteriordb")).resolve()
-MODELS = TESTS / "models" / "posteriordb"
+FOLDER = Path(os.environ.get("SIMRUN_POSTERIORDB", ROOT / "../shared/posteriordb")).resolve()
+MODELS = ROOT / "tests/models/posteriordb"
 
 CASES = [(path.stem, "auto") for path in sorted(MODELS.glob("*.cl"))]
 CASES += [(case, sampler) for case in ("eight_schools", "kidiq") for sampler in ("nuts", "chees")]

@@ -1,6 +1,7 @@
 """Authors' common mistakes are named before a run, and correct models that resemble them pass."""
 
 import pytest
+from conftest import ROOT
 
 TEMPLATE = """\
 #include <simrun/posterior.h>
@@ -147,8 +148,8 @@ def test_a_list_with_spaces_asks_for_commas(simrun):
     assert "put commas between values" in read(simrun, "data.y=1 2 3 4", status=2)
 
 
-def test_a_result_given_as_the_configuration_points_to_summary(simrun, request):
-    result = request.path.parent / "formats" / "format_1.h5"
+def test_a_result_given_as_the_configuration_points_to_summary(simrun):
+    result = ROOT / "tests/formats/format_1.h5"
     assert "use simrun summary" in simrun(result, status=2).stderr
 
 

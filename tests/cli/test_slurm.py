@@ -90,7 +90,7 @@ class Cluster:
 
 @contextmanager
 def started_cluster(folder):
-    command = [ROOT / "tests/slurm.sh", folder, "sh", "-c", "echo ready && cat"]
+    command = [ROOT / "tests/support/slurm.sh", folder, "sh", "-c", "echo ready && cat"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, text=True, **pipes) as process:  # ends when its input closes
         if not process.stdout.readline():

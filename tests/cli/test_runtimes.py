@@ -6,11 +6,11 @@ the plans and the code meant for GPUs run too.
 
 import numpy as np
 import pytest
-import test_chain
-import test_sharing
-import test_world
+from chain import test_chain
 from conftest import ROOT
 from exact import STANDARD_ERRORS
+from posterior import test_sharing
+from world import test_world
 
 RUSTICL = {"RUSTICL_ENABLE": "llvmpipe", "LP_CL": "1", "RUSTICL_DEVICE_TYPE": "gpu"}
 on_pocl = pytest.mark.parametrize("runtime", ["pocl"], indirect=True)

@@ -1,7 +1,8 @@
 """What earlier releases stored still opens: tests/formats/checkpoint_N.tar.xz.
 
 Each archive has a folder for each case, with its model, a stopped run and a finished result.
-`python3 tests/test_formats.py N` makes the archive of a new format. Never make an old one again.
+`PYTHONPATH=tests:tests/support python3 tests/storage/test_formats.py N` makes the archive of a new
+format. Never make an old one again.
 """
 
 import json

@@ -12,9 +12,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from conftest import ROOT
 from scipy.signal import lfilter
 
-FORMATS = Path(__file__).parent / "formats"
+FORMATS = ROOT / "tests/formats"
 
 MODEL = """
 #include <simrun/posterior.h>
