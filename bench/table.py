@@ -1,4 +1,4 @@
-"""The rows of docs/performance.md: what they hold, and how they are written into that page."""
+"""The rows of docs/reference/performance.md: what they hold, and how they are written there."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -20,9 +20,14 @@ job_scripts_DATA = $(srcdir)/slurm/*.sbatch
 
 doc_DATA = README.md CHANGELOG.md LICENSE
 manualdir = $(docdir)/docs
-manual_DATA = $(srcdir)/docs/*.*
 tutorialsdir = $(manualdir)/tutorials
 tutorials_DATA = $(srcdir)/docs/tutorials/*.*
+guidedir = $(manualdir)/guide
+guide_DATA = $(srcdir)/docs/guide/*.*
+referencedir = $(manualdir)/reference
+reference_DATA = $(srcdir)/docs/reference/*.*
+internalsdir = $(manualdir)/internals
+internals_DATA = $(srcdir)/docs/internals/*.*
 
 # Bash loads the file that has the command's name.
 completiondir = $(datadir)/bash-completion/completions

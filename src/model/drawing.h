@@ -12,7 +12,7 @@ enum { MAX_DRAWING_MARKS = 256 };
 // Checks the drawing marks of one of a resolved model's structs.
 MUST_USE bool drawing_check(const Model *model, const Layout *layout, Error *err);
 
-// The JSON list that docs/report.md describes, for a resolved world model.
+// The JSON list that docs/guide/report.md describes, for a resolved world model.
 MUST_USE const char *drawing_describe(const Model *model, Error *err);
 
 // One struct's numbers at one moment.

@@ -1,4 +1,4 @@
-// What keeps the reader's time, memory and stack bounded. docs/limits.md lists these.
+// What keeps the reader's time, memory and stack bounded. docs/reference/limits.md lists these.
 #pragma once
 
 enum {

@@ -1,5 +1,5 @@
 // Checksums of a result's datasets. Each is a sum over the values, so it grows as batches are
-// written and does not depend on where they begin and end. docs/cluster.md gives the formula.
+// written and does not depend on where they begin and end. docs/guide/cluster.md gives the formula.
 #pragma once
 
 #include "store/library.h"

@@ -338,7 +338,7 @@ def test_arviz_opens_a_search_that_stopped_early(simrun):
 
 
 def test_the_example_in_the_manual(simrun):
-    manual = (ROOT / "docs/chain.md").read_text()
+    manual = (ROOT / "docs/reference/chain.md").read_text()
     model, ini = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:2]
     simrun.write("gibbs.cl", model)
     run = simrun.run(simrun.write("gibbs.ini", ini))

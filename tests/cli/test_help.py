@@ -104,7 +104,7 @@ def test_the_manuals_links_lead_somewhere_and_to_every_page():
 
     pages = set((ROOT / "docs").rglob("*.md"))
     reached = set()
-    for page in [ROOT / "README.md", *pages]:
+    for page in [*ROOT.glob("*.md"), *pages]:
         for target, anchor in links(page):
             assert target.exists(), f"{page.name} links to {target}"
             assert not anchor or anchor in anchors(target), f"{page.name}: no {target}#{anchor}"

@@ -1,4 +1,4 @@
-"""The commands of docs/slurm.md and the scripts in slurm/, under a real one-node Slurm.
+"""The commands of docs/guide/slurm.md and the scripts in slurm/, under a real one-node Slurm.
 
 All jobs are submitted together, since a requeued one waits some seconds for its next turn.
 """
@@ -103,7 +103,7 @@ def started_cluster(folder):
 @pytest.fixture(scope="module")
 def cluster(module_simrun):
     """Runs a job from each of these folders to its end, interrupting it once."""
-    single, array, mpi = code("docs/slurm.md", "sh")
+    single, array, mpi = code("docs/guide/slurm.md", "sh")
     two_ranks = mpi.replace("--nodes=4", "--nodes=1 --ntasks-per-node=2 --gres=gpu:2")
     warn = "scancel --signal=USR1 ${job}"
     jobs = {  # folder: how to submit, the run to wait for, and what to do to it

@@ -150,7 +150,7 @@ def test_no_input_can_be_the_output(simrun, config, setting):
 
 
 def test_help_config_prints_the_manuals_tables(simrun):
-    manual = ROOT / "docs/configuration.md"
+    manual = ROOT / "docs/reference/configuration.md"
     tables = simrun("--help-config").stdout
     assert "| `target_accept` |" in tables
     assert tables in manual.read_text()

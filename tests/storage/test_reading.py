@@ -1,4 +1,4 @@
-"""The Python and R of docs/reading.md get the numbers that simrun's own summary has."""
+"""The Python and R of docs/guide/reading.md get the numbers that simrun's own summary has."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from manual import code, shell
 
-PAGE = "docs/reading.md"
+PAGE = "docs/guide/reading.md"
 
 
 @pytest.fixture(scope="module")

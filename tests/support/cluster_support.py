@@ -172,7 +172,7 @@ def xxh3(data):
 
 @contextmanager
 def edited_checkpoint(path):
-    """Opens it for changes, and seals it again by the format in docs/cluster.md."""
+    """Opens it for changes, and seals it again by the format in docs/guide/cluster.md."""
     old = path.read_bytes()
     assert xxh3(old[:-8]) == old[-8:]
     path.write_bytes(old[:-16])

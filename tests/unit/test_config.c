@@ -243,7 +243,7 @@ START_TEST(the_manual_holds_the_reference) {
     const char *manual = file_read_text(arena, manual_path, (Origin){0}, 1000000, err);
     assert_ok(manual);
     ck_assert_msg(strstr(manual, reference),
-                  "paste the output of simrun --help-config into docs/configuration.md");
+                  "paste the output of simrun --help-config into docs/reference/configuration.md");
     free(reference);
 }
 END_TEST
@@ -251,7 +251,7 @@ END_TEST
 void add_tests(TCase *tests) {
     char path[4096];
     const char *top = getenv("srcdir"); // set by make check
-    snprintf(path, sizeof path, "%s/docs/configuration.md", top ? top : ".");
+    snprintf(path, sizeof path, "%s/docs/reference/configuration.md", top ? top : ".");
     manual_path = realpath(path, NULL);
 
     tcase_add_test(tests, only_the_model_is_required);

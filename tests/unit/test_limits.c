@@ -1,4 +1,5 @@
-// Input past the limits in docs/limits.md. test_model_preprocess.c has most of the model's.
+// Input past the limits in docs/reference/limits.md. Most of a model's limits are tested in
+// test_model_preprocess.c.
 #include "binding.h"
 
 #include <hdf5.h>

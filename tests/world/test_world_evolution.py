@@ -94,7 +94,7 @@ def test_xarray_opens_a_result_with_every_axis_named(simrun):
 
 
 def test_the_manual_s_example_evolves(simrun):
-    manual = (ROOT / "docs/world.md").read_text()
+    manual = (ROOT / "docs/reference/world.md").read_text()
     simrun.write("gather.cl", re.search(r"```c\n(.*?)```", manual, re.S)[1])
     run = simrun.run(simrun.write("gather.ini", re.search(r"```ini\n(.*?)```", manual, re.S)[1]))
     assert run["best/test_fitness"] > -0.1 > run["evolution/fitness"][0].mean()
