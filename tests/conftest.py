@@ -7,12 +7,41 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import gpu
 import h5py
 import pytest
 from browser import CHROMIUM, Browser
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("SIMRUN", ROOT / "simrun")).resolve()
+
+# `make check-long` sets this. Tests then try every case that they otherwise sample or skip.
+LONG = os.environ.get("SIMRUN_LONG", "") not in ("", "0")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="test the kernels; fail without a GPU")
+
+
+def pytest_configure(config):
+    if config.getoption("gpu"):
+        Simrun.gpu_name = gpu.find(BINARY)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Files that the command line names are collected whatever this says."""
+    if config.getoption("gpu") and collection_path.is_file():
+        return collection_path.resolve() not in gpu.FILES
+    return None
+
+
+def pytest_report_header():
+    return [f"GPU: {Simrun.gpu_name}"] if Simrun.gpu_name else []
+
+
+def pytest_terminal_summary(terminalreporter):
+    for line in pytest_report_header():
+        terminalreporter.write_line(line)
 
 
 @dataclass
@@ -50,6 +79,7 @@ class Simrun:
     """Each call asserts the exit status: 0, unless `status` gives another or is None."""
 
     binary = BINARY
+    gpu_name = None  # under --gpu, the device that every run must use
 
     def __init__(self, folder):
         self.folder = folder
@@ -61,6 +91,8 @@ class Simrun:
         done = subprocess.run(
             command, cwd=self.folder, capture_output=True, text=True, check=False, **options
         )
+        if self.gpu_name:
+            gpu.assert_used(self.gpu_name, done.stderr)
         assert status in (None, done.returncode), f"status {done.returncode}:\n{done.stderr}"
         return Run(done.returncode, done.stdout, done.stderr, self.folder)
 

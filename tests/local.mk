@@ -19,7 +19,10 @@ endif
 EXTRA_DIST += build-aux/pytest.sh tests/conftest.py tests/support tests/faults tests/formats tests/models \
     tests/language tests/library tests/posterior tests/world tests/trial tests/chain tests/storage tests/cli
 
-.PHONY: check-unit
+.PHONY: check-long check-unit
+check-long:
+	$(AM_V_at)SIMRUN_LONG=1 $(MAKE) $(AM_MAKEFLAGS) check
+
 check-unit: $(check_LIBRARIES) $(check_PROGRAMS)
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) check-TESTS
 include tests/fuzz/local.mk

@@ -1,6 +1,7 @@
 """The chain kind's engine, bit for bit against the same steps in NumPy."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -360,6 +361,7 @@ def test_fail_run(simrun, lanes):
         assert not run.path.exists()
 
 
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is missing")
 def test_check_accepts_lanes_that_meet_on_a_condition(simrun):
     config = simrun.configure(RELAY, "[sizes]\nLANES = 5\n")
     assert "Oclgrind: did not" not in simrun("check", config, "--only=oclgrind,run").stdout

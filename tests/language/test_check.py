@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import BINARY, ROOT
+from conftest import BINARY, LONG, ROOT
 from world_support import world_model
 
 needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is missing")
@@ -83,9 +83,7 @@ def test_oclgrind_runs_the_examples(simrun, name):
     assert "Oclgrind: no overrun or race in" in run.stdout
 
 
-@pytest.mark.skipif(
-    "SIMRUN_CHECK_ALL" not in os.environ, reason="takes minutes: SIMRUN_CHECK_ALL=1"
-)
+@pytest.mark.skipif(not LONG, reason="takes minutes: make check-long runs it")
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.ini")), ids=lambda p: p.stem)
 def test_every_example_passes(simrun, config):
     run = simrun("check", config)

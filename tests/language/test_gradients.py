@@ -1,18 +1,14 @@
-"""Derived gradients against finite differences on the device, by way of `simrun check`.
+"""Derived gradients against finite differences on the device, by way of `simrun check`."""
 
-SIMRUN_GRADIENT_PROGRAMS sets the number of random programs.
-"""
-
-import os
 import re
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import LONG, ROOT
 from random_programs import DATA, random_model
 
 DOUBLE = "[device]\nprecision = double\n"
-PROGRAMS = int(os.environ.get("SIMRUN_GRADIENT_PROGRAMS", "30"))
+PROGRAMS = 300 if LONG else 30
 PROGRAMS_PER_MODEL = 5
 
 # Each argument is between -1 and 1.

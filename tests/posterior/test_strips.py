@@ -1,18 +1,18 @@
 """On a CPU the likelihood runs in strips of observations, and must still be the author's.
 
 `simrun check` holds the strips' value and gradient to the plain hook, summed one observation at a
-time. SIMRUN_STRIP_PROGRAMS sets the number of random likelihoods.
+time.
 """
 
-import os
 import random
 
 import numpy as np
 import pytest
+from conftest import LONG
 from random_programs import DATA, random_likelihood
 from scipy import special, stats
 
-PROGRAMS = int(os.environ.get("SIMRUN_STRIP_PROGRAMS", "1"))
+PROGRAMS = 10 if LONG else 1
 N = 75  # the last strip overlaps the one before
 
 HEAD = """

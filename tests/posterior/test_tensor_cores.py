@@ -3,15 +3,15 @@
 tests/unit/test_predictor.c says which sums count as a linear predictor.
 """
 
-import os
-
 import numpy as np
 import pytest
+from conftest import LONG
 from exact import assert_moments
 
 # The imitation is too slow for more than a few transitions.
-THOROUGH = pytest.mark.skipif(
-    not os.environ.get("SIMRUN_THOROUGH"), reason="set SIMRUN_THOROUGH=1, best on a GPU"
+SLOW_ON_A_CPU = pytest.mark.skipif(
+    False if LONG else "not config.getoption('gpu')",
+    reason="slow on a CPU: make check-long and pytest --gpu run it",
 )
 
 # The sum skips a column, shares its coefficients with another term, and leaves its counter in use.
@@ -73,10 +73,10 @@ def awkward_density(run, x, y, group):
     ("rows", "columns", "settings"),
     [
         (200, 20, "mcmc.sampler=chees mcmc.slice_groups=3"),
-        pytest.param(85, 20, "mcmc.sampler=chees mcmc.slices=2", marks=THOROUGH),
-        pytest.param(2200, 13, "mcmc.sampler=nuts mcmc.slices=1", marks=THOROUGH),
-        pytest.param(150, 33, "mcmc.sampler=nuts mcmc.slices=3", marks=THOROUGH),
-        pytest.param(96, 70, "mcmc.sampler=chees device.shared=global", marks=THOROUGH),
+        pytest.param(85, 20, "mcmc.sampler=chees mcmc.slices=2", marks=SLOW_ON_A_CPU),
+        pytest.param(2200, 13, "mcmc.sampler=nuts mcmc.slices=1", marks=SLOW_ON_A_CPU),
+        pytest.param(150, 33, "mcmc.sampler=nuts mcmc.slices=3", marks=SLOW_ON_A_CPU),
+        pytest.param(96, 70, "mcmc.sampler=chees device.shared=global", marks=SLOW_ON_A_CPU),
     ],
 )
 def test_chains_take_the_plain_path(simrun, rows, columns, settings):
@@ -103,7 +103,7 @@ def test_chains_take_the_plain_path(simrun, rows, columns, settings):
     assert simrun.run(again, "run.launch_length=1").datasets() == run.datasets()
 
 
-@pytest.mark.parametrize("rows", [21, pytest.param(1203, marks=THOROUGH)])
+@pytest.mark.parametrize("rows", [21, pytest.param(1203, marks=SLOW_ON_A_CPU)])
 def test_predictors_keep_twenty_bits_whatever_the_columns_units(simrun, rows):
     """The term reads no other parameter, so it runs where the product leaves it."""
     rng = np.random.default_rng(6)
@@ -120,7 +120,7 @@ def test_predictors_keep_twenty_bits_whatever_the_columns_units(simrun, rows):
     assert (np.abs(run["sample_stats/lp"] + (misses**2).sum(-1) / 2) < allowed).all()
 
 
-@THOROUGH
+@SLOW_ON_A_CPU
 @pytest.mark.parametrize("sampler", ["chees", "nuts"])
 def test_nearly_collinear_columns_give_the_exact_posterior(simrun, sampler):
     """The columns are like calendar years, and the condition number is over 1,000."""

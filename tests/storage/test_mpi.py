@@ -13,13 +13,12 @@ from cluster_support import (
     KINDS,
     SHORTER,
     STOPPED,
-    THOROUGH,
     Job,
     assert_same,
     checkpoint_ends,
     with_faults,
 )
-from conftest import BINARY, Run
+from conftest import BINARY, LONG, Run
 from mpi_support import USUAL, mpich
 
 pytestmark = pytest.mark.skipif(
@@ -72,7 +71,7 @@ def test_any_number_of_ranks_gives_the_same_bits(simrun, case):
     assert sorted(path.name for path in simrun.folder.iterdir()) == ["out.h5", "reference.h5"]
 
 
-@pytest.mark.parametrize("case", CASES if THOROUGH else [*KINDS, "evaluation"])
+@pytest.mark.parametrize("case", CASES if LONG else [*KINDS, "evaluation"])
 def test_a_job_resumes_on_other_numbers_of_ranks(simrun, case):
     job = Job(simrun, case)
     reference, calls = job.trace()

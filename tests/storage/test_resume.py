@@ -9,13 +9,12 @@ from cluster_support import (
     CASES,
     KINDS,
     STOPPED,
-    THOROUGH,
     Job,
     assert_same,
     checkpoint_ends,
     sample,
 )
-from conftest import Run
+from conftest import LONG, Run
 
 
 def test_the_cases_reach_the_hard_paths(simrun):
@@ -40,13 +39,13 @@ def test_a_run_resumes_from_early_and_late_checkpoints(simrun, case):
         job.path.unlink()
 
 
-@pytest.mark.parametrize("case", CASES if THOROUGH else [*KINDS, "evaluation"])
+@pytest.mark.parametrize("case", CASES if LONG else [*KINDS, "evaluation"])
 def test_checkpoints_now_and_then_leave_no_trace(simrun, case):
     """Unlike one at every pause, each of these finds earlier work that is not yet written."""
     many_pauses_in_a_generation = ["world.steps=60", "run.launch_length=4"] if case == "ga" else []
     job = Job(simrun, case, *many_pauses_in_a_generation)
     reference = job.set_aside(job.run("run.checkpoint_every=none", ticks=1))
-    for parts in range(4, 40) if THOROUGH else [9]:
+    for parts in range(4, 40) if LONG else [9]:
         interval = reference.attrs["seconds_total"] / parts
         run = job.run(f"run.checkpoint_every={interval}", "--overwrite", ticks=1)
         assert run.attrs["checkpoints"] > 1
@@ -54,7 +53,7 @@ def test_checkpoints_now_and_then_leave_no_trace(simrun, case):
         assert "unfinished" not in run.stderr
 
 
-@pytest.mark.parametrize("case", CASES if THOROUGH else ["annealing", "trial"])
+@pytest.mark.parametrize("case", CASES if LONG else ["annealing", "trial"])
 def test_a_run_with_no_time_still_advances_from_pause_to_pause(simrun, case):
     job = Job(simrun, case)
     reference, stops = job.reference(), 0
@@ -91,7 +90,7 @@ def test_kills_at_random_moments(simrun, case):
     reference, _ = job.trace()
     span = min(reference.attrs["seconds_checkpoints"] * 2, time.monotonic() - started)
     rng, kills = random.Random(case), 0
-    while kills < (50 if THOROUGH else 3):
+    while kills < (50 if LONG else 3):
         with job.start("run.checkpoint_every=0") as process:
             # The line after the device's comes when the result is opened.
             for _ in range(rng.choice((1, 2, 2, 2))):

@@ -1,6 +1,6 @@
 """Small runs of every kind, sampler and optimizer, and ways to interrupt them.
 
-With SIMRUN_THOROUGH=1 the tests try every moment that they otherwise sample.
+Under `make check-long` the tests try every moment that they otherwise sample.
 """
 
 import ctypes
@@ -8,6 +8,7 @@ import ctypes.util
 import hashlib
 import os
 import random
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -17,9 +18,9 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from conftest import BINARY, ROOT, Run
+import pytest
+from conftest import BINARY, LONG, ROOT, Run
 
-THOROUGH = bool(os.environ.get("SIMRUN_THOROUGH"))
 STOPPED = 75
 
 # No count of worlds divides by 2 or 3. Launches are short, and draws take two batches.
@@ -66,11 +67,13 @@ def assert_same(run, other):
 
 def sample(choices, count, seed):
     choices = list(choices)
-    return choices if THOROUGH else random.Random(seed).sample(choices, min(count, len(choices)))
+    return choices if LONG else random.Random(seed).sample(choices, min(count, len(choices)))
 
 
 @cache
 def fault_library():
+    if not shutil.which("cc"):
+        pytest.skip("no C compiler to make the library that injects faults")
     folder = tempfile.TemporaryDirectory()
     source, library = ROOT / "tests/faults/faults.c", Path(folder.name) / "faults.so"
     command = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, source, "-ldl"]

@@ -1,0 +1,45 @@
+"""`pytest --gpu` runs the tests that exercise kernels, and only on a GPU."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent.parent
+
+# These need no build tree, and skip what needs more than pytest, h5py, NumPy and SciPy.
+NAMES = {
+    "language": "gradients model_empty model_language",
+    "library": "library_arrays library_draws library_elementary library_scalars "
+    "physics_contacts physics_geometry physics_robots",
+    "posterior": "examples reproducibility samplers sharing smc tensor_cores thinning warm_up",
+    "world": "robot_examples swarm world world_control world_evolution",
+    "trial": "trial trial_examples trial_importance",
+    "chain": "chain chain_models",
+}
+FILES = {
+    TESTS / folder / f"test_{name}.py" for folder, names in NAMES.items() for name in names.split()
+}
+
+
+def find(binary):
+    """The name of the first GPU, which is the device that simrun takes by default."""
+    if missing := sorted(str(path) for path in FILES if not path.exists()):
+        raise pytest.UsageError(f"{__file__} lists files that do not exist: {', '.join(missing)}")
+    try:
+        done = subprocess.run([binary, "devices"], capture_output=True, text=True)
+    except OSError as error:
+        raise pytest.UsageError(f"cannot run simrun; name it with SIMRUN: {error}") from error
+    first = re.search(r"^  device \d+: (.+) \(GPU, ", done.stdout, re.M)
+    if not first or "llvmpipe" in first[1]:  # which can pose as a GPU
+        raise pytest.UsageError(
+            f"--gpu needs a GPU, and simrun would not run on one:\n{done.stdout}{done.stderr}"
+        )
+    return first[1]
+
+
+def assert_used(name, notes):
+    """If the GPU's driver fails to load for one run, simrun takes the CPU."""
+    device = re.search(r"^Device: (.*)", notes, re.M)
+    assert not device or device[1].startswith(name), f"ran on {device[1]}, not on {name}"
