@@ -136,7 +136,7 @@ def test_draws_that_never_reached_a_file_of_format_1_are_made_again(simrun, name
     with h5py.File(simrun.folder / "out.h5.part/result.h5", "r+") as file:
         for group in {dataset.split("/")[0], "sample_stats"} & set(file):
             for each in file[group].values():
-                if not each.is_scale:
+                if not h5py.h5ds.is_scale(each.id):
                     each[np.s_[1:] if name == "world" else np.s_[:, 1:]] = 0
     assert "damaged" in simrun("summary", "out.h5.part", status=2).stderr
     assert "made again" in simrun(*arguments, "-o", "out.h5").stderr
