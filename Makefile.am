@@ -21,8 +21,9 @@ include kernels/engine/local.mk
 include src/base/local.mk
 include src/config/local.mk
 include src/stats/local.mk
+include src/lang/local.mk
+include src/passes/local.mk
 include src/model/local.mk
-include src/model/gradient/local.mk
 include src/model/glue/local.mk
 include src/data/local.mk
 include src/device/local.mk

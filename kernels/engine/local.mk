@@ -1,12 +1,14 @@
 kernel_files += \
     kernels/engine/blocks.cl \
-    kernels/engine/guard.h \
+    kernels/engine/checks.h \
+    kernels/engine/fault.h \
     kernels/engine/natives.cl \
     kernels/engine/posterior/adapt.cl \
     kernels/engine/posterior/chain.h \
     kernels/engine/posterior/chees.cl \
     kernels/engine/posterior/constraints.h \
     kernels/engine/posterior/density.h \
+    kernels/engine/posterior/faults.h \
     kernels/engine/posterior/design.h \
     kernels/engine/posterior/emit.cl \
     kernels/engine/posterior/ensemble.cl \

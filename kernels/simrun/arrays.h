@@ -2,22 +2,28 @@
 //
 // An array is a pointer to reals in any address space: flat, or a 2-D array read in row-major
 // order. Lengths come last. Each array function is announced by a line of this form, which the
-// compiler drops and the gradient writer reads:
+// device's compiler drops and simrun's parser reads:
 //
-//   SIMRUN_SIGNATURE(void name(real *out, const real *x, real scale, int n));
+//   SIMRUN_SIGNATURE(void name(real out[n], const real x[n * n], real scale, int n));
 //
-// The result is void, real or int, and a parameter is one of
+// An array's length is all that the function touches of it: a product of int parameters, or of a
+// member of one. simrun proves or tests that the array is so long. A parameter is one of
 //
-//   const real *   an input array. Inputs may overlap each other.
-//   real *         an output array, perhaps read first. It may overlap no other argument.
+//   const real []  an input array. Inputs may overlap each other.
+//   real []        an output array, perhaps read first. It may overlap no other argument.
 //   real, int      a scalar
 //   Rng *          a random stream. The function is a draw, and has no adjoint.
 //
-// Its derivative is name_adjoint: the same arguments, then an adjoint for each real array or real
-// scalar in order, then `real seed` if the result is real. It is called with every array as it
-// stood after the function ran. It adds into an input's adjoint, which may be in any address space
-// or be SIMRUN_NO_ADJOINT, and into a scalar's, a private `real *`. It reads an output's adjoint,
-// which must exist, and leaves there the adjoint of that array's earlier contents.
+// Callbacks. A parameter may also be a function, which the macro calls by name. Where the
+// callback's own parameter shares its name with a `const void *` of the macro, it gets that
+// argument, of any type. Where it is an int, it gets 0 up to the macro's `count`, or the macro's
+// `self`.
+//
+// A function's derivative is name_adjoint: the same arguments, then an adjoint for each real array
+// or real scalar in order, then `real seed` if the result is real. It is called with every array as
+// it stood after the function ran. It adds into an input's adjoint, which may be in any address
+// space or be SIMRUN_NO_ADJOINT, and into a scalar's, a private `real *`. It reads an output's
+// adjoint, which must exist, and leaves there the adjoint of that array's earlier contents.
 //
 // OpenCL C 1.2 has no pointer that spans address spaces, so a macro wraps each array in a
 // simrun_array, which says where it lives. Inlining leaves nothing of that but the plain access.
@@ -27,7 +33,11 @@
 
 #include <simrun/core.h>
 
+#ifdef SIMRUN_HOST
+#define SIMRUN_SIGNATURE(declaration) declaration
+#else
 #define SIMRUN_SIGNATURE(declaration) struct simrun_signature
+#endif
 
 typedef struct {
     enum { SIMRUN_IN_PRIVATE, SIMRUN_IN_LOCAL, SIMRUN_IN_GLOBAL, SIMRUN_IN_CONSTANT } space;

@@ -5,6 +5,9 @@
 
 #include <simrun/elementary.h>
 
+// src/lang/builtins.c lists the same names.
+#ifndef SIMRUN_HOST
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define SIMRUN_IF_DOUBLE(code) code
@@ -208,5 +211,7 @@ SIMRUN_VECTORS(SIMRUN_OF_ONE, simrun_call_abs, max(x, -x), int)
 SIMRUN_REALS(SIMRUN_OF_ONE, simrun_call_abs, fabs(x))
 
 // clang-format on
+
+#endif
 
 #endif

@@ -53,7 +53,7 @@ SIMRUN_INLINE real simrun_share(real x, simrun_exp_sum sum) {
     return SIMRUN_QUICK_EXP(simrun_lag(x, sum)) * (1 / sum.total);
 }
 
-SIMRUN_SIGNATURE(real log_sum_exp_array(const real *x, int n));
+SIMRUN_SIGNATURE(real log_sum_exp_array(const real x[n], int n));
 #define log_sum_exp_array(x, n) simrun_log_sum_exp(SIMRUN_ARRAY(x), n)
 #define log_sum_exp_array_adjoint(x, n, d_x, seed) \
     simrun_log_sum_exp_adjoint(SIMRUN_ARRAY(x), n, SIMRUN_ARRAY(d_x), seed)
@@ -69,7 +69,7 @@ SIMRUN_INLINE void simrun_log_sum_exp_adjoint(simrun_array x, int n, simrun_arra
         simrun_add(d_x, i, seed * simrun_share(simrun_get(x, i), sum));
 }
 
-SIMRUN_SIGNATURE(void softmax(real *out, const real *x, int n));
+SIMRUN_SIGNATURE(void softmax(real out[n], const real x[n], int n));
 #define softmax(out, x, n) simrun_softmax(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(x), n)
 #define softmax_adjoint(out, x, n, d_out, d_x) \
     simrun_softmax_adjoint(SIMRUN_ARRAY(out), n, SIMRUN_WRITABLE(d_out), SIMRUN_ARRAY(d_x))
@@ -87,7 +87,7 @@ SIMRUN_INLINE void simrun_softmax_adjoint(simrun_array out, int n, simrun_array 
         simrun_add(d_x, i, simrun_get(out, i) * (simrun_take(d_out, i) - mean));
 }
 
-SIMRUN_SIGNATURE(real categorical_lpmf(int y, const real *theta, int n));
+SIMRUN_SIGNATURE(real categorical_lpmf(int y, const real theta[n], int n));
 #define categorical_lpmf(y, theta, n) simrun_categorical(y, SIMRUN_ARRAY(theta), n)
 #define categorical_lpmf_adjoint(y, theta, n, d_theta, seed) \
     simrun_categorical_adjoint(y, SIMRUN_ARRAY(theta), n, SIMRUN_ARRAY(d_theta), seed)
@@ -104,7 +104,7 @@ SIMRUN_INLINE void simrun_categorical_adjoint(int y, simrun_array theta, int n,
         simrun_add(d_theta, y, simrun_over(seed, simrun_get(theta, y)));
 }
 
-SIMRUN_SIGNATURE(real categorical_logit_lpmf(int y, const real *beta, int n));
+SIMRUN_SIGNATURE(real categorical_logit_lpmf(int y, const real beta[n], int n));
 #define categorical_logit_lpmf(y, beta, n) simrun_categorical_logit(y, SIMRUN_ARRAY(beta), n)
 #define categorical_logit_lpmf_adjoint(y, beta, n, d_beta, seed) \
     simrun_categorical_logit_adjoint(y, SIMRUN_ARRAY(beta), n, SIMRUN_ARRAY(d_beta), seed)

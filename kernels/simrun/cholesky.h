@@ -6,7 +6,7 @@
 
 // Replaces a[n][n] by its lower triangular factor. If a is not positive definite, the diagonal is
 // NaN from the first bad pivot on.
-SIMRUN_SIGNATURE(void cholesky_decompose(real *a, int n));
+SIMRUN_SIGNATURE(void cholesky_decompose(real a[n * n], int n));
 #define cholesky_decompose(a, n) simrun_cholesky_decompose(SIMRUN_WRITABLE(a), n)
 #define cholesky_decompose_adjoint(a, n, d_a) \
     simrun_cholesky_decompose_adjoint(SIMRUN_ARRAY(a), n, SIMRUN_WRITABLE(d_a))
@@ -42,14 +42,14 @@ SIMRUN_INLINE void simrun_cholesky_decompose_adjoint(simrun_array a, int n, simr
 }
 
 // Replaces b[n] by the x that solves factor x = b.
-SIMRUN_SIGNATURE(void mdivide_left_tri_low(const real *factor, real *b, int n));
+SIMRUN_SIGNATURE(void mdivide_left_tri_low(const real factor[n * n], real b[n], int n));
 #define mdivide_left_tri_low(factor, b, n) simrun_solve(SIMRUN_ARRAY(factor), SIMRUN_WRITABLE(b), n)
 #define mdivide_left_tri_low_adjoint(factor, b, n, d_factor, d_b)                          \
     simrun_solve_adjoint(SIMRUN_ARRAY(factor), SIMRUN_ARRAY(b), n, SIMRUN_ARRAY(d_factor), \
                          SIMRUN_WRITABLE(d_b))
 
 // Replaces b[n] by the x that solves x factor = b, which is factor' x = b.
-SIMRUN_SIGNATURE(void mdivide_right_tri_low(real *b, const real *factor, int n));
+SIMRUN_SIGNATURE(void mdivide_right_tri_low(real b[n], const real factor[n * n], int n));
 #define mdivide_right_tri_low(b, factor, n) \
     simrun_solve_transposed(SIMRUN_ARRAY(factor), SIMRUN_WRITABLE(b), n)
 #define mdivide_right_tri_low_adjoint(b, factor, n, d_b, d_factor)            \

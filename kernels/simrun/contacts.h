@@ -142,6 +142,9 @@ SIMRUN_INLINE void simrun_respond(Response *response, simrun_touch touch, Body a
 
 // The Response of body number `self` to all that it touches. The model's `body_of(world, i)` gives
 // bodies 0 to count - 1.
+SIMRUN_SIGNATURE(Response resolve_contacts(int self, int count,
+                                           Body body_of(const void *world, int i),
+                                           const void *world));
 #define resolve_contacts(self, count, body_of, world)                                              \
     ({                                                                                             \
         int simrun_i = self, simrun_count = count;                                                 \

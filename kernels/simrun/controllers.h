@@ -6,9 +6,16 @@
 #include <simrun/elementary.h>
 #include <simrun/linear_algebra.h>
 
+SIMRUN_INLINE real quick_logistic_partials(real x, real *d_x) {
+    real value = SIMRUN_QUICK_RECIPROCAL(1 + SIMRUN_QUICK_EXP(-x));
+    *d_x = value * (1 - value);
+    return value;
+}
+
 // 1 / (1 + exp(-x)), within 3 REAL_EPSILON.
 SIMRUN_INLINE real quick_logistic(real x) {
-    return SIMRUN_QUICK_RECIPROCAL(1 + SIMRUN_QUICK_EXP(-x));
+    real unused;
+    return quick_logistic_partials(x, &unused);
 }
 
 // tanh(x), within 6 REAL_EPSILON: an absolute error, so tiny values are not resolved.
@@ -48,6 +55,9 @@ SIMRUN_INLINE void simrun_leak(simrun_array state, simrun_array retention, int u
     }
 
 // out[units] = activation(weights[units][inputs] input[inputs] + bias[units])
+SIMRUN_SIGNATURE(void dense_layer(real out[units], const real weights[units * inputs],
+                                  const real bias[units], const real input[inputs], int units,
+                                  int inputs, real activation(real x)));
 #define dense_layer(out, weights, bias, input, units, inputs, activation)                        \
     ({                                                                                           \
         simrun_array simrun_out = SIMRUN_WRITABLE(out);                                          \
@@ -59,6 +69,10 @@ SIMRUN_INLINE void simrun_leak(simrun_array state, simrun_array retention, int u
 
 // state[units] = retention state + (1 - retention) activation(weights input + bias), unit by unit.
 // To connect the units to each other, put a copy of the state among the inputs.
+SIMRUN_SIGNATURE(void leaky_layer(real state[units], const real weights[units * inputs],
+                                  const real bias[units], const real retention[units],
+                                  const real input[inputs], int units, int inputs,
+                                  real activation(real x)));
 #define leaky_layer(state, weights, bias, retention, input, units, inputs, activation)            \
     ({                                                                                            \
         simrun_array simrun_state = SIMRUN_WRITABLE(state);                                       \

@@ -1,7 +1,12 @@
 // What every kernel starts from. The host defines SIMRUN_DOUBLE and SIMRUN_GPU as 0 or 1, and
 // SIMRUN_SHARED as an address space.
+//
+// simrun's own parser reads these headers too, with SIMRUN_HOST defined, to learn their types and
+// to differentiate through their functions. It has `real` and OpenCL's constants built in.
 #ifndef SIMRUN_CORE_H
 #define SIMRUN_CORE_H
+
+#ifndef SIMRUN_HOST
 
 #if SIMRUN_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -25,6 +30,8 @@ typedef float2 real2;
 #define NAN __builtin_nanf("")
 
 #define shared SIMRUN_SHARED
+
+#endif
 
 // Only inlined code can keep a struct in registers.
 #define SIMRUN_INLINE static inline __attribute__((always_inline))

@@ -8,12 +8,13 @@ SIMRUN_INLINE void fail_run(Context *c, constant char *message) {
         c->simrun_failure = message;
 }
 
-// Whether the hook failed, and was the first to say so. Its message then fills the zeroed `room`.
-SIMRUN_INLINE bool simrun_claim_failure(const Context *c, global uint *has_failed,
+// Whether the hook or one of its checks failed, and was the first to say so. The hook's message
+// then fills the zeroed `room`.
+SIMRUN_INLINE bool simrun_claim_failure(const Context *c, bool has_fault, global uint *has_failed,
                                         global char *message, uint room) {
-    if (!c->simrun_failure || *has_failed || atomic_xchg(has_failed, 1))
+    if (!(c->simrun_failure || has_fault) || *has_failed || atomic_xchg(has_failed, 1))
         return false;
-    for (uint i = 0; c->simrun_failure[i] && i < room - 1; i++)
+    for (uint i = 0; !has_fault && c->simrun_failure[i] && i < room - 1; i++)
         message[i] = c->simrun_failure[i];
     return true;
 }

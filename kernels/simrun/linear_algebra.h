@@ -17,7 +17,7 @@
             statement
 // clang-format on
 
-SIMRUN_SIGNATURE(real dot_product(const real *a, const real *b, int n));
+SIMRUN_SIGNATURE(real dot_product(const real a[n], const real b[n], int n));
 #define dot_product(a, b, n) simrun_dot_product(SIMRUN_ARRAY(a), SIMRUN_ARRAY(b), n)
 #define dot_product_adjoint(a, b, n, d_a, d_b, seed)                                   \
     simrun_dot_product_adjoint(SIMRUN_ARRAY(a), SIMRUN_ARRAY(b), n, SIMRUN_ARRAY(d_a), \
@@ -36,8 +36,8 @@ SIMRUN_INLINE void simrun_dot_product_adjoint(simrun_array a, simrun_array b, in
 }
 
 // out[rows][columns] = a[rows][inner] b[inner][columns]
-SIMRUN_SIGNATURE(void multiply(real *out, const real *a, const real *b, int rows, int inner,
-                               int columns));
+SIMRUN_SIGNATURE(void multiply(real out[rows * columns], const real a[rows * inner],
+                               const real b[inner * columns], int rows, int inner, int columns));
 #define multiply(out, a, b, rows, inner, columns) \
     simrun_multiply(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(a), SIMRUN_ARRAY(b), rows, inner, columns)
 #define multiply_adjoint(out, a, b, rows, inner, columns, d_out, d_a, d_b)          \
@@ -69,8 +69,8 @@ SIMRUN_INLINE void simrun_multiply_adjoint(simrun_array a, simrun_array b, int r
 }
 
 // out[rows] = a[rows][columns] x[columns]
-SIMRUN_SIGNATURE(void multiply_vector(real *out, const real *a, const real *x, int rows,
-                                      int columns));
+SIMRUN_SIGNATURE(void multiply_vector(real out[rows], const real a[rows * columns],
+                                      const real x[columns], int rows, int columns));
 #define multiply_vector(out, a, x, rows, columns) \
     simrun_multiply(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(a), SIMRUN_ARRAY(x), rows, columns, 1)
 #define multiply_vector_adjoint(out, a, x, rows, columns, d_out, d_a, d_x)      \
@@ -78,8 +78,8 @@ SIMRUN_SIGNATURE(void multiply_vector(real *out, const real *a, const real *x, i
                             SIMRUN_WRITABLE(d_out), SIMRUN_ARRAY(d_a), SIMRUN_ARRAY(d_x))
 
 // Row i of out is row i of a, times scales[i].
-SIMRUN_SIGNATURE(void diag_pre_multiply(real *out, const real *scales, const real *a, int rows,
-                                        int columns));
+SIMRUN_SIGNATURE(void diag_pre_multiply(real out[rows * columns], const real scales[rows],
+                                        const real a[rows * columns], int rows, int columns));
 #define diag_pre_multiply(out, scales, a, rows, columns)                                        \
     simrun_diag_pre_multiply(SIMRUN_WRITABLE(out), SIMRUN_ARRAY(scales), SIMRUN_ARRAY(a), rows, \
                              columns)
@@ -107,7 +107,7 @@ SIMRUN_INLINE void simrun_diag_pre_multiply_adjoint(simrun_array scales, simrun_
 }
 
 // c[n][n] += alpha a a', where a is [n][k]. Both triangles are updated.
-SIMRUN_SIGNATURE(void rank_k_update(real *c, real alpha, const real *a, int n, int k));
+SIMRUN_SIGNATURE(void rank_k_update(real c[n * n], real alpha, const real a[n * k], int n, int k));
 #define rank_k_update(c, alpha, a, n, k) \
     simrun_rank_k_update(SIMRUN_WRITABLE(c), alpha, SIMRUN_ARRAY(a), n, k)
 #define rank_k_update_adjoint(c, alpha, a, n, k, d_c, d_alpha, d_a)                           \

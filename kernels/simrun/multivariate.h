@@ -13,7 +13,7 @@ SIMRUN_INLINE bool simrun_all_positive(simrun_array x, int n, int stride) {
     return positive;
 }
 
-SIMRUN_SIGNATURE(real dirichlet_lpdf(const real *theta, const real *alpha, int n));
+SIMRUN_SIGNATURE(real dirichlet_lpdf(const real theta[n], const real alpha[n], int n));
 #define dirichlet_lpdf(theta, alpha, n) \
     simrun_dirichlet(SIMRUN_ARRAY(theta), SIMRUN_ARRAY(alpha), n)
 #define dirichlet_lpdf_adjoint(theta, alpha, n, d_theta, d_alpha, seed)                          \
@@ -56,8 +56,8 @@ SIMRUN_INLINE void simrun_dirichlet_adjoint(simrun_array theta, simrun_array alp
      : SIMRUN_ROW_LENGTH(factor) > 64 ? SIMRUN_ROW_LENGTH(factor) \
                                       : 64)
 
-SIMRUN_SIGNATURE(real multi_normal_cholesky_lpdf(const real *y, const real *mu, const real *factor,
-                                                 int n));
+SIMRUN_SIGNATURE(real multi_normal_cholesky_lpdf(const real y[n], const real mu[n],
+                                                 const real factor[n * n], int n));
 #define multi_normal_cholesky_lpdf(y, mu, factor, n)                                    \
     ({                                                                                  \
         real simrun_room[SIMRUN_ROOM(factor, n)];                                       \
@@ -118,7 +118,7 @@ SIMRUN_INLINE void simrun_multi_normal_adjoint(simrun_array y, simrun_array mu, 
     }
 }
 
-SIMRUN_SIGNATURE(real lkj_corr_cholesky_lpdf(const real *factor, real eta, int n));
+SIMRUN_SIGNATURE(real lkj_corr_cholesky_lpdf(const real factor[n * n], real eta, int n));
 #define lkj_corr_cholesky_lpdf(factor, eta, n) simrun_lkj(SIMRUN_ARRAY(factor), eta, n)
 #define lkj_corr_cholesky_lpdf_adjoint(factor, eta, n, d_factor, d_eta, seed) \
     simrun_lkj_adjoint(SIMRUN_ARRAY(factor), eta, n, SIMRUN_ARRAY(d_factor), d_eta, seed)

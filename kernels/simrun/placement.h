@@ -21,6 +21,8 @@ SIMRUN_INLINE bool simrun_draw_centre(Rng *rng, Shape *shape, Shape region) {
 // A centre for `shape`, as a real2: uniform among those that keep it inside the box `region` and
 // clear of shapes 0 to count - 1, which the model's `shape_of(world, i)` gives. If there is no
 // room, the run fails, and later calls return at once.
+SIMRUN_SIGNATURE(real2 place_apart(const void *c, Shape shape, Shape region, int count,
+                                   Shape shape_of(const void *world, int i), const void *world));
 #define place_apart(c, shape, region, count, shape_of, world)                               \
     ({                                                                                      \
         Context *simrun_c = c;                                                              \

@@ -28,8 +28,12 @@ SIMRUN_INLINE real simrun_side_of(real x) {
 }
 
 SIMRUN_INLINE real simrun_nearest_whole(real x) {
+#ifdef SIMRUN_HOST // which shows that the derivative is 0
+    return rint(x);
+#else
     real rounder = 1.5 / REAL_EPSILON; // adding it leaves no bits for a fraction
     return (x + rounder) - rounder;
+#endif
 }
 
 SIMRUN_INLINE real simrun_dot_2d(real2 a, real2 b) {
@@ -83,12 +87,34 @@ SIMRUN_INLINE real simrun_circular_series(real x, int first) {
 // (cos, sin) of an angle, within 2 REAL_EPSILON up to 1000 rad. Being plain arithmetic, it costs
 // nothing for a constant angle, and repeated calls with one angle are merged.
 SIMRUN_INLINE real2 direction_of(real angle) {
+#ifdef SIMRUN_HOST // so that the derivative is not that of the series
+    return (real2)(simrun_cosine(angle), simrun_sine(angle));
+#else
     real quarters = simrun_nearest_whole(angle * (2 / SIMRUN_PI));
     real rest = simrun_less_quarter_turns(angle, quarters);
     real cosine = simrun_circular_series(rest, 1), sine = rest * simrun_circular_series(rest, 2);
     int quadrant = (int)simrun_limited(quarters, 1e9);
     real sign = quadrant & 2 ? -1 : 1;
     return sign * (real2)(quadrant & 1 ? -sine : cosine, quadrant & 1 ? cosine : sine);
+#endif
+}
+
+SIMRUN_INLINE real simrun_cosine_partials(real angle, real *d_angle) {
+    *d_angle = -direction_of(angle).y;
+    return direction_of(angle).x;
+}
+
+SIMRUN_INLINE real simrun_cosine(real angle) {
+    return direction_of(angle).x;
+}
+
+SIMRUN_INLINE real simrun_sine_partials(real angle, real *d_angle) {
+    *d_angle = direction_of(angle).x;
+    return direction_of(angle).y;
+}
+
+SIMRUN_INLINE real simrun_sine(real angle) {
+    return direction_of(angle).y;
 }
 
 // The point that lies `ahead` and `left` of a pose, in m.

@@ -11,7 +11,7 @@ SIMRUN_INLINE void simrun_scale(simrun_array out, int start, int end, real facto
         simrun_set(out, i, factor * simrun_get(out, i));
 }
 
-SIMRUN_SIGNATURE(int rng_categorical(Rng *rng, const real *theta, int n));
+SIMRUN_SIGNATURE(int rng_categorical(Rng *rng, const real theta[n], int n));
 #define rng_categorical(rng, theta, n) simrun_rng_categorical(rng, SIMRUN_ARRAY(theta), n)
 
 // Should rounding leave something over, the last category that is possible takes it.
@@ -25,7 +25,7 @@ SIMRUN_INLINE int simrun_rng_categorical(Rng *rng, simrun_array theta, int n) {
     return simrun_is_simplex(theta, n) ? category : -1;
 }
 
-SIMRUN_SIGNATURE(int rng_categorical_logit(Rng *rng, const real *beta, int n));
+SIMRUN_SIGNATURE(int rng_categorical_logit(Rng *rng, const real beta[n], int n));
 #define rng_categorical_logit(rng, beta, n) simrun_rng_categorical_logit(rng, SIMRUN_ARRAY(beta), n)
 
 SIMRUN_INLINE int simrun_rng_categorical_logit(Rng *rng, simrun_array beta, int n) {
@@ -40,7 +40,7 @@ SIMRUN_INLINE int simrun_rng_categorical_logit(Rng *rng, simrun_array beta, int 
     return simrun_has_shares(sum) ? category : -1;
 }
 
-SIMRUN_SIGNATURE(void rng_dirichlet(Rng *rng, real *out, const real *alpha, int n));
+SIMRUN_SIGNATURE(void rng_dirichlet(Rng *rng, real out[n], const real alpha[n], int n));
 #define rng_dirichlet(rng, out, alpha, n) \
     simrun_rng_dirichlet(rng, SIMRUN_WRITABLE(out), SIMRUN_ARRAY(alpha), n)
 
@@ -60,8 +60,8 @@ SIMRUN_INLINE void simrun_rng_dirichlet(Rng *rng, simrun_array out, simrun_array
         simrun_set(out, i, simrun_get(out, i) / total);
 }
 
-SIMRUN_SIGNATURE(void rng_multi_normal_cholesky(Rng *rng, real *out, const real *mu,
-                                                const real *factor, int n));
+SIMRUN_SIGNATURE(void rng_multi_normal_cholesky(Rng *rng, real out[n], const real mu[n],
+                                                const real factor[n * n], int n));
 #define rng_multi_normal_cholesky(rng, out, mu, factor, n) \
     simrun_rng_multi_normal(rng, SIMRUN_WRITABLE(out), SIMRUN_ARRAY(mu), SIMRUN_ARRAY(factor), n)
 
@@ -77,7 +77,7 @@ SIMRUN_INLINE void simrun_rng_multi_normal(Rng *rng, simrun_array out, simrun_ar
     }
 }
 
-SIMRUN_SIGNATURE(void rng_lkj_corr_cholesky(Rng *rng, real *out, real eta, int n));
+SIMRUN_SIGNATURE(void rng_lkj_corr_cholesky(Rng *rng, real out[n * n], real eta, int n));
 #define rng_lkj_corr_cholesky(rng, out, eta, n) simrun_rng_lkj(rng, SIMRUN_WRITABLE(out), eta, n)
 
 // Row i is i normal draws and the root of a chi-square draw, scaled to length 1.

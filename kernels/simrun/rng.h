@@ -16,6 +16,10 @@
 #define R123_MULHILO32_MULHI_INTRIN mul_hi
 #endif
 
+#ifdef SIMRUN_HOST
+typedef uint philox4x32_ctr_t[4], philox4x32_key_t[2];
+#endif
+
 // clang-format off
 #include <Random123/features/openclfeatures.h>
 #include <Random123/features/compilerfeatures.h>

@@ -19,6 +19,8 @@ typedef struct {
 } Proximity;
 
 // Adds an obstacle to readings[count], which start at 0, of sensors at bearings[count] in rad.
+SIMRUN_SIGNATURE(void sense_proximity(real readings[count], const real bearings[count], int count,
+                                      Proximity sensor, Pose pose, Shape obstacle));
 #define sense_proximity(readings, bearings, count, sensor, pose, obstacle)                         \
     simrun_sense_proximity(SIMRUN_WRITABLE(readings), SIMRUN_ARRAY(bearings), count, sensor, pose, \
                            obstacle)
@@ -51,6 +53,7 @@ typedef struct {
 } Lidar;
 
 // Starts a scan: each of distances[lidar.beams] is the lidar's range.
+SIMRUN_SIGNATURE(void clear_lidar(real distances[lidar.beams], Lidar lidar));
 #define clear_lidar(distances, lidar) simrun_clear_lidar(SIMRUN_WRITABLE(distances), lidar)
 
 SIMRUN_INLINE void simrun_clear_lidar(simrun_array distances, Lidar lidar) {
@@ -58,6 +61,8 @@ SIMRUN_INLINE void simrun_clear_lidar(simrun_array distances, Lidar lidar) {
 }
 
 // Shortens the distances, in m, of the beams that hit an obstacle.
+SIMRUN_SIGNATURE(void sense_lidar(real distances[lidar.beams], Lidar lidar, Pose pose,
+                                  Shape obstacle));
 #define sense_lidar(distances, lidar, pose, obstacle) \
     simrun_sense_lidar(SIMRUN_WRITABLE(distances), lidar, pose, obstacle)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, at + 1)))
 #define MUST_USE __attribute__((warn_unused_result))
@@ -18,17 +19,23 @@ typedef enum {
 typedef struct {
     const char *file;
     int line;
+    int column;       // bytes from the start of `text`
+    const char *text; // the file from the start of that line on, for a message to show; or NULL
 } Origin;
 
 typedef struct {
     Status status;
     char message[8192];
+    size_t excerpt_length; // the message ends with so many bytes that show the user's line
 } Error;
 
 void error_set(Error *err, Status status, Origin origin, const char *format, ...) PRINTF_LIKE(4);
 
 // Continues the message, usually with a remedy that only the caller knows.
 void error_append(Error *err, const char *format, ...) PRINTF_LIKE(2);
+
+// The message without the user's line, for use within another.
+void error_drop_excerpt(Error *err);
 
 static inline bool error_result(void) {
     return false;

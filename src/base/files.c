@@ -38,7 +38,7 @@ static bool refuse_unreadable(const char *path, Origin named_at, int code, Error
 }
 
 static bool refuse_encoding(const char *path, Error *err) {
-    return refuse(err, (Origin){path, 0}, "this is not UTF-8 text; save it as UTF-8");
+    return refuse(err, (Origin){.file = path}, "this is not UTF-8 text; save it as UTF-8");
 }
 
 bool file_open(InputFile *file, const char *path, Origin named_at, Error *err) {
@@ -59,7 +59,7 @@ bool file_check(const InputFile *file, Error *err) {
     if (status == Z_MEM_ERROR)
         return fail(err, "out of memory while reading '%s'", file->path);
     return status == Z_OK ||
-           refuse(err, (Origin){file->path, 0},
+           refuse(err, (Origin){.file = file->path},
                   "this gzip file is cut short or damaged; copy or compress it again");
 }
 
@@ -78,7 +78,7 @@ bool file_measure(InputFile *file, size_t *bytes, Error *err) {
         TRY(file_read(file, chunk, sizeof chunk, &count, err));
         *bytes = (size_t)gztell(file->stream);
         if (*bytes > FREELY_EXPANDED_BYTES && *bytes / MAX_EXPANSION > (size_t)status.st_size)
-            return refuse(err, (Origin){file->path, 0},
+            return refuse(err, (Origin){.file = file->path},
                           "this gzip file expands past the limit of %d times its size; if that is "
                           "as meant, unpack it with gunzip",
                           MAX_EXPANSION);
@@ -110,7 +110,7 @@ bool file_open_text(InputFile *file, const char *path, Origin named_at, Error *e
 
 bool file_check_size(const char *path, size_t bytes, size_t limit, Error *err) {
     return bytes <= limit ||
-           refuse(err, (Origin){path, 0}, "the file is larger than the limit of %s",
+           refuse(err, (Origin){.file = path}, "the file is larger than the limit of %s",
                   bytes_text((double)limit).chars);
 }
 

@@ -51,6 +51,7 @@ void log_note(const char *format, ...) {
 void log_warning(Origin origin, const char *format, ...) {
     Error prefix;
     error_set(&prefix, STATUS_OK, origin, "warning: ");
+    error_drop_excerpt(&prefix);
     va_list arguments;
     va_start(arguments, format);
     write_line(prefix.message, format, arguments);

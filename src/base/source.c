@@ -65,7 +65,7 @@ void source_include(Source *source, const char *name) {
     int number = 1;
     for (const char *line = file->text; *line; number++) {
         size_t length = strcspn(line, "\n");
-        source->origin = (Origin){file->name, number};
+        source->origin = (Origin){.file = file->name, .line = number};
         join_line(source, line, (int)length);
         line += length + (line[length] == '\n');
     }

@@ -13,7 +13,7 @@
 
 static bool check_among(const Job *job, size_t world, size_t count, const char *noun, Error *err) {
     return world < count ||
-           refuse(err, (Origin){job->config.path, 0},
+           refuse(err, (Origin){.file = job->config.path},
                   "the run has no %s %zu: --world counts from 0 to %zu", noun, world, count - 1);
 }
 
@@ -67,7 +67,7 @@ static bool run_world(Job *job, size_t number, Error *err) {
     Source source = source_new(job->arena);
     double fitness;
     job->config.world.record = 0;
-    world_plan_write(&job->model, &study.rollouts.plan, &source);
+    TRY(world_plan_write(&job->model, &study.rollouts.plan, &source, err));
     TRY(rollouts_open(&study.rollouts, &source, 1, trials, err));
     study.rollouts.progress = progress_start("Running", "trials", 1);
     TRY(rollouts_score_one(&study.rollouts, contest, number % trials, &fitness, err));
@@ -93,7 +93,7 @@ static bool work_alone(Job *job, FILE *out, Error *err) {
 static bool set_up_posterior(Workbench *bench, size_t world, Probe *probe, Error *err) {
     if (world != 0)
         return refuse(
-            err, (Origin){bench->job->config.path, 0},
+            err, (Origin){.file = bench->job->config.path},
             "a posterior's chains tune each other, so chain %zu cannot run alone; --world "
             "0 evaluates the model at a starting point, which [init] can set",
             world);
@@ -109,7 +109,6 @@ bool run_alone(Workbench *bench, size_t world, Error *err) {
     Config *config = &probe.job.config;
     config->run.time_limit = config->run.checkpoint_every = INFINITY;
     config->run.launch_length = 1;
-    probe.job.model.is_guarded = true;
     probe.job.lone_world = world;
     probe.echoes = true;
     Verdict verdict;

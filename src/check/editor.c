@@ -153,7 +153,7 @@ static bool write_commands(const Model *model, const char *folder, const char *n
     if (json_is_array(entries))
         entry = new_entry(model, folder, name, err);
     else
-        refuse(err, (Origin){path, 0}, "this is no JSON list of commands; move it away");
+        refuse(err, (Origin){.file = path}, "this is no JSON list of commands; move it away");
     bool written = entry && add_entry(path, entries, entry, err);
     json_decref(entries);
     return written;

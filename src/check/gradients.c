@@ -102,7 +102,7 @@ static bool compare_at_random_points(Checker *checker, Arena *arena, Error *err)
             TRY(compare_field(checker, &space->fields.items[i], &checker->worst[i], err));
     }
     return found ||
-           refuse(err, (Origin){checker->inspector.chains.job->config.model.file, 0},
+           refuse(err, (Origin){.file = checker->inspector.chains.job->config.model.file},
                   "the density is not finite at any of %d random points; a run says why", ATTEMPTS);
 }
 
@@ -130,7 +130,7 @@ static bool report(const Checker *checker, Job *job, FILE *out, Error *err) {
                       "the gradient for %s does not match the density; check the _grad hooks",
                       wrong->name);
     return !checker->values_differ ||
-           refuse(err, (Origin){job->config.model.file, 0},
+           refuse(err, (Origin){.file = job->config.model.file},
                   "a _grad hook returns another value than the hook that it belongs to");
 }
 
@@ -152,14 +152,9 @@ static bool compare_gradient(Job *job, FILE *out, Error *err) {
     return report(&checker, job, out, err);
 }
 
-// No other part runs the _grad hooks, so they are guarded here.
 static bool set_up(Workbench *bench, const Job *job, Probe *probe, Error *err) {
     (void)bench, (void)err;
-    const Model *model = &job->model;
     *probe = (Probe){.job = *job, .work = compare_gradient};
-    probe->job.model.is_guarded = model_function(model, "log_prior_grad") ||
-                                  model_function(model, "log_likelihood_grad") ||
-                                  model_function(model, "derive_grad");
     return true;
 }
 
@@ -184,13 +179,13 @@ bool check_gradient(Workbench *bench, Error *err) {
 bool gradients_show(Job *job, FILE *out, Error *err) {
     TRY(job_load(job, err));
     if (job->model.kind != KIND_POSTERIOR)
-        return refuse(err, (Origin){job->config.model.file, 0},
+        return refuse(err, (Origin){.file = job->config.model.file},
                       "--show-source prints derived gradients, and a %s model has none",
                       kind_rules(job->model.kind)->name);
     Plan plan = {0};
     Source source = source_new(job->arena);
     TRY(plan_parameters(job, &plan, err));
-    TRY(glue_write_gradients(&job->model, &plan.space, &source, err));
+    TRY(glue_show_gradients(&job->model, &source, err));
     const char *text = source_finish(&source, err);
     TRY(text);
     fputs(*text ? text : "// The model has all its gradients; nothing is derived.\n", out);

@@ -54,7 +54,8 @@ static void add_place(const Model *model, const char *line, Finding *finding) {
     size_t number = strtoul(file + strlen(of), NULL, 10);
     if (number < model->files.count && finding->place_count < LENGTH(finding->places))
         finding->places[finding->place_count++] =
-            (Origin){model->files.items[number].path, (int)strtol(line + strlen(start), NULL, 10)};
+            (Origin){.file = model->files.items[number].path,
+                     .line = (int)strtol(line + strlen(start), NULL, 10)};
 }
 
 static bool read_findings(const Model *model, char *log, FindingList *findings, Error *err) {

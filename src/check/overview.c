@@ -20,6 +20,29 @@ static void write_size(const Size *size, int width, FILE *out) {
     fputc('\n', out);
 }
 
+// The lines whose subscripts or counts could not be proved right, in the order of the code.
+static void write_checks(const Model *model, FILE *out) {
+    enum { MOST_SHOWN = 12 };
+    size_t count = model_check_count(model), shown = 0;
+    if (count)
+        fprintf(out, "Subscripts and counts: the device tests %zu, at", count);
+    else
+        fputs("Subscripts and counts: all proved", out);
+    for (size_t i = 0; i < count && shown <= MOST_SHOWN; i++) {
+        Origin origin = model_check_origin(model, i),
+               last = i ? model_check_origin(model, i - 1) : (Origin){0};
+        if (origin.file == last.file && origin.line == last.line)
+            continue;
+        if (shown++ == MOST_SHOWN)
+            fputs(" and more", out);
+        else if (origin.file == last.file)
+            fprintf(out, ", %d", origin.line);
+        else
+            fprintf(out, "%s %s:%d", i ? ";" : "", origin.file, origin.line);
+    }
+    fputc('\n', out);
+}
+
 bool check_sizes(Workbench *bench, Error *err) {
     const Model *model = &bench->job->model;
     fprintf(bench->out, "Model: %s (%s)\n", bench->job->config.model.file,
@@ -30,7 +53,8 @@ bool check_sizes(Workbench *bench, Error *err) {
     fputs(model->sizes.count ? "Sizes:\n" : "Sizes: none\n", bench->out);
     for (size_t i = 0; i < model->sizes.count; i++)
         write_size(&model->sizes.items[i], (int)width, bench->out);
-    return model_check_spelling(model, err);
+    write_checks(model, bench->out);
+    return job_show_codes(bench->job, bench->out, err) && model_check_spelling(model, err);
 }
 
 // The run may be meant for another machine, so this only warns.

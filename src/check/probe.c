@@ -14,7 +14,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "engine/run.h"
-#include "model/guards.h"
 
 // In memory that both processes share.
 typedef struct {
@@ -89,24 +88,21 @@ static void work_as_child(Exchange *exchange, int to_parent) {
 
 // The parent
 
-// Reads what the model prints until the child ends, or until a guard reports an overrun.
-static bool watch(Workbench *bench, const Probe *probe, FILE *printed, Error *overrun) {
+// Reads what the model prints until the child ends.
+static void watch(Workbench *bench, const Probe *probe, FILE *printed) {
     char *line = NULL;
     size_t room = 0;
-    bool is_sound = true;
-    while (is_sound && !workbench_is_interrupted() && getline(&line, &room, printed) > 0) {
-        is_sound = guard_check_line(&probe->job.model, line, overrun);
-        bench->model_prints |= is_sound;
-        if (is_sound && probe->echoes)
+    while (!workbench_is_interrupted() && getline(&line, &room, printed) > 0) {
+        bench->model_prints = true;
+        if (probe->echoes)
             fputs(line, bench->out);
     }
     free(line);
-    return is_sound;
 }
 
 static void explain_death(const Exchange *exchange, int status, Verdict *verdict) {
     const Probe *probe = exchange->probe;
-    Origin model = {probe->job.config.model.file, 0};
+    Origin model = {.file = probe->job.config.model.file};
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     verdict->ending = number == SIGPROF ? PROBE_UNFINISHED : PROBE_FAILED;
     if (number == SIGPROF)
@@ -116,10 +112,11 @@ static void explain_death(const Exchange *exchange, int status, Verdict *verdict
                   probe->cpu_seconds);
     else if (exchange->has_compiled &&
              (number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL))
-        refuse(&verdict->error, model,
-               "the model crashed (%s); look for a pointer that leaves its array, or a variable "
-               "that is read before it is set",
-               strsignal(number));
+        refuse(
+            &verdict->error, model,
+            "the model crashed (%s); look for a pointer that is NULL or outlives its array, or a "
+            "variable that is read before it is set",
+            strsignal(number));
     else
         fail(&verdict->error, "the process that ran the model died (%s)",
              number ? strsignal(number) : "it exited early");
@@ -128,15 +125,15 @@ static void explain_death(const Exchange *exchange, int status, Verdict *verdict
 static bool attend(Workbench *bench, Exchange *exchange, pid_t child, FILE *printed,
                    Verdict *verdict, Error *err) {
     *verdict = (Verdict){PROBE_FAILED, {0}};
-    bool is_sound = watch(bench, exchange->probe, printed, &verdict->error);
-    if (!is_sound || workbench_is_interrupted())
+    watch(bench, exchange->probe, printed);
+    if (workbench_is_interrupted())
         kill(child, SIGKILL);
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         kill(child, SIGKILL);
-    if (is_sound && exchange->has_ended)
+    if (exchange->has_ended)
         *verdict = exchange->verdict;
-    else if (is_sound)
+    else
         explain_death(exchange, status, verdict);
     return !workbench_is_interrupted() || fail(err, "interrupted");
 }

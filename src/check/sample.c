@@ -1,4 +1,4 @@
-// A few worlds at length, with a guard on every subscript.
+// A few worlds at length, with the checks that every run makes.
 #include "base/log.h"
 #include "check/outputs.h"
 #include "check/parts.h"
@@ -20,7 +20,7 @@ static bool check_finite(const Job *job, Arena *scratch, Error *err) {
     if (!gap.name)
         return true;
     Kind kind = job->model.kind;
-    Origin model = {job->config.model.file, 0};
+    Origin model = {.file = job->config.model.file};
     refuse(err, is_fault(kind, gap) ? model : (Origin){0},
            "%s is not finite in %zu of %zu %s; look for a division by zero, an overflow or an "
            "argument outside a function's range",
@@ -35,16 +35,8 @@ bool check_sample(Workbench *bench, Error *err) {
     Probe probe;
     Verdict verdict;
     TRY(small_run(bench, bench->job, EXTENT_LONG, "sample.h5", &probe, err));
-    probe.job.model.is_guarded = true;
     probe.cpu_seconds = CPU_SECONDS;
     TRY(probe_run(bench, &probe, &verdict, err));
-    if (verdict.ending == PROBE_NOT_BUILT) // the compiler explains better without the guards
-        TRY(check_needs(bench, err));
-    if (verdict.ending == PROBE_NOT_BUILT)
-        return fail(err,
-                    "the model compiles, but not with guards on its subscripts; leave run out with "
-                    "--only:\n%s",
-                    verdict.error.message);
     if (verdict.ending == PROBE_UNFINISHED) {
         fprintf(bench->out, "Run: stopped after %d s, with no subscript out of range so far\n",
                 CPU_SECONDS);

@@ -51,7 +51,7 @@ static bool check_same(Workbench *bench, const Outputs *outputs, AddressSpace fi
     Difference worst;
     TRY(outputs_compare(bench->arena, &outputs[first], &outputs[second], &worst, err));
     return worst.differing <= worst.worlds / 4 ||
-           refuse(err, (Origin){bench->job->config.model.file, 0},
+           refuse(err, (Origin){.file = bench->job->config.model.file},
                   "%s is %.6g with shared = %s, but %.6g with shared = %s, and differs in %zu of "
                   "%zu worlds; look for an overrun, a race, or a variable that is read before it "
                   "is set",
@@ -110,7 +110,7 @@ static bool compare_precisions(Workbench *bench, const Outputs *outputs, Error *
         worst.name, worst.second, worst.first, worst.differing, worst.worlds);
     fflush(bench->out);
     if (config->device.precision == PRECISION_SINGLE)
-        log_warning((Origin){config->model.file, 0},
+        log_warning((Origin){.file = config->model.file},
                     "single precision changes %s; unless the model is chaotic or that value is "
                     "only rounding, set [device] precision = double, or centre and scale the data",
                     worst.name);

@@ -113,7 +113,7 @@ bool arguments_config(Arena *arena, const Arguments *arguments, Config *config, 
         return refuse_usage(err, "name a configuration file", NULL);
     const char *path = arguments->words.items[0], *ending = strrchr(path, '.');
     if (ending && strcmp(ending, ".cl") == 0)
-        return refuse(err, (Origin){path, 0},
+        return refuse(err, (Origin){.file = path},
                       "this is a model; give its configuration, the INI file that names it under "
                       "[model] file");
     StringList overrides = {0};

@@ -15,10 +15,10 @@ bool tasks_read(Arena *arena, const Arguments *arguments, Tasks *tasks, Error *e
     uint64_t task;
     if (!parse_count(arguments->task, &task) || task >= tasks->end)
         return config->sweep.count > 0
-                   ? refuse(err, (Origin){config->path, 0},
+                   ? refuse(err, (Origin){.file = config->path},
                             "the sweep has tasks 0 to %zu, so there is no task '%.60s'",
                             tasks->end - 1, arguments->task)
-                   : refuse(err, (Origin){config->path, 0},
+                   : refuse(err, (Origin){.file = config->path},
                             "without a [sweep] there is only task 0, and no task '%.60s'",
                             arguments->task);
     tasks->first = task;

@@ -9,7 +9,7 @@
 #include "config/setting.h"
 #include "config/value.h"
 
-static const Origin command_line = {"command line", 0};
+static const Origin command_line = {.file = "command line"};
 
 // A NULL name matches any.
 static const Key *find_key(const char *section, const char *name) {
@@ -197,7 +197,7 @@ static bool resolve(Arena *arena, Config *config, Error *err) {
         TRY(read_entry(arena, &config->given.items[i], config, err));
     TRY(read_defaults(arena, config, err));
     return config->model.file || find_entry(&config->sweep, "model.file") ||
-           refuse(err, (Origin){config->path, 0},
+           refuse(err, (Origin){.file = config->path},
                   "no model is named; add 'file = MODEL.cl' under [model]");
 }
 
@@ -222,7 +222,7 @@ bool config_vary(Arena *arena, const Config *base, const EntryList *settings, Co
 
 Origin config_origin(const Config *config, const char *key) {
     const Entry *entry = find_entry(&config->given, key);
-    return entry ? entry->origin : (Origin){config->path, 0};
+    return entry ? entry->origin : (Origin){.file = config->path};
 }
 
 static bool is_within(const char *key, const char *name) {

@@ -183,17 +183,17 @@ static bool point_to_summary(const char *path, Error *err) {
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || H5Fis_hdf5(path) <= 0)
         return false;
     return refuse(
-        err, (Origin){path, 0},
+        err, (Origin){.file = path},
         "this is an HDF5 file, not a configuration; to read a result, use simrun summary");
 }
 
 bool ini_file_read(Arena *arena, const char *path, IniLineList *lines, Error *err) {
-    Reader reader = {.arena = arena, .lines = lines, .err = err, .origin = {path, 0}};
+    Reader reader = {.arena = arena, .lines = lines, .err = err, .origin = {.file = path}};
     reader.rest = file_read_text(arena, path, (Origin){0}, MAX_FILE_BYTES, err);
     if (!reader.rest)
         return point_to_summary(path, err);
     TRY(advance(&reader));
     int problem = ini_parse_stream(feed_inih, &reader, take_from_inih, &reader);
     TRY(!reader.failed);
-    return problem == 0 || refuse(err, (Origin){path, 0}, "this is not an INI file");
+    return problem == 0 || refuse(err, (Origin){.file = path}, "this is not an INI file");
 }

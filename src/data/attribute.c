@@ -11,7 +11,7 @@ typedef struct {
 } Opened;
 
 static bool was_read(const Opened *opened, int64_t status, Error *err) {
-    return status >= 0 || refuse(err, (Origin){opened->attribute.path, 0},
+    return status >= 0 || refuse(err, (Origin){.file = opened->attribute.path},
                                  "cannot read the attribute %s of %s; write the file again",
                                  opened->attribute.name, opened->attribute.dataset);
 }
@@ -79,7 +79,7 @@ static bool read_numbers(Arena *arena, const Opened *opened, AttributeNumbers *n
     const char *text;
     TRY(read_text(arena, opened, &text, err));
     return (text && parse_number(text, numbers->items)) ||
-           refuse(err, (Origin){opened->attribute.path, 0},
+           refuse(err, (Origin){.file = opened->attribute.path},
                   "the attribute %s of %s is text; make it a number, or remove it",
                   opened->attribute.name, opened->attribute.dataset);
 }

@@ -44,17 +44,17 @@ bool bounds_check(const Model *model, const Field *field, const void *data, cons
                   Error *err) {
     const Marks *marks = &field->marks;
     double lower = -INFINITY, upper = INFINITY;
-    if (!marks->lower.count && !marks->upper.count)
+    if (!marks->lower && !marks->upper)
         return true;
-    TRY(!marks->lower.count || model_evaluate(model, marks->lower, data, &lower, err));
-    TRY(!marks->upper.count || model_evaluate(model, marks->upper, data, &upper, err));
+    TRY(!marks->lower || model_evaluate(model, marks->lower, data, &lower, err));
+    TRY(!marks->upper || model_evaluate(model, marks->upper, data, &upper, err));
     lower = as_stored(field, lower);
     upper = as_stored(field, upper);
     for (size_t i = 0; i < field->count; i++) {
         double value = scalar_load(field->type, (const char *)data + field_offset(field, i));
         if ((value >= lower && value <= upper) || (isnan(value) && marks->missing))
             continue;
-        bool is_low = marks->lower.count && !(value >= lower);
+        bool is_low = marks->lower && !(value >= lower);
         refuse_value(field, i, value, input, err);
         error_append(err, ", but it must be at %s %s (%s:%d)", is_low ? "least" : "most",
                      stored_text(field, is_low ? lower : upper).chars, field->origin.file,

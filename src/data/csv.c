@@ -241,7 +241,7 @@ typedef struct {
 } Scan;
 
 static bool refuse_changed(const Input *input, Error *err) {
-    return refuse(err, (Origin){input->path, 0}, "the file changed while it was being read");
+    return refuse(err, (Origin){.file = input->path}, "the file changed while it was being read");
 }
 
 static bool scan_row(void *context, const Row *row, size_t index, Error *err) {

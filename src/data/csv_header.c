@@ -172,7 +172,7 @@ bool csv_find_named(Arena *scratch, Input *input, const Sample *samples, Error *
     for (size_t i = 0; i < DELIMITERS; i++)
         offer_headers(input, &wanted, &samples[i], &best);
     if (!best.sample)
-        return refuse(err, (Origin){input->path, 0}, "the file has no rows");
+        return refuse(err, (Origin){.file = input->path}, "the file has no rows");
     const Row *header = best.row;
     for (size_t i = 0; i < header->count; i++) {
         const char *name = arena_printf(input->arena, err, "%s", header->cells[i].text);

@@ -8,7 +8,7 @@
 enum { MAX_ROW_BYTES = 16000000, CELL_BUFFER_STEP = 1 << 16 };
 
 bool csv_rows_open(CsvRows *rows, const char *path, Origin named_at, char delimiter, Error *err) {
-    *rows = (CsvRows){.origin = {path, 0}, .cell_chars = {.arena = &rows->arena}};
+    *rows = (CsvRows){.origin = {.file = path}, .cell_chars = {.arena = &rows->arena}};
     if (csv_init(&rows->parser, 0) != 0)
         return fail(err, "cannot start the CSV parser");
     csv_set_delim(&rows->parser, (unsigned char)delimiter);

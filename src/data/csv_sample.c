@@ -38,7 +38,8 @@ static bool read_sample(Arena *arena, const Input *input, Sample *sample, Error 
 
 bool samples_read(Arena *arena, const Input *input, Sample *samples, Error *err) {
     size_t rows = 0;
-    refuse(err, (Origin){input->path, 0}, "the file has no rows"); // unless a sample finds a cause
+    refuse(err, (Origin){.file = input->path},
+           "the file has no rows"); // unless a sample finds a cause
     for (size_t i = 0; i < DELIMITERS; rows += samples[i++].rows.count) {
         samples[i] = (Sample){.delimiter = "\t;, "[i]};
         TRY(read_sample(arena, input, &samples[i], err));

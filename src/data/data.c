@@ -51,6 +51,16 @@ static bool take_evidence(void *context, const Array *array, size_t index, const
     return !labels || labels_add(labels, cell, array->name, err);
 }
 
+// Any field of the size may state the order for all of them.
+static bool take_order(const Evidence *evidence, Labels *labels, Error *err) {
+    const Layout *data = model_struct(evidence->model, "Data");
+    for (const Field *field = data->fields.items; field < data->fields.items + data->fields.count;
+         field++)
+        if (field->marks.category && strcmp(field->marks.category, labels->size) == 0)
+            TRY(labels_take_order(labels, field, err));
+    return true;
+}
+
 // Only sizes and categories need their cells read now.
 static bool offer_input(Evidence *evidence, const Input *input, Error *err) {
     DataSources *sources = evidence->sources;
@@ -72,6 +82,8 @@ static bool offer_input(Evidence *evidence, const Input *input, Error *err) {
                                     .origin = array->origin,
                                     .field = field->name}),
                           err));
+        if (field->marks.category)
+            TRY(take_order(evidence, labels_of(sources, field), err));
     }
     return !needs_cells || input_scan(input, take_evidence, evidence, err);
 }
@@ -79,13 +91,13 @@ static bool offer_input(Evidence *evidence, const Input *input, Error *err) {
 static bool offer_labels(const Evidence *evidence, Labels *labels, Error *err) {
     StringList sorted = {0};
     TRY(labels_sort(evidence->arena, labels, &sorted, err));
-    Size size = {
-        .name = labels->size,
-        .known = true,
-        .value = sorted.count,
-        .labels = sorted.items,
-        .reason = arena_printf(evidence->arena, err, "the number of labels in %s", labels->field),
-        .origin = labels->origin};
+    Size size = {.name = labels->size,
+                 .known = true,
+                 .value = sorted.count,
+                 .labels = sorted.items,
+                 .reason = arena_printf(evidence->arena, err, "the number of labels %s %s",
+                                        labels->order.count ? "listed for" : "in", labels->field),
+                 .origin = labels->origin};
     return size.reason && model_offer_size(evidence->model, size, err);
 }
 
@@ -194,7 +206,7 @@ bool data_bind(DataSources *sources, const Model *model, void *data, Error *err)
         TRY(bind_input(&sources->inputs.items[i], &target, err));
     for (size_t k = 0; k < layout->fields.count; k++) {
         const Field *field = &layout->fields.items[k];
-        if (field->marks.fallback.count && !sources_array(sources, field->name, &input))
+        if (field->marks.fallback && !sources_array(sources, field->name, &input))
             TRY(bind_default(model, field, data, err));
     }
     for (size_t k = 0; k < layout->fields.count; k++) {
@@ -203,7 +215,7 @@ bool data_bind(DataSources *sources, const Model *model, void *data, Error *err)
         TRY(field->marks.derived || bounds_check(model, field, data, input, err));
         rounding_warn(&target.roundings[k], field);
     }
-    return model_check_counts(model, data, err);
+    return true;
 }
 
 bool data_check_derived(const Model *model, const void *data, Error *err) {

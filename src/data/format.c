@@ -71,7 +71,7 @@ static bool check_not_foreign(const char *path, const Start *start, Error *err) 
         if (has_signature(start, foreign_formats[i].offset, foreign_formats[i].bytes,
                           foreign_formats[i].length) &&
             (!foreign_formats[i].ending || has_ending(path, foreign_formats[i].ending)))
-            return refuse(err, (Origin){path, 0}, "this is %s, which simrun does not read; %s",
+            return refuse(err, (Origin){.file = path}, "this is %s, which simrun does not read; %s",
                           foreign_formats[i].name, foreign_formats[i].remedy);
     return true;
 }
@@ -94,7 +94,7 @@ bool format_of(Input *input, Format *format, Error *err) {
     TRY(read_start(input, &start, err) && check_not_foreign(path, &start, err));
     if (start.count == 0)
         return refuse(
-            err, (Origin){path, 0},
+            err, (Origin){.file = path},
             "the file is empty; for an array with no values, write NAME = [] under [data]");
     if (has_signature(&start, SIGNATURE(0, "\x93NUMPY")))
         *format = FORMAT_NPY;

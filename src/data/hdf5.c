@@ -25,7 +25,7 @@ bool hdf5_recognises(const char *path) {
 
 static bool was_read(const Reader *reader, const Dataset *dataset, int64_t status) {
     return status >= 0 ||
-           refuse(reader->err, (Origin){reader->input->path, 0},
+           refuse(reader->err, (Origin){.file = reader->input->path},
                   "cannot read %s; the file is damaged, or needs a compression filter that this "
                   "HDF5 library lacks",
                   dataset->path);
@@ -39,7 +39,7 @@ static bool take_shape(const Reader *reader, const Dataset *dataset, Array *arra
     if (!array->field && !reader->input->is_reference && (rank > 0 || points == 0))
         return true; // a coordinate, named like the size of its axis
     array->found = true;
-    array->origin = (Origin){reader->input->path, 0};
+    array->origin = (Origin){.file = reader->input->path};
     if (rank > MAX_RANK)
         return refuse(reader->err, array->origin, "%s has more axes than the limit of %d",
                       dataset->path, MAX_RANK);
@@ -152,7 +152,7 @@ static bool find_labels(const Reader *reader, const char *name, Array *labels) {
                       .layout = input->layout,
                       .is_reference = true,
                       .arrays = {labels, 1, 1}};
-        return json_read_text(&list, json, (Origin){input->path, 0}, reader->err);
+        return json_read_text(&list, json, (Origin){.file = input->path}, reader->err);
     }
     for (size_t i = 0; i < input->names.count && !labels->texts; i++) {
         *labels = (Array){.name = labels->name, .field = labels->field};

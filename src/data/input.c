@@ -53,7 +53,8 @@ bool input_scan(const Input *input, CellVisitor *visit, void *context, Error *er
         for (size_t i = 0; array->found && i < array->count; i++) {
             Cell cell = {array->texts ? array->texts[i] : NULL,
                          array->numbers ? array->numbers[i] : 0,
-                         {array->origin.file, array->lines ? array->lines[i] : array->origin.line},
+                         {.file = array->origin.file,
+                          .line = array->lines ? array->lines[i] : array->origin.line},
                          .is_quoted = array->is_all_text};
             TRY(visit(context, array, i, &cell, err));
         }

@@ -72,7 +72,8 @@ static bool find_lines(const Input *input, const char *text, Origin origin, Erro
     Array *array = has_keys ? NULL : input->arrays.items;
     size_t depth = 0, index = 0;
     for (size_t k = 0; k < input->arrays.count; k++)
-        input->arrays.items[k].origin = (Origin){origin.file, has_keys ? 0 : origin.line};
+        input->arrays.items[k].origin =
+            (Origin){.file = origin.file, .line = has_keys ? 0 : origin.line};
     for (size_t length; *text; text += length) {
         length = token_length(text);
         origin.line += *text == '\n';
@@ -247,7 +248,7 @@ bool json_read_file(Input *input, Error *err) {
     TRY(file_check_size(input->path, input->bytes, MAX_JSON_BYTES, err));
     Arena scratch = {0};
     const char *text = file_read_text(&scratch, input->path, input->named_at, MAX_JSON_BYTES, err);
-    bool ok = text && parse(&scratch, input, text, (Origin){input->path, 1}, err);
+    bool ok = text && parse(&scratch, input, text, (Origin){.file = input->path, .line = 1}, err);
     arena_free(&scratch);
     return ok;
 }

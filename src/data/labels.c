@@ -38,19 +38,54 @@ static bool check_label(const Cell *cell, const char *field, Error *err) {
     return true;
 }
 
+bool labels_take_order(Labels *labels, const Field *field, Error *err) {
+    StringList order = field->marks.order;
+    bool agrees = !labels->order.count ||
+                  (!field->marks.is_sorted && (!order.count || order.count == labels->order.count));
+    for (size_t i = 0; agrees && i < order.count && i < labels->order.count; i++)
+        agrees = strcmp(order.items[i], labels->order.items[i]) == 0;
+    if (!agrees || (order.count && labels->is_sorted))
+        return refuse(err, field->origin,
+                      "this order of %s differs from that of an earlier field; state it only once",
+                      labels->size);
+    labels->is_sorted |= field->marks.is_sorted;
+    if (!order.count || labels->order.count)
+        return true;
+    labels->order = order;
+    labels->codes = json_object();
+    for (size_t i = 0; i < order.count; i++)
+        if (json_object_set_new(labels->codes, order.items[i], json_integer((json_int_t)i)) != 0)
+            return refuse(err, field->origin, "label %zu of %s is not UTF-8", i + 1, labels->size);
+    return true;
+}
+
+static bool refuse_unlisted(const Labels *labels, const Cell *cell, const char *field, Error *err) {
+    enum { SHOWN = 10 };
+    refuse(err, cell->origin, "a label of %s is %s, which CATEGORY(%s, ...) does not list; it has",
+           field, cell_text(cell).chars, labels->size);
+    for (size_t i = 0; i < labels->order.count && i < SHOWN; i++)
+        error_append(err, "%s %s", i ? "," : "",
+                     cell_text(&(Cell){.text = labels->order.items[i]}).chars);
+    error_append(err, "%s. Correct the data, or add the label",
+                 labels->order.count > SHOWN ? " and more" : "");
+    return false;
+}
+
 bool labels_add(Labels *labels, const Cell *cell, const char *field, Error *err) {
     ShortText room;
     const char *label = label_of(cell, &room);
     TRY(check_label(cell, field, err));
     if (json_object_get(labels->codes, label))
         return true;
+    if (labels->order.count)
+        return refuse_unlisted(labels, cell, field, err);
     json_t *as_utf8 = json_string(label);
     if (!as_utf8)
         return refuse(err, cell->origin, "a label of %s is not UTF-8; save the file as UTF-8",
                       field);
     json_decref(as_utf8);
     if (!labels->codes)
-        *labels = (Labels){labels->size, json_object(), cell->origin, field};
+        *labels = (Labels){labels->size, json_object(), cell->origin, .field = field};
     return json_object_set_new(labels->codes, label, json_integer(0)) == 0 ||
            fail(err, "out of memory for the labels of %s", field);
 }
@@ -81,7 +116,7 @@ static void warn_of_twins(const Labels *labels, const Label *items, size_t count
     for (const Label *label = items + 1; label < items + count; label++) {
         if (numeric ? label[-1].number == label->number && fabs(label->number) < exact_limit
                     : compare_loosely(label[-1].plain, label->plain) == 0) {
-            log_warning((Origin){labels->origin.file, 0},
+            log_warning((Origin){.file = labels->origin.file},
                         "%s and %s count as two labels of %s; if they are one, spell them alike",
                         cell_text(&(Cell){.text = label[-1].text}).chars,
                         cell_text(&(Cell){.text = label->text}).chars, labels->size);
@@ -103,7 +138,7 @@ static void warn_of_comments(const Labels *labels, const Label *items, size_t co
             continue;
         snprintf(stem, sizeof stem, "%.*s", (int)length, label->text);
         if (json_object_get(labels->codes, stem)) {
-            log_warning((Origin){labels->origin.file, 0},
+            log_warning((Origin){.file = labels->origin.file},
                         "%s and %s count as two labels of %s; a comment needs a line of its own",
                         cell_text(&(Cell){.text = stem}).chars,
                         cell_text(&(Cell){.text = label->text}).chars, labels->size);
@@ -158,6 +193,10 @@ bool labels_sort(Arena *arena, Labels *labels, StringList *sorted, Error *err) {
     Label *items;
     size_t count = 0;
     json_t *codes = labels->codes;
+    if (labels->order.count) {
+        *sorted = labels->order;
+        return true;
+    }
     TRY(NEW(arena, items, json_object_size(codes), err));
     for (void *at = json_object_iter(codes); at; at = json_object_iter_next(codes, at))
         TRY(items[count++].text = arena_printf(arena, err, "%s", json_object_iter_key(at)));

@@ -11,11 +11,17 @@ typedef struct {
     json_t *codes; // jansson's hash table, from label to code
     Origin origin; // of the first field that added any
     const char *field;
+    StringList order; // as the model lists them; then there are no others
+    bool is_sorted;   // the model says so
 } Labels;
+
+// Takes the order that a field's mark lists, if it lists one.
+MUST_USE bool labels_take_order(Labels *labels, const Field *field, Error *err);
 
 MUST_USE bool labels_add(Labels *labels, const Cell *cell, const char *field, Error *err);
 
-// Gives the codes: in numeric order if all labels are numbers, else in the order of their bytes.
+// Gives the codes: in the model's order if it lists one, in numeric order if all labels are
+// numbers, and otherwise in the order of their bytes.
 MUST_USE bool labels_sort(Arena *arena, Labels *labels, StringList *sorted, Error *err);
 
 // Replaces a label by its code.

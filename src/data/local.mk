@@ -21,5 +21,5 @@ libsimrun_a_SOURCES += \
     src/data/rounding.c src/data/rounding.h \
     src/data/shape.c src/data/shape.h \
     src/data/sources.c src/data/sources.h
-unit_tests += tests/unit/test_counts tests/unit/test_csv tests/unit/test_data tests/unit/test_limits
+unit_tests += tests/unit/test_csv tests/unit/test_data tests/unit/test_limits
 EXTRA_DIST += tests/unit/binding.h

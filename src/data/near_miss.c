@@ -70,7 +70,7 @@ bool near_miss_check(const DataSources *sources, const Field *field, Error *err)
             const char *name = input->names.items[k];
             name += strncmp(name, stored, strlen(stored)) == 0 ? strlen(stored) : 0;
             if (is_near(field->name, name) && !is_used(sources, input, name))
-                return refuse(err, (Origin){input->path, 0},
+                return refuse(err, (Origin){.file = input->path},
                               "%s may be meant for the field %s, or be something else; under "
                               "[data], write %s = @%s:%.60s to read it, or %s = DEFAULT to keep "
                               "the default",

@@ -27,7 +27,7 @@ static bool read_numbers(const Encoding *encoding, const char *name, AttributeNu
 static bool read_factor(const Encoding *encoding, const char *name, AttributeNumbers *factor) {
     TRY(read_numbers(encoding, name, factor));
     return factor->count == 0 || (factor->count == 1 && isfinite(factor->items[0])) ||
-           refuse(encoding->err, (Origin){encoding->variable.path, 0},
+           refuse(encoding->err, (Origin){.file = encoding->variable.path},
                   "the %s of %s is not one finite number; unpack the values and save them again",
                   name, encoding->variable.dataset);
 }

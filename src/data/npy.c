@@ -18,7 +18,7 @@ typedef struct {
 } Dtype;
 
 static bool refuse_damaged(const char *path, Error *err) {
-    return refuse(err, (Origin){path, 0},
+    return refuse(err, (Origin){.file = path},
                   "this .npy file is cut short or damaged; write it again with numpy.save");
 }
 
@@ -68,11 +68,11 @@ static bool parse_dtype(const char *path, const char *header, Dtype *dtype, Erro
                      *order == 'T'};
     dtype->size *= dtype->kind == 'U' ? UNICODE_BYTES : 1;
     if (*descr == '[')
-        return refuse(err, (Origin){path, 0},
+        return refuse(err, (Origin){.file = path},
                       "this array has named fields; save each with numpy.save(FILE, x[\"NAME\"])");
     if (is_plain(dtype) && dtype->size > 0)
         return true;
-    return refuse(err, (Origin){path, 0},
+    return refuse(err, (Origin){.file = path},
                   "this array holds %s; convert it with astype(float) or astype(str)",
                   dtype->kind == 'O'                           ? "Python objects"
                   : dtype->kind == 'c'                         ? "complex numbers"
@@ -184,7 +184,7 @@ static bool read_array(Input *input, InputFile *file, Array *array, Error *err) 
     char *header;
     Dtype dtype;
     array->found = true;
-    array->origin = (Origin){input->path, 0};
+    array->origin = (Origin){.file = input->path};
     TRY(read_header(input->arena, file, &header, err) &&
         parse_dtype(input->path, header, &dtype, err) && parse_shape(header, array, err));
     size_t left = input->bytes - (size_t)gztell(file->stream);

@@ -13,7 +13,7 @@ static void append_declaration(const Field *field, Error *err) {
     Error ignored;
     error_append(err, "%s", field->name);
     for (int k = 0; k < field->rank; k++) {
-        const char *text = tokens_text(&scratch, field->axes[k].expression, &ignored);
+        const char *text = axis_text(&scratch, &field->axes[k], &ignored);
         if (field->axes[k].length || !text)
             error_append(err, "[%zu]", field->axes[k].length);
         else
@@ -78,11 +78,8 @@ bool shape_offer(Arena *arena, const Array *array, Model *model, Error *err) {
 }
 
 size_t shape_known_length(const Model *model, const Axis *axis, bool with_defaults) {
-    for (size_t i = 0; !with_defaults && i < axis->expression.count; i++) {
-        const Size *size = model_size(model, axis->expression.items[i].text);
-        if (size && !size->known)
-            return 0;
-    }
+    if (!with_defaults && axis_awaits_size(model, axis))
+        return 0;
     Error ignored;
     double length;
     bool is_known = model_evaluate(model, axis->expression, NULL, &length, &ignored);
@@ -101,7 +98,7 @@ bool shape_solve(Arena *arena, Array *array, Model *model, bool with_defaults, E
             known *= (double)lengths[k];
             continue;
         }
-        if (unknown && !tokens_equal(unknown->expression, field->axes[k].expression))
+        if (unknown && !axes_alike(unknown, &field->axes[k]))
             return true;
         unknown = &field->axes[k];
         power++;

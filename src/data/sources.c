@@ -119,7 +119,7 @@ static bool check_has_data(const DataSources *sources, const Config *config, con
     const Input *input;
     if (field->marks.derived || sources_array(sources, field->name, &input))
         return true;
-    if (field->marks.fallback.count)
+    if (field->marks.fallback)
         return is_under_data(config, field->name) || near_miss_check(sources, field, err);
     const char *path = NULL;
     Nearest nearest = nearest_unused(sources, model, field->name, &path);
@@ -134,7 +134,7 @@ static bool check_has_data(const DataSources *sources, const Config *config, con
 
 static bool asks_for_default(const Entry *entry, const Layout *layout) {
     const Field *field = layout_field(layout, entry->name);
-    return field && field->marks.fallback.count && strcmp(entry->value, "DEFAULT") == 0;
+    return field && field->marks.fallback && strcmp(entry->value, "DEFAULT") == 0;
 }
 
 bool sources_find(Arena *arena, const Config *config, const Model *model, DataSources *sources,

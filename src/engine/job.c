@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
+#include "data/cell.h"
 #include "data/data.h"
+#include "engine/faults.h"
 #include "engine/resume.h"
 #include "store/identity.h"
 
@@ -31,8 +33,31 @@ bool job_load(Job *job, Error *err) {
     bool bound = data_open(job->arena, &job->config, &job->model, &sources, err) &&
                  bind_data(job, sources, err);
     data_close(sources);
-    TRY(bound && model_check_subscripts(&job->model, job->data, err));
+    TRY(bound && model_check(&job->model, job->data, err));
     return (job->inputs = identity_of_inputs(job->arena, &job->model, job->data, err));
+}
+
+bool job_show_codes(const Job *job, FILE *out, Error *err) {
+    enum { MOST_SHOWN = 20 };
+    const Model *model = &job->model;
+    for (const Size *size = model->sizes.items; size < model->sizes.items + model->sizes.count;
+         size++) {
+        if (!size->labels || !size->value)
+            continue;
+        Text line = {.arena = job->arena};
+        text_printf(&line, "Codes of %s:", size->name);
+        for (size_t i = 0; i < min_size(size->value, MOST_SHOWN); i++)
+            text_printf(&line, "%s %zu = %s", i ? "," : "", i,
+                        cell_text(&(Cell){.text = size->labels[i]}).chars);
+        if (size->value > MOST_SHOWN)
+            text_printf(&line, ", and %zu more, which the result lists", size->value - MOST_SHOWN);
+        TRY(text_finish(&line, err));
+        if (out)
+            fprintf(out, "%s\n", line.chars);
+        else
+            log_note("%s", line.chars);
+    }
+    return true;
 }
 
 // The ranks of a machine take the chosen device and its twins in turn.
@@ -82,6 +107,19 @@ bool job_open_device(Job *job, Error *err) {
     return !job->profile.is_on || meter_start(job->device, err);
 }
 
+static bool run_prepare(Job *job, Program *program, Error *err) {
+    Kernel *prepare;
+    Buffer *report;
+    simrun_fault fault;
+    BufferRequest request = {&report, sizeof fault, "the result of checks"};
+    TRY(device_allocate(job->device, &request, 1, (Origin){0}, err));
+    TRY(program_kernel(program, "simrun_prepare", &prepare, err));
+    const Argument arguments[] = {BUFFER_ARGUMENT(job->data_buffer), BUFFER_ARGUMENT(report)};
+    TRY(kernel_launch(prepare, (Grid){1, 1}, arguments, LENGTH(arguments), err));
+    TRY(buffer_read(report, 0, sizeof fault, &fault, err));
+    return !fault.check || report_fault(job, fault, err, "in prepare");
+}
+
 static bool put_data_on_device(Job *job, Program *program, Error *err) {
     size_t bytes = data_bytes(job);
     BufferRequest request = {&job->data_buffer, (double)bytes, "the data"};
@@ -91,9 +129,7 @@ static bool put_data_on_device(Job *job, Program *program, Error *err) {
     TRY(buffer_write(job->data_buffer, 0, bytes, job->data, err));
     if (!model_function(&job->model, "prepare"))
         return true;
-    Kernel *prepare;
-    TRY(program_kernel(program, "simrun_prepare", &prepare, err));
-    TRY(kernel_launch(prepare, (Grid){1, 1}, &BUFFER_ARGUMENT(job->data_buffer), 1, err));
+    TRY(run_prepare(job, program, err));
     TRY(buffer_read(job->data_buffer, 0, bytes, job->data, err));
     return data_check_derived(&job->model, job->data, err);
 }

@@ -1,6 +1,8 @@
 // What a run of any kind has: settings, model, data, device and result.
 #pragma once
 
+#include <stdio.h>
+
 #include "cluster/cluster.h"
 #include "device/meter.h"
 #include "device/program.h"
@@ -78,6 +80,9 @@ typedef struct {
 
 // Reads the model and binds its data, as job->config says, unless that is done.
 MUST_USE bool job_load(Job *job, Error *err);
+
+// Says which code each label of a CATEGORY has. `out` may be NULL, for the log.
+MUST_USE bool job_show_codes(const Job *job, FILE *out, Error *err);
 
 // Chooses and opens the device, and says which it is.
 MUST_USE bool job_open_device(Job *job, Error *err);

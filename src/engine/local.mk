@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/engine/block_sums.h \
     src/engine/checkpoints.c \
     src/engine/checkpoints.h \
+    src/engine/faults.c src/engine/faults.h \
     src/engine/group_limit.c \
     src/engine/group_limit.h \
     src/engine/job.c \

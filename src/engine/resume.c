@@ -66,7 +66,7 @@ static bool try_run(Job *job, const StoredRun *run, const char *checkpoint, Erro
     }
     checkpoint_close(resumption->checkpoint);
     if (ok)
-        log_warning((Origin){values_path(job, run), 0},
+        log_warning((Origin){.file = values_path(job, run)},
                     "/%s is damaged, missing, or older than the checkpoint in %s; what is lost is "
                     "made again",
                     damaged, run->path);

@@ -82,6 +82,7 @@ static bool run(Job *job, Error *err) {
     TRY(job_may_start(job, err));
     TRY(claim_output(job, err) && cluster_meet(err));
     TRY(job_open_device(job, err));
+    TRY(job->only_measures || job_show_codes(job, NULL, err));
     TRY(job_look_for_unfinished(job, err));
     TRY(check_local_arrays(job, err));
     job->seconds.startup = clock_seconds() - job->started;

@@ -30,7 +30,8 @@ static bool read_attributes(Reader *reader, StoredRun *run, Error *err) {
     run->leg.numerics = FORMAT_1_NUMERICS;
     uint64_t merged = 0;
     TRY(reader_get_count(reader, "merged_runs", &merged, err));
-    return (merged == 0 || refuse(err, (Origin){run->path, 0}, "this is a merge, not a run")) &&
+    return (merged == 0 ||
+            refuse(err, (Origin){.file = run->path}, "this is a merge, not a run")) &&
            reader_get_text(reader, "numerics", &run->leg.numerics, err);
 }
 
@@ -92,7 +93,7 @@ static bool find_finished(Job *job, Error *err) {
     Error damage;
     job->was_finished = result_verify(run.path, &damage);
     if (!job->was_finished)
-        log_warning((Origin){run.path, 0},
+        log_warning((Origin){.file = run.path},
                     "this result no longer matches its checksums, so the run is made again");
     return true;
 }
@@ -130,7 +131,7 @@ bool job_look_for_finished(Job *job, Error *err) {
 }
 
 bool job_meet_changes(Job *job, const DifferenceList *changes, Error *err) {
-    Origin folder = {destination_workplace(job->destination)->folder, 0};
+    Origin folder = {.file = destination_workplace(job->destination)->folder};
     const char *lines = identity_describe(job->arena, changes, ", now ", err);
     TRY(lines);
     if (!job->overwrites)
@@ -178,7 +179,7 @@ static bool find_stopped(Search *search, Error *err) {
         return true;
     LatestCheckpoint latest = checkpoint_find(place);
     if (latest.damaged)
-        log_warning((Origin){latest.damaged, 0}, "this checkpoint is damaged, %s",
+        log_warning((Origin){.file = latest.damaged}, "this checkpoint is damaged, %s",
                     latest.path ? "so the other is used" : "and no other is whole: starting again");
     job->stored.is_set_aside = latest.damaged && !latest.path;
     StoredRun run;

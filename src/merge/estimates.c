@@ -10,7 +10,7 @@ bool read_figures(const Run *run, const StoredArrayList *group, const char *name
                   double **values, Error *err) {
     const StoredArray *stored = stored_array_named(group, name);
     if (!stored || stored->field.count != count)
-        return refuse(err, (Origin){run->path, 0},
+        return refuse(err, (Origin){.file = run->path},
                       "a dataset '%s' is missing or has the wrong shape; run it again", name);
     return reader_read_all(stored, values, err);
 }

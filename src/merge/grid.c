@@ -76,7 +76,7 @@ static bool add_axis(Arena *arena, Runs *runs, const char *key, Mark *marks, Err
     sort_marks(marks, runs->count);
     for (size_t i = 0; i < runs->count; i++) {
         if (!value_is_storable(marks[i].value))
-            return refuse(err, (Origin){marks[i].run->path, 0},
+            return refuse(err, (Origin){.file = marks[i].run->path},
                           "the swept value of %s is not UTF-8; save the configuration as UTF-8",
                           key);
         if (!repeats(marks, i))

@@ -185,7 +185,7 @@ static void warn(const Merge *merge) {
                     "inputs again",
                     merge->rebinned);
     if (merge->plan.unsketched)
-        log_warning((Origin){merge->plan.unsketched->path, 0},
+        log_warning((Origin){.file = merge->plan.unsketched->path},
                     "this result is from a release too old to store a sketch of its trials, so the "
                     "merge has no quantiles; for those, run such inputs again with --overwrite");
 }

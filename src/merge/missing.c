@@ -156,7 +156,7 @@ static bool read_sweeps(Arena *arena, const Runs *runs, SweepList *sweeps, Error
         if (!run->sweep_lines || i < seen.count)
             continue;
         Sweep sweep;
-        TRY(sweep_of_lines(arena, run->sweep_lines, (Origin){run->path, 0}, &sweep, err));
+        TRY(sweep_of_lines(arena, run->sweep_lines, (Origin){.file = run->path}, &sweep, err));
         TRY(LIST_PUSH(arena, &seen, run->sweep_lines, err) && LIST_PUSH(arena, sweeps, sweep, err));
     }
     if (sweeps->count > 1)

@@ -109,7 +109,7 @@ bool numbering_infer(Arena *arena, RunList *runs, Sweep *sweep, Error *err) {
     qsort((void *)runs->items, runs->count, sizeof *runs->items, by_task);
     const Run *last = runs->items[runs->count - 1];
     if (last->task >= MAX_TASKS)
-        return refuse(err, (Origin){last->path, 0}, "no sweep has a task %ju; run it again",
+        return refuse(err, (Origin){.file = last->path}, "no sweep has a task %ju; run it again",
                       (uintmax_t)last->task);
     size_t count = last->settings.count, tasks = have_same_keys(runs);
     SweptKey *keys;

@@ -126,7 +126,7 @@ static bool measure_array(MergePlan *plan, const Run *run, const char *group,
         add_array(plan, group, source_group, field, rule, err));
     Array *array = merge_plan_find(plan, group, field->name);
     if (!has_same_axes(array, field))
-        return refuse(err, (Origin){run->path, 0},
+        return refuse(err, (Origin){.file = run->path},
                       "/%s/%s has other axes, or another type, than in the runs before it",
                       source_group, field->name);
     if (field->type == SCALAR_DOUBLE)
@@ -142,13 +142,13 @@ static bool measure_field(MergePlan *plan, Run *run, const char *group, const Fi
     const Runs *runs = plan->runs;
     for (int k = 0; k < field->rank; k++)
         if (!field->axes[k].name)
-            return refuse(err, (Origin){run->path, 0},
+            return refuse(err, (Origin){.file = run->path},
                           "/%s/%s has an axis without a name, so simrun did not write it", group,
                           field->name);
     Rule rule = rule_of(runs, group, field);
     if (rule == RULE_POOLED && !can_pool(group, field->name))
-        return refuse(err, (Origin){run->path, 0}, "this simrun does not know how to pool /%s/%s",
-                      group, field->name);
+        return refuse(err, (Origin){.file = run->path},
+                      "this simrun does not know how to pool /%s/%s", group, field->name);
     if (strcmp(group, "posterior") == 0 && field->rank > 0)
         run->chains = field->axes[0].length;
     if (rule == RULE_POOLED && strcmp(group, "quantiles") == 0)

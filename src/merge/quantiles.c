@@ -47,7 +47,7 @@ static bool is_within(double value, double most) {
 }
 
 static bool refuse_damage(const Run *run, Error *err) {
-    return refuse(err, (Origin){run->path, 0}, "its /sketch is damaged; run it again");
+    return refuse(err, (Origin){.file = run->path}, "its /sketch is damaged; run it again");
 }
 
 static bool read_sketches(const Pool *pool, const Run *run, Reader *reader, Stored *stored,

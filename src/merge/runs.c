@@ -66,13 +66,13 @@ static bool read_swept(Arena *arena, Run *run, const char *lines, Error *err) {
             TRY(LIST_PUSH(arena, &run->swept, setting, err));
     }
     return run->swept.count < MAX_STACKED_AXES ||
-           refuse(err, (Origin){run->path, 0},
+           refuse(err, (Origin){.file = run->path},
                   "its sweep has %zu keys beside the seed, and the most that can be stacked is %d",
                   run->swept.count, MAX_STACKED_AXES - 1);
 }
 
 static bool check_is_run(const Run *run, const Reader *reader, Error *err) {
-    Origin file = {run->path, 0};
+    Origin file = {.file = run->path};
     if (attribute_named(&run->attributes, "merged_runs").type)
         return refuse(err, file, "this is itself a merge; name the runs that it was made from");
     if (reader_is_unfinished(reader) ||
@@ -110,7 +110,7 @@ static bool find_kind(const Run *run, Kind *kind, Error *err) {
     for (*kind = KIND_POSTERIOR; *kind <= KIND_CHAIN; ++*kind)
         if (strcmp(kind_rules(*kind)->name, name) == 0)
             return true;
-    return refuse(err, (Origin){run->path, 0},
+    return refuse(err, (Origin){.file = run->path},
                   "the result's kind is '%.60s', which needs a newer simrun", name);
 }
 

@@ -7,65 +7,94 @@
 #include <string.h>
 
 #include "base/parse.h"
+#include "lang/print.h"
 #include "model/evaluate.h"
 #include "model/reading.h"
 
 static const char index_names[] = "ijk";
 
 // The axis that the name counts along, or MAX_DRAWN_RANK if it is no index.
-static int index_axis(const Token *name) {
-    return name->text[1] ? MAX_DRAWN_RANK : (int)strcspn(index_names, name->text);
+static int index_axis(const char *name) {
+    return name[1] ? MAX_DRAWN_RANK : (int)strcspn(index_names, name);
 }
 
-static bool read_field(Evaluator *evaluator, const DrawnStruct *drawn, Value *value) {
+// `drawn` is NULL for an index.
+static bool find_source(DrawingScope *scope, const Expression *place, const DrawnStruct **drawn,
+                        Reference *reference, Error *err) {
+    const char *root = reference_root(place);
+    *drawn = NULL;
+    if (root && place->variable && index_axis(root) < MAX_DRAWN_RANK)
+        return true;
+    if (!root || !word_among(root, "w d"))
+        return refuse(err, place->origin,
+                      "a drawing mark reads fields through me->, w-> or d->, not '%s'",
+                      root ? root : "this");
+    *drawn = root[0] == 'w' ? &scope->world : &scope->data;
+    return reference_read((*drawn)->layout, place, reference, err);
+}
+
+static bool read_leaf(Evaluation *evaluation, const Expression *leaf, Number *value) {
+    DrawingScope *scope = evaluation->context;
+    const DrawnStruct *drawn;
     Reference reference;
-    TRY(reference_read(drawn->layout, evaluator->tokens, &evaluator->next, &reference,
-                       evaluator->err));
+    TRY(find_source(scope, leaf, &drawn, &reference, evaluation->err));
+    if (!drawn) {
+        *value = whole_number(&int_type, (int64_t)scope->indices[index_axis(leaf->variable->name)]);
+        return true;
+    }
     const Field *field = reference.field;
     size_t place = 0;
     for (int k = 0; k < field->rank; k++) {
-        Value index;
-        TRY(expression_evaluate(evaluator, reference.indices[k], &index));
-        if (evaluator->skipping)
-            continue;
-        TRY(reference_check_index(&reference, k, index.real, evaluator->err));
+        Number index;
+        TRY(evaluate(evaluation, reference.indices[k], &index));
+        TRY(reference_check_index(&reference, k, index.real, evaluation->err));
         place = place * field->axes[k].length + (size_t)index.real;
     }
-    double number =
-        evaluator->skipping ? 0 : drawn->values[field - drawn->layout->fields.items][place];
-    *value =
-        scalar_is_real(field->type) ? real_value(number) : whole_value(VALUE_LONG, (int64_t)number);
+    double number = drawn->values[field - drawn->layout->fields.items][place];
+    *value = scalar_is_real(field->type) ? real_number(number)
+                                         : whole_number(&long_type, (int64_t)number);
     return true;
 }
 
-static bool read_name(Evaluator *evaluator, const Token *name, Value *value) {
-    DrawingScope *scope = evaluator->context;
-    if (index_axis(name) < MAX_DRAWN_RANK) {
-        *value = whole_value(VALUE_INT, (int64_t)scope->indices[index_axis(name)]);
-        return true;
-    }
-    if (!word_among(name->text, "w d"))
-        return refuse(evaluator->err, name->origin,
-                      "a drawing mark reads fields through me->, w-> or d->, not '%s'", name->text);
-    return read_field(evaluator, token_is(name, "w") ? &scope->world : &scope->data, value);
+bool drawing_read_argument(Arena *arena, const char *stored, Expression **argument, Error *err) {
+    return read_untyped(arena, stored, (Origin){0}, argument, err) ||
+           refuse(err, (Origin){0}, "the attribute 'drawing' is damaged");
 }
 
-static Evaluator evaluator_in(DrawingScope *scope, Error *err) {
-    return (Evaluator){.read_name = read_name, .context = scope, .literal = VALUE_INT, .err = err};
-}
-
-bool drawing_evaluate(DrawingScope *scope, TokenRange argument, double *value, Error *err) {
-    Evaluator evaluator = evaluator_in(scope, err);
-    Value result;
-    TRY(expression_evaluate(&evaluator, argument, &result));
+bool drawing_evaluate(DrawingScope *scope, const Expression *argument, double *value, Error *err) {
+    Number result;
+    TRY(evaluate(&(Evaluation){read_leaf, scope, .err = err}, argument, &result));
     *value = result.real;
     return true;
+}
+
+typedef struct {
+    DrawingScope *scope;
+    Arena *arena;
+    DrawnFields *fields;
+    Error *err;
+} Lister;
+
+static bool list_field(void *context, const Expression *part) {
+    const Lister *lister = context;
+    const DrawnStruct *drawn = NULL;
+    Reference reference;
+    TRY(is_place(part) ? find_source(lister->scope, part, &drawn, &reference, lister->err)
+                       : check_evaluable(part, lister->err));
+    return !drawn ||
+           LIST_PUSH(lister->arena, lister->fields,
+                     ((DrawnField){drawn == &lister->scope->world, reference.field}), lister->err);
+}
+
+bool drawing_list_fields(Arena *arena, DrawingScope *scope, const Expression *argument,
+                         DrawnFields *fields, Error *err) {
+    return visit_parts(argument, list_field, &(Lister){scope, arena, fields, err});
 }
 
 // A member of a struct, and how it is reached.
 typedef struct {
     const char *name; // as in the output
-    const char *me;   // what me-> stands for: "w->agents[i]."
+    const char *me;   // what me points at: "w->agents[i]", or the pointer "w" itself
     int rank;
     size_t lengths[MAX_RANK];
 } Place;
@@ -76,94 +105,89 @@ typedef struct {
     Error *err;
 } Collector;
 
+typedef struct {
+    const Model *model;
+    const Place *place;
+    const Expression *argument;
+    const char *stored;
+} Storing;
+
 // A number that reads back with the same type.
-static bool write_constant(const Collector *self, const Token *name, Text *text) {
-    Scope scope = {.model = self->model, .with_defaults = true};
-    Value value;
-    if (!evaluate(&scope, (TokenRange){name, 1}, &value, self->err)) {
-        error_append(self->err, ". A drawing mark reads a field as me->NAME, w->NAME or d->NAME");
-        return false;
+static Expression *stored_constant(const Model *model, const Expression *name) {
+    Number value;
+    if (!evaluate_in(&(Scope){.model = model, .with_defaults = true}, name, &value,
+                     workspace_error())) {
+        error_append(workspace_error(),
+                     ". A drawing mark reads a field as me->NAME, w->NAME or d->NAME");
+        abandon();
     }
-    if (value.type != VALUE_REAL)
-        text_printf(text, value.whole < 0 ? "(%" PRId64 ")" : "%" PRId64, value.whole);
-    else if (isfinite(value.real))
-        text_printf(text, "(real)%s", number_text(value.real).chars);
-    else
-        text_printf(text, "(%d.0 / 0)", (value.real > 0) - (value.real < 0));
-    return true;
+    const char *text = value.type->kind != TYPE_REAL
+                           ? FORMAT(value.whole < 0 ? "(%" PRId64 ")" : "%" PRId64, value.whole)
+                       : isfinite(value.real)
+                           ? FORMAT("(real)%s", number_text(value.real).chars)
+                           : FORMAT("(%d.0 / 0)", (value.real > 0) - (value.real < 0));
+    return constant(text, value.type);
 }
 
-static bool is_constant(const Place *place, TokenRange tokens, size_t at) {
-    const Token *token = &tokens.items[at], *next = token_at(tokens, at + 1);
-    return token->kind == TOKEN_NAME && !(at && word_among(token[-1].text, ". ->")) &&
-           !token_is(next, "(") && !token_is(next, "->") && index_axis(token) >= place->rank &&
-           !word_among(token->text, "int uint long ulong size_t real float double");
+static Expression *stored_node(const Storing *self, const Expression *node) {
+    const Expression *pointer = node->kind == EXPRESSION_DEREFERENCE ? node->operands[0] : NULL;
+    if (pointer && pointer->variable)
+        return strcmp(pointer->variable->name, "me") != 0 ? (Expression *)node
+               : self->place->me[1]                       ? constant(self->place->me, &untyped_type)
+                                    : dereference(constant(self->place->me, &untyped_type));
+    if (node->callee && node->callee->kind == FUNCTION_AUTHOR)
+        give_up(node->origin,
+                "a drawing mark cannot call the model's own '%s'; keep its result in a field",
+                node->text);
+    if (node->constant || (node->variable && index_axis(node->variable->name) >= self->place->rank))
+        return stored_constant(self->model, node);
+    Expression *copy = copy_node(node);
+    for (size_t i = 0; i < copy->count; i++)
+        copy->operands[i] = stored_node(self, copy->operands[i]);
+    return copy;
 }
 
-// Reads the stored form without any values, which finds all but the faults of arithmetic.
-static bool check_stored(const Collector *self, const char *stored, Origin origin) {
+// Reading the stored form back finds all but the faults of arithmetic.
+static void store_argument(void *context) {
+    Storing *self = context;
     const Model *model = self->model;
-    TokenList tokens = {0};
-    TRY(tokenize(model->arena, stored, origin, &tokens, self->err));
     DrawingScope scope = {.world.layout = model_struct(model, "World"),
                           .data.layout = model_struct(model, "Data")};
-    Evaluator evaluator = evaluator_in(&scope, self->err);
-    evaluator.skipping = true;
-    return expression_evaluate(&evaluator, tokens_all(&tokens), &(Value){0});
-}
-
-static const char *stored_argument(const Collector *self, const Place *place, TokenRange tokens) {
-    Text text = {.arena = self->model->arena};
-    for (size_t at = 0; at < tokens.count; at++) {
-        const Token *token = &tokens.items[at];
-        if (at && !word_among(token[-1].text, "-> . [ (") &&
-            !word_among(token->text, "-> . [ ] ) ,"))
-            text_printf(&text, " ");
-        if (token_is(token, "me") && token_is(token_at(tokens, at + 1), "->")) {
-            text_printf(&text, "%s", place->me);
-            at++;
-        } else if (token_is_own(token) && token_is(token_at(tokens, at + 1), "(")) {
-            refuse(self->err, token->origin,
-                   "a drawing mark cannot call the model's own '%s'; keep its result in a field",
-                   token->text);
-            return NULL;
-        } else if (!is_constant(place, tokens, at)) {
-            text_printf(&text, "%s", token->text);
-        } else if (!write_constant(self, token, &text)) {
-            return NULL;
-        }
-    }
-    const char *stored = text_finish(&text, self->err);
-    return stored && check_stored(self, stored, tokens.items[0].origin) ? stored : NULL;
+    Expression *stored;
+    self->stored = expression_text(stored_node(self, self->argument));
+    REQUIRE(read_untyped(workspace_arena(), self->stored, self->argument->origin, &stored,
+                         workspace_error()));
+    REQUIRE(drawing_list_fields(workspace_arena(), &scope, stored, &(DrawnFields){0},
+                                workspace_error()));
 }
 
 static bool append(const Collector *self, json_t *list, json_t *item) {
     return json_array_append_new(list, item) == 0 || fail(self->err, "out of memory");
 }
 
-static bool collect_mark(const Collector *self, const Place *place, const WrittenMark *mark) {
-    const Token *name = mark->name;
+static bool collect_mark(const Collector *self, const Place *place, const Mark *mark) {
     if (self->model->kind != KIND_WORLD)
-        return refuse(self->err, name->origin, "%s has a meaning only in a world model",
-                      name->text);
+        return refuse(self->err, mark->origin, "%s has a meaning only in a world model",
+                      mark->name);
     if (place->rank > MAX_DRAWN_RANK)
-        return refuse(self->err, name->origin, "'%s' has %d axes, past the limit of %d for %s",
-                      place->name, place->rank, MAX_DRAWN_RANK, name->text);
+        return refuse(self->err, mark->origin, "'%s' has %d axes, past the limit of %d for %s",
+                      place->name, place->rank, MAX_DRAWN_RANK, mark->name);
     if (json_array_size(self->marks) == MAX_DRAWING_MARKS)
-        return refuse(self->err, name->origin, "this is past the limit of %d drawing marks",
+        return refuse(self->err, mark->origin, "this is past the limit of %d drawing marks",
                       MAX_DRAWING_MARKS);
     for (int k = 0; k < place->rank; k++)
         if (place->lengths[k] == 0)
             return true;
-    json_t *stored = json_pack("{ss ss s[] s[]}", "mark", name->text, "field", place->name,
+    json_t *stored = json_pack("{ss ss s[] s[]}", "mark", mark->name, "field", place->name,
                                "lengths", "arguments");
     TRY(append(self, self->marks, stored));
     for (int k = 0; k < place->rank; k++)
         TRY(append(self, json_object_get(stored, "lengths"),
                    json_integer((json_int_t)place->lengths[k])));
-    for (size_t i = 0; i < MAX_MARK_ARGUMENTS && mark->arguments[i].count; i++) {
-        const char *argument = stored_argument(self, place, mark->arguments[i]);
-        TRY(argument && append(self, json_object_get(stored, "arguments"), json_string(argument)));
+    EACH_ITEM (Expression, argument, mark->arguments) {
+        Storing storing = {self->model, place, .argument = argument};
+        TRY(unit_run(unit_of(self->model), true, store_argument, &storing, self->err));
+        TRY(append(self, json_object_get(stored, "arguments"), json_string(storing.stored)));
     }
     return true;
 }
@@ -173,21 +197,19 @@ static bool collect_struct(const Collector *self, const Type *type, const Place 
 // The struct has been laid out, so its ranks and depth are within their limits.
 static bool collect_member(const Collector *self, const Member *member, Place place) {
     Arena *arena = self->model->arena;
-    const char *name = member->name->text;
+    const char *name = member->name;
     TRY(place.name =
             *place.name ? arena_printf(arena, self->err, "%s_%s", place.name, name) : name);
     Text access = {.arena = arena};
-    text_printf(&access, "%s%s", place.me, name);
+    text_printf(&access, "%s%s%s", place.me, place.me[1] ? "." : "->", name);
     const Type *type = member->type;
     for (; type->kind == TYPE_ARRAY; type = type->element, place.rank++) {
-        TRY(evaluate_count(self->model, type->length, 0, "the length of", place.name,
-                           &place.lengths[place.rank], self->err));
+        place.lengths[place.rank] = type->length;
         text_printf(&access, "[%c]", index_names[place.rank % MAX_DRAWN_RANK]);
     }
-    text_printf(&access, ".");
     TRY(type->kind != TYPE_STRUCT || (place.me = text_finish(&access, self->err)));
     for (size_t i = 0; i < member->marks.count; i++)
-        TRY(!is_drawing_mark(member->marks.items[i].name->text) ||
+        TRY(!is_drawing_mark(member->marks.items[i].name) ||
             collect_mark(self, &place, &member->marks.items[i]));
     return type->kind != TYPE_STRUCT || collect_struct(self, type, &place);
 }
@@ -200,8 +222,8 @@ static bool collect_struct(const Collector *self, const Type *type, const Place 
 
 // An Agent is drawn as a part of the World.
 static bool collect(const Collector *self, const char *name) {
-    const Symbol *symbol = table_find(&self->model->reading->syntax.symbols, name);
-    Place root = {.name = "", .me = strcmp(name, "Data") == 0 ? "d->" : "w->"};
+    const Symbol *symbol = declared_struct(self->model, name);
+    Place root = {.name = "", .me = strcmp(name, "Data") == 0 ? "d" : "w"};
     return !symbol || !word_among(name, "Data World") || collect_struct(self, symbol->type, &root);
 }
 

@@ -7,7 +7,13 @@
 // The indices are i, j and k.
 enum { MAX_DRAWN_RANK = 3 };
 
-enum { MAX_DRAWING_MARKS = 256 };
+enum { MAX_DRAWING_MARKS = 256, MAX_MARK_ARGUMENTS = 6 };
+
+// These two are in marks.c.
+bool is_drawing_mark(const char *name);
+
+// How many arguments a mark takes; 0 for a name that is none.
+size_t mark_argument_count(const char *name);
 
 // Checks the drawing marks of one of a resolved model's structs.
 MUST_USE bool drawing_check(const Model *model, const Layout *layout, Error *err);
@@ -27,4 +33,18 @@ typedef struct {
     size_t indices[MAX_DRAWN_RANK];
 } DrawingScope;
 
-MUST_USE bool drawing_evaluate(DrawingScope *scope, TokenRange argument, double *value, Error *err);
+MUST_USE bool drawing_read_argument(Arena *arena, const char *stored, Expression **argument,
+                                    Error *err);
+MUST_USE bool drawing_evaluate(DrawingScope *scope, const Expression *argument, double *value,
+                               Error *err);
+
+typedef struct {
+    bool is_of_world;
+    const Field *field;
+} DrawnField;
+
+typedef LIST(DrawnField) DrawnFields;
+
+// The fields that a stored argument reads. It needs only the scope's layouts.
+MUST_USE bool drawing_list_fields(Arena *arena, DrawingScope *scope, const Expression *argument,
+                                  DrawnFields *fields, Error *err);

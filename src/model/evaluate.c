@@ -18,34 +18,51 @@ static bool refuse_field(const Layout *layout, const char *name, Origin origin, 
     return false;
 }
 
-// reference = "->" NAME ("[" index "]" | "." NAME)*
-bool reference_read(const Layout *layout, TokenRange tokens, size_t *next, Reference *reference,
+const char *reference_root(const Expression *place) {
+    while (is_place(place) && place->count)
+        place = place->operands[0];
+    return place->variable && place->type == &untyped_type ? place->variable->name : NULL;
+}
+
+typedef struct {
+    char name[MAX_TOKEN_LENGTH + 1];
+    int rank;
+} Path;
+
+// reference = NAME "->" NAME ("[" index "]" | "." NAME)*
+static bool follow(const Expression *place, Path *path, Reference *reference) {
+    if (place->kind == EXPRESSION_DEREFERENCE)
+        return place->operands[0]->variable;
+    TRY(place->count && follow(place->operands[0], path, reference));
+    size_t used = strlen(path->name);
+    if (place->member)
+        snprintf(path->name + used, sizeof path->name - used, "%s%s", used ? "_" : "", place->text);
+    else if (path->rank++ < MAX_RANK)
+        reference->indices[path->rank - 1] = place->operands[1];
+    return path->name[0];
+}
+
+bool reference_read(const Layout *layout, const Expression *place, Reference *reference,
                     Error *err) {
-    const Token *pointer = &tokens.items[*next - 1];
-    Origin origin = reference->origin = pointer->origin;
-    if (!token_is(token_at(tokens, *next), "->") || *next + 1 == tokens.count)
-        return refuse(err, origin, "a mark reads a field as %s->NAME", pointer->text);
-    char name[MAX_TOKEN_LENGTH + 1] = "";
-    int rank = 0;
-    do {
-        size_t used = strlen(name);
-        snprintf(name + used, sizeof name - used, "%s%s", used ? "_" : "",
-                 tokens.items[*next + 1].text);
-        for (*next += 2; token_is(token_at(tokens, *next), "["); rank++) {
-            size_t close = tokens_closing(tokens, *next);
-            if (close == *next + 1)
-                return refuse(err, origin, "'%s[]' needs an index", name);
-            if (rank < MAX_RANK)
-                reference->indices[rank] = tokens_between(tokens, *next + 1, close);
-            *next = close + 1;
-        }
-    } while (token_is(token_at(tokens, *next), ".") && *next + 1 < tokens.count);
-    const Field *field = reference->field = layout_field(layout, name);
+    Origin origin = reference->origin = place->origin;
+    Path path = {0};
+    if (!follow(place, &path, reference) || !path.name[0])
+        return refuse(err, origin, "a mark reads a field as %s->NAME", reference_root(place));
+    const Field *field = reference->field = layout_field(layout, path.name);
     if (!field)
-        return refuse_field(layout, name, origin, err);
-    return rank == field->rank ||
-           refuse(err, origin, "a mark's argument is one number, so '%s' needs %d %s, not %d", name,
-                  field->rank, field->rank == 1 ? "index" : "indices", rank);
+        return refuse_field(layout, path.name, origin, err);
+    return path.rank == field->rank ||
+           refuse(err, origin, "a mark's argument is one number, so '%s' needs %d %s, not %d",
+                  path.name, field->rank, field->rank == 1 ? "index" : "indices", path.rank);
+}
+
+bool visit_parts(const Expression *argument, PartVisitor *visit, void *context) {
+    TRY(visit(context, argument));
+    for (; is_place(argument) && argument->count; argument = argument->operands[0])
+        TRY(argument->count == 1 || visit_parts(argument->operands[1], visit, context));
+    EACH (Expression, operand, argument->operands)
+        TRY(visit_parts(operand, visit, context));
+    return true;
 }
 
 bool reference_check_index(const Reference *reference, int axis, double index, Error *err) {
@@ -58,116 +75,81 @@ bool reference_check_index(const Reference *reference, int axis, double index, E
                   reference->field->name, index, length - 1);
 }
 
-static bool read_field(Evaluator *evaluator, const Token *pointer, Value *value) {
-    const Scope *scope = evaluator->context;
-    if (!scope->data || !token_is(pointer, "d"))
-        return refuse(evaluator->err, pointer->origin, "'%s->' has no value at this point",
-                      pointer->text);
+static bool read_field(Evaluation *evaluation, const Expression *place, Number *value) {
+    const Scope *scope = evaluation->context;
+    const char *root = reference_root(place);
+    if (!root)
+        return refuse(evaluation->err, place->origin, "this is not a single constant number");
+    if (place->variable)
+        return refuse(
+            evaluation->err, place->origin,
+            "'%s' is neither a constant nor a size, whose name starts with a capital letter", root);
+    if (!scope->data || strcmp(root, "d") != 0)
+        return refuse(evaluation->err, place->origin, "'%s->' has no value at this point", root);
     Reference reference;
-    TRY(reference_read(model_struct(scope->model, "Data"), evaluator->tokens, &evaluator->next,
-                       &reference, evaluator->err));
+    TRY(reference_read(model_struct(scope->model, "Data"), place, &reference, evaluation->err));
     const Field *field = reference.field;
     size_t offset = field->offset;
-    for (int k = 0; k < field->rank && !evaluator->skipping; k++) {
-        Value index;
-        TRY(expression_evaluate(evaluator, reference.indices[k], &index));
-        TRY(reference_check_index(&reference, k, index.real, evaluator->err));
+    for (int k = 0; k < field->rank; k++) {
+        Number index;
+        TRY(evaluate(evaluation, reference.indices[k], &index));
+        TRY(reference_check_index(&reference, k, index.real, evaluation->err));
         offset += (size_t)index.real * field->axes[k].stride;
     }
     double number = scalar_load(field->type, (const char *)scope->data + offset);
-    *value =
-        scalar_is_real(field->type)
-            ? real_value(number)
-            : whole_value(field->type == SCALAR_UINT ? VALUE_LONG : VALUE_INT, (int64_t)number);
+    *value = scalar_is_real(field->type) ? real_number(number)
+                                         : whole_number(scalar_type(field->type), (int64_t)number);
     return true;
 }
 
-// An enumerator, or a file-scope `const` number.
-static bool read_symbol(Evaluator *evaluator, const Token *name, const Symbol *symbol,
-                        Value *value) {
-    bool is_enumerator = symbol->kind == SYMBOL_ENUMERATOR;
-    if (!is_enumerator && (!symbol->value.count || symbol->type->kind != TYPE_SCALAR))
-        return refuse(evaluator->err, name->origin, "'%s' is not a single constant number",
-                      name->text);
-    *value = whole_value(VALUE_INT, 0);
-    if (symbol->value.count)
-        TRY(expression_evaluate(evaluator, symbol->value, value));
-    if (!is_enumerator && scalar_is_real(symbol->type->scalar))
-        *value = real_value(value->real);
-    else if (fabs(value->real) + symbol->increment <= INT_MAX)
-        *value = whole_value(VALUE_INT, (int64_t)value->real + symbol->increment);
-    else
-        return refuse(evaluator->err, name->origin, "'%s' overflows an int", name->text);
-    return true;
-}
-
-static bool read_size(Evaluator *evaluator, const Token *name, Value *value) {
-    Scope *scope = evaluator->context;
-    const SizeDefinition *definition = table_find(&scope->model->reading->definitions, name->text);
-    const Size *given = sizes_evidence(scope->model, name->text);
-    *value = whole_value(VALUE_INT, given ? (int64_t)given->value : scope->assumed_value);
+static bool read_leaf(Evaluation *evaluation, const Expression *leaf, Number *value) {
+    if (!leaf->constant)
+        return read_field(evaluation, leaf, value);
+    Scope *scope = evaluation->context;
+    const char *name = leaf->text;
+    const SizeDefinition *definition = table_find(&scope->model->reading->definitions, name);
+    const Size *given = sizes_evidence(scope->model, name);
+    *value = whole_number(&int_type, given ? (int64_t)given->value : scope->assumed_value);
     if (definition && definition->fixed)
-        return expression_evaluate(evaluator, definition->value, value);
-    if (given || evaluator->skipping || (scope->assumed && token_is(name, scope->assumed)))
+        return evaluate(evaluation, definition->value, value);
+    if (given || (scope->assumed && strcmp(name, scope->assumed) == 0))
         return true;
     if (definition && scope->with_defaults)
-        return expression_evaluate(evaluator, definition->value, value);
-    scope->unknown = name->text;
-    return sizes_refuse_unset(scope->model, name->text, name->origin, evaluator->err);
+        return evaluate(evaluation, definition->value, value);
+    scope->unknown = name;
+    return sizes_refuse_unset(scope->model, name, leaf->origin, evaluation->err);
 }
 
-static bool read_name(Evaluator *evaluator, const Token *name, Value *value) {
-    const Model *model = ((const Scope *)evaluator->context)->model;
-    if (token_is(token_at(evaluator->tokens, evaluator->next), "->"))
-        return read_field(evaluator, name, value);
-    const Symbol *symbol = table_find(&model->reading->syntax.symbols, name->text);
-    if (symbol)
-        return read_symbol(evaluator, name, symbol, value);
-    if (library_allows_size(&model->reading->library, name->text))
-        return read_size(evaluator, name, value);
-    *value = whole_value(VALUE_INT, token_is(name, "true"));
-    if (word_among(name->text, "true false"))
-        return true;
-    value->type = VALUE_REAL;
-    return library_constant(name->text, model->real, &value->real) ||
-           refuse(evaluator->err, name->origin,
-                  "'%s' is neither a constant nor a size, whose name starts with a capital letter",
-                  name->text);
-}
-
-bool evaluate(Scope *scope, TokenRange expression, Value *value, Error *err) {
-    Evaluator evaluator = {
-        .read_name = read_name, .context = scope, .literal = VALUE_INT, .err = err};
+bool evaluate_in(Scope *scope, const Expression *expression, Number *value, Error *err) {
     scope->unknown = NULL;
-    return expression.count ? expression_evaluate(&evaluator, expression, value)
-                            : fail(err, "an empty expression has no value");
+    return evaluate(&(Evaluation){read_leaf, scope, .err = err}, expression, value);
 }
 
-bool model_evaluate(const Model *model, TokenRange expression, const void *data, double *value,
-                    Error *err) {
+bool model_evaluate(const Model *model, const Expression *expression, const void *data,
+                    double *value, Error *err) {
     Scope scope = {.model = model, .data = data, .with_defaults = true};
-    Value result;
-    TRY(evaluate(&scope, expression, &result, err));
+    Number result;
+    TRY(evaluate_in(&scope, expression, &result, err));
     *value = result.real;
     return true;
 }
 
-bool evaluate_count(const Model *model, TokenRange expression, int least, const char *what,
+bool evaluate_count(const Model *model, const Expression *expression, int least, const char *what,
                     const char *name, size_t *count, Error *err) {
     Scope scope = {.model = model, .with_defaults = true};
-    Origin origin = expression.items[0].origin;
-    Value value;
-    if (!evaluate(&scope, expression, &value, err)) {
+    Origin origin = expression->origin;
+    Number value;
+    if (!evaluate_in(&scope, expression, &value, err)) {
         if (!scope.unknown) {
             error_append(err, ", in %s %s", what, name);
             sizes_explain(model, expression, err);
         }
         return false;
     }
-    if (value.type == VALUE_REAL)
+    if (value.type->kind == TYPE_REAL)
         return refuse(err, origin, "%s %s is the real number %g; write it as a whole number", what,
                       name, value.real);
-    if (value.whole < least || value.whole > INT_MAX) {
+    if (value.real < least || value.real > INT_MAX) {
         refuse(err, origin, "%s %s is %.0f, but must be from %d to %d", what, name, value.real,
                least, INT_MAX);
         sizes_explain(model, expression, err);

@@ -1,7 +1,7 @@
 // The values of expressions over a model's sizes, constants and data.
 #pragma once
 
-#include "model/expression.h"
+#include "lang/constants.h"
 #include "model/model.h"
 
 // What names stand for.
@@ -14,20 +14,26 @@ typedef struct {
     const char *unknown; // set to the size whose lack made the evaluation fail
 } Scope;
 
-MUST_USE bool evaluate(Scope *scope, TokenRange expression, Value *value, Error *err);
+MUST_USE bool evaluate_in(Scope *scope, const Expression *expression, Number *value, Error *err);
 
 // A whole number from `least` to INT_MAX. `what` and `name` make up "the length of" "y".
-MUST_USE bool evaluate_count(const Model *model, TokenRange expression, int least, const char *what,
-                             const char *name, size_t *count, Error *err);
+MUST_USE bool evaluate_count(const Model *model, const Expression *expression, int least,
+                             const char *what, const char *name, size_t *count, Error *err);
 
-// One number of a struct, as in d->x[2].
+// One number of a struct, as a mark names it: d->x[2].
 typedef struct {
     const Field *field;
-    TokenRange indices[MAX_RANK];
+    const Expression *indices[MAX_RANK];
     Origin origin;
 } Reference;
 
-// Moves `next` from the token after the pointer's name to the one after the reference.
-MUST_USE bool reference_read(const Layout *layout, TokenRange tokens, size_t *next,
-                             Reference *reference, Error *err);
+// The variable that a place in a mark starts from, or NULL.
+const char *reference_root(const Expression *place);
+
+MUST_USE bool reference_read(const Layout *layout, const Expression *place, Reference *reference,
+                             Error *err);
 MUST_USE bool reference_check_index(const Reference *reference, int axis, double index, Error *err);
+
+// Calls `visit` on each part of a mark's argument, taking each such place as a whole.
+typedef bool PartVisitor(void *context, const Expression *part);
+MUST_USE bool visit_parts(const Expression *argument, PartVisitor *visit, void *context);

@@ -35,13 +35,29 @@ static void append_remedy_for_fixed(const char *name, Error *err) {
     error_append(err, "; to let it vary, put its #define between #ifndef %s and #endif", name);
 }
 
-void sizes_explain(const Model *model, TokenRange expression, Error *err) {
+// Without memory for them, a message only lacks its explanation.
+static WrittenNames names_in(const Model *model, const Expression *expression) {
+    WrittenNames names = {0};
+    Error ignored;
+    return written_names(unit_of(model), expression, &names, &ignored) ? names : (WrittenNames){0};
+}
+
+bool axis_awaits_size(const Model *model, const Axis *axis) {
+    WrittenNames names = names_in(model, axis->expression);
+    for (size_t i = 0; i < names.count; i++) {
+        const Size *size =
+            names.items[i].macro_value ? NULL : model_size(model, names.items[i].name);
+        if (size && !size->known)
+            return true;
+    }
+    return false;
+}
+
+void sizes_explain(const Model *model, const Expression *expression, Error *err) {
     const Size *previous = NULL;
-    for (size_t i = 0; i < expression.count; i++) {
-        const Token *token = &expression.items[i];
-        const Size *size = model_size(model, token->text);
-        if (!size && token->macro)
-            size = model_size(model, token->macro);
+    WrittenNames names = names_in(model, expression);
+    for (size_t i = 0; i < names.count; i++) {
+        const Size *size = model_size(model, names.items[i].name);
         if (!size || !size->known || size == previous)
             continue;
         error_append(err, "; %s is ", size->name);
@@ -52,11 +68,11 @@ void sizes_explain(const Model *model, TokenRange expression, Error *err) {
     }
 }
 
-static bool mentions(TokenRange expression, const char *name) {
-    for (size_t i = 0; i < expression.count; i++)
-        if (token_is(&expression.items[i], name))
-            return true;
-    return false;
+static bool mentions(const Expression *expression, const char *name) {
+    bool found = expression->constant && strcmp(expression->text, name) == 0;
+    EACH (Expression, operand, expression->operands)
+        found = found || mentions(operand, name);
+    return found;
 }
 
 bool sizes_refuse_unset(const Model *model, const char *name, Origin origin, Error *err) {
@@ -119,12 +135,12 @@ bool sizes_configure(Model *model, const Entry *entry, Error *err) {
 }
 
 // The expression's value with the unknown size at `size`; an overflow counts as infinite.
-static double value_at(Scope *scope, TokenRange expression, int64_t size) {
+static double value_at(Scope *scope, const Expression *expression, int64_t size) {
     Error ignored;
-    Value value;
+    Number value;
     scope->assumed_value = size;
-    if (evaluate(scope, expression, &value, &ignored))
-        return value.real;
+    if (evaluate_in(scope, expression, &value, &ignored))
+        return value.real < INT_MIN / 2 ? INFINITY : value.real;
     return scope->unknown ? NAN : INFINITY;
 }
 
@@ -132,7 +148,7 @@ static double value_at(Scope *scope, TokenRange expression, int64_t size) {
 // the only one among its neighbours: [N / 2] does not give N.
 static bool find_root(Scope *scope, const Equation *equation, size_t *root) {
     enum { FAR = 64 };
-    TokenRange expression = equation->expression;
+    const Expression *expression = equation->expression;
     double wanted = (double)equation->value;
     double sign = value_at(scope, expression, FAR) < value_at(scope, expression, 1) ? -1 : 1;
     int64_t low = 0, high = INT_MAX;
@@ -152,13 +168,13 @@ static bool find_root(Scope *scope, const Equation *equation, size_t *root) {
 static bool solve(Model *model, const Equation *equation, bool with_defaults, Error *err) {
     Scope scope = {.model = model, .with_defaults = with_defaults};
     Error ignored;
-    Value value;
-    if (evaluate(&scope, equation->expression, &value, &ignored) || !scope.unknown)
+    Number value;
+    if (evaluate_in(&scope, equation->expression, &value, &ignored) || !scope.unknown)
         return true;
     Size solved = {.name = scope.assumed = scope.unknown, .origin = equation->origin};
     if (!find_root(&scope, equation, &solved.value))
         return true;
-    const char *text = tokens_text(model->arena, equation->expression, err);
+    const char *text = written_text(model->arena, equation->expression, err);
     TRY(text && (solved.reason = arena_printf(model->arena, err, "%s, as %s = %zu",
                                               equation->reason, text, equation->value)));
     return add_evidence(model, solved, err);
@@ -176,10 +192,10 @@ bool sizes_solve(Model *model, bool with_defaults, Error *err) {
     return true;
 }
 
-static bool has_value(const Model *model, TokenRange expression, Value *value) {
+static bool has_value(const Model *model, const Expression *expression, Number *value) {
     Scope scope = {.model = model};
     Error ignored;
-    return evaluate(&scope, expression, value, &ignored);
+    return evaluate_in(&scope, expression, value, &ignored);
 }
 
 static bool settle_size(const Model *model, Size *size, Error *err) {
@@ -191,10 +207,11 @@ static bool settle_size(const Model *model, Size *size, Error *err) {
         return true;
     }
     if (!definition)
-        return !reading->final || sizes_refuse_unset(model, size->name, size->origin, err);
-    Value value;
-    if (!reading->final && (!definition->fixed || reading->preprocessed.guessed ||
-                            !has_value(model, definition->value, &value)))
+        return !unit_of(model)->is_final ||
+               sizes_refuse_unset(model, size->name, size->origin, err);
+    Number value;
+    if (!unit_of(model)->is_final && (!definition->fixed || unit_of(model)->preprocessed.guessed ||
+                                      !has_value(model, definition->value, &value)))
         return true;
     TRY(evaluate_count(model, definition->value, 0, "the size", size->name, &size->value, err));
     size->known = true;
@@ -209,16 +226,16 @@ static bool settle_size(const Model *model, Size *size, Error *err) {
 }
 
 static bool check_equation(const Model *model, const Equation *equation, Error *err) {
-    Value value;
+    Number value;
     if (equation->defines_size ||
-        (!model->reading->final && !has_value(model, equation->expression, &value)))
+        (!unit_of(model)->is_final && !has_value(model, equation->expression, &value)))
         return true;
-    const char *text = tokens_text(model->arena, equation->expression, err);
+    const char *text = written_text(model->arena, equation->expression, err);
     size_t length;
     TRY(text && evaluate_count(model, equation->expression, 0, "the length", text, &length, err));
     if (length == equation->value)
         return true;
-    Origin declared = equation->expression.items[0].origin;
+    Origin declared = equation->expression->origin;
     refuse(err, equation->origin, "%s is %zu, but the model's [%s] at %s:%d asks for %zu",
            equation->reason, equation->value, text, declared.file, declared.line, length);
     sizes_explain(model, equation->expression, err);

@@ -1,4 +1,4 @@
-// Flattens the kind's structs into fields, laid out as C lays them out.
+// Flattens the kind's structs into fields, at the offsets that their types give.
 #include <string.h>
 
 #include "base/numbers.h"
@@ -14,15 +14,9 @@ typedef struct {
     Error *err;
 } Flattener;
 
-// Both are 0 until the sizes are final.
-typedef struct {
-    size_t bytes, alignment;
-} Extent;
-
 // Adds the fields that a value of `type` holds. `path` is a field as far as it is known, with the
-// names and axes that lead to the value. Offsets count from the value's start.
-static bool flatten(const Flattener *self, const Type *type, const Field *path, int depth,
-                    Extent *extent);
+// names, axes and offset that lead to the value.
+static bool flatten(const Flattener *self, const Type *type, const Field *path, int depth);
 
 static bool name_axis(const Model *model, Field *field, int k, Error *err) {
     Axis *axis = &field->axes[k];
@@ -35,18 +29,17 @@ static bool name_axis(const Model *model, Field *field, int k, Error *err) {
     return axis->name != NULL;
 }
 
-static bool flatten_scalar(const Flattener *self, ScalarType type, Field field, Extent *extent) {
+static bool flatten_scalar(const Flattener *self, ScalarType type, Field field) {
     const Model *model = self->model;
     if (self->layout->fields.count == MAX_FIELDS)
         return refuse(self->err, field.origin, "%s is past the limit of %d fields; use arrays",
                       self->layout->name, MAX_FIELDS);
     field.type = type;
-    field.count = model->reading->final;
+    field.count = unit_of(model)->is_final;
     for (int k = 0; k < field.rank; k++) {
         TRY(name_axis(model, &field, k, self->err));
         field.count *= field.axes[k].length;
     }
-    extent->bytes = extent->alignment = model->reading->final ? scalar_size(type) : 0;
     return LIST_PUSH(model->arena, &self->layout->fields, field, self->err);
 }
 
@@ -58,50 +51,20 @@ static bool refuse_too_large(const Flattener *self, const Field *path) {
     return false;
 }
 
-// A `const` variable would evaluate here, but not for the device's compiler.
-static bool check_length_names(const Flattener *self, TokenRange length) {
-    const Reading *reading = self->model->reading;
-    for (size_t i = 0; i < length.count; i++) {
-        const Token *name = &length.items[i];
-        const Symbol *symbol = table_find(&reading->syntax.symbols, name->text);
-        if (name->kind == TOKEN_NAME && !model_size(self->model, name->text) &&
-            (symbol ? symbol->kind != SYMBOL_ENUMERATOR
-                    : !library_has_type(&reading->library, name->text)))
-            return refuse(self->err, name->origin,
-                          "an array's length cannot use '%s': it is arithmetic on whole numbers, "
-                          "macros and sizes, whose names start with a capital letter",
-                          name->text);
-    }
-    return true;
-}
-
-static bool flatten_array(const Flattener *self, const Type *type, Field path, int depth,
-                          Extent *extent) {
-    const Model *model = self->model;
+static bool flatten_array(const Flattener *self, const Type *type, Field path, int depth) {
     if (path.rank == MAX_RANK)
         return refuse(self->err, path.origin, "'%s' is past the limit of %d axes", path.name,
                       MAX_RANK);
-    if (!type->length.count)
+    if (!type->length_as_written)
         return refuse(self->err, path.origin, "'%s' needs a length, as in %s[N]", path.name,
                       path.name);
-    TRY(expression_check_length(type->length, self->err) && check_length_names(self, type->length));
     int k = path.rank++;
-    Axis *axis = &path.axes[k];
-    axis->expression = type->length;
-    if (model->reading->final)
-        TRY(evaluate_count(model, type->length, 0, "the length of", path.name, &axis->length,
-                           self->err));
-    TRY(path.access = arena_printf(model->arena, self->err, "%s[simrun_i%d]", path.access, k));
-
-    size_t first = self->layout->fields.count;
-    TRY(flatten(self, type->element, &path, depth, extent));
-    for (size_t i = first; i < self->layout->fields.count; i++)
-        self->layout->fields.items[i].axes[k].stride = extent->bytes;
-    // An empty array has room for one element, since some drivers refuse a length of 0.
-    if (__builtin_mul_overflow(extent->bytes, max_size(axis->length, 1), &extent->bytes) ||
-        extent->bytes > max_struct_bytes)
-        return refuse_too_large(self, &path);
-    return true;
+    path.axes[k] = (Axis){type->length_as_written, .length = type->length,
+                          .stride = unit_of(self->model)->is_final ? type->element->bytes : 0};
+    TRY(path.access =
+            arena_printf(self->model->arena, self->err, "%s[simrun_i%d]", path.access, k));
+    TRY(flatten(self, type->element, &path, depth));
+    return type->bytes <= max_struct_bytes || refuse_too_large(self, &path);
 }
 
 // A mark on a struct applies to all its numbers, which have no axis of their own for it.
@@ -111,8 +74,8 @@ static bool apply_marks(const Flattener *self, const Member *member, Field *fiel
     for (; type->kind == TYPE_ARRAY; type = type->element)
         own_rank++;
     for (size_t i = 0; i < member->marks.count; i++)
-        TRY(mark_apply(&member->marks.items[i], self->rule,
-                       type->kind == TYPE_SCALAR ? own_rank : 0, field, self->err));
+        TRY(mark_apply(self->model, &member->marks.items[i], self->rule,
+                       is_number(type) ? own_rank : 0, field, self->err));
     return true;
 }
 
@@ -124,8 +87,9 @@ static void find_labels(const Model *model, Field *field) {
 
 static bool enter_member(const Flattener *self, const Member *member, Field *path) {
     Arena *arena = self->model->arena;
-    const char *name = member->name->text;
-    path->origin = member->name->origin;
+    const char *name = member->name;
+    path->origin = member->origin;
+    path->offset += member->offset;
     if (!path->name) {
         path->name = path->access = name;
         return true;
@@ -137,56 +101,54 @@ static bool enter_member(const Flattener *self, const Member *member, Field *pat
            (path->access = arena_printf(arena, self->err, "%s.%s", path->access, name));
 }
 
-static bool flatten_member(const Flattener *self, const Member *member, Field path, int depth,
-                           Extent *whole) {
+static bool flatten_member(const Flattener *self, const Member *member, Field path, int depth) {
     size_t first = self->layout->fields.count;
-    Extent extent;
     TRY(enter_member(self, member, &path));
-    TRY(flatten(self, member->type, &path, depth + 1, &extent));
-    size_t offset = round_up(whole->bytes, max_size(extent.alignment, 1));
+    if (member->suffix && strchr(member->suffix, ':'))
+        return refuse(self->err, path.origin, "'%s' is a bit-field, which %s cannot have",
+                      path.name, self->layout->name);
+    TRY(flatten(self, member->type, &path, depth + 1));
     for (size_t i = first; i < self->layout->fields.count; i++) {
         Field *field = &self->layout->fields.items[i];
-        field->offset += offset;
         // A struct with constraints may also serve in one that takes no marks.
         if (self->rule->marks || depth == 0)
             TRY(apply_marks(self, member, field));
         find_labels(self->model, field);
     }
-    *whole = (Extent){offset + extent.bytes, max_size(whole->alignment, extent.alignment)};
-    return whole->bytes <= max_struct_bytes || refuse_too_large(self, &path);
+    return member->offset + member->type->bytes <= max_struct_bytes ||
+           refuse_too_large(self, &path);
 }
 
-static bool flatten_struct(const Flattener *self, const Type *type, const Field *path, int depth,
-                           Extent *extent) {
+static bool flatten_struct(const Flattener *self, const Type *type, const Field *path, int depth) {
     if (depth == MAX_STRUCT_DEPTH)
         return refuse(self->err, path->origin, "structs nest past the limit of %d levels",
                       MAX_STRUCT_DEPTH);
     if (!type->members.count)
         return refuse(self->err, path->origin, "the struct '%s' has no fields",
                       path->name ? path->name : self->layout->name);
-    *extent = (Extent){0};
     for (size_t i = 0; i < type->members.count; i++)
-        TRY(flatten_member(self, &type->members.items[i], *path, depth, extent));
-    extent->bytes = round_up(extent->bytes, max_size(extent->alignment, 1));
+        TRY(flatten_member(self, &type->members.items[i], *path, depth));
     return true;
 }
 
-static bool flatten(const Flattener *self, const Type *type, const Field *path, int depth,
-                    Extent *extent) {
-    switch (type->kind) {
-    case TYPE_SCALAR:
-        return flatten_scalar(self, type->scalar, *path, extent);
-    case TYPE_ARRAY:
-        return flatten_array(self, type, *path, depth, extent);
-    case TYPE_STRUCT:
-        return flatten_struct(self, type, path, depth, extent);
-    default:
-        return refuse(
-            self->err, path->origin,
-            "'%s' is %s, but a field of %s is real, int, uint, char, uchar or bool, or an "
-            "array or struct of those",
-            path->name, type->name, self->layout->name);
-    }
+static bool flatten(const Flattener *self, const Type *type, const Field *path, int depth) {
+    if (type->kind == TYPE_ARRAY)
+        return flatten_array(self, type, *path, depth);
+    if (type->kind == TYPE_STRUCT)
+        return flatten_struct(self, type, path, depth);
+    if (type->kind == TYPE_REAL && strcmp(type->name, "real") == 0)
+        return flatten_scalar(self, self->model->real, *path);
+    for (ScalarType scalar = SCALAR_INT; scalar <= SCALAR_BOOL; scalar++)
+        if (type == scalar_type(scalar))
+            return flatten_scalar(self, scalar, *path);
+    return refuse(self->err, path->origin,
+                  "'%s' is %s, but a field of %s is real, int, uint, char, uchar or bool, or an "
+                  "array or struct of those",
+                  path->name,
+                  type->kind == TYPE_POINTER ? "a pointer"
+                  : type->kind == TYPE_UNION ? "a union"
+                                             : type->name,
+                  self->layout->name);
 }
 
 static bool claim_name(const Flattener *self, NameTable *names, const char *name, Field *field) {
@@ -225,24 +187,29 @@ static bool check_holds_a_number(const Layout *layout, Error *err) {
                   layout->name);
 }
 
+const Symbol *declared_struct(const Model *model, const char *name) {
+    const Symbol *symbol = unit_symbol(unit_of(model), name);
+    return symbol && !(symbol->type && symbol->type->is_implied) ? symbol : NULL;
+}
+
 static bool describe_struct(Model *model, const StructRule *rule, Error *err) {
-    const Symbol *symbol = table_find(&model->reading->syntax.symbols, rule->name);
+    const Symbol *symbol = declared_struct(model, rule->name);
     if (!symbol && !rule->may_be_empty)
         return true;
     Layout layout = {.name = rule->name,
                      .origin =
-                         symbol ? symbol->name->origin : (Origin){model->files.items[0].path, 0}};
-    if (symbol && (symbol->kind != SYMBOL_TYPE || symbol->type->kind != TYPE_STRUCT))
+                         symbol ? symbol->origin : (Origin){.file = model->files.items[0].path}};
+    if (symbol && (!symbol->type || symbol->type->kind != TYPE_STRUCT))
         return refuse(err, layout.origin, "declare %s as: typedef struct { ... } %s;", rule->name,
                       rule->name);
-    Extent extent = {.bytes = model->reading->final}; // of EMPTY_STRUCT_FILLER
+    if (unit_of(model)->is_final) // a struct without members has one byte
+        layout.bytes = symbol ? symbol->type->bytes : 1;
     if (symbol && (symbol->type->members.count || !rule->may_be_empty)) {
         Flattener self = {model, rule, &layout, err};
-        TRY(flatten_struct(&self, symbol->type, &(Field){.origin = layout.origin}, 0, &extent));
+        TRY(flatten_struct(&self, symbol->type, &(Field){.origin = layout.origin}, 0));
         TRY(check_output_names(&self));
-        TRY(!rule->is_result || !model->reading->final || check_holds_a_number(&layout, err));
+        TRY(!rule->is_result || !unit_of(model)->is_final || check_holds_a_number(&layout, err));
     }
-    layout.bytes = extent.bytes;
     return LIST_PUSH(model->arena, &model->structs, layout, err);
 }
 

@@ -5,81 +5,49 @@
 #include "base/spelling.h"
 #include "model/reading.h"
 
-// A parameter's or result's type, without what makes no difference to the caller.
-typedef struct {
-    const char *name, *space;
-    bool is_const;
-    int pointers;
-} PlainType;
-
-static PlainType plain_type(TokenRange tokens) {
-    PlainType type = {.name = "", .space = "private"};
-    for (size_t i = 0; i < tokens.count; i = tokens_closing(tokens, i) + 1) {
-        const Token *token = &tokens.items[i];
-        const char *word = token->text + strspn(token->text, "_");
-        type.pointers += word_among(word, "* [");
-        if (type.pointers || token->kind != TOKEN_NAME || word_among(word, "attribute__ register"))
-            continue;
-        if (word_among(word, "global local constant private shared"))
-            type.space = word;
-        else if (token_is(token, "const"))
-            type.is_const = true;
-        else if (!*type.name)
-            type.name = token_is_own(token) ? OWN_PREFIX : word;
-    }
-    return type;
+static bool same_passing(const Type *a, const Type *b) {
+    return same_type(a, b) && a->name == b->name && a->target.memory == b->target.memory &&
+           a->target.is_const == b->target.is_const;
 }
 
-static bool same_type(TokenRange written, TokenRange wanted) {
-    PlainType a = plain_type(written), b = plain_type(wanted);
-    return strcmp(a.name, b.name) == 0 && a.pointers == b.pointers &&
-           strcmp(a.space, b.space) == 0 && (!a.pointers || a.is_const == b.is_const);
-}
-
-// Compares the result, which ends at the function's name, and then each parameter.
-static bool same_signature(const Function *function, TokenRange wanted, const char *name) {
-    TokenRange written = function->tokens;
-    size_t a = tokens_find(written, 0, function->name), b = tokens_find(wanted, 0, name);
-    TRY(a < written.count &&
-        same_type(tokens_between(written, 0, a), tokens_between(wanted, 0, b)));
-    for (a++, b++; !token_is(token_at(wanted, b), ")");) {
-        size_t a_end = tokens_find(written, a + 1, ", )"),
-               b_end = tokens_find(wanted, b + 1, ", )");
-        TRY(token_is(token_at(written, a_end), wanted.items[b_end].text));
-        TRY(same_type(tokens_between(written, a + 1, a_end), tokens_between(wanted, b + 1, b_end)));
-        a = a_end;
-        b = b_end;
-    }
+static bool has_signature(const Model *model, const Function *function, const Hook *hook,
+                          bool *matches, Error *err) {
+    Function *wanted;
+    TRY(unit_read_prototype(unit_of(model), hook->signature, function->origin, &wanted, err));
+    *matches = !function->overload && same_passing(function->result, wanted->result) &&
+               function->parameters.count == wanted->parameters.count;
+    for (size_t i = 0; *matches && i < wanted->parameters.count; i++)
+        *matches =
+            same_passing(function->parameters.items[i]->type, wanted->parameters.items[i]->type);
     return true;
 }
 
 static bool check_signature(const Model *model, const Hook *hook, Error *err) {
-    const Symbol *symbol = table_find(&model->reading->syntax.symbols, hook->name);
-    const Function *function = model_function(model, hook->name);
+    const Symbol *symbol = unit_symbol(unit_of(model), hook->name);
+    const Function *function = symbol ? symbol->function : NULL;
+    bool matches;
     if (!function)
-        return !symbol || symbol->kind != SYMBOL_FUNCTION ||
-               refuse(err, symbol->name->origin, "the hook %s is declared but never defined",
+        return true;
+    if (!function->written.count)
+        return refuse(err, function->origin, "the hook %s is declared but never defined",
                       hook->name);
-    TokenList wanted;
-    TRY(tokenize(model->arena, hook->signature, function->origin, &wanted, err));
-    return same_signature(function, tokens_all(&wanted), hook->name) ||
-           refuse(err, function->origin, "the hook %s must be declared as: %s", hook->name,
-                  hook->signature);
+    TRY(has_signature(model, function, hook, &matches, err));
+    return matches || refuse(err, function->origin, "the hook %s must be declared as: %s",
+                             hook->name, hook->signature);
 }
 
-static bool is_unused(const Model *model, const Symbol *function) {
-    return !function->called && function->tokens && !kind_hook(model->kind, function->name->text);
+static bool is_unused(const Model *model, const Function *function) {
+    return !function->is_called && !kind_hook(model->kind, function->name);
 }
 
 // Of the absent hooks with the function's signature, the nearest in spelling; or NULL.
 static const char *absent_hook_like(const Model *model, const Function *function) {
     Nearest nearest = {.wanted = function->name};
     for (const Hook *hook = kind_rules(model->kind)->hooks; hook->name; hook++) {
-        TokenList wanted;
+        bool matches;
         Error ignored;
         if (!model_function(model, hook->name) &&
-            tokenize(model->arena, hook->signature, function->origin, &wanted, &ignored) &&
-            same_signature(function, tokens_all(&wanted), hook->name))
+            has_signature(model, function, hook, &matches, &ignored) && matches)
             nearest_offer(&nearest, hook->name);
     }
     return nearest.name;
@@ -102,37 +70,32 @@ static const char *hook_spelt_like(const Model *model, const char *name) {
 }
 
 // The hook that an unused function was probably meant to be, or NULL.
-static const char *intended_hook(const Model *model, const Symbol *function) {
-    const char *name = function->name->text;
+static const char *intended_hook(const Model *model, const Function *function) {
     if (!is_unused(model, function))
         return NULL;
-    const char *hook = hook_spelt_like(model, name);
-    return hook ? hook : absent_hook_like(model, model_function(model, name));
+    const char *hook = hook_spelt_like(model, function->name);
+    return hook ? hook : absent_hook_like(model, function);
 }
 
 bool model_check_spelling(const Model *model, Error *err) {
-    const Syntax *syntax = &model->reading->syntax;
-    for (size_t i = 0; i < syntax->functions.count; i++) {
-        const Symbol *function = syntax->functions.items[i];
-        const Token *name = function->name;
-        const char *hook = is_unused(model, function) ? hook_spelt_like(model, name->text) : NULL;
+    EACH_ITEM (Function, function, unit_of(model)->parsed.tree.functions) {
+        const char *hook =
+            is_unused(model, function) ? hook_spelt_like(model, function->name) : NULL;
         if (hook && !model_function(model, hook))
             return refuse(
-                err, name->origin,
+                err, function->origin,
                 "a run would ignore '%s'; name it %s if it is that hook, or else remove it",
-                name->text, hook);
+                function->name, hook);
     }
     return true;
 }
 
 static void warn_of_misspelt_hooks(const Model *model) {
-    const Syntax *syntax = &model->reading->syntax;
-    for (size_t i = 0; i < syntax->functions.count; i++) {
-        const Token *name = syntax->functions.items[i]->name;
-        const char *hook = intended_hook(model, syntax->functions.items[i]);
+    EACH_ITEM (Function, function, unit_of(model)->parsed.tree.functions) {
+        const char *hook = intended_hook(model, function);
         if (hook)
-            log_warning(name->origin, "'%s' is never called; did you mean the hook %s?", name->text,
-                        hook);
+            log_warning(function->origin, "'%s' is never called; did you mean the hook %s?",
+                        function->name, hook);
     }
 }
 
@@ -145,13 +108,11 @@ static bool suggest_hooks(const Model *model, const char *missing, Error *err) {
             joint = " or ";
         }
     }
-    const Syntax *syntax = &model->reading->syntax;
-    for (size_t i = 0; i < syntax->functions.count; i++) {
-        const Token *name = syntax->functions.items[i]->name;
-        const char *hook = intended_hook(model, syntax->functions.items[i]);
+    EACH_ITEM (Function, function, unit_of(model)->parsed.tree.functions) {
+        const char *hook = intended_hook(model, function);
         if (hook && word_among(hook, missing))
-            error_append(err, "; is '%s' at %s:%d meant to be %s?", name->text, name->origin.file,
-                         name->origin.line, hook);
+            error_append(err, "; is '%s' at %s:%d meant to be %s?", function->name,
+                         function->origin.file, function->origin.line, hook);
     }
     return false;
 }
@@ -159,7 +120,7 @@ static bool suggest_hooks(const Model *model, const char *missing, Error *err) {
 static bool check_struct_is_served(const Model *model, const StructRule *rule, Error *err) {
     const Layout *layout = model_struct(model, rule->name);
     if (!layout)
-        return !rule->required || refuse(err, (Origin){model->files.items[0].path, 0},
+        return !rule->required || refuse(err, (Origin){.file = model->files.items[0].path},
                                          "a %s model needs: typedef struct { ... } %s;",
                                          kind_rules(model->kind)->name, rule->name);
     if (rule->filled_by && !model_function(model, rule->filled_by)) {
@@ -186,7 +147,7 @@ static bool check_hook_is_served(const Model *model, const Hook *hook, Error *er
     const char *observed_by = kind_rules(model->kind)->count.needed_by;
     if (!function)
         return true;
-    if (observed_by && strcmp(hook->name, observed_by) == 0 && !model->reading->count.count)
+    if (observed_by && strcmp(hook->name, observed_by) == 0 && !model->reading->count)
         return refuse(err, function->origin,
                       "%s needs the number of observations, as in #define OBSERVATIONS N",
                       hook->name);
@@ -204,11 +165,11 @@ static bool check_count_is_used(const Model *model, Error *err) {
     CountRule count = kind_rules(model->kind)->count;
     if (!count.needed_by || model_function(model, count.needed_by))
         return true;
-    const Macro *macro = table_find(&model->reading->preprocessed.macros.table, count.name);
+    const Origin *macro = unit_macro(unit_of(model), count.name);
     if (!macro)
         return true;
-    refuse(err, macro->name->origin,
-           "%s is defined, but nothing is observed; remove it, or add the hook", count.name);
+    refuse(err, *macro, "%s is defined, but nothing is observed; remove it, or add the hook",
+           count.name);
     return suggest_hooks(model, count.needed_by, err);
 }
 
@@ -217,7 +178,8 @@ static bool check_has_one_of(const Model *model, const char *hooks, Error *err) 
     for (const Hook *hook = rules->hooks; hook->name; hook++)
         if (word_among(hook->name, hooks) && model_function(model, hook->name))
             return true;
-    refuse(err, (Origin){model->files.items[0].path, 0}, "a %s model needs the hook", rules->name);
+    refuse(err, (Origin){.file = model->files.items[0].path}, "a %s model needs the hook",
+           rules->name);
     return suggest_hooks(model, hooks, err);
 }
 
@@ -226,7 +188,7 @@ bool hooks_check(const Model *model, Error *err) {
     for (const Hook *hook = rules->hooks; hook->name; hook++)
         TRY(check_signature(model, hook, err));
     // What is missing may be in a branch that the final sizes take.
-    if (model->reading->preprocessed.guessed)
+    if (unit_of(model)->preprocessed.guessed)
         return true;
     for (const StructRule *rule = rules->structs; rule->name; rule++)
         TRY(check_struct_is_served(model, rule, err));
@@ -235,7 +197,7 @@ bool hooks_check(const Model *model, Error *err) {
     for (const char *const *hooks = rules->required; *hooks; hooks++)
         TRY(check_has_one_of(model, *hooks, err));
     TRY(check_count_is_used(model, err));
-    if (model->reading->final)
+    if (unit_of(model)->is_final)
         warn_of_misspelt_hooks(model);
     return true;
 }

@@ -1,18 +1,21 @@
 // The one description of a struct's fields. It drives binding, sizing, glue and output.
 #pragma once
 
+#include "base/arena.h"
 #include "base/scalar.h"
-#include "model/token.h"
+#include "base/spelling.h"
+
+typedef struct Expression Expression;
 
 enum { MAX_RANK = 8 };
 
 // Lengths, strides, offsets and byte counts are 0 until model_resolve.
 typedef struct {
-    TokenRange expression;     // what stands between the brackets
-    const char *name;          // in the output: a size's name, or FIELD_dim_K
-    const char *const *labels; // [length] if a CATEGORY set the size, or NULL
-    size_t length;             // if it is 0, the device has room for one element all the same
-    size_t stride;             // bytes
+    const Expression *expression; // what stands between the brackets
+    const char *name;             // in the output: a size's name, or FIELD_dim_K
+    const char *const *labels;    // [length] if a CATEGORY set the size, or NULL
+    size_t length;                // if it is 0, the device has room for one element all the same
+    size_t stride;                // bytes
 } Axis;
 
 typedef enum {
@@ -24,10 +27,12 @@ typedef enum {
 } Structure;
 
 typedef struct {
-    TokenRange lower, upper; // BETWEEN sets both
-    TokenRange fallback;     // DEFAULT
+    const Expression *lower, *upper; // or NULL; BETWEEN sets both
+    const Expression *fallback;      // DEFAULT
     Structure structure;
     const char *category; // the size that CATEGORY names
+    StringList order;     // the labels that it lists, if any
+    bool is_sorted;       // it says SORTED
     bool derived, missing;
 } Marks;
 

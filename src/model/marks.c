@@ -21,7 +21,9 @@ static const MarkRule rules[] = {
     {"UPPER", "UPPER(1)", 1, STRUCTURE_NONE, 0},
     {"BETWEEN", "BETWEEN(0, 1)", 2, STRUCTURE_NONE, 0},
     {"DEFAULT", "DEFAULT(1)", 1, STRUCTURE_NONE, 0},
-    {"CATEGORY", "CATEGORY(G), where G is a size", 1, STRUCTURE_NONE, 1},
+    {"CATEGORY",
+     "CATEGORY(G), CATEGORY(G, \"low\", \"high\") or CATEGORY(G, SORTED), where G is a size", 1,
+     STRUCTURE_NONE, 1},
     {"DERIVED", "DERIVED, without brackets", 0, STRUCTURE_NONE, 0},
     {"MISSING", "MISSING, without brackets", 0, STRUCTURE_NONE, 0},
     {"ORDERED", "ORDERED, without brackets", 0, STRUCTURE_ORDERED, 1},
@@ -56,38 +58,45 @@ size_t mark_argument_count(const char *name) {
     return rule ? rule->arguments : 0;
 }
 
-bool check_not_a_mark(const Token *token, Error *err) {
-    return !is_mark(token->text) || refuse(err, token->origin,
-                                           "the mark %s belongs in a struct, after a field's name "
-                                           "and lengths, as in: real x[N] LOWER(0);",
-                                           token->text);
+bool check_not_a_mark(Name name, Error *err) {
+    return !is_mark(name.text) || refuse(err, name.origin,
+                                         "the mark %s belongs in a struct, after a field's name "
+                                         "and lengths, as in: real x[N] LOWER(0);",
+                                         name.text);
 }
 
-bool mark_read(const Token *name, TokenRange brackets, WrittenMark *mark, Error *err) {
-    const MarkRule *rule = find_rule(name->text);
+static bool says_sorted(const Mark *mark) {
+    return mark->arguments.count == 2 && strcmp(mark->arguments.items[1]->text, "SORTED") == 0;
+}
+
+bool mark_check(const Mark *mark, Error *err) {
+    const MarkRule *rule = find_rule(mark->name);
     if (!rule) {
-        Nearest nearest = {.wanted = name->text};
+        Nearest nearest = {.wanted = mark->name};
         for (size_t i = 0; i < LENGTH(rules); i++)
             nearest_offer(&nearest, rules[i].name);
-        return refuse(err, name->origin, "there is no mark '%s'; did you mean %s?", name->text,
+        return refuse(err, mark->origin, "there is no mark '%s'; did you mean %s?", mark->name,
                       nearest.name);
     }
-    TRY(expression_check_length(brackets, err));
-    *mark = (WrittenMark){.name = name};
-    size_t start = 1, count = 0;
-    for (size_t end; start < brackets.count && count < rule->arguments; start = end + 1) {
-        end = tokens_find(brackets, start, ", )");
-        if (end == start)
-            break;
-        mark->arguments[count++] = tokens_between(brackets, start, end);
+    bool takes_labels = strcmp(mark->name, "CATEGORY") == 0;
+    bool is_right =
+        mark->has_brackets == (rule->arguments > 0) && mark->arguments.count >= rule->arguments;
+    for (size_t i = 0; i < mark->arguments.count; i++) {
+        const Expression *argument = mark->arguments.items[i];
+        if (argument->written.count > MAX_EXPRESSION_TERMS)
+            return refuse(err, argument->origin, "this expression is past the limit of %d terms",
+                          MAX_EXPRESSION_TERMS);
+        is_right &=
+            i < rule->arguments
+                ? is_number(argument->type) || argument->type == &untyped_type
+                : takes_labels && (argument->kind == EXPRESSION_STRING || says_sorted(mark));
     }
-    return (count == rule->arguments && start >= brackets.count) ||
-           refuse(err, name->origin, "write this mark as in %s", rule->example);
+    return is_right || refuse(err, mark->origin, "write this mark as in %s", rule->example);
 }
 
 // Each of these is false if an earlier mark has taken the place.
-static bool set_expression(TokenRange *place, TokenRange expression) {
-    TRY(!place->count);
+static bool set_expression(const Expression **place, const Expression *expression) {
+    TRY(!*place);
     *place = expression;
     return true;
 }
@@ -97,23 +106,24 @@ static bool set_flag(bool *flag) {
     return *flag = true;
 }
 
-static bool set_mark(const WrittenMark *mark, const MarkRule *rule, Marks *marks) {
-    const Token *name = mark->name;
-    const TokenRange *arguments = mark->arguments;
-    if (token_is(name, "BETWEEN"))
+static bool set_mark(const Mark *mark, const MarkRule *rule, Marks *marks) {
+    const char *name = mark->name;
+    Expression *const *arguments = mark->arguments.items;
+    if (word_among(name, "BETWEEN"))
         return set_expression(&marks->lower, arguments[0]) &&
                set_expression(&marks->upper, arguments[1]);
-    if (word_among(name->text, "LOWER UPPER"))
-        return set_expression(token_is(name, "LOWER") ? &marks->lower : &marks->upper,
+    if (word_among(name, "LOWER UPPER"))
+        return set_expression(word_among(name, "LOWER") ? &marks->lower : &marks->upper,
                               arguments[0]);
-    if (token_is(name, "DEFAULT"))
+    if (word_among(name, "DEFAULT"))
         return set_expression(&marks->fallback, arguments[0]);
-    if (word_among(name->text, "DERIVED MISSING"))
-        return set_flag(token_is(name, "DERIVED") ? &marks->derived : &marks->missing);
-    if (token_is(name, "CATEGORY")) {
+    if (word_among(name, "DERIVED MISSING"))
+        return set_flag(word_among(name, "DERIVED") ? &marks->derived : &marks->missing);
+    if (word_among(name, "CATEGORY")) {
         TRY(!marks->category);
-        const char *size = sizes_lone_name(arguments[0]);
+        const char *size = written_name(arguments[0]);
         marks->category = size ? size : "";
+        marks->is_sorted = says_sorted(mark);
         return true;
     }
     TRY(!marks->structure);
@@ -124,27 +134,46 @@ static bool set_mark(const WrittenMark *mark, const MarkRule *rule, Marks *marks
 // Why the marks do not suit the field or each other, or NULL.
 static const char *find_conflict(const Field *field, const StructRule *rule) {
     const Marks *marks = &field->marks;
-    bool bounded = marks->lower.count || marks->upper.count;
+    bool bounded = marks->lower || marks->upper;
     if (marks->structure && bounded)
         return "ORDERED, POSITIVE_ORDERED, SIMPLEX and CHOLESKY_CORR take no bounds beside them";
     if (marks->derived && rule->sampled && (bounded || marks->structure))
         return "a DERIVED field is computed, not sampled, so it takes no constraint";
-    if (marks->derived && (marks->fallback.count || marks->missing || marks->category))
+    if (marks->derived && (marks->fallback || marks->missing || marks->category))
         return "a DERIVED field is computed, not read, so it takes no DEFAULT, MISSING or CATEGORY";
     if (marks->missing && !scalar_is_real(field->type))
         return "MISSING reads a gap as NaN, which only a real can hold";
     if (marks->category && field->type != SCALAR_INT)
         return "CATEGORY needs an array of int";
-    if (marks->category && marks->fallback.count)
+    if (marks->category && marks->fallback)
         return "CATEGORY takes its labels from the data, so it takes no DEFAULT";
     return NULL;
 }
 
-bool mark_apply(const WrittenMark *mark, const StructRule *rule, int own_rank, Field *field,
-                Error *err) {
-    const char *name = mark->name->text;
+typedef struct {
+    const Mark *mark;
+    StringList *labels;
+} Listing;
+
+static void list_labels(void *context) {
+    const Listing *listing = context;
+    NameTable seen = {0};
+    EACH_ITEM (Expression, argument, listing->mark->arguments) {
+        if (argument->kind != EXPRESSION_STRING)
+            continue;
+        const char *label = string_value(argument);
+        if (!*label || table_find(&seen, label))
+            give_up(argument->origin, "this label is %s", *label ? "listed twice" : "empty");
+        REQUIRE(table_add(workspace_arena(), &seen, label, workspace_error()));
+        PUSH(listing->labels, label);
+    }
+}
+
+bool mark_apply(const Model *model, const Mark *mark, const StructRule *rule, int own_rank,
+                Field *field, Error *err) {
+    const char *name = mark->name;
     const MarkRule *mark_rule = find_rule(name);
-    Origin origin = mark->name->origin;
+    Origin origin = mark->origin;
     if (is_drawing_mark(name))
         return word_among(rule->name, "World Agent Data") ||
                refuse(err, origin, "%s belongs in a world model's World, Agent or Data, not in %s",
@@ -161,6 +190,7 @@ bool mark_apply(const WrittenMark *mark, const StructRule *rule, int own_rank, F
     if (!set_mark(mark, mark_rule, &field->marks))
         return refuse(err, origin, "%s repeats or contradicts another mark of '%s'", name,
                       field->name);
+    TRY(unit_run(unit_of(model), true, list_labels, &(Listing){mark, &field->marks.order}, err));
     const char *conflict = find_conflict(field, rule);
     return !conflict || refuse(err, origin, "'%s' cannot be %s: %s", field->name, name, conflict);
 }
@@ -175,7 +205,7 @@ typedef struct {
 } Marked;
 
 static bool check_indices(const Marked *marked, const Reference *reference) {
-    for (int k = 0; marked->model->reading->final && k < reference->field->rank; k++) {
+    for (int k = 0; unit_of(marked->model)->is_final && k < reference->field->rank; k++) {
         Error ignored;
         double index;
         if (model_evaluate(marked->model, reference->indices[k], NULL, &index, &ignored))
@@ -184,10 +214,9 @@ static bool check_indices(const Marked *marked, const Reference *reference) {
     return true;
 }
 
-static bool check_reference(const Marked *marked, const Layout *layout, TokenRange tokens,
-                            size_t at) {
+static bool check_reference(const Marked *marked, const Layout *layout, const Expression *place) {
     Reference reference;
-    TRY(reference_read(layout, tokens, &at, &reference, marked->err));
+    TRY(reference_read(layout, place, &reference, marked->err));
     const Field *read = reference.field, *field = marked->field;
     if (layout == marked->layout && marked->rule->sampled && (read >= field || read->marks.derived))
         return refuse(marked->err, reference.origin,
@@ -201,48 +230,38 @@ static bool check_reference(const Marked *marked, const Layout *layout, TokenRan
     return check_indices(marked, &reference);
 }
 
-static bool is_known_name(const Model *model, const Token *name) {
-    const Library *library = &model->reading->library;
-    return name->prefix || model_size(model, name->text) || word_among(name->text, "true false") ||
-           library_has_macro(library, name->text) || library_has_type(library, name->text);
+static bool check_part(void *context, const Expression *part) {
+    const Marked *marked = context;
+    const char *root = reference_root(part), *own = marked->rule->pointer;
+    if (!root)
+        return true;
+    if (!own)
+        return refuse(marked->err, part->origin,
+                      "a mark in %s cannot read '%s'; it may use numbers and sizes",
+                      marked->rule->name, root);
+    if (strcmp(root, "d") != 0 && strcmp(root, own) != 0)
+        return refuse(
+            marked->err, part->origin,
+            "a mark cannot read '%s'; it may use numbers, sizes and fields, as in d->NAME%s", root,
+            marked->rule->sampled ? " or p->NAME" : "");
+    return check_reference(
+        marked, strcmp(root, "d") == 0 ? model_struct(marked->model, "Data") : marked->layout,
+        part);
 }
 
-static bool check_argument(const Marked *marked, TokenRange tokens) {
-    const Model *model = marked->model;
-    for (size_t i = 0; i < tokens.count; i++) {
-        const Token *name = &tokens.items[i];
-        if (name->kind != TOKEN_NAME || token_is(token_at(tokens, i + 1), "(") ||
-            (i && word_among(name[-1].text, ". ->")) || is_known_name(model, name))
-            continue;
-        if (!marked->rule->pointer)
-            return refuse(marked->err, name->origin,
-                          "a mark in %s cannot read '%s'; it may use numbers and sizes",
-                          marked->rule->name, name->text);
-        const Layout *layout = token_is(name, "d") ? model_struct(model, "Data") : marked->layout;
-        if (!token_is(name, "d") && !token_is(name, marked->rule->pointer))
-            return refuse(marked->err, name->origin,
-                          "a mark cannot read '%s'; it may use numbers, sizes and fields, as in "
-                          "d->NAME%s",
-                          name->text, marked->rule->sampled ? " or p->NAME" : "");
-        TRY(check_reference(marked, layout, tokens, i + 1));
-    }
-    return true;
+static bool check_argument(const Marked *marked, const Expression *argument) {
+    return !argument || visit_parts(argument, check_part, (void *)marked);
+}
+
+static bool is_known_now(void *context, const Expression *part) {
+    return !is_place(part) && check_evaluable(part, context);
 }
 
 // Leaves `value` alone for a bound that only the data or the device can give.
-static bool evaluate_bound(const Marked *marked, TokenRange bound, double *value) {
-    Scope scope = {.model = marked->model, .with_defaults = true};
-    Value result;
-    if (!bound.count)
-        return true;
-    if (evaluate(&scope, bound, &result, marked->err)) {
-        *value = result.real;
-        return true;
-    }
-    for (size_t i = 0; marked->rule->pointer && i < bound.count; i++)
-        if (bound.items[i].kind == TOKEN_NAME && !model_size(marked->model, bound.items[i].text))
-            return true;
-    return false;
+static bool evaluate_bound(const Marked *marked, const Expression *bound, double *value) {
+    Error ignored;
+    return !bound || model_evaluate(marked->model, bound, NULL, value, marked->err) ||
+           (marked->rule->pointer && !visit_parts(bound, is_known_now, &ignored));
 }
 
 static bool check_values(const Marked *marked) {
@@ -278,7 +297,7 @@ static bool check_field(const Marked *marked) {
                       "in CATEGORY(G)");
     TRY(check_argument(marked, marks->lower) && check_argument(marked, marks->upper) &&
         check_argument(marked, marks->fallback));
-    return !marked->model->reading->final || check_values(marked);
+    return !unit_of(marked->model)->is_final || check_values(marked);
 }
 
 bool marks_check(const Model *model, const Layout *layout, Error *err) {
@@ -287,5 +306,5 @@ bool marks_check(const Model *model, const Layout *layout, Error *err) {
         marked.field = &layout->fields.items[i];
         TRY(check_field(&marked));
     }
-    return !model->reading->final || drawing_check(model, layout, err);
+    return !unit_of(model)->is_final || drawing_check(model, layout, err);
 }

@@ -4,6 +4,8 @@
 
 #include "model/evaluate.h"
 #include "model/reading.h"
+#include "passes/calls.h"
+#include "passes/subject.h"
 
 const Layout *model_struct(const Model *model, const char *name) {
     for (size_t i = 0; i < model->structs.count; i++)
@@ -13,18 +15,88 @@ const Layout *model_struct(const Model *model, const char *name) {
 }
 
 const Function *model_function(const Model *model, const char *name) {
-    for (size_t i = 0; i < model->functions.count; i++)
-        if (strcmp(model->functions.items[i].name, name) == 0)
-            return &model->functions.items[i];
-    return NULL;
+    return tree_function(&unit_of(model)->parsed.tree, name);
 }
 
-static bool run_pass(Model *model, Error *err) {
+const char *axis_text(Arena *arena, const Axis *axis, Error *err) {
+    return written_text(arena, axis->expression, err);
+}
+
+bool axes_alike(const Axis *a, const Axis *b) {
+    return written_alike(a->expression, b->expression);
+}
+
+// What the language asks of the model
+
+static bool take_header(void *context, const char *header, Origin origin, Error *err) {
+    Model *model = context;
+    Kind kind;
+    if (!kind_of_header(header, &kind))
+        return true;
+    if (model->reading->has_kind && kind != model->kind)
+        return refuse(err, origin, "a model has one kind, and this one is already %s",
+                      kind_rules(model->kind)->name);
+    model->kind = kind;
+    return model->reading->has_kind = true;
+}
+
+static bool gives_size(void *context, const char *name, size_t *value) {
+    const Size *given = sizes_evidence(context, name);
+    *value = given ? given->value : *value;
+    return given;
+}
+
+static bool may_be_unset(void *context, Name size, Error *err) {
+    const Model *model = context;
+    return kind_defaults_to_one(model->kind, size.text) ||
+           sizes_refuse_unset(model, size.text, size.origin, err);
+}
+
+static bool names_struct(void *context, const char *name) {
+    return kind_struct(((const Model *)context)->kind, name);
+}
+
+static bool names_hook(void *context, const char *name) {
+    return kind_hook(((const Model *)context)->kind, name);
+}
+
+static const Host host = {take_header, gives_size, may_be_unset,    names_struct,
+                          names_hook,  mark_check, check_not_a_mark};
+
+// Reading
+
+static bool preprocess(Model *model, Error *err) {
+    Unit *unit = unit_of(model);
+    unit->context = model;
+    model->reading->has_kind = false;
+    bool ok = unit_preprocess(unit, err);
+    for (size_t i = model->files.count; i < unit->files.count; i++)
+        TRY(LIST_PUSH(model->arena, &model->files,
+                      ((ModelFile){unit->files.items[i]->path, unit->files.items[i]->text}), err));
+    return ok && (model->reading->has_kind ||
+                  refuse(err, (Origin){.file = model->files.items[0].path},
+                         "a model starts by naming its kind, as in #include <simrun/posterior.h>"));
+}
+
+static bool measure_types(Model *model, Error *err) {
+    const Expression *culprit = NULL;
+    for (size_t i = 0; i < model->sizes.count; i++)
+        unit_set_size(unit_of(model), model->sizes.items[i].name, model->sizes.items[i].value);
+    if (unit_measure(unit_of(model), &culprit, err))
+        return true;
+    if (culprit)
+        sizes_explain(model, culprit, err);
+    return false;
+}
+
+static bool read_once(Model *model, Error *err) {
+    Unit *unit = unit_of(model);
     TRY(preprocess(model, err));
-    TRY(parse_model(model, err));
-    TRY(check_calls(model, err));
+    TRY(unit_parse(unit, err));
+    TRY(check_calls(unit, err));
     TRY(sizes_collect(model, err));
     TRY(sizes_settle(model, err));
+    TRY(!unit->is_final || measure_types(model, err));
     TRY(fields_describe(model, err));
     return hooks_check(model, err);
 }
@@ -34,7 +106,8 @@ static bool start_reading(Arena *arena, const Config *config, Model *model, Erro
                      .real = config->device.precision == PRECISION_DOUBLE ? SCALAR_DOUBLE
                                                                           : SCALAR_FLOAT};
     TRY(NEW(arena, model->reading, 1, err));
-    TRY(include_file(model, config->model.file, config_origin(config, "model.file"), err));
+    *unit_of(model) = (Unit){arena, model->real, &host, .context = model};
+    TRY(unit_open(unit_of(model), config->model.file, config_origin(config, "model.file"), err));
     for (size_t i = 0; i < config->sizes.count; i++)
         TRY(sizes_configure(model, &config->sizes.items[i], err));
     return true;
@@ -49,10 +122,10 @@ bool model_find_kind(Arena *arena, const Config *config, Kind *kind, Error *err)
 
 bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
     TRY(start_reading(arena, config, model, err));
-    if (!run_pass(model, err)) {
+    if (!read_once(model, err)) {
         // An #error that was put off is the likelier cause.
-        if (model->reading->preprocessed.has_held_error)
-            *err = model->reading->preprocessed.held_error;
+        if (unit_of(model)->preprocessed.has_held_error)
+            *err = unit_of(model)->preprocessed.held_error;
         return false;
     }
     for (size_t i = 0; i < config->sizes.count; i++)
@@ -63,13 +136,13 @@ bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
 static bool same_source(const Field *a, const Field *b) {
     TRY(strcmp(a->name, b->name) == 0 && a->type == b->type && a->rank == b->rank);
     TRY(a->marks.derived == b->marks.derived && !a->marks.category == !b->marks.category &&
-        !a->marks.fallback.count == !b->marks.fallback.count);
+        !a->marks.fallback == !b->marks.fallback);
     for (int k = 0; k < a->rank && !a->marks.derived; k++)
-        TRY(tokens_equal(a->axes[k].expression, b->axes[k].expression));
+        TRY(axes_alike(&a->axes[k], &b->axes[k]));
     return true;
 }
 
-// The data was matched to the first pass's fields, so the final pass must have the same.
+// The data was matched to the first reading's fields, so the final reading must have the same.
 static bool check_same_data(const Layout *first, const Layout *final, Error *err) {
     size_t i = 0;
     while (i < first->fields.count && i < final->fields.count &&
@@ -84,19 +157,45 @@ static bool check_same_data(const Layout *first, const Layout *final, Error *err
                   field->name);
 }
 
+// The bounds of parameters are worked out on the device, so each becomes a function.
+static bool define_bound(Model *model, const char *side, size_t field, const Expression *bound,
+                         Error *err) {
+    const char *prototype =
+        arena_printf(model->arena, err, "real %s_%zu(shared const Params *p, global const Data *d)",
+                     side, field);
+    return prototype && (!bound || unit_define(unit_of(model), prototype, bound, err));
+}
+
+static bool start_program(Model *model, Error *err) {
+    Unit *unit = unit_of(model);
+    const Layout *params = model_struct(model, "Params");
+    for (size_t i = 0; params && i < params->fields.count; i++) {
+        const Marks *marks = &params->fields.items[i].marks;
+        TRY(define_bound(model, "lower", i, marks->lower, err) &&
+            define_bound(model, "upper", i, marks->upper, err));
+    }
+    TRY(check_calls(unit, err) && NEW(model->arena, model->subject, 1, err));
+    *model->subject =
+        (Subject){unit,
+                  &unit->parsed.tree,
+                  unit_symbol(unit, "Data")->type,
+                  params ? unit_symbol(unit, "Params")->type : NULL,
+                  .observations = model->kind == KIND_POSTERIOR ? model->observations : 0,
+                  .agents = model->kind == KIND_WORLD ? model->agents : 0,
+                  .lanes = model->kind == KIND_CHAIN ? model->lanes : 0};
+    return true;
+}
+
 bool model_resolve(Model *model, Error *err) {
     Reading *reading = model->reading;
     Layout first_data = *model_struct(model, "Data");
     TRY(sizes_solve(model, true, err));
-    reading->final = true;
-    TRY(run_pass(model, err));
+    unit_of(model)->is_final = true;
+    TRY(read_once(model, err));
     TRY(check_same_data(&first_data, model_struct(model, "Data"), err));
     CountRule count = kind_rules(model->kind)->count;
     model->count = !count.needed_by;
-    return !reading->count.count || evaluate_count(model, reading->count, !count.needed_by,
-                                                   "the value of", count.name, &model->count, err);
-}
-
-TokenRangeList model_library_texts(const Model *model) {
-    return model->reading->library.texts;
+    TRY(!reading->count || evaluate_count(model, reading->count, !count.needed_by, "the value of",
+                                          count.name, &model->count, err));
+    return start_program(model, err);
 }

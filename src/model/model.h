@@ -1,5 +1,5 @@
 // A model as the host knows it. Read it, offer what the data says about its sizes, resolve it,
-// then write it out for the device.
+// check it against its data, and then write it out for the device.
 #pragma once
 
 #include "base/source.h"
@@ -17,11 +17,7 @@ typedef struct {
     Origin origin;
 } Size;
 
-typedef struct {
-    const char *name;
-    TokenRange tokens; // the whole definition, less `static`, `inline` and `extern`
-    Origin origin;
-} Function;
+typedef struct Function Function;
 
 typedef struct {
     const char *path, *text;
@@ -32,10 +28,8 @@ typedef struct {
     Kind kind;
     ScalarType real;
     LIST(ModelFile) files; // the model first, then what it includes
-    TokenList tokens;      // macros expanded; sizes still names; marks removed
     LIST(Size) sizes;
     LIST(Layout) structs; // those that the kind names
-    LIST(Function) functions;
     // Once resolved, the kind's own count.
     union {
         size_t count;
@@ -43,7 +37,7 @@ typedef struct {
         size_t agents;       // AGENTS
         size_t lanes;        // LANES
     };
-    bool is_guarded;         // model_write makes the device test its subscripts: see guards.h
+    struct Subject *subject; // for the passes, once resolved
     struct Reading *reading; // private to this folder
 } Model;
 
@@ -67,32 +61,34 @@ MUST_USE bool model_offer_length(Model *model, const Axis *axis, size_t length, 
 MUST_USE bool model_resolve(Model *model, Error *err);
 
 // The value of a mark's argument. With `data`, a bound Data struct, it may use d->.
-MUST_USE bool model_evaluate(const Model *model, TokenRange expression, const void *data,
+MUST_USE bool model_evaluate(const Model *model, const Expression *expression, const void *data,
                              double *value, Error *err);
 
-// Refuses subscripts that the sizes and `data`, the bound Data struct, show to be out of range.
-MUST_USE bool model_check_subscripts(const Model *model, const void *data, Error *err);
+// The length of an axis as the author wrote it, and whether two are written alike.
+MUST_USE const char *axis_text(Arena *arena, const Axis *axis, Error *err);
+bool axes_alike(const Axis *a, const Axis *b);
 
-// Refuses a real with a fraction, in a constant, `data` or Params, that is passed for an int.
-MUST_USE bool model_check_counts(const Model *model, const void *data, Error *err);
+// Whether an axis's length names a size that has no value yet.
+bool axis_awaits_size(const Model *model, const Axis *axis);
+
+// Runs the lints, refuses what is sure to fail with `data`, the bound Data struct, and has the
+// device test whatever subscript or count is not proved.
+MUST_USE bool model_check(Model *model, const void *data, Error *err);
+
+// How many such tests the device makes, and where each is.
+size_t model_check_count(const Model *model);
+Origin model_check_origin(const Model *model, size_t check);
 
 // Refuses an unused function that is spelt nearly like a hook that the model lacks.
 MUST_USE bool model_check_spelling(const Model *model, Error *err);
 
-// Whether the device may print: the model calls printf, or is guarded.
+// Whether the model calls printf.
 bool model_prints(const Model *model);
 
-// Writes the kind's header, the sizes, the model and checks of its layouts.
+// Writes the kind's header, the sizes, the model and assertions of its layouts.
 // Sizes stay defined for the glue that follows, until model_write_end.
-void model_write(const Model *model, Source *source);
+MUST_USE bool model_write(const Model *model, Source *source, Error *err);
 void model_write_end(const Model *model, Source *source);
-
-// Writes some of the model's tokens as model_write would, without ending the last line. What the
-// model declares at file scope, hooks and the kind's structs apart, gets OWN_PREFIX.
-void model_write_tokens(const Model *model, TokenRange tokens, Source *source);
 
 // Appends " -DSIMRUN_SIZE_N=8" for each size, and " -DSIMRUN_PRINTS" if the device will print.
 void model_write_options(const Model *model, Text *options);
-
-// The tokens of simrun's headers that the model includes, directly or not.
-TokenRangeList model_library_texts(const Model *model);

@@ -1,60 +1,45 @@
 #include "model/prelude.h"
 
+#include "lang/library.h"
+#include "model/drawing.h"
 #include "model/reading.h"
 
-// What the library declares or calls, as near as its tokens show.
-static bool find_library_names(const Model *model, NameTable *names, Error *err) {
-    const StringList *headers = &model->reading->preprocessed.headers;
-    Source source = source_new(model->arena);
-    for (size_t i = 0; i < headers->count; i++)
-        source_include(&source, headers->items[i]);
-    const char *text = source_finish(&source, err);
-    TokenList tokens;
-    TRY(text && tokenize(model->arena, text, (Origin){"library", 1}, &tokens, err));
-    for (size_t i = 1; i + 1 < tokens.count; i++) {
-        Token *token = &tokens.items[i];
-        if (token->kind == TOKEN_NAME &&
-            (token_is(token + 1, "(") || word_among(token[-1].text, "} define")))
-            TRY(table_set(model->arena, names, token->text, token, err));
-    }
-    return true;
-}
-
 // A function's macro takes arguments, so that it leaves a member of the same name alone.
-static void write_renaming(const Token *token, Text *text) {
-    const char *name = token->text;
-    if (token_is(token + 1, "("))
-        text_printf(text, "#undef %s\n#define %s(...) %s%s(__VA_ARGS__)\n", name, name,
-                    token->prefix, name);
+static void write_renaming(const char *prefix, const char *name, bool is_function, Text *text) {
+    if (is_function)
+        text_printf(text, "#undef %s\n#define %s(...) %s%s(__VA_ARGS__)\n", name, name, prefix,
+                    name);
     else
-        text_printf(text, "#undef %s\n#define %s %s%s\n", name, name, token->prefix, name);
+        text_printf(text, "#undef %s\n#define %s %s%s\n", name, name, prefix, name);
 }
 
-static bool write_names(const Model *model, Text *text, Error *err) {
-    const TokenList *tokens = &model->reading->preprocessed.tokens; // with marks, and an end
-    NameTable library = {0}, written = {0};
-    TRY(find_library_names(model, &library, err));
-    for (size_t i = 0; i + 1 < tokens->count; i++) {
-        Token *token = &tokens->items[i];
-        bool is_renamed =
-            token_is_own(token) ? table_find(&library, token->text) != NULL : token->prefix != NULL;
-        if ((!is_renamed && !is_mark(token->text)) || table_find(&written, token->text))
-            continue;
-        TRY(table_set(model->arena, &written, token->text, token, err));
-        if (is_renamed)
-            write_renaming(token, text);
-        else
-            text_printf(text, "#define %s%s\n", token->text,
-                        mark_argument_count(token->text) ? "(...)" : "");
+typedef struct {
+    const Unit *unit;
+    Text *text;
+} Request;
+
+static void write_names(void *context) {
+    const Unit *unit = ((Request *)context)->unit;
+    Text *text = ((Request *)context)->text;
+    const char *name;
+    for (size_t place = 0; (name = table_next(&unit->parsed.symbols, &place));)
+        if (unit_symbol(unit->library, name) || library_has_macro(unit, name) ||
+            is_builtin_function(name))
+            write_renaming(OWN_PREFIX, name, unit_symbol(unit, name)->function, text);
+    for (size_t place = 0; (name = table_next(&unit->parsed.borrowed, &place));)
+        if (is_adapted(name))
+            write_renaming(CALL_PREFIX, name, true, text);
+    for (size_t i = 0; i < unit->parsed.marks.count; i++) {
+        name = unit->parsed.marks.items[i].text;
+        text_printf(text, "#define %s%s\n", name, mark_argument_count(name) ? "(...)" : "");
     }
-    return true;
 }
 
 bool model_write_prelude(const Model *model, Text *text, Error *err) {
     const Reading *reading = model->reading;
-    for (size_t i = 0; i < reading->preprocessed.headers.count; i++)
-        text_printf(text, "#include <%s>\n", reading->preprocessed.headers.items[i]);
-    if (!table_find(&reading->syntax.symbols, "ode_rk4")) // which the host expands for the device
+    for (size_t i = 0; i < unit_of(model)->preprocessed.headers.count; i++)
+        text_printf(text, "#include <%s>\n", unit_of(model)->preprocessed.headers.items[i]);
+    if (!unit_symbol(unit_of(model), "ode_rk4")) // which the host expands for the device
         text_printf(text, "#include <simrun/ode.h>\n");
     for (size_t i = 0; i < model->sizes.count; i++) {
         const Size *size = &model->sizes.items[i];
@@ -63,7 +48,7 @@ bool model_write_prelude(const Model *model, Text *text, Error *err) {
             text_printf(text, "#undef %s\n#define %s %zu\n", size->name, size->name, size->value);
     }
     for (const StructRule *rule = kind_rules(model->kind)->structs; rule->name; rule++)
-        if (rule->may_be_empty && !table_find(&reading->syntax.symbols, rule->name))
-            text_printf(text, "typedef struct { %s } %s;\n", EMPTY_STRUCT_FILLER, rule->name);
-    return write_names(model, text, err);
+        if (rule->may_be_empty && !declared_struct(model, rule->name))
+            text_printf(text, "typedef struct { char simrun_unused; } %s;\n", rule->name);
+    return unit_run(unit_of(model), false, write_names, &(Request){unit_of(model), text}, err);
 }

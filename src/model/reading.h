@@ -1,30 +1,33 @@
-// The reader's own state, and its stages after parsing. A model is read twice: once to learn its
-// declarations, and again when the data has settled the sizes that #if may test.
+// The reader's own state, and its stages after parsing. A model goes through them twice: once to
+// learn its declarations, and again when the data has settled its sizes.
 #pragma once
 
-#include "model/includes.h"
+#include "lang/limits.h"
+#include "lang/unit.h"
 #include "model/kind.h"
-#include "model/preprocess.h"
-#include "model/reader_limits.h"
+#include "model/marks.h"
 #include "model/sizes.h"
-#include "model/syntax.h"
 
 typedef struct Reading {
-    bool final; // the second pass
-    Library library;
-    LIST(SourceFile *) files; // in step with the model's
-    LIST(Size) evidence;      // from the configuration and the data
+    Unit unit;
+    bool has_kind;
+    LIST(Size) evidence; // from the configuration and the data
     LIST(Equation) equations;
 
-    // Each pass makes these anew.
-    Preprocessed preprocessed;
-    Syntax syntax;
+    // Each reading makes these anew.
     NameTable definitions; // of sizes: SizeDefinition
-    TokenRange count;      // the kind's; empty unless the model has it and has a use for it
+    Expression *count;     // the kind's; NULL unless the model has it and has a use for it
 } Reading;
 
-// Fills model->structs; in the final pass with lengths and offsets.
+static inline Unit *unit_of(const Model *model) {
+    return &model->reading->unit;
+}
+
+// The struct that the model declares under one of its kind's names, or NULL.
+const Symbol *declared_struct(const Model *model, const char *name);
+
+// Fills model->structs; in the final reading with lengths and offsets.
 MUST_USE bool fields_describe(Model *model, Error *err);
 
-// Checks the hooks' signatures and, as far as this pass can, that nothing needed is missing.
+// Checks the hooks' signatures and, as far as this reading can, that nothing needed is missing.
 MUST_USE bool hooks_check(const Model *model, Error *err);

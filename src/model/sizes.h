@@ -5,14 +5,14 @@
 
 // A value that the model itself gives to a size.
 typedef struct {
-    TokenRange value;
+    const Expression *value;
     Origin origin;
     bool fixed; // by a plain #define; otherwise it is a default
 } SizeDefinition;
 
 // The data says that an expression of sizes has this value.
 typedef struct {
-    TokenRange expression;
+    const Expression *expression;
     size_t value;
     const char *reason;
     Origin origin;
@@ -21,17 +21,14 @@ typedef struct {
 
 // Finding them, in sizes.c.
 
-// Fills model->sizes from what this pass found.
+// Fills model->sizes from what this reading found.
 MUST_USE bool sizes_collect(Model *model, Error *err);
 
 // Refuses an entry of [sizes] that the model has no use for.
 MUST_USE bool sizes_check_used(const Model *model, const Entry *entry, Error *err);
 
-// The name that makes up the whole expression, as it was written, or NULL.
-const char *sizes_lone_name(TokenRange expression);
-
 // The size that makes up the whole expression, or NULL.
-const Size *sizes_lone_size(const Model *model, TokenRange expression);
+const Size *sizes_lone_size(const Model *model, const Expression *expression);
 
 // Their values, in evidence.c.
 
@@ -44,11 +41,12 @@ MUST_USE bool sizes_configure(Model *model, const Entry *entry, Error *err);
 // Solves the equations that have one unknown size.
 MUST_USE bool sizes_solve(Model *model, bool with_defaults, Error *err);
 
-// Gives the sizes their values. In the final pass all must have one, and all evidence must agree.
+// Gives the sizes their values. In the final reading all must have one, and all evidence must
+// agree.
 MUST_USE bool sizes_settle(Model *model, Error *err);
 
 // Always false.
 bool sizes_refuse_unset(const Model *model, const char *name, Origin origin, Error *err);
 
 // Continues a message with the value and the source of each size in the expression.
-void sizes_explain(const Model *model, TokenRange expression, Error *err);
+void sizes_explain(const Model *model, const Expression *expression, Error *err);

@@ -83,7 +83,7 @@ static bool print_csv(Printer *printer, Layer *layer, Error *err) {
     }
     if (strcmp(printer->columns, names) != 0)
         return refuse(
-            err, (Origin){printer->path, 0},
+            err, (Origin){.file = printer->path},
             "the table has other columns at %s, which one CSV file cannot hold; use --json",
             layer->name);
     return sheet_print_csv_rows(&layer->arena, sheet, layer->stack, printer->layer, printer->out,

@@ -112,7 +112,7 @@ static bool open_file(Handles *handles, Checkpoint *checkpoint) {
     TRY(hold(handles, &attribute, H5Aopen(checkpoint->file, "checkpoint_format", H5P_DEFAULT)));
     TRY(checked(handles, H5Aread(attribute, H5T_NATIVE_UINT64, &checkpoint->format)));
     return checkpoint->format <= CHECKPOINT_FORMAT ||
-           refuse(handles->err, (Origin){checkpoint->path, 0},
+           refuse(handles->err, (Origin){.file = checkpoint->path},
                   "this checkpoint has format %ju, and this simrun knows formats up to %d; use a "
                   "newer simrun",
                   (uintmax_t)checkpoint->format, CHECKPOINT_FORMAT);
@@ -168,7 +168,7 @@ static bool read_entry(Handles *handles, hid_t dataset, size_t count, void *byte
 static bool check_size(const Checkpoint *checkpoint, const char *name, size_t stored, size_t count,
                        Error *err) {
     return stored == count ||
-           refuse(err, (Origin){checkpoint->path, 0},
+           refuse(err, (Origin){.file = checkpoint->path},
                   "'%s' has %zu bytes here, and this run needs %zu; resume with the simrun "
                   "that wrote it",
                   name, stored, count);

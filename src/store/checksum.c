@@ -142,7 +142,8 @@ static bool plan_walk(Handles *handles, const Checksum *checksum, Walk *walk) {
     walk->rows = walk->axis ? lengths[0] : 1;
     walk->count = checksum->axis == NOT_BATCHED ? lengths[0] : checksum->count;
     if (walk->count > lengths[walk->axis])
-        return refuse(handles->err, (Origin){handles->path, 0}, "/%s is too short", checksum->path);
+        return refuse(handles->err, (Origin){.file = handles->path}, "/%s is too short",
+                      checksum->path);
     walk->item_bytes = H5Tget_size(walk->type);
     for (int k = walk->axis + 1; k < rank; k++)
         walk->item_bytes *= lengths[k];

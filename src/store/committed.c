@@ -70,7 +70,7 @@ static bool has_shape_of(Handles *handles, hid_t dataset, const Variable *variab
     bool fits = H5Sget_simple_extent_dims(space, lengths, NULL) == variable->rank;
     for (int k = 0; fits && k < variable->rank; k++)
         fits = k == variable->checksum.axis || lengths[k] == variable->lengths[k];
-    return fits || refuse(handles->err, (Origin){handles->path, 0},
+    return fits || refuse(handles->err, (Origin){.file = handles->path},
                           "/%s has another shape than this run's; go on with the simrun that "
                           "wrote it",
                           variable->checksum.path);
@@ -133,7 +133,7 @@ const char *committed_find_damage(const char *path, const ChecksumList *checksum
 bool reader_verify(Reader *reader, Error *err) {
     const char *text = "";
     ChecksumList checksums;
-    Origin file = {reader->path, 0};
+    Origin file = {.file = reader->path};
     TRY(reader_get_text(reader, "checksums", &text, err));
     TRY(checksums_parse(reader->arena, text, file, &checksums, err));
     const char *path = checksums_find_damage(reader->file, &checksums, false);

@@ -76,7 +76,7 @@ static bool read_attribute(Handles *handles, hid_t object, const char *name, hid
     TRY(hold(handles, &attribute, H5Aopen(object, name, H5P_DEFAULT)));
     TRY(hold(handles, &space, H5Aget_space(attribute)));
     if (H5Sget_simple_extent_npoints(space) != 1)
-        return refuse(handles->err, (Origin){handles->path, 0},
+        return refuse(handles->err, (Origin){.file = handles->path},
                       "the attribute '%s' should hold one value", name);
     return checked(handles, H5Aread(attribute, type, value));
 }
@@ -254,7 +254,7 @@ static bool list_member(Handles *handles, hid_t group, const char *group_name, S
     TRY(stack_find_depth(handles, stored.reader, stored.dataset, &stored.depth));
     stored.field.rank = rank - stored.depth - stored.leading_rank;
     if (stored.field.rank < 0 || stored.field.rank > MAX_RANK)
-        return refuse(handles->err, (Origin){handles->path, 0},
+        return refuse(handles->err, (Origin){.file = handles->path},
                       "'%s' does not start with its group's axes", stored.field.name);
     bool is_data = strcmp(group_name, "constant_data") == 0;
     if (!is_data && H5Sget_simple_extent_npoints(space) == 0)
@@ -375,7 +375,7 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
     for (size_t i = 0; i < arrays.count; i++) {
         const StoredArray *array = &arrays.items[i];
         if (memcmp(array->leading, arrays.items[0].leading, sizeof array->leading) != 0)
-            return refuse(err, (Origin){reader->path, 0},
+            return refuse(err, (Origin){.file = reader->path},
                           "'%s' does not start with its group's axes (chain, draw)",
                           array->field.name);
         StoredDraws stored = {.field = array->field,
@@ -387,7 +387,7 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
         TRY(LIST_PUSH(reader->arena, list, stored, err));
     }
     return list->count > 0 ||
-           refuse(err, (Origin){reader->path, 0}, "there are no draws in /%s", group);
+           refuse(err, (Origin){.file = reader->path}, "there are no draws in /%s", group);
 }
 
 bool reader_find_draws(Reader *reader, const char *group, const char *name, StoredDraws *stored,

@@ -68,7 +68,7 @@ bool reader_select_filled(Reader *reader, size_t *layer, Error *err) {
 }
 
 static bool refuse_table(const Reader *reader, const char *name, Error *err) {
-    return refuse(err, (Origin){reader->path, 0},
+    return refuse(err, (Origin){.file = reader->path},
                   "/" STACK_GROUP "/%s does not fit the attribute " STACKED_AXES
                   "; merge the runs again",
                   name);

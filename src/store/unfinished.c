@@ -33,7 +33,7 @@ static bool open_finished(Arena *arena, const char *path, Reader **reader, Error
         return true;
     reader_close(*reader);
     return refuse(
-        err, (Origin){path, 0},
+        err, (Origin){.file = path},
         "this is the working file of a run that has not finished; to summarise the run so "
         "far, name its .part folder");
 }
@@ -54,7 +54,7 @@ bool open_even_unfinished(Arena *arena, const char *path, bool notes_later_run, 
     LatestCheckpoint latest = checkpoint_find(&place);
     bool ok = !latest.path || open_checkpoint(arena, latest.path, &run, err);
     if (ok && run.committed == 0)
-        ok = refuse(err, (Origin){folder, 0}, "this run is unfinished, and has %s",
+        ok = refuse(err, (Origin){.file = folder}, "this run is unfinished, and has %s",
                     latest.path ? "nothing to show yet: it is in warm-up, or its first batch"
                                 : "no checkpoint yet");
     ok = ok && reader_open(arena, place.result, reader, err);

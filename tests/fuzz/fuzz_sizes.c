@@ -30,9 +30,9 @@ static bool evaluate_defaults(Arena *arena, const Model *model, Error *err) {
     const void *data = small_struct(arena, layout, err);
     TRY(data);
     for (size_t k = 0; k < layout->fields.count; k++) {
-        TokenRange fallback = layout->fields.items[k].marks.fallback;
+        const Expression *fallback = layout->fields.items[k].marks.fallback;
         double value;
-        TRY(!fallback.count || model_evaluate(model, fallback, data, &value, err));
+        TRY(!fallback || model_evaluate(model, fallback, data, &value, err));
     }
     return true;
 }
@@ -52,7 +52,7 @@ static bool solve_length(Arena *arena, const Config *config, Error *err) {
 
 bool exercise(Arena *arena, Parts input, Error *err) {
     Config config = {.path = "run.ini", .model.file = "m.cl"};
-    Entry size = {.name = "K", .value = input.second, .origin = {"run.ini", 1}};
+    Entry size = {.name = "K", .value = input.second, .origin = {.file = "run.ini", .line = 1}};
     TRY(!*input.second || LIST_PUSH(arena, &config.sizes, size, err));
     for (size_t i = 0; i < LENGTH(places); i++) {
         const char *text = arena_printf(arena, err, "%s%s%s%s\n%s", head, places[i].before,

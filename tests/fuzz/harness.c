@@ -4,19 +4,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/embedded.h"
 #include "base/files.h"
-#include "model/library.h"
+#include "base/numbers.h"
+#include "lang/preprocess.h"
 
 enum { MAX_STRUCT_BYTES = 1 << 14 };
 
 // run.sh has the linker send the program's calls of two functions here.
 const char *path_in_scratch(Arena *arena, const char *file, const char *path,
                             Error *err) __asm__("__wrap_path_beside");
-bool learn_once(Arena *arena, Library *library, const char *header,
-                Error *err) __asm__("__wrap_library_learn");
-bool learn(Arena *arena, Library *library, const char *header,
-           Error *err) __asm__("__real_library_learn");
+bool open_with_library(Unit *unit, const char *path, Origin named_at,
+                       Error *err) __asm__("__wrap_unit_open");
+bool open_plainly(Unit *unit, const char *path, Origin named_at,
+                  Error *err) __asm__("__real_unit_open");
 
 // No input can name a file outside the scratch folder.
 const char *path_in_scratch(Arena *arena, const char *file, const char *path, Error *err) {
@@ -25,15 +25,23 @@ const char *path_in_scratch(Arena *arena, const char *file, const char *path, Er
 }
 
 // Reading simrun's own headers again would take nearly all of each run.
-bool learn_once(Arena *arena, Library *library, const char *header, Error *err) {
-    (void)arena, (void)header;
+bool open_with_library(Unit *unit, const char *path, Origin named_at, Error *err) {
+    static const char *const headers[] = {"simrun/posterior.h", "simrun/world.h", "simrun/trial.h",
+                                          "simrun/chain.h"};
     static Arena lasting;
-    static Library all;
-    if (!all.headers.count)
-        for (const EmbeddedFile *file = embedded_files; file->name; file++)
-            TRY(learn(&lasting, &all, file->name, err));
-    *library = all;
-    return true;
+    static Unit libraries[LENGTH(headers)];
+    TRY(open_plainly(unit, path, named_at, err));
+    size_t named = 0, kind = 0;
+    for (size_t i = 0; i < LENGTH(headers); i++)
+        if (strstr(unit->files.items[0]->text, headers[i]) && !named++)
+            kind = i;
+    if (named != 1)
+        return true;
+    unit->library = &libraries[kind];
+    if (unit->library->arena)
+        return true;
+    *unit->library = (Unit){&lasting, unit->real, .parsed.is_measured = true};
+    return preprocess_start(unit->library, err);
 }
 
 void require(bool holds, const char *promise, const char *detail) {

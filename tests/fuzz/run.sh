@@ -21,7 +21,7 @@ build() {
     rm -rf "$out/objects"
     mkdir -p "$out/objects"
     # shellcheck disable=SC2016 # the inner shell expands these
-    { find "$root"/src/{base,config,model,data} -name '*.c' ! -name embedded_files.c -print0 &&
+    { find "$root"/src/{base,config,lang,passes,model,data} -name '*.c' ! -name embedded_files.c -print0 &&
         printf '%s\0' "$PWD/src/base/embedded_files.c"; } |
         xargs -0 -P "$(nproc)" -I {} bash -c \
             'name=${1##*/src/}; "${@:2}" -fsanitize=fuzzer-no-link -c "$1" -o "$0/${name//\//_}.o"' \
@@ -29,7 +29,7 @@ build() {
     ar cr "$out/objects/all.a" "$out"/objects/*.o
     for name in "${names[@]}"; do
         "${compile[@]}" -fsanitize=fuzzer "$here/harness.c" "$here/fuzz_$name.c" \
-            -Wl,--wrap=path_beside,--wrap=library_learn "$out/objects/all.a" "${libraries[@]}" \
+            -Wl,--wrap=path_beside,--wrap=unit_open "$out/objects/all.a" "${libraries[@]}" \
             -lhdf5_hl -lcsv -lm -o "$out/$name"
     done
 }

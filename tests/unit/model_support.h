@@ -26,7 +26,7 @@ static Config config = {.path = "run.ini", .model.file = "m.cl"};
 static Model model;
 
 static inline void configure_size(const char *name, const char *value) {
-    Entry entry = {.name = name, .value = value, .origin = {"run.ini", 7}};
+    Entry entry = {.name = name, .value = value, .origin = {.file = "run.ini", .line = 7}};
     assert_ok(LIST_PUSH(arena, &config.sizes, entry, err));
 }
 
@@ -46,6 +46,6 @@ static inline const Field *field_of(const char *layout, const char *name) {
     return field;
 }
 
-static inline const char *text_of(TokenRange tokens) {
-    return tokens_text(arena, tokens, err);
+static inline const char *text_of(const Expression *expression) {
+    return axis_text(arena, &(Axis){.expression = expression}, err);
 }

@@ -5,8 +5,9 @@
 #include "base/spelling.h"
 
 START_TEST(a_refusal_starts_with_file_and_line) {
-    assert_refused(refuse(err, (Origin){"a.ini", 3}, "bad %d", 7), "a.ini:3: bad 7");
-    assert_refused(refuse(err, (Origin){"a.ini", 0}, "bad"), "a.ini: bad");
+    assert_refused(refuse(err, (Origin){.file = "a.ini", .line = 3}, "bad %d", 7),
+                   "a.ini:3: bad 7");
+    assert_refused(refuse(err, (Origin){.file = "a.ini"}, "bad"), "a.ini: bad");
 }
 END_TEST
 
@@ -50,7 +51,7 @@ START_TEST(text_files_lose_their_byte_order_mark) {
     assert_refused(file_read_text(arena, "marked", (Origin){0}, 2, err), "limit");
     write_file("wide", "\xFF\xFEx");
     assert_refused(file_read_text(arena, "wide", (Origin){0}, 100, err), "UTF-8");
-    assert_refused(file_read_text(arena, ".", (Origin){"a.ini", 2}, 100, err),
+    assert_refused(file_read_text(arena, ".", (Origin){.file = "a.ini", .line = 2}, 100, err),
                    "a.ini:2: cannot read '.': Is a directory");
 }
 END_TEST
@@ -60,7 +61,7 @@ START_TEST(joined_lines_remember_their_origin) {
     source_include(&source, "simrun/rng.h");
     size_t library_lines = source.lines.count;
     source_include(&source, "simrun/rng.h");
-    source.origin = (Origin){"model.cl", 12};
+    source.origin = (Origin){.file = "model.cl", .line = 12};
     source_printf(&source, "int x;\n");
     assert_ok(source_finish(&source, err));
     ck_assert_str_eq(source_origin(&source, library_lines).file, "simrun/rng.h");

@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "store/destination.h"
 
-static const Origin named_at = {"run.ini", 9};
+static const Origin named_at = {.file = "run.ini", .line = 9};
 
 static void publish(const char *path, bool overwrite, const char *text) {
     Destination *destination;

@@ -49,7 +49,7 @@ static const char *const driver_logs[] = {
 START_TEST(each_drivers_errors_point_at_the_authors_line) {
     Source source = source_new(arena);
     source_printf(&source, "int generated;\n");
-    source.origin = (Origin){"my model.cl", 17};
+    source.origin = (Origin){.file = "my model.cl", .line = 17};
     source_printf(&source, "  x = simrun_model_dot(y);\n");
     source.origin = (Origin){0};
     source_printf(&source, "int more;\n");

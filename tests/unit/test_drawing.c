@@ -27,8 +27,8 @@ static const Example stored[] = {
     {ARENA("me->v[j] + i"), "w->agents[i].v[j] + i"},
     {ARENA("w->agents[me->n].x"), "w->agents[w->agents[i].n].x"},
     {"enum { A = -2 }; const real B = 3; " ARENA("A * B / AGENTS"), "(-2) * (real)3 / 1"},
-    {"#define C (0.5f + 1)\n" ARENA("sqrt(C)"), "sqrt ((0.5f + 1))"},
-    {ARENA("-INFINITY"), "- (1.0 / 0)"},
+    {"#define C (0.5f + 1)\n" ARENA("sqrt(C)"), "sqrt(0.5f + 1)"},
+    {ARENA("-INFINITY"), "-(1.0 / 0)"},
     {WORLD("real x;", "struct { real a; } s[2][3] DRAW_ARENA(me->a, 1);"), "w->s[i][j].a"},
     {WORLD("real x;", "real t DRAW_ARENA(me->t, 1);"), "w->t"},
     {"typedef struct { real r[2] DRAW_ARENA(me->r[i], 1); } Data;" WORLD("real x;", ""), "d->r[i]"},
@@ -48,9 +48,9 @@ static bool evaluate_text(const char *text, double *value) {
     const double *values[] = {(double[]){0.5, 1.5}, (double[]){1, 2, 3, 4}, (double[]){1, 7},
                               (double[]){9}};
     DrawingScope scope = {.world = {model_struct(&model, "World"), values}, .indices = {1, 0}};
-    TokenList tokens = {0};
-    assert_ok(tokenize(arena, text, (Origin){0}, &tokens, err));
-    return drawing_evaluate(&scope, tokens_all(&tokens), value, err);
+    Expression *argument;
+    return drawing_read_argument(arena, text, &argument, err) &&
+           drawing_evaluate(&scope, argument, value, err);
 }
 
 START_TEST(stored_arguments_have_the_values_of_c) {
@@ -71,7 +71,7 @@ static const Example faults[] = {
     {ARENA("k"), "'k' is neither a constant nor a size"},
     {ARENA("me->v"), "needs 2 indices, not 1"},
     {ARENA("g->x"), "through me->, w-> or d->, not 'g'"},
-    {ARENA("me->x +"), "breaks off after '+'"},
+    {ARENA("me->x +"), "expected a value before ','"},
     {ARENA("dot(1, 2)"), "cannot call 'dot'"},
     {"real sin(real x) { return x; }" ARENA("sin(1)"), "cannot call the model's own 'sin'"},
     {WORLD("real x DRAW_DISC(me->x, 0, 1);", ""), "as in DRAW_DISC(x, y, radius, colour)"},

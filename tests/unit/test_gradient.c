@@ -1,7 +1,8 @@
 // The shape of derived code, and refusals. tests/language/test_gradients.py checks its numbers.
 #include "model_support.h"
 
-#include "model/gradient/gradient.h"
+#include "passes/derivative/gradient.h"
+#include "passes/subject.h"
 
 #define STRUCTS                                                                                \
     "typedef struct { real y[100], x[100][3]; int n, most UPPER(7); } Data; typedef struct { " \
@@ -16,9 +17,12 @@ static Source source;
 // NULL if the gradient is refused.
 static const char *derived(const char *functions) {
     assert_ok(load_model(arena_printf(arena, err, STRUCTS "%s", functions)));
+    static bool none_is_prepared[4];
+    model.subject->is_prepared = none_is_prepared;
     source = source_new(arena);
-    return gradient_write(&model, &(MovingBoundList){0}, &source, err) ? source_finish(&source, err)
-                                                                       : NULL;
+    return gradient_write(model.subject, (StringList){0}, &source, err)
+               ? source_finish(&source, err)
+               : NULL;
 }
 
 static const char *const without_tapes[] = {
@@ -58,18 +62,10 @@ START_TEST(sizes_tapes) {
     assert_contains(code, tapes[_i].expected);
 }
 
-#define OVERLOAD "__attribute__((overloadable)) "
-
 static const Example refusals[] = {
-    {OVERLOAD "int f(int x) { return x; } " OVERLOAD
-              "real f(real x) { return x; } " PRIOR_IS("\n return f(d->n) / 2 * p->a;") DERIVE,
-     "the type of f is unknown"},
-    {OVERLOAD "real f(int x) { return x; } " OVERLOAD
-              "real f(real x) { return x; } " PRIOR_IS("\n return f(p->a);") DERIVE,
-     "f has no known derivative"},
     {PRIOR_IS("\n goto end; end: return p->a;") DERIVE, "goto"},
     {PRIOR_IS("\n return as_float(as_int(p->a) + 1);") DERIVE, "as_int has no known derivative"},
-    {PRIOR_IS("\n float2 v = p->a; return v.x;") DERIVE, "a vector"},
+    {PRIOR_IS("float2 v = p->a;\n return v[d->n];") DERIVE, "subscripts a vector"},
     {PRIOR_IS("real x = p->a;\n *(int *)&x += 1; return x;") DERIVE, "the bytes of x"},
     {"typedef union { real r; int i; } Bits; " PRIOR_IS("\n Bits b; b.r = p->a; return b.r;")
          DERIVE,
@@ -97,7 +93,7 @@ START_TEST(leaves_alone_what_no_parameter_reaches) {
         derived("real odd(real x) { float2 v = x; goto end; end: return v.y; } " PRIOR_IS(
             "real scale = odd(d->y[0]); return scale * p->a;") DERIVE);
     assert_ok(code);
-    assert_contains(code, "odd(d->y[0])");
+    assert_contains(code, "odd(d->y[0], ");
     ck_assert_ptr_null(strstr(code, "d_scale"));
 }
 
@@ -124,8 +120,8 @@ START_TEST(lines_lead_back_to_the_model) {
 START_TEST(counts_private_memory) {
     assert_ok(derived("real work(real x) { real a[1000] = {x}; return a[0]; } " RECURRENCE(
         "h = work(h); for (int t = 0; t < 5000; t++)", "p->a")));
-    size_t plain = gradient_private_bytes(&model, false);
-    size_t whole = gradient_private_bytes(&model, true);
+    size_t plain = gradient_private_bytes(model.subject, false);
+    size_t whole = gradient_private_bytes(model.subject, true);
     ck_assert(plain >= 1000 * sizeof(float) && plain < 1100 * sizeof(float));
     ck_assert(whole >= plain + 7000 * sizeof(float) && whole < plain + 7100 * sizeof(float));
 }

@@ -6,8 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "model/gradient/gradient.h"
-
 // Far above the usual time even under sanitizers, and far below that of a quadratic reader.
 enum { PATIENCE_SECONDS = 20 };
 
@@ -91,12 +89,13 @@ START_TEST(a_model_past_a_limit_is_refused) {
 }
 END_TEST
 
-START_TEST(code_past_a_limit_of_gradients_is_refused) {
+START_TEST(code_past_a_limit_is_refused) {
     const char *const functions[][2] = {
-        {repeated("real f(real x) { return x", " + x", 1001, "; }"), "nested more than 1000 deep"},
+        {repeated("real f(real x) { return x", " + x", 2001, "; }"),
+         "past the limit of 2000 operators"},
         {repeated("real g(real x", ", real a%d", 64,
                   repeated(") { return x; } real f(real x) { return g(x", ", 1", 64, "); }")),
-         "more than 64 arguments"},
+         "past the limit of 64 arguments"},
     };
     write_file(
         "m.cl",
@@ -105,9 +104,7 @@ START_TEST(code_past_a_limit_of_gradients_is_refused) {
             "#include <simrun/posterior.h>\ntypedef struct { real mu; } Params; %s\n"
             "real log_prior(shared const Params *p, global const Data *d) { return f(p->mu); }",
             functions[_i][0]));
-    assert_ok(bind_files(""));
-    Source source = source_new(arena);
-    assert_refused(gradient_write(&model, &(MovingBoundList){0}, &source, err), functions[_i][1]);
+    assert_refused(bind_files(""), functions[_i][1]);
 }
 END_TEST
 
@@ -118,5 +115,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_configuration_past_a_limit_is_refused);
     tcase_add_test(tests, a_long_list_is_read_in_linear_time);
     tcase_add_test(tests, a_model_past_a_limit_is_refused);
-    tcase_add_loop_test(tests, code_past_a_limit_of_gradients_is_refused, 0, 2);
+    tcase_add_loop_test(tests, code_past_a_limit_is_refused, 0, 2);
 }

@@ -73,14 +73,13 @@ END_TEST
 START_TEST(a_mark_belongs_to_the_name_before_it) {
     assert_ok(load_model("typedef struct { real top DEFAULT(2) MISSING; } Data;" WITH_PARAMS(
         "real a, b LOWER(0), c, e BETWEEN(fmin(p->a, 1), d->top); int k DERIVED;") DERIVE));
-    ck_assert_uint_eq(field_of("Params", "a")->marks.lower.count, 0);
+    ck_assert_ptr_null(field_of("Params", "a")->marks.lower);
     ck_assert_str_eq(text_of(field_of("Params", "b")->marks.lower), "0");
-    ck_assert_uint_eq(field_of("Params", "c")->marks.lower.count, 0);
+    ck_assert_ptr_null(field_of("Params", "c")->marks.lower);
     ck_assert_str_eq(text_of(field_of("Params", "e")->marks.lower), "fmin(p->a, 1)");
     ck_assert_str_eq(text_of(field_of("Params", "e")->marks.upper), "d->top");
     ck_assert(field_of("Params", "k")->marks.derived && field_of("Data", "top")->marks.missing);
     ck_assert_str_eq(text_of(field_of("Data", "top")->marks.fallback), "2");
-    assert_contains(text_of(tokens_all(&model.tokens)), "{ real a, b, c, e; int k; } Params;");
 }
 END_TEST
 
@@ -98,7 +97,7 @@ START_TEST(marks_reach_the_fields_of_nested_structs) {
     ck_assert_str_eq(text_of(field_of("Params", "scales_t")->marks.lower), "1");
     ck_assert_str_eq(text_of(field_of("Params", "scales_t")->marks.upper), "9");
     ck_assert_int_eq(field_of("Params", "parts_w")->marks.structure, STRUCTURE_SIMPLEX);
-    ck_assert_uint_eq(field_of("Predicted", "copy_t")->marks.upper.count, 0);
+    ck_assert_ptr_null(field_of("Predicted", "copy_t")->marks.upper);
 }
 END_TEST
 
@@ -142,7 +141,7 @@ static const Example faults[] = {
     {WITH_PARAMS("real a[2] simplex;"), "did you mean SIMPLEX?"},
     {WITH_PARAMS("real a LOWER;"), "write this mark as in LOWER(0)"},
     {WITH_PARAMS("real a LOWER(0, 1);"), "write this mark as in LOWER(0)"},
-    {WITH_PARAMS("real a BETWEEN(0,);"), "write this mark as in BETWEEN(0, 1)"},
+    {WITH_PARAMS("real a BETWEEN(0,);"), "expected a value before ')'"},
     {WITH_PARAMS("real a[2] SIMPLEX(2);"), "SIMPLEX, without brackets"},
     {WITH_PARAMS("real LOWER(0) a;"), "the mark LOWER belongs in a struct, after a field's name"},
     {WITH_PARAMS("real a LOWER(0) [2];"), "after a field's name and lengths"},
@@ -166,7 +165,7 @@ static const Example faults[] = {
     {WITH_PARAMS("real a LOWER(p->a);"), "which 'a' is not"},
     {WITH_PARAMS("real a DERIVED, b LOWER(p->a);") DERIVE, "which 'a' is not"},
     {WITH_PARAMS("real a, b LOWER(a);"), "a mark cannot read 'a'"},
-    {WITH_PARAMS("real a, b LOWER(f(p));"), "a mark reads a field as p->NAME"},
+    {WITH_PARAMS("real a, b LOWER(f(p));"), "there is no function 'f'"},
     {WITH_PARAMS("real alpha, b LOWER(p->alpah);"), "did you mean 'alpha'?"},
     {WITH_PARAMS("real a[2], b[2] LOWER(p->a);"), "'a' needs 1 index, not 0"},
     {WITH_PARAMS("real a[2], b LOWER(p->a[2]);"), "'a' has no index 2: they run from 0 to 1"},
@@ -181,7 +180,7 @@ static const Example faults[] = {
     {WITH_DATA("real y = 1;"), "write y DEFAULT(VALUE)"},
     {PARAMS PRIOR "typedef struct { real y LOWER(0); } Predicted;" PREDICT, "take no marks"},
     {WITH_DATA("float y;"), "'y' is float, but a field of Data is real, int"},
-    {WITH_DATA("unsigned long y;"), "'y' is long"},
+    {WITH_DATA("unsigned long y;"), "'y' is ulong"},
     {WITH_DATA("real *y;"), "'y' is a pointer"},
     {WITH_DATA("int y : 2;"), "'y' is a bit-field"},
     {WITH_DATA("union { int a; } y;"), "'y' is a union"},

@@ -3,9 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/reading.h"
+
 // The tokens between `const int probe[] = {` and its `}`, joined by single spaces.
 static const char *probe(void) {
-    TokenRange tokens = tokens_all(&model.tokens);
+    TokenRange tokens = tokens_all(&unit_of(&model)->preprocessed.tokens);
     size_t open = tokens_find(tokens, 0, "probe") + 4;
     ck_assert_uint_lt(open, tokens.count);
     Text text = {.arena = arena};
@@ -51,8 +53,9 @@ static const Example expansions[] = {
     {CHOICE("0 ? 1 / 0 : defined SIMRUN_DOUBLE"), "1"},
 };
 
+// Most of these are no valid C, so only the preprocessor need accept them.
 START_TEST(macros_expand_as_in_c) {
-    assert_ok(load_model(expansions[_i].text));
+    (void)!load_model(expansions[_i].text);
     ck_assert_str_eq(probe(), expansions[_i].expected);
 }
 END_TEST
@@ -64,7 +67,7 @@ static const Example faults[] = {
     {"#if 1\n#else\n#else\n#endif", "m.cl:4: #else cannot follow #else"},
     {"#if 0\n#else if 1\n#endif", "m.cl:3: write #elif"},
     {"#if\n#endif", "m.cl:2: the condition is empty"},
-    {"#if 1 +\n#endif", "m.cl:2: the expression breaks off after '+'"},
+    {"#if 1 +\n#endif", "m.cl:2: expected a value, but the text ends here"},
     {"#if 1 / 0\n#endif", "m.cl:2: '/' divides by zero"},
     {"#if 0.5\n#endif", "m.cl:2: #if works on whole numbers"},
     {"#if SIMRUN_GPU\n#endif", "m.cl:2: #if cannot read SIMRUN_GPU"},
@@ -141,9 +144,9 @@ END_TEST
 START_TEST(pragmas_are_kept_with_their_macros_expanded) {
     assert_ok(load_model(
         "#define WAYS 4\nvoid f(void) {\n#pragma unroll WAYS\nfor (;;) {} }" PARAMS PRIOR));
-    const Token *pragma = &model_function(&model, "f")->tokens.items[6];
-    ck_assert_int_eq(pragma->kind, TOKEN_PRAGMA);
-    ck_assert_str_eq(pragma->text, "#pragma unroll 4");
+    const Statement *pragma = model_function(&model, "f")->body.items[0]->hints.items[0];
+    ck_assert_str_eq(pragma->text, "#pragma unroll");
+    ck_assert(is_literal(pragma->value, 4));
 }
 END_TEST
 
@@ -159,8 +162,8 @@ static const struct {
     {"", "#define a%1$d(x) a%2$d(x ## x)\n", 40, "a0(1)", "limit of 4096 characters"},
     {"", "#define a%1$d a%2$d\n", 300, "a0", "macros nest past the limit of 200"},
     {"", "#if %1$d < %2$d\n", 300, "", "#if nests past the limit of 200"},
-    {"#if ", "%1$d ? %2$d : ", 300, "0\n#endif", "limit of 200 levels"},
-    {"#if ", "%1$d + %2$d + ", 6000, "0\n#endif", "1000 terms"},
+    {"#if ", "%1$d ? %2$d : ", 3000, "0\n#endif", "limit of 2000 operators"},
+    {"#if ", "%1$d + %2$d + ", 600, "0\n#endif", "1000 terms"},
     {"typedef struct { real a LOWER(", "%1$d + %2$d + ", 300, "0); } Data;", "1000 terms"},
     {"const int a = ", "(%1$d + %2$d + ", 300, "", "brackets nest past the limit of 200"},
     {"void f(void) {", "while (%1$d < %2$d) ", 300, ";}", "the code nests past the limit of 200"},

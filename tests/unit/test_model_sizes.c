@@ -3,14 +3,14 @@
 #define DEFAULT(name, value) "#ifndef " name "\n#define " name " " value "\n#endif\n"
 
 static bool offer_size(const char *name, size_t value) {
-    Size offer = {.name = name, .value = value, .reason = "the data", .origin = {"d.json", 0}};
+    Size offer = {.name = name, .value = value, .reason = "the data", .origin = {.file = "d.json"}};
     return model_offer_size(&model, offer, err);
 }
 
 static bool offer_length(const char *name, size_t length) {
     const char *reason = arena_printf(arena, err, "the length of %s", name);
     return model_offer_length(&model, field_of("Data", name)->axes, length, reason,
-                              (Origin){"d.csv", 0}, err);
+                              (Origin){.file = "d.csv"}, err);
 }
 
 static size_t size_of(const char *name) {
@@ -46,7 +46,7 @@ START_TEST(a_default_yields_to_the_data_and_the_configuration) {
         options.chars,
         " -DSIMRUN_SIZE_A=3 -DSIMRUN_SIZE_B=4 -DSIMRUN_SIZE_C=1000000 -DSIMRUN_SIZE_D=5");
     ck_assert_str_eq(field_of("Data", "b")->axes[0].name, "B");
-    ck_assert_str_eq(field_of("Data", "b")->axes[0].expression.items[0].text, "B");
+    ck_assert_str_eq(text_of(field_of("Data", "b")->axes[0].expression), "B");
 }
 END_TEST
 
@@ -221,8 +221,7 @@ static const Example faults[] = {
      "Params is past the limit of 1 PB"},
     {DEFAULT("A", "B") DEFAULT("B", "A") WITH_PARAMS("real a[A];"), "depends on itself"},
     {"#define N 1e3\n" WITH_PARAMS("real a[N];"), "the length of a is the real number 1000"},
-    {WITH_PARAMS("real a[n];"), "an array's length cannot use 'n'"},
-    {"const int N = 3;" WITH_PARAMS("real a[N];"), "an array's length cannot use 'N'"},
+    {WITH_PARAMS("real a[n];"), "'n' is not declared"},
     {WITH_PARAMS("real a[N];") "\n#define N 3", "m.cl:2: N is used before its #define"},
     {WITH_DATA("int N;\nreal y[N];"), "m.cl:2: N is a size (see m.cl:3), so no field"},
     {WITH_DATA("real y[N];") "\nint f(int N) { return N; }", "m.cl:3: N is a size"},
@@ -230,7 +229,7 @@ static const Example faults[] = {
     {"enum { A = 0 };\n#if A\n#endif\n" PARAMS PRIOR, "m.cl:3: #if cannot read 'A'"},
     {PARAMS LIKELIHOOD, "m.cl:2: log_likelihood needs the number of observations"},
     {"#define OBSERVATIONS -1\n" PARAMS LIKELIHOOD, "m.cl:2: the value of OBSERVATIONS is -1"},
-    {"#define OBSERVATIONS d->n\n" PARAMS LIKELIHOOD, "in the value of OBSERVATIONS"},
+    {"#define OBSERVATIONS d->n\n" PARAMS LIKELIHOOD, "'d' is not declared"},
 };
 
 START_TEST(faults_name_their_cause) {

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "base/files.h"
+#include "lang/library.h"
+#include "model/reading.h"
 
 static Source source;
 
@@ -11,7 +13,7 @@ static const char *written(void) {
     source = source_new(arena);
     source_include(&source, "simrun/posterior.h");
     size_t start = source.text.length;
-    model_write(&model, &source);
+    assert_ok(model_write(&model, &source, err));
     model_write_end(&model, &source);
     const char *text = source_finish(&source, err);
     assert_ok(text);
@@ -22,28 +24,30 @@ static const char *written(void) {
 
 static const Example translations[] = {
     {"static inline real g(void); extern real g(void) { return 1; }" PARAMS PRIOR,
-     "SIMRUN_INLINE\nreal simrun_model_g(void);\nSIMRUN_INLINE\nreal simrun_model_g(void) {"},
+     "SIMRUN_INLINE\nreal simrun_model_g(simrun_fault *simrun_faults) {"},
     {"__attribute__((noinline)) void g(void) {}" PARAMS PRIOR,
-     "static\n__attribute__((noinline)) void"},
-    {PARAMS PRIOR, "} Params;\nSIMRUN_INLINE\nreal log_prior(shared const Params *p,"},
-    {PARAMS PRIOR, "typedef struct { char simrun_unused; } Data;"},
-    {WITH_DATA(""), "typedef struct {\nchar simrun_unused;\n} Data;"},
+     "static __attribute__((noinline))\nvoid"},
+    {PARAMS PRIOR, "SIMRUN_INLINE\nreal log_prior(shared const Params *p,"},
+    {PARAMS PRIOR, "struct Data {char simrun_unused;"},
+    {WITH_DATA(""), "struct Data {char simrun_unused;"},
+    {"typedef struct { real mu; } Own; typedef Own Params;" PRIOR,
+     "typedef simrun_model_Own Params;"},
     {"enum { K = 2 }; void f(void) {\n#pragma unroll K\nfor (;;) {} }" PARAMS PRIOR,
-     "{\n#pragma unroll simrun_model_K\nfor"},
-    {"static const real a[] = {1}, b = 2; constant int k = 1;" PARAMS PRIOR,
-     "constant\nstatic const real simrun_model_a[] = {1}, simrun_model_b = 2; constant int"},
-    {IN_FUNCTION("static const int a = 1;"), "{ const int a = 1; }"},
+     "{\n#pragma unroll 2\n"},
+    {"static const real a[] = {1, [2] = 3};" PARAMS PRIOR,
+     "constant const real simrun_model_a[3] = {1, [2] = 3};"},
+    {IN_FUNCTION("static const int a = 1;"), " const int a = 1;"},
     {IN_FUNCTION("x = sqrt(2) + (max)(x, x) + step(c->step, 1);"),
-     "simrun_call_sqrt(2) + (max)(x, x) + simrun_call_step(c->step, 1);"},
+     "simrun_call_sqrt(2) + max(x, x) + simrun_call_step(c->step, 1);"},
     {"typedef struct Rng { int step; } Rng; int step(Rng r) { return r.step; }" IN_FUNCTION(
          "{ int step = 1; x = step; } x = step((struct Rng){.step = c->step});"),
-     "{ int step = 1; x = step; } x = simrun_model_step((struct simrun_model_Rng){.step = "
-     "c->step});"},
-    {"#define MINUS -x\n#define HEX 0xe\n#define ID(a) a\n" IN_FUNCTION(
-         "x = -MINUS+HEX+1;ID(int)ID(y);"),
-     "x = - -x+0xe +1;int y;"},
-    {"#define BOTH(a, b) ({ real T = a; T * b; })\n" IN_FUNCTION("x = BOTH(1, 2);"),
-     "real T = 1; T * 2;"},
+     "x = simrun_model_step(((simrun_model_Rng){.step = c->step}), simrun_faults);"},
+    {"#define MINUS -x\n#define HEX 0xe\n" IN_FUNCTION("x = -MINUS+HEX+1;"),
+     "x = -(-x) + 0xe + 1;"},
+    {IN_FUNCTION("x = (x - (x - x)) * ((x = 1), x ? 1 : 2);"),
+     "x = (x - (x - x)) * (x = 1, x ? 1 : 2);"},
+    {IN_FUNCTION("{ real x = 1; real2 v = (real2)(x, 2).yx; }"),
+     "real2 v = ((real2)(x_2, 2)).s10;"},
     {"#ifndef N\n#define N 3\n#endif\n" WITH_PARAMS("real a[2][N];"),
      "#undef N\n#define N SIMRUN_SIZE_N\n"},
     {WITH_PARAMS("real a; struct { real b[3]; } c[2];"),
@@ -57,27 +61,15 @@ START_TEST(the_model_is_written_for_the_device) {
 END_TEST
 
 START_TEST(every_line_remembers_the_authors) {
-    assert_ok(load_model("#define TWICE(x) \\\n (x + x)\n/* a\n b */ real f(void) {\n\n "
-                         "return\nTWICE(marker); }" PARAMS PRIOR));
-    const char *text = written(), *marker = strstr(text, "marker");
+    assert_ok(load_model("#define TWICE(x) \\\n (x + x)\n/* a\n b */ real f(real y) {\n\n "
+                         "return\nTWICE(y); }" PARAMS PRIOR));
+    const char *text = written(), *marker = strstr(text, "y + y");
     ck_assert_ptr_null(strstr(text, "TWICE"));
     size_t line = 1;
     for (const char *at = source.text.chars; at < marker; at++)
         line += *at == '\n';
     ck_assert_str_eq(source_origin(&source, line).file, "m.cl");
-    ck_assert_int_eq(source_origin(&source, line).line, 8);
-}
-END_TEST
-
-START_TEST(tokens_can_be_written_one_at_a_time) {
-    assert_ok(load_model("real dot(void) { return 1; }" IN_FUNCTION("x = dot() - -exp(c->step);")));
-    TokenRange tokens = model_function(&model, "f")->tokens;
-    Source whole = source_new(arena), pieces = source_new(arena);
-    model_write_tokens(&model, tokens, &whole);
-    for (size_t i = 0; i < tokens.count; i++)
-        model_write_tokens(&model, tokens_between(tokens, i, i + 1), &pieces);
-    ck_assert_str_eq(pieces.text.chars, whole.text.chars);
-    assert_contains(whole.text.chars, "x = simrun_model_dot() - -simrun_call_exp(c->step); }");
+    ck_assert_int_eq(source_origin(&source, line).line, 7);
 }
 END_TEST
 
@@ -143,7 +135,7 @@ static const Example faults[] = {
      "derive_grad needs this hook beside it: void derive("},
     {PARAMS PRIOR "\n" PRIOR, "m.cl:3: 'log_prior' is already defined, at m.cl:2"},
     {"int f(int n) {\nreturn f(n); }", "m.cl:3: 'f' calls itself, but OpenCL C has no recursion"},
-    {"void g(void); void f(void) { g(); } void g(void) { f(); }", "'g' calls itself through 'f'"},
+    {"void g(void); void f(void) { g(); } void g(void) { f(); }", "'f' calls itself through 'g'"},
     {"void g(void); void f(void) { g(); }", "'g' is declared but never defined"},
     {"real f(void) { return step(0, 1); }\nreal step(int a, int b) { return 0; }",
      "m.cl:2: 'step' is used before its declaration at m.cl:3"},
@@ -157,7 +149,51 @@ static const Example faults[] = {
     {"void f(void) {\n" PRIOR, "m.cl:2: this '{' is never closed"},
     {"typedef struct { real a; } Params\n" PRIOR, "m.cl:2: expected ';' after 'Params'"},
     {"typedef struct { real a; }\n" PRIOR, "m.cl:2: expected a name and ';' after '}'"},
+    {IN_FUNCTION("\n\tx = x^2;"),
+     "m.cl:3: in C, ^ is no power; write pow(x, 2), or x * x\n    x = x^2; }"},
+    {IN_FUNCTION("\n/* é */ x = y;\n"),
+     "'y' is not declared\n    /* é */ x = y;\n                ^"},
+    {IN_FUNCTION("x ~ normal(0, 1);"), "C has no ~ statement"},
+    {IN_FUNCTION("c->step ~ poisson(1);"), "C has no ~ statement"},
+    {IN_FUNCTION("target += x;"), "'target' is not declared; add up the log density"},
+    {IN_FUNCTION("x = normal_lpdf(x | 0, 1);"), "between arguments write a comma"},
+    {IN_FUNCTION("x <- 3;"), "write = for <-"},
+    {IN_FUNCTION("x = x ** 2;"), "a power is pow(x, y)"},
+    {IN_FUNCTION("for (i in 1:3) {}"), "a loop counts from 0"},
+    {IN_FUNCTION("real m[2][2]; x = m[0, 1];"), "each subscript has brackets of its own"},
+    {IN_FUNCTION("real v[2]; x = v[x];"), "a subscript is a whole number"},
+    {IN_FUNCTION("x = step;"), "this is a function, where a number is wanted"},
+    {IN_FUNCTION("x = world;"), "'world' is not declared; write c->world for that field"},
+    {IN_FUNCTION("x = c->stpe;"), "Context has no field 'stpe'; did you mean 'step'?"},
+    {IN_FUNCTION("Thing *t = 0;"), "there is no type 'Thing'"},
+    {IN_FUNCTION("int k; real k;"), "'k' is already declared"},
+    {WITH_PARAMS("real<lower=0> sigma;"), "a bound is a mark"},
+    {WITH_PARAMS("vector[3] beta;"), "there is no type 'vector'; declare an array"},
 };
+
+// The parser and builtins.h must agree on which functions take any mix of numbers.
+START_TEST(the_adapted_functions_are_those_of_the_header) {
+    const char *header = embedded_text("simrun/builtins.h"), *prefix = CALL_PREFIX;
+    for (const char *at = strstr(header, "#define " CALL_PREFIX); (at = strstr(at + 1, prefix));) {
+        const char *name = at + strlen(prefix);
+        ck_assert(is_adapted(arena_strndup(arena, name, strcspn(name, "(,"), err)));
+    }
+}
+END_TEST
+
+static void parse_every_body(void *context) {
+    const Unit *unit = context;
+    EACH_ITEM (Function, function, unit->library->parsed.tree.functions)
+        if (!is_reserved(function->name) && !strstr(function->name, "_partials") &&
+            strncmp(function->name, "rng_", 4) != 0)
+            ck_assert_msg(library_body(unit, function)->body.count, "%s", function->name);
+}
+
+START_TEST(the_parser_reads_the_librarys_functions) {
+    assert_ok(load_model("#include <simrun/physics.h>\n" PARAMS PRIOR));
+    assert_ok(unit_run(unit_of(&model), false, parse_every_body, unit_of(&model), err));
+}
+END_TEST
 
 START_TEST(faults_name_their_cause) {
     assert_refused(load_model(faults[_i].text), faults[_i].expected);
@@ -207,10 +243,11 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_model_is_written_for_the_device, 0, LENGTH(translations));
     tcase_add_test(tests, every_line_remembers_the_authors);
-    tcase_add_test(tests, tokens_can_be_written_one_at_a_time);
     tcase_add_test(tests, inlining_stops_before_it_multiplies_the_code);
     tcase_add_test(tests, hooks_may_be_spelt_in_any_equivalent_way);
     tcase_add_test(tests, a_near_miss_of_a_hook_draws_one_warning);
+    tcase_add_test(tests, the_adapted_functions_are_those_of_the_header);
+    tcase_add_test(tests, the_parser_reads_the_librarys_functions);
     tcase_add_loop_test(tests, faults_name_their_cause, 0, LENGTH(faults));
     tcase_add_test(tests, a_damaged_model_is_read_or_refused_with_its_name);
 }

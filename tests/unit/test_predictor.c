@@ -1,7 +1,7 @@
 // Which sums count as a linear predictor. tests/posterior/test_tensor_cores.py checks the numbers.
 #include "model_support.h"
 
-#include "model/gradient/predictor.h"
+#include "passes/predictor/predictor.h"
 
 #define STRUCTS                                                                                \
     "typedef struct { real y[200], x[200][9], flat[1800]; int code[200][9], group[200], n; } " \
@@ -54,7 +54,7 @@ static const struct {
 static const char *written(const char *functions, size_t *columns) {
     assert_ok(load_model(arena_printf(arena, err, STRUCTS DERIVE "%s", functions)));
     Source source = source_new(arena);
-    assert_ok(predictor_write(&model, columns, &source, err));
+    assert_ok(predictor_write(model.subject, columns, &source, err));
     return source_finish(&source, err);
 }
 

@@ -15,7 +15,7 @@ static Field vector_field(const char *name, ScalarType type, const char *axis, s
         .rank = 1,
         .axes = {{.name = axis, .length = length, .stride = scalar_size(type)}},
         .count = length,
-        .origin = {"model.cl", 7},
+        .origin = {.file = "model.cl", .line = 7},
     };
 }
 

@@ -1,7 +1,7 @@
 // The shape of the likelihood in strips. tests/posterior/test_strips.py checks its numbers.
 #include "model_support.h"
 
-#include "model/gradient/strips/strips.h"
+#include "passes/widen/strips.h"
 
 #define STRUCTS                                                                                  \
     "typedef struct { real y[200], x[200][3]; char few[40][2]; int group[200]; } Data; typedef " \
@@ -16,7 +16,7 @@ static Strips strips;
 static const char *in_strips(const char *functions, bool with_gradient) {
     assert_ok(load_model(arena_printf(arena, err, STRUCTS "%s", functions)));
     Source source = source_new(arena);
-    assert_ok(strips_write(&model, with_gradient, &strips, &source, err));
+    assert_ok(strips_write(model.subject, with_gradient, &strips, &source, err));
     const char *text = source_finish(&source, err);
     assert_ok(text);
     return strips.count ? strstr(text, "void simrun_observe_strips") : text;
@@ -59,7 +59,7 @@ static const char *const left_alone[] = {
     LIKELIHOOD_IS("printf(\"%d\", i); return p->a;"),
     BY_HAND("g->a = 1; return 0;"),
     BY_HAND("g->a += 1; return g->b[0];"),
-    BY_HAND("float2 v = p->a; g->a += v.x; return 0;"),
+    BY_HAND("union { real r; } u = {p->a}; g->a += u.r; return 0;"),
     LIKELIHOOD_IS("real big[20000]; for (int k = 0; k < 20000; k++) big[k] = p->a * d->y[i]; "
                   "return big[i];"),
 };

@@ -2,6 +2,8 @@
 #ifndef SIMRUN_CHAIN_PROTOCOL_H
 #define SIMRUN_CHAIN_PROTOCOL_H
 
+#include <engine/fault.h>
+
 // What is known of a chain's best state besides its score.
 typedef struct {
     unsigned sweeps;     // made when the chain first reached it; 0 for the start
@@ -12,6 +14,7 @@ typedef struct {
 typedef struct {
     unsigned has_failed;
     unsigned chain, sweep;
+    simrun_fault fault;
     char message[240];
 } simrun_chain_failure;
 

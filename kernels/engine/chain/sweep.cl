@@ -23,11 +23,13 @@ SIMRUN_INLINE Context simrun_context(const simrun_lane *me, Rng *rng, uint purpo
                      .beta = simrun_beta(me, step)};
 }
 
-// Follows every hook that has a context.
-SIMRUN_INLINE void simrun_heed(const simrun_lane *me, const Context *c) {
+// Follows every hook.
+SIMRUN_INLINE void simrun_heed(const simrun_lane *me, const Context *c, simrun_fault fault) {
     global simrun_chain_failure *failure = me->failure;
-    if (!simrun_claim_failure(c, &failure->has_failed, failure->message, sizeof failure->message))
+    if (!simrun_claim_failure(c, fault.check, &failure->has_failed, failure->message,
+                              sizeof failure->message))
         return;
+    failure->fault = fault;
     failure->chain = c->world;
     failure->sweep = c->step;
 }
@@ -36,7 +38,11 @@ SIMRUN_INLINE void simrun_heed(const simrun_lane *me, const Context *c) {
 SIMRUN_INLINE void simrun_keep_best(const simrun_lane *me, uint sweeps) {
 #if SIMRUN_SCORED
     if (me->lane == 0) {
-        real now = score(&me->slot->state, me->data);
+        simrun_fault fault = {0};
+        real now = score(&me->slot->state, me->data, &fault);
+        const Context context = {.world = me->launch.first_chain + me->chain,
+                                 .step = sweeps - (sweeps > 0)};
+        simrun_heed(me, &context, fault);
         if (!isfinite(now)) {
             me->record->non_finite++;
         } else if (now > *me->best_score) {
@@ -56,8 +62,9 @@ SIMRUN_INLINE void simrun_measure(const simrun_lane *me, uint step, uint draw,
     Context context = simrun_context(me, &rng, SIMRUN_PURPOSE_PREDICT, step);
     Draw out;
     simrun_clear_Draw(&out);
-    measure(&out, &me->slot->state, me->data, &context);
-    simrun_heed(me, &context);
+    simrun_fault fault = {0};
+    measure(&out, &me->slot->state, me->data, &context, &fault);
+    simrun_heed(me, &context, fault);
     size_t item = (size_t)me->chain * me->launch.batch_count + (draw - me->launch.batch_first);
     simrun_emit_Draw(&out, batch, me->launch.batch_room, item);
 }
@@ -69,8 +76,9 @@ SIMRUN_KERNEL(simrun_start) {
     if (me->lane == 0) {
         Rng rng;
         Context context = simrun_context(me, &rng, SIMRUN_PURPOSE_START, 0);
-        start(&me->slot->state, me->data, &context);
-        simrun_heed(me, &context);
+        simrun_fault fault = {0};
+        start(&me->slot->state, me->data, &context, &fault);
+        simrun_heed(me, &context, fault);
         if (SIMRUN_SCORED)
             *me->best_score = -INFINITY;
     }
@@ -88,8 +96,9 @@ SIMRUN_KERNEL(simrun_advance) {
     do {
         Rng rng;
         Context context = simrun_context(me, &rng, SIMRUN_PURPOSE_TRANSITION, step);
-        sweep(&me->slot->state, me->data, &context);
-        simrun_heed(me, &context);
+        simrun_fault fault = {0};
+        sweep(&me->slot->state, me->data, &context, &fault);
+        simrun_heed(me, &context, fault);
         sync_lanes();
         simrun_keep_best(me, step + 1);
         bool is_kept = step + 1 == launch.warmup + (draw + 1) * launch.thin;

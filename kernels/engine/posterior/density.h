@@ -2,7 +2,7 @@
 #ifndef SIMRUN_DENSITY_H
 #define SIMRUN_DENSITY_H
 
-#include <engine/posterior/hooks.h>
+#include <engine/posterior/faults.h>
 #include <engine/posterior/slices.h>
 
 #if SIMRUN_PAIRED
@@ -19,14 +19,6 @@ typedef struct {
     simrun_wide likelihood; // not tempered
 } simrun_density;
 
-// Sets the parameters from the position, and returns the log Jacobian.
-SIMRUN_INLINE simrun_wide simrun_place(const simrun_worker *w) {
-    simrun_clear_Params(w->params);
-    simrun_wide volume = simrun_constrain(w->x, w->params, w->data);
-    simrun_derive(w->params, w->data);
-    return volume;
-}
-
 SIMRUN_INLINE real simrun_observe_range(const simrun_worker *w, int first, int count) {
     real sum = 0;
 #if SIMRUN_GPU && SIMRUN_DIMENSION > 64 // beyond the registers, unrolling only slows the build
@@ -35,7 +27,7 @@ SIMRUN_INLINE real simrun_observe_range(const simrun_worker *w, int first, int c
     SIMRUN_GPU_UNROLL
 #endif
     for (int i = 0; i < count; i++)
-        sum += simrun_likelihood_term(w->params, w->data, first + i, w->slopes);
+        sum += simrun_likelihood_term(w, first + i);
     return sum;
 }
 
@@ -46,7 +38,7 @@ SIMRUN_INLINE simrun_wide simrun_observe_slice(const simrun_worker *w, bool with
     return simrun_widen(simrun_observe_range(w, 0, SIMRUN_OBSERVATIONS));
 #elif SIMRUN_SLICES == 1 && defined(SIMRUN_HAS_STRIPS)
     double totals[16] SIMRUN_VECTOR_ALIGNED = {0};
-    simrun_observe_strips(w->params, w->data, w->tiles, w->slopes, totals);
+    simrun_observe_strips(w->params, w->data, w->tiles, w->slopes, totals, w->fault);
     return simrun_total_of_slots(totals);
 #else
     const int runs = SIMRUN_OBSERVATIONS / SIMRUN_RUN;
@@ -69,10 +61,10 @@ SIMRUN_INLINE real simrun_carry_back(const simrun_worker *w, bool with_prior) {
 #if SIMRUN_TEMPERED
     simrun_temper(w->slopes, w->launch.beta);
 #endif
-    real prior = with_prior ? simrun_prior_term(w->params, w->data, w->slopes) : 0;
+    real prior = with_prior ? simrun_prior_term(w) : 0;
 #if SIMRUN_GRADIENTS
-    simrun_derive_grad(w->params, w->data, w->slopes);
-    simrun_constrain_grad(w->x, w->params, w->data, w->slopes, with_prior, w->g);
+    simrun_derive_grad(w);
+    simrun_constrain_grad(w->x, w->params, w->data, w->slopes, with_prior, w->g, w->fault);
 #endif
     return prior;
 }
@@ -81,6 +73,7 @@ SIMRUN_INLINE real simrun_carry_back(const simrun_worker *w, bool with_prior) {
 // slopes back to free coordinates, and only the first adds the prior and the Jacobian.
 SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
     simrun_share_position(w);
+    *w->fault = (simrun_fault){0};
     simrun_wide prior = simrun_place(w);
     simrun_clear_slopes(w->slopes);
 #if SIMRUN_PAIRED
@@ -101,6 +94,10 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
 #endif
     simrun_sum_gradients(w);
 #endif
+#if SIMRUN_PAIRED
+    simrun_heed(partner);
+#endif
+    simrun_heed(w);
     return (simrun_density){prior, likelihood};
 }
 

@@ -30,7 +30,7 @@ SIMRUN_INLINE void simrun_emit_pointwise(const simrun_worker *w, global uchar *b
 #ifdef SIMRUN_OUTPUT_observations
     global real *terms = SIMRUN_OUTPUT(real, observations) + at * SIMRUN_OBSERVATIONS;
     for (int i = 0; i < SIMRUN_OBSERVATIONS; i++)
-        terms[i] = log_likelihood(w->params, w->data, i);
+        terms[i] = simrun_likelihood(w, i);
 #endif
 }
 
@@ -42,7 +42,7 @@ SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, ui
     Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_PREDICT, chain, 0, draw);
     Context context = {.rng = &rng, .world = chain, .step = draw, .steps = w->launch.draws};
     simrun_clear_Predicted(out);
-    predict(out, w->params, w->data, &context);
+    predict(out, w->params, w->data, &context, w->fault);
     simrun_emit_Predicted(out, batch, w->launch.batch_room, at);
 #endif
 }
@@ -61,5 +61,6 @@ SIMRUN_KERNEL(simrun_emit) {
         simrun_emit_pointwise(w, extra, at);
         simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
                                SIMRUN_ITEM);
+        simrun_report(w, launch.first_chain + source, *w->fault);
     }
 }

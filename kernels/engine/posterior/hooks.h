@@ -1,45 +1,49 @@
-// The model's optional hooks, in forms that always exist. A "term" adds to the slopes too if the
-// sampler uses gradients.
+// The model's optional hooks, in forms that always exist and take a worker. A "term" adds to the
+// adjoints too if the sampler uses gradients.
 #ifndef SIMRUN_HOOKS_H
 #define SIMRUN_HOOKS_H
 
 #if SIMRUN_HAS_derive
-#define simrun_derive derive
-#define simrun_derive_grad derive_grad
+#define simrun_derive(w) derive((w)->params, (w)->data, (w)->fault)
+#define simrun_derive_grad(w) derive_grad((w)->params, (w)->data, (w)->slopes, (w)->fault)
 #else
-#define simrun_derive(p, d)
-#define simrun_derive_grad(p, d, grad)
+#define simrun_derive(w)
+#define simrun_derive_grad(w)
 #endif
 
 #if SIMRUN_HAS_log_prior
-#define simrun_prior log_prior
+#define simrun_prior(w) log_prior((w)->params, (w)->data, (w)->fault)
 #else
-#define simrun_prior(p, d) ((real)0)
+#define simrun_prior(w) ((real)0)
 #endif
+
+#define simrun_prior_grad(w) log_prior_grad((w)->params, (w)->data, (w)->slopes, (w)->fault)
 
 // A derived gradient leaves printf out, so the hook runs beside it.
 #if SIMRUN_HAS_log_prior && SIMRUN_GRADIENTS && SIMRUN_PRINTS && !SIMRUN_HAS_log_prior_grad
-#define simrun_prior_term(p, d, grad) ((void)log_prior(p, d), log_prior_grad(p, d, grad))
+#define simrun_prior_term(w) ((void)simrun_prior(w), simrun_prior_grad(w))
 #elif SIMRUN_HAS_log_prior && SIMRUN_GRADIENTS
-#define simrun_prior_term log_prior_grad
+#define simrun_prior_term simrun_prior_grad
 #else
-#define simrun_prior_term(p, d, grad) simrun_prior(p, d)
+#define simrun_prior_term simrun_prior
 #endif
 
 #if SIMRUN_HAS_log_likelihood
-#define simrun_likelihood log_likelihood
+#define simrun_likelihood(w, i) log_likelihood((w)->params, (w)->data, i, (w)->fault)
 #else
-#define simrun_likelihood(p, d, i) ((real)0)
+#define simrun_likelihood(w, i) ((real)0)
 #endif
+
+#define simrun_likelihood_grad(w, i) \
+    log_likelihood_grad((w)->params, (w)->data, i, (w)->slopes, (w)->fault)
 
 #if SIMRUN_HAS_log_likelihood && SIMRUN_GRADIENTS && SIMRUN_PRINTS && \
     !SIMRUN_HAS_log_likelihood_grad
-#define simrun_likelihood_term(p, d, i, grad) \
-    ((void)log_likelihood(p, d, i), log_likelihood_grad(p, d, i, grad))
+#define simrun_likelihood_term(w, i) ((void)simrun_likelihood(w, i), simrun_likelihood_grad(w, i))
 #elif SIMRUN_HAS_log_likelihood && SIMRUN_GRADIENTS
-#define simrun_likelihood_term log_likelihood_grad
+#define simrun_likelihood_term simrun_likelihood_grad
 #else
-#define simrun_likelihood_term(p, d, i, grad) simrun_likelihood(p, d, i)
+#define simrun_likelihood_term simrun_likelihood
 #endif
 
 #endif

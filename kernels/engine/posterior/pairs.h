@@ -15,11 +15,14 @@
 
 // Declares `partner`, a worker with storage of its own for the other chain.
 #define SIMRUN_PARTNER(partner, w)                                             \
+    simrun_fault partner_fault = {0};                                          \
     Params partner_params, partner_slopes;                                     \
     real partner_x[SIMRUN_DIMENSION], partner_g[SIMRUN_DIMENSION];             \
     simrun_worker partner##_worker = *(w), *const partner = &partner##_worker; \
     partner->params = &partner_params;                                         \
     partner->slopes = &partner_slopes;                                         \
+    partner->chain ^= SIMRUN_PAIR_BIT;                                         \
+    partner->fault = &partner_fault;                                           \
     partner->x = partner_x;                                                    \
     partner->g = partner_g
 
@@ -48,8 +51,8 @@ SIMRUN_INLINE void simrun_observe_range_twice(const simrun_worker *w, const simr
     real2 sums = 0;
     SIMRUN_GPU_UNROLL
     for (int i = 0; i < count; i++) {
-        sums.x += simrun_likelihood_term(w->params, w->data, first + i, w->slopes);
-        sums.y += simrun_likelihood_term(partner->params, w->data, first + i, partner->slopes);
+        sums.x += simrun_likelihood_term(w, first + i);
+        sums.y += simrun_likelihood_term(partner, first + i);
     }
     totals[0] = simrun_wide_add(totals[0], sums.x);
     totals[1] = simrun_wide_add(totals[1], sums.y);

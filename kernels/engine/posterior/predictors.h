@@ -65,8 +65,8 @@ SIMRUN_INLINE float simrun_finish_terms(const simrun_worker *w, int tile, bool i
         const int i = tile * SIMRUN_TILE_SIDE + (int)get_local_id(0) % 4 * 4 + e;
         const bool exists = is_whole || i < SIMRUN_OBSERVATIONS;
         float predictor = block[j][e], slope = -0.0f;
-        float term =
-            simrun_term_at(w->params, w->data, exists ? i : 0, w->slopes, &predictor, &slope);
+        float term = simrun_term_at(w->params, w->data, exists ? i : 0, w->slopes, &predictor,
+                                    &slope, w->fault);
         sums[j] += exists ? term : 0;
         block[j][e] = exists ? slope : 0;
     }
@@ -78,7 +78,8 @@ SIMRUN_INLINE float simrun_finish_terms(const simrun_worker *w, int tile, bool i
         const int i = tile * SIMRUN_TILE_SIDE + 4 * j + e;
         float predictor = block[j][e], slope = -0.0f;
         if (is_whole || i < SIMRUN_OBSERVATIONS)
-            sums[j] += simrun_term_at(w->params, w->data, i, w->slopes, &predictor, &slope);
+            sums[j] +=
+                simrun_term_at(w->params, w->data, i, w->slopes, &predictor, &slope, w->fault);
         block[j][e] = slope;
     }
     simrun_transpose(w, block);

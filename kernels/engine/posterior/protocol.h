@@ -2,6 +2,8 @@
 #ifndef SIMRUN_POSTERIOR_PROTOCOL_H
 #define SIMRUN_POSTERIOR_PROTOCOL_H
 
+#include <engine/fault.h>
+
 // Rows of status[row][chain]. Each _LOW follows the high part of its two-real total.
 enum {
     SIMRUN_LOG_DENSITY,

@@ -23,7 +23,7 @@ SIMRUN_KERNEL(simrun_start) {
             simrun_draw_start(w, launch.first);
         simrun_load(w->x, w->position);
         if (redraws)
-            simrun_take_given(w->x, w->params, w->data, (global const Params *)extra);
+            simrun_take_given(w->x, w->params, w->data, (global const Params *)extra, w->fault);
     }
     simrun_density density = simrun_evaluate(w);
     if (!w->leads)

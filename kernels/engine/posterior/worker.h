@@ -59,6 +59,8 @@ typedef struct {
     global real *guides; // for an ensemble, the states of all the job's chains
     global real *position, *gradient, *status, *scratch, *draws;
     global ulong *tallies;
+    simrun_fault *fault;
+    global simrun_chain_fault *report;
     local real *exchange;
     shared Params *params, *slopes;
     shared real *x, *g, *r;
@@ -98,7 +100,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
         global const simrun_quad *restrict metric, global real *restrict states,                  \
         global real *restrict status, global real *restrict scratch, global real *restrict draws, \
         global ulong *tallies, global simrun_storage *spill, global uchar *extra,                 \
-        global const void *restrict tiles, global uchar *pauses
+        global const void *restrict tiles, global uchar *pauses, global simrun_chain_fault *report
 #define SIMRUN_ENTRY(name) \
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(SIMRUN_PARAMETERS)
 
@@ -116,7 +118,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
     SIMRUN_ENTRY(name) {                                                                         \
         name##_body(launch, data, metric, states, status, scratch, draws, tallies, spill, extra, \
-                    tiles, pauses, get_global_id(0), get_global_size(0));                        \
+                    tiles, pauses, report, get_global_id(0), get_global_size(0));                \
     }                                                                                            \
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items)
 #define SIMRUN_ITEM item
@@ -136,6 +138,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
     uint chain =                                                                                   \
         SIMRUN_GROUP_NUMBER / (parts)*SIMRUN_GROUP_CHAINS + SIMRUN_IN_GROUP % SIMRUN_GROUP_CHAINS; \
     global real *state = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);                      \
+    simrun_fault fault = {0};                                                                      \
     const simrun_worker worker = {.launch = launch,                                                \
                                   .chain = chain,                                                  \
                                   .slice = slice,                                                  \
@@ -152,6 +155,8 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
                                   .scratch = simrun_rows_of(scratch, chain, SIMRUN_SCRATCH_ROWS),  \
                                   .draws = draws,                                                  \
                                   .tallies = tallies + (size_t)chain * SIMRUN_TALLIES,             \
+                                  .fault = &fault,                                                 \
+                                  .report = report,                                                \
                                   .exchange = exchange,                                            \
                                   .params = &SIMRUN_STORED(params),                                \
                                   .slopes = &SIMRUN_STORED(slopes),                                \

@@ -6,8 +6,11 @@
 #ifndef SIMRUN_TRIAL_PROTOCOL_H
 #define SIMRUN_TRIAL_PROTOCOL_H
 
+#include <engine/fault.h>
+
 typedef struct {
     unsigned int mark; // the complement of the first failed trial's place in the batch, or 0
+    simrun_fault fault;
     char message[252];
 } simrun_failure;
 

@@ -28,7 +28,12 @@ kernel void simrun_run_trials(global const Data *restrict data, global real *res
     Context context = {.rng = &rng, .world = world, .step = 0, .steps = 1, .simrun_failure = 0};
     Outcome outcome;
     simrun_clear_Outcome(&outcome);
-    trial(&outcome, data, &context);
+    simrun_fault fault = {0};
+    trial(&outcome, data, &context, &fault);
+    if (fault.check)
+        context.simrun_failure = "";
+    if (fault.check && end - begin == 1)
+        failure->fault = fault;
     simrun_stage(&outcome, values + place, room);
     if (place < saved)
         simrun_emit_Outcome(&outcome, samples, sample_room, place);

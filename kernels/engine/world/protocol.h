@@ -2,6 +2,8 @@
 #ifndef SIMRUN_WORLD_PROTOCOL_H
 #define SIMRUN_WORLD_PROTOCOL_H
 
+#include <engine/fault.h>
+
 // The purposes of a world's streams, as in simrun/rng.h. Results depend on these numbers.
 enum {
     SIMRUN_PURPOSE_RESET = 128,
@@ -34,14 +36,20 @@ typedef struct {
 
 // What a world has besides its World.
 typedef struct {
-    int steps_run, is_done;
+    int steps_run;
+    int is_done; // SIMRUN_LOST, if so
 } simrun_course;
+
+// A check failed in a world that held NaN, which fails only that trial.
+#define SIMRUN_LOST 2
 
 // What the host learns after each launch.
 typedef struct {
     unsigned reached; // the end of the last launch that a world outlived
     unsigned has_failed;
-    unsigned trial, step; // of a hook that called fail_run
+    unsigned trial, step; // of a hook that called fail_run, or failed a check
+    unsigned world_high, world_low;
+    simrun_fault fault;
     char message[240];
 } simrun_news;
 

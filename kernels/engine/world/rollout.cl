@@ -15,15 +15,26 @@
 #define SIMRUN_WAITING(waiting) Agent waiting[SIMRUN_TURNS]
 #endif
 
+// Where a world's lanes learn that its trial is lost.
+#if SIMRUN_LANES == 1
+typedef int *simrun_verdict;
+#define simrun_lose(verdict) (*(verdict) = SIMRUN_LOST)
+#else
+typedef local int *simrun_verdict;
+#define simrun_lose(verdict) atomic_max(verdict, SIMRUN_LOST)
+#endif
+
 #define SIMRUN_PHASE(name, hook, purpose)                                                     \
-    SIMRUN_INLINE void name(const simrun_worker *k, bool runs, int at, global Agent *spill) { \
+    SIMRUN_INLINE void name(const simrun_worker *k, bool runs, int at, global Agent *spill,   \
+                            simrun_verdict verdict) {                                         \
         SIMRUN_WAITING(waiting);                                                              \
         if (runs)                                                                             \
             SIMRUN_EACH_AGENT(k, turn, agent) {                                               \
                 Agent me = k->world->fields.agents[agent];                                    \
                 SIMRUN_CONTEXT(c, k, purpose, at, agent);                                     \
-                hook(&me, SIMRUN_INPUTS(k), &c);                                              \
-                simrun_heed(k, &c);                                                           \
+                hook(&me, SIMRUN_INPUTS(k));                                                  \
+                if (simrun_heed(k, &c, fault, &me))                                           \
+                    simrun_lose(verdict);                                                     \
                 waiting[turn] = me;                                                           \
             }                                                                                 \
         simrun_meet();                                                                        \
@@ -36,23 +47,23 @@ SIMRUN_PHASE(simrun_act, act, SIMRUN_PURPOSE_ACT)
 #if SIMRUN_HAS_interact
 SIMRUN_PHASE(simrun_interact, interact, SIMRUN_PURPOSE_INTERACT)
 #else
-#define simrun_interact(k, runs, at, spill)
+#define simrun_interact(k, runs, at, spill, verdict)
 #endif
 
-// The end of a step, on lane 0. Returns whether the world is done.
-SIMRUN_INLINE bool simrun_conclude(const simrun_worker *k, int at) {
+// The end of a step, on lane 0. Returns whether the world is done, or SIMRUN_LOST.
+SIMRUN_INLINE int simrun_conclude(const simrun_worker *k, int at) {
 #if SIMRUN_HAS_advance
     {
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_ADVANCE, at, 0);
-        advance(SIMRUN_INPUTS(k), &c);
-        simrun_heed(k, &c);
+        advance(SIMRUN_INPUTS(k));
+        if (simrun_heed(k, &c, fault, 0))
+            return SIMRUN_LOST;
     }
 #endif
 #if SIMRUN_HAS_done
     SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_DONE, at, 0);
-    bool is_done = done(SIMRUN_INPUTS(k), &c);
-    simrun_heed(k, &c);
-    return is_done;
+    bool is_done = done(SIMRUN_INPUTS(k));
+    return simrun_heed(k, &c, fault, 0) ? SIMRUN_LOST : is_done;
 #else
     return false;
 #endif
@@ -66,9 +77,8 @@ SIMRUN_KERNEL(simrun_begin) {
     simrun_meet();
     if (k->exists && k->lane == 0) {
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_RESET, 0, 0);
-        reset(SIMRUN_INPUTS(k), &c);
-        simrun_heed(k, &c);
-        courses[k->index] = (simrun_course){0, false};
+        reset(SIMRUN_INPUTS(k));
+        courses[k->index] = (simrun_course){0, simrun_heed(k, &c, fault, 0) ? SIMRUN_LOST : false};
     }
     simrun_meet();
     if (k->exists)
@@ -83,11 +93,11 @@ SIMRUN_KERNEL(simrun_advance) {
         return;
     simrun_load(k);
     int at = wave.first_step;
-    bool is_done = false;
+    int is_done = false;
     for (; at < (int)wave.end_step && !is_done; at++) {
-        simrun_act(k, true, at, spill);
-        simrun_interact(k, true, at, spill);
-        is_done = simrun_conclude(k, at);
+        simrun_act(k, true, at, spill, &is_done);
+        simrun_interact(k, true, at, spill, &is_done);
+        is_done = is_done ? is_done : simrun_conclude(k, at);
     }
     simrun_store(k);
     courses[k->index] = (simrun_course){at, is_done};
@@ -113,13 +123,15 @@ SIMRUN_KERNEL(simrun_advance) {
 
     for (int at = wave.first_step; at < (int)wave.end_step; at++) {
         const bool is_running = runs[k->slot];
-        simrun_act(k, is_running, at, spill);
-        simrun_interact(k, is_running, at, spill);
-#if SIMRUN_HAS_advance || SIMRUN_HAS_done
+        simrun_act(k, is_running, at, spill, &runs[k->slot]);
+        simrun_interact(k, is_running, at, spill, &runs[k->slot]);
+#if SIMRUN_HAS_advance || SIMRUN_HAS_done || SIMRUN_CHECKS
         if (is_running && k->lane == 0) {
-            if (simrun_conclude(k, at)) {
+            int is_done = SIMRUN_CHECKS && runs[k->slot] == SIMRUN_LOST ? SIMRUN_LOST
+                                                                        : simrun_conclude(k, at);
+            if (is_done) {
                 runs[k->slot] = false;
-                courses[k->index] = (simrun_course){at + 1, true};
+                courses[k->index] = (simrun_course){at + 1, is_done};
             } else {
                 last_run = at + 1;
             }
@@ -147,7 +159,8 @@ SIMRUN_KERNEL(simrun_score) {
     simrun_meet();
     if (k->exists && k->lane == 0) {
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_FITNESS, courses[k->index].steps_run, 0);
-        scores[k->index] = fitness(SIMRUN_INPUTS(k), &c);
-        simrun_heed(k, &c);
+        bool is_lost = SIMRUN_CHECKS && courses[k->index].is_done == SIMRUN_LOST;
+        real score = is_lost ? NAN : fitness(SIMRUN_INPUTS(k));
+        scores[k->index] = simrun_heed(k, &c, fault, 0) ? NAN : score;
     }
 }

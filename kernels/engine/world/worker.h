@@ -129,8 +129,9 @@ SIMRUN_INLINE void simrun_store(const simrun_worker *k) {
     SIMRUN_COPY(k, World, k->stored_world, k->world);
 }
 
-// Declares `c`, with a stream that depends on neither the genome nor the layout.
+// Declares `fault`, and `c` with a stream that depends on neither the genome nor the layout.
 #define SIMRUN_CONTEXT(c, k, purpose, at_step, of_agent)                                  \
+    simrun_fault fault = {0};                                                             \
     Rng rng = simrun_stream((k)->wave.seed, purpose,                                      \
                             (ulong)(k)->wave.trial_set << SIMRUN_TRIAL_BITS | (k)->trial, \
                             of_agent, at_step);                                           \
@@ -142,16 +143,28 @@ SIMRUN_INLINE void simrun_store(const simrun_worker *k) {
                  .trial = (k)->trial,                                                     \
                  .trials = (k)->wave.trials}
 
-// Follows every hook. The first failure to arrive is the one reported.
-SIMRUN_INLINE void simrun_heed(const simrun_worker *k, const Context *c) {
+// Follows every hook, with the agent that it changes or NULL. The first failure to arrive is the
+// one reported. Returns whether the trial is lost, which stops nothing else.
+SIMRUN_INLINE bool simrun_heed(const simrun_worker *k, const Context *c, simrun_fault fault,
+                               const Agent *me) {
+#if SIMRUN_CHECKS
+    if (fault.check &&
+        (simrun_has_nan_World(&k->world->fields) || (me && simrun_has_nan_Agent(me))))
+        return true;
+#endif
     global simrun_news *news = k->news;
-    if (!simrun_claim_failure(c, &news->has_failed, news->message, sizeof news->message))
-        return;
+    if (!simrun_claim_failure(c, fault.check, &news->has_failed, news->message,
+                              sizeof news->message))
+        return false;
+    news->fault = fault;
     news->trial = c->trial;
     news->step = c->step;
+    news->world_high = c->world >> 32;
+    news->world_low = c->world;
+    return false;
 }
 
-// What every hook takes before its context.
-#define SIMRUN_INPUTS(k) &(k)->world->fields, &(k)->genome->fields, (k)->data
+// What every hook takes last.
+#define SIMRUN_INPUTS(k) &(k)->world->fields, &(k)->genome->fields, (k)->data, &c, &fault
 
 #endif

@@ -1,6 +1,5 @@
 libsimrun_a_SOURCES += \
     src/engine/chain/chain.c src/engine/chain/chain.h \
-    src/engine/chain/meetings.c src/engine/chain/meetings.h \
     src/engine/chain/plan.c src/engine/chain/plan.h \
     src/engine/chain/schedule.c src/engine/chain/schedule.h \
     src/engine/chain/search.c src/engine/chain/search.h \

@@ -5,9 +5,9 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "device/pocl.h"
-#include "engine/chain/meetings.h"
 #include "engine/chain/schedule.h"
 #include "engine/local_arrays.h"
+#include "passes/meetings.h"
 
 enum {
     WARP = 32,
@@ -21,7 +21,7 @@ static bool check_lanes(const Job *job, const ChainPlan *plan, Error *err) {
     size_t most = min_size(job->device_info->max_group, STREAM_LANES);
     const Size *size = model_size(&job->model, "LANES");
     return plan->lanes <= most ||
-           refuse(err, size ? size->origin : (Origin){job->config.model.file, 0},
+           refuse(err, size ? size->origin : (Origin){.file = job->config.model.file},
                   "LANES is %zu, but a chain's lanes share one work-group, and %s allows this "
                   "model at most %zu; lower LANES, and give each lane more of the work",
                   plan->lanes, job->device_info->name, most);
@@ -104,7 +104,7 @@ static bool lay_out(const Job *job, ChainPlan *plan, Error *err) {
 // Optimised code with barriers under nested conditions crashes on PoCL, or gives wrong numbers.
 static bool plan_meetings(const Job *job, ChainPlan *plan, Error *err) {
     bool are_fixed;
-    TRY(check_meetings(&job->model, &are_fixed, err));
+    TRY(check_meetings(job->model.subject, &are_fixed, err));
     plan->is_unoptimised = !are_fixed && platform_is_pocl(job->device_info->platform);
     if (!are_fixed)
         log_note(

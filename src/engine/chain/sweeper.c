@@ -1,6 +1,7 @@
 #include "engine/chain/sweeper.h"
 
 #include "base/numbers.h"
+#include "engine/faults.h"
 #include "model/glue/fields.h"
 
 static bool write_source(Sweeper *sweeper, Source *source, Error *err) {
@@ -10,7 +11,7 @@ static bool write_source(Sweeper *sweeper, Source *source, Error *err) {
     TRY(recorder_check_saved(&job->config, &draw, 1, err));
     TRY(recorder_add_struct(job, &sweeper->recorder, "posterior", draw, &offsets, err));
     chain_plan_write_macros(&sweeper->plan, source);
-    model_write(&job->model, source);
+    TRY(model_write(&job->model, source, err));
     model_write_end(&job->model, source);
     glue_write_clear(draw, "private", source);
     glue_write_emit(draw, "private", offsets, source);
@@ -86,6 +87,12 @@ static bool launch_and_wait(Sweeper *sweeper, Kernel *kernel, Error *err) {
     TRY(buffer_read(sweeper->failure, 0, sizeof failure, &failure, err));
     if (!failure.has_failed)
         return true;
+    if (failure.fault.check)
+        return kernel == sweeper->start
+                   ? report_fault(job, failure.fault, err, "in chain %u, at its start",
+                                  failure.chain)
+                   : report_fault(job, failure.fault, err, "in chain %u, at sweep %u",
+                                  failure.chain, failure.sweep);
     if (kernel == sweeper->start)
         return fail(err, "%s: chain %u failed at its start: %s", job->config.model.file,
                     failure.chain, failure.message);

@@ -1,6 +1,7 @@
 #include "engine/posterior/chains.h"
 
 #include "base/numbers.h"
+#include "engine/faults.h"
 #include "engine/posterior/design.h"
 
 enum { COPY_GROUP = 32, TILE_WRITE_BYTES = 1 << 20 };
@@ -61,6 +62,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
         {&chains->spill, plan->shared == SPACE_GLOBAL ? items * (double)plan->storage_bytes : 0,
          "the chains' parameters"},
         {&chains->given, (double)model_struct(&job->model, "Params")->bytes, "starting values"},
+        {&chains->report, sizeof(simrun_chain_fault), "the result of checks"},
         {&chains->tiles, (double)tiles_bytes(job, plan), "a rearranged copy of the data"},
     };
     LIST(BufferRequest) all = {0};
@@ -106,6 +108,15 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
                                        plan->given, err);
 }
 
+// After every launch, so that nothing which follows a failure is ever stored.
+static bool heed_checks(Chains *chains, Error *err) {
+    simrun_chain_fault report = {0};
+    TRY(!model_check_count(&chains->job->model) ||
+        buffer_read(chains->report, 0, sizeof report, &report, err));
+    return !report.has_failed ||
+           report_fault(chains->job, report.fault, err, "in chain %u", report.chain);
+}
+
 bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer *extra,
                       Error *err) {
     const Argument arguments[] = {
@@ -121,9 +132,11 @@ bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer
         BUFFER_ARGUMENT(extra ? extra : chains->given),
         BUFFER_ARGUMENT(chains->tiles),
         BUFFER_ARGUMENT(chains->relay.pauses ? chains->relay.pauses : chains->given),
+        BUFFER_ARGUMENT(chains->report),
     };
     Grid grid = {items, chains->plan.group_chains * chains->plan.slices};
-    return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err);
+    return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err) &&
+           heed_checks(chains, err);
 }
 
 bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *err) {

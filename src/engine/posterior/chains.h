@@ -17,7 +17,7 @@ struct Chains {
 
     Buffer *states, *status, *parents;
     Buffer *old_states, *old_status; // copies, of the chains of all ranks
-    Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles;
+    Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles, *report;
     Relay relay;           // if plan.slice_groups is over 1
     void *row;             // room on the host for a row of old_status
     char *gathered_states; // and for old_states, once ranks need to exchange them

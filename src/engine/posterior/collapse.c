@@ -41,7 +41,7 @@ bool check_step_size(Tuner *tuner, Error *err) {
     const char *name = free_space_name(chains->job->arena, &chains->plan.space,
                                        stiffest(&tuner->metric, finding.gradient), err);
     TRY(name);
-    error_set(err, STATUS_FAILED, (Origin){chains->job->config.model.file, 0},
+    error_set(err, STATUS_FAILED, (Origin){.file = chains->job->config.model.file},
               "the step size collapsed to %.2g after %zu transitions of warm-up, with the density "
               "steepest in %s",
               step, chains->transitions, name);
@@ -63,7 +63,7 @@ bool check_resolution(Tuner *tuner, Error *err) {
         TRY(inspect_chain(chains, 0, &finding, err));
         const char *name = free_space_name(chains->job->arena, &chains->plan.space, k, err);
         TRY(name);
-        error_set(err, STATUS_FAILED, (Origin){chains->job->config.model.file, 0},
+        error_set(err, STATUS_FAILED, (Origin){.file = chains->job->config.model.file},
                   "the step size collapsed: steps of %.2g in %s are lost in the rounding of its "
                   "unconstrained value, %.6g",
                   move, name, metric->centre[k]);

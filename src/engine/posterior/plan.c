@@ -9,7 +9,7 @@
 #include "engine/posterior/protocol.h"
 #include "engine/posterior/sharing.h"
 #include "engine/posterior/tensor.h"
-#include "model/gradient/gradient.h"
+#include "passes/derivative/gradient.h"
 
 enum {
     EXCHANGE_BYTES = 32 << 10,
@@ -68,7 +68,7 @@ static bool prefer_compilers_message(Job *job, Error *err) {
     Source source = source_new(job->arena);
     Program *program;
     Error complaint;
-    model_write(&job->model, &source);
+    TRY(model_write(&job->model, &source, &complaint));
     model_write_end(&job->model, &source);
     if (!job_build(job, &source, SPACE_PRIVATE, &program, &complaint) &&
         complaint.status == STATUS_BAD_INPUT)
@@ -207,7 +207,7 @@ static bool choose_storage(const Job *job, Plan *plan, Error *err) {
     plan->storage_bytes =
         2 * params_bytes + 3 * plan->space.dimension * scalar_size(job->model.real);
     bool is_gpu = job->device_info->is_gpu;
-    size_t in_hooks = gradient_private_bytes(&job->model, plan->move->uses_gradient);
+    size_t in_hooks = gradient_private_bytes(job->model.subject, plan->move->uses_gradient);
     size_t on_stack = CPU_PRIVATE_BYTES / group_items(plan);
     plan->shared = job->config.device.shared;
     if (plan->shared == SPACE_AUTO)
@@ -218,7 +218,7 @@ static bool choose_storage(const Job *job, Plan *plan, Error *err) {
     // The hooks are inlined at up to two places in a kernel.
     size_t needed = 2 * in_hooks + (plan->shared == SPACE_PRIVATE ? plan->storage_bytes : 0);
     if (!is_gpu && needed > on_stack)
-        return refuse(err, (Origin){job->config.model.file, 0},
+        return refuse(err, (Origin){.file = job->config.model.file},
                       "the model's local arrays, tapes and parameters need %s of private memory, "
                       "over the limit of %s. Split long loops into observations, and leave "
                       "[device] shared at auto",

@@ -36,8 +36,8 @@ static bool check_prior_is_proper(const Tuner *tuner, Error *err) {
     for (size_t k = 0; k < space->dimension; k++) {
         const Field *field = free_space_owner(space, k)->field;
         double reach = fabs(tuner->metric.centre[k]) + metric_scale(&tuner->metric, k);
-        bool is_logarithm = field->marks.lower.count || field->marks.upper.count ||
-                            field->marks.structure > STRUCTURE_ORDERED;
+        bool is_logarithm =
+            field->marks.lower || field->marks.upper || field->marks.structure > STRUCTURE_ORDERED;
         if (reach > (is_logarithm ? FARTHEST_LOGARITHM : WIDEST_PRIOR))
             return refuse(err, field->origin,
                           "smc needs a proper prior, but under log_prior alone %s runs off without "

@@ -52,7 +52,7 @@ static bool explain_failure(Chains *chains, Error *err) {
     Finding finding;
     TRY(check_given_values(chains, err));
     TRY(inspect_chain(chains, 0, &finding, err));
-    error_set(err, STATUS_FAILED, (Origin){chains->job->config.model.file, 0},
+    error_set(err, STATUS_FAILED, (Origin){.file = chains->job->config.model.file},
               "no chain found a starting point in %d attempts. At the last, ", ATTEMPTS);
     TRY(append_cause(chains, &finding, err));
     error_append(err, ", with\n    ");

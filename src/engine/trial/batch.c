@@ -2,13 +2,15 @@
 
 #include <math.h>
 
+#include "engine/faults.h"
 #include "engine/trial/protocol.h"
 #include "model/glue/fields.h"
 #include "model/glue/trial.h"
 
 enum { MOST_ARGUMENTS = 12 };
 
-static void write_source(const Batch *batch, const size_t *sample_offsets, Source *source) {
+static bool write_source(const Batch *batch, const size_t *sample_offsets, Source *source,
+                         Error *err) {
     const Job *job = batch->job;
     const TrialPlan *plan = &batch->plan;
     const struct {
@@ -31,7 +33,7 @@ static void write_source(const Batch *batch, const size_t *sample_offsets, Sourc
     };
     for (size_t i = 0; i < LENGTH(constants); i++)
         source_printf(source, "#define SIMRUN_%s (%td)\n", constants[i].name, constants[i].value);
-    model_write(&job->model, source);
+    TRY(model_write(&job->model, source, err));
     glue_write_clear(plan->outcome, "private", source);
     glue_write_emit(plan->outcome, "private", sample_offsets, source);
     glue_write_stage(plan->outcome, plan->rows - plan->numbers, source);
@@ -45,6 +47,7 @@ static void write_source(const Batch *batch, const size_t *sample_offsets, Sourc
         source_include(source, "engine/trial/sketch.cl");
         source_include(source, "engine/trial/digits.cl");
     }
+    return true;
 }
 
 static size_t value_bytes(const Batch *batch) {
@@ -55,7 +58,7 @@ bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
     Job *job = batch->job;
     TrialPlan *plan = &batch->plan;
     Source source = source_new(job->arena);
-    write_source(batch, sample_offsets, &source);
+    TRY(write_source(batch, sample_offsets, &source, err));
     TRY(job_build(job, &source, SPACE_PRIVATE, &batch->program, err));
     TRY(program_kernel(batch->program, "simrun_run_trials", &batch->kernel, err));
     plan->trial_group = min_size(plan->trial_group, kernel_max_group(batch->kernel));
@@ -116,6 +119,8 @@ static bool report_failure(Batch *batch, uint32_t place, Error *err) {
     simrun_failure failure;
     size_t trial = batch->first + batch->share.first + place;
     TRY(launch_trials(batch, place, place + 1, NULL, &failure, err));
+    if (failure.fault.check)
+        return report_fault(batch->job, failure.fault, err, "in trial %zu", trial);
     TRY(batch->plan.ratio < 0 || failure.message[0] || check_ratio(batch, place, trial, err));
     return fail(err, "%s: trial %zu failed: %s", batch->job->config.model.file, trial,
                 failure.message);

@@ -53,7 +53,7 @@ static void settle_population(Config *config) {
 bool study_settle_evolution(Study *study, Error *err) {
     Config *config = &study->job->config;
     if (study->genes.count == 0)
-        return refuse(err, (Origin){config->model.file, 0},
+        return refuse(err, (Origin){.file = config->model.file},
                       "the model has no Genome to evolve; declare one, or remove [evolve]");
     if (config->world.trial_set != TRIALS_FOR_TESTING)
         return refuse(err, config_origin(config, "world.trial_set"),

@@ -27,8 +27,8 @@ static Interval type_limits(ScalarType type) {
 static bool read_bounds(const Model *model, const Field *field, Interval *bounds, Error *err) {
     const Marks *marks = &field->marks;
     *bounds = (Interval){-INFINITY, INFINITY};
-    TRY(!marks->lower.count || model_evaluate(model, marks->lower, NULL, &bounds->lower, err));
-    TRY(!marks->upper.count || model_evaluate(model, marks->upper, NULL, &bounds->upper, err));
+    TRY(!marks->lower || model_evaluate(model, marks->lower, NULL, &bounds->lower, err));
+    TRY(!marks->upper || model_evaluate(model, marks->upper, NULL, &bounds->upper, err));
     Interval limits = type_limits(field->type);
     if (limits.lower >= INT8_MIN)
         bounds->lower = fmax(bounds->lower, limits.lower);

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "engine/local_arrays.h"
 #include "engine/world/protocol.h"
+#include "model/glue/fields.h"
 
 enum {
     WARP = 32,
@@ -129,8 +130,12 @@ bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     return true;
 }
 
-void world_plan_write(const Model *model, const WorldPlan *plan, Source *source) {
-    model_write(model, source);
+bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source, Error *err) {
+    TRY(model_write(model, source, err));
+    if (model_check_count(model)) {
+        glue_write_nan_test(model_struct(model, "World"), "shared", source);
+        glue_write_nan_test(model_struct(model, "Agent"), "private", source);
+    }
     model_write_end(model, source);
     const struct {
         const char *name;
@@ -148,4 +153,5 @@ void world_plan_write(const Model *model, const WorldPlan *plan, Source *source)
     for (size_t i = 0; i < LENGTH(macros); i++)
         source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
     source_include(source, "engine/world/rollout.cl");
+    return true;
 }

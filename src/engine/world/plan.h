@@ -17,4 +17,5 @@ typedef struct {
 MUST_USE bool world_plan(Job *job, WorldPlan *plan, Error *err);
 
 // Writes the model and the rollout kernels.
-void world_plan_write(const Model *model, const WorldPlan *plan, Source *source);
+MUST_USE bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
+                               Error *err);

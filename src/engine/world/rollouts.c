@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "engine/faults.h"
 #include "engine/spaced.h"
 
 // A wave is many times what the device runs at once, yet one step of it is short.
@@ -48,7 +49,7 @@ static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
         {&rollouts->scores, padded * (double)real_size(rollouts), "the scores"},
         {&rollouts->news, sizeof(simrun_news), "the model's message"},
     };
-    TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){job->config.path, 0},
+    TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){.file = job->config.path},
                         err));
     return NEW(job->arena, rollouts->fetched_courses, rollouts->room, err) &&
            NEW(job->arena, rollouts->all_scores, rollouts->contest_room * real_size(rollouts), err);
@@ -124,6 +125,10 @@ static bool await_launch(Rollouts *rollouts, Error *err) {
     simrun_news news;
     TRY(buffer_read(rollouts->news, 0, sizeof news, &news, err));
     rollouts->reached = news.reached;
+    if (news.fault.check)
+        return report_fault(rollouts->job, news.fault, err,
+                            "in world %zu, which is trial %u of its genome, at step %u",
+                            (size_t)news.world_high << 32 | news.world_low, news.trial, news.step);
     return !news.has_failed ||
            fail(err, "%s: trial %u failed at step %u: %s", rollouts->job->config.model.file,
                 news.trial, news.step, news.message);

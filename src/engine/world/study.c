@@ -16,7 +16,7 @@ bool study_plan(Job *job, Study *study, Error *err) {
 bool study_open(Study *study, Demand demand, Error *err) {
     Job *job = study->job;
     Source source = source_new(job->arena);
-    world_plan_write(&job->model, &study->rollouts.plan, &source);
+    TRY(world_plan_write(&job->model, &study->rollouts.plan, &source, err));
     TRY(trajectory_plan(job, &study->trajectory, &source, err));
     TRY(rollouts_open(&study->rollouts, &source, demand.genomes, demand.worlds, err));
     return trajectory_open(job, &study->trajectory, demand.result_bytes, err);

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "model/evaluate.h"
 #include "model/glue/fields.h"
-#include "model/gradient/gradient.h"
-#include "model/gradient/predictor.h"
+#include "passes/derivative/gradient.h"
+#include "passes/predictor/predictor.h"
+#include "passes/subject.h"
 
 // The functions of kernels/engine/posterior/constraints.h.
 static const struct {
@@ -76,19 +78,27 @@ const char *free_space_name(Arena *arena, const FreeSpace *space, size_t coordin
                : own->field->name;
 }
 
-static bool reads_parameters(TokenRange bound) {
-    for (size_t i = 0; i < bound.count; i++)
-        if (strcmp(bound.items[i].text, "p") == 0 &&
-            (i == 0 || strcmp(bound.items[i - 1].text, "->") != 0))
-            return true;
-    return false;
+static bool is_not_of_parameters(void *context, const Expression *part) {
+    (void)context;
+    return !reference_root(part) || strcmp(reference_root(part), "p") != 0;
 }
 
-static void write_bound(const Model *model, const char *side, TokenRange bound, const char *absent,
+static bool reads_parameters(const Expression *bound) {
+    return bound && !visit_parts(bound, is_not_of_parameters, NULL);
+}
+
+// The model has a function for each bound, named after the field's place in Params.
+static size_t number_of(const Model *model, const Field *field) {
+    return (size_t)(field - model_struct(model, "Params")->fields.items);
+}
+
+static void write_bound(const char *side, const Expression *bound, size_t field, const char *absent,
                         Source *source) {
-    source_printf(source, "    simrun_%s = (%s", side, bound.count ? "" : absent);
-    model_write_tokens(model, bound, source);
-    source_printf(source, ");\n");
+    if (bound)
+        source_printf(source, "    simrun_%s = simrun_%s_%zu(p, d, " FAULT_ARGUMENT ");\n", side,
+                      side, field);
+    else
+        source_printf(source, "    simrun_%s = %s;\n", side, absent);
 }
 
 static void write_bounded_call(const Coordinates *own, Direction direction, Source *source) {
@@ -126,10 +136,8 @@ static void write_structure_call(const Field *field, Direction direction, Source
 static void write_field(const Model *model, const Coordinates *own, Direction direction,
                         Source *source) {
     const Field *field = own->field;
-    source->origin = field->origin;
-    write_bound(model, "lower", field->marks.lower, "-INFINITY", source);
-    write_bound(model, "upper", field->marks.upper, "INFINITY", source);
-    source->origin = (Origin){0};
+    write_bound("lower", field->marks.lower, number_of(model, field), "-INFINITY", source);
+    write_bound("upper", field->marks.upper, number_of(model, field), "INFINITY", source);
     glue_open_loops(field, outer_rank(field), source);
     source_printf(source, "        const int simrun_k = %zu + simrun_at * %zu;\n", own->first,
                   coordinates_per_call(field));
@@ -147,7 +155,7 @@ static const char locals[] =
 static void write_constrain(const Model *model, const FreeSpace *space, Source *source) {
     source_printf(source,
                   "SIMRUN_INLINE simrun_wide simrun_constrain(shared const real *simrun_x, "
-                  "shared Params *p, global const Data *d) {\n%s",
+                  "shared Params *p, global const Data *d, " FAULT_PARAMETER ") {\n%s",
                   locals);
     for (size_t i = 0; i < space->fields.count; i++)
         write_field(model, &space->fields.items[i], FORWARD, source);
@@ -159,18 +167,24 @@ static void write_constrain_grad(const Model *model, const FreeSpace *space, Sou
     source_printf(source,
                   "SIMRUN_INLINE void simrun_constrain_grad(shared const real *simrun_x, "
                   "shared const Params *p, global const Data *d, shared Params *simrun_slopes, "
-                  "real simrun_weight, shared real *simrun_g) {\n%s",
+                  "real simrun_weight, shared real *simrun_g, " FAULT_PARAMETER ") {\n%s",
                   locals);
     for (size_t i = space->fields.count; i-- > 0;) {
         const Coordinates *own = &space->fields.items[i];
         source_printf(source, "    simrun_d_lower = simrun_d_upper = 0;\n");
         write_field(model, own, GRADIENT, source);
         if (reads_parameters(own->field->marks.lower))
-            source_printf(source, "    simrun_lower_%zu(p, d, simrun_slopes, simrun_d_lower);\n",
-                          i);
+            source_printf(
+                source,
+                "    simrun_lower_%zu_grad(p, d, simrun_slopes, simrun_d_lower, " FAULT_ARGUMENT
+                ");\n",
+                number_of(model, own->field));
         if (reads_parameters(own->field->marks.upper))
-            source_printf(source, "    simrun_upper_%zu(p, d, simrun_slopes, simrun_d_upper);\n",
-                          i);
+            source_printf(
+                source,
+                "    simrun_upper_%zu_grad(p, d, simrun_slopes, simrun_d_upper, " FAULT_ARGUMENT
+                ");\n",
+                number_of(model, own->field));
     }
     source_printf(source, "}\n");
 }
@@ -179,7 +193,8 @@ static void write_constrain_grad(const Model *model, const FreeSpace *space, Sou
 static void write_take_given(const Model *model, const FreeSpace *space, Source *source) {
     source_printf(source,
                   "SIMRUN_INLINE void simrun_take_given(shared real *simrun_x, shared Params *p, "
-                  "global const Data *d, global const Params *simrun_given) {\n%s",
+                  "global const Data *d, global const Params *simrun_given, " FAULT_PARAMETER
+                  ") {\n%s",
                   locals);
     size_t end = space->fields.count;
     while (end > 0 && !space->fields.items[end - 1].given)
@@ -220,22 +235,31 @@ static void write_temper(const Layout *params, Source *source) {
     source_printf(source, "}\n");
 }
 
-static bool add_if_moving(Arena *arena, const char *side, size_t field, TokenRange expression,
-                          MovingBoundList *bounds, Error *err) {
-    if (!reads_parameters(expression))
+static bool add_if_moving(Arena *arena, const char *side, size_t field, const Expression *bound,
+                          StringList *names, Error *err) {
+    if (!reads_parameters(bound))
         return true;
-    MovingBound bound = {arena_printf(arena, err, "simrun_%s_%zu", side, field), expression};
-    return bound.name && LIST_PUSH(arena, bounds, bound, err);
+    const char *name = arena_printf(arena, err, "simrun_%s_%zu", side, field);
+    return name && LIST_PUSH(arena, names, name, err);
 }
 
-bool glue_write_gradients(const Model *model, const FreeSpace *space, Source *source, Error *err) {
-    MovingBoundList bounds = {0};
-    for (size_t i = 0; i < space->fields.count; i++) {
-        const Marks *marks = &space->fields.items[i].field->marks;
+static bool write_gradients(const Model *model, const Subject *subject, Source *source,
+                            Error *err) {
+    const Layout *params = model_struct(model, "Params");
+    StringList bounds = {0};
+    for (size_t i = 0; i < params->fields.count; i++) {
+        const Marks *marks = &params->fields.items[i].marks;
         TRY(add_if_moving(model->arena, "lower", i, marks->lower, &bounds, err));
         TRY(add_if_moving(model->arena, "upper", i, marks->upper, &bounds, err));
     }
-    return gradient_write(model, &bounds, source, err);
+    return gradient_write(subject, bounds, source, err);
+}
+
+bool glue_show_gradients(const Model *model, Source *source, Error *err) {
+    Subject unchecked = *model->subject;
+    unchecked.tree = &unchecked.unit->parsed.tree;
+    unchecked.is_for_reading = true;
+    return write_gradients(model, &unchecked, source, err);
 }
 
 bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradients,
@@ -244,10 +268,11 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
                                         "log_likelihood_grad"};
     const Layout *params = model_struct(model, "Params");
     source_include(source, "engine/posterior/constraints.h");
-    model_write(model, source);
-    TRY(!gradients || glue_write_gradients(model, space, source, err));
-    TRY(!forms->wants_strips || strips_write(model, gradients, &forms->strips, source, err));
-    TRY(!forms->wants_predictor || predictor_write(model, &forms->columns, source, err));
+    TRY(model_write(model, source, err));
+    TRY(!gradients || write_gradients(model, model->subject, source, err));
+    TRY(!forms->wants_strips ||
+        strips_write(model->subject, gradients, &forms->strips, source, err));
+    TRY(!forms->wants_predictor || predictor_write(model->subject, &forms->columns, source, err));
 
     source->origin = (Origin){0};
     glue_write_clear(params, "shared", source);

@@ -1,7 +1,8 @@
 // The code between a posterior model and its samplers, which move in free coordinates.
 #pragma once
 
-#include "model/gradient/strips/strips.h"
+#include "model/model.h"
+#include "passes/widen/strips.h"
 
 // The free coordinates of one sampled field.
 typedef struct {
@@ -37,6 +38,5 @@ typedef struct {
 MUST_USE bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradients,
                                    LikelihoodForms *forms, Source *source, Error *err);
 
-// Only the gradients that glue_write_posterior would derive.
-MUST_USE bool glue_write_gradients(const Model *model, const FreeSpace *space, Source *source,
-                                   Error *err);
+// Only the gradients that glue_write_posterior would derive, as an author would write them.
+MUST_USE bool glue_show_gradients(const Model *model, Source *source, Error *err);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "model/evaluate.h"
 
 enum { BLOCK_NUMBERS = 1 << 20, MOST_SKIPPED_NUMBERS = 1 << 12 };
 
@@ -40,18 +39,14 @@ static bool list_recorded(Scene *scene, Reader *reader, Error *err) {
 
 // Reads the fields of Data that the argument uses. `unusable` says why it cannot be evaluated.
 static bool bind_argument(Scene *scene, SceneArgument *argument, Error *unusable, Error *err) {
-    TokenRange tokens = argument->tokens;
-    for (size_t at = 1; at < tokens.count && !unusable->status; at++) {
-        Reference reference;
-        size_t next = at;
-        bool is_world = token_is(&tokens.items[at - 1], "w");
-        if (!token_is(&tokens.items[at], "->") ||
-            !reference_read(is_world ? &scene->world : &scene->data, tokens, &next, &reference,
-                            unusable))
-            continue;
-        argument->moves |= is_world;
-        size_t i = is_world ? 0 : (size_t)(reference.field - scene->data.fields.items);
-        if (is_world || scene->data_values[i])
+    DrawnFields fields = {0};
+    DrawingScope scope = {.world.layout = &scene->world, .data.layout = &scene->data};
+    if (!drawing_list_fields(scene->arena, &scope, argument->expression, &fields, unusable))
+        return true;
+    for (const DrawnField *read = fields.items; read < fields.items + fields.count; read++) {
+        argument->moves |= read->is_of_world;
+        size_t i = read->is_of_world ? 0 : (size_t)(read->field - scene->data.fields.items);
+        if (read->is_of_world || scene->data_values[i])
             continue;
         double *values;
         TRY(reader_read_all(&scene->constants.items[i], &values, err));
@@ -64,10 +59,7 @@ static bool add_mark(Scene *scene, SceneMark mark, const char *const *arguments,
     Error unusable = {0};
     mark.argument_count = mark_argument_count(mark.name);
     for (size_t i = 0; i < mark.argument_count; i++) {
-        TokenList tokens = {0};
-        TRY(tokenize(scene->arena, arguments[i], (Origin){0}, &tokens, err));
-        TRY(tokens.count || refuse(err, (Origin){0}, "the attribute 'drawing' is damaged"));
-        mark.arguments[i].tokens = tokens_all(&tokens);
+        TRY(drawing_read_argument(scene->arena, arguments[i], &mark.arguments[i].expression, err));
         TRY(bind_argument(scene, &mark.arguments[i], &unusable, err));
     }
     if (!unusable.status)
@@ -180,5 +172,5 @@ bool scene_evaluate(const Scene *scene, const SceneMark *mark, size_t argument, 
     DrawingScope scope = {.world = {&scene->world, scene->world_values},
                           .data = {&scene->data, scene->data_values}};
     field_split_index(&mark->elements, element, scope.indices);
-    return drawing_evaluate(&scope, mark->arguments[argument].tokens, value, err);
+    return drawing_evaluate(&scope, mark->arguments[argument].expression, value, err);
 }

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "model/drawing.h"
-#include "model/marks.h"
 #include "store/reader.h"
 
 typedef struct {
-    TokenRange tokens;
+    Expression *expression;
     bool moves; // it reads the World
 } SceneArgument;
 

@@ -1,0 +1,343 @@
+// The parser's cursor, its entry points, and functions.
+#include "lang/parser.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+#include "lang/library.h"
+
+const Token *peek(const Parser *parser, size_t ahead) {
+    static const Token end = {TOKEN_PUNCTUATION, .text = ""};
+    const Token *token = token_at(parser->tokens, parser->at + ahead);
+    return token ? token : &end;
+}
+
+bool next_is(const Parser *parser, const char *words) {
+    return parser->at < parser->tokens.count && word_among(peek(parser, 0)->text, words);
+}
+
+bool take(Parser *parser, const char *words) {
+    bool found = next_is(parser, words);
+    parser->at += found;
+    return found;
+}
+
+Origin here(const Parser *parser) {
+    size_t count = parser->tokens.count;
+    return count ? parser->tokens.items[parser->at < count ? parser->at : count - 1].origin
+                 : (Origin){0};
+}
+
+static const char *as_written(const Token *token) {
+    return token->macro ? token->macro : token->text;
+}
+
+void refuse_next(const Parser *parser, const char *wanted) {
+    if (parser->at >= parser->tokens.count)
+        give_up(here(parser), "expected %s, but the text ends here", wanted);
+    give_up(here(parser), "expected %s before '%s'", wanted, as_written(peek(parser, 0)));
+}
+
+void expect(Parser *parser, const char *word) {
+    if (take(parser, word))
+        return;
+    if (next_is(parser, "~"))
+        give_up(here(parser), "C has no ~ statement; add up log densities and return the sum, as "
+                              "in: lp += normal_lpdf(y, mu, sigma);");
+    if (!parser->at)
+        refuse_next(parser, FORMAT("'%s'", word));
+    const Token *last = &parser->tokens.items[parser->at - 1];
+    give_up(last->origin, "expected '%s' after '%s'", word, as_written(last));
+}
+
+const Token *expect_name(Parser *parser) {
+    if (peek(parser, 0)->kind != TOKEN_NAME)
+        refuse_next(parser, "a name");
+    return &parser->tokens.items[parser->at++];
+}
+
+void enter(Parser *parser) {
+    if (++parser->nesting > MAX_NESTING)
+        give_up(here(parser), "the code nests past the limit of %d levels", MAX_NESTING);
+}
+
+void leave(Parser *parser) {
+    parser->nesting--;
+}
+
+const char *skip_brackets(Parser *parser) {
+    size_t close = tokens_closing(parser->tokens, parser->at);
+    if (!next_is(parser, "( [") || close == parser->tokens.count)
+        refuse_next(parser, "'('");
+    Text text = {.arena = workspace_arena()};
+    while (parser->at <= close)
+        text_printf(&text, "%s ", parser->tokens.items[parser->at++].text);
+    return checked_text(text_finish(&text, workspace_error()));
+}
+
+static void check_character(const Token *token) {
+    unsigned char first = (unsigned char)token->text[0];
+    if (token->kind != TOKEN_PUNCTUATION || strchr("()[]{}<>+-*/%&|^~!=?:;,.", first))
+        return;
+    if (first == '"' || first == '\'')
+        give_up(token->origin, "this quote (%c) is never closed", first);
+    if (first == '#')
+        give_up(token->origin, "a directive starts its line, and a comment starts with //");
+    if (first >= 0x80)
+        give_up(token->origin,
+                "'%s' is not ASCII, which code outside comments must be; it may only look like a "
+                "space, a minus or a quote",
+                token->text);
+    if (first == '$')
+        give_up(token->origin, "stray '$'; a field is reached as in d->y");
+    if (isprint(first))
+        give_up(token->origin, "stray '%c'", first);
+    give_up(token->origin, "stray control character %d", first);
+}
+
+// Afterwards, each bracket is known to have its partner.
+static void check_tokens(TokenRange tokens) {
+    const Token *open[MAX_NESTING];
+    size_t depth = 0;
+    for (const Token *token = tokens.items; token < tokens.items + tokens.count; token++) {
+        int change = token_depth_change(token);
+        check_character(token);
+        if (change > 0 && depth == MAX_NESTING)
+            give_up(token->origin, "brackets nest past the limit of %d levels", MAX_NESTING);
+        if (change > 0)
+            open[depth++] = token;
+        if (change >= 0)
+            continue;
+        if (depth == 0)
+            give_up(token->origin, "this '%s' closes nothing", token->text);
+        const Token *opener = open[--depth];
+        if (strchr("()[]{}", opener->text[0])[1] != token->text[0])
+            give_up(token_is(opener, "{") ? token->origin : opener->origin,
+                    "the '%s' on line %d does not match the '%s' on line %d", opener->text,
+                    opener->origin.line, token->text, token->origin.line);
+    }
+    if (depth)
+        give_up(open[depth - 1]->origin, "this '%s' is never closed", open[depth - 1]->text);
+}
+
+// Functions
+
+static void open_parameters(Parser *parser, Function *function) {
+    parser->function = function;
+    EACH_ITEM (Variable, parameter, function->parameters)
+        add_symbol(parser, (Symbol){parameter->name, parameter->origin, .value = use(parameter)},
+                   false);
+}
+
+static void check_labels(Block body) {
+    Statement *const *statements = every_statement(body);
+    NameTable labels = {0};
+    EACH (Statement, statement, statements)
+        if (statement->kind == STATEMENT_LABEL)
+            REQUIRE(table_add(workspace_arena(), &labels, statement->text, workspace_error()));
+    EACH (Statement, statement, statements)
+        if (statement->kind == STATEMENT_GOTO && !table_find(&labels, statement->text))
+            give_up(statement->origin, "there is no label '%s' in this function", statement->text);
+}
+
+// The context is a parser of its own, at the body's first token.
+static void parse_body(void *context) {
+    Parser *parser = context;
+    Function *function = parser->function;
+    Block body = {0};
+    open_parameters(parser, function);
+    parse_compound(parser, &body);
+    check_labels(body);
+    function->body = body;
+}
+
+// Only the final sizes show whether the fault is real. Until then, any name may be a size.
+static void pass_over(Unit *unit, TokenRange body) {
+    unit->parsed.is_partial = true;
+    for (size_t i = 0; i < body.count; i++)
+        REQUIRE(table_add(unit->arena, &unit->preprocessed.mentioned, body.items[i].text,
+                          workspace_error()));
+}
+
+static bool same_parameters(VariableList a, VariableList b) {
+    TRY(a.count == b.count);
+    for (size_t i = 0; i < a.count; i++) {
+        const Type *x = a.items[i]->type, *y = b.items[i]->type;
+        TRY(same_type(x, y) && x->target.memory == y->target.memory);
+    }
+    return true;
+}
+
+static bool has_attribute(const Declarator *declarator, const char *name) {
+    return declarator->attributes && strstr(declarator->attributes, name);
+}
+
+static Function *new_function(const Parser *parser, const Declarator *declarator) {
+    const char *name = declarator->name->text;
+    return MAKE(Function, parser->unit->library ? FUNCTION_AUTHOR : FUNCTION_LIBRARY, name, name,
+                declarator->type, declarator->parameters, .origin = declarator->name->origin);
+}
+
+// Finds the earlier declaration of the same overload, or adds one.
+static Function *declare_function(Parser *parser, const Declarator *declarator) {
+    Unit *unit = parser->unit;
+    Function *made = new_function(parser, declarator);
+    if (unit->library && !unit->host->names_hook(unit->context, made->name))
+        made->device_name = device_name(parser, made->name);
+    const Symbol *symbol = unit_symbol(unit, made->name);
+    if (!symbol || !symbol->function)
+        return add_symbol(parser, (Symbol){made->name, made->origin, .function = made}, true)
+            ->function;
+    Function *known = symbol->function;
+    for (int number = 2; !same_parameters(known->parameters, made->parameters); number++) {
+        if (unit->library && !has_attribute(declarator, "overloadable"))
+            give_up(made->origin, "'%s' is already declared with other parameters, at %s:%d",
+                    made->name, known->origin.file, known->origin.line);
+        if (number == MAX_ARGUMENTS)
+            give_up(made->origin, "'%s' is past the limit of %d overloads", made->name, number);
+        if (!known->overload && unit->library)
+            made->device_name = FORMAT("simrun_overload%d_%s", number, made->name);
+        known = known->overload = known->overload ? known->overload : made;
+    }
+    if (!same_type(known->result, made->result))
+        give_up(made->origin, "'%s' is already declared with another result, at %s:%d", made->name,
+                known->origin.file, known->origin.line);
+    return known;
+}
+
+// function: specifiers declarator (";" | compound)
+void parse_function(Parser *parser, Declarator declarator, Block *out) {
+    Unit *unit = parser->unit;
+    Origin origin = declarator.name->origin;
+    if (declarator.is_kernel)
+        give_up(origin, "a model has hooks and helpers, but no kernels; remove 'kernel'");
+    Function *function = declare_function(parser, &declarator);
+    if (has_attribute(&declarator, "noinline"))
+        function->attributes = " __attribute__((noinline))";
+    function->is_macro = !unit->library && !next_is(parser, "{");
+    function->has_derivative =
+        !unit->library && (unit_symbol(unit, FORMAT("%s_partials", function->name)) ||
+                           unit_macro(unit, FORMAT("%s_adjoint", function->name)));
+    if (!next_is(parser, "{")) {
+        expect(parser, ";");
+        return;
+    }
+    if (function->written.count)
+        give_up(origin, "'%s' is already defined, at %s:%d", function->name, function->origin.file,
+                function->origin.line);
+    size_t end = tokens_closing(parser->tokens, parser->at) + 1;
+    function->origin = origin;
+    function->parameters = declarator.parameters;
+    function->written = tokens_between(parser->tokens, parser->at, end);
+    PUSH(&unit->parsed.tree.functions, function);
+    emit(out, (Statement){STATEMENT_FUNCTION, origin, .function = function});
+    Parser inner = {unit, parser->tokens, parser->at, .function = function};
+    parser->at = end;
+    if (!unit->library || attempt(parse_body, &inner))
+        return;
+    if (unit->is_final || !unit->preprocessed.guessed)
+        abandon();
+    pass_over(unit, function->written);
+}
+
+const Function *library_body(const Unit *unit, const Function *function) {
+    Parser parser = {unit->library, function->written, .function = (Function *)function};
+    if (!function->body.count && function->written.count)
+        REQUIRE(unit_run(unit->library, true, parse_body, &parser, workspace_error()));
+    return function;
+}
+
+// Entry points
+
+typedef struct {
+    Parser parser;
+    Expression *formula;
+    const char *prototype;
+    Origin origin;
+} Request;
+
+// file: (";" | annotation | declaration)*
+static void parse_file(void *context) {
+    Parser *parser = context;
+    Block *items = &parser->unit->parsed.tree.items;
+    check_tokens(parser->tokens);
+    while (parser->at < parser->tokens.count)
+        if (!take(parser, ";") && !parse_annotation(parser, items))
+            parse_declaration(parser, PLACE_FILE, items);
+}
+
+bool read_declarations(Unit *unit, TokenRange tokens, Error *err) {
+    return unit_run(unit, true, parse_file, &(Parser){unit, .tokens = tokens}, err);
+}
+
+static void parse_formula(void *context) {
+    Request *request = context;
+    Parser *parser = &request->parser;
+    check_tokens(parser->tokens);
+    request->formula = parse_assignment(parser);
+    if (parser->at < parser->tokens.count)
+        give_up(here(parser), "the expression has no place for '%s'", peek(parser, 0)->text);
+}
+
+bool read_formula(Unit *unit, TokenRange tokens, Dialect dialect, Expression **formula,
+                  Error *err) {
+    Request request = {.parser = {unit, tokens, .dialect = dialect}};
+    TRY(unit_run(unit, true, parse_formula, &request, err));
+    *formula = request.formula;
+    return true;
+}
+
+static TokenRange tokens_of(const char *text, Origin origin) {
+    TokenList tokens;
+    REQUIRE(tokenize(workspace_arena(), text, origin, &tokens, workspace_error()));
+    return tokens_all(&tokens);
+}
+
+Expression *parse_text(const Unit *unit, const char *text, const char *const *names,
+                       Expression *const *values) {
+    Unit *bare = notes_on(parse_text, unit, sizeof *bare);
+    bare->library = unit->library;
+    Request request = {.parser = {bare, .tokens = tokens_of(text, (Origin){0})}};
+    for (size_t i = 0; values[i]; i++)
+        add_symbol(&request.parser, (Symbol){names[i], .value = values[i]}, false);
+    parse_formula(&request);
+    return request.formula;
+}
+
+static void parse_prototype(void *context) {
+    Request *request = context;
+    Parser parser = {request->parser.unit,
+                     .tokens = tokens_of(request->prototype, request->origin)};
+    Declarator declarator =
+        parse_declarator(&parser, PLACE_PARAMETER, parse_specifiers(&parser, PLACE_PARAMETER));
+    request->parser.function = new_function(&parser, &declarator);
+}
+
+bool unit_read_prototype(Unit *unit, const char *text, Origin origin, Function **function,
+                         Error *err) {
+    Request request = {.parser.unit = unit, .prototype = text, .origin = origin};
+    TRY(unit_run(unit, true, parse_prototype, &request, err));
+    *function = request.parser.function;
+    return true;
+}
+
+static void define_formula(void *context) {
+    Request *request = context;
+    Tree *tree = &request->parser.unit->parsed.tree;
+    parse_prototype(request);
+    Function *function = request->parser.function;
+    function->name = function->device_name = FORMAT("simrun_%s", function->name);
+    function->written = request->parser.tokens;
+    open_parameters(&request->parser, function);
+    parse_formula(request);
+    check_conversion(request->formula, function->result);
+    emit(&function->body,
+         (Statement){STATEMENT_RETURN, request->origin, .value = request->formula});
+    PUSH(&tree->functions, function);
+    emit(&tree->items, (Statement){STATEMENT_FUNCTION, request->origin, .function = function});
+}
+
+bool unit_define(Unit *unit, const char *prototype, const Expression *argument, Error *err) {
+    Request request = {{unit, .tokens = argument->written}, NULL, prototype, argument->origin};
+    return unit_run(unit, true, define_formula, &request, err);
+}

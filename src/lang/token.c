@@ -1,0 +1,220 @@
+#include "lang/token.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+// Text with plain newlines and no line splices.
+typedef struct {
+    char *chars;
+    struct Position {
+        int line, line_start, offset;
+    } * positions; // of each character, in the text as it was written
+} Spliced;
+
+static size_t newline_length(const char *at) {
+    return at[0] == '\r' ? 1 + (at[1] == '\n') : at[0] == '\n';
+}
+
+// Like compilers, this forgives spaces between the backslash and the end of the line.
+static size_t splice_length(const char *at) {
+    if (at[0] != '\\')
+        return 0;
+    size_t length = 1 + strspn(at + 1, " \t");
+    return newline_length(at + length) ? length + newline_length(at + length) : 0;
+}
+
+static bool splice_lines(Arena *arena, const char *text, int line, Spliced *spliced, Error *err) {
+    size_t size = strlen(text) + 1, used = 0;
+    TRY(NEW(arena, spliced->chars, size, err) && NEW(arena, spliced->positions, size, err));
+    for (struct Position at = {line, 0, 0}; text[at.offset];) {
+        const char *next = text + at.offset;
+        size_t splice = splice_length(next), newline = newline_length(next);
+        if (!splice) {
+            spliced->positions[used] = at;
+            spliced->chars[used++] = *(newline ? "\n" : next);
+        }
+        at.offset += (int)max_size(1, splice + newline);
+        if (splice || newline)
+            at = (struct Position){at.line + 1, at.offset, at.offset};
+    }
+    return true;
+}
+
+static bool is_name_character(char c) {
+    return c == '_' || isalnum((unsigned char)c);
+}
+
+static size_t number_length(const char *at) {
+    size_t length = 1;
+    while (is_name_character(at[length]) || at[length] == '.' ||
+           ((at[length] == '+' || at[length] == '-') && strchr("eEpP", at[length - 1])))
+        length++;
+    return length;
+}
+
+// Up to the end of the line if the quote is never closed.
+static size_t quoted_length(const char *at, bool *closed) {
+    size_t length = 1;
+    while (at[length] && at[length] != '\n' && at[length] != at[0])
+        length += 1 + (at[length] == '\\' && at[length + 1]);
+    *closed = at[length] == at[0];
+    return length + *closed;
+}
+
+static size_t punctuation_length(const char *at) {
+    static const char *const longest_first[] = {"<<=", ">>=", "...", "->", "++", "--", "<<", ">>",
+                                                "<=",  ">=",  "==",  "!=", "&&", "||", "+=", "-=",
+                                                "*=",  "/=",  "%=",  "&=", "|=", "^=", "##"};
+    for (size_t i = 0; i < LENGTH(longest_first); i++)
+        if (at[0] == longest_first[i][0] &&
+            strncmp(at, longest_first[i], strlen(longest_first[i])) == 0)
+            return strlen(longest_first[i]);
+    size_t length = 1;
+    while ((at[0] & 0x80) && (at[length] & 0xC0) == 0x80) // the rest of a UTF-8 character
+        length++;
+    return length;
+}
+
+static size_t token_length(const char *at, TokenKind *kind) {
+    *kind = TOKEN_PUNCTUATION;
+    if (isdigit((unsigned char)at[at[0] == '.'])) {
+        *kind = TOKEN_NUMBER;
+        return number_length(at);
+    }
+    if (at[0] == '"' || at[0] == '\'') {
+        bool closed;
+        size_t length = quoted_length(at, &closed);
+        if (closed)
+            *kind = at[0] == '"' ? TOKEN_STRING : TOKEN_NUMBER;
+        return length;
+    }
+    size_t length = 0;
+    for (; is_name_character(at[length]); length++)
+        *kind = TOKEN_NAME;
+    return length ? length : punctuation_length(at);
+}
+
+// The length of the space or comment at `at`; SIZE_MAX for a comment that never ends.
+static size_t gap_length(const char *at) {
+    if (at[0] == '/' && at[1] == '/')
+        return strcspn(at, "\n");
+    if (at[0] != '/' || at[1] != '*')
+        return isspace((unsigned char)at[0]) ? 1 : 0;
+    for (size_t i = 2; at[i]; i++)
+        if (at[i] == '*' && at[i + 1] == '/')
+            return i + 2;
+    return SIZE_MAX;
+}
+
+static bool split(Arena *arena, Spliced text, Origin origin, TokenList *tokens, Error *err) {
+    Token token = {.starts_line = true};
+    for (size_t i = 0, length; text.chars[i]; i += length) {
+        struct Position at = text.positions[i];
+        token.origin = origin.text ? (Origin){origin.file, at.line, at.offset - at.line_start,
+                                              origin.text + at.line_start}
+                                   : origin;
+        length = gap_length(text.chars + i);
+        if (length == SIZE_MAX)
+            return refuse(err, token.origin, "this comment never ends; close it with */");
+        if (length) {
+            token.after_space = true;
+            token.starts_line |= text.chars[i] == '\n';
+            continue;
+        }
+        length = token_length(text.chars + i, &token.kind);
+        TRY(token.text = arena_strndup(arena, text.chars + i, length, err));
+        TRY(LIST_PUSH(arena, tokens, token, err));
+        token = (Token){0};
+    }
+    return true;
+}
+
+bool tokenize(Arena *arena, const char *text, Origin origin, TokenList *tokens, Error *err) {
+    Arena scratch = {0};
+    Spliced spliced;
+    *tokens = (TokenList){0};
+    bool ok = splice_lines(&scratch, text, origin.line, &spliced, err) &&
+              split(arena, spliced, origin.text == text ? origin : (Origin){0}, tokens, err);
+    for (size_t i = 0; origin.text != text && i < tokens->count; i++)
+        tokens->items[i].origin = origin;
+    arena_free(&scratch);
+    return ok;
+}
+
+bool token_is(const Token *token, const char *text) {
+    return token && strcmp(token->text, text) == 0;
+}
+
+bool token_is_whole_number(const Token *token) {
+    bool is_hexadecimal = strncasecmp(token->text, "0x", 2) == 0;
+    return token->kind == TOKEN_NUMBER && !strpbrk(token->text, is_hexadecimal ? ".pP" : ".eE'");
+}
+
+char read_character(const char **at) {
+    static const char letters[] = "abfnrtv", meanings[] = "\a\b\f\n\r\t\v";
+    if (*(*at)++ != '\\')
+        return (*at)[-1];
+    char first = *(*at)++, *end;
+    if (first == 'x') {
+        long code = strtol(*at, &end, 16);
+        *at = end;
+        return (char)code;
+    }
+    if (first < '0' || first > '7')
+        return *(strchr(letters, first) ? &meanings[strchr(letters, first) - letters] : &first);
+    int code = first - '0';
+    for (int digits = 1; digits < 3 && **at >= '0' && **at <= '7'; digits++)
+        code = 8 * code + *(*at)++ - '0';
+    return (char)code;
+}
+
+size_t tokens_line_end(TokenRange tokens, size_t first) {
+    size_t end = first + 1;
+    while (end < tokens.count && !tokens.items[end].starts_line)
+        end++;
+    return end;
+}
+
+int token_depth_change(const Token *token) {
+    char c = token->text[0];
+    return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
+}
+
+size_t tokens_closing(TokenRange tokens, size_t open) {
+    int depth = 0;
+    for (size_t i = open; i < tokens.count; i++) {
+        depth += token_depth_change(&tokens.items[i]);
+        if (depth <= 0)
+            return i;
+    }
+    return tokens.count;
+}
+
+size_t tokens_find(TokenRange tokens, size_t start, const char *words) {
+    for (size_t i = start; i < tokens.count; i = tokens_closing(tokens, i) + 1)
+        if (word_among(tokens.items[i].text, words))
+            return i;
+    return tokens.count;
+}
+
+const char *tokens_text(Arena *arena, TokenRange tokens, Error *err) {
+    Text text = {.arena = arena};
+    for (size_t i = 0; i < tokens.count; i++) {
+        const Token *token = &tokens.items[i];
+        if (i == 0 || !token->macro || token->macro != token[-1].macro)
+            text_printf(&text, "%s%s", i && token->after_space ? " " : "",
+                        token->macro ? token->macro : token->text);
+    }
+    return text_finish(&text, err);
+}
+
+bool tokens_equal(TokenRange a, TokenRange b) {
+    TRY(a.count == b.count);
+    for (size_t i = 0; i < a.count; i++)
+        TRY(token_is(&a.items[i], b.items[i].text));
+    return true;
+}

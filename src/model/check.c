@@ -1,0 +1,46 @@
+// Hands a model and its data to the passes that look for slips.
+#include <math.h>
+
+#include "base/parse.h"
+#include "lang/library.h"
+#include "model/reading.h"
+#include "passes/bounds/bounds.h"
+#include "passes/lints/lints.h"
+
+// Numbers have an order of their own, and two labels can be coded only two ways, which agree but
+// for a sign.
+static bool lacks_order(const Layout *data, const Size *size) {
+    enum { FEWEST = 3 };
+    bool has_text = false;
+    for (size_t i = 0; size->labels && i < size->value; i++) {
+        double number;
+        has_text |= !parse_number(size->labels[i], &number) || isnan(number);
+    }
+    for (const Field *field = data->fields.items; field < data->fields.items + data->fields.count;
+         field++)
+        if (field->marks.category && strcmp(field->marks.category, size->name) == 0)
+            TRY(!field->marks.order.count && !field->marks.is_sorted);
+    return has_text && size->value >= FEWEST;
+}
+
+bool model_check(Model *model, const void *data, Error *err) {
+    Subject *subject = model->subject;
+    for (const Size *size = model->sizes.items; size < model->sizes.items + model->sizes.count;
+         size++)
+        if (lacks_order(model_struct(model, "Data"), size))
+            TRY(LIST_PUSH(model->arena, &subject->unordered,
+                          ((Unordered){size->name, size->labels, size->value}), err));
+    StringList hooks = {0};
+    EACH_ITEM (Function, function, subject->tree->functions)
+        if (kind_hook(model->kind, function->name) || is_reserved(function->name))
+            TRY(LIST_PUSH(model->arena, &hooks, function->name, err));
+    return run_lints(subject, err) && add_checks(subject, hooks, data, err);
+}
+
+size_t model_check_count(const Model *model) {
+    return model->subject->checks.count;
+}
+
+Origin model_check_origin(const Model *model, size_t check) {
+    return model->subject->checks.items[check].origin;
+}

@@ -1,8 +1,0 @@
-// Brings out in lowered code the subscripts that a variable or a call hides.
-#pragma once
-
-#include "model/gradient/derivative.h"
-
-// Turns dot_product and log_sum_exp_array into loops. After `row = d->X[i]`, `row[k]` becomes
-// `d->X[i][k]`, and after `t = i + 1`, `d->y[t]` becomes `d->y[i + 1]`.
-void expand_subscripts(const Program *program, Derivative *lowered);

@@ -1,0 +1,14 @@
+// Every subscript is proved to be in range, or tested on the device. So is every length that the
+// library is given, and every real that must be whole.
+#pragma once
+
+#include "base/source.h"
+
+typedef struct Subject Subject;
+
+// Refuses what is sure to fail with `data`, the bound Data struct. Fills subject->checks, and
+// points subject->tree at a tree that makes them. `hooks` are the functions that the engine calls.
+MUST_USE bool add_checks(Subject *subject, StringList hooks, const void *data, Error *err);
+
+// Sets `err` from the device's report that a check failed: see engine/checks.h.
+void explain_fault(const Subject *subject, int check, int value, int limit, Error *err);

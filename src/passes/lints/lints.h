@@ -1,0 +1,24 @@
+// What is valid C, but in a model nearly always a slip.
+#pragma once
+
+#include "passes/lints/conversions.h"
+
+MUST_USE bool run_lints(const Subject *subject, Error *err);
+
+// The rest need a workspace, and give up at the first slip.
+
+// A whole-number division that loses its fraction on the way to a real, and ^ for a power.
+void lint_arithmetic(const Subject *subject, ConversionList conversions);
+
+// Labels that are put in order, or used as a quantity, although nobody has stated their order.
+void lint_categories(const Subject *subject, ConversionList conversions);
+
+// The reals that become counts without a cast, and so must be whole: a Conversion for each, whose
+// `call` takes the count.
+Map find_counts(const Subject *subject);
+
+// The member of Data that a place lies in, or NULL.
+const Member *data_member(const Subject *subject, const Expression *place);
+
+// As the author wrote it.
+const char *quoted(const Expression *expression);

@@ -1,0 +1,42 @@
+// A model as the passes see it.
+#pragma once
+
+#include "base/source.h"
+#include "lang/unit.h"
+
+// A test that the device makes. It reports a failure by the test's place in the list, from 1.
+typedef struct {
+    enum { CHECK_SUBSCRIPT, CHECK_POINTER, CHECK_LENGTH, CHECK_WHOLE } kind;
+    const Expression *array, *value; // as the author wrote them; either may be NULL
+    const Expression *call;          // that takes the array or the value, or NULL
+    size_t position;                 // of that argument, from 1
+    bool is_from_data;
+    Origin origin;
+} Check;
+
+// A CATEGORY whose labels are text, and whose order nobody has stated.
+typedef struct {
+    const char *size;
+    const char *const *labels;
+    size_t count;
+} Unordered;
+
+typedef struct Subject {
+    Unit *unit;
+    const Tree *tree;          // the unit's; once add_checks has run, the one with the checks
+    const Type *data, *params; // only a posterior has the second
+    size_t observations;       // log_likelihood's index is below this
+    size_t agents, lanes;      // and so are those members of Context
+    LIST(Unordered) unordered;
+    bool is_for_reading; // so derived code has no hidden parameter
+
+    LIST(Check) checks;
+    bool *is_prepared; // for each member of Data: prepare may write it. NULL if that is not known
+} Subject;
+
+// Each function of the model takes this last, and its checks report there: see engine/checks.h.
+#define FAULT_ARGUMENT "simrun_faults"
+#define FAULT_PARAMETER "simrun_fault *" FAULT_ARGUMENT
+
+// Ends the task because the code at `origin` cannot be differentiated.
+#define cannot_derive(origin, ...) give_up(origin, "cannot derive a gradient: " __VA_ARGS__)

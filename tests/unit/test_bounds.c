@@ -1,0 +1,97 @@
+// What is proved, what is left to the device, and what is refused before the run.
+// tests/language/test_subscripts.py runs the checks.
+#include "checking.h"
+
+static const char fields[] = "real y[N], X[N][3]; int g[N], one[N], start[N + 1], pair[N][2], n;";
+static const char settings[] = "[data]\ny = 1, 2, 3, 4\nX = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12\n"
+                               "g = 0, 1, 2, 1\none = 1, 2, 3, 1\nstart = 0, 1, 1, 3, 4\n"
+                               "pair = 1, 2, 0, 2, 1, 2, 0, 0\nn = 3\n";
+
+#define SUM(loop, term) "real s = 0; " loop " s += " term "; return s;"
+#define AT "real at(shared const real *x, int k) { return x[k]; }"
+#define FROM_A "int k = (int)p->a; "
+
+static const Case proved[] = {
+    {"return d->y[i] + p->b[d->g[i]] + p->b[d->one[i] - 1];", "0"},
+    {"int j = d->g[i]; global const real *row = d->X[i]; return row[j];", "0"},
+    {"return p->m[d->pair[i][0]][d->pair[i][1]];", "0"},
+    {"return i > 0 ? d->y[i - 1] : 0;", "0"},
+    {"if (i + 1 >= N) return 0; return d->y[i + 1];", "0"},
+    {"if (d->one[i] < 3) return p->b[d->one[i]]; return 0;", "0"},
+    {"return d->g[i] && p->m[d->g[i] - 1][0] > 0;", "0"},
+    {"return N > 9 ? d->y[9] : 0;", "0"},
+    {"return d->y[(i + N - 1) % N] + d->y[i / 2] + d->y[i & 3] + d->y[min(i + 1, N - 1)];", "0"},
+    {FROM_A "return p->b[clamp(k, 0, 2)] + ((uint)k < 3 ? p->b[k] : 0);", "0"},
+    {FROM_A "if (k < 0 || k > 2) return 0; return p->b[k];", "0"},
+    {SUM("for (int j = d->start[i]; j < d->start[i + 1]; j++)", "d->y[j]"), "0"},
+    {SUM("for (int k = 2; k >= 0; k--) for (uint j = 0; j <= k; j += 2)", "p->b[k] * p->b[j]"),
+     "0"},
+    {"int best = 0; for (int k = 1; k < 3; k++) if (p->b[k] > p->b[best]) best = k; return best;",
+     "0"},
+    {"return dot_product(d->X[i], p->b, d->n) + dot_product(d->X[0], d->X[0], 12);", "0"},
+    {SUM("for (int k = 0; k < 6; k++)", "at(&p->m[0][0], k) + at((shared const real *)p->m, k)"),
+     "0", AT},
+    {"return p->b[NEXT[i]];", "0", "const int NEXT[] = {1, 2, 0, 2};"},
+    {"return p->b[d->g[i]];", "0", "void prepare(global Data *d) { d->y[0] = d->one[0] = 5; }"},
+};
+
+static const Case tested[] = {
+    {FROM_A "return p->b[k];", "1"},
+    {FROM_A "return k < 3 ? p->b[k] : 0;", "1"},
+    {FROM_A "return p->b[k % 3];", "1"},
+    {FROM_A "if (k >= 0 && k < 3) { k++; return p->b[k]; } return 0;", "1"},
+    {"if (d->y[i] > 3) return p->b[d->one[i]]; return 0;", "1"},
+    {"if (d->one[i] < 3) { i = 2; return p->b[d->one[i]]; } return 0;", "1"},
+    {"int k = 0; int *q = &k; *q = 5; return p->b[k];", "1"},
+    {"int k = 0; again: if (p->b[k] > 0) { k++; goto again; } return 0;", "1"},
+    {"int k = 0; switch (i) { case 1: k = 3; case 2: return p->b[k]; } return 0;", "1"},
+    {SUM("for (uint k = 2; k >= 0 && s < 9; k--)", "p->b[k]"), "1"},
+    {SUM("for (int k = 0, j = 0; k < 3; k++, j += 2)", "p->b[j]"), "1"},
+    {SUM("for (int k = 0, j = d->n; k < 3; k++, j += 1u)", "j < 3 ? p->b[j] : 0"), "1"},
+    {"return p->b[T[i] - 1];", "1", "const int T[4] = {1, 2, 3, [0] = 2};"},
+    {"return p->b[T[i] + 2];", "1", "const bool T[4] = {0, 0, 0, 0.5};"},
+    {"return at(p->b, 0) + at(p->m[1], 3);", "1", AT},
+    {"return dot_product(d->X[i], p->b, i + 1);", "2"},
+    {"return p->b[d->g[i]];", "1",
+     "void prepare(global Data *d) { global int *q = d->g; q[1] = 7; }"},
+};
+
+static const Case refused[] = {
+    {"return d->y[i + 1];",
+     "m.cl:6: the subscript i + 1 reaches 4, but that axis of y has length 4"},
+    {"int j = d->one[i]; return p->b[j];", "the subscript j is 3 at one[2]"},
+    {"return p->b[d->g[i] - 1];", "is -1 at g[0]"},
+    {SUM("for (int k = 0; k <= 3; k++)", "p->b[k]"), "the subscript k reaches 3"},
+    {"real x[2]; x[2] = 1; return 0;", "a subscript of x is 2"},
+    {"return dot_product(d->X[i], p->b, 4);",
+     "dot_product needs 4 elements in argument 1, but d->X[i] has 3"},
+    {"real L[2][2] = {0}; cholesky_decompose(L[1], 2); return 0;", "needs 4 elements"},
+};
+
+START_TEST(is_proved) {
+    expect_of(fields, settings, proved[_i]);
+}
+
+START_TEST(is_left_to_the_device) {
+    expect_of(fields, settings, tested[_i]);
+}
+
+START_TEST(is_refused_before_the_run) {
+    expect_of(fields, settings, refused[_i]);
+}
+
+// 2^40 calls
+START_TEST(too_much_to_prove_is_tested_instead) {
+    Text text = {.arena = arena};
+    text_printf(&text, "real f0(int k) { real x[2] = {0}; return x[k]; } ");
+    for (int i = 1; i <= 40; i++)
+        text_printf(&text, "real f%d(int k) { return f%d(k) + f%d(k); } ", i, i - 1, i - 1);
+    expect_of(fields, settings, (Case){"return f40(1) + p->b[1];", "2", text_finish(&text, err)});
+}
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, is_proved, 0, LENGTH(proved));
+    tcase_add_loop_test(tests, is_left_to_the_device, 0, LENGTH(tested));
+    tcase_add_loop_test(tests, is_refused_before_the_run, 0, LENGTH(refused));
+    tcase_add_test(tests, too_much_to_prove_is_tested_instead);
+}
