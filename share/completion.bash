@@ -54,7 +54,7 @@ _simrun() {
     case $command,$before,$word in
     *,-o,* | *,--output,* | *,--output=,*) _simrun_files "$word" '' ;;
     *,-[pd],* | *,--platform* | *,--device* | *,--task* | *,--world*) ;;
-    *,--only*) _simrun_words "$word" 'sizes needs oclgrind run gradient spaces precision' ;;
+    *,--only*) _simrun_words "$word" 'sizes needs oclgrind run gradient sampler spaces precision' ;;
     *,*=,*)
         _simrun_words "$word" "$(_simrun_keys | awk -v key="$before" '$1 == key { $1 = ""; print }')"
         [[ ${#COMPREPLY[@]} -gt 0 ]] || _simrun_files "$word" ''

@@ -8,6 +8,14 @@ endif
 
 # For editors. The binary holds its own copy.
 pkginclude_HEADERS = $(srcdir)/kernels/simrun/*.h
+densities_headersdir = $(pkgincludedir)/densities
+densities_headers_HEADERS = $(srcdir)/kernels/simrun/densities/*.h
+math_headersdir = $(pkgincludedir)/math
+math_headers_HEADERS = $(srcdir)/kernels/simrun/math/*.h
+physics_headersdir = $(pkgincludedir)/physics
+physics_headers_HEADERS = $(srcdir)/kernels/simrun/physics/*.h
+random_headersdir = $(pkgincludedir)/random
+random_headers_HEADERS = $(srcdir)/kernels/simrun/random/*.h
 
 example_configsdir = $(pkgdatadir)/configs
 example_configs_DATA = $(srcdir)/configs/*.ini

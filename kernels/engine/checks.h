@@ -45,7 +45,7 @@ SIMRUN_INLINE long simrun_test_long_subscript(long index, long length, int check
 }
 
 // A length that the library is given, as a number of elements.
-SIMRUN_INLINE long simrun_count(int length) {
+SIMRUN_INLINE long simrun_extent(int length) {
     return length > 0 ? length : 0;
 }
 

@@ -3,34 +3,34 @@ kernel_files += \
     kernels/engine/checks.h \
     kernels/engine/fault.h \
     kernels/engine/natives.cl \
-    kernels/engine/posterior/adapt.cl \
-    kernels/engine/posterior/chain.h \
-    kernels/engine/posterior/chees.cl \
-    kernels/engine/posterior/constraints.h \
-    kernels/engine/posterior/density.h \
-    kernels/engine/posterior/faults.h \
-    kernels/engine/posterior/design.h \
-    kernels/engine/posterior/emit.cl \
-    kernels/engine/posterior/ensemble.cl \
-    kernels/engine/posterior/hamiltonian.h \
-    kernels/engine/posterior/hooks.h \
-    kernels/engine/posterior/inspect.cl \
-    kernels/engine/posterior/metric.h \
-    kernels/engine/posterior/metric_blocks.h \
-    kernels/engine/posterior/metric_rows.h \
-    kernels/engine/posterior/metropolis.cl \
-    kernels/engine/posterior/nuts.cl \
-    kernels/engine/posterior/pairs.h \
-    kernels/engine/posterior/predictors.h \
-    kernels/engine/posterior/proposals.h \
+    kernels/engine/posterior/driver/emit.cl \
+    kernels/engine/posterior/driver/inspect.cl \
+    kernels/engine/posterior/driver/relay.cl \
+    kernels/engine/posterior/driver/start.cl \
+    kernels/engine/posterior/likelihood/density.h \
+    kernels/engine/posterior/likelihood/design.h \
+    kernels/engine/posterior/likelihood/faults.h \
+    kernels/engine/posterior/likelihood/hooks.h \
+    kernels/engine/posterior/likelihood/pairs.h \
+    kernels/engine/posterior/likelihood/predictors.h \
+    kernels/engine/posterior/likelihood/slices.h \
+    kernels/engine/posterior/likelihood/strips.h \
+    kernels/engine/posterior/likelihood/tensor.h \
+    kernels/engine/posterior/metric/blocks.h \
+    kernels/engine/posterior/metric/metric.h \
+    kernels/engine/posterior/metric/rows.h \
     kernels/engine/posterior/protocol.h \
-    kernels/engine/posterior/relay.cl \
-    kernels/engine/posterior/resample.cl \
-    kernels/engine/posterior/slices.h \
-    kernels/engine/posterior/start.cl \
-    kernels/engine/posterior/strips.h \
-    kernels/engine/posterior/tensor.h \
-    kernels/engine/posterior/worker.h \
+    kernels/engine/posterior/samplers/adapt.cl \
+    kernels/engine/posterior/samplers/chain.h \
+    kernels/engine/posterior/samplers/chees.cl \
+    kernels/engine/posterior/samplers/ensemble.cl \
+    kernels/engine/posterior/samplers/hamiltonian.h \
+    kernels/engine/posterior/samplers/metropolis.cl \
+    kernels/engine/posterior/samplers/nuts.cl \
+    kernels/engine/posterior/samplers/proposals.h \
+    kernels/engine/posterior/samplers/resample.cl \
+    kernels/engine/posterior/space/constraints.h \
+    kernels/engine/posterior/space/worker.h \
     kernels/engine/prepare.cl \
     kernels/engine/self_test.cl \
     kernels/engine/wide.h

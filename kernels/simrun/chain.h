@@ -2,9 +2,9 @@
 #ifndef SIMRUN_CHAIN_H
 #define SIMRUN_CHAIN_H
 
-#include <simrun/builtins.h>
 #include <simrun/context.h>
 #include <simrun/library.h>
+#include <simrun/math/builtins.h>
 
 // `world` is the chain, and `step` the sweep, of `steps` with warm-up included.
 typedef struct {

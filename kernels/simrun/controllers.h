@@ -3,8 +3,8 @@
 #ifndef SIMRUN_CONTROLLERS_H
 #define SIMRUN_CONTROLLERS_H
 
-#include <simrun/elementary.h>
-#include <simrun/linear_algebra.h>
+#include <simrun/math/elementary.h>
+#include <simrun/math/linear_algebra.h>
 
 SIMRUN_INLINE real quick_logistic_partials(real x, real *d_x) {
     real value = SIMRUN_QUICK_RECIPROCAL(1 + SIMRUN_QUICK_EXP(-x));

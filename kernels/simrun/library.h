@@ -2,16 +2,16 @@
 #ifndef SIMRUN_LIBRARY_H
 #define SIMRUN_LIBRARY_H
 
-#include <simrun/bounded.h>
-#include <simrun/categorical.h>
-#include <simrun/cholesky.h>
-#include <simrun/continuous.h>
-#include <simrun/discrete.h>
-#include <simrun/linear_algebra.h>
-#include <simrun/multivariate.h>
-#include <simrun/random_arrays.h>
-#include <simrun/random_counts.h>
-#include <simrun/random_reals.h>
-#include <simrun/special.h>
+#include <simrun/densities/bounded.h>
+#include <simrun/densities/categorical.h>
+#include <simrun/densities/continuous.h>
+#include <simrun/densities/discrete.h>
+#include <simrun/densities/multivariate.h>
+#include <simrun/math/cholesky.h>
+#include <simrun/math/linear_algebra.h>
+#include <simrun/math/special.h>
+#include <simrun/random/arrays.h>
+#include <simrun/random/counts.h>
+#include <simrun/random/reals.h>
 
 #endif

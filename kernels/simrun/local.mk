@@ -1,33 +1,36 @@
 kernel_files += \
     kernels/simrun/arrays.h \
-    kernels/simrun/bounded.h \
-    kernels/simrun/builtins.h \
-    kernels/simrun/categorical.h \
-    kernels/simrun/cholesky.h \
-    kernels/simrun/contacts.h \
+    kernels/simrun/chain.h \
     kernels/simrun/context.h \
-    kernels/simrun/continuous.h \
     kernels/simrun/controllers.h \
     kernels/simrun/core.h \
-    kernels/simrun/discrete.h \
-    kernels/simrun/elementary.h \
+    kernels/simrun/densities/bounded.h \
+    kernels/simrun/densities/categorical.h \
+    kernels/simrun/densities/continuous.h \
+    kernels/simrun/densities/discrete.h \
+    kernels/simrun/densities/multivariate.h \
     kernels/simrun/failure.h \
-    kernels/simrun/gamma.h \
     kernels/simrun/library.h \
-    kernels/simrun/linear_algebra.h \
-    kernels/simrun/motion.h \
-    kernels/simrun/multivariate.h \
+    kernels/simrun/math/builtins.h \
+    kernels/simrun/math/cholesky.h \
+    kernels/simrun/math/elementary.h \
+    kernels/simrun/math/gamma.h \
+    kernels/simrun/math/linear_algebra.h \
+    kernels/simrun/math/special.h \
     kernels/simrun/ode.h \
-    kernels/simrun/overlaps.h \
     kernels/simrun/physics.h \
-    kernels/simrun/placement.h \
-    kernels/simrun/plane.h \
+    kernels/simrun/physics/contacts.h \
+    kernels/simrun/physics/motion.h \
+    kernels/simrun/physics/overlaps.h \
+    kernels/simrun/physics/placement.h \
+    kernels/simrun/physics/plane.h \
+    kernels/simrun/physics/rays.h \
+    kernels/simrun/physics/sensors.h \
+    kernels/simrun/physics/shapes.h \
     kernels/simrun/posterior.h \
-    kernels/simrun/random_arrays.h \
-    kernels/simrun/random_counts.h \
-    kernels/simrun/random_reals.h \
-    kernels/simrun/rays.h \
+    kernels/simrun/random/arrays.h \
+    kernels/simrun/random/counts.h \
+    kernels/simrun/random/reals.h \
     kernels/simrun/rng.h \
-    kernels/simrun/sensors.h \
-    kernels/simrun/shapes.h \
-    kernels/simrun/special.h
+    kernels/simrun/trial.h \
+    kernels/simrun/world.h

@@ -3,10 +3,10 @@
 #ifndef SIMRUN_PHYSICS_H
 #define SIMRUN_PHYSICS_H
 
-#include <simrun/contacts.h>
 #include <simrun/controllers.h>
-#include <simrun/motion.h>
-#include <simrun/placement.h>
-#include <simrun/sensors.h>
+#include <simrun/physics/contacts.h>
+#include <simrun/physics/motion.h>
+#include <simrun/physics/placement.h>
+#include <simrun/physics/sensors.h>
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef SIMRUN_POSTERIOR_H
 #define SIMRUN_POSTERIOR_H
 
-#include <simrun/builtins.h>
 #include <simrun/context.h>
 #include <simrun/library.h>
+#include <simrun/math/builtins.h>
 
 // In predict, `world` is the chain and `step` the draw, of `steps` kept.
 typedef struct {

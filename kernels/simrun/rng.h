@@ -7,7 +7,7 @@
 #ifndef SIMRUN_RNG_H
 #define SIMRUN_RNG_H
 
-#include <simrun/elementary.h>
+#include <simrun/math/elementary.h>
 
 // From a 64-bit product, NVIDIA's compiler makes an extra addition for each multiplication.
 #if SIMRUN_GPU

@@ -2,9 +2,9 @@
 #ifndef SIMRUN_TRIAL_H
 #define SIMRUN_TRIAL_H
 
-#include <simrun/builtins.h>
 #include <simrun/context.h>
 #include <simrun/library.h>
+#include <simrun/math/builtins.h>
 
 // `world` is the trial's number.
 typedef struct {

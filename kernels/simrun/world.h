@@ -2,9 +2,9 @@
 #ifndef SIMRUN_WORLD_H
 #define SIMRUN_WORLD_H
 
-#include <simrun/builtins.h>
 #include <simrun/context.h>
 #include <simrun/library.h>
+#include <simrun/math/builtins.h>
 #include <simrun/physics.h>
 
 // `step` counts the steps of one trial, and `trial` the trials of one genome.

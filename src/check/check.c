@@ -12,9 +12,9 @@ static const struct {
     const char *name;
     bool (*check)(Workbench *bench, Error *err);
 } parts[] = {
-    {"sizes", check_sizes},         {"needs", check_needs},       {"oclgrind", check_on_oclgrind},
-    {"run", check_sample},          {"gradient", check_gradient}, {"spaces", check_spaces},
-    {"precision", check_precision},
+    {"sizes", check_sizes},   {"needs", check_needs},         {"oclgrind", check_on_oclgrind},
+    {"run", check_sample},    {"gradient", check_gradient},   {"sampler", check_sampler},
+    {"spaces", check_spaces}, {"precision", check_precision},
 };
 
 static bool choose_part(const char *name, bool *is_chosen, Error *err) {

@@ -10,6 +10,7 @@ libsimrun_a_SOURCES += \
     src/check/parts.h \
     src/check/probe.c src/check/probe.h \
     src/check/sample.c \
+    src/check/sampler.c \
     src/check/small_run.c src/check/small_run.h \
     src/check/variants.c \
     src/check/workbench.c src/check/workbench.h

@@ -17,6 +17,9 @@ MUST_USE bool check_sample(Workbench *bench, Error *err);
 // In gradients.c.
 MUST_USE bool check_gradient(Workbench *bench, Error *err);
 
+// In sampler.c: the very program that a posterior runs.
+MUST_USE bool check_sampler(Workbench *bench, Error *err);
+
 // In variants.c: the same worlds, built in other ways.
 MUST_USE bool check_spaces(Workbench *bench, Error *err);
 MUST_USE bool check_precision(Workbench *bench, Error *err);

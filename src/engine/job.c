@@ -9,6 +9,7 @@
 #include "data/data.h"
 #include "engine/faults.h"
 #include "engine/resume.h"
+#include "engine/world/protocol.h"
 #include "store/identity.h"
 
 static size_t data_bytes(const Job *job) {
@@ -33,7 +34,11 @@ bool job_load(Job *job, Error *err) {
     bool bound = data_open(job->arena, &job->config, &job->model, &sources, err) &&
                  bind_data(job, sources, err);
     data_close(sources);
-    TRY(bound && model_check(&job->model, job->data, err));
+    TRY(bound);
+    if (job->model.agents > SIMRUN_MOST_AGENTS)
+        return refuse(err, model_struct(&job->model, "World")->origin,
+                      "AGENTS is %zu, over the limit of %d", job->model.agents, SIMRUN_MOST_AGENTS);
+    TRY(model_check(&job->model, job->data, err));
     return (job->inputs = identity_of_inputs(job->arena, &job->model, job->data, err));
 }
 

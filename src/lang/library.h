@@ -3,7 +3,7 @@
 
 #include "lang/unit.h"
 
-// In a model, a call of a built-in f that simrun/builtins.h adapts goes to CALL_PREFIX f.
+// In a model, a call of a built-in f that simrun/math/builtins.h adapts goes to CALL_PREFIX f.
 #define CALL_PREFIX "simrun_call_"
 
 bool is_reserved(const char *name);

@@ -169,9 +169,6 @@ static Expression *parse_primary(Parser *parser) {
 }
 
 static Expression *parse_subscript(Parser *parser, Expression *array, Origin origin) {
-    TypeKind kind = array->type->kind;
-    if (!is_address(array->type) && kind != TYPE_VECTOR && kind != TYPE_UNTYPED)
-        give_up(origin, "this has a subscript, but is neither an array nor a pointer");
     if (next_is(parser, "]"))
         give_up(origin, "these brackets need a subscript");
     Expression *index = parse_assignment(parser);
@@ -180,6 +177,14 @@ static Expression *parse_subscript(Parser *parser, Expression *array, Origin ori
     if (next_is(parser, ":"))
         give_up(here(parser), "C has no slices; loop over the elements, or pass x + first");
     expect(parser, "]");
+    if (is_address(index->type) && array->type->kind == TYPE_INTEGER) { // i[x] is x[i]
+        Expression *first = array;
+        array = index;
+        index = first;
+    }
+    TypeKind kind = array->type->kind;
+    if (!is_address(array->type) && kind != TYPE_VECTOR && kind != TYPE_UNTYPED)
+        give_up(origin, "this has a subscript, but is neither an array nor a pointer");
     if (index->type->kind != TYPE_INTEGER && index->type->kind != TYPE_UNTYPED)
         give_up(index->origin, "a subscript is a whole number; declare this as int, or cast it");
     if (array->type->element == &void_type)

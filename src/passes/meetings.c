@@ -5,8 +5,7 @@
 
 static const Expression *meeting_in(Block block);
 
-// The first call of sync_lanes that the function reaches, or NULL.
-static const Expression *meeting_of(const Function *function) {
+const Expression *meeting_of(const Function *function) {
     static const char pass;
     struct {
         bool is_known;

@@ -4,6 +4,10 @@
 #include "base/source.h"
 
 typedef struct Subject Subject;
+struct Function;
+
+// The first call of sync_lanes that the function reaches, or NULL.
+const struct Expression *meeting_of(const struct Function *function);
 
 // Refuses a meeting that a hook on one lane reaches. Sets `are_fixed` if no branch or jump decides
 // which meetings happen, so that every chain has the same ones.

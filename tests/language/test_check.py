@@ -145,7 +145,7 @@ def test_a_wrong_hand_gradient_is_named_by_field(simrun):
     assert "b: gradient agrees" in run.stdout
 
     source = source.replace("k < 2", "k < 4").replace("p->a[k];", "p->a[k % 3]; // here")
-    assert "k reaches 3, but those of g->a run from 0 to 2" in fault(simrun, source, "gradient")
+    assert "k reaches 3, but that axis of a has length 3" in fault(simrun, source, "gradient")
 
 
 OVERRUNS = {
@@ -166,15 +166,15 @@ OVERRUNS = {
 }
 
 
-@needs_oclgrind
 @pytest.mark.parametrize("place", OVERRUNS)
-def test_oclgrind_finds_an_overrun(simrun, place):
-    assert "overrun" in fault(simrun, OVERRUNS[place], "oclgrind")
+def test_an_overrun_is_the_models_fault(simrun, place):
+    assert re.search("reaches|needs 3 elements", fault(simrun, OVERRUNS[place], "run"))
 
 
 @needs_oclgrind
-def test_oclgrind_names_an_included_file(simrun):
-    simrun.write('my "own" ü/at.h', "real at(const real *x, int k) {\n return x[k];\n}")
+def test_oclgrind_follows_a_pointer_made_from_a_number_into_an_included_file(simrun):
+    helper = "real at(const real *x, int k) {\n return *(const real *)((size_t)x + 8 * k);\n}"
+    simrun.write('my "own" ü/at.h', helper)
     source = trial_model("real x[2] = {0}; out->x = at(x, 2);", head='#include "at.h"')
     simrun.write('my "own" ü/a.cl', source)
     config = simrun.write('my "own" ü/a.ini', "[model]\nfile = a.cl")
@@ -193,6 +193,29 @@ def test_oclgrind_names_an_included_file(simrun):
 )
 def test_oclgrind_finds_lanes_that_do_not_keep_step(simrun, sweep, message):
     assert message in fault(simrun, chain_model(sweep), "oclgrind")
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ("mcmc.slices=2", "chees with 32 chains has the density and gradient"),
+        ("mcmc.tensor_cores=yes", "on tensor cores has the density and gradient"),
+        ("mcmc.sampler=ensemble", "ensemble with 32 chains has the density of"),
+    ],
+)
+def test_the_samplers_own_program_is_compared_with_a_plain_loop(simrun, settings, said):
+    config = ROOT / "configs/logistic.ini"
+    assert said in simrun("check", config, "--only=sampler", "mcmc.chains=32", settings).stdout
+
+
+def test_a_sampler_that_computes_another_density_is_a_fault(simrun):
+    source = posterior_model(
+        "return -dot_product(p->a, p->a, 3) - p->b * p->b;",
+        """real log_prior_grad(shared const Params *p, global const Data *d, shared Params *g) {
+            return 0;
+        }""",
+    )
+    assert "a plain loop over the hooks differ at 9 of 9" in fault(simrun, source, "sampler")
 
 
 def test_a_rare_overrun_is_found_without_oclgrind(simrun):
@@ -265,7 +288,7 @@ def test_a_run_that_goes_wrong_is_the_models_fault(simrun, source, message):
 
 
 def test_a_crash_is_the_models_fault(simrun):
-    source = trial_model("out->x = ((global const real *)d)[(c->world + 1) << 50];")
+    source = trial_model("out->x = *(global const real *)((c->world + 1) << 50);")
     run = simrun("check", simrun.configure(source), "--only=run", status=None)
     if run.status == 1:
         pytest.skip("on this device or build, a stray read ends in another way")

@@ -72,6 +72,72 @@ def test_every_built_in(simrun):
     assert_agrees(simrun, source, len(CALLS))
 
 
+def assert_terms_agree(simrun, head, terms):
+    """Each term has a field of its own, from which it takes x, y, z, and the vectors u and v."""
+    fields = "".join(f"real term{k}[3];\n" for k in range(len(terms)))
+    lines = "".join(
+        f"""{{ real x = p->term{k}[0], y = p->term{k}[1], z = p->term{k}[2];
+               real2 u = (real2)(x, y), v = (real2)(z + 2, x * y);
+               lp += sin({term}); }}\n"""
+        for k, term in enumerate(terms)
+    )
+    source = f"""
+        #include <simrun/posterior.h>
+        {head}
+        typedef struct {{ {fields} }} Params;
+        real log_prior(shared const Params *p, global const Data *d) {{
+            real lp = 0;
+            {lines}
+            return lp;
+        }}"""
+    assert_agrees(simrun, source, len(terms))
+
+
+def test_vectors_overloads_and_tested_pointers(simrun):
+    head = """
+        __attribute__((overloadable)) real size_of(real x) { return x * x; }
+        __attribute__((overloadable)) real size_of(real2 v) { return v.x * v.y; }
+        real2 stirred(real2 v, real rate) {
+            for (int k = 0; k < 3; k++) {
+                v.yx += rate * sin(v);
+                v.x *= v.y;
+            }
+            return v;
+        }
+        real at(const real *values, real place) { return values[(int)(2 * inv_logit(place))]; }
+        real looked_up(real x, real y, real z) {
+            struct { real first[2], second[3]; } both = {{x * y, z}, {y, x * z, 1}};
+            return at(both.first, x) * at(both.second + 1, y);
+        }"""
+    terms = [
+        "(u * v - z / v.xx + -u).y",
+        "dot(u, v) + length(v) + distance(u, v) + normalize(v).y",
+        "(exp(u) + fmax(u, v) + mix(u, v, z) + clamp(u, -0.5, 0.5)).x",
+        "(z > 0 ? u : v).y + (real2)(z).y",
+        "stirred(u, z).x",
+        "size_of(x) + size_of(v)",
+        "looked_up(x, y, z)",
+    ]
+    assert_terms_agree(simrun, head, terms)
+
+
+def test_the_physics_library(simrun):
+    pose, box = "(Pose){x, y, z}", "box_shape(0.1 * x, 0.1 * y, 0.2 * z, 2 + x, 3 + y)"
+    terms = [
+        "direction_of(3 * x).y + wrap_angle(5 * y)",
+        f"point_at({pose}, y, z).x + seen_from({pose}, v).y",
+        "turn_by(u, v).x + turn_back(u, v).y + cross_2d(perpendicular(u), v) + squared_length(v)",
+        f"differential_drive({pose}, x, y, 2 + z, 0.5).x",
+        f"differential_drive({pose}, x, x, 2 + z, 0.5).y",
+        "floor_grip(u, v, 0.5 + 0.1 * z).x",
+        "find_contact(disc_shape(x, y, 0.3), capsule_shape(3, z, 4, x, 0.2)).gap",
+        f"find_contact({box}, disc_shape(4 + x, y, 0.5)).gap",
+        f"ray_cast((real2)(-5, 0.1 * x), direction_of(0.05 * z), {box})",
+        f"box_overlap_area({box}, box_shape(x, y, z, 2, 2)) + moment_of_inertia({box}, 2 + z)",
+    ]
+    assert_terms_agree(simrun, "#include <simrun/physics.h>", terms)
+
+
 def test_derived_and_hand_written_hooks_mix(simrun):
     source = """
         #include <simrun/posterior.h>

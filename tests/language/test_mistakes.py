@@ -86,9 +86,11 @@ def test_subscripts_that_stay_inside_pass_in_silence(simrun, model):
     assert "model.cl" not in read(simrun, **model)
 
 
-def test_a_subscript_that_another_field_may_guard_only_warns(simrun):
-    message = read(simrun, body="if (!data->use[n]) return 0; " + BY_GROUP)
-    assert message.count("model.cl:7: warning: the subscript data->g[n] is 3 at g[3]") == 1
+def test_a_subscript_that_another_field_may_guard_is_left_to_the_device(simrun):
+    body, quick = "if (!data->use[n]) return 0; " + BY_GROUP, ("mcmc.warmup=5", "mcmc.draws=4")
+    assert "overrun" not in simrun.run(configure(simrun, body), *quick).stderr
+    run = simrun.run(configure(simrun, body, use=[1] * 4), *quick, status=1)
+    assert "model.cl:7: overrun: the subscript data->g[n] reaches 3" in run.stderr
 
 
 @pytest.mark.parametrize("name", ["log_liklihood", "log_lik", "density"])
@@ -156,8 +158,8 @@ def test_a_result_given_as_the_configuration_points_to_summary(simrun):
 @pytest.mark.parametrize(
     ("model", "expected"),
     [
-        ({"body": "return q.b[0];"}, "did you mean to use '->'"),
-        ({"body": "real half = 0.5; return q->b[0];"}, "`half` is a keyword"),
+        ({"body": "return q.b[0];"}, "write '->' for '.'"),
+        ({"body": "real half = 0.5; return q->b[0];"}, "'half' is a keyword"),
         (
             {"extra": "real f(real *x) { return *x; }", "body": "int k = 1; return f(&k);"},
             "incompatible pointer types",
@@ -168,7 +170,7 @@ def test_a_result_given_as_the_configuration_points_to_summary(simrun):
         ),
     ],
 )
-def test_slips_of_c_get_the_compilers_words_and_a_remedy(simrun, model, expected):
+def test_slips_of_c_get_a_remedy(simrun, model, expected):
     message = simrun(configure(simrun, **model), status=2).stderr
     assert "model.cl:7: " in message
     assert expected in message
@@ -190,3 +192,27 @@ def test_a_name_is_offered_only_for_a_misspelling(simrun, written, offered):
     message = simrun(config, status=2).stderr
     assert f"'{written}'" in message
     assert f"did you mean '{offered}'" in message if offered else "did you mean" not in message
+
+
+RATINGS = """
+    #include <simrun/trial.h>
+    typedef struct { int rating[N] CATEGORY(G ORDER); } Data;
+    typedef struct { real total, count[G]; } Outcome;
+    void trial(Outcome *out, global const Data *d, Context *c) {
+        for (int i = 0; i < N; i++) {
+            out->total += d->rating[i];
+            out->count[d->rating[i]]++;
+        }
+    }
+"""
+
+
+def test_ratings_need_an_order_which_is_printed_and_stored(simrun):
+    ini = "[data]\nrating = low, high, high, medium\n[trial]\ntrials = 2\n"
+    refused = simrun.model(RATINGS.replace("ORDER", ""), ini=ini, status=2).stderr
+    assert "model.cl:6: d->rating[i] serves as a quantity" in refused
+    run = simrun.model(RATINGS.replace("ORDER", ', "low", "medium", "high"'), ini=ini)
+    assert "Codes of G: 0 = 'low', 1 = 'medium', 2 = 'high'" in run.stderr
+    assert run["mean/total"] == 5
+    assert list(run["mean/count"]) == [1, 1, 2]
+    assert list(run["mean/G"]) == [b"low", b"medium", b"high"]

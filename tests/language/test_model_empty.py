@@ -182,11 +182,12 @@ def test_check_finds_a_read_of_an_empty_array(simrun):
     simrun.configure(
         TRIAL.replace("i < N", "i <= N").replace("o->each[i] = ", ""), "[data]\nx = []\n"
     )
-    assert "reaches 0, but d->x is empty" in simrun("check", "model.ini", status=2).stderr
+    assert "is 0, but x is empty" in simrun("check", "model.ini", status=2).stderr
 
 
 def test_a_run_with_nothing_to_store_is_refused(simrun):
     source = CHAIN.replace("real each[N], sum; } Draw", "real each[N]; } Draw")
+    source = source.replace("out->sum = s->sum;", "")
     assert "every field of Draw is an empty" in simrun.model(source, "data.x=[]", status=2).stderr
     run = simrun.model(CHAIN, "data.x=[]", "output.save=each", status=2)
     assert "'each' is an empty array" in run.stderr

@@ -16,12 +16,13 @@ SEED = 0.75  # what a real result's adjoint is
 
 def read_signatures():
     """From each differentiable function to its result and its (type, name) parameters."""
-    text = " ".join(" ".join(path.read_text().split()) for path in HEADERS.glob("*.h"))
-    found = re.findall(r"(?<!// )SIMRUN_SIGNATURE\( ?(\w+) (\w+)\((.*?)\)\);", text)
+    paths = [*HEADERS.glob("math/*.h"), *HEADERS.glob("densities/*.h")]
+    text = " ".join(" ".join(path.read_text().split()) for path in paths)
+    text = re.sub(r"(\w+)\[[\w *]+\]", r"*\1", text)  # an array's extent makes it a pointer
+    found = re.findall(r"SIMRUN_SIGNATURE\( ?(\w+) (\w+)\((.*?)\)\);", text)
     return {
         name: (result, [re.fullmatch(r"(.*?) ?(\w+)", p).groups() for p in parameters.split(", ")])
         for result, name, parameters in found
-        if not name.startswith("rng_")
     }
 
 

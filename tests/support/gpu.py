@@ -10,7 +10,7 @@ TESTS = Path(__file__).resolve().parent.parent
 
 # These need no build tree, and skip what needs more than pytest, h5py, NumPy and SciPy.
 NAMES = {
-    "language": "gradients model_empty model_language",
+    "language": "gradients model_empty model_language subscripts",
     "library": "library_arrays library_draws library_elementary library_scalars "
     "physics_contacts physics_geometry physics_robots",
     "posterior": "examples reproducibility samplers sharing smc tensor_cores thinning warm_up",

@@ -174,7 +174,7 @@ def test_interruptions_and_batches_change_no_bit(simrun, shifted):
     while job.run("run.time_limit=0s", "run.launch_length=1500", status=None).status == STOPPED:
         stops += 1
         assert stops < 40
-    assert stops > 3
+    assert stops > (2 if simrun.gpu_name else 3)  # a GPU takes all these trials in one batch
     assert_same(Run(0, "", "", job.path), reference)
     ours, theirs = reference.datasets(), shifted.datasets()
     assert [name for name in ours if "samples" not in name and ours[name] != theirs[name]] == []

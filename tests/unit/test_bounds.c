@@ -26,6 +26,7 @@ static const Case proved[] = {
     {SUM("for (int j = d->start[i]; j < d->start[i + 1]; j++)", "d->y[j]"), "0"},
     {SUM("for (int k = 2; k >= 0; k--) for (uint j = 0; j <= k; j += 2)", "p->b[k] * p->b[j]"),
      "0"},
+    {"int k; for (k = 1; k < 3; k++) {} return p->b[k - 1];", "0"},
     {"int best = 0; for (int k = 1; k < 3; k++) if (p->b[k] > p->b[best]) best = k; return best;",
      "0"},
     {"return dot_product(d->X[i], p->b, d->n) + dot_product(d->X[0], d->X[0], 12);", "0"},

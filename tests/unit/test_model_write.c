@@ -173,7 +173,7 @@ static const Example faults[] = {
 
 // The parser and builtins.h must agree on which functions take any mix of numbers.
 START_TEST(the_adapted_functions_are_those_of_the_header) {
-    const char *header = embedded_text("simrun/builtins.h"), *prefix = CALL_PREFIX;
+    const char *header = embedded_text("simrun/math/builtins.h"), *prefix = CALL_PREFIX;
     for (const char *at = strstr(header, "#define " CALL_PREFIX); (at = strstr(at + 1, prefix));) {
         const char *name = at + strlen(prefix);
         ck_assert(is_adapted(arena_strndup(arena, name, strcspn(name, "(,"), err)));

@@ -11,7 +11,7 @@ static size_t most_steps(const Config *config, size_t dimension, bool approachin
     return config->mcmc.max_steps;
 }
 
-const Move chees_move = {.kernel_file = "engine/posterior/chees.cl",
+const Move chees_move = {.kernel_file = "engine/posterior/samplers/chees.cl",
                          .uses_gradient = true,
                          .learns_length = true,
                          .target_accept = 0.8,

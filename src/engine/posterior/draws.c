@@ -68,7 +68,7 @@ static bool add_outputs(Draws *draws, const Layout *predicted, Source *source, E
     }
     source_printf(source, "#define SIMRUN_PREDICTS %d\n#define SIMRUN_OUTPUT_END %zu\n",
                   predicted != NULL, draws->recorder.item_bytes);
-    source_include(source, "engine/posterior/emit.cl");
+    source_include(source, "engine/posterior/driver/emit.cl");
     return true;
 }
 

@@ -15,7 +15,7 @@ static bool advance_by_halves(Chains *chains, Error *err) {
     return true;
 }
 
-const Move ensemble_move = {.kernel_file = "engine/posterior/ensemble.cl",
+const Move ensemble_move = {.kernel_file = "engine/posterior/samplers/ensemble.cl",
                             .is_ensemble = true,
                             .limit = sampler_proposals,
                             .advance = advance_by_halves};

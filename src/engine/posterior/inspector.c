@@ -17,7 +17,7 @@ static bool lay_out_and_build(Job *job, void *context, Error *err) {
     Source source;
     TRY(plan_write_model(job, own, own->move->uses_gradient, &source, err));
     plan_write_macros(job, own, &source);
-    source_include(&source, "engine/posterior/inspect.cl");
+    source_include(&source, "engine/posterior/driver/inspect.cl");
     BufferRequest params = {&inspector->params, (double)(own->chains * params_bytes(job)),
                             "parameters"};
     return chains_open(&inspector->chains, &source,

@@ -14,7 +14,7 @@ static size_t most_doublings(const Config *config, size_t dimension, bool approa
     return approaching ? min_size(config->mcmc.max_depth, APPROACH_DEPTH) : config->mcmc.max_depth;
 }
 
-const Move nuts_move = {.kernel_file = "engine/posterior/nuts.cl",
+const Move nuts_move = {.kernel_file = "engine/posterior/samplers/nuts.cl",
                         .uses_gradient = true,
                         .branches = true,
                         .target_accept = 0.8,

@@ -5,6 +5,7 @@
 #include "engine/checkpoints.h"
 #include "engine/posterior/design.h"
 #include "engine/posterior/draws.h"
+#include "engine/posterior/start.h"
 #include "engine/posterior/state.h"
 
 typedef struct {
@@ -17,13 +18,13 @@ static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Er
     const Plan *plan = &chains->plan;
     plan_write_macros(chains->job, plan, source);
     source_include(source, "engine/blocks.cl");
-    source_include(source, "engine/posterior/start.cl");
+    source_include(source, "engine/posterior/driver/start.cl");
     source_include(source, plan->move->kernel_file);
     if (plan->slice_groups > 1)
-        source_include(source, "engine/posterior/relay.cl");
-    source_include(source, "engine/posterior/adapt.cl");
+        source_include(source, "engine/posterior/driver/relay.cl");
+    source_include(source, "engine/posterior/samplers/adapt.cl");
     if (plan->sampler->tempers)
-        source_include(source, "engine/posterior/resample.cl");
+        source_include(source, "engine/posterior/samplers/resample.cl");
     TRY(draws_plan(draws, source, err));
 
     const BufferRequest others[] = {
@@ -66,7 +67,7 @@ static bool open_kernels(Posterior *run, Error *err) {
     TRY(program_kernel(chains->program, "simrun_inherit", &chains->inherit, err));
     TRY(program_kernel(chains->program, "simrun_advance", &chains->advance, err));
     TRY(chains->plan.slice_groups == 1 || relay_open(chains, err));
-    return tuner_open(&run->tuner, err) && draws_open(&run->draws, err);
+    return tuner_open(&run->tuner, err);
 }
 
 static void announce(const Chains *chains) {
@@ -147,10 +148,23 @@ bool posterior_run(Job *job, Error *err) {
     Posterior run;
     Chains *chains = &run.chains;
     TRY(build_to_suit_data(job, &run, err) && open_kernels(&run, err));
+    TRY(draws_open(&run.draws, err));
     const char *groups = "posterior sample_stats log_likelihood posterior_predictive";
     TRY(job_begin(job, (Keeper){&run, flush, groups, "draw", keep, describe_run}, err));
     announce(chains);
     TRY(is_sampling(chains) || chains->plan.sampler->warm_up(&run.tuner, err));
     TRY(draws_sample(&run.draws, err));
     return job_conclude(job, false, err) && describe_run(&run, err);
+}
+
+bool posterior_rehearse(Job *job, size_t transitions, Chains **chains, Error *err) {
+    Posterior *run;
+    TRY(NEW(job->arena, run, 1, err));
+    *chains = &run->chains;
+    TRY(build_to_suit_data(job, run, err) && open_kernels(run, err) && start_chains(*chains, err));
+    run->chains.launch.phase = SIMRUN_APPROACHING;
+    TRY(tuner_reset_own_steps(&run->tuner, err));
+    for (size_t i = 0; i < transitions; i++)
+        TRY(tuner_transition(&run->tuner, err));
+    return true;
 }

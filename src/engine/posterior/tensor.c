@@ -28,7 +28,8 @@ static const char *obstacle(const Job *job, const Plan *plan) {
     if (!plan->move->uses_gradient)
         return "they need a sampler that uses gradients";
     if (!plan->forms.columns)
-        return "they need a log_likelihood with a derived gradient, no printf, and a sum of data "
+        return "they need a log_likelihood with a derived gradient, no printf, no subscript or "
+               "count that the device must test, and a sum of data "
                "times parameters outside any branch, written out with no other local variable, "
                "as in mean += d->X[i][k] * p->beta[k]";
     if (plan->forms.columns > MOST_COLUMNS)

@@ -19,9 +19,6 @@ enum {
 
 static bool check_agents(const Model *model, Error *err) {
     const Layout *world = model_struct(model, "World"), *agent = model_struct(model, "Agent");
-    if (model->agents > SIMRUN_MOST_AGENTS)
-        return refuse(err, world->origin, "AGENTS is %zu, over the limit of %d", model->agents,
-                      SIMRUN_MOST_AGENTS);
     static const char start[] = "agents[simrun_i0].";
     for (size_t i = 0; i < world->fields.count; i++) {
         const Field *field = &world->fields.items[i];

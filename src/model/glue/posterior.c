@@ -9,7 +9,7 @@
 #include "passes/predictor/predictor.h"
 #include "passes/subject.h"
 
-// The functions of kernels/engine/posterior/constraints.h.
+// The functions of kernels/engine/posterior/space/constraints.h.
 static const struct {
     const char *function, *floor;
     int axes; // that one call covers
@@ -267,7 +267,7 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
     static const char *const hooks[] = {"derive", "log_prior", "log_likelihood", "log_prior_grad",
                                         "log_likelihood_grad"};
     const Layout *params = model_struct(model, "Params");
-    source_include(source, "engine/posterior/constraints.h");
+    source_include(source, "engine/posterior/space/constraints.h");
     TRY(model_write(model, source, err));
     TRY(!gradients || write_gradients(model, model->subject, source, err));
     TRY(!forms->wants_strips ||

@@ -3,6 +3,7 @@
 
 #include "passes/bounds/rewriter.h"
 #include "passes/lints/lints.h"
+#include "passes/meetings.h"
 
 // A longer chain of copies makes every pointer fat at once.
 enum { MOST_ROUNDS = 12 };
@@ -41,6 +42,8 @@ static void rewrite_statement(Rewriter *rewriter, const Statement *original, Blo
         made.variable = copy_variable(rewriter, made.variable, false);
     if (made.value && made.variable)
         made.value = rewrite_initializer(rewriter, made.variable->type, made.value);
+    else if (made.variable && made.variable->type->is_fat_pointer)
+        made.value = null_list(rewriter);
     else if (made.value)
         made.value =
             rewrite_as(rewriter, made.value,
@@ -92,6 +95,7 @@ static void rewrite_once(Rewriter *rewriter, const Tree *original) {
     rewriter->copies = (Map){0};
     rewriter->fat_types.count = rewriter->subject->checks.count = 0;
     rewriter->needs_another_round = false;
+    rewriter->function = NULL;
     EACH_ITEM (const Type, type, original->structs)
         PUSH(&rewriter->tree->structs, type);
     EACH_ITEM (Function, function, original->functions)
@@ -100,6 +104,7 @@ static void rewrite_once(Rewriter *rewriter, const Tree *original) {
     EACH_ITEM (Function, function, original->functions) {
         Function *copy = map_find(rewriter->copies, function);
         rewriter->function = copy;
+        rewriter->meets_lanes = meeting_of(function);
         emit_all(&copy->body, rewrite_statements(rewriter, function->body));
     }
 }

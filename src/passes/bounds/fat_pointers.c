@@ -102,6 +102,33 @@ Expression *thin_pointer(Parts parts) {
     return is_literal(parts.at, 0) ? parts.start : binary(parts.start, OP_ADD, parts.at);
 }
 
+static Parts null_parts(Rewriter *rewriter) {
+    rewriter->needs_another_round |= !rewriter->has_null;
+    rewriter->has_null = true;
+    return (Parts){integer(0), integer(0), integer(0)};
+}
+
+Expression *null_list(Rewriter *rewriter) {
+    return joined_parts(&void_type, null_parts(rewriter))->operands[0];
+}
+
+// An initialiser leaves the pointers in memory null where it names none.
+bool may_be_null(const Rewriter *rewriter, Parts parts) {
+    return (rewriter->has_null || rewriter->is_memory_fat) && !rewriter->meets_lanes &&
+           parts.length->kind != EXPRESSION_NUMBER;
+}
+
+void return_if(const Rewriter *rewriter, Expression *condition, Block *first) {
+    const Type *type = rewriter->function->result;
+    Expression *zero = integer(0);
+    if (is_aggregate(type)) {
+        Expression *list = new_expression(EXPRESSION_LIST, &void_type, 1, &zero);
+        zero = new_expression(EXPRESSION_LITERAL, type, 1, &list);
+    }
+    Statement *branch = emit(first, (Statement){STATEMENT_IF, .value = condition});
+    emit(&branch->body, (Statement){STATEMENT_RETURN, .value = type == &void_type ? NULL : zero});
+}
+
 static Expression *as_long(Expression *value) {
     return same_type(value->type, &long_type) ? value : cast(&long_type, value);
 }
@@ -119,6 +146,16 @@ static Expression *scaled(Expression *count, size_t factor) {
     return factor == 1 ? count : binary(as_long(count), OP_MULTIPLY, integer((double)factor));
 }
 
+// Elements of `ratio` old ones, laid so that one starts where the pointer stands.
+static Parts grouped(Parts parts, const Type *pointer, size_t ratio) {
+    Expression *size = integer((double)ratio);
+    Expression *skipped =
+        binary(binary(binary(parts.at, OP_REMAINDER, size), OP_ADD, size), OP_REMAINDER, size);
+    return (Parts){cast(pointer, binary(parts.start, OP_ADD, skipped)),
+                   binary(binary(parts.at, OP_SUBTRACT, skipped), OP_DIVIDE, size),
+                   binary(binary(parts.length, OP_SUBTRACT, skipped), OP_DIVIDE, size)};
+}
+
 // The same array, seen as elements of another type. Where the sizes do not divide, only what lies
 // ahead of the pointer is kept.
 static Parts retyped(Parts parts, const Type *wanted) {
@@ -133,6 +170,8 @@ static Parts retyped(Parts parts, const Type *wanted) {
     if (wanted->bytes && old->bytes % wanted->bytes == 0)
         return (Parts){cast(pointer, parts.start), scaled(parts.at, old->bytes / wanted->bytes),
                        scaled(parts.length, old->bytes / wanted->bytes)};
+    if (old->bytes && wanted->bytes && wanted->bytes % old->bytes == 0)
+        return grouped(parts, pointer, wanted->bytes / old->bytes);
     Expression *is_inside =
         binary(cast(&size_type, parts.at), OP_LESS, cast(&size_type, parts.length));
     Expression *ahead = binary(scaled(binary(parts.length, OP_SUBTRACT, parts.at), old->bytes),
@@ -144,7 +183,7 @@ static Parts retyped(Parts parts, const Type *wanted) {
 
 Parts parts_as(Rewriter *rewriter, const Expression *pointer, const Type *element, Block *first) {
     if (is_null(pointer))
-        return (Parts){integer(0), integer(0), integer(0)};
+        return null_parts(rewriter);
     return retyped(parts_of(rewriter, pointer, first), element);
 }
 

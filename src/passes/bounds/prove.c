@@ -1,4 +1,5 @@
 // Statements, functions and hooks, run on what the prover knows.
+#include "lang/constants.h"
 #include "passes/bounds/prover.h"
 
 enum {
@@ -97,20 +98,33 @@ static const LoopNotes *study(const Statement *loop) {
     return notes;
 }
 
-// The counter of `for (i = 0; i < N; i++)`, which takes every value of its range; or NULL.
-static const Variable *sure_counter(const Prover *prover, const Statement *loop) {
+// The variable of `for (...; i < N; i++)`, if N is constant and the body leaves i alone; or NULL.
+static const Variable *plain_counter(const Statement *loop) {
     const Expression *test = loop->value,
                      *step = loop->step.count ? loop->step.items[0]->value : NULL;
-    if (!step || study(loop)->jumps || !is_operator(test, OP_LESS | OP_LESS_EQUAL) ||
-        direction_of(step) != 1)
+    if (!step || !is_operator(test, OP_LESS | OP_LESS_EQUAL) || direction_of(step) != 1)
         return NULL;
     const Variable *counter = test->operands[0]->variable;
     const Carried *carried = counter ? map_find(study(loop)->carried, counter) : NULL;
-    bool is_plain = carried && carried->writes == 1 && is_variable(step->operands[0], counter) &&
-                    is_tracked(prover, counter) && is_exact(value_of(prover, counter).range);
+    bool is_plain = carried && carried->writes == 1 && is_variable(step->operands[0], counter);
     EACH (Expression, node, all_nodes(test->operands[1], NULL))
         is_plain &= !node->variable && !node->callee;
     return is_plain ? counter : NULL;
+}
+
+// That counter, if it takes every value of its range.
+static const Variable *sure_counter(const Prover *prover, const Statement *loop) {
+    const Variable *counter = plain_counter(loop);
+    return counter && !study(loop)->jumps && is_tracked(prover, counter) &&
+                   is_exact(value_of(prover, counter).range)
+               ? counter
+               : NULL;
+}
+
+// The first value that fails the loop's test, or infinity.
+static double counter_end(const Statement *loop, const Variable *variable) {
+    double bound = variable == plain_counter(loop) ? constant_value(loop->value->operands[1]) : NAN;
+    return isnan(bound) ? INFINITY : loop->value->op == OP_LESS ? ceil(bound) : floor(bound) + 1;
 }
 
 // One pass, from a state that holds before every iteration. Leaves the state after the loop.
@@ -176,6 +190,7 @@ static void run_loop(Prover *prover, const Statement *loop) {
     EACH (Variable, variable, carried) {
         int direction = ((Carried *)map_find(study(loop)->carried, variable))->direction;
         Range first = value_of(prover, variable).range, all = anything(variable->type).range;
+        all.high = fmin(all.high, fmax(first.high, counter_end(loop, variable)));
         needs_trial |= !direction && variable->type->kind == TYPE_INTEGER;
         set_head(prover, variable,
                  (Abstract){.range = {direction > 0 ? first.low : all.low,

@@ -46,6 +46,10 @@ static Expression *rewrite_element(Rewriter *rewriter, const Expression *place) 
             : is_literal(parts.at, 0) ? index
                                       : binary(parts.at, OP_ADD, cast(&long_type, index));
     index = checked_index(rewriter, index, parts.length, check);
+    if (may_be_null(rewriter, parts)) {
+        index = temporary(rewriter, index, &first);
+        return_if(rewriter, binary(parts.length, OP_EQUAL, integer(0)), &first);
+    }
     if (is_literal(index, 0) && !first.count)
         return dereference(parts.start);
     return dereference(sequence(first, address_of(element(parts.start, index))));
@@ -117,8 +121,9 @@ Expression *rewrite_initializer(Rewriter *rewriter, const Type *type,
     for (size_t i = 0; i < initials.items.count; i++) {
         Initial initial = initials.items.items[i];
         Expression *value = rewrite_as(rewriter, *initial.value, initial.place->type);
-        bool is_fat = value->kind == EXPRESSION_LITERAL && value->type->is_fat_pointer;
-        map_set(&made, *initial.value, is_fat ? value->operands[0] : value);
+        bool is_list = value->kind == EXPRESSION_LITERAL && value->type->is_fat_pointer &&
+                       (!rewriter->function || initial.place->type == type);
+        map_set(&made, *initial.value, is_list ? value->operands[0] : value);
     }
     return rewrite_leaves(rewriter, copy, made);
 }
@@ -149,7 +154,7 @@ static Expression *extent_value(Rewriter *rewriter, const Expression *extent,
     Expression *length = extent->member ? member_of(arguments[k], extent->member) : arguments[k];
     if (!is_kept)
         PUSH(lengths, length);
-    return device_call("simrun_count", &long_type, 1, &length);
+    return device_call("simrun_extent", &long_type, 1, &length);
 }
 
 static bool needs_room(const Rewriter *rewriter, const Expression *call, size_t i) {
@@ -190,6 +195,11 @@ static void check_room(Rewriter *rewriter, const Expression *call, Expression **
                                      check_call(rewriter, "simrun_fits", &int_type, check,
                                                 LISTED(parts.at, count, parts.length)),
                                      first);
+        if (may_be_null(rewriter, parts))
+            return_if(rewriter,
+                      binary(binary(fits, OP_EQUAL, integer(0)), OP_AND,
+                             binary(parts.length, OP_EQUAL, integer(0))),
+                      first);
         parts.at = is_literal(parts.at, 0) ? parts.at : product(parts.at, fits);
         arguments[i] = thin_pointer(parts);
         EACH_ITEM (Expression, length, lengths)

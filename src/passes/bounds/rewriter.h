@@ -15,6 +15,7 @@ typedef struct {
 
     Map fat;            // the variables, and the functions whose results, are fat
     bool is_memory_fat; // so are all pointers within arrays and structs, or behind other pointers
+    bool has_null;      // some fat pointer may point at nothing
     bool is_all_fat, needs_another_round;
 
     // Of one round:
@@ -22,6 +23,7 @@ typedef struct {
     Map copies; // of variables, functions and struct types
     LIST(const Type *) fat_types;
     const Function *function;
+    bool meets_lanes;   // that function does, so no lane may leave it early
     Block *temporaries; // the block that declares them, before the statement in hand
 } Rewriter;
 
@@ -44,6 +46,13 @@ Parts parts_of(Rewriter *rewriter, const Expression *pointer, Block *first);
 Parts parts_as(Rewriter *rewriter, const Expression *pointer, const Type *element, Block *first);
 Expression *joined_parts(const Type *fat, Parts parts);
 Expression *thin_pointer(Parts parts);
+
+// A fat pointer to nothing, as the value of a variable.
+Expression *null_list(Rewriter *rewriter);
+
+// A null pointer has no element to stand in, so the function returns once a check on it has failed.
+bool may_be_null(const Rewriter *rewriter, Parts parts);
+void return_if(const Rewriter *rewriter, Expression *condition, Block *first);
 
 // A temporary that holds the value, unless the value is as cheap to use again.
 Expression *settled(Rewriter *rewriter, Expression *value, Block *first);

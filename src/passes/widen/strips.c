@@ -110,7 +110,7 @@ static void write_strips(void *context) {
 
     Source *source = request->source;
     source->origin = (Origin){0};
-    source_include(source, "engine/posterior/strips.h");
+    source_include(source, "engine/posterior/likelihood/strips.h");
     Tree tiles = {0};
     PUSH(&tiles.structs, tile);
     print_tree(output_for(subject, source), &tiles);

@@ -13,7 +13,8 @@ typedef struct {
     LIST(const Member *) columns; // the fields of Data that are read from tiles, in their order
 } Strips;
 
-// Writes simrun_observe_strips, for kernels/engine/posterior/strips.h, where that would gain.
+// Writes simrun_observe_strips, for kernels/engine/posterior/likelihood/strips.h, where that would
+// gain.
 MUST_USE bool strips_write(const Subject *subject, bool with_gradient, Strips *strips,
                            Source *source, Error *err);
 

@@ -1,0 +1,66 @@
+// Turns a batch of kept positions into what the result holds. The host's SIMRUN_OUTPUT_NAME and
+// the generated simrun_emit_STRUCT say where each variable lies in the batch.
+#include <engine/posterior/samplers/chain.h>
+
+#define SIMRUN_OUTPUT(Type, name) \
+    ((global Type *)(batch + (size_t)SIMRUN_OUTPUT_##name * w->launch.batch_room))
+
+// In single precision the host joins the two floats, since not every device has doubles.
+SIMRUN_INLINE void simrun_emit_total(global ulong *to, global const real *rows, int row) {
+#if SIMRUN_DOUBLE
+    *to = as_ulong(SIMRUN_ROW(rows, row));
+#else
+    *to = as_ulong((float2)(SIMRUN_ROW(rows, row), SIMRUN_ROW(rows, row + 1)));
+#endif
+}
+
+SIMRUN_INLINE void simrun_emit_statistics(const simrun_worker *w, global const real *rows,
+                                          global uchar *batch, size_t at) {
+    simrun_emit_total(&SIMRUN_OUTPUT(ulong, lp)[at], rows, SIMRUN_DRAW_LOG_DENSITY);
+    SIMRUN_OUTPUT(real, acceptance_rate)[at] = SIMRUN_ROW(rows, SIMRUN_DRAW_ACCEPTANCE);
+    SIMRUN_OUTPUT(real, step_size)[at] = SIMRUN_ROW(rows, SIMRUN_DRAW_STEP_SIZE);
+    SIMRUN_OUTPUT(int, n_steps)[at] = SIMRUN_ROW(rows, SIMRUN_DRAW_STEPS);
+#if SIMRUN_GRADIENTS
+    simrun_emit_total(&SIMRUN_OUTPUT(ulong, energy)[at], rows, SIMRUN_DRAW_ENERGY);
+    SIMRUN_OUTPUT(uchar, diverging)[at] = SIMRUN_ROW(rows, SIMRUN_DRAW_DIVERGED) != 0;
+#endif
+}
+
+SIMRUN_INLINE void simrun_emit_pointwise(const simrun_worker *w, global uchar *batch, size_t at) {
+#ifdef SIMRUN_OUTPUT_observations
+    global real *terms = SIMRUN_OUTPUT(real, observations) + at * SIMRUN_OBSERVATIONS;
+    for (int i = 0; i < SIMRUN_OBSERVATIONS; i++)
+        terms[i] = simrun_likelihood(w, i);
+#endif
+}
+
+// Each work-item has a Predicted of its own past the end of the batch.
+SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, uint draw,
+                                          global uchar *batch, size_t at, size_t item) {
+#if SIMRUN_PREDICTS
+    global Predicted *out = SIMRUN_OUTPUT(Predicted, END) + item;
+    Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_PREDICT, chain, 0, draw);
+    Context context = {.rng = &rng, .world = chain, .step = draw, .steps = w->launch.draws};
+    simrun_clear_Predicted(out);
+    predict(out, w->params, w->data, &context, w->fault);
+    simrun_emit_Predicted(out, batch, w->launch.batch_room, at);
+#endif
+}
+
+// `extra` is the batch: draws launch.first and on, launch.count of them for each chain.
+SIMRUN_KERNEL(simrun_emit) {
+    SIMRUN_WORKER(w);
+    size_t total = (size_t)launch.chains * launch.count;
+    for (size_t at = SIMRUN_ITEM; at < total; at += SIMRUN_ITEMS) {
+        uint source = at / launch.count, draw = at % launch.count;
+        global const real *rows = simrun_draw_rows(w, source, draw);
+        simrun_load(w->x, &SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION));
+        simrun_place(w);
+        simrun_emit_Params(w->params, extra, launch.batch_room, at);
+        simrun_emit_statistics(w, rows, extra, at);
+        simrun_emit_pointwise(w, extra, at);
+        simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
+                               SIMRUN_ITEM);
+        simrun_report(w, launch.first_chain + source, *w->fault);
+    }
+}

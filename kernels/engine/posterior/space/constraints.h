@@ -1,0 +1,173 @@
+// Maps from free coordinates x to constrained values y. Each constraint has three functions:
+//   NAME          sets y, and adds the log Jacobian to `volume`
+//   NAME_grad     sets the slope g in x from the slope dy in y, adding `weight` Jacobians
+//   NAME_inverse  sets x; it is not finite where y breaks the constraint
+// The stride of y and dy counts reals. The quick exponential errs about as much as rounding x does.
+#ifndef SIMRUN_CONSTRAINTS_H
+#define SIMRUN_CONSTRAINTS_H
+
+#include <engine/wide.h>
+#include <simrun/math/elementary.h>
+
+// How far a given simplex's sum, or a correlation factor's row, may be from 1.
+#define SIMRUN_UNIT_TOLERANCE 1e-3f
+
+// A share and its complement, each accurate near 0, and their logarithms.
+typedef struct {
+    real part, rest, log_part, log_rest;
+} simrun_split;
+
+SIMRUN_INLINE simrun_split simrun_split_at(real logit) {
+    real odds = SIMRUN_QUICK_EXP(-fabs(logit));
+    real larger = 1 / (1 + odds), log_larger = -simrun_log1p_of_fraction(odds);
+    real smaller = odds * larger, log_smaller = log_larger - fabs(logit);
+    return logit < 0 ? (simrun_split){smaller, larger, log_smaller, log_larger}
+                     : (simrun_split){larger, smaller, log_larger, log_smaller};
+}
+
+// An absent bound is infinite, and the compiler drops the cases that do not apply.
+SIMRUN_INLINE real simrun_bounded(real x, real lower, real upper, simrun_wide *volume) {
+    if (lower == -INFINITY && upper == INFINITY)
+        return x;
+    if (lower == -INFINITY || upper == INFINITY) {
+        *volume = simrun_wide_add(*volume, x);
+        return upper == INFINITY ? lower + SIMRUN_QUICK_EXP(x) : upper - SIMRUN_QUICK_EXP(x);
+    }
+    simrun_split at = simrun_split_at(x);
+    real width = upper - lower;
+    *volume = simrun_wide_add(*volume, width > 0 ? simrun_log(width) + at.log_part + at.log_rest
+                                                 : -INFINITY);
+    return x < 0 ? lower + width * at.part : upper - width * at.rest;
+}
+
+SIMRUN_INLINE real simrun_bounded_grad(real x, real lower, real upper, real dy, real weight,
+                                       real *d_lower, real *d_upper) {
+    if (lower == -INFINITY && upper == INFINITY)
+        return dy;
+    if (upper == INFINITY) {
+        *d_lower += dy;
+        return weight + dy * SIMRUN_QUICK_EXP(x);
+    }
+    if (lower == -INFINITY) {
+        *d_upper += dy;
+        return weight - dy * SIMRUN_QUICK_EXP(x);
+    }
+    simrun_split at = simrun_split_at(x);
+    real width = upper - lower;
+    *d_lower += dy * at.rest - weight / width;
+    *d_upper += dy * at.part + weight / width;
+    return dy * width * at.part * at.rest + weight * (at.rest - at.part);
+}
+
+SIMRUN_INLINE real simrun_bounded_inverse(real y, real lower, real upper) {
+    if (lower == -INFINITY && upper == INFINITY)
+        return y;
+    if (lower == -INFINITY || upper == INFINITY)
+        return log(upper == INFINITY ? y - lower : upper - y);
+    return log(y - lower) - log(upper - y);
+}
+
+// Each value exceeds the one before by exp(x); `floor` stands before the first.
+SIMRUN_INLINE void simrun_ordered(shared const real *x, shared real *y, int n, int stride,
+                                  real floor, simrun_wide *volume) {
+    for (int k = 0; k < n; k++)
+        y[k * stride] = floor = simrun_bounded(x[k], floor, INFINITY, volume);
+}
+
+SIMRUN_INLINE void simrun_ordered_grad(shared const real *x, shared const real *y, int n,
+                                       int stride, real floor, shared const real *dy, real weight,
+                                       shared real *g) {
+    real later = 0;
+    for (int k = n - 1; k >= 0; k--) {
+        later += dy[k * stride];
+        g[k] = k == 0 && floor == -INFINITY ? later : weight + later * SIMRUN_QUICK_EXP(x[k]);
+    }
+}
+
+SIMRUN_INLINE void simrun_ordered_inverse(shared real *x, shared const real *y, int n, int stride,
+                                          real floor) {
+    for (int k = 0; k < n; floor = y[k * stride], k++)
+        x[k] = simrun_bounded_inverse(y[k * stride], floor, INFINITY);
+}
+
+// Stick breaking, shifted so that x = 0 gives equal shares. A Dirichlet's x are independent.
+SIMRUN_INLINE simrun_split simrun_stick_break(real x, int pieces_after) {
+    return simrun_split_at(x - simrun_log(pieces_after));
+}
+
+SIMRUN_INLINE void simrun_simplex(shared const real *x, shared real *y, int n, int stride,
+                                  simrun_wide *volume) {
+    real stick = 1;
+    for (int k = 0; k < n - 1; k++) {
+        simrun_split at = simrun_stick_break(x[k], n - 1 - k);
+        y[k * stride] = stick * at.part;
+        stick *= at.rest;
+        *volume = simrun_wide_add(*volume, at.log_part + (n - 1 - k) * at.log_rest);
+    }
+    y[(n - 1) * stride] = stick;
+}
+
+SIMRUN_INLINE void simrun_simplex_grad(shared const real *x, shared const real *y, int n,
+                                       int stride, shared const real *dy, real weight,
+                                       shared real *g) {
+    real later = dy[(n - 1) * stride] * y[(n - 1) * stride];
+    for (int k = n - 2; k >= 0; k--) {
+        simrun_split at = simrun_stick_break(x[k], n - 1 - k);
+        real own = dy[k * stride] * y[k * stride];
+        g[k] = (own + weight) * at.rest - (later + weight * (n - 1 - k)) * at.part;
+        later += own;
+    }
+}
+
+SIMRUN_INLINE void simrun_simplex_inverse(shared real *x, shared const real *y, int n, int stride) {
+    real later = y[(n - 1) * stride];
+    for (int k = n - 2; k >= 0; later += y[k * stride], k--)
+        x[k] = log(y[k * stride] * (n - 1 - k)) - log(later);
+    if (n > 1 && fabs(later - 1) > SIMRUN_UNIT_TOLERANCE)
+        x[0] = NAN;
+}
+
+// tanh(x) are the partial correlations: each entry takes that share of the row's remaining length.
+SIMRUN_INLINE void simrun_cholesky_corr(shared const real *x, shared real *y, int n, int stride,
+                                        int row_stride, simrun_wide *volume) {
+    for (int i = 0; i < n; x += i, y += row_stride, i++) {
+        real remaining = 1;
+        for (int j = 0; j < i; j++) {
+            real log_sech = (real)0.6931471805599453 - fabs(x[j]) - log1p(exp(-2 * fabs(x[j])));
+            y[j * stride] = remaining * tanh(x[j]);
+            remaining *= exp(log_sech);
+            *volume = simrun_wide_add(*volume, (i + 1 - j) * log_sech);
+        }
+        y[i * stride] = remaining;
+    }
+}
+
+SIMRUN_INLINE void simrun_cholesky_corr_grad(shared const real *x, shared const real *y, int n,
+                                             int stride, int row_stride, shared const real *dy,
+                                             real weight, shared real *g) {
+    for (int i = 0; i < n; x += i, g += i, y += row_stride, dy += row_stride, i++) {
+        real later = dy[i * stride] * y[i * stride], squares = y[i * stride] * y[i * stride];
+        for (int j = i - 1; j >= 0; j--) {
+            real value = y[j * stride];
+            g[j] = dy[j * stride] * sqrt(squares) / cosh(x[j]) -
+                   tanh(x[j]) * (later + weight * (i + 1 - j));
+            later += dy[j * stride] * value;
+            squares += value * value;
+        }
+    }
+}
+
+SIMRUN_INLINE void simrun_cholesky_corr_inverse(shared real *x, shared const real *y, int n,
+                                                int stride, int row_stride) {
+    for (int i = 0; i < n; x += i, y += row_stride, i++) {
+        real squares = y[i * stride] * y[i * stride];
+        for (int j = i - 1; j >= 0; j--) {
+            squares += y[j * stride] * y[j * stride];
+            x[j] = atanh(y[j * stride] * rsqrt(squares));
+        }
+        if (i > 0 && (y[i * stride] <= 0 || fabs(squares - 1) > SIMRUN_UNIT_TOLERANCE))
+            x[0] = NAN;
+    }
+}
+
+#endif
