@@ -80,7 +80,11 @@ SIMRUN_INLINE void simrun_set(simrun_array array, int i, real value) {
 }
 
 // No real adjoint is constant, so that address space can stand for none.
+#ifdef SIMRUN_HOST
+constant real SIMRUN_NO_ADJOINT[INT_MAX] = {0}; // long enough for any call
+#else
 #define SIMRUN_NO_ADJOINT ((constant real *)0)
+#endif
 
 SIMRUN_INLINE void simrun_add(simrun_array array, int i, real value) {
     if (array.space != SIMRUN_IN_CONSTANT)

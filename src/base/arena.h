@@ -28,6 +28,9 @@ void arena_free(Arena *arena);
         size_t count, capacity; \
     }
 
+// Just past the last item. An empty list may have no memory, and C adds nothing to a null pointer.
+#define LIST_END(list) ((list).count ? (list).items + (list).count : (list).items)
+
 #define LIST_PUSH(arena, list, item, err)                                    \
     (list_make_room(arena, &(list)->items, (list)->count, &(list)->capacity, \
                     sizeof *(list)->items, err) &&                           \

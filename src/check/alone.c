@@ -72,7 +72,7 @@ static bool run_world(Job *job, size_t number, Error *err) {
     study.rollouts.progress = progress_start("Running", "trials", 1);
     TRY(rollouts_score_one(&study.rollouts, contest, number % trials, &fitness, err));
     log_note("Ran trial %zu of genome %zu for %d steps; its fitness is %.9g", number % trials,
-             number / trials, study.rollouts.fetched_courses[0].steps_run, fitness);
+             number / trials, study.rollouts.fetched_episodes[0].steps_run, fitness);
     return true;
 }
 

@@ -61,11 +61,13 @@ static bool set_up_child(const Probe *probe, int to_parent, FILE **out, Error *e
            fail(err, "cannot set up a process to run the model: %s", strerror(errno));
 }
 
-// The engine puts the model's file first in a message that blames it.
+// The engine puts one of the model's files first in a message that blames it.
 static void blame_model(const Job *job, Error *err) {
-    const char *file = job->config.model.file;
-    if (strncmp(err->message, file, strlen(file)) == 0 && err->message[strlen(file)] == ':')
-        err->status = STATUS_BAD_INPUT;
+    for (size_t i = 0; i < job->model.files.count; i++) {
+        const char *file = job->model.files.items[i].path;
+        if (strncmp(err->message, file, strlen(file)) == 0 && err->message[strlen(file)] == ':')
+            err->status = STATUS_BAD_INPUT;
+    }
 }
 
 static void work_as_child(Exchange *exchange, int to_parent) {

@@ -157,7 +157,7 @@ const Key config_keys[] = {
 const size_t config_key_count = LENGTH(config_keys);
 
 const Key *key_named(KeyTable keys, const char *name) {
-    for (const Key *key = keys.items; key < keys.items + keys.count; key++) {
+    for (const Key *key = keys.items; key != LIST_END(keys); key++) {
         size_t length = strlen(key->section);
         if (key->type != KEY_ENTRIES && strncmp(name, key->section, length) == 0 &&
             name[length] == '.' && strcmp(name + length + 1, key->name) == 0)

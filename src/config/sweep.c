@@ -105,8 +105,7 @@ bool sweep_of_lines(Arena *arena, const char *lines, Origin origin, Sweep *sweep
         const char *name = strsep(&line, "\t");
         SweptKey key = {.line = {.name = name, .value = line ? line : "", .origin = origin}};
         TRY(sweep_values_read(arena, &key.line, sweep->tasks, &key.values, err));
-        for (const char **value = key.values.items; value < key.values.items + key.values.count;
-             value++)
+        for (const char **value = key.values.items; value != LIST_END(key.values); value++)
             TRY(*value = value_unquote(arena, *value, strlen(*value), err));
         TRY(LIST_PUSH(arena, &sweep->keys, key, err));
         sweep->tasks *= key.values.count;

@@ -54,8 +54,7 @@ static bool take_evidence(void *context, const Array *array, size_t index, const
 // Any field of the size may state the order for all of them.
 static bool take_order(const Evidence *evidence, Labels *labels, Error *err) {
     const Layout *data = model_struct(evidence->model, "Data");
-    for (const Field *field = data->fields.items; field < data->fields.items + data->fields.count;
-         field++)
+    for (const Field *field = data->fields.items; field != LIST_END(data->fields); field++)
         if (field->marks.category && strcmp(field->marks.category, labels->size) == 0)
             TRY(labels_take_order(labels, field, err));
     return true;
@@ -65,8 +64,7 @@ static bool take_order(const Evidence *evidence, Labels *labels, Error *err) {
 static bool offer_input(Evidence *evidence, const Input *input, Error *err) {
     DataSources *sources = evidence->sources;
     bool needs_cells = false;
-    for (Array *array = input->arrays.items; array < input->arrays.items + input->arrays.count;
-         array++) {
+    for (Array *array = input->arrays.items; array != LIST_END(input->arrays); array++) {
         const Field *field = array->field;
         needs_cells |= array->found && (!field || field->marks.category);
         if (array->found && !field && array->count != 1)

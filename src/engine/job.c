@@ -35,7 +35,7 @@ bool job_load(Job *job, Error *err) {
                  bind_data(job, sources, err);
     data_close(sources);
     TRY(bound);
-    if (job->model.agents > SIMRUN_MOST_AGENTS)
+    if (job->model.kind == KIND_WORLD && job->model.agents > SIMRUN_MOST_AGENTS)
         return refuse(err, model_struct(&job->model, "World")->origin,
                       "AGENTS is %zu, over the limit of %d", job->model.agents, SIMRUN_MOST_AGENTS);
     TRY(model_check(&job->model, job->data, err));
@@ -45,8 +45,7 @@ bool job_load(Job *job, Error *err) {
 bool job_show_codes(const Job *job, FILE *out, Error *err) {
     enum { MOST_SHOWN = 20 };
     const Model *model = &job->model;
-    for (const Size *size = model->sizes.items; size < model->sizes.items + model->sizes.count;
-         size++) {
+    for (const Size *size = model->sizes.items; size != LIST_END(model->sizes); size++) {
         if (!size->labels || !size->value)
             continue;
         Text line = {.arena = job->arena};

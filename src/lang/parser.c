@@ -99,7 +99,7 @@ static void check_character(const Token *token) {
 static void check_tokens(TokenRange tokens) {
     const Token *open[MAX_NESTING];
     size_t depth = 0;
-    for (const Token *token = tokens.items; token < tokens.items + tokens.count; token++) {
+    for (const Token *token = tokens.items; token != LIST_END(tokens); token++) {
         int change = token_depth_change(token);
         check_character(token);
         if (change > 0 && depth == MAX_NESTING)
@@ -205,6 +205,25 @@ static Function *declare_function(Parser *parser, const Declarator *declarator) 
     return known;
 }
 
+// The companion of one of the library's array functions, as simrun/arrays.h describes it.
+static void declare_adjoint(Parser *parser, const Function *function) {
+    const char *name = FORMAT("%s_adjoint", function->name);
+    Function *adjoint = MAKE(Function, FUNCTION_LIBRARY, name, name, &void_type,
+                             .origin = function->origin, .is_macro = true);
+    EACH_ITEM (Variable, parameter, function->parameters)
+        PUSH(&adjoint->parameters, parameter);
+    EACH_ITEM (Variable, parameter, function->parameters) {
+        Variable *made =
+            new_variable(FORMAT("d_%s", parameter->name), pointer_to(real_type(), (Qualifiers){0}));
+        made->extent = parameter->extent;
+        if (parameter->type->kind != TYPE_INTEGER)
+            PUSH(&adjoint->parameters, made);
+    }
+    if (function->result->kind == TYPE_REAL)
+        PUSH(&adjoint->parameters, new_variable("seed", real_type()));
+    add_symbol(parser, (Symbol){name, function->origin, .function = adjoint}, true);
+}
+
 // function: specifiers declarator (";" | compound)
 void parse_function(Parser *parser, Declarator declarator, Block *out) {
     Unit *unit = parser->unit;
@@ -218,6 +237,8 @@ void parse_function(Parser *parser, Declarator declarator, Block *out) {
     function->has_derivative =
         !unit->library && (unit_symbol(unit, FORMAT("%s_partials", function->name)) ||
                            unit_macro(unit, FORMAT("%s_adjoint", function->name)));
+    if (function->is_macro && function->has_derivative)
+        declare_adjoint(parser, function);
     if (!next_is(parser, "{")) {
         expect(parser, ";");
         return;

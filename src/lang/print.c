@@ -23,10 +23,10 @@ typedef struct Naming {
 typedef struct {
     Output output;
     LIST(Naming *) scope;
-    Map namings; // by variable
-    NameTable
-        taken; // by variables in scope, and by the functions and constants that the body names
-    NameTable latest; // Naming, by the name that was wanted
+    Map namings;                 // by variable
+    NameTable taken;             // by variables in scope, and by the body's functions and constants
+    NameTable latest;            // Naming, by the name that was wanted
+    const Expression *addressed; // the latest operand of &
     int indent;
 } Printer;
 
@@ -143,8 +143,8 @@ static void print_declarator(Printer *printer, const Type *type, Qualifiers qual
     put(printer, suffix ? suffix : "");
 }
 
-static void print_bracketed_type(Printer *printer, const Type *type) {
-    put(printer, "(");
+static void print_bracketed_type(Printer *printer, const Type *type, bool is_private) {
+    put(printer, is_private ? "(private " : "(");
     if (is_address(type))
         print_declarator(printer, type, (Qualifiers){0}, "", NULL);
     else
@@ -235,7 +235,11 @@ static void print_sequence(Printer *printer, const Expression *node) {
 
 static void print_cast(Printer *printer, const Expression *node) {
     bool is_vector = node->type->kind == TYPE_VECTOR && node->kind != EXPRESSION_LITERAL;
-    print_bracketed_type(printer, node->type);
+    // Clang lets no pointer take a literal that does not name its address space.
+    bool is_pointed_at =
+        node->kind == EXPRESSION_LITERAL && (is_address(node->type) || node == printer->addressed);
+    print_bracketed_type(printer, node->type,
+                         is_pointed_at && printer->indent && !holds(node->type, TYPE_POINTER));
     if (is_vector)
         print_list(printer, "(", node, NULL, ")");
     else
@@ -299,6 +303,7 @@ static void print_node(Printer *printer, const Expression *node) {
     case EXPRESSION_DEREFERENCE:
     case EXPRESSION_ADDRESS:
     case EXPRESSION_UNARY:
+        printer->addressed = node->kind == EXPRESSION_ADDRESS ? operands[0] : NULL;
         put(printer, node->op                           ? operator_text(node->op)
                      : node->kind == EXPRESSION_ADDRESS ? "&"
                                                         : "*");
@@ -324,7 +329,7 @@ static void print_node(Printer *printer, const Expression *node) {
         break;
     case EXPRESSION_SIZEOF:
         put(printer, "sizeof");
-        print_bracketed_type(printer, node->measured);
+        print_bracketed_type(printer, node->measured, false);
         break;
     case EXPRESSION_ASSIGNMENT:
         print_assignment(printer, operands[0], node->op, operands[1]);

@@ -227,7 +227,9 @@ static const char *argument_obstacle(const Function *callee, const Variable *par
     if (!same_type(row->kind == TYPE_ARRAY ? row->element : row, type->element))
         return "this function takes arrays of real, with one or two dimensions";
     Qualifiers target = target_qualifiers(argument);
-    return !type->target.is_const && (target.is_const || target.memory == IN_CONSTANT)
+    bool is_no_adjoint = argument->variable && is_reserved(argument->variable->name);
+    return !type->target.is_const && !is_no_adjoint &&
+                   (target.is_const || target.memory == IN_CONSTANT)
                ? "this function writes to an array that is const: give it a copy"
                : NULL;
 }

@@ -160,7 +160,7 @@ static bool write_table(Arena *arena, const Table *table, Result *result, Error 
     TRY(NEW(arena, column, count, err));
     TRY(table->stack->rank == 0 || stacked_put_axes(result, table->group, table->stack, err));
     for (const AttributeList *list = table->lists; list < table->lists + count; list++) {
-        for (const Attribute *one = list->items; one < list->items + list->count; one++)
+        for (const Attribute *one = list->items; one != LIST_END(*list); one++)
             if (!is_left_out(one->name) && !attribute_named(&done, one->name).type)
                 TRY(LIST_PUSH(arena, &done, *one, err) &&
                     write_attribute(table, one->name, column, result, err));

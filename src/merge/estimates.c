@@ -17,8 +17,7 @@ bool read_figures(const Run *run, const StoredArrayList *group, const char *name
 
 static bool open_pool(Arena *arena, const MergePlan *plan, size_t layer, PooledEstimates *pool,
                       Error *err) {
-    for (const Array *array = plan->arrays.items; array < plan->arrays.items + plan->arrays.count;
-         array++) {
+    for (const Array *array = plan->arrays.items; array != LIST_END(plan->arrays); array++) {
         size_t shape[MAX_RANK];
         PooledField field = {.name = array->name,
                              .count = array_shape_in_layer(array, layer, shape)};
@@ -79,8 +78,7 @@ static bool write_field(Arena *arena, const MergePlan *plan, size_t layer,
 static bool meets_target(const PooledEstimates *pool, const AttributeList *attributes) {
     double target = attribute_named(attributes, "target_error").number;
     Value names = attribute_named(attributes, "target_fields");
-    for (const PooledField *field = pool->fields.items;
-         field < pool->fields.items + pool->fields.count; field++) {
+    for (const PooledField *field = pool->fields.items; field != LIST_END(pool->fields); field++) {
         if (names.type == VALUE_TEXT && !word_among(field->name, names.text))
             continue;
         for (size_t i = 0; i < field->count; i++) {

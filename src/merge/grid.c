@@ -90,7 +90,7 @@ static bool find_axes(Arena *arena, Runs *runs, Error *err) {
     const AttributeList *keys = &runs->items[0].swept;
     Mark *marks;
     TRY(NEW(arena, marks, runs->count, err));
-    for (const Attribute *key = keys->items; key < keys->items + keys->count; key++) {
+    for (const Attribute *key = keys->items; key != LIST_END(*keys); key++) {
         for (size_t i = 0; i < runs->count; i++)
             marks[i] =
                 (Mark){attribute_named(&runs->items[i].swept, key->name), &runs->items[i], 0};
@@ -136,7 +136,7 @@ static bool number_places(Runs *runs, Error *err) {
                       "the files hold only %zu of the %.0f combinations of their values; merge "
                       "each sweep on its own",
                       runs->count, places);
-    for (Run *run = runs->items; run < runs->items + runs->count; run++)
+    for (Run *run = runs->items; run != LIST_END(*runs); run++)
         for (int k = 0; k < runs->grid.rank; k++)
             run->index = run->index * runs->grid.axes[k].length + run->place[k];
     return true;

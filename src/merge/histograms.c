@@ -37,8 +37,7 @@ static bool open_field(Arena *arena, FieldPool *field, Error *err) {
 }
 
 static bool open_pool(Arena *arena, const MergePlan *plan, size_t layer, Pool *pool, Error *err) {
-    for (const Array *array = plan->arrays.items; array < plan->arrays.items + plan->arrays.count;
-         array++) {
+    for (const Array *array = plan->arrays.items; array != LIST_END(plan->arrays); array++) {
         size_t shape[MAX_RANK], values = array_shape_in_layer(array, layer, shape);
         if (values == 0 || array->rank == 0 ||
             strcmp(array->dimensions[array->rank - 1]->axis.name, "histogram_bin") != 0 ||

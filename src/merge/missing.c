@@ -149,7 +149,7 @@ static int by_falling_size(const void *left, const void *right) {
 // The largest comes first: it is the latest form of a sweep that grew, and its numbers hold.
 static bool read_sweeps(Arena *arena, const Runs *runs, SweepList *sweeps, Error *err) {
     StringList seen = {0};
-    for (const Run *run = runs->items; run < runs->items + runs->count; run++) {
+    for (const Run *run = runs->items; run != LIST_END(*runs); run++) {
         size_t i = 0;
         while (run->sweep_lines && i < seen.count && strcmp(seen.items[i], run->sweep_lines) != 0)
             i++;
@@ -171,7 +171,7 @@ static bool want_recorded(Search *search, Error *err) {
     SweepList sweeps = {0}, others = {0};
     size_t replaced = 0;
     TRY(read_sweeps(search->arena, search->runs, &sweeps, err));
-    for (const Sweep *sweep = sweeps.items; sweep < sweeps.items + sweeps.count; sweep++) {
+    for (const Sweep *sweep = sweeps.items; sweep != LIST_END(sweeps); sweep++) {
         size_t before = search->absent.count;
         TRY(want_tasks(search, sweep, 0, err));
         size_t wanted = sweep->tasks * repeats_of(search->runs, sweep);
@@ -251,7 +251,7 @@ static bool collect(Search *search, Missing *missing, Error *err) {
     const Runs *runs = search->runs;
     bool *is_taken;
     TRY(NEW(search->arena, is_taken, MAX_TASKS, err));
-    for (const Run *run = runs->items; run < runs->items + runs->count; run++)
+    for (const Run *run = runs->items; run != LIST_END(*runs); run++)
         is_taken[min_size(run->task, MAX_TASKS - 1)] = true;
     for (size_t i = 0; i < search->absent.count; i++) {
         const Absent *one = &search->absent.items[i];

@@ -25,8 +25,7 @@ static bool can_pool(const char *group, const char *name) {
 }
 
 Array *merge_plan_find(const MergePlan *plan, const char *group, const char *name) {
-    for (Array *array = plan->arrays.items; array < plan->arrays.items + plan->arrays.count;
-         array++)
+    for (Array *array = plan->arrays.items; array != LIST_END(plan->arrays); array++)
         if (strcmp(array->name, name) == 0 && strcmp(array->group, group) == 0)
             return array;
     return NULL;
@@ -243,8 +242,7 @@ static int depth_of(const Runs *runs, const Array *array) {
 
 double merge_plan_bytes(const MergePlan *plan) {
     double total = 0;
-    for (const Array *array = plan->arrays.items; array < plan->arrays.items + plan->arrays.count;
-         array++) {
+    for (const Array *array = plan->arrays.items; array != LIST_END(plan->arrays); array++) {
         double bytes = (double)scalar_size(array->type);
         for (int k = 0; k < depth_of(plan->runs, array); k++)
             bytes *= (double)plan->runs->grid.axes[k].length;

@@ -16,8 +16,7 @@ static bool lacks_order(const Layout *data, const Size *size) {
         double number;
         has_text |= !parse_number(size->labels[i], &number) || isnan(number);
     }
-    for (const Field *field = data->fields.items; field < data->fields.items + data->fields.count;
-         field++)
+    for (const Field *field = data->fields.items; field != LIST_END(data->fields); field++)
         if (field->marks.category && strcmp(field->marks.category, size->name) == 0)
             TRY(!field->marks.order.count && !field->marks.is_sorted);
     return has_text && size->value >= FEWEST;
@@ -25,8 +24,7 @@ static bool lacks_order(const Layout *data, const Size *size) {
 
 bool model_check(Model *model, const void *data, Error *err) {
     Subject *subject = model->subject;
-    for (const Size *size = model->sizes.items; size < model->sizes.items + model->sizes.count;
-         size++)
+    for (const Size *size = model->sizes.items; size != LIST_END(model->sizes); size++)
         if (lacks_order(model_struct(model, "Data"), size))
             TRY(LIST_PUSH(model->arena, &subject->unordered,
                           ((Unordered){size->name, size->labels, size->value}), err));

@@ -88,7 +88,7 @@ static bool fix_size(Model *model, const char *name, const Expression *value, Er
 static bool fix_macros(Model *model, const Expression *length, Error *err) {
     WrittenNames names = {0};
     TRY(written_names(unit_of(model), length, &names, err));
-    for (const WrittenName *name = names.items; name < names.items + names.count; name++) {
+    for (const WrittenName *name = names.items; name != LIST_END(names); name++) {
         double number;
         Error ignored;
         if (name->macro_value &&

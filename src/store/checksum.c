@@ -191,7 +191,7 @@ bool checksum_read(Handles *handles, hid_t file, Checksum *checksum) {
 }
 
 const char *checksums_find_damage(hid_t file, const ChecksumList *list, bool only_batched) {
-    for (const Checksum *stored = list->items; stored < list->items + list->count; stored++) {
+    for (const Checksum *stored = list->items; stored != LIST_END(*list); stored++) {
         Error ignored;
         Handles handles = handles_for_reading("", &ignored);
         Checksum found = *stored;

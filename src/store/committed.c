@@ -11,8 +11,7 @@
 // Coordinates are written as their datasets are declared, so they are read back, once.
 static bool list_coordinates(Handles *handles, Result *result, Group *group, Arena *arena,
                              ChecksumList *list) {
-    for (Member *axis = group->members.items; axis < group->members.items + group->members.count;
-         axis++) {
+    for (Member *axis = group->members.items; axis != LIST_END(group->members); axis++) {
         if (!axis->is_axis)
             continue;
         Checksum checksum = {arena_printf(arena, handles->err, "%s/%s", group->name, axis->name),

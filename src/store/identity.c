@@ -46,8 +46,7 @@ const char *identity_of_inputs(Arena *arena, const Model *model, const void *dat
         }
         write_hash(&text, XXH3_64bits(file->text, strlen(file->text)));
     }
-    for (const Size *size = model->sizes.items; size < model->sizes.items + model->sizes.count;
-         size++) {
+    for (const Size *size = model->sizes.items; size != LIST_END(model->sizes); size++) {
         text_printf(&text, "sizes.%s\t%zu\n", size->name, size->value);
         if (!size->labels)
             continue;
@@ -58,8 +57,7 @@ const char *identity_of_inputs(Arena *arena, const Model *model, const void *dat
         write_hash(&text, hash);
     }
     const Layout *layout = model_struct(model, "Data");
-    for (const Field *field = layout->fields.items;
-         field < layout->fields.items + layout->fields.count; field++) {
+    for (const Field *field = layout->fields.items; field != LIST_END(layout->fields); field++) {
         if (field->marks.derived)
             continue;
         text_printf(&text, "data.%s", field->name);
@@ -75,7 +73,7 @@ static uint64_t hash_of_input(const char *path) {
 }
 
 static bool write_entries(Text *text, const Key *key, const EntryList *entries, Error *err) {
-    for (const Entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+    for (const Entry *entry = entries->items; entry != LIST_END(*entries); entry++) {
         const char *words = entry->value;
         uint64_t contents = 0;
         if (entry_is_reference(entry)) {

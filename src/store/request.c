@@ -36,9 +36,9 @@ bool request_compare(Arena *arena, KeyTable keys, StoredSettings stored, const c
     *answer = (Answer){0};
     TRY(identity_compare(arena, keys, stored.request, request, &asked, err));
     TRY(identity_compare(arena, keys, stored.identity, request, &settled, err));
-    for (const Difference *one = asked.items; one < asked.items + asked.count; one++)
+    for (const Difference *one = asked.items; one != LIST_END(asked); one++)
         answer->is_reworded |= !asks_the_same(key_named(keys, one->part), one, config);
-    for (const Difference *one = settled.items; one < settled.items + settled.count; one++) {
+    for (const Difference *one = settled.items; one != LIST_END(settled); one++) {
         const Key *key = key_named(keys, one->part);
         Bearing bearing = key ? key->bearing : BEARS_ON_NUMBERS;
         const Difference *as_asked = difference_in(&asked, one->part);

@@ -171,10 +171,8 @@ def test_an_overrun_is_the_models_fault(simrun, place):
     assert re.search("reaches|needs 3 elements", fault(simrun, OVERRUNS[place], "run"))
 
 
-@needs_oclgrind
-def test_oclgrind_follows_a_pointer_made_from_a_number_into_an_included_file(simrun):
-    helper = "real at(const real *x, int k) {\n return *(const real *)((size_t)x + 8 * k);\n}"
-    simrun.write('my "own" ü/at.h', helper)
+def test_an_overrun_in_an_included_file(simrun):
+    simrun.write('my "own" ü/at.h', "real at(const real *x, int k) {\n return x[k];\n}")
     source = trial_model("real x[2] = {0}; out->x = at(x, 2);", head='#include "at.h"')
     simrun.write('my "own" ü/a.cl', source)
     config = simrun.write('my "own" ü/a.ini', "[model]\nfile = a.cl")
@@ -200,12 +198,32 @@ def test_oclgrind_finds_lanes_that_do_not_keep_step(simrun, sweep, message):
     [
         ("mcmc.slices=2", "chees with 32 chains has the density and gradient"),
         ("mcmc.tensor_cores=yes", "on tensor cores has the density and gradient"),
-        ("mcmc.sampler=ensemble", "ensemble with 32 chains has the density of"),
+        ("mcmc.sampler=metropolis", "metropolis with 32 chains has the density of"),
     ],
 )
 def test_the_samplers_own_program_is_compared_with_a_plain_loop(simrun, settings, said):
     config = ROOT / "configs/logistic.ini"
     assert said in simrun("check", config, "--only=sampler", "mcmc.chains=32", settings).stdout
+
+
+def test_a_gradient_by_hand_may_use_the_librarys_adjoints(simrun):
+    source = """#include <simrun/posterior.h>
+        typedef struct { real X[N][3]; } Data;
+        typedef struct { real a[3]; } Params;
+        #define OBSERVATIONS N
+        real log_likelihood(shared const Params *p, global const Data *d, int i) {
+            return -pown(dot_product(d->X[i], p->a, 3), 2);
+        }
+        real log_likelihood_grad(shared const Params *p, global const Data *d, int i,
+                                 shared Params *g) {
+            real seed = -2 * dot_product(d->X[i], p->a, 3);
+            dot_product_adjoint(d->X[i], p->a, 3, SIMRUN_NO_ADJOINT, g->a, seed);
+            return log_likelihood(p, d, i);
+        }"""
+    data = {"X": [[1, k / 50, k % 3] for k in range(70)]}
+    simrun("check", simrun.configure(source, data=data), "--only=gradient,sampler")
+    source = source.replace("g->a, seed);", "g->a + 1, seed); // here")
+    assert "argument 5" in fault(simrun, source, "run,gradient", data=data)
 
 
 def test_a_sampler_that_computes_another_density_is_a_fault(simrun):
@@ -288,8 +306,10 @@ def test_a_run_that_goes_wrong_is_the_models_fault(simrun, source, message):
 
 
 def test_a_crash_is_the_models_fault(simrun):
-    source = trial_model("out->x = *(global const real *)((c->world + 1) << 50);")
-    run = simrun("check", simrun.configure(source), "--only=run", status=None)
+    """The bits of a union hide this pointer's origin."""
+    body = """union { ulong bits[3]; global real *x; } u = {{(c->world + 1) << 50, 0, 1}};
+              out->x = *u.x;"""
+    run = simrun("check", simrun.configure(trial_model(body)), "--only=run", status=None)
     if run.status == 1:
         pytest.skip("on this device or build, a stray read ends in another way")
     assert run.status == 2

@@ -89,7 +89,7 @@ def test_subscripts_that_stay_inside_pass_in_silence(simrun, model):
 def test_a_subscript_that_another_field_may_guard_is_left_to_the_device(simrun):
     body, quick = "if (!data->use[n]) return 0; " + BY_GROUP, ("mcmc.warmup=5", "mcmc.draws=4")
     assert "overrun" not in simrun.run(configure(simrun, body), *quick).stderr
-    run = simrun.run(configure(simrun, body, use=[1] * 4), *quick, status=1)
+    run = simrun.run(configure(simrun, body, use=[0, 1, 1, 1]), *quick, status=1)
     assert "model.cl:7: overrun: the subscript data->g[n] reaches 3" in run.stderr
 
 

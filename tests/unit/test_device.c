@@ -49,13 +49,15 @@ static const char *const driver_logs[] = {
 START_TEST(each_drivers_errors_point_at_the_authors_line) {
     Source source = source_new(arena);
     source_printf(&source, "int generated;\n");
-    source.origin = (Origin){.file = "my model.cl", .line = 17};
+    source.origin =
+        (Origin){.file = "my model.cl", .line = 17, .column = 6, .text = "  x = dot(y);\n"};
     source_printf(&source, "  x = simrun_model_dot(y);\n");
     source.origin = (Origin){0};
     source_printf(&source, "int more;\n");
     char *log = arena_printf(arena, err, "%s", driver_logs[_i]);
     ck_assert(!compiler_log_refuse(arena, log, &source, err));
-    ck_assert_str_eq(err->message, "my model.cl:17: call to 'dot' is ambiguous\n    x = dot(y);");
+    ck_assert_str_eq(err->message,
+                     "my model.cl:17: call to 'dot' is ambiguous\n    x = dot(y);\n        ^");
 }
 END_TEST
 

@@ -23,6 +23,7 @@ static const Case counts[] = {
     {"real y = d->part[i]; return poisson_lpmf(y, 1);", "part[1] is 2.5"},
     {"int y = d->X[i][1], z = y; return binomial_lpmf(1, z, 0.5);",
      "as argument 2, but X[0][1] is 0.5"},
+    {"int k = 0; k += d->part[i]; return poisson_lpmf(k, 1);", "part[1] is 2.5"},
     {"return bernoulli_lpmf(p->a, d->n[i]);", "a is a real parameter; check the arguments' order"},
     {"return binomial_lpmf(1, N * 0.5, 0.5);", "as argument 2, but is given 1.5"},
     {"return own(0.5);", "own takes a whole number as argument 1", OWN},
@@ -38,6 +39,7 @@ static const Case divisions[] = {
     {"real s = 0; for (int t = d->k; t < 30; t++) s += 0.25 * (t / 10); return s;", "0"},
     {"return (d->n[i] / 2 == 1) * p->a + (i ^ 1);", "0"},
 
+    {"return p->a * (d->n[i] * (d->n[i] - 1) / 2);", "0"},
     {"return d->n[i] / 365;", "m.cl:6: d->n[i] / 365 " LOSES},
     {"return 1 / 2 * p->a;", "Write (real)1 / 2 to keep the fraction, or (int)(1 / 2) to drop it"},
     {"return pow(p->a, 1 / 3);", LOSES},

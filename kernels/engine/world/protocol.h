@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     int steps_run;
     int is_done; // SIMRUN_LOST, if so
-} simrun_course;
+} simrun_episode;
 
 // A check failed in a world that held NaN, which fails only that trial.
 #define SIMRUN_LOST 2

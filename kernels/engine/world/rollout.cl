@@ -78,7 +78,8 @@ SIMRUN_KERNEL(simrun_begin) {
     if (k->exists && k->lane == 0) {
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_RESET, 0, 0);
         reset(SIMRUN_INPUTS(k));
-        courses[k->index] = (simrun_course){0, simrun_heed(k, &c, fault, 0) ? SIMRUN_LOST : false};
+        episodes[k->index] =
+            (simrun_episode){0, simrun_heed(k, &c, fault, 0) ? SIMRUN_LOST : false};
     }
     simrun_meet();
     if (k->exists)
@@ -89,7 +90,7 @@ SIMRUN_KERNEL(simrun_begin) {
 
 SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(k);
-    if (!k->exists || courses[k->index].is_done)
+    if (!k->exists || episodes[k->index].is_done)
         return;
     simrun_load(k);
     int at = wave.first_step;
@@ -100,7 +101,7 @@ SIMRUN_KERNEL(simrun_advance) {
         is_done = is_done ? is_done : simrun_conclude(k, at);
     }
     simrun_store(k);
-    courses[k->index] = (simrun_course){at, is_done};
+    episodes[k->index] = (simrun_episode){at, is_done};
     if (!is_done)
         news->reached = wave.end_step;
 }
@@ -112,7 +113,7 @@ SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(k);
     local int runs[SIMRUN_GROUP_WORLDS];
     local int last_run; // the latest step that some world of the group will take
-    const bool ran = k->exists && !courses[k->index].is_done;
+    const bool ran = k->exists && !episodes[k->index].is_done;
     if (ran)
         simrun_load(k);
     if (k->lane == 0)
@@ -131,7 +132,7 @@ SIMRUN_KERNEL(simrun_advance) {
                                                                         : simrun_conclude(k, at);
             if (is_done) {
                 runs[k->slot] = false;
-                courses[k->index] = (simrun_course){at + 1, is_done};
+                episodes[k->index] = (simrun_episode){at + 1, is_done};
             } else {
                 last_run = at + 1;
             }
@@ -145,7 +146,7 @@ SIMRUN_KERNEL(simrun_advance) {
     if (ran)
         simrun_store(k);
     if (k->lane == 0 && runs[k->slot]) {
-        courses[k->index].steps_run = wave.end_step;
+        episodes[k->index].steps_run = wave.end_step;
         news->reached = wave.end_step;
     }
 }
@@ -158,8 +159,8 @@ SIMRUN_KERNEL(simrun_score) {
         simrun_load(k);
     simrun_meet();
     if (k->exists && k->lane == 0) {
-        SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_FITNESS, courses[k->index].steps_run, 0);
-        bool is_lost = SIMRUN_CHECKS && courses[k->index].is_done == SIMRUN_LOST;
+        SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_FITNESS, episodes[k->index].steps_run, 0);
+        bool is_lost = SIMRUN_CHECKS && episodes[k->index].is_done == SIMRUN_LOST;
         real score = is_lost ? NAN : fitness(SIMRUN_INPUTS(k));
         scores[k->index] = simrun_heed(k, &c, fault, 0) ? NAN : score;
     }

@@ -66,11 +66,11 @@ typedef struct {
 
 // Every rollout kernel takes the same arguments. `spill` holds agents' copies that are too large
 // for private memory.
-#define SIMRUN_KERNEL(name)                                                           \
-    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(       \
-        simrun_wave wave, global const simrun_aligned_data *restrict data,            \
-        global simrun_genome *restrict genomes, global simrun_world *worlds,          \
-        global simrun_course *courses, global real *scores, global simrun_news *news, \
+#define SIMRUN_KERNEL(name)                                                             \
+    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(         \
+        simrun_wave wave, global const simrun_aligned_data *restrict data,              \
+        global simrun_genome *restrict genomes, global simrun_world *worlds,            \
+        global simrun_episode *episodes, global real *scores, global simrun_news *news, \
         global Agent *spill)
 
 // Opens a kernel: declares the storage, and `k` for this work-item.

@@ -12,7 +12,7 @@ enum {
     CPU_SIDE_BY_SIDE = 4,
     SCHEDULERS_PER_UNIT = 4,
     LONG_ROW_BYTES = 32,        // of data for each observation
-    PAIRED_PARAMS_BYTES = 128,  // two chains' parameters and slopes must fit the registers
+    PAIRED_PARAMS_BYTES = 128,  // two chains' parameters and adjoints must fit the registers
     MOST_SPANNING_PER_UNIT = 4, // chains; more make good use of a row within one group
 };
 
@@ -38,7 +38,7 @@ static double likelihood_instructions(const Model *model) {
     return (20 + (double)row_bytes(model) / 2) * (double)model->observations;
 }
 
-// Every slice also sets all the parameters, and carries all their slopes back.
+// Every slice also sets all the parameters, and carries all their adjoints back.
 static size_t worthwhile_shares(const Job *job, const Plan *plan) {
     double each = INSTRUCTIONS_PER_PARAMETER * (double)plan->space.dimension;
     return min_size(job->model.observations / OBSERVATIONS_PER_SLICE,

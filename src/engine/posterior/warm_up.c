@@ -47,8 +47,8 @@ static bool advance_to(Schedule *schedule, size_t end, Error *err) {
 
 static bool run_window(Schedule *schedule, size_t end, ReviewAction action, Error *err) {
     size_t length = end - schedule->done;
-    if (schedule->tuner
-            ->is_redone) // the chains are in the posterior, and each mode must keep its own
+    // The chains of a redone warm-up are in the posterior, and each mode must keep its own.
+    if (schedule->tuner->is_redone)
         action = REVIEW_SIDELINE;
     TRY(advance_to(schedule, end, err));
     return is_catching_up(schedule) || (review_chains(schedule->tuner, length, action, err) &&

@@ -9,7 +9,7 @@ bool backlog_allocate(Arena *arena, Backlog *backlog, Error *err) {
     return NEW(arena, backlog->scores, backlog->extent.scored * backlog->score_bytes, err) &&
            NEW(arena, backlog->steps, running, err) &&
            NEW(arena, backlog->worlds, held * backlog->world_bytes, err) &&
-           NEW(arena, backlog->courses, held, err);
+           NEW(arena, backlog->episodes, held, err);
 }
 
 void backlog_end_with(Backlog *backlog, const Backlog *rest) {
@@ -23,7 +23,7 @@ void backlog_end_with(Backlog *backlog, const Backlog *rest) {
     if (!running || !cluster_is_root())
         return;
     memcpy(backlog->worlds + before * rest->world_bytes, rest->worlds, running * rest->world_bytes);
-    memcpy(backlog->courses + before, rest->courses, running * sizeof *rest->courses);
+    memcpy(backlog->episodes + before, rest->episodes, running * sizeof *rest->episodes);
 }
 
 bool backlog_keep(Arena *arena, Backlog *backlog, Snapshot *snapshot, Error *err) {
@@ -36,8 +36,8 @@ bool backlog_keep(Arena *arena, Backlog *backlog, Snapshot *snapshot, Error *err
                                    running * sizeof *backlog->steps, err) &&
                         keep_on_root(snapshot, "worlds", backlog->worlds,
                                      running * backlog->world_bytes, err) &&
-                        keep_on_root(snapshot, "world_courses", backlog->courses,
-                                     running * sizeof *backlog->courses, err));
+                        keep_on_root(snapshot, "world_courses", backlog->episodes,
+                                     running * sizeof *backlog->episodes, err));
 }
 
 size_t backlog_take_scores(Backlog *backlog, size_t most, char *scores) {
@@ -66,5 +66,5 @@ void backlog_drop_worlds(Backlog *backlog, size_t count) {
     if (!cluster_is_root())
         return;
     backlog->worlds += count * backlog->world_bytes;
-    backlog->courses += count;
+    backlog->episodes += count;
 }

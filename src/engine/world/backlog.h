@@ -16,10 +16,10 @@ typedef struct {
 typedef struct {
     BacklogExtent extent;
     size_t score_bytes, world_bytes;
-    char *scores;           // [scored]
-    uint32_t *steps;        // [running]: the step that each goes on with
-    char *worlds;           // [running], on the root alone
-    simrun_course *courses; // likewise
+    char *scores;             // [scored]
+    uint32_t *steps;          // [running]: the step that each goes on with
+    char *worlds;             // [running], on the root alone
+    simrun_episode *episodes; // likewise
 } Backlog;
 
 // Makes room for its extent.

@@ -27,10 +27,10 @@ static size_t real_size(const Rollouts *rollouts) {
 static bool launch(Rollouts *rollouts, Kernel *kernel, Error *err) {
     const WorldPlan *plan = &rollouts->plan;
     const Argument arguments[] = {
-        VALUE_ARGUMENT(rollouts->wave),     BUFFER_ARGUMENT(rollouts->job->data_buffer),
-        BUFFER_ARGUMENT(rollouts->genomes), BUFFER_ARGUMENT(rollouts->worlds),
-        BUFFER_ARGUMENT(rollouts->courses), BUFFER_ARGUMENT(rollouts->scores),
-        BUFFER_ARGUMENT(rollouts->news),    BUFFER_ARGUMENT(rollouts->spill),
+        VALUE_ARGUMENT(rollouts->wave),      BUFFER_ARGUMENT(rollouts->job->data_buffer),
+        BUFFER_ARGUMENT(rollouts->genomes),  BUFFER_ARGUMENT(rollouts->worlds),
+        BUFFER_ARGUMENT(rollouts->episodes), BUFFER_ARGUMENT(rollouts->scores),
+        BUFFER_ARGUMENT(rollouts->news),     BUFFER_ARGUMENT(rollouts->spill),
     };
     Grid grid = {max_size(rollouts->wave.worlds, 1) * plan->lanes,
                  plan->group_worlds * plan->lanes};
@@ -45,13 +45,13 @@ static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
         {&rollouts->genomes, (double)genomes * (double)plan->genome_bytes, "the genomes"},
         {&rollouts->worlds, padded * (double)plan->world_bytes, "the worlds"},
         {&rollouts->spill, padded * (double)plan->spill_bytes, "the agents' copies"},
-        {&rollouts->courses, padded * sizeof(simrun_course), "counting steps"},
+        {&rollouts->episodes, padded * sizeof(simrun_episode), "counting steps"},
         {&rollouts->scores, padded * (double)real_size(rollouts), "the scores"},
         {&rollouts->news, sizeof(simrun_news), "the model's message"},
     };
     TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){.file = job->config.path},
                         err));
-    return NEW(job->arena, rollouts->fetched_courses, rollouts->room, err) &&
+    return NEW(job->arena, rollouts->fetched_episodes, rollouts->room, err) &&
            NEW(job->arena, rollouts->all_scores, rollouts->contest_room * real_size(rollouts), err);
 }
 
@@ -116,9 +116,9 @@ bool rollouts_advance(Rollouts *rollouts, size_t steps, Error *err) {
     return launch(rollouts, rollouts->advance, err);
 }
 
-bool rollouts_fetch_courses(Rollouts *rollouts, Error *err) {
-    return buffer_read(rollouts->courses, 0, rollouts->wave.worlds * sizeof(simrun_course),
-                       rollouts->fetched_courses, err);
+bool rollouts_fetch_episodes(Rollouts *rollouts, Error *err) {
+    return buffer_read(rollouts->episodes, 0, rollouts->wave.worlds * sizeof(simrun_episode),
+                       rollouts->fetched_episodes, err);
 }
 
 static bool await_launch(Rollouts *rollouts, Error *err) {
@@ -163,11 +163,11 @@ static bool run_steps(Rollouts *rollouts, Pace *pace, Error *err) {
 static bool receive_worlds(Rollouts *rollouts, Backlog *own, Error *err) {
     Share share = rollouts->share;
     TRY(cluster_scatter(share, own->world_bytes, own->worlds, err) &&
-        cluster_scatter(share, sizeof *own->courses, own->courses, err));
+        cluster_scatter(share, sizeof *own->episodes, own->episodes, err));
     return share.count == 0 ||
            (buffer_write_spaced(rollouts->worlds, share.count, own->world_bytes,
                                 rollouts->plan.world_bytes, own->worlds, err) &&
-            buffer_write(rollouts->courses, 0, share.count * sizeof *own->courses, own->courses,
+            buffer_write(rollouts->episodes, 0, share.count * sizeof *own->episodes, own->episodes,
                          err) &&
             buffer_clear(rollouts->news, 0, sizeof(simrun_news), err));
 }
@@ -176,7 +176,7 @@ static bool receive_worlds(Rollouts *rollouts, Backlog *own, Error *err) {
 static bool make_own_room(Arena *arena, const Rollouts *rollouts, Backlog *backlog, Error *err) {
     size_t count = rollouts->share.count;
     return cluster_is_root() || (NEW(arena, backlog->worlds, count * backlog->world_bytes, err) &&
-                                 NEW(arena, backlog->courses, count, err));
+                                 NEW(arena, backlog->episodes, count, err));
 }
 
 static bool take_up_worlds(Rollouts *rollouts, Error *err) {
@@ -217,11 +217,11 @@ static bool score_wave(Rollouts *rollouts, Share share, Error *err) {
         double start = clock_seconds();
         TRY(launch(rollouts, rollouts->score, err) && await_launch(rollouts, err));
         rollouts->job->seconds.sampling += clock_seconds() - start;
-        TRY(rollouts_fetch_courses(rollouts, err));
+        TRY(rollouts_fetch_episodes(rollouts, err));
         TRY(buffer_read(rollouts->scores, 0, share.count * size, scores + share.first * size, err));
     }
     for (size_t i = 0; i < share.count; i++)
-        steps += (uint64_t)rollouts->fetched_courses[i].steps_run;
+        steps += (uint64_t)rollouts->fetched_episodes[i].steps_run;
     TRY(cluster_gather_everywhere(share, size, scores, err) && cluster_sum(&steps, 1, err));
     rollouts->contest_steps += steps;
     rollouts->scored += share.all;
@@ -290,13 +290,13 @@ static bool gather_wave(Arena *scratch, Rollouts *rollouts, Backlog *all, Error 
     for (size_t i = 0; i < share.count; i++)
         all->steps[share.first + i] = rollouts->wave.end_step;
     TRY(make_own_room(scratch, rollouts, all, err));
-    TRY(share.count == 0 ||
-        (buffer_read_spaced(rollouts->worlds, share.count, all->world_bytes,
-                            rollouts->plan.world_bytes, all->worlds, err) &&
-         buffer_read(rollouts->courses, 0, share.count * sizeof *all->courses, all->courses, err)));
+    TRY(share.count == 0 || (buffer_read_spaced(rollouts->worlds, share.count, all->world_bytes,
+                                                rollouts->plan.world_bytes, all->worlds, err) &&
+                             buffer_read(rollouts->episodes, 0, share.count * sizeof *all->episodes,
+                                         all->episodes, err)));
     return cluster_gather_everywhere(share, sizeof *all->steps, all->steps, err) &&
            cluster_gather(share, all->world_bytes, all->worlds, err) &&
-           cluster_gather(share, sizeof *all->courses, all->courses, err);
+           cluster_gather(share, sizeof *all->episodes, all->episodes, err);
 }
 
 // The contest so far, and after it what is left of the backlog.

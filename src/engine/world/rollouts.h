@@ -26,13 +26,13 @@ typedef struct {
     WorldPlan plan;
     Program *program;
     Kernel *begin, *advance, *score;
-    Buffer *genomes, *worlds, *courses, *scores, *news, *spill;
+    Buffer *genomes, *worlds, *episodes, *scores, *news, *spill;
 
     size_t room; // worlds in a wave, on each rank
     simrun_wave wave;
-    simrun_course *fetched_courses; // [room]
-    Pace opening;                   // of a wave's first launch, when all its worlds run
-    size_t paced_worlds;            // in the largest wave so far
+    simrun_episode *fetched_episodes; // [room]
+    Pace opening;                     // of a wave's first launch, when all its worlds run
+    size_t paced_worlds;              // in the largest wave so far
 
     // The contest under way. Its worlds are the trials in a row, genome by genome.
     Contest contest;
@@ -68,8 +68,8 @@ MUST_USE bool rollouts_score_one(Rollouts *rollouts, Contest contest, size_t tri
 MUST_USE bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err);
 
 // For following one wave step by step: takes up the contest's first `worlds` worlds at `step`, and
-// resets them if that is 0; queues more of their steps; and fills `fetched_courses`.
+// resets them if that is 0; queues more of their steps; and fills `fetched_episodes`.
 MUST_USE bool rollouts_begin(Rollouts *rollouts, Contest contest, size_t worlds, size_t step,
                              Error *err);
 MUST_USE bool rollouts_advance(Rollouts *rollouts, size_t steps, Error *err);
-MUST_USE bool rollouts_fetch_courses(Rollouts *rollouts, Error *err);
+MUST_USE bool rollouts_fetch_episodes(Rollouts *rollouts, Error *err);

@@ -92,9 +92,9 @@ static bool save_steps_run(Rollouts *rollouts, Error *err) {
     Job *job = rollouts->job;
     size_t worlds = rollouts->wave.worlds;
     int32_t *steps_run;
-    TRY(NEW(job->arena, steps_run, worlds, err) && rollouts_fetch_courses(rollouts, err));
+    TRY(NEW(job->arena, steps_run, worlds, err) && rollouts_fetch_episodes(rollouts, err));
     for (size_t i = 0; i < worlds; i++)
-        steps_run[i] = rollouts->fetched_courses[i].steps_run;
+        steps_run[i] = rollouts->fetched_episodes[i].steps_run;
     Field field = {.name = "steps_run",
                    .type = SCALAR_INT,
                    .rank = 1,
@@ -118,6 +118,6 @@ bool trajectory_keep(Trajectory *trajectory, Rollouts *rollouts, Snapshot *snaps
     TRY(KEEP(snapshot, "recorded_steps", trajectory->steps, err));
     return trajectory->steps == 0 || (keep_buffer(snapshot, "recorded_worlds", rollouts->worlds,
                                                   worlds * rollouts->plan.world_bytes, err) &&
-                                      keep_buffer(snapshot, "recorded_courses", rollouts->courses,
-                                                  worlds * sizeof(simrun_course), err));
+                                      keep_buffer(snapshot, "recorded_courses", rollouts->episodes,
+                                                  worlds * sizeof(simrun_episode), err));
 }

@@ -104,16 +104,17 @@ static void write_bound(const char *side, const Expression *bound, size_t field,
 static void write_bounded_call(const Coordinates *own, Direction direction, Source *source) {
     const char *access = own->field->access, *bounds = "simrun_lower, simrun_upper";
     if (direction == FORWARD)
-        source_printf(source,
-                      "        p->%s = simrun_bounded(simrun_x[simrun_k], %s, &simrun_volume);\n",
-                      access, bounds);
+        source_printf(
+            source,
+            "        p->%s = simrun_bounded(simrun_x[simrun_k], %s, &simrun_log_jacobian);\n",
+            access, bounds);
     else if (direction == INVERSE)
         source_printf(source, "        simrun_x[simrun_k] = simrun_bounded_inverse(p->%s, %s);\n",
                       access, bounds);
     else
         source_printf(source,
                       "        simrun_g[simrun_k] = simrun_bounded_grad(simrun_x[simrun_k], %s, "
-                      "simrun_slopes->%s, simrun_weight, &simrun_d_lower, &simrun_d_upper);\n",
+                      "simrun_adjoints->%s, simrun_weight, &simrun_d_lower, &simrun_d_upper);\n",
                       bounds, access);
 }
 
@@ -128,9 +129,9 @@ static void write_structure_call(const Field *field, Direction direction, Source
     if (structures[structure].floor)
         source_printf(source, ", %s", structures[structure].floor);
     if (direction == GRADIENT)
-        source_printf(source, ", &simrun_slopes->%s, simrun_weight, simrun_g + simrun_k",
+        source_printf(source, ", &simrun_adjoints->%s, simrun_weight, simrun_g + simrun_k",
                       field->access);
-    source_printf(source, "%s);\n", direction == FORWARD ? ", &simrun_volume" : "");
+    source_printf(source, "%s);\n", direction == FORWARD ? ", &simrun_log_jacobian" : "");
 }
 
 static void write_field(const Model *model, const Coordinates *own, Direction direction,
@@ -150,7 +151,7 @@ static void write_field(const Model *model, const Coordinates *own, Direction di
 
 static const char locals[] =
     "    real simrun_lower, simrun_upper, simrun_d_lower, simrun_d_upper;\n"
-    "    simrun_wide simrun_volume = simrun_widen(0);\n";
+    "    simrun_wide simrun_log_jacobian = simrun_widen(0);\n";
 
 static void write_constrain(const Model *model, const FreeSpace *space, Source *source) {
     source_printf(source,
@@ -159,14 +160,14 @@ static void write_constrain(const Model *model, const FreeSpace *space, Source *
                   locals);
     for (size_t i = 0; i < space->fields.count; i++)
         write_field(model, &space->fields.items[i], FORWARD, source);
-    source_printf(source, "    return simrun_volume;\n}\n");
+    source_printf(source, "    return simrun_log_jacobian;\n}\n");
 }
 
 // Backwards, since a bound passes its slope on to earlier fields.
 static void write_constrain_grad(const Model *model, const FreeSpace *space, Source *source) {
     source_printf(source,
                   "SIMRUN_INLINE void simrun_constrain_grad(shared const real *simrun_x, "
-                  "shared const Params *p, global const Data *d, shared Params *simrun_slopes, "
+                  "shared const Params *p, global const Data *d, shared Params *simrun_adjoints, "
                   "real simrun_weight, shared real *simrun_g, " FAULT_PARAMETER ") {\n%s",
                   locals);
     for (size_t i = space->fields.count; i-- > 0;) {
@@ -176,13 +177,13 @@ static void write_constrain_grad(const Model *model, const FreeSpace *space, Sou
         if (reads_parameters(own->field->marks.lower))
             source_printf(
                 source,
-                "    simrun_lower_%zu_grad(p, d, simrun_slopes, simrun_d_lower, " FAULT_ARGUMENT
+                "    simrun_lower_%zu_grad(p, d, simrun_adjoints, simrun_d_lower, " FAULT_ARGUMENT
                 ");\n",
                 number_of(model, own->field));
         if (reads_parameters(own->field->marks.upper))
             source_printf(
                 source,
-                "    simrun_upper_%zu_grad(p, d, simrun_slopes, simrun_d_upper, " FAULT_ARGUMENT
+                "    simrun_upper_%zu_grad(p, d, simrun_adjoints, simrun_d_upper, " FAULT_ARGUMENT
                 ");\n",
                 number_of(model, own->field));
     }
@@ -214,13 +215,13 @@ static void write_take_given(const Model *model, const FreeSpace *space, Source 
 }
 
 // Unlike adding to 0, adding to -0 changes no number, so the compiler drops a slope's first sum.
-static void write_clear_slopes(const Layout *params, Source *source) {
-    source_printf(source, "SIMRUN_INLINE void simrun_clear_slopes(shared Params *s) {\n");
+static void write_clear_adjoints(const Layout *params, Source *source) {
+    source_printf(source, "SIMRUN_INLINE void simrun_clear_adjoints(shared Params *s) {\n");
     glue_write_fill(params, "-0.0f", source);
     source_printf(source, "}\n");
 }
 
-// Scales the likelihood's slopes by beta; at 0 they may be anything.
+// Scales the likelihood's adjoints by beta; at 0 they may be anything.
 static void write_temper(const Layout *params, Source *source) {
     source_printf(source, "SIMRUN_INLINE void simrun_temper(shared Params *s, real beta) {\n");
     for (size_t i = 0; i < params->fields.count; i++) {
@@ -276,7 +277,7 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
 
     source->origin = (Origin){0};
     glue_write_clear(params, "shared", source);
-    write_clear_slopes(params, source);
+    write_clear_adjoints(params, source);
     write_constrain(model, space, source);
     write_take_given(model, space, source);
     write_temper(params, source);

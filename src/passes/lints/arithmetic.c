@@ -19,11 +19,22 @@ static bool is_of_literals(const Expression *expression) {
     return true;
 }
 
+static bool is_one_from(const Expression *next, const Expression *number) {
+    return is_operator(next, OP_SUM) && is_literal(next->operands[1], 1) &&
+           same_expression(next->operands[0], number);
+}
+
+// As n * (n - 1), which is even.
+static bool multiplies_neighbours(const Expression *node) {
+    return is_operator(node, OP_MULTIPLY) && (is_one_from(node->operands[0], node->operands[1]) ||
+                                              is_one_from(node->operands[1], node->operands[0]));
+}
+
 // A counter may be divided into blocks, also by a datum, and so may a size: N / 2. But 1 / N is 0.
 static bool loses_fraction(const Taint *data, const Expression *division) {
     const Expression *top = division->operands[0], *bottom = division->operands[1];
     double dividend = constant_value(top), divisor = constant_value(bottom);
-    if (fabs(divisor) == 1 || dividend == 0)
+    if (fabs(divisor) == 1 || dividend == 0 || (divisor == 2 && multiplies_neighbours(top)))
         return false;
     if (is_datum(data, top) || (!isnan(dividend) && is_datum(data, bottom)))
         return true;

@@ -48,6 +48,9 @@ static void add_own_conversions(const Expression *node, ConversionList *list) {
                                      ? binary(operands[0], node->op, operands[1])
                                      : operands[1],
                                  node->type, .cell = cell_of(operands[0])}));
+    if (node->kind == EXPRESSION_ASSIGNMENT && node->op & OP_SUM &&
+        node->type->kind == TYPE_INTEGER && operands[1]->type->kind == TYPE_REAL)
+        PUSH(list, ((Conversion){operands[1], node->type, .cell = cell_of(operands[0])}));
     const Type *type = node->type;
     if (node->kind == EXPRESSION_BINARY && !(node->op & OP_LOGICAL))
         type = common_type(operands[0]->type, operands[1]->type);

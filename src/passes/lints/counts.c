@@ -32,8 +32,7 @@ static void refuse_parameter(const Subject *subject, const Conversion *argument)
 Map find_counts(const Subject *subject) {
     ConversionList conversions = conversions_in(subject->tree);
     Map narrowed = {0}, counts = {0};
-    for (Conversion *each = conversions.items; each < conversions.items + conversions.count;
-         each++) {
+    for (Conversion *each = conversions.items; each != LIST_END(conversions); each++) {
         if (narrows(each))
             map_set(each->call ? &counts : &narrowed, each->value, each);
         if (narrows(each) && each->call)
@@ -42,8 +41,7 @@ Map find_counts(const Subject *subject) {
     Taint taint = {narrowed_source, .context = &narrowed};
     if (map_count(narrowed))
         spread_taint(&taint, subject->tree, conversions);
-    for (Conversion *each = conversions.items; each < conversions.items + conversions.count;
-         each++) {
+    for (Conversion *each = conversions.items; each != LIST_END(conversions); each++) {
         if (!each->call || each->type->kind != TYPE_INTEGER || !is_distribution(each->call->callee))
             continue;
         Map sources = sources_of(&taint, each->value);

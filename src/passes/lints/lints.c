@@ -21,8 +21,8 @@ const char *quoted(const Expression *expression) {
 // The arguments of the marks of reals, as in LOWER(1 / 2).
 static void add_marks(const Tree *tree, ConversionList *list) {
     EACH_ITEM (const Type, type, tree->structs)
-        for (const Member *member = type->members.items;
-             member < type->members.items + type->members.count; member++)
+        for (const Member *member = type->members.items; member != LIST_END(type->members);
+             member++)
             for (size_t i = 0; holds(member->type, TYPE_REAL) && i < member->marks.count; i++)
                 EACH_ITEM (Expression, argument, member->marks.items[i].arguments) {
                     if (!word_among(member->marks.items[i].name, "LOWER UPPER BETWEEN DEFAULT"))

@@ -9,7 +9,7 @@ enum { SHORT_BODY = 4 }; // statements
 typedef struct {
     const Member *field;
     Variable *slots;
-} Slope;
+} Adjoint;
 
 typedef struct {
     const Variation *variation;
@@ -20,7 +20,7 @@ typedef struct {
     bool has_repeats;
     Map wide; // what stands for a variable that outlives a loop over lanes
     Set pointed_at;
-    LIST(Slope) slopes;
+    LIST(Adjoint) adjoints;
     size_t lane_loops;
 } Widener;
 
@@ -74,19 +74,19 @@ static Expression *in_lane(const Widener *widener, Expression *node, bool may_mo
     return node;
 }
 
-// Each slot adds to slopes of its own, so the order of every sum is in the source.
+// Each slot adds to adjoints of its own, so the order of every sum is in the source.
 static Expression *slot_of_slope(Widener *widener, const Member *field, Expression *place) {
     size_t at = 0;
-    while (at < widener->slopes.count && widener->slopes.items[at].field != field)
+    while (at < widener->adjoints.count && widener->adjoints.items[at].field != field)
         at++;
-    if (at == widener->slopes.count) {
+    if (at == widener->adjoints.count) {
         Variable *slots =
             new_variable(FORMAT("d_%s", field->name), with_lanes_last(field->type, VECTOR_LANES));
         slots->is_accumulator = true;
         slots->attributes = VECTOR_ALIGNED;
-        PUSH(&widener->slopes, ((Slope){field, slots}));
+        PUSH(&widener->adjoints, ((Adjoint){field, slots}));
     }
-    return element(moved(widener, place, use(widener->slopes.items[at].slots), false),
+    return element(moved(widener, place, use(widener->adjoints.items[at].slots), false),
                    widener->slot);
 }
 
@@ -202,14 +202,14 @@ static Block widen_block(Widener *widener, Block block) {
     return out;
 }
 
-static void add_up_slots(Expression *slope, Expression *slots, Block *out) {
-    if (slope->type->kind == TYPE_ARRAY) {
+static void add_up_slots(Expression *adjoint, Expression *slots, Block *out) {
+    if (adjoint->type->kind == TYPE_ARRAY) {
         Expression *k = use(new_variable("k", &int_type));
-        Statement *loop = loop_up_to(out, k, slope->type->length);
+        Statement *loop = loop_up_to(out, k, adjoint->type->length);
         hint(loop, "SIMRUN_IN_TURN");
-        add_up_slots(element(slope, k), element(slots, k), &loop->body);
+        add_up_slots(element(adjoint, k), element(slots, k), &loop->body);
     } else {
-        assign(out, slope, OP_ADD, device_call("simrun_sum_slots", real_type(), 1, &slots));
+        assign(out, adjoint, OP_ADD, device_call("simrun_sum_slots", real_type(), 1, &slots));
     }
 }
 
@@ -261,15 +261,15 @@ Widened widen(const Variation *variation, size_t width, size_t observations, con
            conditional(binary(use(term->seed), OP_NOT_EQUAL, integer(0)), term->value, integer(0)));
     emit_all(&each_strip, widen_block(&widener, body));
 
-    for (size_t i = 0; i < widener.slopes.count; i++)
+    for (size_t i = 0; i < widener.adjoints.count; i++)
         emit(&widened.body,
-             (Statement){STATEMENT_DECLARE, .variable = widener.slopes.items[i].slots});
+             (Statement){STATEMENT_DECLARE, .variable = widener.adjoints.items[i].slots});
     Statement *loop = loop_up_to(&widened.body, strip, divide_up(observations, width));
     hint(loop, "SIMRUN_IN_TURN");
     loop->body = each_strip;
-    for (size_t i = 0; i < widener.slopes.count; i++) {
-        const Slope *slope = &widener.slopes.items[i];
-        add_up_slots(member_of(dereference(use(term->grad)), slope->field), use(slope->slots),
+    for (size_t i = 0; i < widener.adjoints.count; i++) {
+        const Adjoint *adjoint = &widener.adjoints.items[i];
+        add_up_slots(member_of(dereference(use(term->grad)), adjoint->field), use(adjoint->slots),
                      &widened.body);
     }
     widened.lane_loops = widener.lane_loops;

@@ -43,7 +43,7 @@ static bool bind_argument(Scene *scene, SceneArgument *argument, Error *unusable
     DrawingScope scope = {.world.layout = &scene->world, .data.layout = &scene->data};
     if (!drawing_list_fields(scene->arena, &scope, argument->expression, &fields, unusable))
         return true;
-    for (const DrawnField *read = fields.items; read < fields.items + fields.count; read++) {
+    for (const DrawnField *read = fields.items; read != LIST_END(fields); read++) {
         argument->moves |= read->is_of_world;
         size_t i = read->is_of_world ? 0 : (size_t)(read->field - scene->data.fields.items);
         if (read->is_of_world || scene->data_values[i])

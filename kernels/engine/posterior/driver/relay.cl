@@ -2,14 +2,14 @@
 // launch ends wherever the sampler needs the density. The host then launches simrun_evaluate_part
 // and simrun_advance in turn, until no chain asks for more.
 //
-// The sampler's file comes first. It defines a simrun_course, which holds a `transition`, and
+// The sampler's file comes first. It defines a simrun_trajectory, which holds a `transition`, and
 // simrun_moves, _begin_transition, _begin_step, _wants_density and _end_step.
 #include <engine/posterior/samplers/chain.h>
 
 // A chain's scalars between launches.
 typedef struct {
     simrun_chain chain;
-    simrun_course course;
+    simrun_trajectory trajectory;
     uint made; // transitions
     bool is_busy, is_under_way;
 } simrun_pause;
@@ -89,9 +89,9 @@ SIMRUN_INLINE void simrun_carry_on(const simrun_worker *w, simrun_pause *own,
     if (own->is_under_way) {
         simrun_load(w->x, simrun_paused_vector(w, 0));
         simrun_load(w->r, simrun_paused_vector(w, 1));
-        own->is_under_way = simrun_end_step(w, &own->chain, &own->course, density);
+        own->is_under_way = simrun_end_step(w, &own->chain, &own->trajectory, density);
         if (!own->is_under_way) {
-            simrun_record(w, &own->chain, &own->course.transition);
+            simrun_record(w, &own->chain, &own->trajectory.transition);
             own->is_busy = ++own->made < w->launch.count;
         }
     }
@@ -101,9 +101,9 @@ SIMRUN_INLINE void simrun_carry_on(const simrun_worker *w, simrun_pause *own,
         return;
     }
     if (!own->is_under_way)
-        simrun_begin_transition(w, &own->chain, &own->course, w->launch.first + own->made);
+        simrun_begin_transition(w, &own->chain, &own->trajectory, w->launch.first + own->made);
     own->is_under_way = true;
-    simrun_begin_step(w, &own->course);
+    simrun_begin_step(w, &own->trajectory);
     simrun_store(simrun_paused_vector(w, 0), w->x);
     simrun_store(simrun_paused_vector(w, 1), w->r);
 }
@@ -131,8 +131,8 @@ SIMRUN_KERNEL(simrun_advance) {
         simrun_close_chain(w, &own.chain);
     if (get_local_id(0) == 0) {
         request->evaluations = launch.evaluations;
-        request->wants = !any_busy                           ? SIMRUN_WANTS_NOTHING
-                         : simrun_wants_density(&own.course) ? SIMRUN_WANTS_DENSITY
-                                                             : SIMRUN_WANTS_GRADIENT;
+        request->wants = !any_busy                               ? SIMRUN_WANTS_NOTHING
+                         : simrun_wants_density(&own.trajectory) ? SIMRUN_WANTS_DENSITY
+                                                                 : SIMRUN_WANTS_GRADIENT;
     }
 }

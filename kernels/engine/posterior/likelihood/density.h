@@ -38,7 +38,7 @@ SIMRUN_INLINE simrun_wide simrun_observe_slice(const simrun_worker *w, bool with
     return simrun_widen(simrun_observe_range(w, 0, SIMRUN_OBSERVATIONS));
 #elif SIMRUN_SLICES == 1 && defined(SIMRUN_HAS_STRIPS)
     double totals[16] SIMRUN_VECTOR_ALIGNED = {0};
-    simrun_observe_strips(w->params, w->data, w->tiles, w->slopes, totals, w->fault);
+    simrun_observe_strips(w->params, w->data, w->tiles, w->adjoints, totals, w->fault);
     return simrun_total_of_slots(totals);
 #else
     const int runs = SIMRUN_OBSERVATIONS / SIMRUN_RUN;
@@ -55,32 +55,32 @@ SIMRUN_INLINE simrun_wide simrun_observe_slice(const simrun_worker *w, bool with
 #endif
 }
 
-// Takes the likelihood's slopes back to free coordinates, with the prior's and the Jacobian's if
+// Takes the likelihood's adjoints back to free coordinates, with the prior's and the Jacobian's if
 // `with_prior`. Returns the log prior that it added.
 SIMRUN_INLINE real simrun_carry_back(const simrun_worker *w, bool with_prior) {
 #if SIMRUN_TEMPERED
-    simrun_temper(w->slopes, w->launch.beta);
+    simrun_temper(w->adjoints, w->launch.beta);
 #endif
     real prior = with_prior ? simrun_prior_term(w) : 0;
 #if SIMRUN_GRADIENTS
     simrun_derive_grad(w);
-    simrun_constrain_grad(w->x, w->params, w->data, w->slopes, with_prior, w->g, w->fault);
+    simrun_constrain_grad(w->x, w->params, w->data, w->adjoints, with_prior, w->g, w->fault);
 #endif
     return prior;
 }
 
 // This slice's part of the density. The chain rule is linear, so each slice carries its own
-// slopes back to free coordinates, and only the first adds the prior and the Jacobian.
+// adjoints back to free coordinates, and only the first adds the prior and the Jacobian.
 SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
     simrun_share_position(w);
     *w->fault = (simrun_fault){0};
     simrun_wide prior = simrun_place(w);
-    simrun_clear_slopes(w->slopes);
+    simrun_clear_adjoints(w->adjoints);
 #if SIMRUN_PAIRED
     SIMRUN_PARTNER(partner, w);
     simrun_swap_vectors(w, w->x, partner->x);
     simrun_place(partner);
-    simrun_clear_slopes(partner->slopes);
+    simrun_clear_adjoints(partner->adjoints);
     simrun_wide likelihood = simrun_observe_in_pairs(w, partner, with_value);
 #else
     simrun_wide likelihood = simrun_observe_slice(w, with_value);

@@ -8,7 +8,7 @@
 #define SIMRUN_TILES ((SIMRUN_OBSERVATIONS + SIMRUN_TILE_SIDE - 1) / SIMRUN_TILE_SIDE)
 #define SIMRUN_BLOCKS ((SIMRUN_COLUMNS + SIMRUN_TILE_SIDE - 1) / SIMRUN_TILE_SIDE)
 
-// The right factors for the predictors, and for the coefficients' slopes. The first is in halves,
+// The right factors for the predictors, and for the coefficients' adjoints. The first is in halves,
 // for their 22 bits when split, so each column is scaled. Nothing bounds a slope, and any force
 // keeps a leapfrog step exact, so the 16 bits of bfloats serve for the second.
 typedef struct {

@@ -5,7 +5,7 @@
 
 #if SIMRUN_HAS_derive
 #define simrun_derive(w) derive((w)->params, (w)->data, (w)->fault)
-#define simrun_derive_grad(w) derive_grad((w)->params, (w)->data, (w)->slopes, (w)->fault)
+#define simrun_derive_grad(w) derive_grad((w)->params, (w)->data, (w)->adjoints, (w)->fault)
 #else
 #define simrun_derive(w)
 #define simrun_derive_grad(w)
@@ -17,7 +17,7 @@
 #define simrun_prior(w) ((real)0)
 #endif
 
-#define simrun_prior_grad(w) log_prior_grad((w)->params, (w)->data, (w)->slopes, (w)->fault)
+#define simrun_prior_grad(w) log_prior_grad((w)->params, (w)->data, (w)->adjoints, (w)->fault)
 
 // A derived gradient leaves printf out, so the hook runs beside it.
 #if SIMRUN_HAS_log_prior && SIMRUN_GRADIENTS && SIMRUN_PRINTS && !SIMRUN_HAS_log_prior_grad
@@ -35,7 +35,7 @@
 #endif
 
 #define simrun_likelihood_grad(w, i) \
-    log_likelihood_grad((w)->params, (w)->data, i, (w)->slopes, (w)->fault)
+    log_likelihood_grad((w)->params, (w)->data, i, (w)->adjoints, (w)->fault)
 
 #if SIMRUN_HAS_log_likelihood && SIMRUN_GRADIENTS && SIMRUN_PRINTS && \
     !SIMRUN_HAS_log_likelihood_grad

@@ -16,11 +16,11 @@
 // Declares `partner`, a worker with storage of its own for the other chain.
 #define SIMRUN_PARTNER(partner, w)                                             \
     simrun_fault partner_fault = {0};                                          \
-    Params partner_params, partner_slopes;                                     \
+    Params partner_params, partner_adjoints;                                   \
     real partner_x[SIMRUN_DIMENSION], partner_g[SIMRUN_DIMENSION];             \
     simrun_worker partner##_worker = *(w), *const partner = &partner##_worker; \
     partner->params = &partner_params;                                         \
-    partner->slopes = &partner_slopes;                                         \
+    partner->adjoints = &partner_adjoints;                                     \
     partner->chain ^= SIMRUN_PAIR_BIT;                                         \
     partner->fault = &partner_fault;                                           \
     partner->x = partner_x;                                                    \
@@ -59,7 +59,7 @@ SIMRUN_INLINE void simrun_observe_range_twice(const simrun_worker *w, const simr
 }
 
 // Returns this slice's total for the worker's own chain, if `with_value`. Each of the two workers
-// is left with half of the slice's slopes.
+// is left with half of the slice's adjoints.
 SIMRUN_INLINE simrun_wide simrun_observe_in_pairs(const simrun_worker *w,
                                                   const simrun_worker *partner, bool with_value) {
     const int runs = SIMRUN_OBSERVATIONS / SIMRUN_RUN, shares = 2 * w->shares;

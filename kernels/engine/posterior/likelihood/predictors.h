@@ -1,12 +1,12 @@
 // A regression's likelihood on tensor cores. For 16 observations at a time, the predictors of a
-// slice's chains are one product of matrices, and the coefficients' slopes another. The rest of
+// slice's chains are one product of matrices, and the coefficients' adjoints another. The rest of
 // log_likelihood, simrun_term_at, runs between the two.
 #ifndef SIMRUN_PREDICTORS_H
 #define SIMRUN_PREDICTORS_H
 
 #include <engine/posterior/likelihood/design.h>
 
-// A tensor core rounds its sums towards zero, so they join the slopes after this many tiles.
+// A tensor core rounds its sums towards zero, so they join the adjoints after this many tiles.
 #define SIMRUN_STRETCH 64
 
 #if SIMRUN_BLOCKS <= 4 // more would not fit the registers
@@ -44,17 +44,17 @@ SIMRUN_INLINE void simrun_spread_coefficients(const simrun_worker *w, simrun_coe
     }
 }
 
-SIMRUN_INLINE void simrun_add_to_slopes(const simrun_worker *w, float4 (*sums)[4]) {
+SIMRUN_INLINE void simrun_add_to_adjoints(const simrun_worker *w, float4 (*sums)[4]) {
     SIMRUN_EACH_BLOCK(b) {
         simrun_transpose(w, sums[b]);
         SIMRUN_EACH_OF(e, SIMRUN_TILE_SIDE) {
             if (b * SIMRUN_TILE_SIDE + e < SIMRUN_COLUMNS)
-                *simrun_coefficient(w->slopes, b * SIMRUN_TILE_SIDE + e) += sums[b][e / 4][e % 4];
+                *simrun_coefficient(w->adjoints, b * SIMRUN_TILE_SIDE + e) += sums[b][e / 4][e % 4];
         }
     }
 }
 
-// Turns a spread block of predictors into their slopes, and returns the sum of the own chain's
+// Turns a spread block of predictors into their adjoints, and returns the sum of the own chain's
 // terms. Unless the tile `is_whole`, it may reach past the last observation.
 SIMRUN_INLINE float simrun_finish_terms(const simrun_worker *w, int tile, bool is_whole,
                                         bool with_value, float4 *block) {
@@ -65,7 +65,7 @@ SIMRUN_INLINE float simrun_finish_terms(const simrun_worker *w, int tile, bool i
         const int i = tile * SIMRUN_TILE_SIDE + (int)get_local_id(0) % 4 * 4 + e;
         const bool exists = is_whole || i < SIMRUN_OBSERVATIONS;
         float predictor = block[j][e], slope = -0.0f;
-        float term = simrun_term_at(w->params, w->data, exists ? i : 0, w->slopes, &predictor,
+        float term = simrun_term_at(w->params, w->data, exists ? i : 0, w->adjoints, &predictor,
                                     &slope, w->fault);
         sums[j] += exists ? term : 0;
         block[j][e] = exists ? slope : 0;
@@ -79,7 +79,7 @@ SIMRUN_INLINE float simrun_finish_terms(const simrun_worker *w, int tile, bool i
         float predictor = block[j][e], slope = -0.0f;
         if (is_whole || i < SIMRUN_OBSERVATIONS)
             sums[j] +=
-                simrun_term_at(w->params, w->data, i, w->slopes, &predictor, &slope, w->fault);
+                simrun_term_at(w->params, w->data, i, w->adjoints, &predictor, &slope, w->fault);
         block[j][e] = slope;
     }
     simrun_transpose(w, block);
@@ -89,7 +89,7 @@ SIMRUN_INLINE float simrun_finish_terms(const simrun_worker *w, int tile, bool i
 
 SIMRUN_INLINE float simrun_observe_tile(const simrun_worker *w, int tile, bool is_whole,
                                         bool with_value, const simrun_coefficients *coefficients,
-                                        float4 (*slopes)[4]) {
+                                        float4 (*adjoints)[4]) {
     const int item = get_local_id(0) % SIMRUN_GROUP_CHAINS;
     global const simrun_design *all = w->tiles;
     global const simrun_design_block *design =
@@ -106,7 +106,7 @@ SIMRUN_INLINE float simrun_observe_tile(const simrun_worker *w, int tile, bool i
     SIMRUN_EACH_OF(j, 4) left[j] = simrun_in_two(SIMRUN_BFLOATS, block[j]);
     SIMRUN_EACH_BLOCK(b) {
         uint4 right[2] = {design[b].backward[0][item], design[b].backward[1][item]};
-        simrun_multiply_blocks(w, SIMRUN_BFLOATS, left, right, slopes[b]);
+        simrun_multiply_blocks(w, SIMRUN_BFLOATS, left, right, adjoints[b]);
     }
     return sum;
 }
@@ -123,8 +123,8 @@ SIMRUN_INLINE simrun_wide simrun_observe_tiles(const simrun_worker *w, bool with
 #pragma unroll 1
     for (int tile = w->share; tile < end;) {
         const int stretch_end = tile + SIMRUN_STRETCH * shares;
-        float4 slopes[SIMRUN_BLOCKS][4];
-        SIMRUN_EACH_BLOCK(b) SIMRUN_EACH_OF(j, 4) slopes[b][j] = 0;
+        float4 adjoints[SIMRUN_BLOCKS][4];
+        SIMRUN_EACH_BLOCK(b) SIMRUN_EACH_OF(j, 4) adjoints[b][j] = 0;
 #if SIMRUN_HAS_TENSOR_CORES
         const int at_once = SIMRUN_BLOCKS > 2 ? 1 : with_value ? 2 : 4;
         const int whole_end = min(stretch_end, SIMRUN_OBSERVATIONS / SIMRUN_TILE_SIDE);
@@ -134,7 +134,7 @@ SIMRUN_INLINE simrun_wide simrun_observe_tiles(const simrun_worker *w, bool with
             SIMRUN_EACH_OF(k, 4) {
                 if (k < at_once)
                     sum += simrun_observe_tile(w, tile + k * shares, true, with_value,
-                                               &coefficients, slopes);
+                                               &coefficients, adjoints);
             }
             total = simrun_wide_add(total, sum);
         }
@@ -142,8 +142,8 @@ SIMRUN_INLINE simrun_wide simrun_observe_tiles(const simrun_worker *w, bool with
 #pragma unroll 1
         for (; tile < min(stretch_end, end); tile += shares)
             total = simrun_wide_add(
-                total, simrun_observe_tile(w, tile, false, with_value, &coefficients, slopes));
-        simrun_add_to_slopes(w, slopes);
+                total, simrun_observe_tile(w, tile, false, with_value, &coefficients, adjoints));
+        simrun_add_to_adjoints(w, adjoints);
     }
     simrun_meet(); // the shelves lie over the rows that the slices exchange
     return total;

@@ -35,7 +35,7 @@ typedef struct {
     real threshold;               // that the acceptance must pass
     real kick;                    // the next one's time
     int taken;                    // steps
-} simrun_course;
+} simrun_trajectory;
 
 #define SIMRUN_SKIPS_DENSITIES 1
 
@@ -45,37 +45,37 @@ SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
 
 // Every slice may call this, to learn the number of steps.
 SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_chain *chain,
-                                           simrun_course *course, uint number) {
+                                           simrun_trajectory *trajectory, uint number) {
     float length = w->launch.trajectory_length * (float)simrun_jitter(number);
     float longest_step = w->launch.step_size * simrun_refinement(w, number);
     float steps = clamp(ceil(length * (1 / longest_step)), 1.0f, (float)w->launch.limit);
     real step = simrun_step_size(chain, fmin(length * (1 / steps), longest_step));
-    *course = (simrun_course){{.step_size = step,
-                               .steps = steps,
-                               .at_limit = length > w->launch.limit * w->launch.step_size},
-                              .kick = step / 2};
+    *trajectory = (simrun_trajectory){{.step_size = step,
+                                       .steps = steps,
+                                       .at_limit = length > w->launch.limit * w->launch.step_size},
+                                      .kick = step / 2};
     if (w->leads) {
         Rng rng = simrun_transition_stream(w, number);
-        course->transition.kinetic = simrun_set_out(w, &rng);
-        course->threshold = rng_uniform(&rng);
+        trajectory->transition.kinetic = simrun_set_out(w, &rng);
+        trajectory->threshold = rng_uniform(&rng);
         if (w->launch.phase == SIMRUN_ADAPTING)
             simrun_store(simrun_vector(w->scratch, SIMRUN_FROM), w->x);
     }
 }
 
 // A step's closing half kick joins the next one's opening, or is left to simrun_judge.
-SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_course *course) {
-    real step = course->transition.step_size;
+SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_trajectory *trajectory) {
+    real step = trajectory->transition.step_size;
     if (w->leads) {
-        simrun_kick(w, course->kick);
+        simrun_kick(w, trajectory->kick);
         simrun_drift(w, step);
     }
-    course->kick = step;
-    course->taken++;
+    trajectory->kick = step;
+    trajectory->taken++;
 }
 
-SIMRUN_INLINE bool simrun_wants_density(const simrun_course *course) {
-    return course->taken == course->transition.steps;
+SIMRUN_INLINE bool simrun_wants_density(const simrun_trajectory *trajectory) {
+    return trajectory->taken == trajectory->transition.steps;
 }
 
 // Any force keeps the leapfrog exact, so a trajectory coasts where the model has none.
@@ -83,12 +83,12 @@ SIMRUN_INLINE void simrun_find_force(const simrun_worker *w) {
 #if SIMRUN_SMALL_METRIC
     // Every slope adds to the first force, so one test serves them all. The second use of the
     // metric also persuades NVIDIA's assembler to keep it in a warp's uniform registers.
-    real slopes[SIMRUN_DIMENSION];
-    SIMRUN_EACH(k) slopes[k] = w->g[k];
+    real adjoints[SIMRUN_DIMENSION];
+    SIMRUN_EACH(k) adjoints[k] = w->g[k];
     simrun_whiten_gradient(w);
     if (__builtin_expect(w->g[0] == w->g[0], true))
         return;
-    SIMRUN_EACH(k) w->g[k] = isnan(slopes[k]) ? 0 : slopes[k];
+    SIMRUN_EACH(k) w->g[k] = isnan(adjoints[k]) ? 0 : adjoints[k];
 #else
     bool any_nan = false;
     SIMRUN_EACH(k)
@@ -110,9 +110,9 @@ SIMRUN_INLINE global real *simrun_out_of_sight(global real *rows) {
     return rows + offset;
 }
 
-SIMRUN_INLINE void simrun_judge(const simrun_worker *w, simrun_chain *chain, simrun_course *course,
-                                simrun_density density) {
-    simrun_transition *transition = &course->transition;
+SIMRUN_INLINE void simrun_judge(const simrun_worker *w, simrun_chain *chain,
+                                simrun_trajectory *trajectory, simrun_density density) {
+    simrun_transition *transition = &trajectory->transition;
     simrun_verdict end = simrun_arrive(w, chain, transition->step_size, density,
                                        transition->kinetic, chain->density.total);
     if (w->launch.phase == SIMRUN_ADAPTING) {
@@ -123,7 +123,7 @@ SIMRUN_INLINE void simrun_judge(const simrun_worker *w, simrun_chain *chain, sim
     transition->diverged = end.diverged;
     transition->non_finite = end.non_finite;
     transition->blocked = end.blocked;
-    if (course->threshold < transition->acceptance) {
+    if (trajectory->threshold < transition->acceptance) {
         global real *state = simrun_out_of_sight(w->position);
         simrun_store(state, w->x);
         simrun_store(simrun_vector(state, 1), w->g);
@@ -134,12 +134,12 @@ SIMRUN_INLINE void simrun_judge(const simrun_worker *w, simrun_chain *chain, sim
 
 // Says whether the transition goes on.
 SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
-                                   simrun_course *course, simrun_density density) {
-    bool goes_on = !simrun_wants_density(course);
+                                   simrun_trajectory *trajectory, simrun_density density) {
+    bool goes_on = !simrun_wants_density(trajectory);
     if (goes_on)
         simrun_find_force(w);
     else
-        simrun_judge(w, chain, course, density);
+        simrun_judge(w, chain, trajectory, density);
     return goes_on;
 }
 
@@ -150,11 +150,11 @@ SIMRUN_KERNEL(simrun_advance) {
         return;
     simrun_chain own = simrun_open_chain(w);
     for (uint made = 0; made < launch.count; made++) {
-        simrun_course course;
-        simrun_begin_transition(w, &own, &course, launch.first + made);
+        simrun_trajectory trajectory;
+        simrun_begin_transition(w, &own, &trajectory, launch.first + made);
         for (;;) {
-            simrun_begin_step(w, &course);
-            if (simrun_wants_density(&course))
+            simrun_begin_step(w, &trajectory);
+            if (simrun_wants_density(&trajectory))
                 break;
             simrun_evaluate_gradient(w);
             if (w->leads)
@@ -162,8 +162,8 @@ SIMRUN_KERNEL(simrun_advance) {
         }
         simrun_density density = simrun_evaluate(w);
         if (w->leads) {
-            simrun_judge(w, &own, &course, density);
-            simrun_record(w, &own, &course.transition);
+            simrun_judge(w, &own, &trajectory, density);
+            simrun_record(w, &own, &trajectory.transition);
         }
     }
     simrun_close_chain(w, &own);

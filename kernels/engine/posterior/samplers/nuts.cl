@@ -40,7 +40,7 @@ typedef struct {
     real step;  // negative going back in time
     int depth;  // doublings finished
     int leaves; // of the subtree being built
-} simrun_course;
+} simrun_trajectory;
 
 #define SIMRUN_WHOLE_TREE (-1)
 #define SIMRUN_SKIPS_DENSITIES 0
@@ -57,7 +57,7 @@ SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
     return true;
 }
 
-SIMRUN_INLINE bool simrun_wants_density(const simrun_course *tree) {
+SIMRUN_INLINE bool simrun_wants_density(const simrun_trajectory *tree) {
     return true;
 }
 
@@ -143,11 +143,11 @@ SIMRUN_INLINE void simrun_go_to_far_end(const simrun_worker *w) {
 }
 
 SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_chain *chain,
-                                           simrun_course *tree, uint number) {
+                                           simrun_trajectory *tree, uint number) {
     real step = simrun_step_size(chain, w->launch.step_size * simrun_refinement(w, number));
-    *tree = (simrun_course){.rng = simrun_transition_stream(w, number),
-                            .step = step,
-                            .is_refined = simrun_refinement(w, number) != 1};
+    *tree = (simrun_trajectory){.rng = simrun_transition_stream(w, number),
+                                .step = step,
+                                .is_refined = simrun_refinement(w, number) != 1};
     tree->start_kinetic = simrun_set_out(w, &tree->rng);
     tree->start_density = chain->density.total;
     tree->transition = (simrun_transition){.step_size = step, .kinetic = tree->start_kinetic};
@@ -159,7 +159,7 @@ SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_
 }
 
 // Every step draws alike from a fresh block, so that chains side by side make theirs together.
-SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_course *tree) {
+SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_trajectory *tree) {
     simrun_refill(&tree->rng);
     tree->leaf_threshold = rng_uniform(&tree->rng);
     tree->subtree_threshold = rng_uniform(&tree->rng);
@@ -176,7 +176,7 @@ SIMRUN_INLINE real simrun_log_add(real a, real b) {
 }
 
 // The new point becomes the subtree's draw with its share of the weight so far.
-SIMRUN_INLINE void simrun_offer_leaf(const simrun_worker *w, simrun_course *tree,
+SIMRUN_INLINE void simrun_offer_leaf(const simrun_worker *w, simrun_trajectory *tree,
                                      simrun_density density, simrun_verdict leaf) {
     tree->subtree_log_weight =
         tree->leaves ? simrun_log_add(tree->subtree_log_weight, -leaf.error) : -leaf.error;
@@ -190,7 +190,7 @@ SIMRUN_INLINE void simrun_offer_leaf(const simrun_worker *w, simrun_course *tree
 
 // A finished subtree's draw is favoured over the old tree's.
 SIMRUN_INLINE void simrun_offer_subtree(const simrun_worker *w, simrun_chain *chain,
-                                        simrun_course *tree) {
+                                        simrun_trajectory *tree) {
     if (tree->subtree_threshold < SIMRUN_QUICK_EXP(tree->subtree_log_weight - tree->log_weight)) {
         simrun_copy_together(w->position, simrun_vector(w->scratch, SIMRUN_CANDIDATE_POSITION));
         simrun_copy_together(w->gradient, simrun_vector(w->scratch, SIMRUN_CANDIDATE_GRADIENT));
@@ -202,7 +202,7 @@ SIMRUN_INLINE void simrun_offer_subtree(const simrun_worker *w, simrun_chain *ch
 
 // Adds the new point to the tree, and says whether the tree grows on. Subtrees finish as the bits
 // of a counter carry: the leaf joins one stored span for each trailing 1 of its number.
-SIMRUN_INLINE bool simrun_grow(const simrun_worker *w, simrun_chain *chain, simrun_course *tree,
+SIMRUN_INLINE bool simrun_grow(const simrun_worker *w, simrun_chain *chain, simrun_trajectory *tree,
                                simrun_density density) {
     simrun_transition *transition = &tree->transition;
     simrun_verdict leaf =
@@ -240,8 +240,8 @@ SIMRUN_INLINE bool simrun_grow(const simrun_worker *w, simrun_chain *chain, simr
 }
 
 // Says whether the transition goes on.
-SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain, simrun_course *tree,
-                                   simrun_density density) {
+SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
+                                   simrun_trajectory *tree, simrun_density density) {
     bool grows = simrun_grow(w, chain, tree, density);
     if (!grows)
         tree->transition.acceptance /= tree->transition.steps;
@@ -254,7 +254,7 @@ SIMRUN_KERNEL(simrun_advance) {
     if (simrun_is_idle(w))
         return;
     simrun_chain own = simrun_open_chain(w);
-    simrun_course tree;
+    simrun_trajectory tree;
     bool growing = false, busy = w->leads;
     uint made = 0;
     do {

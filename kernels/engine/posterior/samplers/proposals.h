@@ -12,41 +12,41 @@ typedef struct {
     simrun_transition transition;
     real log_factor; // of the proposal being evaluated
     int made;        // proposals
-} simrun_course;
+} simrun_trajectory;
 
 #define SIMRUN_SKIPS_DENSITIES 0
 
-SIMRUN_INLINE bool simrun_wants_density(const simrun_course *course) {
+SIMRUN_INLINE bool simrun_wants_density(const simrun_trajectory *trajectory) {
     return true;
 }
 
 SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_chain *chain,
-                                           simrun_course *course, uint number) {
-    *course =
-        (simrun_course){.rng = simrun_transition_stream(w, number),
-                        .transition = {.steps = w->launch.limit,
-                                       .step_size = simrun_step_size(chain, w->launch.step_size)}};
+                                           simrun_trajectory *trajectory, uint number) {
+    *trajectory = (simrun_trajectory){
+        .rng = simrun_transition_stream(w, number),
+        .transition = {.steps = w->launch.limit,
+                       .step_size = simrun_step_size(chain, w->launch.step_size)}};
 }
 
-SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_course *course) {
+SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_trajectory *trajectory) {
     simrun_load(w->x, w->position);
-    course->log_factor = simrun_propose(w, course->transition.step_size, &course->rng);
+    trajectory->log_factor = simrun_propose(w, trajectory->transition.step_size, &trajectory->rng);
 }
 
 // Says whether the transition goes on.
 SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
-                                   simrun_course *course, simrun_density density) {
-    simrun_transition *transition = &course->transition;
+                                   simrun_trajectory *trajectory, simrun_density density) {
+    simrun_transition *transition = &trajectory->transition;
     real log_ratio =
-        course->log_factor + simrun_wide_difference(density.total, chain->density.total);
+        trajectory->log_factor + simrun_wide_difference(density.total, chain->density.total);
     real acceptance = isfinite(log_ratio) ? simrun_acceptance(-log_ratio) : 0;
     transition->acceptance += acceptance / transition->steps;
     transition->non_finite |= simrun_is_broken(density);
-    if (rng_uniform(&course->rng) < acceptance) {
+    if (rng_uniform(&trajectory->rng) < acceptance) {
         simrun_move_here(w);
         chain->density = density;
     }
-    return ++course->made < transition->steps;
+    return ++trajectory->made < transition->steps;
 }
 
 #if SIMRUN_SLICE_GROUPS == 1
@@ -59,17 +59,17 @@ SIMRUN_KERNEL(simrun_advance) {
     if (w->leads && !moves)
         simrun_load(w->x, w->position);
     for (uint made = 0; made < launch.count; made++) {
-        simrun_course course;
-        simrun_begin_transition(w, &own, &course, launch.first + made);
+        simrun_trajectory trajectory;
+        simrun_begin_transition(w, &own, &trajectory, launch.first + made);
         for (uint proposal = 0; proposal < launch.limit; proposal++) {
             if (moves)
-                simrun_begin_step(w, &course);
+                simrun_begin_step(w, &trajectory);
             simrun_density density = simrun_evaluate(w);
             if (moves)
-                simrun_end_step(w, &own, &course, density);
+                simrun_end_step(w, &own, &trajectory, density);
         }
         if (moves)
-            simrun_record(w, &own, &course.transition);
+            simrun_record(w, &own, &trajectory.transition);
     }
     simrun_close_chain(w, &own);
 }

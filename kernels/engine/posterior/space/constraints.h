@@ -1,5 +1,5 @@
 // Maps from free coordinates x to constrained values y. Each constraint has three functions:
-//   NAME          sets y, and adds the log Jacobian to `volume`
+//   NAME          sets y, and adds to `log_jacobian`
 //   NAME_grad     sets the slope g in x from the slope dy in y, adding `weight` Jacobians
 //   NAME_inverse  sets x; it is not finite where y breaks the constraint
 // The stride of y and dy counts reals. The quick exponential errs about as much as rounding x does.
@@ -26,17 +26,17 @@ SIMRUN_INLINE simrun_split simrun_split_at(real logit) {
 }
 
 // An absent bound is infinite, and the compiler drops the cases that do not apply.
-SIMRUN_INLINE real simrun_bounded(real x, real lower, real upper, simrun_wide *volume) {
+SIMRUN_INLINE real simrun_bounded(real x, real lower, real upper, simrun_wide *log_jacobian) {
     if (lower == -INFINITY && upper == INFINITY)
         return x;
     if (lower == -INFINITY || upper == INFINITY) {
-        *volume = simrun_wide_add(*volume, x);
+        *log_jacobian = simrun_wide_add(*log_jacobian, x);
         return upper == INFINITY ? lower + SIMRUN_QUICK_EXP(x) : upper - SIMRUN_QUICK_EXP(x);
     }
     simrun_split at = simrun_split_at(x);
     real width = upper - lower;
-    *volume = simrun_wide_add(*volume, width > 0 ? simrun_log(width) + at.log_part + at.log_rest
-                                                 : -INFINITY);
+    *log_jacobian = simrun_wide_add(
+        *log_jacobian, width > 0 ? simrun_log(width) + at.log_part + at.log_rest : -INFINITY);
     return x < 0 ? lower + width * at.part : upper - width * at.rest;
 }
 
@@ -69,9 +69,9 @@ SIMRUN_INLINE real simrun_bounded_inverse(real y, real lower, real upper) {
 
 // Each value exceeds the one before by exp(x); `floor` stands before the first.
 SIMRUN_INLINE void simrun_ordered(shared const real *x, shared real *y, int n, int stride,
-                                  real floor, simrun_wide *volume) {
+                                  real floor, simrun_wide *log_jacobian) {
     for (int k = 0; k < n; k++)
-        y[k * stride] = floor = simrun_bounded(x[k], floor, INFINITY, volume);
+        y[k * stride] = floor = simrun_bounded(x[k], floor, INFINITY, log_jacobian);
 }
 
 SIMRUN_INLINE void simrun_ordered_grad(shared const real *x, shared const real *y, int n,
@@ -96,13 +96,13 @@ SIMRUN_INLINE simrun_split simrun_stick_break(real x, int pieces_after) {
 }
 
 SIMRUN_INLINE void simrun_simplex(shared const real *x, shared real *y, int n, int stride,
-                                  simrun_wide *volume) {
+                                  simrun_wide *log_jacobian) {
     real stick = 1;
     for (int k = 0; k < n - 1; k++) {
         simrun_split at = simrun_stick_break(x[k], n - 1 - k);
         y[k * stride] = stick * at.part;
         stick *= at.rest;
-        *volume = simrun_wide_add(*volume, at.log_part + (n - 1 - k) * at.log_rest);
+        *log_jacobian = simrun_wide_add(*log_jacobian, at.log_part + (n - 1 - k) * at.log_rest);
     }
     y[(n - 1) * stride] = stick;
 }
@@ -129,14 +129,14 @@ SIMRUN_INLINE void simrun_simplex_inverse(shared real *x, shared const real *y, 
 
 // tanh(x) are the partial correlations: each entry takes that share of the row's remaining length.
 SIMRUN_INLINE void simrun_cholesky_corr(shared const real *x, shared real *y, int n, int stride,
-                                        int row_stride, simrun_wide *volume) {
+                                        int row_stride, simrun_wide *log_jacobian) {
     for (int i = 0; i < n; x += i, y += row_stride, i++) {
         real remaining = 1;
         for (int j = 0; j < i; j++) {
             real log_sech = (real)0.6931471805599453 - fabs(x[j]) - log1p(exp(-2 * fabs(x[j])));
             y[j * stride] = remaining * tanh(x[j]);
             remaining *= exp(log_sech);
-            *volume = simrun_wide_add(*volume, (i + 1 - j) * log_sech);
+            *log_jacobian = simrun_wide_add(*log_jacobian, (i + 1 - j) * log_sech);
         }
         y[i * stride] = remaining;
     }

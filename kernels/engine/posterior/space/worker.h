@@ -32,10 +32,10 @@ SIMRUN_INLINE global real *simrun_vector(global real *rows, int number) {
     return &SIMRUN_ROW(rows, (size_t)number * SIMRUN_DIMENSION);
 }
 
-// The storage that `shared` points to: the parameters and their slopes, and the position,
+// The storage that `shared` points to: the parameters and their adjoints, and the position,
 // gradient and momentum in free coordinates.
 typedef struct {
-    Params params, slopes;
+    Params params, adjoints;
     real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION];
 } simrun_storage;
 
@@ -62,7 +62,7 @@ typedef struct {
     simrun_fault *fault;
     global simrun_chain_fault *report;
     local real *exchange;
-    shared Params *params, *slopes;
+    shared Params *params, *adjoints;
     shared real *x, *g, *r;
 } simrun_worker;
 
@@ -79,8 +79,8 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 
 // Separate private variables, so that one dynamic index does not push them all out of registers.
 #ifdef SIMRUN_SHARED_IS_private
-#define SIMRUN_STORAGE     \
-    Params params, slopes; \
+#define SIMRUN_STORAGE       \
+    Params params, adjoints; \
     real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION]
 #define SIMRUN_STORED(name) name
 #elif defined(SIMRUN_SHARED_IS_local)
@@ -159,7 +159,7 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
                                   .report = report,                                                \
                                   .exchange = exchange,                                            \
                                   .params = &SIMRUN_STORED(params),                                \
-                                  .slopes = &SIMRUN_STORED(slopes),                                \
+                                  .adjoints = &SIMRUN_STORED(adjoints),                            \
                                   .x = SIMRUN_STORED(x),                                           \
                                   .g = SIMRUN_STORED(g),                                           \
                                   .r = SIMRUN_STORED(r)},                                          \
