@@ -60,6 +60,15 @@ SIMRUN_INLINE int simrun_test_fit(long at, long count, long length, int check,
                        check, fault);
 }
 
+#define simrun_rows_match(rows, columns, length, check) \
+    simrun_test_rows(rows, columns, length, check, simrun_faults)
+
+SIMRUN_INLINE int simrun_test_rows(long rows, long columns, int length, int check,
+                                   simrun_fault *fault) {
+    return simrun_test(rows <= 1 || columns == 0 || columns == length, (int)columns, length, check,
+                       fault);
+}
+
 #define simrun_whole(x, check) simrun_test_whole(x, check, simrun_faults)
 
 #define SIMRUN_TEST_WHOLE(Type)                                                      \

@@ -1,6 +1,5 @@
 #include "check/gradients.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,7 +126,8 @@ static bool report(const Checker *checker, Job *job, FILE *out, Error *err) {
     }
     if (wrong)
         return refuse(err, wrong->origin,
-                      "the gradient for %s does not match the density; check the _grad hooks",
+                      "the gradient for %s does not match the density; check any _grad hooks, and "
+                      "look for a jump or for chaos in the density",
                       wrong->name);
     return !checker->values_differ ||
            refuse(err, (Origin){.file = job->config.model.file},
@@ -142,8 +142,7 @@ static bool compare_gradient(Job *job, FILE *out, Error *err) {
         return stop_here(err, "%s%s",
                          plan.why_no_gradient ? "it cannot be derived: " : "the sampler uses none",
                          plan.why_no_gradient ? plan.why_no_gradient : "");
-    Checker checker = {.space = &plan.space,
-                       .epsilon = job->model.real == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON};
+    Checker checker = {.space = &plan.space, .epsilon = model_epsilon(&job->model)};
     memcpy(checker.random, &job->config.run.seed, sizeof checker.random);
     TRY(inspector_open(job, &plan, PROBE_POINTS, &checker.inspector, err));
     TRY(NEW(job->arena, checker.positions, PROBE_POINTS * plan.space.dimension, err));

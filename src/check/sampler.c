@@ -1,6 +1,5 @@
 // A posterior's own program, with its chains, slices, strips and tensor cores, makes a few
 // transitions. What it computed on the way is compared with a plain loop over the model's hooks.
-#include <float.h>
 #include <math.h>
 
 #include "base/numbers.h"
@@ -61,8 +60,7 @@ static bool count_differences(Chains *chains, const Points *points, size_t *coun
     for (size_t i = 0; i < points->count; i++) {
         Finding plain;
         TRY(inspector_finding(&inspector, job->arena, i, &plain, err));
-        *count +=
-            !agrees(points, i, &plain, job->model.real == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON);
+        *count += !agrees(points, i, &plain, model_epsilon(&job->model));
     }
     return true;
 }

@@ -47,7 +47,9 @@ static Expression *parse_number(const Parser *parser, const Token *token) {
         value = read_whole(text, parser->dialect == DIALECT_CONDITION, &end);
     } else {
         value = (Number){real_type(), .real = strtod(text, &end)};
-        if (word_among(end, "f F") && end++ && workspace_real() == SCALAR_DOUBLE)
+        bool has_f = word_among(end, "f F");
+        end += has_f;
+        if (has_f && workspace_real() == SCALAR_DOUBLE)
             value.type = builtin_type("float");
     }
     if (*end || !value.type)
@@ -414,8 +416,13 @@ Expression *parse_assignment(Parser *parser) {
         Operator op = operator_spelt(symbol->text, strlen(symbol->text) - 1);
         Expression *value = parse_assignment(parser);
         check_changeable(left);
-        check_conversion(op ? typed_binary(left, op, value, symbol->origin) : value, left->type);
-        left = assignment(left, op, value);
+        Expression *result = op ? typed_binary(left, op, value, symbol->origin) : value;
+        check_conversion(result, left->type);
+        // As n = n * 0.5, where the passes can see the real that becomes an int.
+        bool narrows = left->type->kind == TYPE_INTEGER && result->type->kind == TYPE_REAL;
+        result->origin = op ? symbol->origin : result->origin;
+        left = narrows && !has_effects(left) ? assignment(left, OP_NONE, result)
+                                             : assignment(left, op, value);
     }
     parser->chain--;
     return finished(parser, left, first, symbol->origin);

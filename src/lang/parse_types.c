@@ -239,6 +239,7 @@ static const Type *parse_named_type(Parser *parser, Declarator *declarator) {
         check_not_a_mark(parser, name);
         refuse_unknown(parser, name, "type");
     }
+    parser->unit->parsed.names_float |= !symbol && strncmp(name->text, "float", 5) == 0;
     if (next_is(parser, "<"))
         give_up(here(parser),
                 "a bound is a mark after a field's name, as in: real sigma LOWER(0);");

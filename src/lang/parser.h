@@ -53,7 +53,7 @@ const char *skip_brackets(Parser *parser);
 const Symbol *look_up(Parser *parser, const Token *name);
 
 // Adds the symbol to the innermost block, or to the file if `is_global`.
-Symbol *add_symbol(Parser *parser, Symbol symbol, bool is_global);
+Symbol *add_symbol(Parser *parser, Symbol wanted, bool is_global);
 
 // Checks a name that is being declared, and notes it if it is one of a member or a local.
 void claim_name(Parser *parser, const Token *name, bool is_inner);

@@ -54,8 +54,8 @@ const Type *scalar_type(ScalarType scalar) {
 }
 
 const Type *builtin_type(const char *name) {
-    if (word_among(name, "real real2"))
-        return name[4] ? vector_of(real_type(), 2) : real_type();
+    if (word_among(name, "real real2 real3 real4"))
+        return name[4] ? vector_of(real_type(), (size_t)(name[4] - '0')) : real_type();
     size_t letters = strcspn(name, "12348");
     const Type *scalar = named_scalar(name, letters);
     if (!scalar || !name[letters])
@@ -77,10 +77,10 @@ const Type *pointer_to(const Type *element, Qualifiers target) {
                 .target = target, .depth = element->depth + 1);
 }
 
-// Of the vectors of `real`, only real2 has a name.
+// Of the vectors of `real`, only those up to real4 have names.
 const Type *vector_of(const Type *element, size_t length) {
     const char *stem =
-        element != real_type() || length == 2 ? element->name : scalar_name(workspace_real());
+        element != real_type() || length <= 4 ? element->name : scalar_name(workspace_real());
     Type *type = new_struct(TYPE_VECTOR, FORMAT("%s%zu", stem, length));
     for (size_t k = 0; k < length; k++)
         add_member(type, (Member){length <= 4 ? FORMAT("%c", "xyzw"[k]) : FORMAT("s%zx", k),

@@ -49,8 +49,10 @@ static size_t length_of(Type *array, const char *name) {
     const Expression *written = array->length_as_written;
     if (array->initializer)
         return initials_of(use(new_variable(name, array)), &array->initializer).reached;
-    Number length = whole_number(&int_type, 0);
-    if (written && !evaluate(&(Evaluation){.err = workspace_error()}, written, &length)) {
+    if (!written)
+        return 0;
+    Number length;
+    if (!evaluate(&(Evaluation){.err = workspace_error()}, written, &length)) {
         error_append(workspace_error(), ", in the length of %s", name);
         abandon();
     }
@@ -65,7 +67,7 @@ static size_t length_of(Type *array, const char *name) {
 }
 
 void measure(Unmeasured waiting) {
-    if (waiting.enumerator) {
+    if (!waiting.type) {
         Expression *name = constant(waiting.name, &int_type);
         name->constant = waiting.enumerator;
         waiting.enumerator->value = whole_number(&int_type, (int64_t)whole_constant(name));

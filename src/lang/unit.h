@@ -79,6 +79,7 @@ typedef struct {
     ExpressionList lengths; // of arrays outside functions, and the sizes that CATEGORY names
     LIST(Unmeasured) unmeasured;
     bool is_measured, prints;
+    bool names_float; // or a vector of it
 } Parsed;
 
 struct Unit {

@@ -86,7 +86,7 @@ static bool read_field(Evaluation *evaluation, const Expression *place, Number *
             "'%s' is neither a constant nor a size, whose name starts with a capital letter", root);
     if (!scope->data || strcmp(root, "d") != 0)
         return refuse(evaluation->err, place->origin, "'%s->' has no value at this point", root);
-    Reference reference;
+    Reference reference = {0};
     TRY(reference_read(model_struct(scope->model, "Data"), place, &reference, evaluation->err));
     const Field *field = reference.field;
     size_t offset = field->offset;

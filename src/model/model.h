@@ -82,6 +82,9 @@ Origin model_check_origin(const Model *model, size_t check);
 // Refuses an unused function that is spelt nearly like a hook that the model lacks.
 MUST_USE bool model_check_spelling(const Model *model, Error *err);
 
+// The relative rounding error of the coarsest reals that the model computes with.
+double model_epsilon(const Model *model);
+
 // Whether the model calls printf.
 bool model_prints(const Model *model);
 

@@ -1,7 +1,14 @@
 // Writes a model for the device's compiler: its tree, not its text, so no macro of its own leaks.
+#include <float.h>
+
 #include "base/numbers.h"
 #include "model/reading.h"
 #include "passes/output.h"
+
+double model_epsilon(const Model *model) {
+    bool has_floats = model->real == SCALAR_FLOAT || unit_of(model)->parsed.names_float;
+    return has_floats ? FLT_EPSILON : DBL_EPSILON;
+}
 
 bool model_prints(const Model *model) {
     return unit_of(model)->parsed.prints;
@@ -71,7 +78,6 @@ bool model_write(const Model *model, Source *source, Error *err) {
         source_include(source, unit_of(model)->preprocessed.headers.items[i]);
     source_include(source, "engine/checks.h");
     source->origin = (Origin){0};
-    source_printf(source, "#define SIMRUN_CHECKS %d\n", model_check_count(model) > 0);
     // A runtime's own headers may have left a macro of the same name.
     model_write_end(model, source);
     for (size_t i = 0; i < model->sizes.count; i++)
@@ -100,6 +106,7 @@ void model_write_end(const Model *model, Source *source) {
 void model_write_options(const Model *model, Text *options) {
     if (model_prints(model))
         text_printf(options, " -DSIMRUN_PRINTS");
+    text_printf(options, " -DSIMRUN_CHECKS=%d", model_check_count(model) > 0);
     for (size_t i = 0; i < model->sizes.count; i++)
         text_printf(options, " -DSIMRUN_SIZE_%s=%zu", model->sizes.items[i].name,
                     model->sizes.items[i].value);

@@ -52,14 +52,13 @@ static Expression *component_of_operation(const Expression *node, size_t k) {
     for (size_t i = 0; node->kind == EXPRESSION_VECTOR; k -= length_of(node->operands[i++]))
         if (k < length_of(node->operands[i]))
             return component(node->operands[i], k);
-    ExpressionList parts = {0};
-    EACH (Expression, operand, node->operands)
-        PUSH(&parts, component(operand, k));
-    Expression **part = parts.items;
+    Expression **part = allocate(node->count, sizeof *part);
+    for (size_t i = 0; i < node->count; i++)
+        part[i] = component(node->operands[i], k);
     if (node->kind == EXPRESSION_CAST || strncmp(node->text, "convert_", 8) == 0)
         return cast(real, part[0]);
     if (node->kind == EXPRESSION_CALL)
-        return scalar_call(node, node->text, parts);
+        return scalar_call(node, node->text, (ExpressionList){part, node->count, 0});
     if (node->kind == EXPRESSION_CONDITIONAL) // the highest bit chooses
         return conditional(binary(part[0], OP_LESS, integer(0)), part[1], part[2]);
     return node->count == 1 ? unary(node->op, part[0]) : binary(part[0], node->op, part[1]);

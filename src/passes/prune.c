@@ -98,9 +98,9 @@ static bool is_idle_restore(const Writers *writers, const Statement *restore) {
     if (restore->role != ROLE_RESTORE || !restore->target->variable || !restore->value->variable)
         return false;
     size_t saved = latest_write(writers, restore->value->variable);
-    const Statement *save = saved ? writers->block.items[saved - 1] : NULL;
-    return saved > latest_write(writers, restore->target->variable) &&
-           is_variable(save->target, restore->value->variable) &&
+    TRY(saved > latest_write(writers, restore->target->variable) && writers->block.items);
+    const Statement *save = writers->block.items[saved - 1];
+    return is_variable(save->target, restore->value->variable) &&
            is_variable(save->value, restore->target->variable);
 }
 

@@ -6,7 +6,7 @@
 
 // A test that the device makes. It reports a failure by the test's place in the list, from 1.
 typedef struct {
-    enum { CHECK_SUBSCRIPT, CHECK_POINTER, CHECK_LENGTH, CHECK_WHOLE } kind;
+    enum { CHECK_SUBSCRIPT, CHECK_POINTER, CHECK_LENGTH, CHECK_ROWS, CHECK_WHOLE } kind;
     const Expression *array, *value; // as the author wrote them; either may be NULL
     const Expression *call;          // that takes the array or the value, or NULL
     size_t position;                 // of that argument, from 1

@@ -38,10 +38,12 @@ static bool only_counts(Statement *statement, const Variable *variable) {
 // that alone uses the variable. `users` are the places of the statements that use it.
 static void place(Statement *declaration, Block block, const Places *users, Block *before) {
     const Variable *variable = declaration->variable;
+    if (!users || !block.items)
+        return;
     bool is_counter = variable->type->kind == TYPE_INTEGER;
-    for (size_t i = 0; users && is_counter && i < users->count; i++)
+    for (size_t i = 0; is_counter && i < users->count; i++)
         is_counter = only_counts(block.items[users->items[i]], variable);
-    if (!users || is_counter)
+    if (is_counter)
         return;
     size_t first = users->items[0];
     Statement *user = block.items[first];

@@ -115,10 +115,15 @@ def test_vectors_overloads_and_tested_pointers(simrun):
         "(exp(u) + fmax(u, v) + mix(u, v, z) + clamp(u, -0.5, 0.5)).x",
         "(z > 0 ? u : v).y + (real2)(z).y",
         "stirred(u, z).x",
+        "cross((real3)(u, z), (real3)(1, v)).x + length((real4)(u, v))",
         "size_of(x) + size_of(v)",
         "looked_up(x, y, z)",
     ]
     assert_terms_agree(simrun, head, terms)
+
+
+def test_floats_in_a_model_loosen_the_comparison_in_double(simrun):
+    assert_terms_agree(simrun, "typedef float4 real4;", ["length((real4)(x, y, z, 1))"])
 
 
 def test_the_physics_library(simrun):

@@ -216,3 +216,14 @@ def test_ratings_need_an_order_which_is_printed_and_stored(simrun):
     assert run["mean/total"] == 5
     assert list(run["mean/count"]) == [1, 1, 2]
     assert list(run["mean/G"]) == [b"low", b"medium", b"high"]
+
+
+def test_cut_points_need_an_order_however_the_codes_reach_them(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { int rating[N] CATEGORY(G); } Data;
+        typedef struct { real cut[G - 1] ORDERED; } Params;
+        real log_prior(shared const Params *p, global const Data *d) { return -fabs(p->cut[0]); }
+    """
+    refused = simrun.model(source, "data.rating=low, high, medium", status=2).stderr
+    assert "model.cl:3: G gives the length of the ordered field cut" in refused

@@ -62,6 +62,10 @@ OVERRUNS = {
         "real ones[6] = {1, 1, 1, 1, 1, 1}; out->r = dot_product(a, ones, k + 1) * 2 / (k + 2);",
         "dot_product needs 5 elements of the array in argument 1, a, but that has 4",
     ),
+    "rows": (
+        "real y[2]; multiply_vector(y, m, a, 2, 4 - (k == 4)); out->r = k + y[0] - 29;",
+        "has rows of 3, but those of m have 4",
+    ),
     "fraction": (
         "real n = k < 4 ? k : 2.5; out->r = k + 1 + 0 * poisson_lpmf(n, 1);",
         "2.5",
@@ -72,7 +76,9 @@ OVERRUNS = {
 @pytest.mark.parametrize("name", OVERRUNS)
 def test_a_trial_stops_at_its_first_overrun(simrun, name):
     body, message = OVERRUNS[name]
-    source = TRIAL.replace("BODY", body, 1).replace("HELPER" if name == "helper" else "BODY", "HERE")
+    source = TRIAL.replace("BODY", body, 1).replace(
+        "HELPER" if name == "helper" else "BODY", "HERE"
+    )
     run = simrun.model(source, "trial.trials=4", "trial.save=4")
     assert list(run["samples/r"]) == [1, 2, 3, 4]
     run = simrun.model(source, "trial.trials=1000", status=FAILED)
@@ -200,6 +206,18 @@ def test_a_proposal_that_is_rejected_anyway_does_not_stop_the_run(simrun, settin
     squares = np.mean(run["posterior/x"] ** 2, axis=1)
     exact = 1 - 6 * norm.pdf(3) / (1 - 2 * norm.sf(3))
     assert abs(squares.mean() - exact) < 4 * squares.std(ddof=1) / np.sqrt(len(squares))
+
+
+def test_a_bounded_parameter_never_rounds_up_to_the_end_of_its_table(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real s BETWEEN(0, 1); } Params;
+        const real KNOTS[] = {0, 0, 0, 0};
+        real log_prior(shared const Params *p, global const Data *d) {
+            return beta_lpdf(p->s, 1, 0.25) + KNOTS[(int)(3 * p->s) + 1];
+        }
+    """
+    assert simrun.model(source, "mcmc.warmup=20", "mcmc.draws=20")["posterior/s"].max() < 1
 
 
 def test_check_says_what_the_device_tests(simrun):

@@ -27,6 +27,9 @@ static const Case proved[] = {
     {SUM("for (int k = 2; k >= 0; k--) for (uint j = 0; j <= k; j += 2)", "p->b[k] * p->b[j]"),
      "0"},
     {"int k; for (k = 1; k < 3; k++) {} return p->b[k - 1];", "0"},
+    {"real m[4]; multiply_vector(m, d->X, p->b, 2, 3); multiply_vector(m, d->X[0], p->b, 4, 2); "
+     "return 0;",
+     "0"},
     {"int best = 0; for (int k = 1; k < 3; k++) if (p->b[k] > p->b[best]) best = k; return best;",
      "0"},
     {"return dot_product(d->X[i], p->b, d->n) + dot_product(d->X[0], d->X[0], 12);", "0"},
@@ -66,6 +69,8 @@ static const Case refused[] = {
     {"real x[2]; x[2] = 1; return 0;", "a subscript of x is 2"},
     {"return dot_product(d->X[i], p->b, 4);",
      "dot_product needs 4 elements in argument 1, but d->X[i] has 3"},
+    {"real m[4]; multiply_vector(m, d->X, p->b, N, 2); return 0;",
+     "multiply_vector is told that argument 2 has rows of 2, but those of d->X have 3"},
     {"real L[2][2] = {0}; cholesky_decompose(L[1], 2); return 0;", "needs 4 elements"},
 };
 

@@ -23,7 +23,8 @@ static const Case counts[] = {
     {"real y = d->part[i]; return poisson_lpmf(y, 1);", "part[1] is 2.5"},
     {"int y = d->X[i][1], z = y; return binomial_lpmf(1, z, 0.5);",
      "as argument 2, but X[0][1] is 0.5"},
-    {"int k = 0; k += d->part[i]; return poisson_lpmf(k, 1);", "part[1] is 2.5"},
+    {"int k = 0; k += d->part[i]; return poisson_lpmf(k, 1);", "1"},
+    {"int k = d->k; k *= 0.75; return poisson_lpmf(k, 1);", "1"},
     {"return bernoulli_lpmf(p->a, d->n[i]);", "a is a real parameter; check the arguments' order"},
     {"return binomial_lpmf(1, N * 0.5, 0.5);", "as argument 2, but is given 1.5"},
     {"return own(0.5);", "own takes a whole number as argument 1", OWN},
@@ -40,6 +41,10 @@ static const Case divisions[] = {
     {"return (d->n[i] / 2 == 1) * p->a + (i ^ 1);", "0"},
 
     {"return p->a * (d->n[i] * (d->n[i] - 1) / 2);", "0"},
+    {"int at = 0; if (p->a > 0) at++; else at--; return p->a * (at / 2);", "0"},
+    {"return vload2(d->n[i] / 4, d->X[0]).x;", "0"},
+    {"int hits = 0; if (p->a > 0) hits++; return hits / N;", "hits / N " LOSES},
+    {"int hits[2] = {0}; hits[1] += p->a > 0; return hits[1] / 10;", LOSES},
     {"return d->n[i] / 365;", "m.cl:6: d->n[i] / 365 " LOSES},
     {"return 1 / 2 * p->a;", "Write (real)1 / 2 to keep the fraction, or (int)(1 / 2) to drop it"},
     {"return pow(p->a, 1 / 3);", LOSES},
@@ -73,6 +78,7 @@ static const Case unordered[] = {
     {"return p->b[d->g[i]] + (d->g[i] == 1) + categorical_logit_lpmf(d->g[i], p->b, G);", "0"},
     {"int g = d->g[i]; return g > 0 ? p->b[g - 1] : 0;", "0"},
     {"if (d->g[i] < 1) return 0; return p->m[d->g[i] - 1][0];", "0"},
+    {"return *(p->b + d->g[i]);", "0"},
     {"return d->g[i] >= 0 && d->g[i] < G;", "0"},
     {"real flat[6] = {0}; return flat[2 * d->g[i] + 1];", "0"},
 

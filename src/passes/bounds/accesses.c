@@ -165,8 +165,10 @@ static const Contents *box_contents(Prover *prover, const Box *box, const Type *
     size_t end = last_offset(box) + type->bytes;
     double count = 1;
     const char *key = FORMAT("%d %zu", scalar, box->offset);
-    for (int k = 0; k < box->rank; count *= (double)box->axes[k++].count)
+    for (int k = 0; k < box->rank; k++) {
+        count *= (double)box->axes[k].count;
         key = FORMAT("%s %zu %zu", key, box->axes[k].stride, box->axes[k].count);
+    }
     // Axes that overlap could take far longer than reading all of Data.
     if (scalar > SCALAR_BOOL || end > subject->data->bytes ||
         count > (double)subject->data->bytes || !subject->data->members.count)
@@ -266,6 +268,23 @@ void require_elements(Prover *prover, const Expression *call, size_t position, A
     if (prover->state.is_certain && is_exact(count) && argument->type->kind == TYPE_ARRAY &&
         !is_first_row(argument))
         refuse_length(call, position + 1, count.high, room);
+    map_set(&prover->unproved.arguments, argument, call);
+}
+
+bool takes_rows(const Variable *parameter, const Expression *argument) {
+    return parameter && parameter->extent && is_operator(parameter->extent, OP_MULTIPLY) &&
+           argument->type->element->kind == TYPE_ARRAY;
+}
+
+void require_rows(Prover *prover, const Expression *call, size_t position, Range rows,
+                  Range columns) {
+    const Expression *argument = call->operands[position];
+    double length = (double)argument->type->element->length;
+    if (!notes_now(prover) || rows.high <= 1 ||
+        (is_exact(columns) && (columns.low == length || columns.low == 0)))
+        return;
+    if (prover->state.is_certain && rows.low > 1 && is_exact(columns))
+        refuse_rows(call, position + 1, columns.low);
     map_set(&prover->unproved.arguments, argument, call);
 }
 

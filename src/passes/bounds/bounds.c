@@ -45,9 +45,10 @@ static void rewrite_statement(Rewriter *rewriter, const Statement *original, Blo
     else if (made.variable && made.variable->type->is_fat_pointer)
         made.value = null_list(rewriter);
     else if (made.value)
-        made.value =
-            rewrite_as(rewriter, made.value,
-                       made.kind == STATEMENT_RETURN ? rewriter->function->result : &void_type);
+        made.value = rewrite_as(rewriter, made.value,
+                                rewriter->function && made.kind == STATEMENT_RETURN
+                                    ? rewriter->function->result
+                                    : &void_type);
     EACH_ITEM (Statement, inner, original->step)
         rewrite_statement(rewriter, inner, &made.step);
     rewriter->temporaries = NULL;

@@ -68,6 +68,14 @@ void refuse_length(const Expression *call, size_t position, double needed, doubl
             call->text, needed, needed == 1 ? "" : "s", position, quoted(array), room);
 }
 
+void refuse_rows(const Expression *call, size_t position, double columns) {
+    const Expression *matrix = call->operands[position - 1];
+    give_up(matrix->origin,
+            "%s is told that argument %zu has rows of %.0f, but those of %s have %zu; correct "
+            "that, or copy the columns that are meant",
+            call->text, position, columns, quoted(matrix), matrix->type->element->length);
+}
+
 static _Noreturn void refuse_count(const Expression *real, const Expression *call, size_t position,
                                    const char *name, double value) {
     give_up(real->origin,
@@ -102,6 +110,8 @@ static void explain(void *context) {
     if (check->kind == CHECK_WHOLE)
         refuse_count(check->value, check->call, check->position, quoted(check->value),
                      fault->value + (double)fraction);
+    if (check->kind == CHECK_ROWS)
+        refuse_rows(check->call, check->position, fault->value);
     const char *array = quoted(check->array), *value = reported(fault->value);
     if (check->kind == CHECK_LENGTH && fault->value > 0)
         give_up(check->origin,

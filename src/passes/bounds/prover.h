@@ -142,6 +142,13 @@ void note_store(Prover *prover, Abstract pointer, Qualifiers qualifiers);
 // The argument must point at `count` elements of `type`.
 void require_elements(Prover *prover, const Expression *call, size_t position, Abstract pointer,
                       Range count, const Type *type);
+
+// Where the library takes a matrix and is given one with two axes, its rows must be as long as
+// said.
+bool takes_rows(const Variable *parameter, const Expression *argument);
+void require_rows(Prover *prover, const Expression *call, size_t position, Range rows,
+                  Range columns);
+
 void require_whole(Prover *prover, const Expression *real, Abstract value);
 
 // X[0] may stand for all of X, read as one flat array; any other row ends where the next begins.
@@ -153,5 +160,6 @@ static inline bool is_first_row(const Expression *array) {
 // In messages.c. Each gives up, about a failure that is certain.
 _Noreturn void refuse_subscript(const Prover *prover, const Expression *node, Abstract index);
 _Noreturn void refuse_length(const Expression *call, size_t position, double needed, double room);
+_Noreturn void refuse_rows(const Expression *call, size_t position, double columns);
 _Noreturn void refuse_fraction(const Prover *prover, const Expression *real,
                                const Contents *contents);

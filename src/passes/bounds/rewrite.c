@@ -191,10 +191,16 @@ static void check_room(Rewriter *rewriter, const Expression *call, Expression **
             arguments[i] = parts.start;
             continue;
         }
-        Expression *fits = temporary(rewriter,
-                                     check_call(rewriter, "simrun_fits", &int_type, check,
-                                                LISTED(parts.at, count, parts.length)),
-                                     first);
+        Expression *fits = check_call(rewriter, "simrun_fits", &int_type, check,
+                                      LISTED(parts.at, count, parts.length));
+        if (takes_rows(parameter, given)) {
+            check.kind = CHECK_ROWS;
+            Expression *length = integer((double)given->type->element->length);
+            fits = binary(temporary(rewriter, fits, first), OP_MULTIPLY,
+                          check_call(rewriter, "simrun_rows_match", &int_type, check,
+                                     LISTED(count->operands[0], count->operands[1], length)));
+        }
+        fits = temporary(rewriter, fits, first);
         if (may_be_null(rewriter, parts))
             return_if(rewriter,
                       binary(binary(fits, OP_EQUAL, integer(0)), OP_AND,

@@ -270,6 +270,9 @@ static void check_pointer_argument(Prover *prover, const Expression *call, Abstr
                   : parameter->extent ? extent_range(parameter->extent, call, arguments)
                                       : exactly(1);
     require_elements(prover, call, i, arguments[i], count, type);
+    if (takes_rows(parameter, call->operands[i]))
+        require_rows(prover, call, i, extent_range(parameter->extent->operands[0], call, arguments),
+                     extent_range(parameter->extent->operands[1], call, arguments));
     if (call->outputs >> i & 1)
         note_store(prover, arguments[i], target_qualifiers(call->operands[i]));
     if (callee->kind == FUNCTION_AUTHOR) {

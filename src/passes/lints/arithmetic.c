@@ -4,9 +4,51 @@
 #include "lang/constants.h"
 #include "passes/lints/lints.h"
 
+// A count of events is as much a datum as one from a file.
+typedef struct {
+    const Subject *subject;
+    Map tallies; // the cells that such counts are kept in
+} Observed;
+
+static bool is_event(const Expression *node) {
+    return is_operator(node, OP_COMPARISON | OP_LOGICAL | OP_NOT) || node->type == &bool_type ||
+           is_call_of(node, "rng_bernoulli");
+}
+
+// As hits += x > 0, or hits++ within a branch. Whatever can also fall is a position, not a tally.
+static Map find_tallies(const Tree *tree) {
+    Map branched = {0}, tallies = {0}, falling = {0};
+    EACH_ITEM (Function, function, tree->functions) {
+        EACH (Statement, branch, every_statement(function->body))
+            for (int arm = 0; arm < 2 && branch->kind == STATEMENT_IF; arm++)
+                EACH_ITEM (Statement, inner, arm ? branch->otherwise : branch->body)
+                    if (inner->kind == STATEMENT_EVALUATE)
+                        map_set(&branched, inner->value, inner);
+        EACH (Expression, node, every_node(function->body)) {
+            bool changes = node->kind == EXPRESSION_ASSIGNMENT || node->kind == EXPRESSION_POSTFIX;
+            const void *cell = changes && node->op ? cell_of(node->operands[0]) : NULL;
+            if (!cell || node->type->kind != TYPE_INTEGER)
+                continue;
+            bool adds_one = node->count == 1 || is_literal(node->operands[1], 1);
+            if (node->op != OP_ADD)
+                map_set(&falling, cell, cell);
+            else if (adds_one ? map_find(branched, node) != NULL : is_event(node->operands[1]))
+                map_set(&tallies, cell, cell);
+        }
+    }
+    const void *cell;
+    for (size_t place = 0; (cell = map_next(falling, &place));)
+        map_set(&tallies, cell, NULL);
+    return tallies;
+}
+
 static const void *datum_source(const Taint *taint, const Expression *node) {
-    bool is_whole = innermost_type(node->type)->kind == TYPE_INTEGER;
-    return node->member && is_whole && data_member(taint->context, node) ? taint : NULL;
+    const Observed *observed = taint->context;
+    bool is_observed =
+        (node->member && data_member(observed->subject, node)) ||
+        ((node->member || node->variable) && map_find(observed->tallies, cell_of(node))) ||
+        is_call_of(node, "rng_binomial rng_poisson");
+    return is_observed && innermost_type(node->type)->kind == TYPE_INTEGER ? taint : NULL;
 }
 
 static bool is_datum(const Taint *data, const Expression *expression) {
@@ -76,7 +118,8 @@ static void check_value(const Taint *data, const Expression *node) {
 }
 
 void lint_arithmetic(const Subject *subject, ConversionList conversions) {
-    Taint data = {datum_source, subject, .passes_arithmetic = true};
+    Observed observed = {subject, find_tallies(subject->tree)};
+    Taint data = {datum_source, &observed, .passes_arithmetic = true};
     spread_taint(&data, subject->tree, conversions);
     for (size_t i = 0; i < conversions.count; i++) {
         const Conversion *conversion = &conversions.items[i];

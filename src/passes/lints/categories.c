@@ -26,12 +26,13 @@ static const void *code_source(const Taint *taint, const Expression *node) {
     return NULL;
 }
 
+static bool is_ordered(const Member *member) {
+    return find_mark(member, "ORDERED") || find_mark(member, "POSITIVE_ORDERED");
+}
+
 static const void *ordered_source(const Taint *taint, const Expression *node) {
     (void)taint;
-    return node->member && (find_mark(node->member, "ORDERED") ||
-                            find_mark(node->member, "POSITIVE_ORDERED"))
-               ? node->member
-               : NULL;
+    return node->member && is_ordered(node->member) ? node->member : NULL;
 }
 
 // The first in the model's order whose codes reach the expression, or NULL.
@@ -129,6 +130,21 @@ static void check_node(const Linter *linter, const Expression *node) {
         refuse_use(category, node->operands[1], "subscripts an ORDERED field");
 }
 
+// An ORDERED field with an element for each label, or each gap between two, puts them in order by
+// whatever way the codes reach it.
+static void check_cut_points(const Subject *subject, const Member *member) {
+    const Type *axis = member->type;
+    while (axis->kind == TYPE_ARRAY && axis->element->kind == TYPE_ARRAY)
+        axis = axis->element;
+    if (!is_ordered(member) || !axis->length_as_written)
+        return;
+    EACH (Expression, node, all_nodes(axis->length_as_written, NULL))
+        for (size_t i = 0; node->constant && i < subject->unordered.count; i++)
+            if (strcmp(node->constant->name, subject->unordered.items[i].size) == 0)
+                refuse_use(&subject->unordered.items[i], node,
+                           FORMAT("gives the length of the ordered field %s", member->name));
+}
+
 // Only these take a code as a code.
 static bool is_quantity(const Conversion *conversion) {
     const Expression *call = conversion->call;
@@ -155,4 +171,7 @@ void lint_categories(const Subject *subject, ConversionList conversions) {
         EACH (Expression, node, every_node(function->body))
             check_node(&linter, node);
     }
+    EACH_ITEM (const Type, type, subject->tree->structs)
+        for (size_t i = 0; i < type->members.count; i++)
+            check_cut_points(subject, &type->members.items[i]);
 }

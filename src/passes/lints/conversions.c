@@ -1,7 +1,6 @@
 #include "passes/lints/conversions.h"
 
-// An array's elements share its cell, and so does whatever a pointer variable points at.
-static const void *cell_of(const Expression *place) {
+const void *cell_of(const Expression *place) {
     if (place->variable || place->member)
         return place->variable ? (const void *)place->variable : place->member;
     if (place->kind == EXPRESSION_BINARY)
@@ -48,9 +47,6 @@ static void add_own_conversions(const Expression *node, ConversionList *list) {
                                      ? binary(operands[0], node->op, operands[1])
                                      : operands[1],
                                  node->type, .cell = cell_of(operands[0])}));
-    if (node->kind == EXPRESSION_ASSIGNMENT && node->op & OP_SUM &&
-        node->type->kind == TYPE_INTEGER && operands[1]->type->kind == TYPE_REAL)
-        PUSH(list, ((Conversion){operands[1], node->type, .cell = cell_of(operands[0])}));
     const Type *type = node->type;
     if (node->kind == EXPRESSION_BINARY && !(node->op & OP_LOGICAL))
         type = common_type(operands[0]->type, operands[1]->type);
@@ -58,7 +54,7 @@ static void add_own_conversions(const Expression *node, ConversionList *list) {
              node->kind != EXPRESSION_CONDITIONAL)
         return;
     for (size_t i = node->kind == EXPRESSION_CONDITIONAL; i < node->count; i++)
-        if (holds(type, TYPE_REAL))
+        if (holds(type, TYPE_REAL) && !is_address(node->type))
             PUSH(list, ((Conversion){operands[i], type, .is_cast = node->kind == EXPRESSION_CAST}));
 }
 
@@ -67,11 +63,12 @@ void add_conversions(const Expression *expression, ConversionList *list) {
         add_own_conversions(node, list);
 }
 
+// `function` is NULL outside any.
 static void add_block(Block block, const Function *function, ConversionList *list) {
     EACH (Statement, statement, every_statement(block)) {
         if (statement->variable && statement->value)
             add_initials(use(statement->variable), statement->value, list);
-        if (statement->kind == STATEMENT_RETURN && statement->value)
+        if (function && statement->kind == STATEMENT_RETURN && statement->value)
             PUSH(list, ((Conversion){statement->value, function->result, .cell = function}));
         if (statement->value)
             add_conversions(statement->value, list);

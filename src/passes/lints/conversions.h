@@ -14,6 +14,9 @@ typedef struct {
 
 typedef LIST(Conversion) ConversionList;
 
+// An array's elements share its cell, and so does whatever a pointer variable points at.
+const void *cell_of(const Expression *place);
+
 ConversionList conversions_in(const Tree *tree);
 
 // Adds those within one expression.

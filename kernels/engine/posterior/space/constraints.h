@@ -37,7 +37,9 @@ SIMRUN_INLINE real simrun_bounded(real x, real lower, real upper, simrun_wide *l
     real width = upper - lower;
     *log_jacobian = simrun_wide_add(
         *log_jacobian, width > 0 ? simrun_log(width) + at.log_part + at.log_rest : -INFINITY);
-    return x < 0 ? lower + width * at.part : upper - width * at.rest;
+    real y = x < 0 ? lower + width * at.part : upper - width * at.rest;
+    // Far out, y rounds to its bound, and a subscript that is made from it would leave its table.
+    return SIMRUN_CHECKS && y == upper ? nextafter(upper, lower) : y;
 }
 
 SIMRUN_INLINE real simrun_bounded_grad(real x, real lower, real upper, real dy, real weight,
