@@ -9,6 +9,7 @@ from pathlib import Path
 
 import gpu
 import h5py
+import long_set
 import pytest
 from browser import CHROMIUM, Browser
 
@@ -33,6 +34,12 @@ def pytest_ignore_collect(collection_path, config):
     if config.getoption("gpu") and collection_path.is_file():
         return collection_path.resolve() not in gpu.FILES
     return None
+
+
+def pytest_collection_modifyitems(config, items):
+    if not LONG and not config.getoption("gpu"):
+        config.hook.pytest_deselected(items=[item for item in items if long_set.is_slow(item)])
+        items[:] = [item for item in items if not long_set.is_slow(item)]
 
 
 def pytest_report_header():

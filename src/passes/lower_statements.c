@@ -163,6 +163,10 @@ static void lower_switch(const Statement *source, Exits exits, Block *out) {
 
 static void lower_jump(const Statement *source, Exits exits, Block *out) {
     Expression *flag = exits.flags[source->kind - STATEMENT_BREAK];
+    if (!flag && source->kind == STATEMENT_RETURN) {
+        emit(out, *source); // for lower_inner_returns
+        return;
+    }
     if (!flag)
         cannot_derive(source->origin, "this jumps out of an expression, or from outside any loop");
     if (source->value && exits.result)
@@ -299,6 +303,32 @@ static void pass_argument(Variable *parameter, Expression *argument, Block *out)
     }
 }
 
+// A return within an expression, as a check on a null pointer makes, is met when the rest of its
+// statement is yet to come. So what follows it is guarded afterwards. Tells whether there was one.
+static bool lower_inner_returns(Block *block, Exits exits) {
+    Block lowered = *block;
+    Expression *goes_on = unary(OP_NOT, exits.flags[JUMP_RETURN]);
+    bool has_any = false;
+    *block = (Block){0};
+    for (size_t i = 0; i < lowered.count; i++) {
+        Statement *statement = lowered.items[i];
+        if (statement->kind == STATEMENT_RETURN) {
+            lower_jump(statement, exits, block);
+            return true;
+        }
+        bool may_return = statement->body.count && lower_inner_returns(&statement->body, exits);
+        may_return |=
+            statement->otherwise.count && lower_inner_returns(&statement->otherwise, exits);
+        if (may_return && statement->kind == STATEMENT_LOOP)
+            statement->value = connect(goes_on, OP_AND, statement->value);
+        PUSH(block, statement);
+        if (may_return && i + 1 < lowered.count)
+            block = provided(goes_on, block);
+        has_any |= may_return;
+    }
+    return has_any;
+}
+
 void lower_call_inline(const Unit *unit, const Expression *call, Expression *result, Block *out) {
     const Function *function =
         call->callee->kind == FUNCTION_AUTHOR
@@ -307,5 +337,8 @@ void lower_call_inline(const Unit *unit, const Expression *call, Expression *res
     for (size_t i = 0; i < function->parameters.count; i++)
         pass_argument(function->parameters.items[i], call->operands[i], out);
     Exits exits = {.flags[JUMP_RETURN] = new_flag("returned", out), .result = result};
-    lower_flattened(function->body, exits, out);
+    Block body = {0};
+    lower_flattened(function->body, exits, &body);
+    lower_inner_returns(&body, exits);
+    emit_all(out, body);
 }

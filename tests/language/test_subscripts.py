@@ -81,7 +81,7 @@ def test_a_trial_stops_at_its_first_overrun(simrun, name):
     )
     run = simrun.model(source, "trial.trials=4", "trial.save=4")
     assert list(run["samples/r"]) == [1, 2, 3, 4]
-    run = simrun.model(source, "trial.trials=1000", status=FAILED)
+    run = simrun.model(source, "trial.trials=1000", "trial.save=4", status=FAILED)
     assert_stopped(run, source, message, "in trial 4")
 
 
@@ -206,6 +206,22 @@ def test_a_proposal_that_is_rejected_anyway_does_not_stop_the_run(simrun, settin
     squares = np.mean(run["posterior/x"] ** 2, axis=1)
     exact = 1 - 6 * norm.pdf(3) / (1 - 2 * norm.sf(3))
     assert abs(squares.mean() - exact) < 4 * squares.std(ddof=1) / np.sqrt(len(squares))
+
+
+@pytest.mark.parametrize("sampler", ["chees", "metropolis"])
+def test_a_null_pointer_stops_a_posterior(simrun, sampler):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real x[2]; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            shared const real *positive = NULL;
+            for (int k = 0; k < 2; k++)
+                positive = p->x[k] > 0 ? p->x + k : positive;
+            return *positive - dot_product(p->x, p->x, 2); // HERE
+        }
+    """
+    run = simrun.model(source, f"mcmc.sampler={sampler}", status=FAILED)
+    assert_stopped(run, source, "empty or missing")
 
 
 def test_a_bounded_parameter_never_rounds_up_to_the_end_of_its_table(simrun):

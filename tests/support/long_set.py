@@ -1,0 +1,57 @@
+"""The slow cases that only `make check-long` and `pytest --gpu` run.
+
+Nearly all the time of a test goes into building its model. Each case here has a quicker relative
+that `make check` runs.
+"""
+
+import re
+
+# From a test's name to a pattern that its slow cases match.
+SLOW = {
+    "test_a_centred_funnel_is_right_or_draws_a_warning": "metropolis|ensemble",
+    "test_a_chain": "global",
+    "test_a_damaged_checkpoint_gives_way_to_the_one_before": "empty",
+    "test_a_full_disk_stops_the_run_clearly_and_loses_nothing": "nuts",
+    "test_a_job_resumes_on_other_numbers_of_ranks": "annealing|trial|evaluation",
+    "test_a_kill_before_any_write_of_a_checkpoint_or_of_the_finish": "chees",
+    "test_a_kill_while_a_stopped_run_is_lengthened_loses_nothing": "nuts",
+    "test_a_longer_run_goes_on_with_other_numbers_of_ranks": "trial|ga|annealing",
+    "test_a_new_model_passes_every_part_and_leaves_nothing": "world",
+    "test_a_posterior": "rusticl.*smc",
+    "test_a_posterior_stops_where_it_leaves_its_table": "nuts|ensemble",
+    "test_a_requeued_job_gives_the_same_bits": "preempted|lingering",
+    "test_a_run_moves_to_another_device_and_back": "cmaes|annealing|evaluation",
+    "test_a_run_resumes_from_early_and_late_checkpoints": "metropolis|ensemble|nuts|pso|^es$",
+    "test_a_sliced_posterior": "metropolis",
+    "test_a_trial_stops_at_its_first_overrun": (
+        "data|below|store|far|moved|walked|bytes|unset|null l"
+    ),
+    "test_a_world": "global",
+    "test_any_number_of_ranks_gives_the_same_bits": (
+        "nuts|metropolis|restarts|lanes|annealing|pso|^es$|cmaes|evaluation"
+    ),
+    "test_chains_follow_their_streams": "5-global|1-local",
+    "test_check_passes_a_posterior_without_observations": "",
+    "test_cmaes_needs_at_most_half_more_evaluations_than_pycma": "sphere|rosenbrock",
+    "test_datasets_are_bit_identical_across_launch_lengths": "slices|metropolis",
+    "test_each_run_has_exact_quantiles": "paired",
+    "test_every_layout_gives_the_exact_moments": "metropolis|nuts",
+    "test_every_layout_runs_the_same_world": "3-10000|10-3-worlds-local",
+    "test_evolution_solves_the_task_here_and_in_gymnasium": "acrobot|pendulum",
+    "test_five_thousand_parameters_run_whatever_the_stack_limit": "nuts",
+    "test_generating_values_are_recovered": "hidden_markov",
+    "test_heston": "case[23]",
+    "test_matches_the_reference": "lotka|diamonds|hmm|gauss_mix|gp_regr|garch|earnings",
+    "test_mpich_gives_the_same_bits": "trial|ga|annealing",
+    "test_peak_host_memory_is_flat_in_the_number_of_draws": "",
+    "test_predictors_keep_twenty_bits_whatever_the_columns_units": "",
+    "test_shared_observations_give_the_exact_posterior_and_the_same_bits": "ensemble|nuts",
+    "test_the_samplers_own_program_is_compared_with_a_plain_loop": "tensor_cores",
+    "test_trials_advance_though_the_device_changes_at_every_pause": "",
+    "test_without_locks_the_later_job_ousts_the_earlier": "30-(5|20)",
+}
+
+
+def is_slow(item):
+    name, _, case = item.name.removesuffix("]").partition("[")
+    return name in SLOW and re.search(SLOW[name], case) is not None
