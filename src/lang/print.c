@@ -564,6 +564,17 @@ void print_body(Output output, VariableList parameters, Block body, const Expres
 
 // File scope
 
+// What the library's macros call in place of the function. It names each parameter, since OpenCL C
+// has no variadic macros, and NVIDIA's compiler holds to that.
+static void print_callback(Output output, const Function *function) {
+    const char *names = "x0";
+    for (size_t i = 1; i < function->parameters.count; i++)
+        names = FORMAT("%s, x%zu", names, i);
+    source_printf(output.source, "#define %s_simrun_callback(%s) %s(%s, %s)\n",
+                  function->device_name, names, function->device_name, names,
+                  output.hidden_argument);
+}
+
 // PoCL loses a printf in a function that is not inlined, or crashes on it.
 static void print_function(Output output, const Function *function, bool with_body) {
     Printer printer = {.output = output};
@@ -585,8 +596,7 @@ static void print_function(Output output, const Function *function, bool with_bo
     if (with_body)
         print_enclosed(&printer, function->body, "}\n");
     else if (function->is_callback)
-        source_printf(output.source, "#define %s_simrun_callback(...) %s(__VA_ARGS__, %s)\n",
-                      function->device_name, function->device_name, output.hidden_argument);
+        print_callback(output, function);
 }
 
 static void print_struct(Printer *printer, const Type *type, bool with_members) {

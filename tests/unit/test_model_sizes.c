@@ -42,9 +42,8 @@ START_TEST(a_default_yields_to_the_data_and_the_configuration) {
     assert_ok(offer_length("a", 3) && model_resolve(&model, err));
     Text options = {.arena = arena};
     model_write_options(&model, &options);
-    ck_assert_str_eq(
-        options.chars,
-        " -DSIMRUN_SIZE_A=3 -DSIMRUN_SIZE_B=4 -DSIMRUN_SIZE_C=1000000 -DSIMRUN_SIZE_D=5");
+    ck_assert_str_eq(options.chars, " -DSIMRUN_CHECKS=0 -DSIMRUN_SIZE_A=3 -DSIMRUN_SIZE_B=4 "
+                                    "-DSIMRUN_SIZE_C=1000000 -DSIMRUN_SIZE_D=5");
     ck_assert_str_eq(field_of("Data", "b")->axes[0].name, "B");
     ck_assert_str_eq(text_of(field_of("Data", "b")->axes[0].expression), "B");
 }

@@ -60,6 +60,18 @@ START_TEST(the_model_is_written_for_the_device) {
 }
 END_TEST
 
+// NVIDIA's compiler refuses them, and no runtime for a CPU does.
+START_TEST(a_callback_needs_no_variadic_macro) {
+    assert_ok(load_model("#include <simrun/physics.h>\n"
+                         "Shape own(const real *x, int i) { return disc_shape(x[i], 0, 1); }"
+                         "void f(real x, Context *c) { Shape s = own(&x, 0);"
+                         "place_apart(c, s, s, 1, own, &x); }" PARAMS PRIOR));
+    const char *text = written();
+    assert_contains(text, "own_simrun_callback(x0, x1) simrun_model_own(x0, x1, simrun_faults)");
+    ck_assert_ptr_null(strstr(source.text.chars, "__VA_ARGS__"));
+}
+END_TEST
+
 START_TEST(every_line_remembers_the_authors) {
     assert_ok(load_model("#define TWICE(x) \\\n (x + x)\n/* a\n b */ real f(real y) {\n\n "
                          "return\nTWICE(y); }" PARAMS PRIOR));
@@ -242,6 +254,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_model_is_written_for_the_device, 0, LENGTH(translations));
+    tcase_add_test(tests, a_callback_needs_no_variadic_macro);
     tcase_add_test(tests, every_line_remembers_the_authors);
     tcase_add_test(tests, inlining_stops_before_it_multiplies_the_code);
     tcase_add_test(tests, hooks_may_be_spelt_in_any_equivalent_way);

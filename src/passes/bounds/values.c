@@ -270,7 +270,7 @@ static void check_pointer_argument(Prover *prover, const Expression *call, Abstr
                   : parameter->extent ? extent_range(parameter->extent, call, arguments)
                                       : exactly(1);
     require_elements(prover, call, i, arguments[i], count, type);
-    if (takes_rows(parameter, call->operands[i]))
+    if (parameter && takes_rows(parameter, call->operands[i]))
         require_rows(prover, call, i, extent_range(parameter->extent->operands[0], call, arguments),
                      extent_range(parameter->extent->operands[1], call, arguments));
     if (call->outputs >> i & 1)
