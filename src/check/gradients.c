@@ -158,9 +158,7 @@ static bool set_up(Workbench *bench, const Job *job, Probe *probe, Error *err) {
 }
 
 static bool pass_over(Workbench *bench, const char *reason) {
-    fprintf(bench->out, "Gradient: none, since %s\n", reason);
-    bench->idle_parts++;
-    return true;
+    return workbench_pass_over(bench, "Gradient: none, since %s\n", reason);
 }
 
 // Finite differences need all the digits that the device has.

@@ -113,11 +113,9 @@ static bool check_log(const Job *job, Error *err) {
 bool check_on_oclgrind(Workbench *bench, Error *err) {
     const char *driver;
     TRY(find_driver(bench->arena, &driver, err));
-    if (!driver) {
-        fputs("Oclgrind: not installed, so races and stray pointers go unseen\n", bench->out);
-        bench->idle_parts++;
-        return true;
-    }
+    if (!driver)
+        return workbench_pass_over(
+            bench, "Oclgrind: not installed, so races and stray pointers go unseen\n");
     Probe probe;
     Verdict verdict;
     TRY(probe_run_in_double(bench, set_up, &probe, &verdict, err) && check_log(&probe.job, err));
@@ -131,9 +129,8 @@ bool check_on_oclgrind(Workbench *bench, Error *err) {
                 "it finish\n",
                 CPU_SECONDS);
     } else {
-        fprintf(bench->out, "Oclgrind: did not run the model to its end: %s\n",
-                verdict.error.message);
-        bench->idle_parts++;
+        return workbench_pass_over(bench, "Oclgrind: did not run the model to its end: %s\n",
+                                   verdict.error.message);
     }
     return true;
 }

@@ -1,5 +1,5 @@
 // The parts of a check. Each reports to bench->out, and refuses a model that is at fault.
-// One that can test nothing says why, and counts itself in bench->idle_parts.
+// One that can test nothing says why, through workbench_pass_over.
 #pragma once
 
 #include "check/workbench.h"

@@ -87,18 +87,14 @@ static bool rehearse(Job *job, FILE *out, Error *err) {
 }
 
 bool check_sampler(Workbench *bench, Error *err) {
-    if (bench->job->model.kind != KIND_POSTERIOR) {
-        fputs("Sampler: none, since only a posterior has one\n", bench->out);
-        bench->idle_parts++;
-        return true;
-    }
+    if (bench->job->model.kind != KIND_POSTERIOR)
+        return workbench_pass_over(bench, "Sampler: none, since only a posterior has one\n");
     Probe probe = {.job = *bench->job, .work = rehearse, .cpu_seconds = CPU_SECONDS};
     Verdict verdict;
     TRY(probe_run(bench, &probe, &verdict, err));
     if (verdict.ending != PROBE_UNFINISHED)
         return verdict_require(&verdict, err);
-    fprintf(bench->out, "Sampler: not compared, since %d transitions take over %d s here\n",
-            TRANSITIONS, CPU_SECONDS);
-    bench->idle_parts++;
-    return true;
+    return workbench_pass_over(bench,
+                               "Sampler: not compared, since %d transitions take over %d s here\n",
+                               TRANSITIONS, CPU_SECONDS);
 }

@@ -60,11 +60,9 @@ static bool check_same(Workbench *bench, const Outputs *outputs, AddressSpace fi
 }
 
 bool check_spaces(Workbench *bench, Error *err) {
-    if (bench->job->model.kind == KIND_TRIAL) {
-        fputs("Address spaces: none to compare, since a trial model shares nothing\n", bench->out);
-        bench->idle_parts++;
-        return true;
-    }
+    if (bench->job->model.kind == KIND_TRIAL)
+        return workbench_pass_over(
+            bench, "Address spaces: none to compare, since a trial model shares nothing\n");
     Outputs outputs[SPACE_GLOBAL + 1];
     AddressSpace first = SPACE_AUTO;
     fputs("Address spaces:\n", bench->out);
@@ -129,9 +127,8 @@ bool check_precision(Workbench *bench, Error *err) {
     TRY(!job || run_in_precision(bench, job, &verdict, &outputs[other], err));
     if (job && verdict.ending == PROBE_PASSED)
         return compare_precisions(bench, outputs, err);
-    fprintf(bench->out, "Precision: not compared, since in %s %s%s\n", precision_names[other],
-            job ? "the run fails: " : "the model or its data are refused",
-            job ? verdict.error.message : "");
-    bench->idle_parts++;
-    return true;
+    return workbench_pass_over(bench, "Precision: not compared, since in %s %s%s\n",
+                               precision_names[other],
+                               job ? "the run fails: " : "the model or its data are refused",
+                               job ? verdict.error.message : "");
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,4 +74,13 @@ const Job *workbench_job(Workbench *bench, Precision precision) {
 
 const char *workbench_path(const Workbench *bench, const char *name, Error *err) {
     return arena_printf(bench->arena, err, "%s/%s", bench->folder, name);
+}
+
+bool workbench_pass_over(Workbench *bench, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(bench->out, format, arguments);
+    va_end(arguments);
+    bench->idle_parts++;
+    return true;
 }

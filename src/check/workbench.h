@@ -22,6 +22,9 @@ MUST_USE bool workbench_open(Job *job, FILE *out, Workbench *bench, Error *err);
 // Removes the folder. If a signal has come, the process then ends by it.
 void workbench_close(Workbench *bench);
 
+// Says why a part could test nothing, and counts it as idle. Always true.
+bool workbench_pass_over(Workbench *bench, const char *format, ...) PRINTF_LIKE(2);
+
 bool workbench_is_interrupted(void);
 
 // The job loaded in this precision, or NULL if the model or its data do not allow that.

@@ -194,13 +194,6 @@ size_t tokens_closing(TokenRange tokens, size_t open) {
     return tokens.count;
 }
 
-size_t tokens_find(TokenRange tokens, size_t start, const char *words) {
-    for (size_t i = start; i < tokens.count; i = tokens_closing(tokens, i) + 1)
-        if (word_among(tokens.items[i].text, words))
-            return i;
-    return tokens.count;
-}
-
 const char *tokens_text(Arena *arena, TokenRange tokens, Error *err) {
     Text text = {.arena = arena};
     for (size_t i = 0; i < tokens.count; i++) {

@@ -64,9 +64,6 @@ size_t tokens_line_end(TokenRange tokens, size_t first);
 // The index of the bracket that closes the one at `open`, or tokens.count.
 size_t tokens_closing(TokenRange tokens, size_t open);
 
-// The index of the first of `words` from `start` on, outside brackets, or tokens.count.
-size_t tokens_find(TokenRange tokens, size_t start, const char *words);
-
 // The tokens on one line, spaced as they were written, with whole-number macros by name.
 MUST_USE const char *tokens_text(Arena *arena, TokenRange tokens, Error *err);
 

@@ -113,13 +113,6 @@ static bool start_reading(Arena *arena, const Config *config, Model *model, Erro
     return true;
 }
 
-bool model_find_kind(Arena *arena, const Config *config, Kind *kind, Error *err) {
-    Model model;
-    TRY(start_reading(arena, config, &model, err) && preprocess(&model, err));
-    *kind = model.kind;
-    return true;
-}
-
 bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
     TRY(start_reading(arena, config, model, err));
     if (!read_once(model, err)) {

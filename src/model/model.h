@@ -44,9 +44,6 @@ typedef struct {
 // Reads [model] file and takes the values in [sizes].
 MUST_USE bool model_read(Arena *arena, const Config *config, Model *model, Error *err);
 
-// Reads [model] file only as far as it takes to learn its kind.
-MUST_USE bool model_find_kind(Arena *arena, const Config *config, Kind *kind, Error *err);
-
 // Each is NULL if the model has none. "Data" always exists, and so does a world's "Genome".
 const Layout *model_struct(const Model *model, const char *name);
 const Function *model_function(const Model *model, const char *name);

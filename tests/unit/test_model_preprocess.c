@@ -8,7 +8,10 @@
 // The tokens between `const int probe[] = {` and its `}`, joined by single spaces.
 static const char *probe(void) {
     TokenRange tokens = tokens_all(&unit_of(&model)->preprocessed.tokens);
-    size_t open = tokens_find(tokens, 0, "probe") + 4;
+    size_t name = 0;
+    while (name < tokens.count && !token_is(&tokens.items[name], "probe"))
+        name++;
+    size_t open = name + 4;
     ck_assert_uint_lt(open, tokens.count);
     Text text = {.arena = arena};
     for (size_t i = open + 1; i < tokens_closing(tokens, open); i++)
