@@ -5,7 +5,9 @@ import re
 import shutil
 
 import pytest
-from c_programs import INPUTS, Language, Pointers, Program, Ranges
+from c_language import Language
+from c_overruns import Cells, Pointers, Ranges
+from c_programs import INPUTS, Program
 from conftest import LONG
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="the reference needs cc")
@@ -60,8 +62,9 @@ def test_the_language_means_what_it_does_in_c(simrun, seed):
 
 
 @seeds(1, 12)
-def test_a_subscript_one_past_its_array_is_never_proved(simrun, seed):
-    writer = Ranges(seed)
+@pytest.mark.parametrize("kind", [Ranges, Cells])
+def test_a_subscript_one_past_its_array_is_never_proved(simrun, kind, seed):
+    writer = kind(seed)
     program = writer.program(20)
     writer.tune(program, program.run_as_c(simrun.folder)[1], share=0.4)
     cases, _ = program.run_as_c(simrun.folder)

@@ -10,8 +10,20 @@ static const char settings[] = "[data]\ny = 1, 2, 3, 4\nX = 1, 2, 3, 4, 5, 6, 7,
 #define SUM(loop, term) "real s = 0; " loop " s += " term "; return s;"
 #define AT "real at(shared const real *x, int k) { return x[k]; }"
 #define FROM_A "int k = (int)p->a; "
+#define LIST_TYPE                                                                                 \
+    "typedef struct { int count; ushort at[3]; } List; "                                          \
+    "void add(List *list, int k, bool is_in) { list->at[list->count] = k; list->count += is_in; " \
+    "} "
+#define FILL(last, value) \
+    "List l; l.count = 0; for (int k = 0; k < " last "; k++) add(&l, " value ", p->a > k); "
+#define OVER_LIST SUM("for (int k = 0; k < l.count; k++)", "p->b[l.at[k]]")
 
 static const Case proved[] = {
+    {FILL("3", "k") OVER_LIST, "0", LIST_TYPE},
+    {"int n = 0, at[3]; for (int k = 0; k < 3; k++) if (p->b[k] > 0) at[n++] = k; " SUM(
+         "for (int k = 0; k < n; k++)", "p->b[at[k]]"),
+     "0"},
+    {"int seen[3] = {0}; for (int k = 0; k < 2; k++) seen[d->g[k]]++; return p->b[seen[1]];", "0"},
     {"return d->y[i] + p->b[d->g[i]] + p->b[d->one[i] - 1];", "0"},
     {"int j = d->g[i]; global const real *row = d->X[i]; return row[j];", "0"},
     {"return p->m[d->pair[i][0]][d->pair[i][1]];", "0"},
@@ -40,6 +52,22 @@ static const Case proved[] = {
 };
 
 static const Case tested[] = {
+    {FILL("4", "k % 3") OVER_LIST, "2", LIST_TYPE},
+    {FILL("3", "k + 1") OVER_LIST, "1", LIST_TYPE},
+    {FILL("3", "k") "((uchar *)&l)[5] = 1; " OVER_LIST, "2", LIST_TYPE},
+    {FILL("3", "k") "List m = l, *q = p->a > 0 ? &l : &m; q->at[0] = 9; " OVER_LIST, "2",
+     LIST_TYPE},
+    {FILL("3", "k") "List m = {2, {7}}; if (p->a > 0) l = m; " OVER_LIST, "2", LIST_TYPE},
+    {FILL("3", "k") "frexp(p->a, &l.count); " OVER_LIST, "2", LIST_TYPE},
+    {FILL("3", "k") "spoil(&l, p->a); " OVER_LIST, "1",
+     LIST_TYPE "void spoil(List *l, real a) { l->count = 4; if (a > 0) return; l->count = 0; }"},
+    {"int n = 0; for (int k = 0; k < 2; k++) for (int j = 0; j < 2; j++) n += p->a > j; return "
+     "p->b[n];",
+     "1"},
+    {"int n = 0; for (int k = 0; k < 2; k++) while (p->a > n) n++; return p->b[n];", "1"},
+    {"int at[2] = {0}; for (int k = 0; k < 4; k++) at[k & 1] = at[~k & 1] + 1; return p->b[at[0]];",
+     "1"},
+    {"union { int k; uchar c[4]; } u; u.k = 0; u.c[1] = 1; return p->b[u.k];", "1"},
     {FROM_A "return p->b[k];", "1"},
     {FROM_A "return k < 3 ? p->b[k] : 0;", "1"},
     {FROM_A "return p->b[k % 3];", "1"},

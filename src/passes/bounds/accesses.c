@@ -77,7 +77,7 @@ static Abstract access_target(Prover *prover, const Expression *place) {
     if (has_room(pointer, (double)place->type->bytes))
         return pointer;
     note_unproved(prover, place, index);
-    return (Abstract){.table = base.table};
+    return (Abstract){.table = base.table, .cell = base.cell};
 }
 
 Abstract access_place(Prover *prover, const Expression *place) {
@@ -85,14 +85,16 @@ Abstract access_place(Prover *prover, const Expression *place) {
     spend(prover, 1);
     if (place->variable) {
         pointer.table = place->variable->initializer ? place->variable : NULL;
+        pointer.cell = variable_cell(prover, place->variable);
         pointer.is_stable = true;
     } else if (place->member) {
         pointer = access_place(prover, place->operands[0]);
+        pointer.cell = member_cell(pointer.cell, place);
         pointer.box = place->operands[0]->type->is_irregular
                           ? NULL
                           : moved_box(pointer.box, exactly(1), place->member->offset);
     } else if (place->kind == EXPRESSION_SWIZZLE) {
-        access_place(prover, place->operands[0]);
+        pointer.cell = cell_as(access_place(prover, place->operands[0]).cell, &void_type);
     } else if (!is_place(place)) {
         evaluate_abstract(prover, place);
     } else if (place->operands[0]->type->kind == TYPE_POINTER) {
@@ -235,9 +237,10 @@ Abstract load_value(Prover *prover, const Expression *place, Abstract pointer) {
                                : is_of_table ? table_contents(prover, pointer.table)
                                              : NULL;
     if (type->kind == TYPE_INTEGER)
-        value.range = contents && is_within(contents->range, type->range)
-                          ? contents->range
-                          : context_range(prover, place);
+        value.range =
+            contents && is_within(contents->range, type->range)
+                ? contents->range
+                : overlap(context_range(prover, place), load_cell(prover, pointer.cell, type));
     if (!contents)
         return value;
     value.is_whole = contents->is_whole;

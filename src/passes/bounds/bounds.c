@@ -44,6 +44,8 @@ static void rewrite_statement(Rewriter *rewriter, const Statement *original, Blo
         made.value = rewrite_initializer(rewriter, made.variable->type, made.value);
     else if (made.variable && made.variable->type->is_fat_pointer)
         made.value = null_list(rewriter);
+    else if (made.variable && map_find(rewriter->unproved->cleared, original->variable))
+        made.value = new_expression(EXPRESSION_LIST, &void_type, 1, (Expression *[]){integer(0)});
     else if (made.value)
         made.value = rewrite_as(rewriter, made.value,
                                 rewriter->function && made.kind == STATEMENT_RETURN
@@ -144,7 +146,7 @@ static void prove_and_rewrite(void *context) {
     if (unproved->gave_up)
         subject->is_prepared = NULL;
     if (unproved->gave_up || map_count(unproved->subscripts) || map_count(unproved->arguments) ||
-        map_count(unproved->fractions))
+        map_count(unproved->fractions) || map_count(unproved->cleared))
         REQUIRE(unit_run(subject->unit, true, rewrite_all,
                          &(Rewriter){subject, unproved, prover.hooks, .counts = prover.counts},
                          workspace_error()));

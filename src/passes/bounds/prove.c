@@ -127,8 +127,24 @@ static double counter_end(const Statement *loop, const Variable *variable) {
     return isnan(bound) ? INFINITY : loop->value->op == OP_LESS ? ceil(bound) : floor(bound) + 1;
 }
 
+static double most_trips(const Prover *prover, const Statement *loop) {
+    const Variable *counter = plain_counter(loop);
+    return counter && is_tracked(prover, counter)
+               ? fmax(counter_end(loop, counter) - value_of(prover, counter).range.low, 1)
+               : INFINITY;
+}
+
+static void set_head(Prover *prover, const Variable *variable, Abstract value) {
+    Map *writes = prover->writes;
+    prover->writes = NULL;
+    set_variable(prover, variable, value, UNKNOWN_RANGE);
+    prover->writes = writes;
+}
+
 // One pass, from a state that holds before every iteration. Leaves the state after the loop.
-static void run_iteration(Prover *prover, const Statement *loop, const Variable *counter) {
+// `in_body` has a Range for each variable of which more is known once the test has passed.
+static void run_iteration(Prover *prover, const Statement *loop, const Variable *counter,
+                          Map in_body) {
     State exits = {0}, continued = {0}, *outer_breaks = prover->breaks,
           *outer_continues = prover->continues;
     bool was_certain = prover->state.is_certain;
@@ -137,6 +153,11 @@ static void run_iteration(Prover *prover, const Statement *loop, const Variable 
     if (loop->kind == STATEMENT_LOOP)
         exits = branch_on(prover, loop->value);
     prover->state.is_certain = was_certain && counter;
+    const Variable *tally;
+    for (size_t place = 0; (tally = map_next(in_body, &place));)
+        set_head(prover, tally,
+                 (Abstract){.range = overlap(value_of(prover, tally).range,
+                                             *(Range *)map_find(in_body, tally))});
     if (counter && prover->state.is_live)
         map_set(&prover->state.values, counter,
                 MAKE(Abstract, value_of(prover, counter).range, .is_tight = true));
@@ -157,17 +178,12 @@ static Map try_iteration(Prover *prover, const Statement *loop) {
     prover->state = copy_state(prover, prover->state);
     prover->is_trial = true;
     prover->writes = &writes;
-    run_iteration(prover, loop, NULL);
+    prover->repeats = 1;
+    prover->returns = NULL;
+    run_iteration(prover, loop, NULL, (Map){0});
     outer.steps = prover->steps;
     *prover = outer;
     return writes;
-}
-
-static void set_head(Prover *prover, const Variable *variable, Abstract value) {
-    Map *writes = prover->writes;
-    prover->writes = NULL;
-    set_variable(prover, variable, value, UNKNOWN_RANGE);
-    prover->writes = writes;
 }
 
 static Abstract after_writes(Abstract entry, const Writes *writes, Range assumed) {
@@ -179,34 +195,63 @@ static Abstract after_writes(Abstract entry, const Writes *writes, Range assumed
     return value;
 }
 
+// Of a tally, such as the length of a list that gains at most one element in each iteration.
+static Range after_trips(Range first, const Writes *writes, double trips) {
+    return (Range){first.low + (writes->added.low < 0 ? trips * writes->added.low : 0),
+                   first.high + (writes->added.high > 0 ? trips * writes->added.high : 0)};
+}
+
+static Map narrow_heads(Prover *prover, const Statement *loop, VariableList carried, State entry,
+                        double trips) {
+    Map writes = try_iteration(prover, loop), in_body = {0};
+    EACH_ITEM (Variable, variable, carried) {
+        const Abstract *first = map_find(entry.values, variable);
+        const Writes *written = map_find(writes, variable);
+        if (!first || variable->type->kind != TYPE_INTEGER)
+            continue;
+        Abstract head = after_writes(*first, written, value_of(prover, variable).range);
+        Range last = written ? after_trips(first->range, written, trips) : UNKNOWN_RANGE;
+        if (is_within(last, variable->type->range) && is_within(last, (Range){-0x1p53, 0x1p53}) &&
+            variable != plain_counter(loop)) {
+            head.range = overlap(head.range, last);
+            if (isfinite(trips))
+                *(Range *)map_entry(&in_body, variable, sizeof(Range)) =
+                    after_trips(first->range, written, trips - 1);
+        }
+        set_head(prover, variable, head);
+    }
+    return in_body;
+}
+
 static void run_loop(Prover *prover, const Statement *loop) {
     run_block(prover, loop->start);
     if (!prover->state.is_live)
         return;
     const Variable *counter = sure_counter(prover, loop);
-    Variable *const *carried = members_of(study(loop)->carried);
+    double trips = most_trips(prover, loop), repeats = prover->repeats;
+    VariableList carried = live_cells(prover, prover->state);
+    EACH (Variable, variable, members_of(study(loop)->carried))
+        PUSH(&carried, variable);
     State entry = copy_state(prover, prover->state);
     bool needs_trial = false;
-    EACH (Variable, variable, carried) {
-        int direction = ((Carried *)map_find(study(loop)->carried, variable))->direction;
+    EACH_ITEM (Variable, variable, carried) {
+        const Carried *change = map_find(study(loop)->carried, variable);
+        int direction = change ? change->direction : 0;
         Range first = value_of(prover, variable).range, all = anything(variable->type).range;
+        needs_trial |= variable->type->kind == TYPE_INTEGER &&
+                       (!direction || (isfinite(trips) && variable != plain_counter(loop))) &&
+                       (change || !is_within(all, first));
         all.high = fmin(all.high, fmax(first.high, counter_end(loop, variable)));
-        needs_trial |= !direction && variable->type->kind == TYPE_INTEGER;
         set_head(prover, variable,
                  (Abstract){.range = {direction > 0 ? first.low : all.low,
                                       direction < 0 ? first.high : all.high}});
     }
-    if (needs_trial && prover->trials++ < MOST_NESTED_TRIALS) {
-        Map writes = try_iteration(prover, loop);
-        EACH (Variable, variable, carried) {
-            const Abstract *first = map_find(entry.values, variable);
-            if (first && variable->type->kind == TYPE_INTEGER)
-                set_head(prover, variable,
-                         after_writes(*first, map_find(writes, variable),
-                                      value_of(prover, variable).range));
-        }
-    }
-    run_iteration(prover, loop, counter);
+    Map in_body = needs_trial && prover->trials++ < MOST_NESTED_TRIALS
+                      ? narrow_heads(prover, loop, carried, entry, trips)
+                      : (Map){0};
+    prover->repeats *= trips;
+    run_iteration(prover, loop, counter, in_body);
+    prover->repeats = repeats;
     prover->trials -= needs_trial;
 }
 
@@ -222,6 +267,8 @@ static void run_declaration(Prover *prover, const Statement *declaration) {
         set_variable(prover, variable,
                      value && value->kind == EXPRESSION_LIST ? anything(variable->type) : first,
                      UNKNOWN_RANGE);
+    else
+        declare_cells(prover, declaration);
 }
 
 static void run_return(Prover *prover, const Statement *statement) {
@@ -233,7 +280,7 @@ static void run_return(Prover *prover, const Statement *statement) {
             prover->result = prover->has_result ? either(prover->result, result) : result;
         prover->has_result |= prover->state.is_live;
     }
-    jump(prover, NULL);
+    jump(prover, prover->returns);
 }
 
 static void run_statement(Prover *prover, const Statement *statement) {
@@ -307,8 +354,12 @@ Abstract run_function(Prover *prover, const Function *function, const Abstract *
     prover->is_blind = has_wild_jumps(function);
     prover->state =
         (State){caller.state.is_live, .is_certain = caller.state.is_certain && !prover->is_blind};
+    State returns = {0};
+    copy_cells(prover, &prover->state, caller.state, function);
+    if (prover->is_blind || caller.is_blind)
+        forget_cells(prover, NULL);
     prover->breaks = prover->continues = prover->cases = NULL;
-    prover->writes = NULL;
+    prover->returns = &returns;
     prover->has_result = false;
     for (size_t i = 0; i < function->parameters.count; i++)
         if (is_tracked(prover, function->parameters.items[i]))
@@ -316,6 +367,10 @@ Abstract run_function(Prover *prover, const Function *function, const Abstract *
     run_block(prover, function->body);
     Abstract result = prover->has_result ? prover->result : anything(function->result);
     result.is_stable = false;
+    join_state(prover, &prover->state, returns);
+    if (prover->is_blind || caller.is_blind)
+        forget_cells(prover, NULL);
+    copy_cells(prover, &caller.state, prover->state, function);
     caller.unproved = prover->unproved;
     caller.steps = prover->steps;
     *prover = caller;
@@ -334,7 +389,8 @@ static void prove_hook(Prover *prover, const Function *hook) {
                 (Abstract){.is_tight = true,
                            .is_bounded = true,
                            .after = (double)type->element->bytes,
-                           .box = type->element == subject->data ? MAKE(Box, .offset = 0) : NULL};
+                           .box = type->element == subject->data ? MAKE(Box, .offset = 0) : NULL,
+                           .cell = outside_cell()};
             continue;
         }
         arguments[i] = (Abstract){{0, (double)subject->observations - 1}, .is_tight = true};

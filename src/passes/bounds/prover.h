@@ -17,6 +17,8 @@ typedef struct {
     } axes[MOST_AXES];
 } Box;
 
+typedef struct Cell Cell;
+
 // What is known of an expression. Zeroed, it knows nothing of a real or a pointer.
 typedef struct {
     Range range;    // of an integer
@@ -30,6 +32,7 @@ typedef struct {
     double before, after;     // if bounded: at least so many bytes of its array lie on each side
     const Box *box;           // where it points in Data, or NULL
     const Variable *table;    // or the constant array that it points into
+    const Cell *cell;         // what it points at among the locals; NULL if that may be anything
 } Abstract;
 
 // Offsets in Data are for messages.
@@ -59,12 +62,14 @@ typedef struct {
 typedef struct {
     Abstract hull;
     bool may_rise, may_fall;
+    Range added; // in one iteration; unknown if it is ever given a value of another form
 } Writes;
 
 typedef struct {
     Map subscripts; // by the node that subscripts or follows a pointer; holds its index's Abstract
     Map arguments;  // pointers that the library or a hook takes
     Map fractions;  // by the real
+    Map cleared;    // variables whose arrays the proofs take to start at zero
     bool gave_up;   // so nothing is proved
 } Unproved;
 
@@ -78,7 +83,7 @@ typedef struct {
     int depth;
 
     // Within one call:
-    State state, *breaks, *continues, *cases;
+    State state, *breaks, *continues, *cases, *returns;
     const Function *function;
     Abstract result;
     bool has_result;
@@ -89,6 +94,7 @@ typedef struct {
     // Within a loop:
     bool is_trial; // a first look, which notes nothing but `writes`
     Map *writes;
+    double repeats; // the most times that the present code runs in one iteration
     int trials;
 } Prover;
 
@@ -118,6 +124,25 @@ Range apply_facts(const Prover *prover, const Expression *expression, Range rang
 
 State copy_state(Prover *prover, State state);
 void join_state(Prover *prover, State *into, State other);
+
+// In cells.c. Wherever a cell is NULL, it may be any.
+
+const Cell *outside_cell(void);
+const Cell *variable_cell(Prover *prover, const Variable *variable);
+const Cell *member_cell(const Cell *cell, const Expression *place);
+
+// The same memory, read as this type.
+const Cell *cell_as(const Cell *cell, const Type *type);
+
+bool is_cell(const Variable *variable);
+VariableList live_cells(Prover *prover, State state);
+void declare_cells(Prover *prover, const Statement *declaration);
+void forget_cells(Prover *prover, const Cell *cell);
+Range load_cell(Prover *prover, const Cell *cell, const Type *type);
+void store_cell(Prover *prover, const Cell *cell, const Type *type, Range range, Range step);
+
+// Replaces the cells of one state by those of another, less the locals of a function that ended.
+void copy_cells(Prover *prover, State *into, State from, const Function *ended);
 
 // In values.c.
 

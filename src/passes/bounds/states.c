@@ -15,14 +15,17 @@ Abstract either(Abstract a, Abstract b) {
                       .before = fmin(a.before, b.before),
                       .after = fmin(a.after, b.after),
                       .box = a.box == b.box ? a.box : NULL,
-                      .table = a.table == b.table ? a.table : NULL};
+                      .table = a.table == b.table ? a.table : NULL,
+                      .cell = a.cell == b.cell ? a.cell : NULL};
 }
 
 Abstract converted(Abstract value, const Type *from, const Type *to) {
     Abstract result = anything(to);
     result.is_stable = value.is_stable;
-    if (to->kind == TYPE_POINTER && is_address(from))
+    if (to->kind == TYPE_POINTER && is_address(from)) {
+        value.cell = cell_as(value.cell, to->element);
         return value;
+    }
     result.is_null = to->kind == TYPE_POINTER;
     if (to->kind == TYPE_REAL && from->kind == TYPE_REAL)
         return value;
@@ -73,6 +76,8 @@ void forget_facts(Prover *prover, const Variable *variable) {
 }
 
 void set_variable(Prover *prover, const Variable *variable, Abstract value, Range step) {
+    bool may_wrap =
+        !is_within(combine(value_of(prover, variable).range, OP_ADD, step), value.range);
     forget_facts(prover, variable);
     keep(prover, variable, value);
     if (!prover->writes || !prover->state.is_live)
@@ -81,8 +86,10 @@ void set_variable(Prover *prover, const Variable *variable, Abstract value, Rang
     if (!writes)
         map_set(prover->writes, variable, writes = MAKE(Writes, .hull = value));
     writes->hull = either(writes->hull, value);
-    writes->may_rise |= step.high > 0;
-    writes->may_fall |= step.low < 0;
+    writes->may_rise |= may_wrap || step.high > 0;
+    writes->may_fall |= may_wrap || step.low < 0;
+    writes->added.low += step.low < 0 ? step.low * prover->repeats : 0;
+    writes->added.high += step.high > 0 ? step.high * prover->repeats : 0;
 }
 
 static bool keeps_values(const Type *from, const Type *to) {

@@ -178,20 +178,27 @@ static Abstract evaluate_assignment(Prover *prover, const Expression *node) {
                *given = node->count == 2 ? node->operands[1]->type : &int_type;
     Abstract operand =
         node->count == 2 ? evaluate_abstract(prover, node->operands[1]) : exact_value(1);
-    if (!target->variable || !is_tracked(prover, target->variable)) {
-        note_store(prover, access_place(prover, target), qualifiers_of(target));
-        return anything(type);
-    }
-    Abstract old = value_of(prover, target->variable), value = converted(operand, given, type);
+    bool is_in_memory = !target->variable || !is_tracked(prover, target->variable);
+    Abstract pointer = is_in_memory ? access_place(prover, target) : (Abstract){0};
+    Abstract old = is_in_memory ? anything(type) : value_of(prover, target->variable);
+    Abstract value = converted(operand, given, type);
+    if (is_in_memory && type->kind == TYPE_INTEGER && node->op)
+        old.range = load_cell(prover, pointer.cell, type);
     Range step = UNKNOWN_RANGE;
-    if (node->op) {
+    if (node->op && (!is_in_memory || type->kind == TYPE_INTEGER)) {
         const Type *common = common_type(type, node->op & OP_SHIFT ? &int_type : given);
         value = converted(apply(old, type, node->op, operand, given, common), common, type);
     }
-    if (node->op & OP_SUM && type->kind == TYPE_INTEGER && given->kind == TYPE_INTEGER &&
-        is_within(combine(old.range, node->op, operand.range), value.range))
+    if (node->op & OP_SUM && type->kind == TYPE_INTEGER && given->kind == TYPE_INTEGER)
         step = combine(exactly(0), node->op, operand.range);
-    set_variable(prover, target->variable, value, step);
+    if (is_in_memory) {
+        note_store(prover, pointer, qualifiers_of(target));
+        store_cell(prover, pointer.cell, type, value.range, step);
+        if (type->kind != TYPE_INTEGER || (target->member && target->member->suffix))
+            return anything(type);
+    } else {
+        set_variable(prover, target->variable, value, step);
+    }
     value = node->kind == EXPRESSION_POSTFIX ? old : value;
     value.is_stable = false;
     return value;
@@ -227,7 +234,9 @@ static void run_callback(Prover *prover, const Expression *call, const Abstract 
     }
     bool was_certain = prover->state.is_certain;
     prover->state.is_certain = false;
+    forget_cells(prover, NULL); // it runs any number of times
     run_function(prover, callback, passed);
+    forget_cells(prover, NULL);
     prover->state.is_certain = was_certain;
 }
 
@@ -320,6 +329,8 @@ static Abstract evaluate_call(Prover *prover, const Expression *call) {
     bool is_helper = callee->kind == FUNCTION_AUTHOR && !map_find(prover->hooks, callee);
     for (size_t i = 0; !is_helper && i < call->count; i++) {
         const Expression *operand = call->operands[i];
+        if (call->outputs >> i & 1)
+            forget_cells(prover, cell_as(arguments[i].cell, &void_type));
         if (is_address(operand->type) ||
             (callee->parameters.count && is_address(callee->parameters.items[i]->type)))
             check_pointer_argument(prover, call, arguments, i);
@@ -353,7 +364,9 @@ static Abstract evaluate_place(Prover *prover, const Expression *node) {
     const Symbol *context = unit_symbol(prover->subject->unit->library, "Context");
     if (node->type->kind == TYPE_POINTER && node->member &&
         node->operands[0]->type == context->type)
-        return (Abstract){.is_bounded = true, .after = (double)node->type->element->bytes};
+        return (Abstract){.is_bounded = true,
+                          .after = (double)node->type->element->bytes,
+                          .cell = prover->trusts_context ? outside_cell() : NULL};
     return load_value(prover, node, pointer);
 }
 
