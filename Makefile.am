@@ -29,6 +29,7 @@ include src/data/local.mk
 include src/device/local.mk
 include src/cluster/local.mk
 include src/store/local.mk
+include src/diagnostics/local.mk
 include src/engine/local.mk
 include src/engine/world/local.mk
 include src/engine/trial/local.mk

@@ -33,7 +33,7 @@ static void shrink_chains(Config *config, Scale scale) {
     size_t steps = config->mcmc.warmup + config->mcmc.draws * config->mcmc.thin;
     config->mcmc.chains = scale.worlds;
     config->mcmc.warmup = 0;
-    config->mcmc.draws = min_size(scale.steps, steps);
+    config->mcmc.draws = config->mcmc.draws ? min_size(scale.steps, steps) : scale.steps;
     config->mcmc.thin = 1;
     config->anneal.patience = 0;
 }

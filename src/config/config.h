@@ -46,6 +46,7 @@ typedef struct {
     struct {
         const char *sampler; // in lower case; the engine's table knows the names
         size_t chains, warmup, draws, thin;
+        size_t target_ess;
         double target_accept;
         MetricKind metric;
         size_t max_depth;    // of a NUTS tree

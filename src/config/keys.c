@@ -49,8 +49,13 @@ const Key config_keys[] = {
      .meaning = "Chains run side by side. `auto` suits the device."},
     {KEY(mcmc, warmup), KEY_COUNT, "500", FROM(0),
      .meaning = "Transitions per chain that tune the sampler and are not kept."},
-    {KEY(mcmc, draws), KEY_COUNT, "1000", FROM(1), .bearing = BEARS_ON_LENGTH,
-     .meaning = "Draws kept per chain."},
+    {KEY(mcmc, draws), KEY_COUNT, "auto", FROM(1), .former = "1000", .bearing = BEARS_ON_LENGTH,
+     .meaning = "Draws kept per chain. `auto` is as many as `target_ess` needs, or 1000 for a "
+                "chain model."},
+    {KEY(mcmc, target_ess), KEY_COUNT, "10000", .low = 1, .high = 1000000000, .kinds = "posterior",
+     .bearing = BEARS_ON_LENGTH,
+     .meaning =
+         "The least bulk and tail ESS of any saved quantity, at which `draws = auto` stops."},
     {KEY(mcmc, thin), KEY_COUNT, "1", FROM(1), .meaning = "Transitions per kept draw."},
     {KEY(mcmc, target_accept), KEY_FRACTION, "auto", .kinds = "posterior",
      .meaning = "The acceptance rate that warm-up aims for. Higher means smaller steps."},

@@ -194,6 +194,13 @@ bool job_pause_midway(Job *job, bool *is_unfinished, Error *err) {
     return pause_job(job, NULL, is_unfinished, err);
 }
 
+// A checkpoint describes the file that it was made with, so there must be a new one.
+bool job_grow_result(Job *job, Growth growth, Error *err) {
+    TRY(cluster_is_root() ? resume_in_longer_result(job, growth, err)
+                          : growth.declare(growth.context, err));
+    return job->checkpoints.count == 0 || save(job, err);
+}
+
 bool job_may_start(Job *job, Error *err) {
     double reason = reason_to_stop(job, 0);
     stop_set_saving(false);

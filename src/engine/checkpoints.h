@@ -34,6 +34,16 @@ MUST_USE bool job_pause(Job *job, Pace *pace, Error *err);
 // end.
 MUST_USE bool job_pause_midway(Job *job, bool *is_unfinished, Error *err);
 
+typedef struct {
+    double more_bytes;
+    bool (*declare)(void *context, Error *err); // adds the longer datasets to job->result
+    void *context;
+} Growth;
+
+// A sealed result cannot grow, so this replaces it by a longer one with the same values. No write
+// may be under way, and job->result_grows must have been set from the start.
+MUST_USE bool job_grow_result(Job *job, Growth growth, Error *err);
+
 // Between the jobs of one process: fails with STATUS_STOPPED if it is time to stop.
 MUST_USE bool job_may_start(Job *job, Error *err);
 

@@ -50,6 +50,8 @@ typedef struct {
 
     Destination *destination; // this and `result` are the root's alone
     Result *result;
+    bool result_grows;         // the run finds its length as it goes
+    struct Analysis *analysis; // the root's: the figures of the draws, once they are measured
 
     struct {
         struct StoredRun *runs; // to go on from, best first

@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/engine/block_sums.h \
     src/engine/checkpoints.c \
     src/engine/checkpoints.h \
+    src/engine/diagnose.c src/engine/diagnose.h \
     src/engine/faults.c src/engine/faults.h \
     src/engine/group_limit.c \
     src/engine/group_limit.h \
@@ -47,6 +48,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/start.h \
     src/engine/posterior/state.c \
     src/engine/posterior/state.h \
+    src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
     src/engine/posterior/tuner.c \
     src/engine/posterior/tuner.h \

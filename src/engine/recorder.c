@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "engine/resume.h"
 #include "model/glue/fields.h"
 
 enum { BATCH_BYTES = 8 << 20, LONGEST_BATCH = 512, ALIGNMENT = 16 };
@@ -32,16 +33,23 @@ bool recorder_check_saved(const Config *config, const Layout *const *layouts, si
                                config_origin(config, "output.save"), "to save", err);
 }
 
+static void set_steps(Recorder *recorder, size_t steps) {
+    recorder->axes.lengths[1] = steps;
+    recorder->axes.batch_length = divide_up(steps, divide_up(steps, recorder->longest_batch));
+}
+
 void recorder_plan(Recorder *recorder, LeadingAxes axes, Share share, size_t staged_bytes) {
-    size_t worlds = axes.lengths[0], steps = axes.lengths[1];
+    size_t worlds = axes.lengths[0];
     size_t fitting = BATCH_BYTES / worlds / max_size(recorder->item_bytes, staged_bytes);
-    size_t batches = divide_up(steps, clamp_size(fitting, 1, LONGEST_BATCH));
-    axes.batch_length = divide_up(steps, batches);
     recorder->axes = axes;
     recorder->share = share;
-    recorder->room = round_up(share.count * axes.batch_length, ALIGNMENT);
+    recorder->longest_batch = clamp_size(fitting, 1, LONGEST_BATCH);
+    set_steps(recorder, axes.lengths[1]);
+    if (!recorder->grows)
+        recorder->longest_batch = recorder->axes.batch_length;
+    recorder->room = round_up(share.count * recorder->longest_batch, ALIGNMENT);
     recorder->host_room =
-        cluster_is_root() ? round_up(worlds * axes.batch_length, ALIGNMENT) : recorder->room;
+        cluster_is_root() ? round_up(worlds * recorder->longest_batch, ALIGNMENT) : recorder->room;
 }
 
 size_t recorder_batch_from(const Recorder *recorder, size_t first) {
@@ -50,17 +58,49 @@ size_t recorder_batch_from(const Recorder *recorder, size_t first) {
                     axes->lengths[axes->rank - 1] - first);
 }
 
-bool recorder_open(Job *job, Recorder *recorder, Error *err) {
+double recorder_bytes(const Recorder *recorder) {
     const LeadingAxes *axes = &recorder->axes;
     double worlds = axes->rank == 2 ? (double)axes->lengths[0] : 1;
     double steps = (double)round_up(axes->lengths[axes->rank - 1], axes->batch_length);
     double coordinate_bytes = sizeof(int64_t);
-    TRY(job_create_result(job, steps * (worlds * (double)recorder->item_bytes + coordinate_bytes),
-                          err));
-    for (size_t i = 0; i < recorder->outputs.count; i++) {
-        Output *output = &recorder->outputs.items[i];
-        TRY(result_add(job->result, output->group, axes, &output->field, &output->variable, err));
-    }
+    return steps * (worlds * (double)recorder->item_bytes + coordinate_bytes);
+}
+
+typedef struct {
+    Job *job;
+    Recorder *recorder;
+} Datasets;
+
+static bool declare(void *context, Error *err) {
+    const Datasets *datasets = context;
+    const Recorder *recorder = datasets->recorder;
+    for (Output *output = recorder->outputs.items; output != LIST_END(recorder->outputs); output++)
+        TRY(result_add(datasets->job->result, output->group, &recorder->axes, &output->field,
+                       &output->variable, err));
+    return true;
+}
+
+bool recorder_grow(Job *job, Recorder *recorder, size_t steps, Error *err) {
+    TRY(recorder_wait(recorder, err));
+    double before = recorder_bytes(recorder);
+    set_steps(recorder, steps);
+    Growth growth = {recorder_bytes(recorder) - before, declare, &(Datasets){job, recorder}};
+    return job_grow_result(job, growth, err);
+}
+
+// A resumed run may have outgrown its first length.
+static bool catch_up(Job *job, Recorder *recorder, Error *err) {
+    size_t made;
+    TRY(resume_count_draws(job, &made, err));
+    set_steps(recorder, max_size(made, recorder->axes.lengths[1]));
+    return true;
+}
+
+bool recorder_open(Job *job, Recorder *recorder, Error *err) {
+    job->result_grows = recorder->grows;
+    TRY(job_create_result(job, recorder_bytes(recorder), err));
+    TRY(!recorder->grows || catch_up(job, recorder, err));
+    TRY(declare(&(Datasets){job, recorder}, err));
     size_t bytes = recorder->item_bytes * recorder->host_room;
     void *pinned;
     TRY(device_allocate_pinned(job->device, 2 * bytes, &pinned, err));

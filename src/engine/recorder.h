@@ -20,11 +20,13 @@ typedef struct {
     LIST(Output) outputs;
     size_t item_bytes;
 
-    LeadingAxes axes; // world and step, or step alone
-    Share share;      // of the worlds; with a unit of 0, every rank has them all
-    size_t room;      // items in this rank's batch, rounded up so that every output is aligned
-    size_t host_room; // likewise on the host, where the root has those of all ranks
-    Buffer *batch;    // the caller allocates it, of item_bytes * room at least
+    LeadingAxes axes;     // world and step, or step alone
+    bool grows;           // the steps may become more; the caller sets it before recorder_plan
+    size_t longest_batch; // in steps
+    Share share;          // of the worlds; with a unit of 0, every rank has them all
+    size_t room;          // items in this rank's batch, rounded up so that every output is aligned
+    size_t host_room;     // likewise on the host, where the root has those of all ranks
+    Buffer *batch;        // the caller allocates it, of item_bytes * room at least
 
     char *copies[2]; // on the host
     pthread_t writer;
@@ -52,6 +54,12 @@ size_t recorder_batch_from(const Recorder *recorder, size_t first);
 
 // Creates the result and its datasets.
 MUST_USE bool recorder_open(Job *job, Recorder *recorder, Error *err);
+
+// The size of those datasets.
+double recorder_bytes(const Recorder *recorder);
+
+// Makes room for `steps` in all.
+MUST_USE bool recorder_grow(Job *job, Recorder *recorder, size_t steps, Error *err);
 
 // Takes `count` steps from `first` on from the device, and starts to write the first `made`.
 MUST_USE bool recorder_take_batch(Recorder *recorder, size_t first, size_t count, size_t made,

@@ -79,7 +79,8 @@ static bool reopen(Job *job, Error *err) {
     Answer answer;
     Head head;
     TRY(stored_run_compare_settled(job, resumption->run, &answer, err));
-    bool is_alike = leg_is_of_this_release(&resumption->run->leg) && !answer.is_longer;
+    bool is_alike =
+        leg_is_of_this_release(&resumption->run->leg) && !answer.is_longer && !job->result_grows;
     TRY(!is_alike || checkpoint_get(resumption->checkpoint, "head", &head, sizeof head, err));
     resumption->is_in_place = is_alike && sealed_has_head(place_of(job), head);
     return resumption->is_in_place
@@ -136,6 +137,12 @@ static bool open_result(Job *job, double bytes, Error *err) {
     return sealed_create(job->arena, place_of(job), &job->result, err);
 }
 
+static bool put_inputs(Job *job, Error *err) {
+    return result_put_model(job->result, &job->model, err) &&
+           result_put_struct(job->result, "constant_data", model_struct(&job->model, "Data"),
+                             job->data, err);
+}
+
 bool job_create_result(Job *job, double bytes, Error *err) {
     const Layout *data = model_struct(&job->model, "Data");
     job->needs.disk_bytes += bytes + (double)data->bytes;
@@ -144,8 +151,27 @@ bool job_create_result(Job *job, double bytes, Error *err) {
     TRY(job->identity = job_identity(job, err));
     TRY(check_ranks_agree(job, err) && cluster_meet(err));
     TRY(!cluster_is_root() || open_result(job, job->needs.disk_bytes, err));
-    return result_put_model(job->result, &job->model, err) &&
-           result_put_struct(job->result, "constant_data", data, job->data, err);
+    return put_inputs(job, err);
+}
+
+bool resume_count_draws(const Job *job, size_t *draws, Error *err) {
+    *draws = job->resumption ? checksums_count_draws(&job->resumption->checksums) : 0;
+    return job->only_measures || cluster_broadcast(draws, sizeof *draws, err);
+}
+
+// Until the rename the old file stands, and after it the new one has all that a checkpoint counts.
+bool resume_in_longer_result(Job *job, Growth growth, Error *err) {
+    const Workplace *place = place_of(job);
+    ChecksumList written;
+    job->needs.disk_bytes += growth.more_bytes;
+    TRY(destination_check_room(job->destination, job->needs.disk_bytes, err));
+    TRY(committed_list(job->arena, job->result, &written, err) && result_close(job->result, err));
+    TRY(destination_check_owner(job->destination, err));
+    TRY(sealed_create_successor(job->arena, place, &job->result, err) && put_inputs(job, err));
+    TRY(growth.declare(growth.context, err) && sealed_seal(job->result, err));
+    TRY(committed_copy(job->result, place->result, &written, NULL, err));
+    return destination_check_owner(job->destination, err) &&
+           sealed_succeed(job->result, place, err);
 }
 
 // What a finished run wrote outside `groups` belongs to its own end.

@@ -43,15 +43,35 @@ bool stored_run_read(Arena *arena, const char *path, StoredRun *run, Error *err)
     return read;
 }
 
+// Damaged checksums are reported when the run is resumed.
+static size_t draws_of(Arena *arena, const StoredRun *run) {
+    ChecksumList checksums;
+    Error ignored;
+    return checksums_parse(arena, run->checksums, (Origin){0}, &checksums, &ignored)
+               ? checksums_count_draws(&checksums)
+               : 0;
+}
+
+static bool compare_to(const Job *job, const StoredRun *run, StoredSettings stored,
+                       const char *request, Answer *answer, Error *err) {
+    stored.reached = draws_of(job->arena, run);
+    TRY(request_compare(job->arena, ALL_KEYS, stored, request, &job->config, answer, err));
+    // A number of draws leaves the target without effect.
+    if (job->config.mcmc.draws && answer->changes.count == 1 &&
+        difference_in(&answer->changes, "mcmc.target_ess"))
+        answer->changes.count = 0;
+    return true;
+}
+
 static bool compare(const Job *job, const StoredRun *run, bool is_elsewhere, Answer *answer,
                     Error *err) {
-    StoredSettings stored = {run->request, run->identity, is_elsewhere};
-    return request_compare(job->arena, ALL_KEYS, stored, job->request, &job->config, answer, err);
+    StoredSettings stored = {run->request, run->identity, .is_elsewhere = is_elsewhere};
+    return compare_to(job, run, stored, job->request, answer, err);
 }
 
 bool stored_run_compare_settled(const Job *job, const StoredRun *run, Answer *answer, Error *err) {
     StoredSettings stored = {run->identity, run->identity, .is_elsewhere = true};
-    return request_compare(job->arena, ALL_KEYS, stored, job->identity, &job->config, answer, err);
+    return compare_to(job, run, stored, job->identity, answer, err);
 }
 
 // A file that cannot be read is no finished run, and is kept like any other.

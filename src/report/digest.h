@@ -1,7 +1,7 @@
 // What a result comes to, in the terms that all kinds share. The summary and the page both show it.
 #pragma once
 
-#include "report/analysis.h"
+#include "diagnostics/analysis.h"
 #include "report/sheet.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/parallel.h"
+#include "diagnostics/parallel.h"
 #include "report/warnings.h"
 
 static const char *const column_names[COLUMNS] = {
@@ -63,7 +63,8 @@ bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, bool is_search,
                   Error *err) {
     Analysis *analysis;
     TRY(NEW(arena, analysis, 1, err));
-    TRY(analyse_posterior(arena, reader, available_threads(), analysis, err));
+    TRY(analysis_open(arena, reader, analysis, err));
+    TRY(analysis_measure(analysis, available_threads(), NULL, err));
     analysis->is_search = is_search;
     digest->analysis = analysis;
     digest->all_rows = analysis->quantity_count;

@@ -101,6 +101,13 @@ const Checksum *checksum_named(const ChecksumList *list, const char *path) {
     return NULL;
 }
 
+size_t checksums_count_draws(const ChecksumList *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].axis == 1)
+            return list->items[i].count;
+    return 0;
+}
+
 static bool read_selection(Handles *handles, hid_t dataset, hid_t type, int axis, size_t first,
                            size_t count, void *values) {
     hid_t file, memory;

@@ -34,6 +34,9 @@ MUST_USE bool checksums_parse(Arena *arena, const char *text, Origin origin, Che
 // NULL if the list has none for that dataset.
 const Checksum *checksum_named(const ChecksumList *list, const char *path);
 
+// The draws of each chain that the list covers.
+size_t checksums_count_draws(const ChecksumList *list);
+
 // Sets checksum->sum by reading what its other members describe.
 MUST_USE bool checksum_read(Handles *handles, hid_t file, Checksum *checksum);
 

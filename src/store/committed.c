@@ -23,12 +23,18 @@ static bool list_coordinates(Handles *handles, Result *result, Group *group, Are
     return true;
 }
 
-static bool describe(Result *result, Result *record, Arena *scratch, Error *err) {
-    ChecksumList list = {0};
-    Handles handles = handles_for_writing(result->path, err);
+bool committed_list(Arena *arena, const Result *result, ChecksumList *list, Error *err) {
+    *list = (ChecksumList){0};
     for (size_t i = 0; i < result->variables.count; i++)
         TRY(result->variables.items[i]->checksum.count == 0 ||
-            LIST_PUSH(scratch, &list, result->variables.items[i]->checksum, err));
+            LIST_PUSH(arena, list, result->variables.items[i]->checksum, err));
+    return true;
+}
+
+static bool describe(Result *result, Result *record, Arena *scratch, Error *err) {
+    ChecksumList list;
+    Handles handles = handles_for_writing(result->path, err);
+    TRY(committed_list(scratch, result, &list, err));
     for (size_t i = 0; i < result->groups.count; i++)
         TRY(list_coordinates(&handles, result, &result->groups.items[i], scratch, &list));
     const char *text = checksums_text(scratch, &list, err);

@@ -5,6 +5,9 @@
 #include "store/reader.h"
 #include "store/result.h"
 
+// The checksums of the values that have been written.
+MUST_USE bool committed_list(Arena *arena, const Result *result, ChecksumList *list, Error *err);
+
 // Sets the attribute `checksums` of `record`, which is the result itself or its checkpoint, to
 // those of all that `result` holds so far. Both may be NULL.
 MUST_USE bool committed_describe(Result *result, Result *record, Error *err);

@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "store/group.h"
 #include "store/reading.h"
-#include "store/result.h"
+#include "store/result_file.h"
 
 // HDF5 serves one thread at a time.
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -59,10 +59,22 @@ bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err) {
     return false;
 }
 
+bool reader_open_result(Arena *arena, const Result *result, Reader **reader, Error *err) {
+    Handles handles = handles_for_reading(result->path, err);
+    TRY(NEW(arena, *reader, 1, err));
+    **reader = (Reader){.arena = arena, .path = result->path, .file = H5Freopen(result->file)};
+    if (checked(&handles, (*reader)->file) && stack_open(*reader, err))
+        return true;
+    reader_close(*reader);
+    return false;
+}
+
 void reader_close(Reader *reader) {
     if (!reader || reader->file < 0)
         return;
     reader_close(reader->unfinished.checkpoint);
+    for (size_t i = 0; i < reader->datasets.count; i++)
+        H5Dclose(reader->datasets.items[i]);
     H5Fclose(reader->file);
     reader->file = H5I_INVALID_HID;
 }
@@ -264,7 +276,8 @@ static bool list_member(Handles *handles, hid_t group, const char *group_name, S
     if (!is_data && stored_array_shape(&stored, (size_t[MAX_READ_RANK]){0}) == 0)
         return true;
     TRY(LIST_PUSH(stored.reader->arena, list, stored, handles->err));
-    return checked(handles, H5Iinc_ref(stored.dataset)); // it closes with the file
+    TRY(LIST_PUSH(stored.reader->arena, &stored.reader->datasets, stored.dataset, handles->err));
+    return checked(handles, H5Iinc_ref(stored.dataset));
 }
 
 static const char *member_name(Handles *handles, Arena *arena, hid_t group, H5_index_t order,

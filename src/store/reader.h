@@ -44,7 +44,12 @@ typedef struct {
 // Refuses anything but a result in a format that this version knows.
 MUST_USE bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err);
 
-// The same, but for FILE.part, or a FILE that is not there yet, it reads the run so far.
+// Reads what a result that is still open holds so far. Nothing may write to it meanwhile.
+struct Result;
+MUST_USE bool reader_open_result(Arena *arena, const struct Result *result, Reader **reader,
+                                 Error *err);
+
+// As reader_open, but for FILE.part, or a FILE that is not there yet, it reads the run so far.
 MUST_USE bool reader_open_even_unfinished(Arena *arena, const char *path, Reader **reader,
                                           Error *err);
 bool reader_is_unfinished(const Reader *reader);

@@ -18,6 +18,7 @@ struct Reader {
     Stack stack;  // of rank 0 in a plain result
     size_t layer; // the one on show
     Unfinished unfinished;
+    LIST(hid_t) datasets; // that have been listed
 };
 
 MUST_USE bool open_even_unfinished(Arena *arena, const char *path, bool notes_later_run,

@@ -29,6 +29,13 @@ bool length_has_grown(const Difference *length) {
            parse_count(length->after, &after) && after > before;
 }
 
+// A run that chose its own length can go on to any that it has not passed.
+static bool is_within_reach(const Difference *length, size_t reached) {
+    uint64_t after;
+    return length->before && length->after && strcmp(length->before, "auto") == 0 &&
+           parse_count(length->after, &after) && after >= reached;
+}
+
 bool request_compare(Arena *arena, KeyTable keys, StoredSettings stored, const char *request,
                      const Config *config, Answer *answer, Error *err) {
     DifferenceList asked, settled;
@@ -45,7 +52,8 @@ bool request_compare(Arena *arena, KeyTable keys, StoredSettings stored, const c
         if (identity_part_is_swept(one->part) ||
             (bearing == BEARS_ON_LAYOUT && stored.is_elsewhere))
             continue;
-        if (bearing == BEARS_ON_LENGTH && length_has_grown(one) &&
+        if (bearing == BEARS_ON_LENGTH &&
+            (length_has_grown(one) || is_within_reach(one, stored.reached)) &&
             (as_asked || config_has(config, one->part)))
             answer->is_longer = true;
         else if (!key || !asks_the_same(key, as_asked, config))

@@ -8,6 +8,7 @@ typedef struct {
     const char *request;  // as they were asked for
     const char *identity; // with "auto" settled
     bool is_elsewhere;    // it was made on another device, or by another release
+    size_t reached;       // the length so far, of a run that left it to "auto"
 } StoredSettings;
 
 typedef struct {

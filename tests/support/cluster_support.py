@@ -31,6 +31,7 @@ EVOLUTION = f"{CARTPOLE} evolve.population=13 world.trials=5 evolve.generations=
 CASES = {
     "chees": f"configs/model.ini mcmc.chains=263 {DRAWS} mcmc.sampler=chees",
     **{name: f"{SCHOOLS} mcmc.sampler={name}" for name in ("nuts", "metropolis", "ensemble")},
+    "auto": f"{SCHOOLS} mcmc.sampler=nuts mcmc.draws=auto mcmc.target_ess=2000",
     "smc": f"{SCHOOLS} mcmc.sampler=smc",
     "restarts": f"tests/models/two_wells.ini mcmc.chains=71 {DRAWS}",
     "lanes": f"configs/ising.ini mcmc.chains=5 {DRAWS}",

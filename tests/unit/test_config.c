@@ -31,7 +31,7 @@ START_TEST(only_the_model_is_required) {
     ck_assert_str_eq(config.model.file, "configs/m.cl");
     ck_assert_str_eq(config.output.file, "run.h5");
     ck_assert_str_eq(config.mcmc.sampler, "auto");
-    ck_assert(config.run.seed == 1 && config.mcmc.warmup == 500 && config.mcmc.draws == 1000);
+    ck_assert(config.run.seed == 1 && config.mcmc.warmup == 500 && config.mcmc.draws == 0);
     ck_assert(config.mcmc.thin == 1 && config.mcmc.max_depth == 10 &&
               config.mcmc.max_steps == 1024);
     ck_assert(!config.mcmc.chains && !config.mcmc.slices && config.mcmc.target_accept == 0);
@@ -57,7 +57,7 @@ START_TEST(every_type_of_key_is_read) {
     ck_assert(config.device.precision == PRECISION_DOUBLE && config.device.shared == SPACE_LOCAL);
     ck_assert_uint_eq(config.run.seed, UINT64_MAX);
     ck_assert_str_eq(config.mcmc.sampler, "nuts");
-    ck_assert(config.mcmc.warmup == 0 && config.mcmc.draws == 1000000);
+    ck_assert(config.mcmc.warmup == 0 && config.mcmc.draws == 0000);
     ck_assert(config.mcmc.target_accept == 0.95 && config.mcmc.metric == METRIC_DIAGONAL);
     ck_assert_str_eq(config.output.file, "out#1.h5");
     ck_assert_str_eq(config.output.save.items[1], "tau");
@@ -133,8 +133,8 @@ static const struct {
     {MODEL "[mcmc]\ndraws = 1,000\n", NULL, "no thousands separator"},
     {MODEL "[mcmc]\ndraws = 1.000\n", NULL, "no thousands separator"},
     {MODEL "[mcmc]\ntarget_accept = 0,9\n", NULL, "a decimal point"},
-    {MODEL, "mcmc.draws=auto",
-     "command line: draws must be a whole number from 1 to 2147483647, not 'auto'"},
+    {MODEL, "mcmc.max_steps=auto",
+     "command line: max_steps must be a whole number from 1 to 2147483647, not 'auto'"},
     {MODEL, "mcmc.chains=0", "from 1 to 2147483647, or auto, not '0'"},
     {MODEL, "mcmc.chains=2147483648", "from 1 to 2147483647"},
     {MODEL, "mcmc.max_depth=21", "from 1 to 20"},

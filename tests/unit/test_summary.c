@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "report/measure.h"
+#include "diagnostics/measure.h"
 #include "report/summary.h"
 #include "report/warnings.h"
 #include "stats/half_chains.h"
@@ -49,7 +49,8 @@ static Analysis analyse(size_t threads) {
     Reader *reader;
     Analysis analysis;
     assert_ok(reader_open(arena, "out.h5", &reader, err));
-    assert_ok(analyse_posterior(arena, reader, threads, &analysis, err));
+    assert_ok(analysis_open(arena, reader, &analysis, err));
+    assert_ok(analysis_measure(&analysis, threads, NULL, err));
     reader_close(reader);
     return analysis;
 }
@@ -145,7 +146,8 @@ START_TEST(a_stray_chain_shows_in_its_own_quantity_among_many) {
     Analysis sorted = analyse(1), streamed;
     Reader *reader;
     assert_ok(reader_open(arena, "out.h5", &reader, err));
-    assert_ok(analyse_posterior(arena, reader, 2, &streamed, err));
+    assert_ok(analysis_open(arena, reader, &streamed, err));
+    assert_ok(analysis_measure(&streamed, 2, NULL, err));
     for (size_t k = 0; k < WIDTH; k++)
         streamed.quantities[k].moments = (Moments){0};
     assert_ok(measure_by_streaming(&streamed, 2, err));

@@ -7,7 +7,11 @@
 static const double DEFAULT_COOLING = 100; // beta_end over beta_start
 static const double LARGEST_BETA = 1e18;   // so that a float holds the ratio of any two
 
-static bool count_sweeps(const Config *config, size_t *sweeps, Error *err) {
+enum { DEFAULT_DRAWS = 1000 };
+
+static bool count_sweeps(Config *config, size_t *sweeps, Error *err) {
+    if (!config->mcmc.draws)
+        config->mcmc.draws = DEFAULT_DRAWS;
     *sweeps = config->mcmc.warmup + config->mcmc.draws * config->mcmc.thin;
     return *sweeps <= INT32_MAX ||
            refuse(err, config_origin(config, config->mcmc.thin > 1 ? "mcmc.thin" : "mcmc.draws"),

@@ -1,7 +1,10 @@
 #include "engine/posterior/draws.h"
 
+#include "base/log.h"
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
+#include "engine/diagnose.h"
+#include "engine/posterior/stopping.h"
 #include "engine/progress.h"
 #include "model/glue/fields.h"
 
@@ -72,6 +75,13 @@ static bool add_outputs(Draws *draws, const Layout *predicted, Source *source, E
     return true;
 }
 
+// The draws of each chain that the run will reach, unless it has made more than `least` already.
+static size_t next_length(const Chains *chains, size_t least) {
+    const Config *config = &chains->job->config;
+    return config->mcmc.draws ? config->mcmc.draws
+                              : stopping_point(least, chains->plan.chains, config->mcmc.target_ess);
+}
+
 bool draws_plan(Draws *draws, Source *source, Error *err) {
     Job *job = draws->chains->job;
     const Plan *plan = &draws->chains->plan;
@@ -81,10 +91,11 @@ bool draws_plan(Draws *draws, Source *source, Error *err) {
     TRY(add_outputs(draws, predicted, source, err));
 
     size_t staged = (SIMRUN_DRAW_POSITION + plan->space.dimension) * scalar_size(job->model.real);
-    LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, job->config.mcmc.draws}, 0};
+    LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, next_length(draws->chains, 0)}, 0};
+    recorder->grows = !job->config.mcmc.draws;
     recorder_plan(recorder, axes, draws->chains->share, staged);
     draws->staged_bytes =
-        (double)staged * (double)(chains_padded(draws->chains) * recorder->axes.batch_length);
+        (double)staged * (double)(chains_padded(draws->chains) * recorder->longest_batch);
 
     const DeviceInfo *device = job->device_info;
     size_t predicted_bytes = predicted ? predicted->bytes : 0;
@@ -135,28 +146,80 @@ bool draws_flush(Draws *draws, size_t *written, Error *err) {
     return take_batch(draws, err) && recorder_wait(&draws->recorder, err);
 }
 
-static bool run_batches(Draws *draws, Progress *progress, Error *err) {
+bool draws_sum_tallies(const Chains *chains, uint64_t *totals, Error *err) {
+    size_t count = chains->share.count * SIMRUN_TALLIES;
+    Arena scratch = {0};
+    uint64_t *tallies;
+    bool ok = NEW(&scratch, tallies, count, err) &&
+              buffer_read(chains->tallies, 0, count * sizeof *tallies, tallies, err);
+    for (size_t i = 0; ok && i < count; i++)
+        totals[i % SIMRUN_TALLIES] += tallies[i];
+    arena_free(&scratch);
+    return ok && cluster_sum(totals, SIMRUN_TALLIES, err);
+}
+
+static bool sample_until(Draws *draws, size_t length, Pace *pace, Progress *progress, Error *err) {
     Chains *chains = draws->chains;
-    const Config *config = &chains->job->config;
-    size_t thin = config->mcmc.thin;
-    Pace pace = pace_new(config->run.launch_length);
-    while ((draws->first = draws_made(chains)) < config->mcmc.draws) {
+    size_t thin = chains->launch.thin;
+    draws->first = draws_made(chains);
+    if (length > draws->recorder.axes.lengths[1])
+        TRY(recorder_grow(chains->job, &draws->recorder, length, err));
+    chains->launch.draws = (unsigned)length;
+    progress->total = (double)(length * thin) * (double)chains->plan.chains;
+    while ((draws->first = draws_made(chains)) < length) {
         size_t end = draws->first + recorder_batch_from(&draws->recorder, draws->first);
         chains->launch.batch_start =
             (unsigned)(chains->transitions - chains->sampled + draws->first * thin);
-        TRY(advance_to(chains, end * thin, &pace, progress, err) && take_batch(draws, err));
+        TRY(advance_to(chains, end * thin, pace, progress, err) && take_batch(draws, err));
     }
+    return recorder_wait(&draws->recorder, err);
+}
+
+// The root reads the draws, and tells the other ranks.
+static bool find_standing(Draws *draws, Standing *standing, Error *err) {
+    Chains *chains = draws->chains;
+    Job *job = chains->job;
+    uint64_t totals[SIMRUN_TALLIES] = {0};
+    TRY(draws_sum_tallies(chains, totals, err));
+    if (cluster_is_root()) {
+        Effort effort = {(double)totals[SIMRUN_EVALUATIONS], (double)chains->transitions,
+                         (double)(chains->plan.chains * draws_made(chains)) *
+                             (double)draws->recorder.item_bytes};
+        TRY(job_measure_draws(job, chains->plan.superchain_length, err));
+        *standing = stopping_decide(job->analysis, effort, job->config.mcmc.target_ess);
+    }
+    return cluster_broadcast(standing, sizeof *standing, err);
+}
+
+static bool sample_to_target(Draws *draws, Pace *pace, Progress *progress, Error *err) {
+    Chains *chains = draws->chains;
+    Standing standing = {SAMPLING_GOES_ON, 0, 0};
+    for (size_t least = draws_made(chains); standing.stopping == SAMPLING_GOES_ON;
+         least = draws_made(chains) + 1) {
+        TRY(sample_until(draws, next_length(chains, least), pace, progress, err));
+        TRY(find_standing(draws, &standing, err));
+        snprintf(progress->remark, sizeof progress->remark, "ESS so far %.0f", standing.least_ess);
+    }
+    if (standing.stopping == CHAINS_STAY_APART)
+        log_note("Sampling stops at %zu draws, since the chains stay far apart",
+                 draws_made(chains));
+    if (standing.stopping == BUDGET_SPENT)
+        log_note("Sampling has spent its budget at %zu draws, with an ESS of %.0f; a larger "
+                 "number for draws goes on from here",
+                 draws_made(chains), standing.least_ess);
     return true;
 }
 
 bool draws_sample(Draws *draws, Error *err) {
-    Job *job = draws->chains->job;
-    double chains = (double)draws->chains->plan.chains;
-    Progress progress =
-        progress_start("Sampling", "transitions",
-                       (double)(job->config.mcmc.draws * job->config.mcmc.thin) * chains);
-    progress_continue(&progress, (double)draws->chains->sampled * chains, &job->seconds.sampling);
-    bool sampled = run_batches(draws, &progress, err);
+    Chains *chains = draws->chains;
+    Job *job = chains->job;
+    Pace pace = pace_new(job->config.run.launch_length);
+    Progress progress = progress_start("Sampling", "transitions", 0);
+    progress_continue(&progress, (double)(chains->sampled * chains->plan.chains),
+                      &job->seconds.sampling);
+    bool sampled = job->config.mcmc.draws
+                       ? sample_until(draws, job->config.mcmc.draws, &pace, &progress, err)
+                       : sample_to_target(draws, &pace, &progress, err);
     TRY(recorder_wait(&draws->recorder, err) && sampled);
     progress_finish(&progress);
     return true;

@@ -22,7 +22,10 @@ MUST_USE bool draws_open(Draws *draws, Error *err);
 
 size_t draws_made(const Chains *chains);
 
-// Runs the tuned chains and writes all their draws.
+// Adds the counts of all chains to `totals`, which has SIMRUN_TALLIES.
+MUST_USE bool draws_sum_tallies(const Chains *chains, uint64_t *totals, Error *err);
+
+// Runs the tuned chains, for the given draws or until the target is met, and writes their draws.
 MUST_USE bool draws_sample(Draws *draws, Error *err);
 
 // Writes the draws made so far, even from a batch that is not full, and waits.

@@ -141,7 +141,7 @@ static void settle_config(Config *config, const Plan *plan) {
     config->mcmc.tensor_cores = plan->uses_tensor_cores ? TENSOR_YES : TENSOR_NO;
     config->mcmc.metric = plan->dense ? METRIC_DENSE : METRIC_DIAGONAL;
     config->device.shared = plan->shared;
-    if (plan->sampler->tempers && !config_has(config, "mcmc.draws"))
+    if (plan->sampler->tempers && !config->mcmc.draws)
         config->mcmc.draws = SMC_DRAWS;
 }
 

@@ -74,21 +74,12 @@ static void announce(const Chains *chains) {
     const Plan *plan = &chains->plan;
     const Config *config = &chains->job->config;
     plan_explain_fallback(plan);
-    log_note("Sampler: %s; parameters: %zu; chains: %zu; warm-up: %zu; draws: %zu",
+    log_note("Sampler: %s; parameters: %zu; chains: %zu; warm-up: %zu; %s: %zu",
              plan->sampler->name, plan->space.dimension, plan->chains, config->mcmc.warmup,
-             config->mcmc.draws);
+             config->mcmc.draws ? "draws" : "target ESS",
+             config->mcmc.draws ? config->mcmc.draws : config->mcmc.target_ess);
     if (plan->uses_tensor_cores)
         log_note("Tensor cores: a linear predictor of %zu columns", plan->forms.columns);
-}
-
-static bool sum_tallies(Chains *chains, uint64_t *totals, Error *err) {
-    size_t count = chains->share.count * SIMRUN_TALLIES;
-    uint64_t *tallies;
-    TRY(NEW(chains->job->arena, tallies, count, err));
-    TRY(buffer_read(chains->tallies, 0, count * sizeof *tallies, tallies, err));
-    for (size_t i = 0; i < count; i++)
-        totals[i % SIMRUN_TALLIES] += tallies[i];
-    return cluster_sum(totals, SIMRUN_TALLIES, err);
 }
 
 static bool write_evidence(Result *result, double log_evidence, Error *err) {
@@ -112,7 +103,7 @@ static bool describe_run(void *run, Error *err) {
     uint64_t totals[SIMRUN_TALLIES] = {0};
     if (chains->sampled == 0)
         return true;
-    TRY(sum_tallies(chains, totals, err));
+    TRY(draws_sum_tallies(chains, totals, err));
     chains->job->profile.work = (Work){(double)totals[SIMRUN_EVALUATIONS],
                                        plan->move->uses_gradient ? "gradients" : "densities"};
     const NamedCount counts[] = {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/scan.h"
+#include "diagnostics/scan.h"
 
 enum { TILE_NUMBERS = 1 << 19 };
 

@@ -2,7 +2,7 @@
 // few.
 #pragma once
 
-#include "report/analysis.h"
+#include "diagnostics/analysis.h"
 
 enum { MOST_SAMPLED_DRAWS = 1 << 16, LEAST_SAMPLED_CHAINS = 8, MOST_DIVERGENCES = 500 };
 

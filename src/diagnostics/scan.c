@@ -1,9 +1,9 @@
-#include "report/scan.h"
+#include "diagnostics/scan.h"
 
 #include <pthread.h>
 
 #include "base/numbers.h"
-#include "report/parallel.h"
+#include "diagnostics/parallel.h"
 
 enum {
     TILE_BYTES = 1 << 19,     // one read; it stays in the processor's cache

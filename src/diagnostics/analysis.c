@@ -1,10 +1,10 @@
-#include "report/analysis.h"
+#include "diagnostics/analysis.h"
 
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/measure.h"
-#include "report/parallel.h"
+#include "diagnostics/measure.h"
+#include "diagnostics/parallel.h"
 
 // Counts of draws: of one quantity, and of all.
 enum { ALWAYS_SORTED = 1 << 17, MOST_SORTED = 1 << 20, ALL_SORTED = 1 << 27 };
@@ -46,14 +46,29 @@ static bool list_quantities(Arena *arena, Analysis *analysis, Error *err) {
     return true;
 }
 
-bool analyse_posterior(Arena *arena, Reader *reader, size_t threads, Analysis *analysis,
-                       Error *err) {
+bool analysis_open(Arena *arena, Reader *reader, Analysis *analysis, Error *err) {
     *analysis = (Analysis){.sampler = "", .precision = "", .log_evidence = NAN};
     TRY(read_attributes(reader, analysis, err));
     TRY(reader_list_draws(reader, "posterior", &analysis->fields, err));
     TRY(list_quantities(arena, analysis, err));
     analysis->shape.chains = analysis->fields.items[0].chains;
     analysis->shape.draws = analysis->fields.items[0].draws;
+    return true;
+}
+
+static void copy_figures(Analysis *analysis, const Analysis *known) {
+    for (size_t i = 0; i < analysis->quantity_count; i++) {
+        const Field *field = analysis->quantities[i].field;
+        analysis->quantities[i] = known->quantities[i];
+        analysis->quantities[i].field = field;
+    }
+}
+
+bool analysis_measure(Analysis *analysis, size_t threads, const Analysis *known, Error *err) {
+    if (known || analysis->quantity_count == 0) {
+        copy_figures(analysis, known);
+        return true;
+    }
     threads = clamp_size(threads, 1, MAX_THREADS);
     if (!is_worth_sorting(analysis))
         return measure_by_streaming(analysis, threads, err);

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t transitions, divergences, non_finite, at_limit, restarted_chains;
 } SamplerCounts;
 
-typedef struct {
+typedef struct Analysis {
     const char *sampler, *precision; // "" where the model makes its own moves
     bool is_search;                  // set by the caller: the draws are not meant to converge
     double log_evidence;             // NaN unless the sampler found it
@@ -29,9 +29,13 @@ typedef struct {
     size_t quantity_count;
 } Analysis;
 
-// Every draw counts in every figure. The figures do not depend on the number of threads.
-MUST_USE bool analyse_posterior(Arena *arena, Reader *reader, size_t threads, Analysis *analysis,
-                                Error *err);
+// Reads the run's attributes, and lists its quantities. There may be none.
+MUST_USE bool analysis_open(Arena *arena, Reader *reader, Analysis *analysis, Error *err);
+
+// Every draw counts in every figure, and the figures do not depend on the number of threads. They
+// are copied from `known`, an earlier analysis of the same draws, unless that is NULL.
+MUST_USE bool analysis_measure(Analysis *analysis, size_t threads, const Analysis *known,
+                               Error *err);
 
 static inline const char *quantity_name(Arena *arena, const Quantity *quantity, Error *err) {
     return field_element_name(arena, quantity->field, quantity->index, err);

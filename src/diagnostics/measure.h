@@ -1,7 +1,7 @@
 // Two ways to fill in the moments and figures of every quantity. Both use every draw.
 #pragma once
 
-#include "report/analysis.h"
+#include "diagnostics/analysis.h"
 
 // Holds a quantity's draws in memory, and sorts them.
 MUST_USE bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t threads, Error *err);

@@ -1,10 +1,10 @@
 // The first pass takes the moments and a sample, and the second the figures. Only a quantile that
 // the sample placed too loosely needs another. Nothing that shapes the sums depends on the threads.
 #include "base/numbers.h"
-#include "report/measure.h"
-#include "report/parallel.h"
-#include "report/pipeline.h"
-#include "report/scan.h"
+#include "diagnostics/measure.h"
+#include "diagnostics/parallel.h"
+#include "diagnostics/pipeline.h"
+#include "diagnostics/scan.h"
 #include "stats/rank_stream.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "base/numbers.h"
-#include "report/measure.h"
-#include "report/parallel.h"
-#include "report/scan.h"
+#include "diagnostics/measure.h"
+#include "diagnostics/parallel.h"
+#include "diagnostics/scan.h"
 
 // Counts of draws.
 enum { THREAD_BUDGET = 1 << 21, MAX_GROUP_BUDGET = 1 << 25 };

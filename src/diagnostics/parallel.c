@@ -1,4 +1,4 @@
-#include "report/parallel.h"
+#include "diagnostics/parallel.h"
 
 #include <pthread.h>
 #include <sched.h>

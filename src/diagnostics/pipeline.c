@@ -1,9 +1,9 @@
 // Threads take the tasks in order, and a task waits only for earlier ones, so none waits for ever.
-#include "report/pipeline.h"
+#include "diagnostics/pipeline.h"
 
 #include <pthread.h>
 
-#include "report/parallel.h"
+#include "diagnostics/parallel.h"
 
 enum { READ_AHEAD = PIPELINE_BUFFERS / 2 };
 

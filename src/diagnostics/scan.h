@@ -2,7 +2,7 @@
 // interleaved, and the pass sorts them out into a slot for each quantity.
 #pragma once
 
-#include "report/analysis.h"
+#include "diagnostics/analysis.h"
 
 // Each slot holds floats or doubles, as its quantity needs.
 typedef struct {

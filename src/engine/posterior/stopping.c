@@ -1,0 +1,58 @@
+#include "engine/posterior/stopping.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "stats/convergence.h"
+
+// Split R-hat needs halves of some length, however many the chains are.
+enum { FEWEST_DRAWS = 32 };
+
+// A budget grows with the target, and allows every chain a share of its own, since chains that run
+// side by side cannot lend each other time to mix.
+typedef struct {
+    double per_effective_draw, per_chain;
+} Budget;
+
+static const Budget DRAW_BUDGET = {100, 1000}, EVALUATION_BUDGET = {2000, 250000};
+static const double BYTE_BUDGET = 1e9;
+
+// Half as many again still fit the 32 bits that count them.
+static const double MOST_TRANSITIONS = 2e9;
+
+// Chains this far apart after so many draws would not agree within the budget.
+static const double HOPELESS_RHAT = 1.5;
+enum { HOPELESS_DRAWS = 1000 };
+
+// 32, 48, 64, 96, 128...: all the looks together read the draws some three times.
+size_t stopping_point(size_t least, size_t chains, size_t target_ess) {
+    size_t wanted = max_size(max_size(least, FEWEST_DRAWS), divide_up(target_ess, chains));
+    return round_up(wanted, power_of_two_below(wanted) / 2);
+}
+
+static double allowance(Budget budget, size_t chains, size_t target_ess) {
+    return fmax(budget.per_effective_draw * (double)target_ess, budget.per_chain * (double)chains);
+}
+
+static bool is_spent(RunShape shape, Effort effort, size_t target_ess) {
+    return (double)(shape.chains * shape.draws) >=
+               allowance(DRAW_BUDGET, shape.chains, target_ess) ||
+           effort.evaluations >= allowance(EVALUATION_BUDGET, shape.chains, target_ess) ||
+           effort.bytes >= BYTE_BUDGET || effort.transitions >= MOST_TRANSITIONS;
+}
+
+Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess) {
+    Standing standing = {SAMPLING_GOES_ON, INFINITY, 1};
+    for (size_t i = 0; i < analysis->quantity_count; i++) {
+        const RankFigures *figures = &analysis->quantities[i].figures;
+        standing.least_ess = fmin(standing.least_ess, fmin(figures->ess_bulk, figures->ess_tail));
+        standing.greatest_rhat = fmax(standing.greatest_rhat, figures->rhat);
+    }
+    if (standing.least_ess >= (double)target_ess && standing.greatest_rhat < RHAT_LIMIT)
+        standing.stopping = TARGET_MET;
+    else if (standing.greatest_rhat > HOPELESS_RHAT && analysis->shape.draws >= HOPELESS_DRAWS)
+        standing.stopping = CHAINS_STAY_APART;
+    else if (is_spent(analysis->shape, effort, target_ess))
+        standing.stopping = BUDGET_SPENT;
+    return standing;
+}

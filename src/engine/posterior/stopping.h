@@ -1,0 +1,24 @@
+// When `draws = auto` stops. It looks only at fixed counts of draws, and only at the draws and the
+// work so far, so a run with a larger target passes through the same states as a smaller one.
+#pragma once
+
+#include "diagnostics/analysis.h"
+
+// The first count of draws per chain, from `least` on, at which the run looks whether to stop.
+size_t stopping_point(size_t least, size_t chains, size_t target_ess);
+
+// What sampling has taken so far.
+typedef struct {
+    double evaluations; // of the density, in all chains
+    double transitions; // of each chain
+    double bytes;       // of the result
+} Effort;
+
+typedef enum { SAMPLING_GOES_ON, TARGET_MET, BUDGET_SPENT, CHAINS_STAY_APART } Stopping;
+
+typedef struct {
+    Stopping stopping;
+    double least_ess, greatest_rhat; // infinite and 1 if no quantity has one
+} Standing;
+
+Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess);

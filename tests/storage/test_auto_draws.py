@@ -1,0 +1,102 @@
+"""`draws = auto` samples until the target is met, in a result that grows."""
+
+import signal
+
+import h5py
+import numpy as np
+import pytest
+from cluster_support import Job, assert_same, checkpoint_ends, sample
+
+STOPPING_POINTS = sorted(start << k for start in (32, 48) for k in range(12))
+
+
+def least_ess(summary):
+    return min(min(row["ess_bulk"], row["ess_tail"]) for row in summary["quantities"])
+
+
+def greatest_rhat(summary):
+    return max(row["rhat"] for row in summary["quantities"])
+
+
+def length(run):
+    return run["posterior/mu"].shape[1]
+
+
+def assert_same_draws(run, other):
+    assert run.datasets() == other.datasets()
+
+
+def test_sampling_ends_at_the_first_point_that_meets_the_target(simrun):
+    job = Job(simrun, "auto", "mcmc.target_ess=10000")
+    run = job.reference()
+    summary = simrun.summary(run)
+    assert least_ess(summary) >= 10000 and greatest_rhat(summary) < 1.01
+
+    before = STOPPING_POINTS[STOPPING_POINTS.index(length(run)) - 1]
+    shorter = simrun.summary(job.run(f"mcmc.draws={before}"))
+    assert least_ess(shorter) < 10000 or greatest_rhat(shorter) >= 1.01
+    assert_same_draws(job.run(f"mcmc.draws={length(run)}"), run)
+
+
+def test_many_chains_write_a_small_result_whose_plain_rhat_is_good(simrun):
+    arviz = pytest.importorskip("arviz")
+    run = simrun.run("configs/model.ini", "mcmc.chains=4096", "mcmc.thin=4")
+    assert run.path.stat().st_size < 20e6
+    rhats = arviz.rhat(arviz.from_netcdf(run.path))
+    assert max(float(rhats[name].max()) for name in ("mu", "tau", "z", "theta")) < 1.01
+
+
+def test_a_larger_target_goes_on_and_equals_one_long_run(simrun):
+    job = Job(simrun, "auto")
+    reference = job.set_aside(job.run("mcmc.target_ess=20000"))
+    assert length(job.run()) < length(reference)
+    longer = job.run("mcmc.target_ess=20000")
+    assert longer.attrs["resumes"] == 1
+    assert_same(longer, reference)
+    assert "finished already" in job.run("mcmc.target_ess=20000").stderr
+
+
+def test_a_number_of_draws_goes_on_unless_the_run_has_passed_it(simrun):
+    job = Job(simrun, "auto")
+    first = job.run()["posterior/mu"]
+    made = first.shape[1]
+    longer = job.run(f"mcmc.draws={made + 7}", "mcmc.target_ess=1")
+    assert longer.attrs["resumes"] == 1 and length(longer) == made + 7
+    np.testing.assert_array_equal(longer["posterior/mu"][:, :made], first)
+
+    job.run("--overwrite")
+    shorter = job.run(f"mcmc.draws={made - 1}")
+    assert shorter.attrs["resumes"] == 0 and length(shorter) == made - 1
+
+
+def test_a_kill_while_the_result_grows_changes_no_bit(simrun):
+    job = Job(simrun, "auto")
+    reference, calls = job.trace()
+    ends = checkpoint_ends(calls)
+    growths = 1 + np.flatnonzero([call == "rename result.h5" for call in calls[: ends[-1]]])
+    assert len(growths) >= 2
+    last = growths[-1]
+    before, after = ends[ends < last][-1], ends[ends > last][0]
+    for at in [last, last + 1, after + 1, *sample(range(before, after), 2, "growth")]:
+        job.strike(at, signal.SIGKILL, status=-signal.SIGKILL)
+        resumed = job.run("run.launch_length=13")
+        assert "Resuming" in resumed.stderr and "damaged" not in resumed.stderr
+        assert_same(resumed, reference)
+        job.path.unlink()
+
+
+def test_a_stopped_run_that_has_grown_can_be_summarised(simrun):
+    job = Job(simrun, "auto")
+    reference, calls = job.trace()
+    job.strike(checkpoint_ends(calls)[-1], signal.SIGKILL, status=-signal.SIGKILL)
+    with h5py.File(job.part / "result.h5") as file:
+        assert file["posterior/mu"].shape[1] == length(reference)
+    assert "unfinished" in simrun("summary", job.part).stderr
+
+
+def test_sampling_ends_when_its_budget_is_spent(simrun):
+    """With one proposal for each draw, a random walk is far from an R-hat of 1.01 by then."""
+    settings = "mcmc.sampler=metropolis", "mcmc.max_steps=1", "mcmc.thin=1", "mcmc.target_ess=1000"
+    run = Job(simrun, "auto", "mcmc.warmup=2000", *settings).run()
+    assert length(run) == next(point for point in STOPPING_POINTS if 71 * point >= 100 * 1000)
+    assert "spent its budget" in run.stderr
