@@ -57,7 +57,7 @@ START_TEST(every_type_of_key_is_read) {
     ck_assert(config.device.precision == PRECISION_DOUBLE && config.device.shared == SPACE_LOCAL);
     ck_assert_uint_eq(config.run.seed, UINT64_MAX);
     ck_assert_str_eq(config.mcmc.sampler, "nuts");
-    ck_assert(config.mcmc.warmup == 0 && config.mcmc.draws == 0000);
+    ck_assert(config.mcmc.warmup == 0 && config.mcmc.draws == 1000000);
     ck_assert(config.mcmc.target_accept == 0.95 && config.mcmc.metric == METRIC_DIAGONAL);
     ck_assert_str_eq(config.output.file, "out#1.h5");
     ck_assert_str_eq(config.output.save.items[1], "tau");
