@@ -23,6 +23,7 @@ include src/config/local.mk
 include src/stats/local.mk
 include src/lang/local.mk
 include src/passes/local.mk
+include src/passes/interpreter/local.mk
 include src/model/local.mk
 include src/model/glue/local.mk
 include src/data/local.mk
@@ -31,6 +32,7 @@ include src/cluster/local.mk
 include src/store/local.mk
 include src/diagnostics/local.mk
 include src/engine/local.mk
+include src/engine/precision/local.mk
 include src/engine/world/local.mk
 include src/engine/trial/local.mk
 include src/engine/chain/local.mk

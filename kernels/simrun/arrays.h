@@ -39,6 +39,20 @@
 #define SIMRUN_SIGNATURE(declaration) struct simrun_signature
 #endif
 
+// The host has one address space, so there an array is a pointer.
+#ifdef SIMRUN_HOST
+
+typedef real *simrun_array;
+#define simrun_wrap(start) ((real *)(start))
+#define simrun_get(array, i) (array)[i]
+#define simrun_set(array, i, value) ((array)[i] = (value))
+#define simrun_add(array, i, value) ((array)[i] += (value))
+#define SIMRUN_ARRAY simrun_wrap
+#define SIMRUN_WRITABLE simrun_wrap
+constant real SIMRUN_NO_ADJOINT[INT_MAX] = {0}; // long enough for any call
+
+#else
+
 typedef struct {
     enum { SIMRUN_IN_PRIVATE, SIMRUN_IN_LOCAL, SIMRUN_IN_GLOBAL, SIMRUN_IN_CONSTANT } space;
     real *in_private;
@@ -80,11 +94,7 @@ SIMRUN_INLINE void simrun_set(simrun_array array, int i, real value) {
 }
 
 // No real adjoint is constant, so that address space can stand for none.
-#ifdef SIMRUN_HOST
-constant real SIMRUN_NO_ADJOINT[INT_MAX] = {0}; // long enough for any call
-#else
 #define SIMRUN_NO_ADJOINT ((constant real *)0)
-#endif
 
 SIMRUN_INLINE void simrun_add(simrun_array array, int i, real value) {
     if (array.space != SIMRUN_IN_CONSTANT)
@@ -117,5 +127,7 @@ SIMRUN_INLINE real simrun_take(simrun_array array, int i) {
                        "this function writes to an array that is const: give it a copy"); \
         SIMRUN_ARRAY(x);                                                                  \
     })
+
+#endif
 
 #endif

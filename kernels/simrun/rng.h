@@ -17,7 +17,13 @@
 #endif
 
 #ifdef SIMRUN_HOST
-typedef uint philox4x32_ctr_t[4], philox4x32_key_t[2];
+typedef struct {
+    uint v[4];
+} philox4x32_ctr_t;
+typedef struct {
+    uint v[2];
+} philox4x32_key_t;
+philox4x32_ctr_t philox4x32(philox4x32_ctr_t counter, philox4x32_key_t key);
 #endif
 
 // clang-format off

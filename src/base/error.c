@@ -52,7 +52,7 @@ static void write_excerpt(Origin origin, Error *err) {
 
 void error_set(Error *err, Status status, Origin origin, const char *format, ...) {
     err->status = status;
-    err->message[0] = '\0';
+    err->message[0] = err->against_single[0] = '\0';
     err->excerpt_length = 0;
     if (origin.text)
         write_excerpt(origin, err);
@@ -64,6 +64,14 @@ void error_set(Error *err, Status status, Origin origin, const char *format, ...
     va_start(arguments, format);
     append(err, format, arguments);
     va_end(arguments);
+}
+
+bool error_blame_single(Error *err, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(err->against_single, sizeof err->against_single, format, arguments);
+    va_end(arguments);
+    return false;
 }
 
 void error_drop_excerpt(Error *err) {

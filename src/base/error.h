@@ -26,13 +26,18 @@ typedef struct {
 typedef struct {
     Status status;
     char message[8192];
-    size_t excerpt_length; // the message ends with so many bytes that show the user's line
+    size_t excerpt_length;    // the message ends with so many bytes that show the user's line
+    char against_single[256]; // why double precision may cure this; or empty
 } Error;
 
 void error_set(Error *err, Status status, Origin origin, const char *format, ...) PRINTF_LIKE(4);
 
 // Continues the message, usually with a remedy that only the caller knows.
 void error_append(Error *err, const char *format, ...) PRINTF_LIKE(2);
+
+// Marks the error as one that double precision may cure. The reason completes "double, since".
+// Returns false.
+bool error_blame_single(Error *err, const char *format, ...) PRINTF_LIKE(2);
 
 // The message without the user's line, for use within another.
 void error_drop_excerpt(Error *err);

@@ -13,8 +13,10 @@ bool log_is_quiet(void) {
     return is_quiet || is_muted;
 }
 
-void log_set_muted(bool muted) {
+bool log_set_muted(bool muted) {
+    bool was_muted = is_muted;
     is_muted = muted;
+    return was_muted;
 }
 
 void log_transient(const char *line) {

@@ -7,8 +7,8 @@
 void log_set_quiet(bool quiet);
 bool log_is_quiet(void);
 
-// Drops everything, as for a rank whose root speaks for it.
-void log_set_muted(bool muted);
+// Drops everything, as for a rank whose root speaks for it. Returns the former setting.
+bool log_set_muted(bool muted);
 
 void log_fact(const char *format, ...) PRINTF_LIKE(1);
 void log_note(const char *format, ...) PRINTF_LIKE(1);

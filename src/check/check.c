@@ -6,6 +6,7 @@
 #include "check/alone.h"
 #include "check/parts.h"
 #include "config/value.h"
+#include "engine/precision/precision.h"
 
 // Oclgrind goes before any real run, which lanes that fail to meet could hang.
 static const struct {
@@ -52,17 +53,25 @@ static bool run_parts(Workbench *bench, const bool *is_chosen, Error *err) {
     return true;
 }
 
-bool check_job(Job *job, const char *only, FILE *out, Error *err) {
-    bool is_chosen[LENGTH(parts)];
-    TRY(choose_parts(job->arena, only, is_chosen, err) && job_load(job, err));
+static bool run_on_bench(Job *job, const bool *is_chosen, FILE *out, Error *err) {
     Workbench bench;
     bool passed = workbench_open(job, out, &bench, err) && run_parts(&bench, is_chosen, err);
     workbench_close(&bench);
     return passed;
 }
 
+// As a run would, it starts again in double after a failure that this may cure.
+bool check_job(Job *job, const char *only, FILE *out, Error *err) {
+    bool is_chosen[LENGTH(parts)];
+    TRY(choose_parts(job->arena, only, is_chosen, err) && job_load(job, err) &&
+        precision_choose(job, err));
+    return run_on_bench(job, is_chosen, out, err) ||
+           (precision_can_cure(job, err) && precision_change(job, err) &&
+            run_on_bench(job, is_chosen, out, err));
+}
+
 bool check_one_world(Job *job, size_t world, FILE *out, Error *err) {
-    TRY(job_load(job, err));
+    TRY(job_load(job, err) && precision_choose(job, err));
     Workbench bench;
     bool ran = workbench_open(job, out, &bench, err) && run_alone(&bench, world, err);
     workbench_close(&bench);

@@ -74,6 +74,7 @@ static void work_as_child(Exchange *exchange, int to_parent) {
     Verdict *verdict = &exchange->verdict;
     Job job = exchange->probe->job;
     job.started = clock_seconds();
+    job.precision.is_auto = job.precision.may_change = false; // that is for the parent
     job.before_build = (BuildHook){before_build, exchange};
     FILE *out;
     if (!set_up_child(exchange->probe, to_parent, &out, &verdict->error) ||

@@ -74,12 +74,13 @@ static bool rehearse(Job *job, FILE *out, Error *err) {
     TRY(read_points(chains, &points, err) && count_differences(chains, &points, &differences, err));
     const Plan *plan = &chains->plan;
     const char *compared = plan->move->uses_gradient ? "density and gradient" : "density";
-    if (2 * differences > points.count)
-        return refuse(err, (Origin){.file = job->config.model.file},
-                      "the sampler's %s and a plain loop over the hooks differ at %zu of %zu "
-                      "points; look for a variable that is read before it is set, or try "
-                      "precision = double",
-                      compared, differences, points.count);
+    if (2 * differences > points.count) {
+        refuse(err, (Origin){.file = job->config.model.file},
+               "the sampler's %s and a plain loop over the hooks differ at %zu of %zu "
+               "points; look for a variable that is read before it is set",
+               compared, differences, points.count);
+        return error_blame_single(err, "the order of a sum changes the density in single");
+    }
     fprintf(out, "Sampler: %s with %zu chain%s%s has the %s of a plain loop\n", plan->sampler->name,
             plan->chains, plan->chains == 1 ? "" : "s",
             plan->uses_tensor_cores ? " on tensor cores" : "", compared);

@@ -107,10 +107,10 @@ static bool compare_precisions(Workbench *bench, const Outputs *outputs, Error *
         "Precision: %s is %.6g in single but %.6g in double, and differs in %zu of %zu worlds\n",
         worst.name, worst.second, worst.first, worst.differing, worst.worlds);
     fflush(bench->out);
-    if (config->device.precision == PRECISION_SINGLE)
+    if (config->device.precision == PRECISION_SINGLE && !bench->job->precision.is_auto)
         log_warning((Origin){.file = config->model.file},
                     "single precision changes %s; unless the model is chaotic or that value is "
-                    "only rounding, set [device] precision = double, or centre and scale the data",
+                    "only rounding, leave [device] precision at auto",
                     worst.name);
     return true;
 }

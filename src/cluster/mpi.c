@@ -69,6 +69,7 @@ static void name_rank(Error *err) {
     error_set(err, plain.status, (Origin){0}, "rank %d on %s: %s", cluster.rank,
               MPI_Get_processor_name(machine, &length) == MPI_SUCCESS ? machine : "?",
               plain.message);
+    error_blame_single(err, "%s", plain.against_single);
 }
 
 static bool has_met_for_the_last_time(void) {

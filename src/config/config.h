@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 
-typedef enum { PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
+typedef enum { PRECISION_AUTO, PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
 typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
 typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL } MetricKind;
 typedef enum { TENSOR_AUTO, TENSOR_YES, TENSOR_NO } TensorCores;

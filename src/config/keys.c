@@ -22,8 +22,10 @@ const Key config_keys[] = {
     {KEY(device, device), KEY_TEXT, "auto", .bearing = BEARS_ON_NOTHING,
      .meaning = "The device: its number, or part of its name. `auto` is the first GPU, else the "
                 "first device."},
-    {KEY(device, precision), KEY_KEYWORD, "single", .words = "single, double",
-     .meaning = "The precision of the model's `real`."},
+    {KEY(device, precision), KEY_KEYWORD, "auto", .former = "single",
+     .words = "auto, single, double",
+     .meaning = "The precision of the model's `real`. `auto` is single where that gives the same "
+                "answer, else double."},
     {KEY(device, shared), KEY_KEYWORD, "auto", .words = "auto, private, local, global",
      .bearing = BEARS_ON_LAYOUT, .meaning = "The address space that `shared` points to."},
 

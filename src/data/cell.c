@@ -109,8 +109,7 @@ static void explain_misfit(const Field *field, double number, Error *err) {
     else if (isnan(number))
         error_append(err, "; give a number, since only a real marked MISSING may lack one");
     else if (field->type == SCALAR_FLOAT)
-        error_append(err, ", too large for single precision; rescale it, or set precision = double "
-                          "under [device]");
+        error_append(err, ", too large for single precision");
     else
         error_append(err, ", but its type, %s, holds whole numbers from %.0f to %.0f", type,
                      ranges[field->type].low, ranges[field->type].high);
@@ -140,6 +139,8 @@ bool cell_store(const Cell *cell, const Field *field, size_t index, void *bytes,
         explain_misfit(field, number, err);
     else
         error_append(err, ", which is not a number%s", why_not_a_number(cell->text));
+    if (is_number && field->type == SCALAR_FLOAT && !isnan(number))
+        error_blame_single(err, "single cannot hold %g, which is in %s", number, field->name);
     if (!is_number && field->type == SCALAR_BOOL)
         error_append(err, "; write TRUE, FALSE, 1 or 0");
     if (!is_number && field->type == SCALAR_INT && isalpha((unsigned char)cell->text[0]))

@@ -8,6 +8,7 @@
 #include "data/rounding.h"
 #include "data/shape.h"
 #include "data/sources.h"
+#include "passes/interpreter/interpreter.h"
 
 // What the data says about sizes
 
@@ -156,7 +157,26 @@ typedef struct {
     void *bytes;
     const Layout *layout;
     Rounding *roundings; // one for each field, or NULL
+    char *written;       // or NULL
 } Target;
+
+static bool store_number(const Target *target, const Field *field, size_t index, Cell cell,
+                         Error *err) {
+    double exact;
+    bool is_rounded = target->roundings && field->type == SCALAR_FLOAT &&
+                      cell_number(&cell, &exact) && isfinite((float)exact);
+    if (is_rounded) {
+        rounding_add(&target->roundings[field - target->layout->fields.items], exact);
+        cell = (Cell){.number = exact, .origin = cell.origin}; // not to be parsed again
+    }
+    TRY(cell_store(&cell, field, index, target->bytes, err));
+    if (!target->written)
+        return true;
+    size_t offset = field_offset(field, index);
+    wide_store(field->type, target->written, offset,
+               is_rounded ? exact : scalar_load(field->type, (const char *)target->bytes + offset));
+    return true;
+}
 
 static bool store(void *context, const Array *array, size_t index, const Cell *cell, Error *err) {
     const Target *target = context;
@@ -165,13 +185,7 @@ static bool store(void *context, const Array *array, size_t index, const Cell *c
     Cell value = *cell;
     const Labels *labels = labels_of(target->sources, array->field);
     TRY(!labels || labels_encode(labels, &value, err));
-    double number;
-    if (target->roundings && array->field->type == SCALAR_FLOAT && cell_number(&value, &number) &&
-        isfinite((float)number)) {
-        rounding_add(&target->roundings[array->field - target->layout->fields.items], number);
-        value = (Cell){.number = number, .origin = cell->origin}; // not to be parsed again
-    }
-    return cell_store(&value, array->field, index, target->bytes, err);
+    return store_number(target, array->field, index, value, err);
 }
 
 static bool fill(const Cell *cell, const Field *field, void *bytes, Error *err) {
@@ -189,29 +203,35 @@ static bool bind_input(const Input *input, Target *target, Error *err) {
     return input_scan(input, store, target, err);
 }
 
-static bool bind_default(const Model *model, const Field *field, void *data, Error *err) {
+static bool bind_default(const Model *model, const Field *field, Target *target, Error *err) {
     Cell cell = {.origin = field->origin};
-    return model_evaluate(model, field->marks.fallback, data, &cell.number, err) &&
-           fill(&cell, field, data, err);
+    TRY(model_evaluate(model, field->marks.fallback, target->bytes, &cell.number, err));
+    for (size_t i = 0; i < field->count; i++)
+        TRY(store_number(target, field, i, cell, err));
+    return true;
 }
 
-bool data_bind(DataSources *sources, const Model *model, void *data, Error *err) {
+bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *written,
+               Error *err) {
     const Layout *layout = model_struct(model, "Data");
     const Input *input;
-    Target target = {sources, data, layout, NULL};
+    Target target = {sources, data, layout, NULL, written ? written->values : NULL};
     TRY(NEW(&sources->scratch, target.roundings, layout->fields.count, err));
     for (size_t i = 0; i < sources->inputs.count; i++)
         TRY(bind_input(&sources->inputs.items[i], &target, err));
     for (size_t k = 0; k < layout->fields.count; k++) {
         const Field *field = &layout->fields.items[k];
         if (field->marks.fallback && !sources_array(sources, field->name, &input))
-            TRY(bind_default(model, field, data, err));
+            TRY(bind_default(model, field, &target, err));
     }
     for (size_t k = 0; k < layout->fields.count; k++) {
         const Field *field = &layout->fields.items[k];
         sources_array(sources, field->name, &input);
+        if (written)
+            TRY(rounding_describe(model->arena, &target.roundings[k], field, &written->loss, err));
+        else
+            rounding_warn(&target.roundings[k], field);
         TRY(field->marks.derived || bounds_check(model, field, data, input, err));
-        rounding_warn(&target.roundings[k], field);
     }
     return true;
 }
@@ -238,7 +258,7 @@ static bool bind_entry(Arena *arena, const Entry *entry, const Layout *layout, v
     if (input.arrays.items[0].count == 1)
         return input_scan(&input, store_everywhere, bytes, err);
     return shape_fit_rank(&input.arrays.items[0], err) &&
-           bind_input(&input, &(Target){&no_labels, bytes, layout, NULL}, err);
+           bind_input(&input, &(Target){&no_labels, bytes, layout, NULL, NULL}, err);
 }
 
 bool data_bind_entries(Arena *arena, const EntryList *entries, const Layout *layout, void *bytes,

@@ -11,8 +11,16 @@ typedef struct DataSources DataSources;
 MUST_USE bool data_open(Arena *arena, const Config *config, Model *model, DataSources **sources,
                         Error *err);
 
+// The data before any rounding to single precision.
+typedef struct {
+    char *values;     // a zeroed Data in the interpreter's wide memory, which the caller provides
+    const char *loss; // how single precision fails a field, or NULL
+} ExactData;
+
 // Fills `data`, a zeroed Data struct of the resolved model, and checks its marks and counts.
-MUST_USE bool data_bind(DataSources *sources, const Model *model, void *data, Error *err);
+// `written` may be NULL.
+MUST_USE bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *written,
+                        Error *err);
 
 // Lists every file that a run reads: its configuration, the model's files and all data.
 MUST_USE bool data_list_files(Arena *arena, const Config *config, const Model *model,

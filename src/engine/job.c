@@ -23,13 +23,17 @@ static bool bind_data(Job *job, DataSources *sources, Error *err) {
         return refuse(err, model_struct(&job->model, "Data")->origin,
                       "Data takes %s, which is more than this machine's memory; check its sizes",
                       bytes_text((double)data_bytes(job)).chars);
-    return data_bind(sources, &job->model, job->data, err);
+    if (!job->precision.is_auto || job->model.real == SCALAR_DOUBLE)
+        return data_bind(sources, &job->model, job->data, NULL, err);
+    ExactData written = {job->precision.written = arena_alloc(job->arena, data_bytes(job), 2, err),
+                         NULL};
+    TRY(written.values && data_bind(sources, &job->model, job->data, &written, err));
+    job->precision.data_loss = written.loss;
+    return true;
 }
 
-bool job_load(Job *job, Error *err) {
-    if (job->data)
-        return true;
-    TRY(model_read(job->arena, &job->config, &job->model, err));
+static bool load(Job *job, const Config *config, Error *err) {
+    TRY(model_read(job->arena, config, &job->model, err));
     DataSources *sources = NULL;
     bool bound = data_open(job->arena, &job->config, &job->model, &sources, err) &&
                  bind_data(job, sources, err);
@@ -40,6 +44,23 @@ bool job_load(Job *job, Error *err) {
                       "AGENTS is %zu, over the limit of %d", job->model.agents, SIMRUN_MOST_AGENTS);
     TRY(model_check(&job->model, job->data, err));
     return (job->inputs = identity_of_inputs(job->arena, &job->model, job->data, err));
+}
+
+bool job_load(Job *job, Error *err) {
+    if (job->data)
+        return true;
+    job->precision.is_auto |= job->config.device.precision == PRECISION_AUTO;
+    if (load(job, &job->config, err))
+        return true;
+    TRY(job->model.real == SCALAR_FLOAT && err->against_single[0]);
+    if (!job->precision.is_auto) {
+        error_append(err, "; leave [device] precision at auto");
+        return false;
+    }
+    Config wide = job->config;
+    wide.device.precision = PRECISION_DOUBLE;
+    job->precision.data_loss = arena_printf(job->arena, err, "%s", err->against_single);
+    return job->precision.data_loss && load(job, &wide, err);
 }
 
 bool job_show_codes(const Job *job, FILE *out, Error *err) {
@@ -101,10 +122,15 @@ bool job_open_device(Job *job, Error *err) {
     job->leg = leg_of_this_release(
         info->name, arena_printf(job->arena, err, "%s %s", info->platform, info->driver));
     TRY(job->leg.driver && announce_ranks(job, err));
-    if (job->config.device.precision == PRECISION_DOUBLE && !info->has_double)
+    if (job->model.real == SCALAR_DOUBLE && !info->has_double && !job->precision.data_loss)
         return refuse(err, config_origin(&job->config, "device.precision"),
-                      "%s has no double precision; use precision = single, or another device",
+                      "%s has no double precision; leave precision at auto, or use another device",
                       info->name);
+    if (job->model.real == SCALAR_DOUBLE && !info->has_double)
+        return refuse(err, (Origin){.file = job->config.model.file},
+                      "this model needs double precision, since %s\n%s has no double precision; "
+                      "`simrun devices` shows which do",
+                      job->precision.data_loss, info->name);
     if (info->cuts_loops && !job->config.run.launch_length)
         job->config.run.launch_length = 1;
     TRY(device_open(job->arena, info, job->device_cache, &job->device, err));
@@ -174,6 +200,24 @@ bool job_share_text(Job *job, const char **text, Error *err) {
         memcpy(copy, *text, bytes);
     *text = copy;
     return cluster_broadcast(copy, bytes, err);
+}
+
+bool job_discard_attempt(Job *job, Error *err) {
+    TRY(device_finish(job->device, err));
+    device_release_buffers(job->device, 0, NULL);
+    resume_close_checkpoint(job);
+    result_abandon(job->result);
+    bool had_folder = job->result != NULL;
+    job->result = NULL;
+    job->resumption = NULL;
+    job->keeper = NULL;
+    job->data_buffer = NULL;
+    job->stored.runs = NULL;
+    job->stored.is_set_aside &= !had_folder;
+    job->needs.disk_bytes = 0;
+    job->checkpoints.count = job->resumes = 0;
+    job->seconds.warmup = job->seconds.sampling = 0;
+    return !had_folder || destination_take_over(job->destination, OLD_WORK_REMOVED, err);
 }
 
 void job_close(Job *job) {

@@ -38,6 +38,14 @@ typedef struct {
     const char *identity; // once "auto" is settled; taken once, since its files may change later
     const char *request;  // the identity before any "auto" is settled, and the swept keys
 
+    struct {
+        bool is_auto;          // was asked for
+        bool may_change;       // the run is in single, and starts again in double if it must
+        char *written;         // Data before rounding, in the interpreter's wide memory
+        const char *data_loss; // how single precision fails the data, or NULL
+        const char *reason;    // for the choice of "auto", or NULL
+    } precision;
+
     const DeviceInfo *device_info;
     Leg leg;                   // this process's
     const char *legs;          // of the whole run, once it has begun
@@ -80,7 +88,8 @@ typedef struct {
     } profile;
 } Job;
 
-// Reads the model and binds its data, as job->config says, unless that is done.
+// Reads the model and binds its data, as job->config says, unless that is done. Where the precision
+// is "auto", that is in single unless some number of the data is too large for it.
 MUST_USE bool job_load(Job *job, Error *err);
 
 // Says which code each label of a CATEGORY has. `out` may be NULL, for the log.
@@ -104,6 +113,9 @@ MUST_USE bool job_share_chains(const Job *job, size_t chains, size_t unit, Share
 
 // Gives every rank the root's text.
 MUST_USE bool job_share_text(Job *job, const char **text, Error *err);
+
+// Forgets a failed attempt and what it has written, so that the run can start again.
+MUST_USE bool job_discard_attempt(Job *job, Error *err);
 
 // Releases whatever the job has taken.
 void job_close(Job *job);

@@ -30,6 +30,8 @@ bool write_provenance(Job *job, Error *err) {
     };
     for (size_t i = 0; i < LENGTH(texts); i++)
         TRY(texts[i][1] && result_set_text(job->result, texts[i][0], texts[i][1], err));
+    TRY(!job->precision.reason ||
+        result_set_text(job->result, "precision_reason", job->precision.reason, err));
     const NamedCount counts[] = {
         {"seed", job->config.run.seed},
         {"ranks", cluster_size()},

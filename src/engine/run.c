@@ -9,6 +9,7 @@
 #include "engine/group_limit.h"
 #include "engine/local_arrays.h"
 #include "engine/posterior/posterior.h"
+#include "engine/precision/precision.h"
 #include "engine/provenance.h"
 #include "engine/resume.h"
 #include "engine/trial/trial.h"
@@ -73,6 +74,21 @@ static bool publish(Job *job, Error *err) {
     return true;
 }
 
+static bool attempt(Job *job, Error *err) {
+    return check_local_arrays(job, err) && job_fit_groups(job, run_kind, NULL, err);
+}
+
+// The second attempt owes nothing to the first, nor to any stored run that the first went on from.
+static bool run_in_enough_precision(Job *job, const Config *as_asked, Error *err) {
+    const DeviceInfo *device = job->device_info;
+    if (cluster_agree(attempt(job, err), err))
+        return true;
+    job->device_info = device;
+    TRY(precision_can_cure(job, err));
+    job->config = *as_asked;
+    return job_discard_attempt(job, err) && precision_change(job, err) && attempt(job, err);
+}
+
 static bool run(Job *job, Error *err) {
     TRY(job_load(job, err));
     TRY(check_inputs_survive(job, err));
@@ -83,10 +99,10 @@ static bool run(Job *job, Error *err) {
     TRY(claim_output(job, err) && cluster_meet(err));
     TRY(job_open_device(job, err));
     TRY(job->only_measures || job_show_codes(job, NULL, err));
-    TRY(job_look_for_unfinished(job, err));
-    TRY(check_local_arrays(job, err));
+    const Config as_asked = job->config;
+    TRY(job_look_for_unfinished(job, err) && precision_choose(job, err));
     job->seconds.startup = clock_seconds() - job->started;
-    if (job_fit_groups(job, run_kind, NULL, err) && publish(job, err))
+    if (run_in_enough_precision(job, &as_asked, err) && publish(job, err))
         return true;
     // If another run has taken over, that is the better explanation.
     if (job->keeper && job->destination && err->status == STATUS_FAILED)

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "config/setting.h"
+#include "engine/precision/precision.h"
 #include "engine/provenance.h"
 #include "store/committed.h"
 #include "store/format_1.h"
@@ -17,6 +18,7 @@ static bool read_attributes(Reader *reader, StoredRun *run, Error *err) {
         {"request", &run->request},
         {"identity", &run->identity},
         {"configuration", &run->configuration},
+        {"precision_reason", &run->precision_reason},
         {"simrun_version", &run->leg.version},
         {"device", &run->leg.device},
         {"driver", &run->leg.driver},
@@ -109,6 +111,11 @@ static bool find_finished(Job *job, Error *err) {
     bool is_task = job->config.task.settings.count > 0;
     if (answer.changes.count || answer.is_longer || answer.is_reworded ||
         (!is_task && (is_other_device || !leg_is_of_this_release(&run.leg))))
+        return true;
+    bool has_precision;
+    TRY(precision_matches(job, run.request, run.identity, leg_is_of_this_release(&run.leg),
+                          &has_precision, err));
+    if (!has_precision)
         return true;
     Error damage;
     job->was_finished = result_verify(run.path, &damage);

@@ -10,10 +10,11 @@ typedef struct StoredRun {
     const char *path;
     bool is_finished;
     const char *request, *identity, *configuration;
-    Leg leg;                // the last
-    const char *legs;       // all of them; empty in format 1
-    const char *checksums;  // likewise
-    struct StoredRun *next; // to go on from, should this one prove damaged
+    const char *precision_reason; // empty unless "auto" chose it
+    Leg leg;                      // the last
+    const char *legs;             // all of them; empty in format 1
+    const char *checksums;        // likewise
+    struct StoredRun *next;       // to go on from, should this one prove damaged
 } StoredRun;
 
 MUST_USE bool stored_run_read(Arena *arena, const char *path, StoredRun *run, Error *err);

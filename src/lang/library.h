@@ -22,6 +22,14 @@ Expression *builtin_constant(const char *name);
 // The library's function with its body, which is parsed when it is first wanted.
 const Function *library_body(const Unit *unit, const Function *function);
 
+// In library_code.c.
+
+// Reads one more embedded header into the library. It needs no workspace.
+MUST_USE bool library_include(const Unit *unit, const char *header, Error *err);
+
+// What a call of one of the library's macros expands to. Its arguments are variables or functions.
+Expression *library_expand(const Unit *unit, const Expression *call);
+
 // In builtins.c.
 
 bool is_builtin_function(const char *name);

@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/lang/includes.c src/lang/includes.h \
     src/lang/initializer.c \
     src/lang/library.c src/lang/library.h \
+    src/lang/library_code.c \
     src/lang/limits.h \
     src/lang/macro.c src/lang/macro.h \
     src/lang/names.c \

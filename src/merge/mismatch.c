@@ -22,7 +22,7 @@ static bool is_size(const char *part) {
 
 // An array's length may set a size, and a size shapes other arrays.
 static bool follows_from(const AttributeList *swept, const Difference *difference,
-                         bool sizes_differ) {
+                         bool shapes_differ) {
     const char *part = difference->part;
     bool has_other_files = sweeps_any(swept, "model.data");
     if (strcmp(part, "model") == 0 || starts_with(part, "include "))
@@ -32,7 +32,7 @@ static bool follows_from(const AttributeList *swept, const Difference *differenc
     if (is_size(part))
         return has_other_files || sweeps_any(swept, "data.") || sweeps_any(swept, "sizes.");
     if (starts_with(part, "data."))
-        return has_other_files || sizes_differ || sweeps_any(swept, "device.precision");
+        return has_other_files || shapes_differ;
     return false;
 }
 
@@ -66,14 +66,15 @@ static bool compare(Arena *arena, const Run *first, const Run *other, const Attr
     DifferenceList all, requested, unexplained = {0};
     TRY(identity_compare(arena, ALL_KEYS, first->request, other->request, &requested, err));
     TRY(identity_compare(arena, ALL_KEYS, first->identity, other->identity, &all, err));
-    bool sizes_differ = false;
+    // The same data have other hashes in another precision, which "auto" may choose for one task.
+    bool shapes_differ = swept->count > 0 && difference_in(&all, "device.precision");
     for (size_t i = 0; i < all.count; i++)
-        sizes_differ |= swept->count > 0 && is_size(all.items[i].part);
+        shapes_differ |= swept->count > 0 && is_size(all.items[i].part);
     for (size_t i = 0; i < all.count; i++)
         if (strcmp(all.items[i].part, "run.seed") != 0 &&
             (was_asked_for(difference_in(&requested, all.items[i].part)) ||
              is_other_schedule(first, other, swept, all.items[i].part)) &&
-            !follows_from(swept, &all.items[i], sizes_differ))
+            !follows_from(swept, &all.items[i], shapes_differ))
             TRY(LIST_PUSH(arena, &unexplained, all.items[i], err));
     if (unexplained.count == 0)
         return true;

@@ -45,6 +45,16 @@ double metric_scale(const Metric *metric, size_t k) {
     return sqrt(variance);
 }
 
+// Column k of the covariance L L', over the standard deviation.
+void metric_direction(const Metric *metric, size_t k, double *change) {
+    double scale = metric_scale(metric, k);
+    for (size_t i = 0; i < metric->dimension; i++) {
+        change[i] = !metric->dense && i == k ? scale : 0;
+        for (size_t j = 0; metric->dense && j <= i && j <= k; j++)
+            change[i] += metric->factor[packed(i, j)] * (metric->factor[packed(k, j)] / scale);
+    }
+}
+
 // Correlations shrink a little, so that directions which few points have not explored keep their
 // present scale.
 static double covariance(const Metric *metric, const Moments *moments, size_t i, size_t j) {

@@ -24,6 +24,9 @@ MUST_USE bool metric_new(Arena *arena, size_t dimension, bool dense, Metric *met
 // The standard deviation of coordinate k of x.
 double metric_scale(const Metric *metric, size_t k);
 
+// The mean change in x, where coordinate k grows by its standard deviation.
+void metric_direction(const Metric *metric, size_t k, double *change);
+
 // Learns from positions and, unless NULL, the gradients there. Moments that give no usable
 // covariance leave L as it is.
 MUST_USE bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients,

@@ -49,7 +49,8 @@ bool request_compare(Arena *arena, KeyTable keys, StoredSettings stored, const c
         const Key *key = key_named(keys, one->part);
         Bearing bearing = key ? key->bearing : BEARS_ON_NUMBERS;
         const Difference *as_asked = difference_in(&asked, one->part);
-        if (identity_part_is_swept(one->part) ||
+        // The data of one request have other hashes once "auto" has chosen double precision.
+        if (identity_part_is_swept(one->part) || (!key && !as_asked) ||
             (bearing == BEARS_ON_LAYOUT && stored.is_elsewhere))
             continue;
         if (bearing == BEARS_ON_LENGTH &&

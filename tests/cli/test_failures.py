@@ -62,9 +62,9 @@ def test_steps_lost_in_rounding_are_a_loud_error(simrun):
     source = density(
         "real z = (p->x - 1000) * 1e6; return -0.5 * (z * z + p->y * p->y);", "real y, x;"
     )
-    run = simrun.model(source, "mcmc.chains=32", status=1)
-    assert_one_message(simrun, run, "the step size collapsed", " in x", ", x = ", "double")
-    simrun.model(source, "mcmc.chains=32", "device.precision=double")
+    run = simrun.model(source, "mcmc.chains=32", "device.precision=single", status=1)
+    assert_one_message(simrun, run, "the step size collapsed", " in x", ", x = ", "= auto")
+    assert simrun.model(source, "mcmc.chains=32").attrs["precision"] == "double"
 
 
 def test_check_catches_a_wrong_hand_gradient(simrun):

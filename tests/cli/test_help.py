@@ -78,7 +78,7 @@ def test_the_manual_page_formats_without_warnings():
         ("a.ini --task ", []),
         ("a.ini mcmc.t", ["mcmc.target_accept=", "mcmc.tensor_cores=", "mcmc.thin="]),
         ("check a.ini mcmc.sampler = n", ["nuts"]),
-        ("a.ini device.precision =", ["double", "single"]),
+        ("a.ini device.precision =", ["auto", "double", "single"]),
         ("a.ini trial.antithetic = y", ["yes"]),
     ],
 )

@@ -18,7 +18,7 @@ static const char model_text[] =
 static bool bind(Arena *arena, DataSources *sources, Model *model, Error *err) {
     TRY(offer_unknown_sizes(model, 3, err) && model_resolve(model, err));
     void *data = small_struct(arena, model_struct(model, "Data"), err);
-    return data && data_bind(sources, model, data, err);
+    return data && data_bind(sources, model, data, NULL, err);
 }
 
 static bool bind_start(Arena *arena, const Config *config, const Model *model, Error *err) {

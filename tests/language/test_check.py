@@ -321,6 +321,9 @@ def test_digits_that_single_precision_loses(simrun):
     body = "out->fine = rng_normal(c->rng); out->wait = d->start + rng_uniform(c->rng) - d->start;"
     config = simrun.configure(trial_model(body, "real fine, wait;", head), "[data]\nstart = 1e8")
     run = simrun("check", config, "--only=precision")
+    assert "Precision: double, since single changes wait" in run.stderr
+    assert "warning" not in run.stderr
+    run = simrun("check", config, "--only=precision", "device.precision=single")
     assert "wait is 0 in single but 0." in run.stdout
     assert "warning: single precision changes wait" in run.stderr
     assert "agrees" in simrun("check", config, "--only=precision", "data.start=1").stdout

@@ -135,10 +135,10 @@ def test_a_variable_that_the_library_sets_counts_as_set(simrun):
 
 def test_data_that_single_precision_blurs_draws_a_warning(simrun):
     y = [299792458, 299792461, 299792455, 299792470]
-    message = read(simrun, y=y)
+    message = read(simrun, "device.precision=single", y=y)
     assert "model.cl:2: warning: single precision rounds the values of y" in message
-    assert all(remedy in message for remedy in ("centre", "precision = double"))
-    assert "rounds" not in read(simrun, "device.precision=double", y=y)
+    assert "precision at auto" in message
+    assert "rounds" not in read(simrun, y=y)
 
 
 @pytest.mark.parametrize("y", [[0.1] * 4, [0.3, 0.1 + 0.2] * 2, [1990.1, 1991.2, 1992.3, 1993.4]])

@@ -18,7 +18,7 @@ static inline bool bind_files(const char *settings) {
               model_read(arena, &config, &model, err) &&
               data_open(arena, &config, &model, &sources, err) && model_resolve(&model, err) &&
               (bound = arena_alloc(arena, model_struct(&model, "Data")->bytes, 1, err)) &&
-              data_bind(sources, &model, bound, err);
+              data_bind(sources, &model, bound, NULL, err);
     data_close(sources);
     return ok;
 }

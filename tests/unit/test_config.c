@@ -37,7 +37,7 @@ START_TEST(only_the_model_is_required) {
     ck_assert(!config.mcmc.chains && !config.mcmc.slices && config.mcmc.target_accept == 0);
     ck_assert(!config.device.platform && !config.output.save.count &&
               !config.output.log_likelihood);
-    ck_assert(config.device.precision == PRECISION_SINGLE && config.device.shared == SPACE_AUTO);
+    ck_assert(config.device.precision == PRECISION_AUTO && config.device.shared == SPACE_AUTO);
     assert_refused(read_with("", NULL), "configs/run.ini: no model is named");
 }
 END_TEST
@@ -141,7 +141,7 @@ static const struct {
     {MODEL, "mcmc.target_accept=1", "above 0 and below 1"},
     {MODEL, "mcmc.target_accept=nan", "above 0 and below 1"},
     {MODEL, "run.seed=-1", "from 0 to 18446744073709551615"},
-    {MODEL, "device.precision=half", "one of single, double, not 'half'"},
+    {MODEL, "device.precision=half", "one of auto, single, double, not 'half'"},
     {MODEL, "output.log_likelihood=maybe", "yes or no"},
     {MODEL, "seed=2", "did you mean 'run.seed'?"},
     {MODEL, "run.seed", "expected section.key=value"},

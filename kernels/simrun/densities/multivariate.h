@@ -50,11 +50,15 @@ SIMRUN_INLINE void simrun_dirichlet_adjoint(simrun_array theta, simrun_array alp
 
 // Private room for n reals. Without variable-length arrays, an n that is not a constant gets the
 // length of the factor's rows, if its type shows one, and at least 64.
+#ifdef SIMRUN_HOST
+#define SIMRUN_ROOM(factor, n) 4096
+#else
 #define SIMRUN_ROW_LENGTH(matrix) (sizeof(*(matrix)) / sizeof(real))
 #define SIMRUN_ROOM(factor, n)                                    \
     (__builtin_constant_p(n)          ? (n)                       \
      : SIMRUN_ROW_LENGTH(factor) > 64 ? SIMRUN_ROW_LENGTH(factor) \
                                       : 64)
+#endif
 
 SIMRUN_SIGNATURE(real multi_normal_cholesky_lpdf(const real y[n], const real mu[n],
                                                  const real factor[n * n], int n));

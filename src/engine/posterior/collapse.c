@@ -11,9 +11,8 @@ static bool append_place(Tuner *tuner, const Finding *finding, const char *remed
     const Model *model = &tuner->chains->job->model;
     error_append(err, ". Chain 0 is at\n    ");
     describe_params(model, finding->params, err);
-    error_append(err, "\n%s%s", remedy,
-                 model->real == SCALAR_FLOAT ? ", or try [device] precision = double" : "");
-    return false;
+    error_append(err, "\n%s", remedy);
+    return error_blame_single(err, "the step size collapsed in single");
 }
 
 // The coordinate with the steepest slope for its scale or, without gradients, the narrowest.

@@ -5,6 +5,7 @@
 #include "engine/checkpoints.h"
 #include "engine/posterior/design.h"
 #include "engine/posterior/draws.h"
+#include "engine/posterior/precision_test.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/state.h"
 
@@ -143,7 +144,8 @@ bool posterior_run(Job *job, Error *err) {
     const char *groups = "posterior sample_stats log_likelihood posterior_predictive";
     TRY(job_begin(job, (Keeper){&run, flush, groups, "draw", keep, describe_run}, err));
     announce(chains);
-    TRY(is_sampling(chains) || chains->plan.sampler->warm_up(&run.tuner, err));
+    TRY(is_sampling(chains) ||
+        (chains->plan.sampler->warm_up(&run.tuner, err) && test_precision(&run.tuner, true, err)));
     TRY(draws_sample(&run.draws, err));
     return job_conclude(job, false, err) && describe_run(&run, err);
 }

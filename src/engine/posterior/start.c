@@ -4,24 +4,42 @@
 
 #include "base/log.h"
 #include "engine/posterior/inspector.h"
+#include "engine/precision/posteriors.h"
+#include "engine/precision/precision.h"
 
-enum { ATTEMPTS = 100 };
+enum { ATTEMPTS = 100, CHAINS_RETRIED = 4 };
 
-static bool check_given_values(Chains *chains, Error *err) {
-    const FreeSpace *space = &chains->plan.space;
-    double *position;
-    TRY(NEW(chains->job->arena, position, space->dimension, err));
-    TRY(chains_read_rows(chains, chains->states, 2 * space->dimension, 0, space->dimension,
-                         position, err));
+static bool check_given_values(const FreeSpace *space, const double *position, Error *err) {
     for (size_t k = 0; k < space->dimension; k++) {
         const Coordinates *own = free_space_owner(space, k);
-        if (own->given && !isfinite(position[k]))
-            return refuse(err, own->given->origin,
-                          "the starting value of %s must lie strictly inside the constraint at "
-                          "%s:%d",
-                          own->field->name, own->field->origin.file, own->field->origin.line);
+        if (!own->given || isfinite(position[k]))
+            continue;
+        refuse(err, own->given->origin,
+               "the starting value of %s must lie strictly inside the constraint at %s:%d",
+               own->field->name, own->field->origin.file, own->field->origin.line);
+        return isinf(position[k]) &&
+               error_blame_single(err, "single puts the starting value of %s on its bound",
+                                  own->field->name);
     }
     return true;
+}
+
+// Looks at where the last attempt has left a few chains.
+static bool check_last_attempt(Chains *chains, Error *err) {
+    const FreeSpace *space = &chains->plan.space;
+    Job *job = chains->job;
+    double *position;
+    bool is_cured = false;
+    TRY(NEW(job->arena, position, space->dimension, err) && chains_copy_states(chains, err));
+    for (size_t i = 0; i < CHAINS_RETRIED && !is_cured; i++) {
+        TRY(chains_read_rows(chains, chains->old_states, 2 * space->dimension,
+                             i * chains->plan.chains / CHAINS_RETRIED, space->dimension, position,
+                             err));
+        TRY(check_given_values(space, position, err));
+        TRY(!job->precision.may_change ||
+            is_finite_in_double(job, space, position, &is_cured, err));
+    }
+    return !is_cured || precision_demand(job, err, "no chain finds a starting point in single");
 }
 
 static bool append_cause(Chains *chains, const Finding *finding, Error *err) {
@@ -50,7 +68,7 @@ static bool append_cause(Chains *chains, const Finding *finding, Error *err) {
 
 static bool explain_failure(Chains *chains, Error *err) {
     Finding finding;
-    TRY(check_given_values(chains, err));
+    TRY(check_last_attempt(chains, err));
     TRY(inspect_chain(chains, 0, &finding, err));
     error_set(err, STATUS_FAILED, (Origin){.file = chains->job->config.model.file},
               "no chain found a starting point in %d attempts. At the last, ", ATTEMPTS);

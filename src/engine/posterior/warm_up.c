@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
+#include "engine/posterior/precision_test.h"
 #include "engine/posterior/review.h"
 #include "engine/posterior/start.h"
 #include "engine/progress.h"
@@ -117,6 +118,7 @@ bool warm_up(Tuner *tuner, Error *err) {
                       &chains->job->seconds.warmup);
     TRY(chains->transitions > 0 || start_chains(chains, err));
     TRY(approach(&schedule, err));
+    TRY(is_catching_up(&schedule) || test_precision(tuner, false, err));
     TRY(adapt(&schedule, err));
     progress_finish(&schedule.progress);
     tuner->is_redone = false;

@@ -117,10 +117,9 @@ bool estimates_check_ratios(const Estimates *estimates, Error *err) {
         return true;
     const Field *field = plan_field(plan, (size_t)plan->ratio);
     error_set(err, STATUS_FAILED, field->origin,
-              "the likelihood ratio '%s' is 0 in all %zu trials; set it in every trial, or use "
-              "precision = double if it is too small for a float",
+              "the likelihood ratio '%s' is 0 in all %zu trials; set it in every trial",
               field->name, estimates->totals.trials);
-    return false;
+    return error_blame_single(err, "%s is 0 in every trial in single", field->name);
 }
 
 static bool write_figures(const Estimates *estimates, Error *err) {

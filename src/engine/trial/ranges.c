@@ -21,10 +21,11 @@ static bool read_span(const Job *job, const Entry *entry, Span *span, Error *err
             err, entry->origin,
             "a histogram needs its lower and then its upper end, both finite, as in %s = 0, 10",
             entry->name);
-    return rounded_to_real(job, span->low) < rounded_to_real(job, span->high) ||
-           refuse(err, entry->origin,
-                  "single precision cannot tell the ends of this histogram apart; widen it, or use "
-                  "precision = double");
+    if (rounded_to_real(job, span->low) < rounded_to_real(job, span->high))
+        return true;
+    refuse(err, entry->origin, "single precision cannot tell the ends of this histogram apart");
+    return error_blame_single(err, "single cannot tell the ends of the histogram of %s apart",
+                              entry->name);
 }
 
 static void fill_edges(const Job *job, Span span, double *edges) {

@@ -21,6 +21,10 @@ static const struct {
     [STRUCTURE_CHOLESKY_CORR] = {"simrun_cholesky_corr", NULL, 2},
 };
 
+const char *glue_constraint_function(Structure structure) {
+    return structures[structure].function;
+}
+
 typedef enum { FORWARD, GRADIENT, INVERSE } Direction;
 
 static int outer_rank(const Field *field) {
@@ -190,6 +194,21 @@ static void write_constrain_grad(const Model *model, const FreeSpace *space, Sou
     source_printf(source, "}\n");
 }
 
+// Suits a random position, of unit scale, to the fields' constraints.
+static void write_shape_start(const FreeSpace *space, Source *source) {
+    source_printf(source, "SIMRUN_INLINE void simrun_shape_start(shared real *simrun_x) {\n");
+    for (const Coordinates *own = space->fields.items; own != LIST_END(space->fields); own++) {
+        const char *floor = structures[own->field->marks.structure].floor;
+        size_t length = coordinates_per_call(own->field);
+        if (floor)
+            source_printf(source,
+                          "    for (int simrun_k = %zu; simrun_k < %zu; simrun_k += %zu)\n"
+                          "        simrun_ordered_start(simrun_x + simrun_k, %zu, %s);\n",
+                          own->first, own->first + own->count, length, length, floor);
+    }
+    source_printf(source, "}\n");
+}
+
 // Puts the values of [init] into the position, field by field, since bounds read earlier fields.
 static void write_take_given(const Model *model, const FreeSpace *space, Source *source) {
     source_printf(source,
@@ -279,6 +298,7 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
     glue_write_clear(params, "shared", source);
     write_clear_adjoints(params, source);
     write_constrain(model, space, source);
+    write_shape_start(space, source);
     write_take_given(model, space, source);
     write_temper(params, source);
     if (gradients)

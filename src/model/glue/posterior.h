@@ -26,6 +26,9 @@ const Coordinates *free_space_owner(const FreeSpace *space, size_t coordinate);
 MUST_USE const char *free_space_name(Arena *arena, const FreeSpace *space, size_t coordinate,
                                      Error *err);
 
+// The function of kernels/engine/posterior/space/constraints.h for such a field.
+const char *glue_constraint_function(Structure structure);
+
 // The further forms of the likelihood that a device has use for, and what came of writing them.
 typedef struct {
     bool wants_strips, wants_predictor; // for a CPU's vector units, and for tensor cores

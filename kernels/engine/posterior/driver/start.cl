@@ -22,8 +22,10 @@ SIMRUN_KERNEL(simrun_start) {
         if (redraws)
             simrun_draw_start(w, launch.first);
         simrun_load(w->x, w->position);
-        if (redraws)
+        if (redraws) {
+            simrun_shape_start(w->x);
             simrun_take_given(w->x, w->params, w->data, (global const Params *)extra, w->fault);
+        }
     }
     simrun_density density = simrun_evaluate(w);
     if (!w->leads)

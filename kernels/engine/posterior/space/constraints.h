@@ -25,21 +25,50 @@ SIMRUN_INLINE simrun_split simrun_split_at(real logit) {
                      : (simrun_split){larger, smaller, log_larger, log_smaller};
 }
 
+// tanh(x / 2) for |x| <= 1, from Lambert's continued fraction: good to the last digits near 0.
+SIMRUN_INLINE real simrun_tanh_of_half(real x) {
+    real square = x * x, above = SIMRUN_DOUBLE ? 34 : 18, below = 1;
+#pragma unroll
+    for (int k = SIMRUN_DOUBLE ? 30 : 14; k > 0; k -= 4) {
+        real next = k * above + square * below;
+        below = above;
+        above = next;
+    }
+    return x * below / above;
+}
+
+// Far out, a value rounds to its bound, where a density may be infinite and a subscript that is
+// made from it would leave its table. So it stops a step short of any bound but 0, which it never
+// reaches by rounding.
+SIMRUN_INLINE real simrun_above(real y, real lower) {
+    real least = lower + simrun_abs(lower) * REAL_EPSILON;
+    return lower != 0 && y < least ? least : y;
+}
+
+SIMRUN_INLINE real simrun_below(real y, real upper) {
+    real greatest = upper - simrun_abs(upper) * REAL_EPSILON;
+    return upper != 0 && y > greatest ? greatest : y;
+}
+
 // An absent bound is infinite, and the compiler drops the cases that do not apply.
 SIMRUN_INLINE real simrun_bounded(real x, real lower, real upper, simrun_wide *log_jacobian) {
     if (lower == -INFINITY && upper == INFINITY)
         return x;
     if (lower == -INFINITY || upper == INFINITY) {
         *log_jacobian = simrun_wide_add(*log_jacobian, x);
-        return upper == INFINITY ? lower + SIMRUN_QUICK_EXP(x) : upper - SIMRUN_QUICK_EXP(x);
+        return upper == INFINITY ? simrun_above(lower + SIMRUN_QUICK_EXP(x), lower)
+                                 : simrun_below(upper - SIMRUN_QUICK_EXP(x), upper);
     }
     simrun_split at = simrun_split_at(x);
     real width = upper - lower;
     *log_jacobian = simrun_wide_add(
         *log_jacobian, width > 0 ? simrun_log(width) + at.log_part + at.log_rest : -INFINITY);
-    real y = x < 0 ? lower + width * at.part : upper - width * at.rest;
-    // Far out, y rounds to its bound, and a subscript that is made from it would leave its table.
-    return SIMRUN_CHECKS && y == upper ? nextafter(upper, lower) : y;
+    real y = x < 0 ? simrun_above(lower + width * at.part, lower)
+                   : simrun_below(upper - width * at.rest, upper);
+    // Measured from a bound, a value near 0 would have only the digits that the bound has.
+    if (lower < 0 && upper > 0 && fabs(x) < 1)
+        y = (lower + upper) / 2 + width / 2 * simrun_tanh_of_half(x);
+    return y;
 }
 
 SIMRUN_INLINE real simrun_bounded_grad(real x, real lower, real upper, real dy, real weight,
@@ -66,6 +95,9 @@ SIMRUN_INLINE real simrun_bounded_inverse(real y, real lower, real upper) {
         return y;
     if (lower == -INFINITY || upper == INFINITY)
         return log(upper == INFINITY ? y - lower : upper - y);
+    real excess = 2 * y - (lower + upper); // of y - lower over upper - y
+    if (lower < 0 && upper > 0 && fabs(excess) < (upper - lower) / 2)
+        return log1p(excess / (upper - y));
     return log(y - lower) - log(upper - y);
 }
 
@@ -90,6 +122,15 @@ SIMRUN_INLINE void simrun_ordered_inverse(shared real *x, shared const real *y, 
                                           real floor) {
     for (int k = 0; k < n; floor = y[k * stride], k++)
         x[k] = simrun_bounded_inverse(y[k * stride], floor, INFINITY);
+}
+
+// Narrows the gaps of a random start, so that many values span no more than a few would.
+SIMRUN_INLINE void simrun_ordered_start(shared real *x, int n, real floor) {
+    const real few = 4, usual_span = 7;
+    if (n <= few)
+        return;
+    for (int k = 0; k < n; k++)
+        x[k] -= k == 0 && floor == -INFINITY ? usual_span / 2 : simrun_log(n / few);
 }
 
 // Stick breaking, shifted so that x = 0 gives equal shares. A Dirichlet's x are independent.

@@ -1,0 +1,8 @@
+// Tests single precision where the chains stand, if `precision = auto` has left that open.
+#pragma once
+
+#include "engine/posterior/tuner.h"
+
+// Fails if double is needed, and the run then starts again in double. All ranks call it, and it
+// overwrites chains->old_states. It is quick and forgiving until it `is_final`, after warm-up.
+MUST_USE bool test_precision(Tuner *tuner, bool is_final, Error *err);

@@ -1,0 +1,73 @@
+// Runs a model's functions on the host, in single or in double arithmetic, with no program to
+// build. It is about a hundred times slower than a CPU device, so it is for small samples of a run.
+//
+// Both arithmetics use the model as it was read for single precision. To give each real room for a
+// double, memory is *wide*: every offset and size is twice that of the model's layouts.
+#pragma once
+
+#include "base/arena.h"
+#include "base/scalar.h"
+
+typedef struct Subject Subject;
+typedef struct Interpreter Interpreter;
+
+// A real, or else a whole number or a pointer.
+typedef union {
+    double real;
+    int64_t whole;
+} Word;
+
+// One of the model's structs in wide memory. `pointer` is how the model's code reaches it.
+typedef struct {
+    char *bytes;
+    size_t size;
+    Word pointer;
+} Object;
+
+// `offset` is that of the model's layouts.
+double wide_load(ScalarType type, const char *wide, size_t offset);
+void wide_store(ScalarType type, char *wide, size_t offset, double value);
+
+// With `rounds`, every result of type real is rounded to a float.
+MUST_USE bool interpreter_new(Arena *arena, const Subject *subject, bool rounds,
+                              Interpreter **interpreter, Error *err);
+
+// The functions that follow refuse code that the interpreter does not know, a pointer that leaves
+// its object, and work past the limit. The interpreter stays usable.
+
+// Makes the functions of one of the engine's headers callable.
+MUST_USE bool interpreter_include(Interpreter *self, const char *header, Error *err);
+
+// A zeroed struct of the model's or the library's. If `bytes` is not NULL, it lies there instead.
+MUST_USE bool interpreter_object(Interpreter *self, const char *type, char *bytes, Object *object,
+                                 Error *err);
+
+// A zeroed array of reals.
+MUST_USE bool interpreter_reals(Interpreter *self, size_t count, Object *object, Error *err);
+
+// The part of an object that starts at an offset of the model's layouts.
+Object object_part(Object whole, size_t offset);
+
+// The offset of a struct's member, or SIZE_MAX if it has none of that name.
+size_t interpreter_offset(const Interpreter *self, const char *type, const char *member);
+
+// Calls a function of the model's or the library's. A struct comes back as a pointer to it.
+// `result` may be NULL.
+MUST_USE bool interpreter_call(Interpreter *self, const char *name, const Word *arguments,
+                               size_t count, Word *result, Error *err);
+
+// Work is counted in operations, over all calls.
+size_t interpreter_work(const Interpreter *self);
+void interpreter_allow(Interpreter *self, size_t more_work);
+bool interpreter_is_spent(const Interpreter *self);
+
+// While this is set, `+=` and `-=` on a local real lose nothing, as in a compensated sum.
+void interpreter_compensate(Interpreter *self, bool compensates);
+
+// The long running sum from which rounding has taken the greatest share of what was added.
+typedef struct {
+    double share;
+    Origin origin;
+} LossySum;
+
+LossySum interpreter_lossiest_sum(const Interpreter *self);
