@@ -29,6 +29,7 @@ static const struct {
     {"profile", 0, FLAG_PROFILE, .meaning = "show where the time went"},
     {"test", 0, FLAG_TEST, .meaning = "run a small kernel on each device"},
     {"show-source", 0, FLAG_SHOW_SOURCE, .meaning = "print the derived gradient instead"},
+    {"fields", 0, FLAG_FIELDS, "LIST", .meaning = "show only these fields, as in mu,theta"},
     {"csv", 0, FLAG_CSV, .meaning = "print CSV, at full precision"},
     {"json", 0, FLAG_JSON, .meaning = "print one JSON object"},
     {"quiet", 'q', FLAG_QUIET, .meaning = "show no progress"},
@@ -60,6 +61,8 @@ static bool take_option(Arena *arena, size_t option, Arguments *arguments, Error
         arguments->world = optarg;
     else if (options[option].flag == FLAG_ONLY)
         arguments->only = optarg;
+    else if (options[option].flag == FLAG_FIELDS)
+        arguments->fields = optarg;
     if (!options[option].key)
         return true;
     const char *setting = arena_printf(arena, err, "%s=%s", options[option].key, optarg);

@@ -23,13 +23,14 @@ typedef enum {
     FLAG_ONLY = 1 << 16,
     FLAG_EDITOR = 1 << 17,
     FLAG_PARTIAL = 1 << 18,
+    FLAG_FIELDS = 1 << 19,
 } Flag;
 
 typedef struct {
     unsigned flags;
-    StringList words;                         // all that is no option
-    StringList settings;                      // -p, -d and -o, as "section.key=value"
-    const char *output, *task, *world, *only; // the values of those options, or NULL
+    StringList words;                                  // all that is no option
+    StringList settings;                               // -p, -d and -o, as "section.key=value"
+    const char *output, *task, *world, *only, *fields; // the values of those options, or NULL
 } Arguments;
 
 // Refuses a flag that is not among `allowed`. argv[0] is passed over.

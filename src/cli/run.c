@@ -23,7 +23,8 @@ static void *close_job(void *job) {
 static bool close_and_summarise(Job *job, Error *err) {
     pthread_t closer;
     bool in_thread = pthread_create(&closer, NULL, close_job, job) == 0;
-    SummaryOptions options = {.format = SUMMARY_TABLE, .max_rows = CLOSING_ROWS};
+    SummaryOptions options = {
+        .format = SUMMARY_TABLE, .max_rows = CLOSING_ROWS, .known = job->analysis};
     bool printed =
         !cluster_is_root() || summary_print(job->config.output.file, options, stdout, err);
     if (in_thread)

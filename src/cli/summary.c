@@ -10,7 +10,10 @@ bool command_summary(Arena *arena, const Arguments *arguments, Error *err) {
         return refuse_usage(err, "summary takes one result file", NULL);
     if (csv && json)
         return refuse_usage(err, "choose one of --csv and --json", NULL);
-    SummaryOptions options = {.format = csv ? SUMMARY_CSV : json ? SUMMARY_JSON : SUMMARY_TABLE};
+    SummaryOptions options = {.format = csv    ? SUMMARY_CSV
+                                        : json ? SUMMARY_JSON
+                                               : SUMMARY_TABLE,
+                              .fields = arguments->fields};
     const char *path = arguments->words.items[0];
     return result_verify(path, err) && summary_print(path, options, stdout, err);
 }

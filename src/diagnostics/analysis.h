@@ -11,6 +11,9 @@ typedef struct {
     size_t index;
     Moments moments;
     RankFigures figures;
+    bool is_fixed;  // constant by construction, like the upper triangle of a Cholesky factor
+    size_t missing; // draws of a prediction
+    Spread present; // the others, if any draw is not finite
 } Quantity;
 
 // The sampler's own counts. All but `restarted_chains` cover every transition after warm-up.
@@ -19,14 +22,17 @@ typedef struct {
 } SamplerCounts;
 
 typedef struct Analysis {
-    const char *sampler, *precision; // "" where the model makes its own moves
-    bool is_search;                  // set by the caller: the draws are not meant to converge
-    double log_evidence;             // NaN unless the sampler found it
+    const char *sampler;                    // "" where the model makes its own moves
+    const char *doubt;                      // why warm-up does not trust the draws, or ""
+    bool is_chain, is_search;               // a search's draws are not meant to converge
+    bool sampler_is_given, single_is_given; // by the user, and not chosen by "auto"
+    double log_evidence;                    // NaN unless the sampler found it
     SamplerCounts counts;
     RunShape shape;
     StoredDrawsList fields;
     Quantity *quantities; // field by field
     size_t quantity_count;
+    size_t parameter_fields, parameter_count; // the first so many; the rest are predictions
 } Analysis;
 
 // Reads the run's attributes, and lists its quantities. There may be none.
@@ -36,6 +42,15 @@ MUST_USE bool analysis_open(Arena *arena, Reader *reader, Analysis *analysis, Er
 // are copied from `known`, an earlier analysis of the same draws, unless that is NULL.
 MUST_USE bool analysis_measure(Analysis *analysis, size_t threads, const Analysis *known,
                                Error *err);
+
+// Predictions follow from the parameters, so this leaves them out unless no parameter is saved.
+Analysis analysis_to_judge(const Analysis *analysis);
+
+// Of bulk and tail, over the quantities that have one; else infinity.
+double analysis_least_ess(const Analysis *analysis);
+
+// 0 if no quantity has one.
+double analysis_greatest_rhat(const Analysis *analysis);
 
 static inline const char *quantity_name(Arena *arena, const Quantity *quantity, Error *err) {
     return field_element_name(arena, quantity->field, quantity->index, err);

@@ -8,3 +8,6 @@ MUST_USE bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t thre
 
 // Reads them twice or more, in blocks, which is quicker for each draw and takes fixed memory.
 MUST_USE bool measure_by_streaming(Analysis *analysis, size_t threads, Error *err);
+
+// Follows either, for the predictions that they found to have draws which are not finite.
+MUST_USE bool measure_present(Arena *scratch, Analysis *analysis, size_t threads, Error *err);

@@ -1,5 +1,6 @@
 #include "diagnostics/scan.h"
 
+#include <math.h>
 #include <pthread.h>
 
 #include "base/numbers.h"
@@ -40,7 +41,7 @@ typedef struct {
     Slots slots;
     Slab slab;             // its own axes say what is read of each draw
     size_t width, skipped; // numbers read of each draw, and those of them before the wanted ones
-    bool wide;
+    bool wide, is_predicted;
     size_t threads, tile_chains, tile_draws;
     void *tiles[MAX_READERS];
     DrawRange round;
@@ -99,6 +100,17 @@ static void take_tile(const Pass *pass, DrawRange tile, Reals values, size_t fir
     }
 }
 
+static void mark_missing(Reals values, size_t count, double fill) {
+    for (size_t i = 0; i < count; i++) {
+        if (real_at(values, i) != fill)
+            continue;
+        if (values.wide)
+            ((double *)values.items)[i] = NAN;
+        else
+            ((float *)values.items)[i] = NAN;
+    }
+}
+
 static bool read_tile(const Pass *pass, DrawRange tile, void *values, Error *err) {
     Slab slab = pass->slab;
     slab.start[0] = tile.first_chain;
@@ -109,6 +121,9 @@ static bool read_tile(const Pass *pass, DrawRange tile, void *values, Error *err
     bool ok = reader_read_slab(pass->stored->array, &slab,
                                pass->wide ? SCALAR_DOUBLE : SCALAR_FLOAT, values, err);
     pthread_mutex_unlock(&library_lock);
+    double fill = pass->stored->array->fill;
+    if (ok && pass->is_predicted && !isnan(fill))
+        mark_missing((Reals){values, pass->wide}, tile.chains * tile.draws * pass->width, fill);
     return ok;
 }
 
@@ -188,7 +203,8 @@ static bool scan_field(const Scan *scan, const StoredDraws *stored, size_t from,
                  .quantities = &scan->analysis->quantities[from],
                  .count = to - from,
                  .slots = scan->slots,
-                 .wide = needs_doubles(&stored->field)};
+                 .wide = needs_doubles(&stored->field),
+                 .is_predicted = from >= scan->analysis->parameter_count};
     pass.slots.items += (from - scan->first) * pass.slots.slot_bytes;
     choose_numbers(&pass);
     Arena scratch = {0};

@@ -4,5 +4,10 @@
 #include "diagnostics/analysis.h"
 #include "engine/job.h"
 
-// Measures the draws, which must fill the result, and leaves the figures in job->analysis.
-MUST_USE bool job_measure_draws(Job *job, size_t chains_per_superchain, Error *err);
+// Measures the draws, which must fill the result. The analysis lives in `scratch`, and a copy of
+// its figures in job->analysis.
+MUST_USE bool job_measure_draws(Job *job, Arena *scratch, size_t chains_per_superchain,
+                                Analysis *analysis, Error *err);
+
+// Sets the attribute `converged` of a concluded posterior or chain. Any rank or kind may call it.
+MUST_USE bool job_judge(Job *job, Error *err);

@@ -76,7 +76,7 @@ typedef struct {
 
     double started; // by clock_seconds
     struct {
-        double startup, derive, build, warmup, sampling, checkpoints;
+        double startup, derive, build, warmup, sampling, checkpoints, judging;
         double earlier; // of the processes that this one resumes
     } seconds;
 

@@ -24,7 +24,8 @@ static void print_bytes(const char *name, double seconds, double bytes, double t
 static void print_stages(const Job *job, double total) {
     double build = job->seconds.derive + job->seconds.build;
     double named = job->seconds.startup + build + job->seconds.warmup + job->seconds.sampling;
-    double running = job->seconds.earlier + job->profile.finished - job->started;
+    double running =
+        job->seconds.earlier + job->profile.finished - job->started - job->seconds.judging;
     double publishing = job->profile.published - job->profile.finished;
     const struct {
         const char *name;

@@ -6,6 +6,7 @@
 #include "data/data.h"
 #include "engine/chain/chain.h"
 #include "engine/checkpoints.h"
+#include "engine/diagnose.h"
 #include "engine/group_limit.h"
 #include "engine/local_arrays.h"
 #include "engine/posterior/posterior.h"
@@ -65,6 +66,7 @@ static bool close_result(Job *job, Error *err) {
 }
 
 static bool publish(Job *job, Error *err) {
+    TRY(job_judge(job, err));
     TRY(!job->profile.is_on || meter_read(job->device, &job->profile.readings, err));
     job->profile.finished = clock_seconds();
     TRY(cluster_meet(err) && write_provenance(job, err));

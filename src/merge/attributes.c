@@ -117,9 +117,13 @@ bool attributes_pool(Arena *arena, const Runs *runs, size_t layer, AttributeList
             attribute.value = strcmp(attribute.name, "task") == 0
                                   ? (Value){0}
                                   : pooled_value(runs->kind, pool, attribute.name);
-        if (attribute.value.type)
+        if (attribute.value.type && strcmp(attribute.name, "converged") != 0)
             TRY(LIST_PUSH(arena, pooled, attribute, err));
     }
+    // One run's doubt is the whole pool's.
+    for (const Run *run = pool.first; run < pool.end; run++)
+        TRY(!of(run, "doubt").type ||
+            attributes_set(arena, pooled, "doubt", of(run, "doubt"), err));
     return true;
 }
 

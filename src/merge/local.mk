@@ -11,5 +11,6 @@ libsimrun_a_SOURCES += \
     src/merge/plan.c src/merge/plan.h \
     src/merge/quantiles.c src/merge/quantiles.h \
     src/merge/superseded.c src/merge/superseded.h \
+    src/merge/verdicts.c src/merge/verdicts.h \
     src/merge/runs.c src/merge/runs.h \
     src/merge/shared_data.c src/merge/shared_data.h

@@ -13,6 +13,7 @@
 #include "merge/missing_list.h"
 #include "merge/quantiles.h"
 #include "merge/shared_data.h"
+#include "merge/verdicts.h"
 #include "store/checkpoint.h"
 #include "store/destination.h"
 
@@ -173,7 +174,9 @@ static void warn(const Merge *merge) {
     if (merge->missing.end_is_unknown)
         log_fact("These results come from a release that did not record where their sweep ends. "
                  "Compare their number with what --count-tasks prints.");
-    if (merge->plan.cut_short)
+    if (merge->plan.cut_short && merge->runs.kind == KIND_POSTERIOR)
+        log_note("The runs differ in length, so joined chains keep as many draws as the shortest");
+    else if (merge->plan.cut_short)
         log_warning((Origin){0},
                     "some runs stopped sooner than '%s', so joined chains keep only as many draws "
                     "as the shortest; their best states are whole",
@@ -205,6 +208,7 @@ static bool merge_into(Merge *merge, const StringList *inputs, const char *outpu
     for (size_t layer = 0; layer < layers; layer++)
         TRY(runs_in_layer(&merge->runs, layer) == 0 || write_layer(merge, layer, err));
     TRY(attributes_write(arena, &merge->runs, merge->attributes, merge->result, err));
+    TRY(write_verdicts(arena, &merge->runs, merge->result, err));
     TRY(record_missing(arena, &merge->missing, merge->result, err));
     TRY(result_close(merge->result, err) && destination_publish(merge->destination, err));
     warn(merge);

@@ -1,6 +1,7 @@
 #include "merge/superseded.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "store/request.h"
@@ -12,6 +13,14 @@ static int by_task_and_seed(const void *first, const void *second) {
     return (a->seed > b->seed) - (a->seed < b->seed);
 }
 
+static bool went_on_from_auto(const Difference *length, const Run *run, const Run *shorter) {
+    const char *name = "sampling_transitions";
+    return length->before && strcmp(length->before, "auto") == 0 &&
+           attribute_named(&run->attributes, "resumes").count > 0 &&
+           attribute_named(&run->attributes, name).count >
+               attribute_named(&shorter->attributes, name).count;
+}
+
 // A swept length is a part of its own, so two values of one do not pass for this.
 static bool is_longer(const Run *run, const Run *shorter, bool *answer, Error *err) {
     Arena scratch = {0};
@@ -20,7 +29,9 @@ static bool is_longer(const Run *run, const Run *shorter, bool *answer, Error *e
         identity_compare(&scratch, ALL_KEYS, shorter->request, run->request, &differences, err);
     const Key *key =
         ok && differences.count == 1 ? key_named(ALL_KEYS, differences.items->part) : NULL;
-    *answer = key && key->bearing == BEARS_ON_LENGTH && length_has_grown(differences.items);
+    *answer =
+        key && key->bearing == BEARS_ON_LENGTH &&
+        (length_has_grown(differences.items) || went_on_from_auto(differences.items, run, shorter));
     arena_free(&scratch);
     return ok;
 }

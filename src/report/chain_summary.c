@@ -6,9 +6,9 @@
 #include "report/rows.h"
 
 typedef struct {
-    uint64_t warmup, lanes, sweeps, anneal_sweeps, stopped_early;
+    uint64_t lanes, sweeps, anneal_sweeps, stopped_early;
     double best_score; // NaN without a score, and -INFINITY if none was finite
-    uint64_t best_chain, best_sweeps, non_finite_scores, patience;
+    uint64_t best_chain, best_sweeps, non_finite_scores;
 } ChainRun;
 
 static bool read_run(Reader *reader, ChainRun *run, Error *err) {
@@ -17,7 +17,6 @@ static bool read_run(Reader *reader, ChainRun *run, Error *err) {
         const char *name;
         uint64_t *count;
     } counts[] = {
-        {"warmup", &run->warmup},
         {"lanes", &run->lanes},
         {"sweeps", &run->sweeps},
         {"anneal_sweeps", &run->anneal_sweeps},
@@ -25,16 +24,10 @@ static bool read_run(Reader *reader, ChainRun *run, Error *err) {
         {"best_chain", &run->best_chain},
         {"best_sweeps", &run->best_sweeps},
         {"non_finite_scores", &run->non_finite_scores},
-        {"patience", &run->patience},
     };
     for (size_t i = 0; i < LENGTH(counts); i++)
         TRY(reader_get_count(reader, counts[i].name, counts[i].count, err));
     return reader_get_number(reader, "best_score", &run->best_score, err);
-}
-
-// Without a score, annealing that ends in warm-up only helps a sampler to start.
-static bool is_search(const ChainRun *run) {
-    return run->patience || run->anneal_sweeps > (isnan(run->best_score) ? run->warmup + 1 : 0);
 }
 
 static bool warn_of_search(Arena *arena, const ChainRun *run, Digest *digest, Error *err) {
@@ -58,8 +51,6 @@ static bool warn_of_search(Arena *arena, const ChainRun *run, Digest *digest, Er
 }
 
 static void write_search(const ChainRun *run, Text *out) {
-    if (is_search(run))
-        text_printf(out, "The run anneals or searches, so convergence is not judged.\n");
     if (run->stopped_early)
         text_printf(out,
                     "Stopped at sweep %" PRIu64 ", after %" PRIu64 " without a better score.\n",
@@ -79,20 +70,21 @@ static json_t *best_json(const ChainRun *run) {
                      "sweeps", (json_int_t)run->best_sweeps);
 }
 
-static json_t *head_json(const ChainRun *run, const Analysis *analysis) {
-    json_t *counts = json_pack(
-        "{sI sI sI sI sI sb sI}", "chains", (json_int_t)analysis->shape.chains, "draws",
-        (json_int_t)analysis->shape.draws, "lanes", (json_int_t)run->lanes, "sweeps",
-        (json_int_t)run->sweeps, "anneal_sweeps", (json_int_t)run->anneal_sweeps, "stopped_early",
-        run->stopped_early != 0, "non_finite_scores", (json_int_t)run->non_finite_scores);
-    return json_pack("{so so sn}", "run", counts, "best", best_json(run), "subset");
+static json_t *run_json(const ChainRun *run, const Analysis *analysis) {
+    return json_pack("{sI sI sI sI sI sb sI}", "chains", (json_int_t)analysis->shape.chains,
+                     "draws", (json_int_t)analysis->shape.draws, "lanes", (json_int_t)run->lanes,
+                     "sweeps", (json_int_t)run->sweeps, "anneal_sweeps",
+                     (json_int_t)run->anneal_sweeps, "stopped_early", run->stopped_early != 0,
+                     "non_finite_scores", (json_int_t)run->non_finite_scores);
 }
 
 bool digest_chain(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
     ChainRun run;
     TRY(read_run(reader, &run, err));
-    TRY(digest_draws(arena, reader, max_rows, is_search(&run), digest, err));
+    TRY(digest_draws(arena, reader, max_rows, digest, err));
     write_search(&run, &digest->footer);
-    digest->head = head_json(&run, digest->analysis);
+    digest->head = draws_head(arena, digest, run_json(&run, digest->analysis), err);
+    TRY(!digest->head || json_object_set_new(digest->head, "best", best_json(&run)) == 0 ||
+        fail(err, "out of memory"));
     return warn_of_search(arena, &run, digest, err);
 }

@@ -24,8 +24,9 @@ static bool mark_unfinished(const Reader *reader, Digest *digest, Error *err) {
                        err);
 }
 
-bool digest_result(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
-    *digest = (Digest){.kind = "posterior", .footer.arena = arena};
+bool digest_result(Arena *arena, Reader *reader, size_t max_rows, const Analysis *known,
+                   Digest *digest, Error *err) {
+    *digest = (Digest){.kind = "posterior", .footer.arena = arena, .known = known};
     TRY(reader_get_text(reader, "kind", &digest->kind, err));
     for (size_t i = 0; i < LENGTH(kinds); i++)
         if (strcmp(kinds[i].name, digest->kind) == 0)

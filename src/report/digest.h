@@ -1,11 +1,13 @@
 // What a result comes to, in the terms that all kinds share. The summary and the page both show it.
 #pragma once
 
-#include "diagnostics/analysis.h"
+#include "diagnostics/verdict.h"
 #include "report/sheet.h"
 
 typedef struct {
     const char *kind;
+    const char *verdict; // the first line, of the kinds that have draws; else NULL
+    Convergence convergence;
     Sheet sheet;
     size_t all_rows;      // the sheet's, and those that it leaves out
     size_t table_columns; // the first so many are worth showing to people
@@ -14,11 +16,13 @@ typedef struct {
     StringList warnings;
     json_t *head;             // the JSON summary's first members; NULL if building it failed
     const Analysis *analysis; // of the kinds that have draws
+    const Analysis *known;    // an earlier one of the same draws, or NULL
 } Digest;
 
-// With more rows than `max_rows` (unless 0), some are left out. Call digest_close even on failure.
-MUST_USE bool digest_result(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
-                            Error *err);
+// With more rows than `max_rows` (unless 0), some are left out. `known` may be NULL. Call
+// digest_close even on failure.
+MUST_USE bool digest_result(Arena *arena, Reader *reader, size_t max_rows, const Analysis *known,
+                            Digest *digest, Error *err);
 void digest_close(Digest *digest);
 
 typedef bool Digester(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err);

@@ -2,8 +2,8 @@ libsimrun_a_SOURCES += \
     src/report/digest.c src/report/digest.h \
     src/report/posterior_summary.c \
     src/report/rows.c src/report/rows.h \
+    src/report/selection.c src/report/selection.h \
     src/report/sheet.c src/report/sheet.h \
     src/report/summary.c src/report/summary.h \
-    src/report/table.c \
-    src/report/warnings.c src/report/warnings.h
+    src/report/table.c
 unit_tests += tests/unit/test_summary

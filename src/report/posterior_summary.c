@@ -13,7 +13,7 @@ static json_t *run_json(const Analysis *analysis) {
 }
 
 bool digest_posterior(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
-    TRY(digest_draws(arena, reader, max_rows, false, digest, err));
-    digest->head = json_pack("{so sn}", "run", run_json(digest->analysis), "subset");
+    TRY(digest_draws(arena, reader, max_rows, digest, err));
+    digest->head = draws_head(arena, digest, run_json(digest->analysis), err);
     return true;
 }

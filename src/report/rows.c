@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "diagnostics/parallel.h"
-#include "report/warnings.h"
 
 static const char *const column_names[COLUMNS] = {
     [COLUMN_MEAN] = "mean",
@@ -21,8 +20,10 @@ static const char *const column_names[COLUMNS] = {
 
 static void fill_row(const Quantity *quantity, RunShape shape, double *values) {
     const RankFigures *figures = &quantity->figures;
-    double sd = moments_sd(&quantity->moments, shape);
-    values[COLUMN_MEAN] = moments_mean(&quantity->moments);
+    Spread present = quantity->present;
+    bool is_partial = quantity->missing && present.count > 1 && isfinite(present.squares);
+    double sd = is_partial ? sqrt(spread_variance(present)) : moments_sd(&quantity->moments, shape);
+    values[COLUMN_MEAN] = is_partial ? present.mean : moments_mean(&quantity->moments);
     values[COLUMN_SD] = sd;
     values[COLUMN_Q5] = figures->q5;
     values[COLUMN_Q50] = figures->q50;
@@ -34,21 +35,34 @@ static void fill_row(const Quantity *quantity, RunShape shape, double *values) {
     values[COLUMN_NESTED_RHAT] = nested_rhat(&quantity->moments, shape);
 }
 
-static bool choose_rows(Arena *arena, const Analysis *analysis, size_t max_rows, Sheet *sheet,
-                        Error *err) {
-    size_t count = analysis->quantity_count, room = max_rows ? min_size(max_rows, count) : count;
-    *sheet = (Sheet){.column_names = column_names, .columns = COLUMNS};
+// Gives their sum too.
+static size_t count_field_rows(const Analysis *analysis, size_t *field_rows) {
+    size_t all = 0;
+    for (size_t i = 0, field = 0; i < analysis->quantity_count; i++) {
+        const Quantity *quantity = &analysis->quantities[i];
+        field += i > 0 && quantity->index == 0;
+        field_rows[field] += !quantity->is_fixed;
+        all += !quantity->is_fixed;
+    }
+    return all;
+}
+
+static bool choose_rows(Arena *arena, size_t max_rows, Digest *digest, Error *err) {
+    const Analysis *analysis = digest->analysis;
+    Sheet *sheet = &digest->sheet;
     size_t *field_rows;
     double *values;
     TRY(NEW(arena, field_rows, analysis->fields.count, err));
+    size_t count = digest->all_rows = count_field_rows(analysis, field_rows);
+    size_t room = max_rows ? min_size(max_rows, count) : count;
+    *sheet = (Sheet){.column_names = column_names, .columns = COLUMNS};
     TRY(NEW(arena, sheet->rows, room, err) && NEW(arena, values, room * COLUMNS, err));
-    for (size_t i = 0; i < analysis->fields.count; i++)
-        field_rows[i] = analysis->fields.items[i].field.count;
     size_t per_field =
         room < count ? rows_per_field(field_rows, analysis->fields.count, room) : count;
-    for (size_t i = 0; i < count && sheet->row_count < room; i++) {
+    for (size_t i = 0, taken = 0; i < analysis->quantity_count && sheet->row_count < room; i++) {
         const Quantity *quantity = &analysis->quantities[i];
-        if (quantity->index >= per_field)
+        taken = quantity->index ? taken : 0;
+        if (quantity->is_fixed || taken++ >= per_field)
             continue;
         const char *name = quantity_name(arena, quantity, err);
         TRY(name);
@@ -59,17 +73,41 @@ static bool choose_rows(Arena *arena, const Analysis *analysis, size_t max_rows,
     return true;
 }
 
-bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, bool is_search, Digest *digest,
-                  Error *err) {
+static json_t *missing_json(Arena *arena, const Analysis *analysis, Error *err) {
+    json_t *counts = json_object();
+    for (size_t i = 0; counts && i < analysis->quantity_count; i++) {
+        const Quantity *quantity = &analysis->quantities[i];
+        if (quantity->missing && json_object_set_new(counts, quantity_name(arena, quantity, err),
+                                                     json_integer((json_int_t)quantity->missing))) {
+            json_decref(counts);
+            return NULL;
+        }
+    }
+    return counts;
+}
+
+json_t *draws_head(Arena *arena, const Digest *digest, json_t *run, Error *err) {
+    json_t *converged = digest->convergence == NOT_JUDGED
+                            ? json_null()
+                            : json_boolean(digest->convergence == CONVERGED);
+    return json_pack("{so ss so so sn}", "converged", converged, "verdict", digest->verdict, "run",
+                     run, "missing", missing_json(arena, digest->analysis, err), "subset");
+}
+
+bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
     Analysis *analysis;
-    TRY(NEW(arena, analysis, 1, err));
-    TRY(analysis_open(arena, reader, analysis, err));
-    TRY(analysis_measure(analysis, available_threads(), NULL, err));
-    analysis->is_search = is_search;
+    Diagnosis diagnosis;
+    TRY(NEW(arena, analysis, 1, err) && analysis_open(arena, reader, analysis, err));
+    if (analysis->quantity_count == 0)
+        return refuse(err, (Origin){.file = reader_path(reader)},
+                      "there are no draws in /posterior");
+    TRY(analysis_measure(analysis, available_threads(), digest->known, err));
+    TRY(diagnose(arena, analysis, &diagnosis, err));
     digest->analysis = analysis;
-    digest->all_rows = analysis->quantity_count;
-    TRY(find_warnings(arena, analysis, &digest->warnings, err));
-    TRY(choose_rows(arena, analysis, max_rows, &digest->sheet, err));
+    digest->verdict = diagnosis.verdict;
+    digest->convergence = diagnosis.convergence;
+    digest->warnings = diagnosis.warnings;
+    TRY(choose_rows(arena, max_rows, digest, err));
     describe_draws(digest);
     return true;
 }

@@ -18,9 +18,12 @@ typedef enum {
 } Column;
 
 // Fills all but the digest's head. With more quantities than `max_rows` (unless 0), the largest
-// fields lose their last rows. A search is not meant to converge.
-MUST_USE bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, bool is_search,
-                           Digest *digest, Error *err);
+// fields lose their last rows.
+MUST_USE bool digest_draws(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
+                           Error *err);
+
+// The JSON summary's first members, or NULL. Takes `run`, the kind's own counts.
+json_t *draws_head(Arena *arena, const Digest *digest, json_t *run, Error *err);
 
 // Sets what people read: the cells' text, the columns and the footer.
 void describe_draws(Digest *digest);

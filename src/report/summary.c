@@ -5,10 +5,13 @@
 
 #include "base/log.h"
 #include "report/digest.h"
+#include "report/selection.h"
 
 static bool print_table(Arena *arena, const Digest *digest, FILE *out, Error *err) {
     Sheet sheet = digest->sheet;
     sheet.columns = digest->table_columns;
+    if (digest->verdict)
+        fprintf(out, "%s\n\n", digest->verdict);
     TRY(sheet_print_table(arena, &sheet, digest->cell_text, out, err));
     if (digest->all_rows > sheet.row_count)
         fprintf(out, "... and %zu more; `simrun summary` lists them all\n",
@@ -65,8 +68,12 @@ static bool read_layer(Printer *printer, Layer *layer, Error *err) {
     const Stack *stack = layer->stack;
     TRY(layer->name = stack_layer_name(&layer->arena, stack, printer->layer, err));
     TRY(find_best_seed(layer->reader, printer->layer, &layer->is_best_seed, err));
-    TRY(digest_result(&layer->arena, layer->reader, printer->options.max_rows, &layer->digest,
-                      err));
+    TRY(digest_result(&layer->arena, layer->reader, printer->options.max_rows,
+                      printer->options.known, &layer->digest, err));
+    if (printer->options.fields) {
+        TRY(select_rows(&layer->arena, printer->options.fields, &layer->digest.sheet, err));
+        layer->digest.all_rows = layer->digest.sheet.row_count;
+    }
     return printer->printed > 0 || tell_missing_tasks(printer, layer, err);
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "report/rows.h"
-#include "stats/convergence.h"
 
 // A row's estimates share a last decimal place, set by the spread of its draws.
 static ShortText cell_text(const Row *row, size_t column) {
@@ -26,13 +25,16 @@ static ShortText cell_text(const Row *row, size_t column) {
     return text;
 }
 
-static bool has_excused_rhat(const Digest *digest) {
-    if (!is_judged_by_superchains(digest->analysis->shape))
-        return false;
-    for (size_t i = 0; i < digest->sheet.row_count; i++)
-        if (digest->sheet.rows[i].values[COLUMN_RHAT] > RHAT_LIMIT)
-            return true;
-    return false;
+static void write_omissions(const Analysis *analysis, Text *out) {
+    size_t fixed = 0, missing = 0;
+    for (size_t i = 0; i < analysis->quantity_count; i++) {
+        fixed += analysis->quantities[i].is_fixed;
+        missing += analysis->quantities[i].missing;
+    }
+    if (fixed)
+        text_printf(out, "Left out: %zu constant element%s.\n", fixed, plural(fixed));
+    if (missing)
+        text_printf(out, "Left out: %zu missing prediction%s.\n", missing, plural(missing));
 }
 
 static void write_footer(const Digest *digest, Text *out) {
@@ -48,10 +50,7 @@ static void write_footer(const Digest *digest, Text *out) {
     text_printf(out, ".\n");
     if (isfinite(analysis->log_evidence))
         text_printf(out, "Log marginal likelihood: %.3f\n", analysis->log_evidence);
-    if (has_excused_rhat(digest))
-        text_printf(out,
-                    "Short chains have R-hat above 1.01 even once converged, so the warnings go by "
-                    "nested R-hat.\n");
+    write_omissions(analysis, out);
 }
 
 void describe_draws(Digest *digest) {

@@ -13,8 +13,23 @@ enum { LONG_STANDSTILL = 50 };
 // Draws. From here on, a high R-hat means slow mixing and not a choice of short chains.
 enum { LONG_CHAIN = 500 };
 
+enum { TINY_ESS = 100, SMALL_ESS = 400 };
+
+// For chains that other tests judge too, when they are long and when they are short; and for any.
+static const double LONG_RHAT_LIMIT = 1.05, SHORT_RHAT_LIMIT = 1.1, HIGHEST_RHAT = 1.2;
+
+// The chance allowed to a test of faulting one quantity of a run that has converged.
+static double false_alarms(Evidence evidence) {
+    return 1e-4 / (double)evidence.quantities;
+}
+
 static double critical_score(Evidence evidence) {
-    return -normal_quantile(evidence.false_alarms);
+    return -normal_quantile(false_alarms(evidence));
+}
+
+// How many standard errors out the worst of the quantities typically lies, by chance alone.
+static double score_of_worst(Evidence evidence) {
+    return -normal_quantile(0.5 / (double)evidence.quantities);
 }
 
 static double sd_of(Evidence evidence) {
@@ -29,23 +44,48 @@ bool is_judged_by_superchains(RunShape shape) {
     return shape.chains >= MANY_CHAINS && has_superchains(shape);
 }
 
-// At stationarity R-hat is about 1 + 1 / (ESS per chain). A large R-hat beside a large bulk ESS
-// comes from chains that differ in scale, which no test of their means can see.
-double test_rhat(Evidence evidence) {
-    const RankFigures *figures = evidence.figures;
-    if (!is_judged_by_superchains(evidence.shape))
-        return figures->rhat > RHAT_LIMIT ? figures->rhat : 0;
-    double ess_per_chain =
-        fmin(figures->ess_bulk / (double)evidence.shape.chains, (double)evidence.shape.draws);
-    bool is_long = ess_per_chain >= 100 || evidence.shape.draws >= LONG_CHAIN;
-    return is_long && figures->rhat > 1.05 ? figures->rhat : 0;
+double test_runaway(Evidence evidence) {
+    double sd = sd_of(evidence);
+    return sd > 1e6 && evidence.figures->rhat > 1.5 ? log10(sd) : 0;
 }
 
-// A handful of draws per chain is a choice, and leaves all the judging to nested R-hat.
-double test_exploration(Evidence evidence) {
-    double rhat = evidence.figures->rhat;
-    return is_judged_by_superchains(evidence.shape) && evidence.shape.draws >= 20 && rhat > 2 ? rhat
-                                                                                              : 0;
+// At stationarity R-hat is about 1 + 1 / (ESS per chain). A large R-hat beside a large bulk ESS
+// comes from chains that differ in scale, which no test of their means can see.
+static double rhat_limit(Evidence evidence) {
+    RunShape shape = evidence.shape;
+    if (!is_judged_by_superchains(shape))
+        return RHAT_LIMIT;
+    double ess_per_chain =
+        fmin(evidence.figures->ess_bulk / (double)shape.chains, (double)shape.draws);
+    return ess_per_chain >= 100 || shape.draws >= LONG_CHAIN ? LONG_RHAT_LIMIT : SHORT_RHAT_LIMIT;
+}
+
+// R-hat^2 is 1 - 1/n plus a variance between half chains, which varies as a chi-squared. The limit
+// rises to what the worst quantity would show if all were at it, by Wilson and Hilferty's formula.
+double test_rhat(Evidence evidence) {
+    double rhat = evidence.figures->rhat, limit = rhat_limit(evidence);
+    double base = 1 - 2 / (double)evidence.shape.draws;
+    double a = 2 / (9 * (2 * (double)evidence.shape.chains - 1));
+    double chance = pow(fmax(1 - a + score_of_worst(evidence) * sqrt(a), 1), 3);
+    return rhat > fmin(sqrt(base + (limit * limit - base) * chance), HIGHEST_RHAT) ? rhat : 0;
+}
+
+double test_regions(Evidence evidence) {
+    return evidence.figures->rhat > HIGHEST_RHAT ? evidence.figures->rhat : 0;
+}
+
+// An estimated ESS has a relative variance of about 12 / ESS.
+static double test_ess(Evidence evidence, double limit) {
+    double ess = fmin(evidence.figures->ess_bulk, evidence.figures->ess_tail);
+    return ess < limit * exp(-score_of_worst(evidence) * sqrt(12 / limit)) ? ess : 0;
+}
+
+double test_tiny_ess(Evidence evidence) {
+    return test_ess(evidence, TINY_ESS);
+}
+
+double test_small_ess(Evidence evidence) {
+    return test_ess(evidence, SMALL_ESS);
 }
 
 // Paulson's normal approximation to a ratio of variances with these degrees of freedom.
@@ -74,6 +114,20 @@ static double span_shortfall(const Moments *moments, double factor) {
     double cross = moments->span_step_products - spans.count * spans.mean * steps.mean;
     double squares = spans.squares - 2 * factor * cross + factor * factor * steps.squares;
     return (factor * steps.mean - spans.mean) * spans.count / sqrt(fmax(squares, 0));
+}
+
+// A chain has settled if its quarters agree far better than its draws do. If most have, and a few
+// jump, the squared steps between quarters vary far more than the chi-squared of steady mixing.
+double test_separate_regions(Evidence evidence) {
+    const Moments *moments = evidence.moments;
+    double draws = (double)(evidence.shape.chains * evidence.shape.draws);
+    double within = moments->within_squares / draws, steps = moments->steps.mean;
+    double between = moments->chain_means.squares / moments->chain_means.count;
+    bool all_stay = steps < 0.2 * within && between > 10 * steps;
+    bool few_jump = spread_variance(moments->steps) > 3 * steps * steps && between > within;
+    return evidence.shape.draws >= LONG_STANDSTILL && (all_stay || few_jump)
+               ? test_regions(evidence)
+               : 0;
 }
 
 // Let r1 and r3 be the correlations across chains of quarter means one and three apart. Chains
@@ -113,7 +167,7 @@ double test_frozen_chains(Evidence evidence) {
     if (frozen == 0 || frozen == chains || moments->non_finite)
         return 0;
     double staying = 1 - (double)moments->moves / ((chains - frozen) * steps + 1);
-    return chains * pow(staying, steps / 4) < evidence.false_alarms ? frozen : 0;
+    return chains * pow(staying, steps / 4) < false_alarms(evidence) ? frozen : 0;
 }
 
 // Only where a quarter is long enough for most chains to average out.

@@ -1,6 +1,6 @@
 // Tests of whether chains sample one distribution. Each returns the size of the fault that it
-// finds, or 0. With many short chains R-hat stays above 1.01 even at stationarity, so these ask
-// instead what the chains' own short memory cannot explain.
+// finds, or 0. With many short chains R-hat stays above 1.01 even at stationarity, so most ask
+// what the chains' own short memory cannot explain.
 #pragma once
 
 #include "stats/moments.h"
@@ -10,17 +10,27 @@ typedef struct {
     const Moments *moments;
     const RankFigures *figures;
     RunShape shape;
-    double false_alarms; // the chance allowed to each test, for chains that have converged
+    size_t quantities; // that are tested, among which chance will make some look worse
 } Evidence;
 
 // Whether the superchains are enough to judge by in place of R-hat.
 bool is_judged_by_superchains(RunShape shape);
 
-// R-hat, if it is higher than the length of the chains excuses.
+// The digits of the sd, if chains are vastly far apart, as along a flat direction.
+double test_runaway(Evidence evidence);
+
+// R-hat, if it is too high.
 double test_rhat(Evidence evidence);
 
-// R-hat, if each chain covers so little that slow mixing and several modes look alike.
-double test_exploration(Evidence evidence);
+// R-hat, if it is so high that chains must be keeping to separate regions.
+double test_regions(Evidence evidence);
+
+// The same, if the chains' own courses show that they stay in those regions, or seldom leave.
+double test_separate_regions(Evidence evidence);
+
+// The lesser of bulk and tail ESS, if it is too small for any estimate, or for precise ones.
+double test_tiny_ess(Evidence evidence);
+double test_small_ess(Evidence evidence);
 
 // Nested R-hat, if chains remember their starting points.
 double test_nested_rhat(Evidence evidence);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <hdf5_hl.h>
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -67,6 +68,10 @@ bool reader_open_result(Arena *arena, const Result *result, Reader **reader, Err
         return true;
     reader_close(*reader);
     return false;
+}
+
+const char *reader_path(const Reader *reader) {
+    return reader->path;
 }
 
 void reader_close(Reader *reader) {
@@ -232,6 +237,13 @@ static bool describe_type(Handles *handles, StoredArray *stored) {
     return true;
 }
 
+// Reals are missing where they are NaN.
+static bool describe_fill(Handles *handles, StoredArray *stored) {
+    stored->fill = NAN;
+    return scalar_is_real(stored->field.type) ||
+           read_attribute(handles, stored->dataset, "_FillValue", H5T_NATIVE_DOUBLE, &stored->fill);
+}
+
 static bool describe_batches(Handles *handles, StoredDraws *stored) {
     hid_t creation, dataset = stored->array->dataset;
     hsize_t chunk[H5S_MAX_RANK] = {0, stored->draws};
@@ -272,7 +284,7 @@ static bool list_member(Handles *handles, hid_t group, const char *group_name, S
     if (!is_data && H5Sget_simple_extent_npoints(space) == 0)
         return true;
     TRY(describe_axes(handles, group_name, lengths + stored.depth, &stored) &&
-        describe_type(handles, &stored));
+        describe_type(handles, &stored) && describe_fill(handles, &stored));
     if (!is_data && stored_array_shape(&stored, (size_t[MAX_READ_RANK]){0}) == 0)
         return true;
     TRY(LIST_PUSH(stored.reader->arena, list, stored, handles->err));
@@ -399,8 +411,7 @@ bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
         TRY(handles_close(&handles, describe_batches(&handles, &stored)));
         TRY(LIST_PUSH(reader->arena, list, stored, err));
     }
-    return list->count > 0 ||
-           refuse(err, (Origin){.file = reader->path}, "there are no draws in /%s", group);
+    return true;
 }
 
 bool reader_find_draws(Reader *reader, const char *group, const char *name, StoredDraws *stored,

@@ -12,6 +12,7 @@ typedef struct {
     size_t leading[2]; // lengths
     Reader *reader;
     int64_t dataset;
+    double fill;  // the whole number that stands for a missing value, or NaN
     int depth;    // the stacked axes before all these; see store/stack.h
     size_t layer; // its place along them
 } StoredArray;
@@ -54,6 +55,8 @@ MUST_USE bool reader_open_even_unfinished(Arena *arena, const char *path, Reader
                                           Error *err);
 bool reader_is_unfinished(const Reader *reader);
 
+const char *reader_path(const Reader *reader);
+
 // Accepts NULL.
 void reader_close(Reader *reader);
 
@@ -63,7 +66,7 @@ MUST_USE bool reader_get_count(Reader *reader, const char *name, uint64_t *count
 MUST_USE bool reader_get_number(Reader *reader, const char *name, double *number, Error *err);
 
 // The fields of a group, in the order in which they were declared. All have the same chains and
-// draws. Refuses a group that is absent or empty.
+// draws. A group that is absent has none.
 MUST_USE bool reader_list_draws(Reader *reader, const char *group, StoredDrawsList *list,
                                 Error *err);
 

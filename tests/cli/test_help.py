@@ -76,7 +76,7 @@ def test_the_manual_page_formats_without_warnings():
         ("--o", ["--output=", "--overwrite"]),
         ("a.ini --output = my", ["my line.cl", "my line.h5", "my line.ini"]),
         ("a.ini --task ", []),
-        ("a.ini mcmc.t", ["mcmc.target_accept=", "mcmc.tensor_cores=", "mcmc.thin="]),
+        ("a.ini mcmc.ta", ["mcmc.target_accept=", "mcmc.target_ess="]),
         ("check a.ini mcmc.sampler = n", ["nuts"]),
         ("a.ini device.precision =", ["auto", "double", "single"]),
         ("a.ini trial.antithetic = y", ["yes"]),

@@ -55,7 +55,9 @@ def trials(module_simrun):
 def test_the_table_and_its_warnings_are_the_summarys(module_simrun, funnel, browser):
     run, page = funnel
     browser.open(page.path)
-    printed = [line.split() for line in run.stdout.splitlines()]
+    verdict, _, *table = run.stdout.splitlines()
+    printed = [line.split() for line in table]
+    assert browser.texts(".verdict") == [verdict]
     assert browser.texts("th") == ["name", *printed[0]]
     assert browser.texts("td") == [cell for row in printed[1:4] for cell in row]
     warnings = module_simrun.summary(run)["warnings"]

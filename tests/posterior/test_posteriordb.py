@@ -28,8 +28,9 @@ pytestmark = pytest.mark.skipif(
 @pytest.mark.parametrize(("case", "sampler"), CASES)
 def test_matches_the_reference(simrun, case, sampler):
     text = f"[model]\nfile = {MODELS / case}.cl\ndata = {FOLDER / case}.data.json\n"
-    result = simrun.run(simrun.write("case.ini", text), f"mcmc.sampler={sampler}").path
-    command = [sys.executable, FOLDER / "compare.py", result, FOLDER / f"{case}.reference.csv"]
+    run = simrun.run(simrun.write("case.ini", text), f"mcmc.sampler={sampler}")
+    assert run.attrs["converged"] == 1 and "warning" not in run.stderr
+    command = [sys.executable, FOLDER / "compare.py", run.path, FOLDER / f"{case}.reference.csv"]
     verdict = subprocess.run(command, capture_output=True, text=True)
     print(verdict.stdout)
     assert verdict.returncode == 0, verdict.stdout + verdict.stderr

@@ -117,11 +117,11 @@ TRAP = """
 """
 
 
-def test_chains_in_a_negligible_mode_are_restarted_and_reported(simrun):
+def test_chains_in_a_negligible_mode_are_restarted_in_silence(simrun):
     run = simrun.model(TRAP, "mcmc.chains=512", "mcmc.draws=200")
     assert_moments(run["posterior/x"], -1, 0.01, "x")
     assert 0 < run.attrs["restarted_chains"] < 256
-    assert "warning" in run.stderr
+    assert "warning" not in run.stderr
     assert run["sample_stats/n_steps"].mean() < 4
 
 

@@ -100,3 +100,13 @@ def test_sampling_ends_when_its_budget_is_spent(simrun):
     run = Job(simrun, "auto", "mcmc.warmup=2000", *settings).run()
     assert length(run) == next(point for point in STOPPING_POINTS if 71 * point >= 100 * 1000)
     assert "spent its budget" in run.stderr
+
+
+def test_a_merge_leaves_out_what_a_number_of_draws_went_on_from(simrun):
+    arguments = Job(simrun, "auto").arguments
+    simrun(*arguments("sweep.run.seed=1..2"))
+    simrun(*arguments("sweep.run.seed=1..2", "mcmc.draws=600"))
+    results = sorted(simrun.folder.glob("out.task*.h5"))
+    assert "2 in all" in simrun("merge", "-o", "all.h5", *results).stderr
+    with h5py.File(simrun.folder / "all.h5") as file:
+        assert file["posterior/mu"].shape == (2 * 71, 600)

@@ -186,12 +186,10 @@ def test_the_summary_of_a_run_agrees_with_arviz(arviz, module_simrun, run):
         assert_agrees(rows[name], arviz_figures(arviz, values), 0.01)
 
 
-def test_fixed_entries_have_undefined_diagnostics_and_no_warning(module_simrun, run):
+def test_fixed_entries_are_left_out_and_draw_no_warning(module_simrun, run):
     summary = module_simrun.summary(run)
-    rows = {row["name"]: row for row in summary["quantities"]}
-    for name, value in ("L[0][0]", 1), ("L[0][1]", 0):
-        assert (rows[name]["mean"], rows[name]["sd"], rows[name]["q95"]) == (value, 0, value)
-        assert [rows[name][key] for key in ("ess_bulk", "rhat", "nested_rhat")] == [None] * 3
+    names = [row["name"] for row in summary["quantities"]]
+    assert [name for name in names if name.startswith("L[")] == ["L[1][0]", "L[1][1]"]
     assert not [warning for warning in summary["warnings"] if "L[" in warning]
 
 
@@ -204,7 +202,7 @@ def test_the_three_formats_say_the_same(module_simrun, run):
     ]
     table = module_simrun("summary", run.path).stdout
     assert table in run.stdout
-    name, mean, sd = table.splitlines()[2].split()[:3]
+    name, mean, sd = table.splitlines()[4].split()[:3]
     assert name == "effect[Zürich]"
     assert [float(mean), float(sd)] == pytest.approx([rows[name]["mean"], rows[name]["sd"]], 0.01)
 
@@ -286,7 +284,7 @@ def test_a_file_of_format_1_is_still_summarised(simrun):
         effect = file["posterior/effect"][..., 1].astype(float)
     expected = {"mean": effect.mean(), "sd": effect.std(ddof=1), "q50": np.median(effect)}
     assert_agrees(rows["effect[Zürich]"], expected, 1e-9)
-    assert list(rows)[3:] == ["sigma", "L[0][0]", "L[0][1]", "L[1][0]", "L[1][1]", "positive"]
+    assert list(rows)[3:8] == ["sigma", "L[1][0]", "L[1][1]", "positive", "sign[0]"]
 
 
 def test_other_files_are_refused_in_one_line(simrun, run):

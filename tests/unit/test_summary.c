@@ -7,8 +7,8 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "diagnostics/measure.h"
+#include "diagnostics/verdict.h"
 #include "report/summary.h"
-#include "report/warnings.h"
 #include "stats/half_chains.h"
 #include "store/result.h"
 
@@ -55,12 +55,15 @@ static Analysis analyse(size_t threads) {
     return analysis;
 }
 
-// All the warnings, a line each.
+// All the warnings, a line each. The first says so if the run has not converged.
 static const char *warnings_of(Result *result) {
     assert_ok(result_close(result, err));
     Analysis analysis = analyse(2);
-    StringList warnings = {0};
-    assert_ok(find_warnings(arena, &analysis, &warnings, err));
+    Diagnosis diagnosis;
+    assert_ok(diagnose(arena, &analysis, &diagnosis, err));
+    StringList warnings = diagnosis.warnings;
+    ck_assert((diagnosis.convergence == NOT_CONVERGED) ==
+              (warnings.count && strstr(warnings.items[0], "have not converged")));
     Text lines = {.arena = arena};
     for (size_t i = 0; i < warnings.count; i++)
         text_printf(&lines, "%s\n", warnings.items[i]);
@@ -77,7 +80,8 @@ static const char *printed(SummaryFormat format, size_t max_rows) {
     char *chars;
     size_t length;
     FILE *out = open_memstream(&chars, &length);
-    assert_ok(summary_print("out.h5", (SummaryOptions){format, max_rows}, out, err));
+    assert_ok(summary_print("out.h5", (SummaryOptions){.format = format, .max_rows = max_rows}, out,
+                            err));
     fclose(out);
     const char *text = arena_strndup(arena, chars, length, err);
     free(chars);
@@ -184,13 +188,13 @@ static const struct {
     RunShape shape;
     double rho;
 } stationary_runs[] = {
-    {{4, 2000, 1}, 0.3},   {{1, 4000, 1}, 0.3},    {{1024, 1, 16}, 0},   {{1024, 3, 16}, 0.9},
-    {{1024, 4, 16}, 0.99}, {{1024, 20, 16}, 0.8},  {{256, 100, 8}, 0.9}, {{1024, 12, 32}, 0.995},
-    {{70, 200, 4}, 0.7},   {{512, 100, 16}, -0.6},
+    {{4, 2000, 1}, 0.3}, {{1, 4000, 1}, 0.3},    {{1024, 1, 16}, 0},   {{1024, 3, 16}, 0.9},
+    {{1024, 4, 16}, 0},  {{1024, 20, 16}, 0.4},  {{256, 100, 8}, 0.7}, {{64, 12, 2}, 0},
+    {{70, 200, 4}, 0.7}, {{512, 100, 16}, -0.6},
 };
 
 // Twelve quantities: normal, lognormal, and the indicator of a rare event.
-START_TEST(stationary_chains_draw_no_warning_however_short) {
+START_TEST(stationary_chains_draw_no_warning) {
     RunShape shape = stationary_runs[_i].shape;
     size_t draws = shape.chains * shape.draws;
     double *x = ar1_chains(12 * shape.chains, shape.draws, stationary_runs[_i].rho, 3);
@@ -200,7 +204,37 @@ START_TEST(stationary_chains_draw_no_warning_however_short) {
 }
 END_TEST
 
-typedef enum { REMEMBERED_START, TWO_MODES, CRAWL, DRIFT, FROZEN, STRAY, TWO_SCALES } Fault;
+// Each has a mean R-hat of 1.004 or so, but chance lifts the worst above 1.01.
+START_TEST(thousands_of_right_quantities_are_not_faulted_by_chance) {
+    enum { WIDTH = 3000 };
+    RunShape shape = {4, 500, 1};
+    double *x = ar1_chains(WIDTH * shape.chains, shape.draws, 0.5, 9);
+    ck_assert_str_eq(warnings_for(shape, WIDTH, x), "");
+    Analysis analysis = analyse(2);
+    ck_assert(analysis_greatest_rhat(&analysis) > 1.01 && analysis_least_ess(&analysis) < 400);
+}
+END_TEST
+
+// They are stationary, but nothing in their draws can show it.
+START_TEST(short_chains_do_not_excuse_a_large_rhat) {
+    static const RunShape shapes[] = {{1024, 4, 16}, {1024, 12, 32}, {64, 19, 2}, {64, 100, 2}};
+    RunShape shape = shapes[_i];
+    const char *warnings = warnings_for(shape, 1, ar1_chains(shape.chains, shape.draws, 0.96, 3));
+    assert_contains(warnings, "not converged, as R-hat is too high: x (");
+    assert_contains(warnings, "raise draws");
+}
+END_TEST
+
+typedef enum {
+    REMEMBERED_START,
+    TWO_MODES,
+    RARE_JUMPS,
+    CRAWL,
+    DRIFT,
+    FROZEN,
+    STRAY,
+    TWO_SCALES
+} Fault;
 
 static double with_fault(Fault fault, const double *x, size_t chain, size_t draw) {
     switch (fault) {
@@ -208,6 +242,8 @@ static double with_fault(Fault fault, const double *x, size_t chain, size_t draw
         return x[draw] + (chain / 16 % 2 ? 1 : 0);
     case TWO_MODES:
         return x[draw] + (chain % 2 ? 4 : 0);
+    case RARE_JUMPS:
+        return x[draw] + ((chain % 2) != (chain % 7 == 0 && draw > 200) ? 8 : 0);
     case CRAWL:
         return draw ? x[draw - 1] + 0.05 * x[draw] : x[draw];
     case DRIFT:
@@ -227,16 +263,17 @@ static const struct {
     const char *warning;
 } faulty_runs[] = {
     {{1024, 1, 16}, REMEMBERED_START, "remember their starting points: x[1] ("},
-    {{1024, 40, 16}, REMEMBERED_START, "remember their starting points: x[1] ("},
+    {{1024, 40, 16}, REMEMBERED_START, "do not fade: x[1] ("},
     {{1024, 20, 16}, TWO_MODES, "do not fade: x[1] ("},
-    {{64, 400, 4}, TWO_MODES, "do not fade: x[1] ("},
-    {{4, 1000, 1}, TWO_MODES, "R-hat is above 1.01: x[1] ("},
-    {{1024, 40, 16}, CRAWL, "only a small part of the posterior, as R-hat is above 2: x[1] ("},
+    {{64, 400, 4}, TWO_MODES, "separate regions: x[1] ("},
+    {{64, 400, 4}, RARE_JUMPS, "separate regions: x[1] ("},
+    {{4, 1000, 1}, TWO_MODES, "separate regions: x[1] ("},
+    {{1024, 40, 16}, CRAWL, "R-hat is too high: x[1] ("},
     {{1024, 40, 16}, DRIFT, "still drifting: x[1] ("},
     {{1024, 20, 16}, FROZEN, "never move: x[1] (3 stuck);"},
     {{1024, 200, 16}, STRAY, "far from the rest: x[1] ("},
-    {{128, 500, 8}, TWO_SCALES, "R-hat is above 1.01: x[1] ("},
-    {{4, 1000, 1}, TWO_SCALES, "R-hat is above 1.01: x[1] ("},
+    {{128, 500, 8}, TWO_SCALES, "R-hat is too high: x[1] ("},
+    {{4, 1000, 1}, TWO_SCALES, "R-hat is too high: x[1] ("},
 };
 
 START_TEST(a_fault_draws_a_warning_that_names_its_quantity) {
@@ -253,27 +290,78 @@ START_TEST(a_fault_draws_a_warning_that_names_its_quantity) {
 }
 END_TEST
 
-START_TEST(warnings_name_the_worst_first_and_repeat_the_samplers_counts) {
+START_TEST(warnings_name_the_worst_first) {
     RunShape shape = {4, 1000, 1};
     double *x = ar1_chains(5 * shape.chains, shape.draws, 0, 5);
     static const size_t spoilt[] = {1, 4, 2, 5, 3};
     for (size_t k = 0; k < 5; k++)
         for (size_t i = 0; i < spoilt[k]; i++)
             x[k * 4000 + 700 * i] = i % 2 ? INFINITY : NAN;
+    assert_contains(warnings_for(shape, 5, x),
+                    "x[3] (5 draws), x[1] (4 draws), x[4] (3 draws) and 2 more;");
+}
+END_TEST
+
+// Of 16,000 transitions of nuts, with the given autocorrelation and distance between two modes.
+static Result *sampled_result(double rho, double gap) {
+    RunShape shape = {4, 4000, 1};
+    double *x = ar1_chains(shape.chains, shape.draws, rho, 5);
+    for (size_t i = 0; i < 2 * shape.draws; i++)
+        x[i] += gap;
     Result *result = start_result(shape);
-    add_field(result, shape, vector_field("x", SCALAR_FLOAT, 5), x);
+    add_field(result, shape, vector_field("x", SCALAR_FLOAT, 1), x);
     assert_ok(result_set_text(result, "sampler", "nuts", err) &&
-              result_set_count(result, "sampling_transitions", 8000, err) &&
-              result_set_count(result, "sampling_divergences", 20, err) &&
-              result_set_count(result, "sampling_non_finite", 8, err) &&
-              result_set_count(result, "sampling_at_limit", 800, err) &&
-              result_set_count(result, "restarted_chains", 1, err));
+              result_set_count(result, "sampling_transitions", 16000, err));
+    return result;
+}
+
+// The ESS is 16,000 (1 - rho) / (1 + rho).
+static const struct {
+    double rho;
+    NamedCount count;
+    const char *warning;
+} counted_runs[] = {
+    {0, {"sampling_divergences", 40}, NULL},
+    {0,
+     {"sampling_divergences", 400},
+     "not converged, as 400 of 16000 transitions (2.5%) diverged"},
+    {0.85, {"sampling_divergences", 40}, "funnel"},
+    {0, {"sampling_non_finite", 40}, NULL},
+    {0, {"sampling_non_finite", 400}, "400 of 16000 transitions (2.5%) met a density"},
+    {0, {"sampling_at_limit", 16000}, NULL},
+    {0.99, {"sampling_at_limit", 16000}, "raise max_depth"},
+    {0, {"restarted_chains", 3}, NULL},
+};
+
+START_TEST(the_samplers_counts_matter_beside_the_effective_size) {
+    Result *result = sampled_result(counted_runs[_i].rho, 0);
+    assert_ok(result_set_counts(result, &counted_runs[_i].count, 1, err));
     const char *warnings = warnings_of(result);
-    assert_contains(warnings, "x[3] (5 draws), x[1] (4 draws), x[4] (3 draws) and 2 more;");
-    assert_contains(warnings, "20 of 8000 transitions (0.25%) diverged");
-    assert_contains(warnings, "8 of 8000 transitions (0.1%) met a density");
-    assert_contains(warnings, "(10%) were cut short, which slows mixing; raise max_depth");
-    assert_contains(warnings, "1 of 4 chains were restarted");
+    if (counted_runs[_i].warning)
+        assert_contains(warnings, counted_runs[_i].warning);
+    else
+        ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+START_TEST(advice_names_auto_only_where_the_user_chose_otherwise) {
+    static const char *const requests[] = {"\nmcmc.sampler\tauto\n", "\nmcmc.sampler\tnuts\n"};
+    for (size_t is_given = 0; is_given < LENGTH(requests); is_given++) {
+        Result *result = sampled_result(0, 6);
+        assert_ok(result_set_text(result, "request", requests[is_given], err));
+        const char *warnings = warnings_of(result);
+        assert_contains(warnings, "several modes");
+        ck_assert((strstr(warnings, "sampler = auto") != NULL) == is_given);
+    }
+}
+END_TEST
+
+START_TEST(a_doubt_from_warm_up_is_the_verdict) {
+    Result *result = sampled_result(0, 0);
+    assert_ok(result_set_text(result, "doubt", "the modes could not be weighed", err));
+    assert_contains(warnings_of(result), "not converged, as the modes could not be weighed\n");
+    const char *first = "Not converged, as the modes could not be weighed.\n";
+    ck_assert_mem_eq(printed(SUMMARY_TABLE, 0), first, strlen(first));
 }
 END_TEST
 
@@ -282,6 +370,11 @@ START_TEST(a_constant_is_no_fault_unless_everything_is) {
     double *x = ar1_chains(2 * shape.chains, shape.draws, 0, 6);
     for (size_t i = 0; i < shape.chains * shape.draws; i++)
         x[i] = 0.1;
+    ck_assert_str_eq(warnings_for(shape, 2, x), "");
+    ck_assert_ptr_null(strstr(printed(SUMMARY_TABLE, 0), "x[0]"));
+    assert_contains(printed(SUMMARY_TABLE, 0), "Left out: 1 constant element.");
+    for (size_t i = shape.chains * shape.draws; i < 2 * shape.chains * shape.draws; i++)
+        x[i] = x[i] > 0; // among events, one that never happens is a result
     ck_assert_str_eq(warnings_for(shape, 2, x), "");
     assert_contains(printed(SUMMARY_TABLE, 0), "-         -         -      -            -\n");
     assert_contains(warnings_for(shape, 1, x), "no saved quantity changes");
@@ -329,11 +422,16 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, figures_use_every_draw_whatever_the_threads, 0, 3);
     tcase_add_test(tests, a_stray_chain_shows_in_its_own_quantity_among_many);
     tcase_add_test(tests, each_number_of_a_very_wide_field_keeps_its_own_draws);
-    tcase_add_loop_test(tests, stationary_chains_draw_no_warning_however_short, 0,
-                        LENGTH(stationary_runs));
+    tcase_add_loop_test(tests, stationary_chains_draw_no_warning, 0, LENGTH(stationary_runs));
     tcase_add_loop_test(tests, a_fault_draws_a_warning_that_names_its_quantity, 0,
                         LENGTH(faulty_runs));
-    tcase_add_test(tests, warnings_name_the_worst_first_and_repeat_the_samplers_counts);
+    tcase_add_test(tests, thousands_of_right_quantities_are_not_faulted_by_chance);
+    tcase_add_loop_test(tests, short_chains_do_not_excuse_a_large_rhat, 0, 4);
+    tcase_add_test(tests, warnings_name_the_worst_first);
+    tcase_add_loop_test(tests, the_samplers_counts_matter_beside_the_effective_size, 0,
+                        LENGTH(counted_runs));
+    tcase_add_test(tests, advice_names_auto_only_where_the_user_chose_otherwise);
+    tcase_add_test(tests, a_doubt_from_warm_up_is_the_verdict);
     tcase_add_test(tests, a_constant_is_no_fault_unless_everything_is);
     tcase_add_loop_test(tests, the_smallest_runs_have_a_summary, 1, 4);
     tcase_add_test(tests, labels_stay_text_and_rows_are_shared_among_fields);

@@ -175,25 +175,33 @@ static bool sample_until(Draws *draws, size_t length, Pace *pace, Progress *prog
     return recorder_wait(&draws->recorder, err);
 }
 
-// The root reads the draws, and tells the other ranks.
-static bool find_standing(Draws *draws, Standing *standing, Error *err) {
-    Chains *chains = draws->chains;
+static bool read_standing(const Draws *draws, uint64_t evaluations, Standing *standing,
+                          Error *err) {
+    const Chains *chains = draws->chains;
     Job *job = chains->job;
+    size_t made = chains->plan.chains * draws_made(chains);
+    Effort effort = {(double)evaluations, (double)chains->transitions,
+                     (double)made * (double)draws->recorder.item_bytes};
+    Arena scratch = {0};
+    Analysis analysis;
+    bool ok = job_measure_draws(job, &scratch, chains->plan.superchain_length, &analysis, err);
+    if (ok)
+        *standing = stopping_decide(&analysis, effort, job->config.mcmc.target_ess);
+    arena_free(&scratch);
+    return ok;
+}
+
+// The root reads the draws, and tells the other ranks.
+static bool find_standing(const Draws *draws, Standing *standing, Error *err) {
     uint64_t totals[SIMRUN_TALLIES] = {0};
-    TRY(draws_sum_tallies(chains, totals, err));
-    if (cluster_is_root()) {
-        Effort effort = {(double)totals[SIMRUN_EVALUATIONS], (double)chains->transitions,
-                         (double)(chains->plan.chains * draws_made(chains)) *
-                             (double)draws->recorder.item_bytes};
-        TRY(job_measure_draws(job, chains->plan.superchain_length, err));
-        *standing = stopping_decide(job->analysis, effort, job->config.mcmc.target_ess);
-    }
+    TRY(draws_sum_tallies(draws->chains, totals, err));
+    TRY(!cluster_is_root() || read_standing(draws, totals[SIMRUN_EVALUATIONS], standing, err));
     return cluster_broadcast(standing, sizeof *standing, err);
 }
 
 static bool sample_to_target(Draws *draws, Pace *pace, Progress *progress, Error *err) {
     Chains *chains = draws->chains;
-    Standing standing = {SAMPLING_GOES_ON, 0, 0};
+    Standing standing = {SAMPLING_GOES_ON, 0};
     for (size_t least = draws_made(chains); standing.stopping == SAMPLING_GOES_ON;
          least = draws_made(chains) + 1) {
         TRY(sample_until(draws, next_length(chains, least), pace, progress, err));

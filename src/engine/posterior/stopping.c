@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "diagnostics/verdict.h"
 #include "stats/convergence.h"
 
 // Split R-hat needs halves of some length, however many the chains are.
@@ -42,15 +43,11 @@ static bool is_spent(RunShape shape, Effort effort, size_t target_ess) {
 }
 
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess) {
-    Standing standing = {SAMPLING_GOES_ON, INFINITY, 1};
-    for (size_t i = 0; i < analysis->quantity_count; i++) {
-        const RankFigures *figures = &analysis->quantities[i].figures;
-        standing.least_ess = fmin(standing.least_ess, fmin(figures->ess_bulk, figures->ess_tail));
-        standing.greatest_rhat = fmax(standing.greatest_rhat, figures->rhat);
-    }
-    if (standing.least_ess >= (double)target_ess && standing.greatest_rhat < RHAT_LIMIT)
+    Standing standing = {SAMPLING_GOES_ON, analysis_least_ess(analysis)};
+    double rhat = analysis_greatest_rhat(analysis);
+    if (standing.least_ess >= (double)target_ess && rhat < RHAT_LIMIT && chains_agree(analysis))
         standing.stopping = TARGET_MET;
-    else if (standing.greatest_rhat > HOPELESS_RHAT && analysis->shape.draws >= HOPELESS_DRAWS)
+    else if (rhat > HOPELESS_RHAT && analysis->shape.draws >= HOPELESS_DRAWS)
         standing.stopping = CHAINS_STAY_APART;
     else if (is_spent(analysis->shape, effort, target_ess))
         standing.stopping = BUDGET_SPENT;

@@ -18,7 +18,7 @@ typedef enum { SAMPLING_GOES_ON, TARGET_MET, BUDGET_SPENT, CHAINS_STAY_APART } S
 
 typedef struct {
     Stopping stopping;
-    double least_ess, greatest_rhat; // infinite and 1 if no quantity has one
+    double least_ess; // infinite if no quantity has one
 } Standing;
 
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess);

@@ -169,7 +169,8 @@ bool plot_draws(Arena *arena, Reader *reader, const Digest *digest, Page *page, 
     DrawPlots self = {.page = page};
     const Sample *sample = &self.sample;
     size_t most = clamp_size(page_room(page) / QUANTITY_BYTES, 1, MOST_QUANTITIES);
-    TRY(sample_take(arena, reader, digest->analysis, most, &self.sample, err));
+    Analysis analysis = analysis_to_judge(digest->analysis);
+    TRY(sample_take(arena, reader, &analysis, most, &self.sample, err));
     TRY(sorter_create(arena, max_size(sample->pool_size, sample->chains), &self.sorter, err));
     self.rows = min_size(sample->chains, SHOWN_CHAINS);
     self.trace_stride = divide_up(sample->draws, TRACE_POINTS);
@@ -179,7 +180,7 @@ bool plot_draws(Arena *arena, Reader *reader, const Digest *digest, Page *page, 
     self.pairs = min_size(sample->pool_size, PAIR_POINTS);
 
     page_open(page, "draws", '{');
-    write_extent(&self, digest->analysis);
+    write_extent(&self, &analysis);
     page_open(page, "quantities", '[');
     for (size_t i = 0; i < sample->count; i++)
         TRY(write_quantity(arena, &self, &sample->quantities[i], err));

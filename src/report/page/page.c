@@ -58,6 +58,10 @@ static void write_table(const Digest *digest, Page *page) {
 static bool write_digest(Arena *arena, Reader *reader, const Digest *digest, Page *page,
                          Error *err) {
     page_text(page, "kind", digest->kind, NAME_BYTES);
+    if (digest->verdict) {
+        page_text(page, "verdict", digest->verdict, SENTENCE_BYTES);
+        page_number(page, "has_failed", digest->convergence == NOT_CONVERGED);
+    }
     page_text(page, "footer", digest->footer.chars, SENTENCE_BYTES);
     page_open(page, "warnings", '[');
     for (size_t i = 0; i < digest->warnings.count; i++)
@@ -111,7 +115,7 @@ static bool write_run(Reader *reader, size_t layer, Page *page, Error *err) {
     reader_select(reader, layer);
     page_open(page, NULL, '{');
     bool ok = write_label(&scratch, reader, layer, page, err) && write_facts(reader, page, err) &&
-              digest_result(&scratch, reader, rows, &digest, err) &&
+              digest_result(&scratch, reader, rows, NULL, &digest, err) &&
               warn_of_missing_tasks(&scratch, reader, &digest, err) &&
               write_digest(&scratch, reader, &digest, page, err);
     page_close(page, '}');

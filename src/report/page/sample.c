@@ -21,7 +21,8 @@ static size_t choose_worst(const Analysis *analysis, double (*trouble)(const Qua
     double most = -INFINITY;
     bool *worst = NULL;
     for (size_t i = 0; i < analysis->quantity_count; i++) {
-        if (!is_chosen[i] && trouble(&analysis->quantities[i]) > most) {
+        if (!is_chosen[i] && !analysis->quantities[i].is_fixed &&
+            trouble(&analysis->quantities[i]) > most) {
             most = trouble(&analysis->quantities[i]);
             worst = &is_chosen[i];
         }
@@ -41,7 +42,8 @@ static bool choose_quantities(Arena *arena, const Analysis *analysis, size_t mos
         size_t first = 0;
         for (size_t i = 0; i < analysis->fields.count && chosen < most; i++) {
             size_t length = analysis->fields.items[i].field.count;
-            if (index < length && !is_chosen[first + index])
+            if (index < length && !is_chosen[first + index] &&
+                !analysis->quantities[first + index].is_fixed)
                 chosen += is_chosen[first + index] = true;
             first += length;
         }

@@ -1,4 +1,4 @@
-// The summary: warnings, and a table that can be sorted and searched.
+// The summary: the verdict, warnings, and a table that can be sorted and searched.
 
 const SHOWN_ROWS = 300;
 
@@ -48,6 +48,7 @@ function summarySection(run) {
   return section(
     "summary",
     "Summary",
+    run.verdict && element("p", { class: run.has_failed ? "verdict failed" : "verdict" }, run.verdict),
     element("p", { class: "footer" }, run.footer),
     run.warnings.map((text) => element("p", { class: "warning" }, sentence(text))),
     summaryTable(run),
