@@ -62,11 +62,12 @@ def test_the_language_means_what_it_does_in_c(simrun, seed):
 
 
 @seeds(1, 12)
-@pytest.mark.parametrize("kind", [Ranges, Cells])
-def test_a_subscript_one_past_its_array_is_never_proved(simrun, kind, seed):
+@pytest.mark.parametrize(("kind", "share"), [(Ranges, 0.4), (Cells, 0.15)])
+def test_a_subscript_one_past_its_array_is_never_proved(simrun, kind, share, seed):
+    """Cells makes more probes, and some function must be left without an overrun."""
     writer = kind(seed)
     program = writer.program(20)
-    writer.tune(program, program.run_as_c(simrun.folder)[1], share=0.4)
+    writer.tune(program, program.run_as_c(simrun.folder)[1], share)
     cases, _ = program.run_as_c(simrun.folder)
     assert_same_overruns(simrun, program, cases, most=200 if LONG else 20)
 
