@@ -7,12 +7,14 @@ kernel_files += \
     kernels/engine/posterior/driver/inspect.cl \
     kernels/engine/posterior/driver/relay.cl \
     kernels/engine/posterior/driver/start.cl \
+    kernels/engine/posterior/driver/ticks.cl \
     kernels/engine/posterior/likelihood/density.h \
     kernels/engine/posterior/likelihood/design.h \
     kernels/engine/posterior/likelihood/faults.h \
     kernels/engine/posterior/likelihood/hooks.h \
     kernels/engine/posterior/likelihood/pairs.h \
     kernels/engine/posterior/likelihood/predictors.h \
+    kernels/engine/posterior/likelihood/reference.h \
     kernels/engine/posterior/likelihood/slices.h \
     kernels/engine/posterior/likelihood/strips.h \
     kernels/engine/posterior/likelihood/tensor.h \
@@ -23,12 +25,16 @@ kernel_files += \
     kernels/engine/posterior/samplers/adapt.cl \
     kernels/engine/posterior/samplers/chain.h \
     kernels/engine/posterior/samplers/chees.cl \
+    kernels/engine/posterior/samplers/delayed_rejection.cl \
     kernels/engine/posterior/samplers/ensemble.cl \
     kernels/engine/posterior/samplers/hamiltonian.h \
+    kernels/engine/posterior/samplers/jittered.h \
+    kernels/engine/posterior/samplers/ladder.cl \
     kernels/engine/posterior/samplers/metropolis.cl \
     kernels/engine/posterior/samplers/nuts.cl \
     kernels/engine/posterior/samplers/proposals.h \
     kernels/engine/posterior/samplers/resample.cl \
+    kernels/engine/posterior/samplers/substeps.h \
     kernels/engine/posterior/space/constraints.h \
     kernels/engine/posterior/space/worker.h \
     kernels/engine/prepare.cl \

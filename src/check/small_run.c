@@ -30,7 +30,9 @@ static Scale fit_result(const Model *model, Scale scale) {
 }
 
 static void shrink_chains(Config *config, Scale scale) {
-    size_t steps = config->mcmc.warmup + config->mcmc.draws * config->mcmc.thin;
+    size_t steps = config->mcmc.warmup == COUNT_AUTO
+                       ? SIZE_MAX
+                       : config->mcmc.warmup + config->mcmc.draws * max_size(config->mcmc.thin, 1);
     config->mcmc.chains = scale.worlds;
     config->mcmc.warmup = 0;
     config->mcmc.draws = config->mcmc.draws ? min_size(scale.steps, steps) : scale.steps;

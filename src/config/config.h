@@ -5,6 +5,9 @@
 
 #include "base/arena.h"
 
+// What "auto" leaves in a count for which 0 is a value.
+#define COUNT_AUTO SIZE_MAX
+
 typedef enum { PRECISION_AUTO, PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
 typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
 typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL } MetricKind;

@@ -46,11 +46,13 @@ const Key config_keys[] = {
      .meaning = "The time between checkpoints. A plain number is seconds."},
 
     {KEY(mcmc, sampler), KEY_WORD, "auto", .kinds = "posterior",
-     .words = "auto, chees, nuts, metropolis, ensemble, smc", .meaning = "The sampling method."},
+     .words = "auto, chees, nuts, metropolis, ensemble, tempering, smc",
+     .meaning = "The sampling method."},
     {KEY(mcmc, chains), KEY_COUNT, "auto", FROM(1),
      .meaning = "Chains run side by side. `auto` suits the device."},
-    {KEY(mcmc, warmup), KEY_COUNT, "500", FROM(0),
-     .meaning = "Transitions per chain that tune the sampler and are not kept."},
+    {KEY(mcmc, warmup), KEY_COUNT, "auto", FROM(0), .former = "500",
+     .meaning = "Transitions per chain that tune the sampler and are not kept. `auto` is 500 for a "
+                "chain model, and for a posterior as many as its chains need to agree."},
     {KEY(mcmc, draws), KEY_COUNT, "auto", FROM(1), .former = "1000", .bearing = BEARS_ON_LENGTH,
      .meaning = "Draws kept per chain. `auto` is as many as `target_ess` needs, or 1000 for a "
                 "chain model."},
@@ -58,7 +60,9 @@ const Key config_keys[] = {
      .bearing = BEARS_ON_LENGTH,
      .meaning =
          "The least bulk and tail ESS of any saved quantity, at which `draws = auto` stops."},
-    {KEY(mcmc, thin), KEY_COUNT, "1", FROM(1), .meaning = "Transitions per kept draw."},
+    {KEY(mcmc, thin), KEY_COUNT, "auto", FROM(1), .former = "1",
+     .meaning = "Transitions per kept draw. `auto` is 1, unless a posterior's `draws` is `auto` "
+                "too: then it makes the kept draws nearly independent."},
     {KEY(mcmc, target_accept), KEY_FRACTION, "auto", .kinds = "posterior",
      .meaning = "The acceptance rate that warm-up aims for. Higher means smaller steps."},
     {KEY(mcmc, metric), KEY_KEYWORD, "auto", .words = "auto, dense, diagonal", .kinds = "posterior",

@@ -7,7 +7,7 @@
 
 // Each with the type of its member. Where the default is "auto", that word leaves the member zero.
 typedef enum {
-    KEY_COUNT,       // size_t, from `low` to `high`
+    KEY_COUNT,       // size_t, from `low` to `high`; "auto" is COUNT_AUTO if `low` is 0
     KEY_SEED,        // uint64_t
     KEY_FRACTION,    // double, strictly between 0 and 1
     KEY_FRACTIONS,   // NumberList of those, rising

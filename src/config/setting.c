@@ -14,6 +14,10 @@ static bool zero_is_auto(const Key *key) {
     return key->fallback && strcmp(key->fallback, "auto") == 0 && key->type != KEY_WORD;
 }
 
+static size_t automatic_count(const Key *key) {
+    return key->low == 0 ? COUNT_AUTO : 0;
+}
+
 KeyValues setting_values(const Key *key) {
     static const char *const by_type[] = {
         [KEY_FRACTION] = "a number above 0 and below 1",
@@ -132,6 +136,8 @@ void setting_clear(const Key *key, Config *config) {
     void *member = (char *)config + key->offset;
     if (key->type == KEY_NUMBER)
         *(double *)member = NAN;
+    if (key->type == KEY_COUNT && zero_is_auto(key))
+        *(size_t *)member = automatic_count(key);
 }
 
 bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *config, Error *err) {
@@ -141,8 +147,10 @@ bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *conf
     if (!*text)
         return refuse(err, entry->origin, "%s has no value; give %s", entry->name,
                       setting_values(key).chars);
-    if (zero_is_auto(key) && strcasecmp(text, "auto") == 0)
+    if (zero_is_auto(key) && strcasecmp(text, "auto") == 0) {
+        setting_clear(key, config);
         return true;
+    }
     switch (key->type) {
     case KEY_WORD:
         for (char *c = text; *c; c++)
@@ -215,7 +223,7 @@ static bool write_member(Text *text, const Key *key, const void *member, const c
     size_t length;
     switch (key->type) {
     case KEY_COUNT:
-        if (*(const size_t *)member || !zero_is_auto(key))
+        if (!zero_is_auto(key) || *(const size_t *)member != automatic_count(key))
             text_printf(text, "%zu", *(const size_t *)member);
         return true;
     case KEY_SEED:

@@ -27,14 +27,22 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/draws.c \
     src/engine/posterior/draws.h \
     src/engine/posterior/ensemble.c \
+    src/engine/posterior/findings.c src/engine/posterior/findings.h \
     src/engine/posterior/inspector.c \
     src/engine/posterior/inspector.h \
+    src/engine/posterior/jumps.c src/engine/posterior/jumps.h \
+    src/engine/posterior/kernels.c src/engine/posterior/kernels.h \
+    src/engine/posterior/ladder.c src/engine/posterior/ladder.h \
     src/engine/posterior/metropolis.c \
+    src/engine/posterior/modes.c src/engine/posterior/modes.h \
     src/engine/posterior/nuts.c \
     src/engine/posterior/plan.c \
     src/engine/posterior/plan.h \
+    src/engine/posterior/points.c src/engine/posterior/points.h \
     src/engine/posterior/posterior.c \
     src/engine/posterior/posterior.h \
+    src/engine/posterior/reference.c src/engine/posterior/reference.h \
+    src/engine/posterior/regions.c src/engine/posterior/regions.h \
     src/engine/posterior/relay.c \
     src/engine/posterior/relay.h \
     src/engine/posterior/review.c \
@@ -49,11 +57,13 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/state.c \
     src/engine/posterior/state.h \
     src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
+    src/engine/posterior/tempering.c \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
     src/engine/posterior/tuner.c \
     src/engine/posterior/tuner.h \
     src/engine/posterior/warm_up.c \
     src/engine/posterior/warm_up.h \
+    src/engine/posterior/window.c src/engine/posterior/window.h \
     src/engine/profile.c \
     src/engine/profile.h \
     src/engine/progress.c \

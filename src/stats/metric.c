@@ -4,6 +4,7 @@
 #include "stats/metric.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "stats/linear_algebra.h"
 
@@ -149,4 +150,37 @@ bool metric_update(Metric *metric, const Moments *positions, const Moments *grad
     update_dense(metric, positions, gradients, matrices);
     arena_free(&scratch);
     return true;
+}
+
+void metric_copy(const Metric *from, Metric *to) {
+    memcpy(to->centre, from->centre, from->dimension * sizeof *to->centre);
+    memcpy(to->factor, from->factor,
+           metric_entries(from->dimension, from->dense) * sizeof *to->factor);
+}
+
+double metric_log_volume(const Metric *metric) {
+    double sum = 0;
+    for (size_t k = 0; k < metric->dimension; k++)
+        sum += log(metric->factor[entry(metric, k, k)]);
+    return sum;
+}
+
+void metric_whiten(const Metric *metric, const double *offset, double *z) {
+    for (size_t i = 0; i < metric->dimension; i++) {
+        double rest = offset[i];
+        for (size_t j = row_start(metric, i); j < i; j++)
+            rest -= metric->factor[entry(metric, i, j)] * z[j];
+        z[i] = rest / metric->factor[entry(metric, i, i)];
+    }
+}
+
+void metric_invert(const Metric *metric, double *inverse) {
+    for (size_t i = 0; i < metric->dimension; i++) {
+        for (size_t j = row_start(metric, i); j <= i; j++) {
+            double rest = i == j;
+            for (size_t k = j; k < i; k++)
+                rest -= metric->factor[entry(metric, i, k)] * inverse[entry(metric, k, j)];
+            inverse[entry(metric, i, j)] = rest / metric->factor[entry(metric, i, i)];
+        }
+    }
 }

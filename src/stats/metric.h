@@ -27,6 +27,18 @@ double metric_scale(const Metric *metric, size_t k);
 // The mean change in x, where coordinate k grows by its standard deviation.
 void metric_direction(const Metric *metric, size_t k, double *change);
 
+// Between two of the same form.
+void metric_copy(const Metric *from, Metric *to);
+
+// The logarithm of L's determinant.
+double metric_log_volume(const Metric *metric);
+
+// Solves L z = offset. The two may be one array.
+void metric_whiten(const Metric *metric, const double *offset, double *z);
+
+// L's inverse, packed like L.
+void metric_invert(const Metric *metric, double *inverse);
+
 // Learns from positions and, unless NULL, the gradients there. Moments that give no usable
 // covariance leave L as it is.
 MUST_USE bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients,

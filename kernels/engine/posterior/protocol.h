@@ -8,7 +8,7 @@
 enum {
     SIMRUN_LOG_DENSITY,
     SIMRUN_LOG_DENSITY_LOW,
-    SIMRUN_LOG_LIKELIHOOD,
+    SIMRUN_LOG_LIKELIHOOD, // or, with a reference, the log of the model's density over it
     SIMRUN_LOG_LIKELIHOOD_LOW,
     SIMRUN_OWN_STEP,           // the step size of a chain that does not use the common one
     SIMRUN_LAGGING,            // 1 if adaptation ignores the chain, which then uses its own step
@@ -17,7 +17,16 @@ enum {
     SIMRUN_DIVERGED,           // 1 if the last transition did
     SIMRUN_WINDOW_LOG_DENSITY, // this and the next: sums since the chains were last reviewed
     SIMRUN_WINDOW_ACCEPTANCE,
+    SIMRUN_SWAP_REJECTION, // on a rung of a ladder: the sum of the chances, with the rung above
     SIMRUN_STATUS_ROWS
+};
+
+// The status goes on with these vectors, of the free coordinates since the last review.
+enum {
+    SIMRUN_WINDOW_MEAN,
+    SIMRUN_WINDOW_SQUARES,  // the sum of squared deviations from that mean
+    SIMRUN_WINDOW_DISTANCE, // the mean distance from the metric's centre
+    SIMRUN_WINDOW_VECTORS
 };
 
 // Rows of terms[row][chain], which adaptation sums across chains. All are 0 for a lagging chain.
@@ -66,8 +75,8 @@ enum {
 
 // The vectors of scratch that each sampler needs per chain.
 enum {
-    SIMRUN_CHEES_VECTORS = 3,
-    SIMRUN_NUTS_VECTORS = 7,
+    SIMRUN_CHEES_VECTORS = 4,
+    SIMRUN_NUTS_VECTORS = 13,
     SIMRUN_NUTS_VECTORS_PER_LEVEL = 3,
 };
 
@@ -114,6 +123,13 @@ typedef struct {
 #define SIMRUN_BLOCKED_PLACE(dimension, i, j) \
     ((((dimension) + 7) / 8 + ((i) / 8 * ((i) / 8 + 1) / 2 + (j) / 8) * 8 + (i) % 8) * 8 + (j) % 8)
 
+// A reference is a mixture of Student distributions, which follows the metric in its buffer. Each
+// component has these reals, its centre, and the inverse of its factor, packed by rows.
+enum { SIMRUN_COMPONENT_SHARE, SIMRUN_COMPONENT_LOG_PEAK, SIMRUN_COMPONENT_CENTRE };
+
+// Their degrees of freedom: heavy tails, but a bulk much like a normal's in any dimension.
+#define SIMRUN_FREEDOM(dimension) ((dimension) + 4)
+
 // The work-items that weigh the chains for resampling.
 enum { SIMRUN_WEIGHERS = 64 };
 
@@ -138,8 +154,12 @@ typedef struct {
     unsigned moving_half;               // of an ensemble
     unsigned evaluations;               // made so far for these transitions, in a relay
     unsigned reset_steps;               // chains guess their own step sizes again
+    unsigned observed;                  // transitions in the window's sums so far
+    unsigned rung;                      // of a ladder, from 0 at the posterior
+    unsigned components;                // of the reference; 0 for none
     float step_size, trajectory_length; // in whitened coordinates
     float beta;                         // the likelihood's power
+    float model_power;                  // against the reference, which has the rest of 1
 } simrun_launch;
 
 #endif

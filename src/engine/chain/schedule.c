@@ -3,6 +3,9 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "base/numbers.h"
+
+enum { DEFAULT_WARMUP = 500 };
 
 static const double DEFAULT_COOLING = 100; // beta_end over beta_start
 static const double LARGEST_BETA = 1e18;   // so that a float holds the ratio of any two
@@ -45,6 +48,8 @@ static bool check_beta(const Config *config, const char *key, double beta, Error
 
 bool schedule_settle(Job *job, ChainPlan *plan, Error *err) {
     Config *config = &job->config;
+    config->mcmc.warmup = config->mcmc.warmup == COUNT_AUTO ? DEFAULT_WARMUP : config->mcmc.warmup;
+    config->mcmc.thin = max_size(config->mcmc.thin, 1);
     TRY(count_sweeps(config, &plan->sweeps, err));
     if (config->anneal.patience && !plan->is_scored)
         return refuse(err, config_origin(config, "anneal.patience"),

@@ -1,8 +1,11 @@
 #include "engine/posterior/chains.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "engine/faults.h"
 #include "engine/posterior/design.h"
+#include "engine/posterior/tuner.h"
 
 enum { COPY_GROUP = 32, TILE_WRITE_BYTES = 1 << 20 };
 
@@ -32,6 +35,10 @@ static size_t state_bytes(const Chains *chains) {
     return 2 * chains->plan.space.dimension * real_size(chains);
 }
 
+size_t chains_status_rows(const Chains *chains) {
+    return SIMRUN_STATUS_ROWS + SIMRUN_WINDOW_VECTORS * chains->plan.space.dimension;
+}
+
 Origin chains_origin(const Chains *chains) {
     return config_origin(&chains->job->config, "mcmc.chains");
 }
@@ -52,7 +59,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
     const BufferRequest own[] = {
         {&chains->states, 2 * (double)dimension * row, "the chains' states"},
         {&chains->old_states, 2 * (double)dimension * whole_row, "a copy of the chains' states"},
-        {&chains->status, SIMRUN_STATUS_ROWS * row, "the chains' status"},
+        {&chains->status, (double)chains_status_rows(chains) * row, "the chains' status"},
         {&chains->old_status, SIMRUN_STATUS_ROWS * whole_row, "a copy of the chains' status"},
         {&chains->parents, (double)(padded * sizeof(uint32_t)), "resampling"},
         {&chains->metric, (double)(metric * real_size(chains)), "the metric"},
@@ -97,9 +104,10 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
                                      .first_chain = (unsigned)chains->share.first,
                                      .all_chains = (unsigned)plan->chains,
                                      .superchain_length = (unsigned)plan->superchain_length,
-                                     .thin = (unsigned)job->config.mcmc.thin,
+                                     .thin = (unsigned)max_size(job->config.mcmc.thin, 1),
                                      .draws = (unsigned)job->config.mcmc.draws,
-                                     .beta = 1};
+                                     .beta = 1,
+                                     .model_power = 1};
     TRY(allocate(chains, extras, err));
     TRY(job_build(job, source, plan->shared, &chains->program, err));
     TRY(plan->uses_tensor_cores ? design_lay_out(chains, err) : write_strips(chains, err));
@@ -149,7 +157,11 @@ bool chains_move(Chains *chains, const Buffer *extra, Error *err) {
                                          : chains_launch(chains, chains->advance, extra, err);
 }
 
-bool chains_advance(Chains *chains, size_t count, Error *err) {
+static bool has_ladder(const Chains *chains) {
+    return chains->tuner && chains->tuner->ladder.plan.bottom;
+}
+
+static bool advance(Chains *chains, size_t count, Error *err) {
     const Move *move = chains->plan.move;
     simrun_launch *launch = &chains->launch;
     launch->first = (unsigned)chains->transitions;
@@ -159,7 +171,15 @@ bool chains_advance(Chains *chains, size_t count, Error *err) {
     launch->sampling_start = (unsigned)(chains->transitions - chains->sampled);
     chains->transitions += count;
     chains->sampled += launch->phase == SIMRUN_SAMPLING ? count : 0;
+    TRY(!has_ladder(chains) || ladder_scan(chains->tuner, err));
     return move->advance ? move->advance(chains, err) : chains_move(chains, NULL, err);
+}
+
+bool chains_advance(Chains *chains, size_t count, Error *err) {
+    size_t together = has_ladder(chains) ? 1 : count;
+    for (size_t made = 0; made < count; made += together)
+        TRY(advance(chains, together, err));
+    return true;
 }
 
 // Fills `all` with a row of the buffer from every rank, at `chain_bytes` for each chain.
@@ -171,12 +191,36 @@ static bool gather_row(Chains *chains, Buffer *buffer, size_t row, size_t chain_
            cluster_gather_everywhere(share, chain_bytes, all, err);
 }
 
-bool chains_read_status(Chains *chains, int row, double *values, Error *err) {
-    TRY(gather_row(chains, chains->status, (size_t)row, real_size(chains), chains->row, err));
-    for (size_t i = 0; i < chains->plan.chains; i++)
-        values[i] =
-            scalar_load(chains->job->model.real, (char *)chains->row + i * real_size(chains));
+static bool spread_rows(Chains *chains, const char *own, size_t rows, double *values, Error *err) {
+    Share share = padded_share(chains);
+    size_t size = real_size(chains), bytes = row_bytes(chains);
+    char *whole = chains->row;
+    for (size_t row = 0; row < rows; row++) {
+        memcpy(whole + share.first * size, own + row * bytes, bytes);
+        TRY(cluster_gather_everywhere(share, size, whole, err));
+        for (size_t i = 0; i < chains->plan.chains; i++)
+            *values++ = scalar_load(chains->job->model.real, whole + i * size);
+    }
     return true;
+}
+
+bool chains_read_statuses(Chains *chains, size_t first, size_t rows, double *values, Error *err) {
+    size_t bytes = row_bytes(chains);
+    Arena scratch = {0};
+    char *own;
+    bool read = NEW(&scratch, own, rows * bytes, err) &&
+                buffer_read(chains->status, first * bytes, rows * bytes, own, err) &&
+                spread_rows(chains, own, rows, values, err);
+    arena_free(&scratch);
+    return read;
+}
+
+bool chains_read_status(Chains *chains, int row, double *values, Error *err) {
+    return chains_read_statuses(chains, (size_t)row, 1, values, err);
+}
+
+bool chains_clear_statuses(Chains *chains, size_t first, size_t rows, Error *err) {
+    return buffer_clear(chains->status, first * row_bytes(chains), rows * row_bytes(chains), err);
 }
 
 bool chains_write_status(Chains *chains, int row, const double *values, Error *err) {
@@ -201,13 +245,21 @@ bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain,
     return read;
 }
 
+static size_t all_states_bytes(const Chains *chains) {
+    return plan_padded_chains(&chains->plan) * state_bytes(chains);
+}
+
+bool chains_gather_states(Chains *chains, Error *err) {
+    TRY(chains->gathered_states ||
+        NEW(chains->job->arena, chains->gathered_states, all_states_bytes(chains), err));
+    return gather_row(chains, chains->states, 0, state_bytes(chains), chains->gathered_states, err);
+}
+
 bool chains_copy_states(Chains *chains, Error *err) {
-    size_t bytes = plan_padded_chains(&chains->plan) * state_bytes(chains);
+    size_t bytes = all_states_bytes(chains);
     if (cluster_size() == 1)
         return buffer_copy(chains->states, chains->old_states, bytes, err);
-    TRY(chains->gathered_states || NEW(chains->job->arena, chains->gathered_states, bytes, err));
-    return gather_row(chains, chains->states, 0, state_bytes(chains), chains->gathered_states,
-                      err) &&
+    return chains_gather_states(chains, err) &&
            buffer_write(chains->old_states, 0, bytes, chains->gathered_states, err);
 }
 

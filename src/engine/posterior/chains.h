@@ -8,7 +8,8 @@
 struct Chains {
     Job *job;
     Plan plan;
-    Share share; // of plan.chains
+    Share share;  // of plan.chains
+    Tuner *tuner; // with any ladder below the chains
     Program *program;
     Kernel *start, *advance, *inherit;
     simrun_launch launch;
@@ -20,7 +21,7 @@ struct Chains {
     Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles, *report;
     Relay relay;           // if plan.slice_groups is over 1
     void *row;             // room on the host for a row of old_status
-    char *gathered_states; // and for old_states, once ranks need to exchange them
+    char *gathered_states; // and for old_states, once it is needed
 };
 
 // What a run needs on the device besides the chains themselves.
@@ -54,6 +55,17 @@ MUST_USE bool chains_advance(Chains *chains, size_t count, Error *err);
 // A row of status, one value for each chain of all ranks.
 MUST_USE bool chains_read_status(Chains *chains, int row, double *values, Error *err);
 MUST_USE bool chains_write_status(Chains *chains, int row, const double *values, Error *err);
+
+// The same for several rows, as values[row][chain].
+MUST_USE bool chains_read_statuses(Chains *chains, size_t first, size_t rows, double *values,
+                                   Error *err);
+MUST_USE bool chains_clear_statuses(Chains *chains, size_t first, size_t rows, Error *err);
+
+// The rows of status, with the vectors of the window.
+size_t chains_status_rows(const Chains *chains);
+
+// Fills gathered_states.
+MUST_USE bool chains_gather_states(Chains *chains, Error *err);
 
 // The first `count` of one chain's rows, from a buffer that has `rows` for each chain.
 MUST_USE bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain,

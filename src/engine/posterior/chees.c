@@ -12,6 +12,7 @@ static size_t most_steps(const Config *config, size_t dimension, bool approachin
 }
 
 const Move chees_move = {.kernel_file = "engine/posterior/samplers/chees.cl",
+                         .retrying_file = "engine/posterior/samplers/delayed_rejection.cl",
                          .uses_gradient = true,
                          .learns_length = true,
                          .target_accept = 0.8,

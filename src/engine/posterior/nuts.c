@@ -15,6 +15,7 @@ static size_t most_doublings(const Config *config, size_t dimension, bool approa
 }
 
 const Move nuts_move = {.kernel_file = "engine/posterior/samplers/nuts.cl",
+                        .retrying_file = "engine/posterior/samplers/nuts.cl",
                         .uses_gradient = true,
                         .branches = true,
                         .target_accept = 0.8,

@@ -35,7 +35,7 @@ bool plan_parameters(Job *job, Plan *plan, Error *err) {
 static size_t default_chains(const Job *job, const Plan *plan) {
     const DeviceInfo *device = job->device_info;
     size_t units = power_of_two_below(device->units), dimension = plan->space.dimension;
-    if (plan->sampler && plan->sampler->tempers)
+    if (plan->sampler && plan->sampler->has_particles)
         return device->is_gpu ? max_size(4 * WARP * units, 4096) : 4096;
 
     size_t chains = device->is_gpu ? WARP * units : max_size(64, 2 * units);
@@ -96,8 +96,8 @@ static bool write_model(Job *job, Plan *plan, Source *source, bool *has_gradient
 static bool check_settings(const Job *job, const Plan *plan, Error *err) {
     const Config *config = &job->config;
     size_t dimension = plan->space.dimension;
-    if ((double)config->mcmc.warmup + (double)config->mcmc.draws * (double)config->mcmc.thin >
-        MOST_TRANSITIONS)
+    double warmup = config->mcmc.warmup == COUNT_AUTO ? 0 : (double)config->mcmc.warmup;
+    if (warmup + (double)config->mcmc.draws * (double)config->mcmc.thin > MOST_TRANSITIONS)
         return refuse(err, config_origin(config, "mcmc.thin"),
                       "warmup + draws * thin is over the limit of %g for a chain; use more chains",
                       MOST_TRANSITIONS);
@@ -119,7 +119,7 @@ static bool check_settings(const Job *job, const Plan *plan, Error *err) {
     if (!model_function(&job->model, "log_likelihood") && config->output.log_likelihood)
         return refuse(err, config_origin(config, "output.log_likelihood"),
                       "the model has no log_likelihood to store");
-    if (!model_function(&job->model, "log_likelihood") && plan->sampler->tempers)
+    if (!model_function(&job->model, "log_likelihood") && plan->sampler->has_particles)
         return refuse(err, config_origin(config, "mcmc.sampler"),
                       "smc moves from log_prior to the posterior, so the model needs a "
                       "log_likelihood");
@@ -128,7 +128,7 @@ static bool check_settings(const Job *job, const Plan *plan, Error *err) {
 
 // Nested R-hat compares at least 32 groups of chains, each from one start.
 static size_t superchain_length(const Plan *plan) {
-    if (plan->move->is_ensemble || plan->sampler->tempers)
+    if (plan->move->is_ensemble || plan->sampler->has_particles)
         return 1;
     return min_size(power_of_two_below(plan->chains / 32), 32);
 }
@@ -141,8 +141,10 @@ static void settle_config(Config *config, const Plan *plan) {
     config->mcmc.tensor_cores = plan->uses_tensor_cores ? TENSOR_YES : TENSOR_NO;
     config->mcmc.metric = plan->dense ? METRIC_DENSE : METRIC_DIAGONAL;
     config->device.shared = plan->shared;
-    if (plan->sampler->tempers && !config->mcmc.draws)
+    if (plan->sampler->has_particles && !config->mcmc.draws)
         config->mcmc.draws = SMC_DRAWS;
+    if (!config->mcmc.thin && config->mcmc.draws)
+        config->mcmc.thin = 1;
 }
 
 bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
@@ -153,11 +155,14 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
 
     bool has_gradient;
     TRY(write_model(job, plan, source, &has_gradient, err));
+    plan->is_automatic = !plan->sampler;
     if (!plan->sampler)
         plan->sampler = sampler_automatic(plan->chains, has_gradient);
     plan->move = plan->sampler->move;
     if (plan->move->uses_gradient && !has_gradient)
         plan->move = plan->sampler->move_without_gradient;
+    plan->is_tempered = plan->sampler->has_particles || plan->sampler->has_ladder;
+    plan->retries = plan->sampler->has_ladder && has_gradient;
 
     size_t dimension = plan->space.dimension;
     plan->dense = config->mcmc.metric == METRIC_AUTO
@@ -269,7 +274,9 @@ void plan_write_macros(const Job *job, const Plan *plan, Source *source) {
         {"SCRATCH_ROWS", plan->scratch_rows},
         {"STORAGE_BYTES", plan->storage_bytes},
         {"DENSE", plan->dense},
-        {"TEMPERED", plan->sampler->tempers},
+        {"TEMPERED", plan->is_tempered},
+        {"RETRIES", plan->retries},
+        {"METRIC_REALS", plan_metric_reals(plan)},
         {"SLICE_GROUPS", plan->slice_groups},
         {"PAIRED", plan->is_paired},
         {"COLUMNS", plan->uses_tensor_cores ? plan->forms.columns : 0},

@@ -14,6 +14,8 @@ typedef struct {
     const Sampler *sampler;
     const Move *move;
     const char *why_no_gradient; // if the move had to do without
+    bool is_automatic;           // the user named no sampler
+    bool is_tempered, retries;   // warm-up may change these two: see kernels.h
     bool dense;
     LikelihoodForms forms;
 

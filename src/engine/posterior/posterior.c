@@ -5,6 +5,8 @@
 #include "engine/checkpoints.h"
 #include "engine/posterior/design.h"
 #include "engine/posterior/draws.h"
+#include "engine/posterior/findings.h"
+#include "engine/posterior/kernels.h"
 #include "engine/posterior/precision_test.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/state.h"
@@ -16,16 +18,7 @@ typedef struct {
 } Posterior;
 
 static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Error *err) {
-    const Plan *plan = &chains->plan;
-    plan_write_macros(chains->job, plan, source);
-    source_include(source, "engine/blocks.cl");
-    source_include(source, "engine/posterior/driver/start.cl");
-    source_include(source, plan->move->kernel_file);
-    if (plan->slice_groups > 1)
-        source_include(source, "engine/posterior/driver/relay.cl");
-    source_include(source, "engine/posterior/samplers/adapt.cl");
-    if (plan->sampler->tempers)
-        source_include(source, "engine/posterior/samplers/resample.cl");
+    kernels_write(chains->job, &chains->plan, source);
     TRY(draws_plan(draws, source, err));
 
     const BufferRequest others[] = {
@@ -64,31 +57,23 @@ static bool build_to_suit_data(Job *job, Posterior *run, Error *err) {
 
 static bool open_kernels(Posterior *run, Error *err) {
     Chains *chains = &run->chains;
-    TRY(program_kernel(chains->program, "simrun_start", &chains->start, err));
     TRY(program_kernel(chains->program, "simrun_inherit", &chains->inherit, err));
-    TRY(program_kernel(chains->program, "simrun_advance", &chains->advance, err));
     TRY(chains->plan.slice_groups == 1 || relay_open(chains, err));
     return tuner_open(&run->tuner, err);
 }
 
 static void announce(const Chains *chains) {
     const Plan *plan = &chains->plan;
-    const Config *config = &chains->job->config;
     plan_explain_fallback(plan);
-    log_note("Sampler: %s; parameters: %zu; chains: %zu; warm-up: %zu; %s: %zu",
-             plan->sampler->name, plan->space.dimension, plan->chains, config->mcmc.warmup,
+    const Config *config = &chains->job->config;
+    log_note("Sampler: %s; parameters: %zu; chains: %zu; %s: %zu",
+             plan->sampler->name, plan->space.dimension, plan->chains,
              config->mcmc.draws ? "draws" : "target ESS",
              config->mcmc.draws ? config->mcmc.draws : config->mcmc.target_ess);
     if (plan->uses_tensor_cores)
         log_note("Tensor cores: a linear predictor of %zu columns", plan->forms.columns);
 }
 
-static bool write_evidence(Result *result, double log_evidence, Error *err) {
-    Field field = {.name = "log_marginal_likelihood", .type = SCALAR_DOUBLE, .count = 1};
-    Variable *variable;
-    TRY(result_add(result, "sample_stats", NULL, &field, &variable, err));
-    TRY(result_set_number(result, field.name, log_evidence, err));
-    return result_write(variable, 0, 1, &log_evidence, err);
 }
 
 static bool is_sampling(const Chains *chains) {
@@ -99,7 +84,6 @@ static bool describe_run(void *run, Error *err) {
     Posterior *posterior = run;
     Chains *chains = &posterior->chains;
     const Plan *plan = &chains->plan;
-    const Config *config = &chains->job->config;
     Result *result = chains->job->result;
     uint64_t totals[SIMRUN_TALLIES] = {0};
     if (chains->sampled == 0)
@@ -108,20 +92,16 @@ static bool describe_run(void *run, Error *err) {
     chains->job->profile.work = (Work){(double)totals[SIMRUN_EVALUATIONS],
                                        plan->move->uses_gradient ? "gradients" : "densities"};
     const NamedCount counts[] = {
-        {"warmup", config->mcmc.warmup},
-        {"thin", config->mcmc.thin},
+        {"thin", chains->launch.thin},
         {"chains_per_superchain", plan->superchain_length},
-        {"restarted_chains", posterior->tuner.restarted_chains},
         {"sampling_transitions", plan->chains * chains->sampled},
         {"sampling_gradients", plan->move->uses_gradient ? totals[SIMRUN_EVALUATIONS] : 0},
         {"sampling_divergences", totals[SIMRUN_DIVERGENCES]},
         {"sampling_non_finite", totals[SIMRUN_NON_FINITE]},
         {"sampling_at_limit", totals[SIMRUN_AT_LIMIT]},
     };
-    TRY(result_set_counts(result, counts, LENGTH(counts), err));
-    TRY(result_set_text(result, "sampler", plan->sampler->name, err));
-    TRY(!plan->sampler->tempers || write_evidence(result, posterior->tuner.log_evidence, err));
-    return result_set_text(result, "metric", plan->dense ? "dense" : "diagonal", err);
+    return result_set_counts(result, counts, LENGTH(counts), err) &&
+           findings_write(&posterior->tuner, result, err);
 }
 
 static bool flush(void *run, size_t *committed, Error *err) {

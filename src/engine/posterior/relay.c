@@ -21,8 +21,7 @@ bool relay_open(Chains *chains, Error *err) {
     size_t bytes = pauses_bytes(chains) + groups * sizeof *relay->requests;
     BufferRequest request = {&relay->pauses, (double)bytes, "the chains' trajectories"};
     TRY(device_allocate(chains->job->device, &request, 1, chains_origin(chains), err));
-    TRY(NEW(chains->job->arena, relay->requests, groups, err));
-    return program_kernel(chains->program, "simrun_evaluate_part", &relay->evaluate_part, err);
+    return NEW(chains->job->arena, relay->requests, groups, err);
 }
 
 static bool queue_burst(Chains *chains, size_t evaluations, const Buffer *extra, Error *err) {

@@ -17,63 +17,39 @@ static double quantile(const double *sorted, size_t count, double share) {
 }
 
 // In a normal posterior the log density has the standard deviation sqrt(dimension / 2), and the
-// best chains show how much its mean differs between sound chains here. A mode this far below them
-// would need over e^12 times their volume to matter.
-static double lowest_sound_level(const double *levels, double *sorted, const Plan *plan) {
-    for (size_t i = 0; i < plan->chains; i++)
-        sorted[i] = isfinite(levels[i]) ? levels[i] : -INFINITY;
-    qsort(sorted, plan->chains, sizeof *sorted, compare);
+// best chains show how much its mean differs between sound chains here.
+static double lowest_sound_level(const double *sorted, const Plan *plan) {
     double top = quantile(sorted, plan->chains, 0.95), near = quantile(sorted, plan->chains, 0.85);
     double rounding = 1e-5 * fabs(near);
     return near - 12 - 3 * sqrt((double)plan->space.dimension / 2) - 20 * (top - near) - rounding;
 }
 
-static bool find_sound(Chains *chains, Arena *scratch, size_t transitions, bool *sound,
-                       Error *err) {
-    size_t count = chains->plan.chains;
-    double *levels, *values;
-    TRY(NEW(scratch, levels, count, err) && NEW(scratch, values, count, err));
-    TRY(chains_read_status(chains, SIMRUN_WINDOW_LOG_DENSITY, levels, err));
-    for (size_t i = 0; i < count; i++)
-        levels[i] /= (double)transitions;
-    double lowest = lowest_sound_level(levels, values, &chains->plan);
-
-    TRY(chains_read_status(chains, SIMRUN_WINDOW_ACCEPTANCE, values, err));
-    double fewest = transitions < STUCK_TRANSITIONS ? 0 : STUCK_ACCEPTANCE * (double)transitions;
-    for (size_t i = 0; i < count; i++)
-        sound[i] = levels[i] >= lowest && values[i] >= fewest;
-    return true;
+bool review_is_stuck(const Window *window, size_t chain) {
+    return window->length >= STUCK_TRANSITIONS && window->acceptance[chain] < STUCK_ACCEPTANCE;
 }
 
-static bool review(Tuner *tuner, Arena *scratch, size_t transitions, ReviewAction action,
-                   Error *err) {
-    Chains *chains = tuner->chains;
-    size_t count = chains->plan.chains, lagging = 0;
-    bool *sound;
+static void note_climb(Tuner *tuner, double median) {
+    double spread = sqrt((double)tuner->metric.dimension / 2);
+    tuner->course.is_climbing = median > tuner->course.level + 3 + 2 * spread;
+    tuner->course.level = median;
+}
+
+bool review_chains(Tuner *tuner, const Window *window, Arena *scratch, Error *err) {
+    size_t count = window->chains, lagging = 0;
     double *row;
-    TRY(NEW(scratch, sound, count, err) && NEW(scratch, row, count, err));
-    TRY(find_sound(chains, scratch, transitions, sound, err));
-    TRY(chains_write_status(chains, SIMRUN_WINDOW_LOG_DENSITY, row, err));
-    TRY(chains_write_status(chains, SIMRUN_WINDOW_ACCEPTANCE, row, err));
-
+    TRY(NEW(scratch, row, count, err));
     for (size_t i = 0; i < count; i++)
-        lagging += !sound[i];
-    if (lagging == count) // then it is the tuning that is at fault
-        lagging = 0;
-    if (lagging && action == REVIEW_RESTART) {
-        tuner->restarted_chains += lagging;
-        TRY(chains_replace(chains, sound, err));
+        row[i] = isfinite(window->level[i]) ? window->level[i] : -INFINITY;
+    qsort(row, count, sizeof *row, compare);
+    double lowest = lowest_sound_level(row, &tuner->chains->plan);
+    note_climb(tuner, quantile(row, count, 0.5));
+    for (size_t i = 0; i < count; i++) {
+        row[i] = !(window->level[i] >= lowest) || review_is_stuck(window, i);
+        lagging += row[i] != 0;
     }
-    for (size_t i = 0; lagging && action == REVIEW_SIDELINE && i < count; i++)
-        row[i] = !sound[i];
-    return chains_write_status(chains, SIMRUN_LAGGING, row, err);
-}
-
-bool review_chains(Tuner *tuner, size_t transitions, ReviewAction action, Error *err) {
-    Arena scratch = {0};
-    bool reviewed = review(tuner, &scratch, transitions, action, err);
-    arena_free(&scratch);
-    return reviewed;
+    return lagging == count // then it is the tuning that is at fault
+               ? chains_clear_statuses(tuner->chains, SIMRUN_LAGGING, 1, err)
+               : chains_write_status(tuner->chains, SIMRUN_LAGGING, row, err);
 }
 
 bool review_typical_step(Chains *chains, double *step, Error *err) {

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "engine/posterior/tuner.h"
+#include "engine/posterior/window.h"
 
-typedef enum {
-    REVIEW_SIDELINE, // adaptation ignores them until the next review
-    REVIEW_RESTART,  // they become copies of sound chains
-} ReviewAction;
+bool review_is_stuck(const Window *window, size_t chain);
 
-// Judges the `transitions` made since the last review.
-MUST_USE bool review_chains(Tuner *tuner, size_t transitions, ReviewAction action, Error *err);
+// Has adaptation ignore such chains until the next review, and notes whether the rest still climb.
+MUST_USE bool review_chains(Tuner *tuner, const Window *window, Arena *scratch, Error *err);
 
 // The median of the chains' own step sizes.
 MUST_USE bool review_typical_step(Chains *chains, double *step, Error *err);

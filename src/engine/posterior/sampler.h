@@ -8,7 +8,8 @@ typedef struct Tuner Tuner;
 
 // A Markov kernel.
 typedef struct {
-    const char *kernel_file; // defines simrun_advance
+    const char *kernel_file;   // defines simrun_advance
+    const char *retrying_file; // the same with SIMRUN_RETRIES, for a move that has divergences
     bool uses_gradient;
     bool learns_length;   // of trajectories
     bool branches;        // chains side by side do different things at the same time
@@ -29,14 +30,19 @@ typedef struct {
     const char *name;
     const Move *move;
     const Move *move_without_gradient; // for a model that has none; NULL if that is an error
-    bool tempers;                      // the likelihood, by launch.beta
+    bool has_particles;                // which are weighed and resampled
+    bool has_ladder;                   // whatever warm-up finds
 
     // Brings the chains from their starts to the posterior.
     bool (*warm_up)(Tuner *tuner, Error *err);
+
+    // May refuse the model whenever warm-up has changed the metric; or NULL.
+    bool (*check_metric)(Tuner *tuner, Error *err);
 } Sampler;
 
 extern const Move chees_move, nuts_move, metropolis_move, ensemble_move;
-extern const Sampler chees_sampler, nuts_sampler, metropolis_sampler, ensemble_sampler, smc_sampler;
+extern const Sampler chees_sampler, nuts_sampler, metropolis_sampler, ensemble_sampler,
+    tempering_sampler, smc_sampler;
 
 // The sampler that [mcmc] names, or NULL for auto.
 MUST_USE bool sampler_named(const Config *config, const Sampler **sampler, Error *err);

@@ -9,7 +9,8 @@
 enum { FEWEST_CHEES_CHAINS = 16 };
 
 static const Sampler *const samplers[] = {
-    &chees_sampler, &nuts_sampler, &metropolis_sampler, &ensemble_sampler, &smc_sampler,
+    &chees_sampler,    &nuts_sampler,      &metropolis_sampler,
+    &ensemble_sampler, &tempering_sampler, &smc_sampler,
 };
 
 bool sampler_named(const Config *config, const Sampler **sampler, Error *err) {

@@ -1,11 +1,15 @@
-// Sequential Monte Carlo. The chains are particles: warm-up samples the prior, then the
-// likelihood's power beta rises to 1 in stages of weighing, resampling and moving.
+// Sequential Monte Carlo. The chains are particles, first drawn exactly from a reference that
+// warm-up has fitted to the prior. Stages of weighing, resampling and moving then lead them from
+// the reference to the prior, which gives its constant, and on to the posterior, as the
+// likelihood's power beta rises to 1.
 #include <math.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
+#include "engine/posterior/modes.h"
+#include "engine/posterior/points.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/warm_up.h"
 
@@ -14,6 +18,7 @@ static const double KEPT_SHARE = 0.8;
 
 // A prior whose chains run off past these, in free coordinates, has no finite integral.
 static const double WIDEST_PRIOR = 1e12, FARTHEST_LOGARITHM = 30;
+static const double LEAST_FALL = 1e-4; // of the log density, which rounding cannot explain
 
 enum { MOVES_IN_STAGE = 10, MOVES_BEFORE_METRIC = 4, FINAL_MOVES = 40, MOST_STAGES = 10000 };
 
@@ -25,41 +30,62 @@ typedef struct {
     Buffer *running_weights;
     double *likelihoods, *low_parts;
     uint32_t best;
-} Tempering;
+} Particles;
 
 typedef struct {
     double mean, effective; // the mean weight, and the effective number of particles
 } Weights;
 
-static bool check_prior_is_proper(const Tuner *tuner, Error *err) {
+// Compares two points far out on the side where the chains have gone. Even a vague proper prior
+// falls between them.
+static bool refuse_runaway(Tuner *tuner, size_t k, bool is_logarithm, Error *err) {
+    const Metric *metric = &tuner->metric;
+    const Field *field = free_space_owner(&tuner->chains->plan.space, k)->field;
+    double *positions, levels[2];
+    TRY(NEW(tuner->chains->job->arena, positions, 2 * metric->dimension, err));
+    for (size_t i = 0; i < 2 * metric->dimension; i++)
+        positions[i] = metric->centre[i % metric->dimension];
+    positions[k] = copysign(is_logarithm ? FARTHEST_LOGARITHM : WIDEST_PRIOR, metric->centre[k]);
+    positions[metric->dimension + k] = 2 * positions[k];
+    TRY(points_evaluate(tuner->chains, positions, 2, levels, err));
+    if (levels[1] < levels[0] - LEAST_FALL)
+        return refuse(err, field->origin,
+                      "the prior of %s is too vague for smc: much of its mass lies beyond the "
+                      "numbers that a computer can hold, so its constant cannot be found. The "
+                      "evidence depends on a prior's width, so give one that you believe",
+                      field->name);
+    return refuse(err, field->origin,
+                  "smc needs a proper prior, but under log_prior alone %s runs off without limit. "
+                  "Give it a prior of moderate width, or use another sampler",
+                  field->name);
+}
+
+static bool check_prior_is_proper(Tuner *tuner, Error *err) {
     const FreeSpace *space = &tuner->chains->plan.space;
-    for (size_t k = 0; k < space->dimension; k++) {
+    for (size_t k = 0; tuner->stages == 0 && k < space->dimension; k++) {
         const Field *field = free_space_owner(space, k)->field;
         double reach = fabs(tuner->metric.centre[k]) + metric_scale(&tuner->metric, k);
         bool is_logarithm =
             field->marks.lower || field->marks.upper || field->marks.structure > STRUCTURE_ORDERED;
         if (reach > (is_logarithm ? FARTHEST_LOGARITHM : WIDEST_PRIOR))
-            return refuse(err, field->origin,
-                          "smc needs a proper prior, but under log_prior alone %s runs off without "
-                          "limit. Give it a prior of moderate width, or use another sampler",
-                          field->name);
+            return refuse_runaway(tuner, k, is_logarithm, err);
     }
     return true;
 }
 
-static bool read_likelihoods(Tempering *tempering, Error *err) {
-    Chains *chains = tempering->tuner->chains;
-    double *likelihoods = tempering->likelihoods;
+static bool read_likelihoods(Particles *particles, Error *err) {
+    Chains *chains = particles->tuner->chains;
+    double *likelihoods = particles->likelihoods;
     TRY(chains_read_status(chains, SIMRUN_LOG_LIKELIHOOD, likelihoods, err));
-    TRY(chains_read_status(chains, SIMRUN_LOG_LIKELIHOOD_LOW, tempering->low_parts, err));
-    tempering->best = 0;
+    TRY(chains_read_status(chains, SIMRUN_LOG_LIKELIHOOD_LOW, particles->low_parts, err));
+    particles->best = 0;
     for (uint32_t i = 0; i < chains->plan.chains; i++) {
         likelihoods[i] =
-            isfinite(likelihoods[i]) ? likelihoods[i] + tempering->low_parts[i] : -INFINITY;
-        if (likelihoods[i] > likelihoods[tempering->best])
-            tempering->best = i;
+            isfinite(likelihoods[i]) ? likelihoods[i] + particles->low_parts[i] : -INFINITY;
+        if (likelihoods[i] > likelihoods[particles->best])
+            particles->best = i;
     }
-    if (isfinite(likelihoods[tempering->best]))
+    if (isfinite(likelihoods[particles->best]))
         return true;
     return fail(err,
                 "%s: log_likelihood is not finite at any of %zu draws from the prior. Check the "
@@ -68,11 +94,11 @@ static bool read_likelihoods(Tempering *tempering, Error *err) {
 }
 
 // Against the best particle's weight of 1.
-static Weights weigh(const Tempering *tempering, double rise) {
-    size_t count = tempering->tuner->chains->plan.chains;
-    double sum = 0, squares = 0, best = tempering->likelihoods[tempering->best];
+static Weights weigh(const Particles *particles, double rise) {
+    size_t count = particles->tuner->chains->plan.chains;
+    double sum = 0, squares = 0, best = particles->likelihoods[particles->best];
     for (size_t i = 0; i < count; i++) {
-        double gap = tempering->likelihoods[i] - best, weight = isfinite(gap) ? exp(rise * gap) : 0;
+        double gap = particles->likelihoods[i] - best, weight = isfinite(gap) ? exp(rise * gap) : 0;
         sum += weight;
         squares += weight * weight;
     }
@@ -80,19 +106,19 @@ static Weights weigh(const Tempering *tempering, double rise) {
 }
 
 // Bisects on the logarithm of the rise, which under a vague prior is tiny at first.
-static float next_beta(const Tempering *tempering, float beta) {
-    double wanted = KEPT_SHARE * weigh(tempering, 0).effective, low = 1e-36, high = 1.0 - beta;
-    if (weigh(tempering, high).effective >= wanted)
+static float next_power(const Particles *particles, float power) {
+    double wanted = KEPT_SHARE * weigh(particles, 0).effective, low = 1e-36, high = 1.0 - power;
+    if (weigh(particles, high).effective >= wanted)
         return 1;
     while (high > 1.01 * low) {
         double middle = sqrt(low * high);
-        *(weigh(tempering, middle).effective >= wanted ? &low : &high) = middle;
+        *(weigh(particles, middle).effective >= wanted ? &low : &high) = middle;
     }
-    return fmaxf((float)(beta + low), nextafterf(beta, 1));
+    return fmaxf((float)(power + low), nextafterf(power, 1));
 }
 
-static bool resample(Tempering *tempering, float rise, Error *err) {
-    Chains *chains = tempering->tuner->chains;
+static bool resample(Particles *particles, float rise, Error *err) {
+    Chains *chains = particles->tuner->chains;
     simrun_launch launch = chains->launch;
     launch.beta = rise;
     launch.first = (unsigned)chains->transitions;
@@ -100,46 +126,56 @@ static bool resample(Tempering *tempering, float rise, Error *err) {
     whole.chains = launch.all_chains;
     TRY(chains_copy_states(chains, err) && chains_copy_status(chains, err));
     const Argument weighing[] = {VALUE_ARGUMENT(whole), BUFFER_ARGUMENT(chains->old_status),
-                                 VALUE_ARGUMENT(tempering->best),
-                                 BUFFER_ARGUMENT(tempering->running_weights)};
-    Grid one_group = kernel_grid(tempering->weigh, 1, SIMRUN_WEIGHERS);
-    TRY(kernel_launch(tempering->weigh, one_group, weighing, LENGTH(weighing), err));
+                                 VALUE_ARGUMENT(particles->best),
+                                 BUFFER_ARGUMENT(particles->running_weights)};
+    Grid one_group = kernel_grid(particles->weigh, 1, SIMRUN_WEIGHERS);
+    TRY(kernel_launch(particles->weigh, one_group, weighing, LENGTH(weighing), err));
     const Argument choosing[] = {VALUE_ARGUMENT(launch),
-                                 BUFFER_ARGUMENT(tempering->running_weights),
+                                 BUFFER_ARGUMENT(particles->running_weights),
                                  BUFFER_ARGUMENT(chains->parents)};
-    Grid each_chain = kernel_grid(tempering->choose_parents, chains->share.count, SIMRUN_WEIGHERS);
-    TRY(kernel_launch(tempering->choose_parents, each_chain, choosing, LENGTH(choosing), err));
+    Grid each_chain = kernel_grid(particles->choose_parents, chains->share.count, SIMRUN_WEIGHERS);
+    TRY(kernel_launch(particles->choose_parents, each_chain, choosing, LENGTH(choosing), err));
     return chains_inherit(chains, err);
 }
 
-static bool begin_stage(Tempering *tempering, Error *err) {
-    Tuner *tuner = tempering->tuner;
+static bool leave_reference(Tuner *tuner, Error *err) {
+    tuner->course.log_prior_constant = tuner->log_evidence;
+    tuner->log_evidence = 0;
+    tuner->chains->launch.components = 0;
+    return refresh_chains(tuner->chains, err);
+}
+
+static bool begin_stage(Particles *particles, Error *err) {
+    Tuner *tuner = particles->tuner;
     Chains *chains = tuner->chains;
     if (tuner->stages++ == MOST_STAGES)
         return fail(err, "smc reached only beta = %g in %d stages; narrow the prior",
                     chains->launch.beta, MOST_STAGES);
-    TRY(read_likelihoods(tempering, err));
-    float beta = next_beta(tempering, chains->launch.beta);
-    double rise = (double)beta - chains->launch.beta;
+    TRY(!chains->launch.components || chains->launch.model_power < 1 ||
+        leave_reference(tuner, err));
+    TRY(read_likelihoods(particles, err));
+    float *power = chains->launch.components ? &chains->launch.model_power : &chains->launch.beta;
+    float next = next_power(particles, *power);
+    double rise = (double)next - *power;
     tuner->log_evidence +=
-        rise * tempering->likelihoods[tempering->best] + log(weigh(tempering, rise).mean);
-    TRY(resample(tempering, (float)rise, err));
-    chains->launch.beta = beta;
+        rise * particles->likelihoods[particles->best] + log(weigh(particles, rise).mean);
+    TRY(resample(particles, (float)rise, err));
+    *power = next;
     TRY(refresh_chains(chains, err));
     return block_sums_take(&tuner->moments, err); // those of the last stage no longer apply
 }
 
-static bool open_tempering(Tempering *tempering, Error *err) {
-    Chains *chains = tempering->tuner->chains;
+static bool open_particles(Particles *particles, Error *err) {
+    Chains *chains = particles->tuner->chains;
     Job *job = chains->job;
     size_t count = chains->plan.chains;
-    BufferRequest weights = {&tempering->running_weights, (double)(count * sizeof(uint64_t)),
+    BufferRequest weights = {&particles->running_weights, (double)(count * sizeof(uint64_t)),
                              "the particles' weights"};
     TRY(device_allocate(job->device, &weights, 1, chains_origin(chains), err));
-    TRY(NEW(job->arena, tempering->likelihoods, count, err));
-    TRY(NEW(job->arena, tempering->low_parts, count, err));
-    TRY(program_kernel(chains->program, "simrun_weigh", &tempering->weigh, err));
-    return program_kernel(chains->program, "simrun_choose_parents", &tempering->choose_parents,
+    TRY(NEW(job->arena, particles->likelihoods, count, err));
+    TRY(NEW(job->arena, particles->low_parts, count, err));
+    TRY(program_kernel(chains->program, "simrun_weigh", &particles->weigh, err));
+    return program_kernel(chains->program, "simrun_choose_parents", &particles->choose_parents,
                           err);
 }
 
@@ -158,13 +194,21 @@ static bool sample_prior(Tuner *tuner, Error *err) {
     return (warmed || err->status == STATUS_FAILED) && check_prior_is_proper(tuner, err) && warmed;
 }
 
+static bool draw_particles(Tuner *tuner, Error *err) {
+    simrun_launch *launch = &tuner->chains->launch;
+    TRY(sample_prior(tuner, err) && modes_fit_reference(tuner, err));
+    launch->model_power = 0;
+    launch->first = (unsigned)tuner->chains->transitions;
+    return reference_draw(tuner, err);
+}
+
 // What comes next follows from the count of moves, so a resumed run finds its place.
-static bool move_particles(Tempering *tempering, Error *err) {
-    Tuner *tuner = tempering->tuner;
+static bool move_particles(Particles *particles, Error *err) {
+    Tuner *tuner = particles->tuner;
     Chains *chains = tuner->chains;
     size_t made = tuner->moves++;
     TRY(made < tuner->stages * MOVES_IN_STAGE || chains->launch.beta == 1 ||
-        begin_stage(tempering, err));
+        begin_stage(particles, err));
     bool is_final = made >= tuner->stages * MOVES_IN_STAGE;
     TRY(is_final || made % MOVES_IN_STAGE != MOVES_BEFORE_METRIC ||
         tuner_update_metric(tuner, err));
@@ -176,14 +220,14 @@ static bool move_particles(Tempering *tempering, Error *err) {
 
 static bool temper(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
-    Tempering tempering = {.tuner = tuner};
-    TRY(open_tempering(&tempering, err));
-    TRY(tuner->stages == 0 ? sample_prior(tuner, err) : !tuner->is_redone || warm_up(tuner, err));
+    Particles particles = {.tuner = tuner};
+    TRY(open_particles(&particles, err));
+    TRY(tuner->stages == 0 ? draw_particles(tuner, err) : !tuner->is_redone || warm_up(tuner, err));
 
     double start = clock_seconds(), shown = start, before = chains->job->seconds.warmup;
     chains->launch.phase = SIMRUN_ADAPTING;
     while (tuner->moves < tuner->stages * MOVES_IN_STAGE + FINAL_MOVES) {
-        TRY(move_particles(&tempering, err));
+        TRY(move_particles(&particles, err));
         show_stage(tuner->stages, chains->launch.beta, &shown);
         chains->job->seconds.warmup = before + clock_seconds() - start;
         TRY(job_pause(chains->job, NULL, err));
@@ -196,5 +240,6 @@ static bool temper(Tuner *tuner, Error *err) {
 const Sampler smc_sampler = {.name = "smc",
                              .move = &chees_move,
                              .move_without_gradient = &metropolis_move,
-                             .tempers = true,
-                             .warm_up = temper};
+                             .has_particles = true,
+                             .warm_up = temper,
+                             .check_metric = check_prior_is_proper};

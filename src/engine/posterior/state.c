@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
+#include "engine/posterior/kernels.h"
 #include "engine/posterior/start.h"
 
 // Some rows of a buffer in which the chains lie in groups of `side`, each group with `all` rows.
@@ -58,7 +59,7 @@ static Rows vector_rows(const Chains *chains, const char *name, size_t vector) {
 }
 
 static Rows status_rows(const Chains *chains, const char *name, size_t first, size_t count) {
-    return (Rows){name,  chains->status, chains_padded(chains), SIMRUN_STATUS_ROWS,
+    return (Rows){name,  chains->status, chains_padded(chains), first + count,
                   first, count,          real_size(chains)};
 }
 
@@ -102,6 +103,40 @@ static bool keep_tuning(Tuner *tuner, Snapshot *snapshot, Error *err) {
            tuner_keep(tuner, snapshot, err);
 }
 
+static bool keep_ladder(Tuner *tuner, Snapshot *snapshot, Error *err) {
+    Chains *chains = tuner->chains;
+    TRY(KEEP(snapshot, "ladder", tuner->ladder.plan, err) && ladder_allocate(tuner, err));
+    for (size_t i = 1; i <= tuner->ladder.plan.bottom; i++) {
+        char names[2][40];
+        snprintf(names[0], sizeof names[0], "rung_%zu_positions", i);
+        snprintf(names[1], sizeof names[1], "rung_%zu_rejections", i);
+        Rows positions = vector_rows(chains, names[0], 0);
+        Rows rejections = status_rows(chains, names[1], SIMRUN_SWAP_REJECTION, 1);
+        positions.buffer = tuner->ladder.rungs[i].states;
+        rejections.buffer = tuner->ladder.rungs[i].status;
+        TRY(keep_rows(chains, positions, snapshot, err) &&
+            keep_rows(chains, rejections, snapshot, err));
+    }
+    return true;
+}
+
+// A state that lacks these was made by a warm-up of one round, which kept to one kind of move.
+static bool keep_course(Tuner *tuner, Snapshot *snapshot, Error *err) {
+    Chains *chains = tuner->chains;
+    bool has_course, forms[] = {chains->plan.is_tempered, chains->plan.retries};
+    TRY(snapshot_has(snapshot, "course", &has_course, err));
+    if (!has_course)
+        return chains_clear_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, 2, err);
+    TRY(KEEP(snapshot, "course", tuner->course, err) && KEEP(snapshot, "kernel_forms", forms, err));
+    TRY(KEEP(snapshot, "thin", chains->launch.thin, err));
+    TRY(KEEP(snapshot, "observed", chains->launch.observed, err));
+    size_t rows = chains_status_rows(chains) - SIMRUN_STATUS_ROWS;
+    TRY(!chains->launch.observed ||
+        keep_rows(chains, status_rows(chains, "window", SIMRUN_STATUS_ROWS, rows), snapshot, err));
+    return kernels_change(tuner, forms[0], forms[1], err) && reference_keep(tuner, snapshot, err) &&
+           keep_ladder(tuner, snapshot, err);
+}
+
 static void redo_tuning(Tuner *tuner) {
     simrun_launch *launch = &tuner->chains->launch;
     log_fact("The checkpoint's tuning cannot be carried over, so the chains warm up again from "
@@ -127,7 +162,7 @@ bool posterior_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
     bool has_tuning;
     TRY(keep_progress(tuner, snapshot, err) && snapshot_has(snapshot, "factor", &has_tuning, err));
     if (has_tuning)
-        TRY(keep_tuning(tuner, snapshot, err));
+        TRY(keep_tuning(tuner, snapshot, err) && keep_course(tuner, snapshot, err));
     else
         redo_tuning(tuner);
     return has_tuning && !snapshot->is_elsewhere ? keep_evaluations(tuner->chains, snapshot, err)

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
+#include "base/log.h"
 #include "engine/posterior/collapse.h"
+#include "engine/posterior/jumps.h"
+#include "engine/posterior/kernels.h"
 #include "engine/posterior/start.h"
 
 // The best mean length for a standard normal, and the longest jitter as a multiple of the mean.
@@ -14,7 +17,11 @@ static const double LENGTH_RATE = 0.05, SLOPE_MEMORY = 0.95;
 // effective draws, and gives means over twice as many.
 static const double LENGTH_STRETCH = 1.4;
 
-static const double DIVERGENCE_WEIGHT = 20, FEWEST_REJECTIONS = 0.02;
+// A jump is looked for each time that the step size has fallen by this factor.
+static const double SUSPECT_FALL = 5;
+
+// Across jumps, the acceptance that trajectories aim for, as a random walk would.
+static const double JUMPING_ACCEPTANCE = 0.5;
 
 // While chains approach with steps of their own, this is the mean number in a trajectory.
 static const float APPROACH_STEPS = 4;
@@ -47,7 +54,7 @@ static void round_into(ScalarType real, double *value, char *buffer, size_t plac
     *value = scalar_load(real, buffer + place * scalar_size(real));
 }
 
-static bool send_metric(Tuner *tuner, Error *err) {
+bool tuner_send_metric(Tuner *tuner, Error *err) {
     const Plan *plan = &tuner->chains->plan;
     Metric *metric = &tuner->metric;
     ScalarType real = tuner->chains->job->model.real;
@@ -64,6 +71,23 @@ static bool send_metric(Tuner *tuner, Error *err) {
     bool sent = buffer_write(tuner->chains->metric, 0, bytes, buffer, err);
     arena_free(&scratch);
     return sent;
+}
+
+bool tuner_trusts_gradients(const Tuner *tuner) {
+    return tuner->chains->plan.move->uses_gradient && !tuner->course.has_jump;
+}
+
+// The best steps for a standard normal shrink as these powers of the dimension.
+static double normal_log_step(const Plan *plan) {
+    double log_dimension = log((double)plan->space.dimension);
+    return plan->move->uses_gradient ? -log_dimension / 4 : log(2.38) - log_dimension / 2;
+}
+
+void tuner_forget_steps(Tuner *tuner) {
+    tuner->log_step = normal_log_step(&tuner->chains->plan);
+    tuner->log_length = log(NORMAL_LENGTH);
+    tuner->updates = 0;
+    tuner->course.is_revised = true;
 }
 
 bool tuner_open(Tuner *tuner, Error *err) {
@@ -83,15 +107,16 @@ bool tuner_open(Tuner *tuner, Error *err) {
     TRY(block_sums_open(job, chains->program, chains->share, &moments, blame, &tuner->moments,
                         err));
     TRY(program_kernel(chains->program, "simrun_observe", &tuner->observe, err));
+    TRY(kernels_open(tuner, err));
+    chains->tuner = tuner;
 
     double asked = job->config.mcmc.target_accept;
     tuner->target_rejection = 1 - (asked > 0 ? asked : plan->move->target_accept);
-    // The best steps for a standard normal shrink as these powers of the dimension.
-    tuner->log_step = plan->move->uses_gradient ? -log((double)dimension) / 4
-                                                : log(2.38) - log((double)dimension) / 2;
-    tuner->log_length = log(NORMAL_LENGTH);
+    tuner_forget_steps(tuner);
+    tuner->course = (Course){
+        .level = INFINITY, .probed_log_step = tuner->log_step, .may_temper = plan->is_automatic};
     TRY(metric_new(job->arena, dimension, plan->dense, &tuner->metric, err));
-    return send_metric(tuner, err);
+    return tuner_send_metric(tuner, err);
 }
 
 // Robbins and Monro, with a gain that starts again when the metric changes. Rejections grow about
@@ -105,14 +130,13 @@ static void learn_step(Tuner *tuner, const double *totals) {
     tuner->log_step += fmax(miss * fmax(0.3 / sqrt((double)tuner->updates + 3), 0.03), -0.5);
 }
 
-// Divergences at an otherwise sound step size show a stiff region, which smaller steps can enter.
-static void learn_target(Tuner *tuner, const double *totals) {
-    double chains = totals[SIMRUN_TERM_ONE], diverged = totals[SIMRUN_TERM_DIVERGED] / chains;
-    if (!tuner->heeds_divergences || tuner->chains->job->config.mcmc.target_accept > 0 ||
-        diverged == 0 || totals[SIMRUN_TERM_ACCEPTANCE] < chains / 2)
+// Divergences at an otherwise sound step size show a stiff region.
+static void count_divergences(Tuner *tuner, const double *totals) {
+    double chains = totals[SIMRUN_TERM_ONE], accepted = totals[SIMRUN_TERM_ACCEPTANCE];
+    if (!tuner->heeds_divergences || accepted < chains / 2)
         return;
-    tuner->target_rejection *= 1 - fmin(DIVERGENCE_WEIGHT * diverged, 0.2);
-    tuner->target_rejection = fmax(tuner->target_rejection, FEWEST_REJECTIONS);
+    tuner->course.diverged += totals[SIMRUN_TERM_DIVERGED];
+    tuner->course.heeded += chains;
 }
 
 // Climbs ChEES with steps scaled by the slope's running size. The slope cannot see a model's
@@ -121,7 +145,8 @@ static void learn_length(Tuner *tuner, const double *totals) {
     double slope = totals[SIMRUN_TERM_LENGTH_SLOPE] / totals[SIMRUN_TERM_ONE];
     if (2 * totals[SIMRUN_TERM_BLOCKED] > totals[SIMRUN_TERM_ONE]) {
         tuner->log_length -= 2 * LENGTH_RATE;
-    } else if (isnormal(slope)) {
+    } else if (isnormal(slope) &&
+               !tuner->ladder.plan.bottom) { // a ladder's regions share no centre
         tuner->slope_power = SLOPE_MEMORY * tuner->slope_power + (1 - SLOPE_MEMORY) * slope * slope;
         double power = tuner->slope_power / (1 - pow(SLOPE_MEMORY, (double)tuner->updates));
         tuner->log_length += LENGTH_RATE * slope / sqrt(power);
@@ -129,6 +154,47 @@ static void learn_length(Tuner *tuner, const double *totals) {
     double most_steps = (double)tuner->chains->job->config.mcmc.max_steps;
     tuner->log_length = fmin(tuner->log_length, tuner->log_step + log(2 * most_steps));
     tuner->log_step = fmin(tuner->log_step, tuner->log_length + log(LONGEST_JITTER));
+}
+
+// No step is small enough for a jump, so only a shorter trajectory is accepted more often. It keeps
+// the number of steps that the smooth part needs. A tree of nuts weighs its points, and needs
+// nothing.
+static void learn_across_jumps(Tuner *tuner, const double *totals) {
+    double log_step = normal_log_step(&tuner->chains->plan);
+    if (tuner->chains->plan.move->learns_length)
+        learn_step(tuner, totals);
+    tuner->log_step = fmin(tuner->log_step, log_step - log(2));
+    tuner->log_length = tuner->log_step + log(2 * NORMAL_LENGTH) - log_step;
+}
+
+static bool look_for_jump(Tuner *tuner, Error *err) {
+    Course *course = &tuner->course;
+    if (!tuner_trusts_gradients(tuner) ||
+        tuner->log_step > course->probed_log_step - log(SUSPECT_FALL))
+        return true;
+    course->probed_log_step = tuner->log_step;
+    TRY(find_jump(tuner, &course->has_jump, err));
+    if (!course->has_jump)
+        return true;
+    log_note("The density jumps, or its gradient is wrong, so the moves are tuned to cross jumps");
+    if (tuner->chains->job->config.mcmc.target_accept == 0)
+        tuner->target_rejection = 1 - JUMPING_ACCEPTANCE;
+    tuner_forget_steps(tuner);
+    return kernels_change(tuner, tuner->chains->plan.is_tempered, false, err);
+}
+
+static bool learn(Tuner *tuner, const double *totals, Error *err) {
+    tuner->updates++;
+    count_divergences(tuner, totals);
+    if (tuner->course.has_jump) {
+        learn_across_jumps(tuner, totals);
+    } else {
+        learn_step(tuner, totals);
+        if (tuner->chains->plan.move->learns_length)
+            learn_length(tuner, totals);
+    }
+    return (!tuner->ladder.plan.bottom || ladder_tune(tuner, err)) && look_for_jump(tuner, err) &&
+           check_step_size(tuner, err);
 }
 
 bool tuner_transition(Tuner *tuner, Error *err) {
@@ -140,18 +206,14 @@ bool tuner_transition(Tuner *tuner, Error *err) {
         counts_steps ? APPROACH_STEPS : (float)exp(tuner->log_length);
     TRY(chains_advance(chains, 1, err));
     TRY(chains_launch(chains, tuner->observe, tuner->terms, err));
+    chains->launch.observed++;
     TRY(block_sums_add(&tuner->moments, tuner->terms, err));
     if (approaching)
         return device_finish(chains->job->device, err);
 
     TRY(block_sums_add(&tuner->scalars, tuner->terms, err));
     TRY(block_sums_take(&tuner->scalars, err));
-    tuner->updates++;
-    learn_target(tuner, tuner->scalars.totals);
-    learn_step(tuner, tuner->scalars.totals);
-    if (chains->plan.move->learns_length)
-        learn_length(tuner, tuner->scalars.totals);
-    return check_step_size(tuner, err);
+    return learn(tuner, tuner->scalars.totals, err);
 }
 
 bool tuner_update_metric(Tuner *tuner, Error *err) {
@@ -164,10 +226,10 @@ bool tuner_update_metric(Tuner *tuner, Error *err) {
         const double *sums = positions.products + metric_entries(metric->dimension, metric->dense);
         gradients = (Moments){totals[0], sums, sums + metric->dimension};
     }
-    TRY(metric_update(metric, &positions, has_gradients ? &gradients : NULL, err));
+    TRY(metric_update(metric, &positions, tuner_trusts_gradients(tuner) ? &gradients : NULL, err));
     tuner->updates = 0;
     tuner->slope_power = 0;
-    TRY(send_metric(tuner, err));
+    TRY(tuner_send_metric(tuner, err));
     // The chains keep their gradients whitened.
     return !has_gradients || refresh_chains(tuner->chains, err);
 }
@@ -186,16 +248,21 @@ void tuner_settle(Tuner *tuner) {
     tuner->settling.count++;
 }
 
+void tuner_unsettle(Tuner *tuner) {
+    tuner->settling.log_step = tuner->settling.log_length = tuner->settling.count = 0;
+}
+
 bool tuner_freeze(Tuner *tuner, Error *err) {
     if (tuner->settling.count > 0) {
         tuner->log_step = tuner->settling.log_step / tuner->settling.count;
         tuner->log_length = tuner->settling.log_length / tuner->settling.count;
     }
-    tuner->settling.log_step = tuner->settling.log_length = tuner->settling.count = 0;
+    tuner_unsettle(tuner);
     simrun_launch *launch = &tuner->chains->launch;
     launch->phase = SIMRUN_SAMPLING;
     launch->step_size = (float)exp(tuner->log_step);
-    launch->trajectory_length = (float)(LENGTH_STRETCH * exp(tuner->log_length));
+    double stretch = tuner->course.has_jump ? 1 : LENGTH_STRETCH;
+    launch->trajectory_length = (float)(stretch * exp(tuner->log_length));
     return check_resolution(tuner, err);
 }
 
@@ -215,5 +282,5 @@ bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
            keep_bytes(snapshot, "centre", metric->centre, metric->dimension * sizeof(double),
                       err) &&
            keep_bytes(snapshot, "factor", metric->factor, entries * sizeof(double), err) &&
-           (!snapshot->is_loading || send_metric(tuner, err));
+           (!snapshot->is_loading || tuner_send_metric(tuner, err));
 }

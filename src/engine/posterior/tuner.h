@@ -3,7 +3,26 @@
 
 #include "engine/block_sums.h"
 #include "engine/posterior/chains.h"
+#include "engine/posterior/ladder.h"
+#include "engine/posterior/reference.h"
 #include "stats/metric.h"
+
+// What warm-up has found and decided so far.
+typedef struct {
+    size_t round, earlier_transitions; // those before the round, or before its latest approach
+    double level;                      // the median log density in the last window
+    bool is_climbing;                  // that was clearly above the one before
+    bool is_revised;                   // the moves have changed since the last review
+
+    double diverged, heeded; // transitions since stiffness was last judged
+    double probed_log_step;  // the step size when a jump was last looked for
+    bool has_jump;
+
+    bool may_temper; // if there are several modes
+    size_t modes;    // 0 until they have been searched for
+    bool may_lack_modes;
+    double log_prior_constant; // by smc
+} Course;
 
 struct Tuner {
     Chains *chains;
@@ -11,9 +30,12 @@ struct Tuner {
     Buffer *terms; // the caller allocates tuner_terms_bytes
     BlockSums scalars, moments;
     Metric metric;
+    Reference reference;
+    Ladder ladder;
+    Course course;
 
     double target_rejection;     // 1 less the acceptance that the step size aims for
-    bool heeds_divergences;      // and lowers that target when it sees them
+    bool heeds_divergences;      // by counting them
     double log_step, log_length; // in whitened coordinates
     double slope_power;          // the running mean square of the length's slope
     size_t updates;              // since the metric last changed
@@ -21,11 +43,11 @@ struct Tuner {
         double log_step, log_length, count;
     } settling; // sums over the transitions whose mean is kept
 
-    size_t warmed;  // transitions of the present warm-up
+    size_t warmed;  // transitions of the present round
     bool is_redone; // the chains had warmed up, but their tuning was lost
 
     size_t restarted_chains;
-    size_t moves;        // of tempering, made so far
+    size_t moves;        // of smc, made so far
     size_t stages;       // likewise begun
     double log_evidence; // the sum over those
 };
@@ -39,11 +61,20 @@ MUST_USE bool tuner_transition(Tuner *tuner, Error *err);
 // Changes the metric, by the transitions since it last changed.
 MUST_USE bool tuner_update_metric(Tuner *tuner, Error *err);
 
+MUST_USE bool tuner_send_metric(Tuner *tuner, Error *err);
+
+// Whether the gradient tells the density's shape, which it does not where that jumps.
+bool tuner_trusts_gradients(const Tuner *tuner);
+
+// Returns the step size and the length to those that suit a standard normal.
+void tuner_forget_steps(Tuner *tuner);
+
 // Has each chain guess a step size of its own from its gradient.
 MUST_USE bool tuner_reset_own_steps(Tuner *tuner, Error *err);
 
 // Counts the present values towards the final ones, which tuner_freeze hands to the chains.
 void tuner_settle(Tuner *tuner);
+void tuner_unsettle(Tuner *tuner);
 MUST_USE bool tuner_freeze(Tuner *tuner, Error *err);
 
 // What has been learnt from all chains together.

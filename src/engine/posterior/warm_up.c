@@ -1,66 +1,141 @@
-// Warm-up has three parts. Chains first approach the bulk, each with a step size of its own, while
-// the metric changes often. Then they share a step size, and the metric is learnt in longer
-// windows. Last, the metric stands still while the step size and the trajectory's length settle.
+// A round of warm-up has three parts. Chains first approach the bulk, each with a step size of its
+// own, while the metric changes often. Then they share a step size, and the metric is learnt in
+// longer windows. Last, the metric stands still while the step size and the trajectory's length
+// settle. With `auto`, a round twice as long follows until the chains agree.
 #include "engine/posterior/warm_up.h"
 
 #include <math.h>
 
+#include "base/log.h"
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
+#include "engine/posterior/kernels.h"
+#include "engine/posterior/modes.h"
 #include "engine/posterior/precision_test.h"
 #include "engine/posterior/review.h"
 #include "engine/posterior/start.h"
 #include "engine/progress.h"
 
-static const double APPROACH_END = 0.3; // as a share of warm-up
+static const double APPROACH_END = 0.3; // as a share of the round
 
 static const struct {
     double end;
-    ReviewAction action;
-} windows[] = {{0.4, REVIEW_SIDELINE}, {0.55, REVIEW_RESTART}, {0.8, REVIEW_RESTART}};
+    bool is_late; // the tuning is good enough to tell modes and stiff regions
+} windows[] = {{0.4, false}, {0.55, true}, {0.8, true}};
 
-enum { SHORTEST_WINDOW = 10, LONGEST_APPROACH_WINDOW = 30 };
+enum { SHORTEST_WINDOW = 10, LONGEST_APPROACH_WINDOW = 30, SHORTEST_SURVEYED_ROUND = 50 };
+
+// Few chains have less to learn from in each transition, so their first round is twice as long.
+enum { FIRST_ROUND = 250, MANY_CHAINS = 32, LONGEST_ROUND = 4000, MOST_APPROACHES = 8 };
+
+// Chains agree once the last window is this many autocorrelation times long.
+static const double TIMES_IN_WINDOW = 4;
+
+// Shares of transitions that diverge. A kernel that retries is slower, so for a few it is cheaper
+// to shorten all steps by a quarter, which this rejection rate does. That is tried only once.
+static const double FEW_DIVERGENCES = 2e-4, MANY_DIVERGENCES = 0.01, STILL_TOO_MANY = 1e-3;
+static const double CAREFUL_REJECTION = 0.1;
+
+// Draws this many autocorrelation times apart have a correlation of about 0.1.
+static const double TIMES_BETWEEN_DRAWS = 1.15;
+enum { MOST_THINNING = 32 };
+
+// A ladder that needs more rungs than it may have does not carry points from end to end.
+static const double HOPELESS_BARRIER = 0.7 * MOST_RUNGS;
 
 typedef struct {
     Tuner *tuner;
     Progress progress;
-    size_t done, total;
+    bool is_automatic;
+    size_t done, total; // in this round
 } Schedule;
 
-// A resumed run goes through the schedule from its start, and does nothing until it has caught up.
+// A resumed run goes through its round from the start, and does nothing until it has caught up.
 // Its checkpoint came straight after a transition.
 static bool is_catching_up(const Schedule *schedule) {
     return schedule->done < schedule->tuner->warmed;
 }
 
+static double chain_transitions(const Schedule *schedule, size_t in_round) {
+    const Tuner *tuner = schedule->tuner;
+    return (double)((tuner->course.earlier_transitions + in_round) * tuner->chains->plan.chains);
+}
+
 static bool advance_to(Schedule *schedule, size_t end, Error *err) {
-    Chains *chains = schedule->tuner->chains;
     for (; schedule->done < end; schedule->done++) {
         if (is_catching_up(schedule))
             continue;
         TRY(tuner_transition(schedule->tuner, err));
         schedule->tuner->warmed++;
-        progress_show(&schedule->progress, (double)((schedule->done + 1) * chains->plan.chains));
-        TRY(job_pause(chains->job, NULL, err));
+        schedule->progress.total = chain_transitions(schedule, schedule->total);
+        progress_show(&schedule->progress, chain_transitions(schedule, schedule->done + 1));
+        TRY(job_pause(schedule->tuner->chains->job, NULL, err));
     }
     return true;
 }
 
-static bool run_window(Schedule *schedule, size_t end, ReviewAction action, Error *err) {
-    size_t length = end - schedule->done;
-    // The chains of a redone warm-up are in the posterior, and each mode must keep its own.
-    if (schedule->tuner->is_redone)
-        action = REVIEW_SIDELINE;
+static void start_over(Schedule *schedule) {
+    schedule->tuner->course.earlier_transitions += schedule->done;
+    schedule->done = schedule->tuner->warmed = 0;
+}
+
+static bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
+    const Plan *plan = &tuner->chains->plan;
+    Course *course = &tuner->course;
+    double share = course->diverged / fmax(course->heeded, 1);
+    course->diverged = course->heeded = 0;
+    if (share <= FEW_DIVERGENCES || plan->retries || course->has_jump)
+        return true;
+    bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
+    if (is_free && tuner->target_rejection > CAREFUL_REJECTION &&
+        share < (is_last ? STILL_TOO_MANY : MANY_DIVERGENCES)) {
+        tuner->target_rejection = CAREFUL_REJECTION;
+        tuner->log_step += log(0.75);
+        tuner_unsettle(tuner);
+        return true;
+    }
+    if (share < STILL_TOO_MANY)
+        return true;
+    tuner->target_rejection = is_free ? 1 - plan->move->target_accept : tuner->target_rejection;
+    log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
+    course->is_revised = true;
+    return kernels_change(tuner, plan->is_tempered, true, err);
+}
+
+// The chains of a redone warm-up are in the posterior, and each mode must keep its own. With a
+// ladder, the metric is that of one region.
+static bool review(Schedule *schedule, bool is_late, bool updates_metric, Arena *scratch,
+                   Error *err) {
+    Tuner *tuner = schedule->tuner;
+    bool surveys = is_late && !tuner->is_redone && schedule->total >= SHORTEST_SURVEYED_ROUND;
+    Window window;
+    tuner->course.is_revised = false;
+    TRY(window_take(tuner->chains, scratch, surveys, &window, err));
+    if (tuner->ladder.plan.bottom)
+        return true;
+    TRY(window.length == 0 || review_chains(tuner, &window, scratch, err));
+    TRY(!updates_metric || tuner_update_metric(tuner, err));
+    const Sampler *sampler = tuner->chains->plan.sampler;
+    TRY(!sampler->check_metric || sampler->check_metric(tuner, err));
+    TRY(!is_late || review_stiffness(tuner, false, err));
+    return !surveys || modes_review(tuner, &window, err);
+}
+
+static bool run_window(Schedule *schedule, size_t end, bool is_late, bool updates_metric,
+                       Error *err) {
     TRY(advance_to(schedule, end, err));
-    return is_catching_up(schedule) || (review_chains(schedule->tuner, length, action, err) &&
-                                        tuner_update_metric(schedule->tuner, err));
+    Arena scratch = {0};
+    bool reviewed =
+        is_catching_up(schedule) || review(schedule, is_late, updates_metric, &scratch, err);
+    arena_free(&scratch);
+    return reviewed;
 }
 
 static size_t share_of(const Schedule *schedule, double share) {
     return (size_t)(share * (double)schedule->total);
 }
 
-static bool approach(Schedule *schedule, Error *err) {
+static bool approach_once(Schedule *schedule, Error *err) {
     Tuner *tuner = schedule->tuner;
     const Plan *plan = &tuner->chains->plan;
     size_t end = share_of(schedule, APPROACH_END);
@@ -69,15 +144,21 @@ static bool approach(Schedule *schedule, Error *err) {
     tuner->chains->launch.phase = SIMRUN_APPROACHING;
     TRY(is_catching_up(schedule) || tuner_reset_own_steps(tuner, err));
     while (schedule->done + window + SHORTEST_WINDOW <= end) {
-        TRY(run_window(schedule, schedule->done + window, REVIEW_SIDELINE, err));
+        TRY(run_window(schedule, schedule->done + window, false, true, err));
         TRY(is_catching_up(schedule) || tuner_reset_own_steps(tuner, err));
     }
-    size_t rest = end - schedule->done;
-    TRY(advance_to(schedule, end, err));
-    if (is_catching_up(schedule))
-        return true;
-    TRY(rest == 0 || review_chains(tuner, rest, REVIEW_SIDELINE, err));
-    if (plan->move->is_ensemble)
+    return run_window(schedule, end, false, false, err);
+}
+
+static bool approach(Schedule *schedule, Error *err) {
+    Tuner *tuner = schedule->tuner;
+    TRY(approach_once(schedule, err));
+    while (!is_catching_up(schedule) && schedule->is_automatic && tuner->course.is_climbing &&
+           tuner->course.earlier_transitions < MOST_APPROACHES * schedule->done) {
+        start_over(schedule);
+        TRY(tuner_update_metric(tuner, err) && approach_once(schedule, err));
+    }
+    if (is_catching_up(schedule) || tuner->chains->plan.move->is_ensemble)
         return true;
 
     // Trajectories start short if steps are, and grow as far as they pay.
@@ -95,8 +176,8 @@ static bool adapt(Schedule *schedule, Error *err) {
     for (size_t i = 0; i < LENGTH(windows); i++) {
         size_t end = share_of(schedule, windows[i].end);
         if (end >= schedule->done + SHORTEST_WINDOW)
-            TRY(run_window(schedule, end, windows[i].action, err));
-        tuner->heeds_divergences = windows[i].action == REVIEW_RESTART;
+            TRY(run_window(schedule, end, windows[i].is_late, true, err));
+        tuner->heeds_divergences = windows[i].is_late;
     }
     TRY(advance_to(schedule, schedule->done + (schedule->total - schedule->done) / 4, err));
     while (schedule->done < schedule->total) {
@@ -104,23 +185,78 @@ static bool adapt(Schedule *schedule, Error *err) {
         if (!is_catching_up(schedule))
             tuner_settle(tuner);
     }
-    return tuner_freeze(tuner, err);
+    return true;
+}
+
+static bool give_up_hopeless_ladder(Tuner *tuner, Error *err) {
+    if (tuner->ladder.plan.barrier < HOPELESS_BARRIER || tuner->chains->plan.sampler->has_ladder)
+        return true;
+    log_note("Tempering cannot move between the modes, so the run goes on without it");
+    tuner->ladder.plan = (LadderPlan){0};
+    tuner->chains->launch.components = 0;
+    tuner->course.may_temper = false;
+    tuner->course.is_revised = true;
+    return refresh_chains(tuner->chains, err) && block_sums_take(&tuner->moments, err);
+}
+
+static bool judge_round(Tuner *tuner, Arena *scratch, bool *agrees, Error *err) {
+    Window window;
+    TRY(window_take(tuner->chains, scratch, true, &window, err));
+    double time = window_mixing_time(&window, &tuner->metric);
+    bool has_drifted = !tuner->ladder.plan.bottom && window_has_drifted(&window, &tuner->metric);
+    TRY(review_stiffness(tuner, true, err) && give_up_hopeless_ladder(tuner, err));
+    *agrees = TIMES_IN_WINDOW * time <= (double)window.length && !has_drifted &&
+              !tuner->course.is_revised;
+
+    const Config *config = &tuner->chains->job->config;
+    if (!config->mcmc.thin)
+        tuner->chains->launch.thin =
+            (unsigned)fmax(fmin(round(TIMES_BETWEEN_DRAWS * time), MOST_THINNING), 1);
+    return true;
+}
+
+// The particles of smc sample the prior here, and need not agree.
+static size_t round_length(const Tuner *tuner) {
+    const Plan *plan = &tuner->chains->plan;
+    size_t asked = tuner->chains->job->config.mcmc.warmup;
+    bool is_doubled = plan->chains < MANY_CHAINS || plan->sampler->has_particles;
+    return asked != COUNT_AUTO ? asked : (size_t)FIRST_ROUND << (tuner->course.round + is_doubled);
+}
+
+static bool run_rounds(Schedule *schedule, Error *err) {
+    Tuner *tuner = schedule->tuner;
+    for (;;) {
+        TRY(tuner->course.round > 0 || approach(schedule, err));
+        TRY(is_catching_up(schedule) || test_precision(tuner, false, err));
+        TRY(adapt(schedule, err));
+        Arena scratch = {0};
+        bool agrees = false, is_judged = judge_round(tuner, &scratch, &agrees, err);
+        arena_free(&scratch);
+        TRY(is_judged);
+        if (agrees || !schedule->is_automatic || schedule->total >= LONGEST_ROUND ||
+            tuner->chains->plan.sampler->has_particles)
+            return true;
+        start_over(schedule);
+        tuner_unsettle(tuner);
+        tuner->course.round++;
+        schedule->total = round_length(tuner);
+    }
 }
 
 bool warm_up(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
-    size_t total = chains->job->config.mcmc.warmup;
-    Schedule schedule = {
-        .tuner = tuner,
-        .progress = progress_start("Warm-up", "transitions", (double)(total * chains->plan.chains)),
-        .total = total};
-    progress_continue(&schedule.progress, (double)(tuner->warmed * chains->plan.chains),
+    Schedule schedule = {.tuner = tuner,
+                         .is_automatic = chains->job->config.mcmc.warmup == COUNT_AUTO,
+                         .total = round_length(tuner)};
+    schedule.progress =
+        progress_start("Warm-up", "transitions", chain_transitions(&schedule, schedule.total));
+    progress_continue(&schedule.progress, chain_transitions(&schedule, tuner->warmed),
                       &chains->job->seconds.warmup);
     TRY(chains->transitions > 0 || start_chains(chains, err));
-    TRY(approach(&schedule, err));
-    TRY(is_catching_up(&schedule) || test_precision(tuner, false, err));
-    TRY(adapt(&schedule, err));
+    TRY(run_rounds(&schedule, err));
+    TRY(!chains->plan.sampler->has_ladder || tuner->ladder.plan.bottom ||
+        modes_start_tempering(tuner, err));
     progress_finish(&schedule.progress);
     tuner->is_redone = false;
-    return true;
+    return tuner_freeze(tuner, err);
 }

@@ -54,7 +54,7 @@ SIMRUN_KERNEL(simrun_evaluate_part) {
         simrun_load(w->x, simrun_paused_vector(w, 0));
     // PoCL can miscompile a choice between two paths that both have barriers.
     if (SIMRUN_GPU && SIMRUN_SKIPS_DENSITIES && wants == SIMRUN_WANTS_GRADIENT) {
-        simrun_evaluate_gradient(w);
+        simrun_evaluate_slice(w, false);
     } else {
         simrun_density density = simrun_evaluate_slice(w, true);
         density.likelihood = simrun_sum_totals(w, density.likelihood);
@@ -80,6 +80,8 @@ SIMRUN_INLINE simrun_density simrun_gather(const simrun_worker *w) {
     }
     if (SIMRUN_GRADIENTS)
         simrun_sum_gradients(w);
+    if (SIMRUN_TEMPERED && w->leads)
+        simrun_load(w->x, simrun_paused_vector(w, 0));
     return simrun_total_density(w, density);
 }
 

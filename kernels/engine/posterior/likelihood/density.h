@@ -3,6 +3,7 @@
 #define SIMRUN_DENSITY_H
 
 #include <engine/posterior/likelihood/faults.h>
+#include <engine/posterior/likelihood/reference.h>
 #include <engine/posterior/likelihood/slices.h>
 
 #if SIMRUN_PAIRED
@@ -15,8 +16,8 @@
 #define SIMRUN_FEW_OBSERVATIONS 16
 
 typedef struct {
-    simrun_wide total;      // with the Jacobian, and the likelihood tempered
-    simrun_wide likelihood; // not tempered
+    simrun_wide total;      // with the Jacobian, and tempered
+    simrun_wide likelihood; // not tempered; with a reference, the model's excess over it
 } simrun_density;
 
 SIMRUN_INLINE real simrun_observe_range(const simrun_worker *w, int first, int count) {
@@ -101,9 +102,26 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
     return (simrun_density){prior, likelihood};
 }
 
+// Turns the leader's density and gradient into those of model^power reference^(1 - power).
+SIMRUN_INLINE simrun_density simrun_blend(const simrun_worker *w, simrun_density density) {
+#if SIMRUN_TEMPERED
+    real power = w->launch.model_power;
+    if (!w->leads || !w->launch.components)
+        return density;
+    if (SIMRUN_GRADIENTS)
+        SIMRUN_EACH(k) w->g[k] = power > 0 ? power * w->g[k] : 0;
+    real reference = simrun_add_reference(w, 1 - power);
+    density.likelihood = simrun_wide_add(density.total, -reference);
+    if (power < 1)
+        density.total = simrun_wide_add(
+            power > 0 ? simrun_wide_times(density.likelihood, power) : simrun_widen(0), reference);
+#endif
+    return density;
+}
+
 // Sets the gradient alone. The compiler drops whatever only the value needs.
 SIMRUN_INLINE void simrun_evaluate_gradient(const simrun_worker *w) {
-    simrun_evaluate_slice(w, false);
+    simrun_blend(w, simrun_evaluate_slice(w, false));
 }
 
 // Gives the leader the density, from its prior in `total` and each slice's likelihood.
@@ -115,7 +133,7 @@ SIMRUN_INLINE simrun_density simrun_total_density(const simrun_worker *w, simrun
     // Where the prior rejects a point, the likelihood may be anything.
     if (density.total.high != -INFINITY)
         density.total = simrun_wide_sum(density.total, term);
-    return density;
+    return simrun_blend(w, density);
 }
 
 // The density at the leader's position, for the leader; sets the gradient if the sampler uses one.

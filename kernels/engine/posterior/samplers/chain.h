@@ -69,7 +69,8 @@ SIMRUN_INLINE void simrun_close_chain(const simrun_worker *w, const simrun_chain
 }
 
 SIMRUN_INLINE Rng simrun_transition_stream(const simrun_worker *w, uint number) {
-    return simrun_stream(w->launch.seed, SIMRUN_PURPOSE_TRANSITION, simrun_world(w), 0, number);
+    uint lane = SIMRUN_TEMPERED ? w->launch.rung : 0;
+    return simrun_stream(w->launch.seed, SIMRUN_PURPOSE_TRANSITION, simrun_world(w), lane, number);
 }
 
 SIMRUN_INLINE real simrun_step_size(const simrun_chain *chain, real common) {

@@ -1,34 +1,5 @@
 // HMC with a jittered trajectory that all chains share (Hoffman, Radul and Sountsov, 2021).
-#include <engine/posterior/samplers/hamiltonian.h>
-
-// Scratch vectors, kept while adapting.
-enum { SIMRUN_FROM, SIMRUN_TO, SIMRUN_TO_MOMENTUM };
-
-// From 1/2 to 3/2 by the golden ratio's sequence, which stays even under any thinning.
-SIMRUN_INLINE real simrun_jitter(uint transition) {
-    return 0.5f + (transition * 0x9e3779b9u >> 9) * 0x1p-23f;
-}
-
-// The slope, against the log of the length, of ChEES = (|z'|^2 - |z|^2)^2 / 4 over the length's
-// square root. The division keeps trajectories from growing where that gains little.
-SIMRUN_INLINE real simrun_length_slope(const simrun_worker *w) {
-    real change = 0, outward = 0;
-    simrun_whiten(w, simrun_vector(w->scratch, SIMRUN_FROM));
-    SIMRUN_EACH(k) change -= w->x[k] * w->x[k];
-    simrun_whiten(w, simrun_vector(w->scratch, SIMRUN_TO));
-    SIMRUN_EACH(k) {
-        change += w->x[k] * w->x[k];
-        outward += w->x[k] * SIMRUN_ROW(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), k);
-    }
-    real length = w->launch.trajectory_length * simrun_jitter(w->launch.first);
-    return change * (length * outward - change / 8);
-}
-#define SIMRUN_LEARNS_LENGTH
-
-SIMRUN_INLINE void simrun_keep_end(const simrun_worker *w) {
-    simrun_store(simrun_vector(w->scratch, SIMRUN_TO), w->x);
-    simrun_store(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), w->r);
-}
+#include <engine/posterior/samplers/jittered.h>
 
 typedef struct {
     simrun_transition transition; // until the end, with the kinetic energy at the start
@@ -46,14 +17,8 @@ SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
 // Every slice may call this, to learn the number of steps.
 SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_chain *chain,
                                            simrun_trajectory *trajectory, uint number) {
-    float length = w->launch.trajectory_length * (float)simrun_jitter(number);
-    float longest_step = w->launch.step_size * simrun_refinement(w, number);
-    float steps = clamp(ceil(length * (1 / longest_step)), 1.0f, (float)w->launch.limit);
-    real step = simrun_step_size(chain, fmin(length * (1 / steps), longest_step));
-    *trajectory = (simrun_trajectory){{.step_size = step,
-                                       .steps = steps,
-                                       .at_limit = length > w->launch.limit * w->launch.step_size},
-                                      .kick = step / 2};
+    simrun_transition planned = simrun_plan_steps(w, chain, number, simrun_refinement(w, number));
+    *trajectory = (simrun_trajectory){planned, .kick = planned.step_size / 2};
     if (w->leads) {
         Rng rng = simrun_transition_stream(w, number);
         trajectory->transition.kinetic = simrun_set_out(w, &rng);
@@ -76,28 +41,6 @@ SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_trajectory *
 
 SIMRUN_INLINE bool simrun_wants_density(const simrun_trajectory *trajectory) {
     return trajectory->taken == trajectory->transition.steps;
-}
-
-// Any force keeps the leapfrog exact, so a trajectory coasts where the model has none.
-SIMRUN_INLINE void simrun_find_force(const simrun_worker *w) {
-#if SIMRUN_SMALL_METRIC
-    // Every slope adds to the first force, so one test serves them all. The second use of the
-    // metric also persuades NVIDIA's assembler to keep it in a warp's uniform registers.
-    real adjoints[SIMRUN_DIMENSION];
-    SIMRUN_EACH(k) adjoints[k] = w->g[k];
-    simrun_whiten_gradient(w);
-    if (__builtin_expect(w->g[0] == w->g[0], true))
-        return;
-    SIMRUN_EACH(k) w->g[k] = isnan(adjoints[k]) ? 0 : adjoints[k];
-#else
-    bool any_nan = false;
-    SIMRUN_EACH(k)
-    if (k % 2 == 0) // one comparison tests two numbers
-        any_nan |= __builtin_isunordered(w->g[k], w->g[(k + 1) % SIMRUN_DIMENSION]);
-    if (__builtin_expect(any_nan, false))
-        SIMRUN_EACH(k) w->g[k] = isnan(w->g[k]) ? 0 : w->g[k];
-#endif
-    simrun_whiten_gradient(w);
 }
 
 // Hides from NVIDIA's compiler which rows these are. It would otherwise keep a copy of the chain's

@@ -19,7 +19,7 @@ typedef struct {
 // Where `thin` is even, the count skips a number at each draw. The kept transitions are then an odd
 // number apart, so they have the same shares as all do.
 SIMRUN_INLINE float simrun_refinement(const simrun_worker *w, uint transition) {
-    if (w->launch.phase != SIMRUN_SAMPLING)
+    if (SIMRUN_RETRIES || w->launch.phase != SIMRUN_SAMPLING)
         return 1;
     if (w->launch.thin % 2 == 0)
         transition += (transition - w->launch.sampling_start) / w->launch.thin;

@@ -8,8 +8,11 @@ enum {
     SIMRUN_FAR_GRADIENT,
     SIMRUN_CANDIDATE_POSITION, // the draw from the subtree being built
     SIMRUN_CANDIDATE_GRADIENT,
-    SIMRUN_SPANS // the whole tree's, then a finished subtree's at each level
+    SIMRUN_SUBSTEPS,                   // the vectors of substeps.h
+    SIMRUN_SPANS = SIMRUN_SUBSTEPS + 6 // the whole tree's, then a finished subtree's at each level
 };
+
+#include <engine/posterior/samplers/substeps.h>
 
 // Of a stretch of trajectory: the sum of its momenta, the oldest and the newest.
 typedef struct {
@@ -40,6 +43,8 @@ typedef struct {
     real step;  // negative going back in time
     int depth;  // doublings finished
     int leaves; // of the subtree being built
+    int made;   // leaves of the whole tree
+    simrun_substeps substeps;
 } simrun_trajectory;
 
 #define SIMRUN_WHOLE_TREE (-1)
@@ -160,13 +165,22 @@ SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_
 
 // Every step draws alike from a fresh block, so that chains side by side make theirs together.
 SIMRUN_INLINE void simrun_begin_step(const simrun_worker *w, simrun_trajectory *tree) {
+    if (SIMRUN_RETRIES && tree->substeps.left) {
+        simrun_begin_substep(w, &tree->substeps);
+        return;
+    }
     simrun_refill(&tree->rng);
     tree->leaf_threshold = rng_uniform(&tree->rng);
     tree->subtree_threshold = rng_uniform(&tree->rng);
     if (tree->leaves == 0 && rng_bits(&tree->rng) >> 31) {
         simrun_go_to_far_end(w);
         tree->step = -tree->step;
+        real near_error = tree->substeps.near_error;
+        tree->substeps.near_error = tree->substeps.far_error;
+        tree->substeps.far_error = near_error;
     }
+    if (SIMRUN_RETRIES)
+        simrun_open_substeps(w, &tree->substeps, tree->step);
     simrun_kick(w, tree->step / 2);
     simrun_drift(w, tree->step);
 }
@@ -205,14 +219,16 @@ SIMRUN_INLINE void simrun_offer_subtree(const simrun_worker *w, simrun_chain *ch
 SIMRUN_INLINE bool simrun_grow(const simrun_worker *w, simrun_chain *chain, simrun_trajectory *tree,
                                simrun_density density) {
     simrun_transition *transition = &tree->transition;
+    real step = SIMRUN_RETRIES ? tree->substeps.size : tree->step;
     simrun_verdict leaf =
-        simrun_arrive(w, chain, tree->step, density, tree->start_kinetic, tree->start_density);
-    simrun_kick(w, tree->step / 2);
-    transition->steps++;
-    transition->acceptance += simrun_acceptance(leaf.error);
+        simrun_arrive(w, chain, step, density, tree->start_kinetic, tree->start_density);
+    simrun_kick(w, step / 2);
+    tree->made++;
+    transition->acceptance +=
+        simrun_acceptance(SIMRUN_RETRIES ? tree->substeps.first_error : leaf.error);
     transition->diverged = leaf.diverged;
     transition->non_finite = leaf.non_finite;
-    if (leaf.diverged || leaf.blocked)
+    if (leaf.diverged || leaf.blocked || (SIMRUN_RETRIES && !tree->substeps.is_reversible))
         return false;
     simrun_offer_leaf(w, tree, density, leaf);
 
@@ -242,32 +258,14 @@ SIMRUN_INLINE bool simrun_grow(const simrun_worker *w, simrun_chain *chain, simr
 // Says whether the transition goes on.
 SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
                                    simrun_trajectory *tree, simrun_density density) {
+    tree->transition.steps++;
+    if (SIMRUN_RETRIES && simrun_end_substep(w, chain, &tree->substeps, &density,
+                                             tree->start_kinetic, tree->start_density))
+        return true;
     bool grows = simrun_grow(w, chain, tree, density);
     if (!grows)
-        tree->transition.acceptance /= tree->transition.steps;
+        tree->transition.acceptance /= tree->made;
     return grows;
 }
 
-#if SIMRUN_SLICE_GROUPS == 1
-SIMRUN_KERNEL(simrun_advance) {
-    SIMRUN_WORKER(w);
-    if (simrun_is_idle(w))
-        return;
-    simrun_chain own = simrun_open_chain(w);
-    simrun_trajectory tree;
-    bool growing = false, busy = w->leads;
-    uint made = 0;
-    do {
-        if (busy && !growing)
-            simrun_begin_transition(w, &own, &tree, launch.first + made);
-        if (busy)
-            simrun_begin_step(w, &tree);
-        simrun_density density = simrun_evaluate(w);
-        if (busy && !(growing = simrun_end_step(w, &own, &tree, density))) {
-            simrun_record(w, &own, &tree.transition);
-            busy = ++made < launch.count;
-        }
-    } while (simrun_any_busy(w, busy));
-    simrun_close_chain(w, &own);
-}
-#endif
+#include <engine/posterior/driver/ticks.cl>

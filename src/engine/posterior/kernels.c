@@ -1,0 +1,41 @@
+#include "engine/posterior/kernels.h"
+
+void kernels_write(const Job *job, const Plan *plan, Source *source) {
+    plan_write_macros(job, plan, source);
+    source_include(source, "engine/blocks.cl");
+    source_include(source, "engine/posterior/driver/start.cl");
+    source_include(source, plan->retries ? plan->move->retrying_file : plan->move->kernel_file);
+    if (plan->slice_groups > 1)
+        source_include(source, "engine/posterior/driver/relay.cl");
+    source_include(source, "engine/posterior/samplers/adapt.cl");
+    if (plan->is_tempered)
+        source_include(source, "engine/posterior/samplers/ladder.cl");
+    if (plan->sampler->has_particles)
+        source_include(source, "engine/posterior/samplers/resample.cl");
+}
+
+bool kernels_open(Tuner *tuner, Error *err) {
+    Chains *chains = tuner->chains;
+    Program *program = chains->program;
+    TRY(program_kernel(program, "simrun_start", &chains->start, err));
+    TRY(program_kernel(program, "simrun_advance", &chains->advance, err));
+    TRY(chains->plan.slice_groups == 1 ||
+        program_kernel(program, "simrun_evaluate_part", &chains->relay.evaluate_part, err));
+    return !chains->plan.is_tempered ||
+           (program_kernel(program, "simrun_draw_reference", &tuner->reference.draw, err) &&
+            program_kernel(program, "simrun_swap", &tuner->ladder.swap, err));
+}
+
+bool kernels_change(Tuner *tuner, bool is_tempered, bool retries, Error *err) {
+    Chains *chains = tuner->chains;
+    Plan *plan = &chains->plan;
+    if (plan->is_tempered == is_tempered && plan->retries == retries)
+        return true;
+    plan->is_tempered = is_tempered;
+    plan->retries = retries;
+    Source source;
+    TRY(plan_write_model(chains->job, plan, plan->move->uses_gradient, &source, err));
+    kernels_write(chains->job, plan, &source);
+    return job_build(chains->job, &source, plan->shared, &chains->program, err) &&
+           kernels_open(tuner, err);
+}

@@ -1,0 +1,164 @@
+#include "engine/posterior/modes.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/numbers.h"
+#include "engine/posterior/kernels.h"
+#include "engine/posterior/points.h"
+#include "engine/posterior/regions.h"
+#include "engine/posterior/start.h"
+
+enum { SEARCH_TRANSITIONS = 60 };
+
+// The widths from which the search starts chains, over the spread of the modes that are known.
+static const double SEARCH_WIDTHS[] = {1.5, 4, 10};
+
+// The reference has a further component that covers all the others, for what they miss.
+static const double COVER_WEIGHT = 0.05, COVER_WIDTH = 2;
+
+// With this many modes that only one start reached, there are likely to be others that none did.
+enum { TOO_MANY_LONE_MODES = 3 };
+
+// A normal distribution `width` times as wide as all the regions, and at least as `least`.
+static bool cover(const Regions *regions, double width, double least, Arena *arena, Metric *shape,
+                  Error *err) {
+    const Metric *first = &regions->items[0].shape;
+    double count = (double)regions->count;
+    TRY(metric_new(arena, first->dimension, first->dense, shape, err));
+    for (size_t k = 0; k < shape->dimension; k++) {
+        double variance = 0;
+        for (size_t i = 0; i < regions->count; i++)
+            shape->centre[k] += regions->items[i].shape.centre[k] / count;
+        for (size_t i = 0; i < regions->count; i++) {
+            const Metric *own = &regions->items[i].shape;
+            variance += pow(own->centre[k] - shape->centre[k], 2) + pow(metric_scale(own, k), 2);
+        }
+        shape->factor[metric_entries(k + 1, shape->dense) - 1] =
+            width * fmax(sqrt(variance / count), least);
+    }
+    return true;
+}
+
+// Every other member of each region stays, and the rest start again from far and wide.
+static bool scatter(Tuner *tuner, const Regions *regions, Arena *arena, Error *err) {
+    Chains *chains = tuner->chains;
+    Component wide[LENGTH(SEARCH_WIDTHS)];
+    Points before, drawn;
+    for (size_t i = 0; i < LENGTH(wide); i++) {
+        wide[i].weight = 1;
+        TRY(cover(regions, SEARCH_WIDTHS[i], 1, arena, &wide[i].shape, err));
+    }
+    TRY(points_new(chains, arena, &before, err) && points_new(chains, arena, &drawn, err));
+    TRY(points_read(chains, &before, err) && reference_set(tuner, wide, LENGTH(wide), err));
+    chains->launch.first = (unsigned)chains->transitions;
+    TRY(reference_draw(tuner, err) && points_read(chains, &drawn, err));
+    chains->launch.components = 0;
+
+    size_t seen[MOST_REGIONS + 1] = {0}, dimension = tuner->metric.dimension;
+    for (size_t i = 0; i < chains->plan.chains; i++)
+        if (seen[regions->of_chain[i]]++ % 2 && isfinite(drawn.log_density[i]))
+            memcpy(before.positions + i * dimension, drawn.positions + i * dimension,
+                   dimension * sizeof(double));
+    return points_move(chains, before.positions, err) && tuner_reset_own_steps(tuner, err);
+}
+
+static bool search(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
+    size_t restarted = tuner->restarted_chains;
+    TRY(scatter(tuner, regions, arena, err));
+    tuner->chains->launch.phase = SIMRUN_APPROACHING;
+    for (size_t made = 0; made < SEARCH_TRANSITIONS; made++)
+        TRY(tuner_transition(tuner, err));
+    TRY(regions_survey(tuner, arena, regions, err));
+    tuner->restarted_chains = restarted;
+    return true;
+}
+
+static void count_modes(const Regions *regions, Course *course) {
+    size_t lone = 0;
+    course->modes = 1;
+    for (const Region *one = regions->items; one < regions->items + regions->count; one++) {
+        course->modes += one->is_divided;
+        lone +=
+            one->is_divided && one->members == 1 && one->log_mass > regions->items[0].log_mass - 3;
+    }
+    course->may_lack_modes = lone >= TOO_MANY_LONE_MODES;
+}
+
+static bool refuse_stuck(const Tuner *tuner, Error *err) {
+    return fail(err,
+                "%s: no chain can move from where it is. Test the density and its gradient with "
+                "`simrun check`",
+                tuner->chains->job->config.model.file);
+}
+
+// The masses are rough, so the weights are nearer even than they are.
+static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
+    Component components[MOST_REGIONS + 1];
+    double total = 0;
+    TRY(regions->count > 0 ? search(tuner, arena, regions, err) : refuse_stuck(tuner, err));
+    TRY(regions->count > 0 || refuse_stuck(tuner, err));
+    count_modes(regions, &tuner->course);
+    for (size_t i = 0; i < regions->count; i++) {
+        const Region *region = &regions->items[i];
+        components[i] =
+            (Component){region->shape, exp((region->log_mass - regions->items[0].log_mass) / 2)};
+        total += components[i].weight;
+    }
+    components[regions->count].weight = COVER_WEIGHT * total;
+    TRY(cover(regions, COVER_WIDTH, 0, arena, &components[regions->count].shape, err));
+    return reference_set(tuner, components, regions->count + 1, err);
+}
+
+bool modes_fit_reference(Tuner *tuner, Error *err) {
+    Arena scratch = {0};
+    Regions regions;
+    bool fitted = regions_survey(tuner, &scratch, &regions, err) &&
+                  fit_reference(tuner, &scratch, &regions, err);
+    arena_free(&scratch);
+    return fitted;
+}
+
+// All rungs move with the heaviest region's metric. Retries serve the regions that are narrower.
+static bool start_tempering(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
+    const Plan *plan = &tuner->chains->plan;
+    TRY(kernels_change(tuner, true, plan->retries || tuner_trusts_gradients(tuner), err));
+    TRY(fit_reference(tuner, arena, regions, err));
+    if (!plan->sampler->has_ladder)
+        log_note("The posterior has separate modes, so the run goes on with tempering");
+    metric_copy(&regions->items[0].shape, &tuner->metric);
+    tuner_forget_steps(tuner);
+    return tuner_send_metric(tuner, err) && refresh_chains(tuner->chains, err) &&
+           ladder_start(tuner, err);
+}
+
+static bool review(Tuner *tuner, const Window *window, Arena *arena, Error *err) {
+    Regions regions;
+    TRY(regions_group(window, arena, &regions, err));
+    if (regions.count <= 1 && regions.strays == 0)
+        return true;
+    TRY(regions_survey(tuner, arena, &regions, err));
+    bool has_modes = false;
+    for (size_t i = 0; i < regions.count; i++)
+        has_modes |= regions.items[i].is_divided;
+    return !has_modes || !tuner->course.may_temper || start_tempering(tuner, arena, &regions, err);
+}
+
+bool modes_start_tempering(Tuner *tuner, Error *err) {
+    Arena scratch = {0};
+    Regions regions;
+    bool started = regions_survey(tuner, &scratch, &regions, err) &&
+                   start_tempering(tuner, &scratch, &regions, err);
+    arena_free(&scratch);
+    return started;
+}
+
+bool modes_review(Tuner *tuner, const Window *window, Error *err) {
+    if (tuner->chains->plan.sampler->has_ladder)
+        return modes_start_tempering(tuner, err);
+    Arena scratch = {0};
+    bool reviewed = review(tuner, window, &scratch, err);
+    arena_free(&scratch);
+    return reviewed;
+}

@@ -1,0 +1,270 @@
+#include "engine/posterior/regions.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "engine/posterior/points.h"
+#include "engine/posterior/review.h"
+
+enum {
+    SETTLING_TRANSITIONS = 30,
+    FITTING_TRANSITIONS = 40,
+    MOST_FITTED_MEMBERS = 64,
+    VALLEY_POINTS = 17, // on a line, with its ends
+};
+
+static const double FARTHEST_OVERLAP = 4; // in standard deviations
+
+// Grouping
+
+typedef struct {
+    double log_mass;
+    size_t chain;
+} Ranked;
+
+static int heavier_first(const void *a, const void *b) {
+    const Ranked *first = a, *second = b;
+    int order = (first->log_mass < second->log_mass) - (first->log_mass > second->log_mass);
+    return order ? order : (first->chain > second->chain) - (first->chain < second->chain);
+}
+
+// The density times the volume that one chain has covered.
+static double rough_log_mass(const Window *window, size_t chain) {
+    double log_mass = window->level[chain];
+    for (size_t k = 0; k < window->dimension; k++)
+        log_mass += log(window->variance[k * window->chains + chain]) / 2;
+    return isfinite(log_mass) ? log_mass : -INFINITY;
+}
+
+static bool overlap(const Window *window, size_t a, size_t b) {
+    double dimension = (double)window->dimension, limit = pow(FARTHEST_OVERLAP, 2), total = 0;
+    TRY(fabs(window->level[a] - window->level[b]) < 6 + 3 * sqrt(dimension));
+    for (size_t row = 0; row < window->dimension * window->chains; row += window->chains) {
+        double square = pow(window->mean[row + a] - window->mean[row + b], 2) /
+                        (sqrt(window->variance[row + a]) * sqrt(window->variance[row + b]));
+        TRY(square < limit);
+        total += square;
+    }
+    return total < limit + 3 * dimension;
+}
+
+static size_t join_region(const Window *window, size_t chain, Regions *regions) {
+    if (review_is_stuck(window, chain))
+        return NO_REGION;
+    size_t number = 0;
+    while (number < regions->count && !overlap(window, regions->items[number].leader, chain))
+        number++;
+    if (number == regions->count && number < MOST_REGIONS)
+        regions->items[regions->count++] = (Region){.leader = chain};
+    if (number < MOST_REGIONS)
+        regions->items[number].members++;
+    return number;
+}
+
+bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *err) {
+    Ranked *order;
+    *regions = (Regions){0};
+    TRY(NEW(arena, order, window->chains, err) &&
+        NEW(arena, regions->of_chain, window->chains, err));
+    for (size_t i = 0; i < window->chains; i++)
+        order[i] = (Ranked){rough_log_mass(window, i), i};
+    qsort(order, window->chains, sizeof *order, heavier_first);
+    for (size_t i = 0; i < window->chains; i++) {
+        regions->of_chain[order[i].chain] = join_region(window, order[i].chain, regions);
+        regions->strays += regions->of_chain[order[i].chain] == NO_REGION;
+    }
+    return true;
+}
+
+// Fitting
+
+// Sums over a region's points, as metric_update takes them.
+typedef struct {
+    double count, level;
+    double *positions, *forces; // each the sums, and then the products
+    size_t taken;               // members, in this transition
+} Sums;
+
+static void add_vector(const Metric *shape, const double *vector, double *sums) {
+    double *products = sums + shape->dimension;
+    for (size_t i = 0; i < shape->dimension; i++) {
+        sums[i] += vector[i];
+        for (size_t j = shape->dense ? 0 : i; j <= i; j++)
+            *products++ += vector[i] * vector[j];
+    }
+}
+
+// Each shape still has the factor of the tuner's metric, in which the forces are whitened.
+static void add_points(const Regions *regions, Points *points, size_t chains, Sums *all) {
+    for (size_t i = 0; i < regions->count; i++)
+        all[i].taken = 0;
+    for (size_t chain = 0; chain < chains; chain++) {
+        size_t number = regions->of_chain[chain];
+        if (number == NO_REGION || all[number].taken++ >= MOST_FITTED_MEMBERS)
+            continue;
+        const Metric *shape = &regions->items[number].shape;
+        double *position = points->positions + chain * shape->dimension;
+        for (size_t k = 0; k < shape->dimension; k++)
+            position[k] -= shape->centre[k];
+        metric_whiten(shape, position, position);
+        add_vector(shape, position, all[number].positions);
+        add_vector(shape, points->forces + chain * shape->dimension, all[number].forces);
+        all[number].level += points->log_density[chain];
+        all[number].count++;
+    }
+}
+
+static bool open_fit(const Tuner *tuner, const Window *window, Arena *arena, Region *region,
+                     Sums *sums, Error *err) {
+    const Metric *metric = &tuner->metric;
+    size_t reals = metric->dimension + metric_entries(metric->dimension, metric->dense);
+    TRY(metric_new(arena, metric->dimension, metric->dense, &region->shape, err));
+    metric_copy(metric, &region->shape);
+    for (size_t k = 0; k < metric->dimension; k++)
+        region->shape.centre[k] = window->mean[k * window->chains + region->leader];
+    return NEW(arena, sums->positions, reals, err) && NEW(arena, sums->forces, reals, err);
+}
+
+// A region's mass is its mean log density plus its entropy, here that of the fitted normal.
+static bool close_fit(const Tuner *tuner, const Sums *sums, Region *region, Error *err) {
+    size_t dimension = tuner->metric.dimension;
+    Moments positions = {sums->count, sums->positions, sums->positions + dimension};
+    Moments forces = {sums->count, sums->forces, sums->forces + dimension};
+    TRY(metric_update(&region->shape, &positions, tuner_trusts_gradients(tuner) ? &forces : NULL,
+                      err));
+    region->log_mass = sums->level / sums->count + metric_log_volume(&region->shape);
+    return true;
+}
+
+static bool fit_regions(Tuner *tuner, const Window *window, Arena *arena, Regions *regions,
+                        Error *err) {
+    Chains *chains = tuner->chains;
+    Sums sums[MOST_REGIONS] = {0};
+    Points points;
+    TRY(points_new(chains, arena, &points, err));
+    for (size_t i = 0; i < regions->count; i++)
+        TRY(open_fit(tuner, window, arena, &regions->items[i], &sums[i], err));
+    for (size_t made = 0; made < FITTING_TRANSITIONS; made++) {
+        TRY(tuner_transition(tuner, err) && points_read(chains, &points, err));
+        add_points(regions, &points, chains->plan.chains, sums);
+    }
+    for (size_t i = 0; i < regions->count; i++)
+        TRY(close_fit(tuner, &sums[i], &regions->items[i], err));
+    return true;
+}
+
+// Valleys
+
+// Of the log density. A line between two centres starts dimension / 2 above where chains go, so a
+// dip of that size need not hinder them. Once they have long failed to mix, any dip is suspect.
+static double valley_depth(const Tuner *tuner) {
+    return 2 + (tuner->course.round >= 2 ? 0 : fmin((double)tuner->metric.dimension / 2, 6));
+}
+
+// Whether some point is far below one on each side of it. The model's walls count.
+static bool has_valley(const double *levels, double depth) {
+    bool found = false;
+    for (size_t middle = 1; middle + 1 < VALLEY_POINTS; middle++) {
+        double sides[2] = {-INFINITY, -INFINITY};
+        for (size_t i = 0; i < VALLEY_POINTS; i++)
+            sides[i > middle] = fmax(sides[i > middle], levels[i]);
+        found |= !(levels[middle] >= fmin(sides[0], sides[1]) - depth);
+    }
+    return found;
+}
+
+static bool find_valleys(Tuner *tuner, Regions *regions, Error *err) {
+    size_t dimension = tuner->metric.dimension, count = regions->count * VALLEY_POINTS;
+    double levels[MOST_REGIONS * VALLEY_POINTS], *positions;
+    Arena scratch = {0};
+    TRY(NEW(&scratch, positions, count * dimension, err));
+    for (size_t i = 0; i < count; i++) {
+        const double *from = regions->items[0].shape.centre;
+        const double *to = regions->items[i / VALLEY_POINTS].shape.centre;
+        // The points crowd at the ends, where a narrow mode has its valley.
+        double share = (1 - cos(M_PI * (double)(i % VALLEY_POINTS) / (VALLEY_POINTS - 1))) / 2;
+        for (size_t k = 0; k < dimension; k++)
+            positions[i * dimension + k] = from[k] + share * (to[k] - from[k]);
+    }
+    bool evaluated = points_evaluate(tuner->chains, positions, count, levels, err);
+    arena_free(&scratch);
+    for (size_t i = 0; evaluated && i < regions->count; i++)
+        regions->items[i].is_divided =
+            i > 0 && has_valley(levels + i * VALLEY_POINTS, valley_depth(tuner));
+    return evaluated;
+}
+
+// Weighing
+
+// Under a share of 10^-4, with room for the error of an entropy.
+static double negligible_gap(size_t dimension) {
+    return 9 + 2 * sqrt((double)dimension) + (double)dimension / 20;
+}
+
+// Puts the heaviest first. `numbers` receives each region's new place.
+static void sort_regions(Regions *regions, size_t *numbers) {
+    Regions old = *regions;
+    Ranked order[MOST_REGIONS];
+    for (size_t i = 0; i < old.count; i++)
+        order[i] = (Ranked){isfinite(old.items[i].log_mass) ? old.items[i].log_mass : -INFINITY, i};
+    qsort(order, old.count, sizeof *order, heavier_first);
+    for (size_t i = 0; i < old.count; i++) {
+        numbers[order[i].chain] = i;
+        regions->items[i] = old.items[order[i].chain];
+    }
+}
+
+// Without a valley, a region may be a slow stretch of the heaviest, which one chain underrates.
+static void keep_heavy(Regions *regions, size_t dimension, size_t *numbers) {
+    size_t places[MOST_REGIONS], count = regions->count;
+    regions->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Region *region = &regions->items[i];
+        double gap = negligible_gap(dimension) * (region->is_divided ? 1 : 3);
+        bool matters = i == 0 || region->log_mass > regions->items[0].log_mass - gap;
+        places[i] = matters ? regions->count : NO_REGION;
+        if (matters)
+            regions->items[regions->count++] = *region;
+    }
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = places[numbers[i]];
+}
+
+// Chains that found no room seemed lighter than the last region, so they share its fate.
+static bool drop_negligible(Tuner *tuner, const Window *window, Arena *arena, Regions *regions,
+                            Error *err) {
+    size_t numbers[MOST_REGIONS + 1] = {[NO_REGION] = NO_REGION}, last = regions->count - 1;
+    size_t dropped = 0;
+    bool *stays;
+    TRY(NEW(arena, stays, window->chains, err));
+    sort_regions(regions, numbers);
+    TRY(regions->count == 1 || find_valleys(tuner, regions, err));
+    keep_heavy(regions, window->dimension, numbers);
+    regions->strays = 0;
+    for (size_t i = 0; i < window->chains; i++) {
+        stays[i] = !review_is_stuck(window, i) &&
+                   numbers[min_size(regions->of_chain[i], last)] != NO_REGION;
+        regions->of_chain[i] = numbers[regions->of_chain[i]];
+        regions->strays += stays[i] && regions->of_chain[i] == NO_REGION;
+        dropped += !stays[i];
+    }
+    tuner->restarted_chains += dropped;
+    return dropped == 0 || chains_replace(tuner->chains, stays, err);
+}
+
+bool regions_survey(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
+    Chains *chains = tuner->chains;
+    Window window, unused;
+    chains->launch.phase = SIMRUN_APPROACHING;
+    TRY(chains_clear_statuses(chains, SIMRUN_LAGGING, 1, err));
+    TRY(window_take(chains, arena, false, &unused, err));
+    for (size_t made = 0; made < SETTLING_TRANSITIONS; made++)
+        TRY(tuner_transition(tuner, err));
+    TRY(window_take(chains, arena, true, &window, err) &&
+        regions_group(&window, arena, regions, err));
+    TRY(fit_regions(tuner, &window, arena, regions, err));
+    TRY(regions->count == 0 || drop_negligible(tuner, &window, arena, regions, err));
+    chains->launch.phase = SIMRUN_ADAPTING;
+    return window_take(chains, arena, false, &unused, err) && block_sums_take(&tuner->moments, err);
+}

@@ -1,0 +1,83 @@
+#include "engine/posterior/window.h"
+
+#include <math.h>
+
+#include "stats/normal.h"
+
+static const double MOST_DRIFT = 0.3; // in standard deviations
+
+static void divide(double *values, size_t count, double divisor) {
+    for (size_t i = 0; i < count; i++)
+        values[i] /= divisor;
+}
+
+bool window_take(Chains *chains, Arena *arena, bool with_vectors, Window *window, Error *err) {
+    size_t count = chains->plan.chains, dimension = chains->plan.space.dimension;
+    size_t rows = SIMRUN_WINDOW_VECTORS * dimension, cells = dimension * count;
+    *window = (Window){count, dimension, .length = chains->launch.observed};
+    TRY(NEW(arena, window->level, 2 * count, err));
+    TRY(chains_read_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, 2, window->level, err));
+    divide(window->level, 2 * count, (double)window->length);
+    window->acceptance = window->level + count;
+    if (with_vectors) {
+        TRY(NEW(arena, window->mean, rows * count, err));
+        TRY(chains_read_statuses(chains, SIMRUN_STATUS_ROWS, rows, window->mean, err));
+        window->variance = window->mean + SIMRUN_WINDOW_SQUARES * cells;
+        window->distance = window->mean + SIMRUN_WINDOW_DISTANCE * cells;
+        divide(window->variance, cells, (double)window->length);
+    }
+    chains->launch.observed = 0;
+    return chains_clear_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, 2, err) &&
+           chains_clear_statuses(chains, SIMRUN_STATUS_ROWS, rows, err);
+}
+
+static double mean_of(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
+static double variance_of(const double *values, size_t count) {
+    double mean = mean_of(values, count), sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (values[i] - mean) * (values[i] - mean);
+    return sum / (double)(count - 1);
+}
+
+// The likely largest of so many variances, over their true value (Wilson and Hilferty, 1931).
+static double largest_by_chance(size_t variances, size_t chains) {
+    double spread = 2 / (9 * (double)(chains - 1));
+    double z = normal_quantile(1 - 1 / (double)(variances + 1));
+    return fmax(pow(1 - spread + z * sqrt(spread), 3), 1);
+}
+
+double window_mixing_time(const Window *window, const Metric *metric) {
+    size_t count = window->chains;
+    if (count < 2 || window->length < 2)
+        return 1;
+    double ratio = 0; // of the variance between chains to that within them
+    for (size_t k = 0; k < window->dimension; k++) {
+        const double *mean = window->mean + k * count, *distance = window->distance + k * count;
+        double within = mean_of(window->variance + k * count, count), folded = within;
+        for (size_t i = 0; i < count; i++)
+            folded += (pow(mean[i] - metric->centre[k], 2) - pow(distance[i], 2)) / (double)count;
+        ratio = fmax(ratio, variance_of(mean, count) / within);
+        ratio = fmax(ratio, variance_of(distance, count) / fmax(folded, within / 10));
+    }
+    return (double)window->length * ratio / largest_by_chance(2 * window->dimension, count);
+}
+
+bool window_has_drifted(const Window *window, const Metric *metric) {
+    size_t count = window->chains;
+    bool has_drifted = false;
+    for (size_t k = 0; k < window->dimension; k++) {
+        const double *mean = window->mean + k * count;
+        double within = mean_of(window->variance + k * count, count);
+        double between = count > 1 ? variance_of(mean, count) : 0;
+        double error = sqrt(fmax(between, 4 * within / (double)window->length) / (double)count);
+        has_drifted |= fabs(mean_of(mean, count) - metric->centre[k]) >
+                       MOST_DRIFT * sqrt(within + between) + 6 * error;
+    }
+    return has_drifted;
+}
