@@ -31,8 +31,8 @@ START_TEST(only_the_model_is_required) {
     ck_assert_str_eq(config.model.file, "configs/m.cl");
     ck_assert_str_eq(config.output.file, "run.h5");
     ck_assert_str_eq(config.mcmc.sampler, "auto");
-    ck_assert(config.run.seed == 1 && config.mcmc.warmup == 500 && config.mcmc.draws == 0);
-    ck_assert(config.mcmc.thin == 1 && config.mcmc.max_depth == 10 &&
+    ck_assert(config.run.seed == 1 && config.mcmc.warmup == COUNT_AUTO && config.mcmc.draws == 0);
+    ck_assert(config.mcmc.thin == 0 && config.mcmc.max_depth == 10 &&
               config.mcmc.max_steps == 1024);
     ck_assert(!config.mcmc.chains && !config.mcmc.slices && config.mcmc.target_accept == 0);
     ck_assert(!config.device.platform && !config.output.save.count &&

@@ -66,14 +66,11 @@ static void announce(const Chains *chains) {
     const Plan *plan = &chains->plan;
     plan_explain_fallback(plan);
     const Config *config = &chains->job->config;
-    log_note("Sampler: %s; parameters: %zu; chains: %zu; %s: %zu",
-             plan->sampler->name, plan->space.dimension, plan->chains,
-             config->mcmc.draws ? "draws" : "target ESS",
+    log_note("Sampler: %s; parameters: %zu; chains: %zu; %s: %zu", plan->sampler->name,
+             plan->space.dimension, plan->chains, config->mcmc.draws ? "draws" : "target ESS",
              config->mcmc.draws ? config->mcmc.draws : config->mcmc.target_ess);
     if (plan->uses_tensor_cores)
         log_note("Tensor cores: a linear predictor of %zu columns", plan->forms.columns);
-}
-
 }
 
 static bool is_sampling(const Chains *chains) {

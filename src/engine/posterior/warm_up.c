@@ -28,8 +28,9 @@ enum { SHORTEST_WINDOW = 10, LONGEST_APPROACH_WINDOW = 30, SHORTEST_SURVEYED_ROU
 // Few chains have less to learn from in each transition, so their first round is twice as long.
 enum { FIRST_ROUND = 250, MANY_CHAINS = 32, LONGEST_ROUND = 4000, MOST_APPROACHES = 8 };
 
-// Chains agree once the last window is this many autocorrelation times long.
-static const double TIMES_IN_WINDOW = 4;
+// Chains agree once the last window is this many autocorrelation times long. A later round has the
+// earlier ones behind it, and needs fewer.
+static const double TIMES_IN_FIRST_ROUND = 4, TIMES_IN_LATER_ROUND = 2.5;
 
 // Shares of transitions that diverge. A kernel that retries is slower, so for a few it is cheaper
 // to shorten all steps by a quarter, which this rejection rate does. That is tried only once.
@@ -205,8 +206,8 @@ static bool judge_round(Tuner *tuner, Arena *scratch, bool *agrees, Error *err) 
     double time = window_mixing_time(&window, &tuner->metric);
     bool has_drifted = !tuner->ladder.plan.bottom && window_has_drifted(&window, &tuner->metric);
     TRY(review_stiffness(tuner, true, err) && give_up_hopeless_ladder(tuner, err));
-    *agrees = TIMES_IN_WINDOW * time <= (double)window.length && !has_drifted &&
-              !tuner->course.is_revised;
+    double times = tuner->course.round ? TIMES_IN_LATER_ROUND : TIMES_IN_FIRST_ROUND;
+    *agrees = times * time <= (double)window.length && !has_drifted && !tuner->course.is_revised;
 
     const Config *config = &tuner->chains->job->config;
     if (!config->mcmc.thin)
