@@ -16,9 +16,11 @@ void finding_add(Finding *finding, const Quantity *quantity, double size) {
 
 Finding finding_of(const Analysis *analysis, const Criterion *criterion) {
     Finding finding = {.criterion = criterion};
+    RunShape shape = analysis->shape;
+    size_t transitions = max_size(analysis->counts.transitions / shape.chains, shape.draws);
     for (size_t i = 0; i < analysis->quantity_count; i++) {
         const Quantity *quantity = &analysis->quantities[i];
-        Evidence evidence = {&quantity->moments, &quantity->figures, analysis->shape,
+        Evidence evidence = {&quantity->moments, &quantity->figures, shape, transitions,
                              analysis->quantity_count};
         double size = quantity->is_fixed ? 0 : criterion->test(evidence);
         if (size > 0)

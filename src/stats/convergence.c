@@ -10,13 +10,15 @@ enum { MANY_CHAINS = 64 };
 // A discrete quantity may well change in no chain over fewer draws than this.
 enum { LONG_STANDSTILL = 50 };
 
-// Draws. From here on, a high R-hat means slow mixing and not a choice of short chains.
-enum { LONG_CHAIN = 500 };
-
 enum { TINY_ESS = 100, SMALL_ESS = 400 };
 
-// For chains that other tests judge too, when they are long and when they are short; and for any.
-static const double LONG_RHAT_LIMIT = 1.05, SHORT_RHAT_LIMIT = 1.1, HIGHEST_RHAT = 1.2;
+// For many chains, which other tests judge too: when they are long, when they are short, and when
+// their bulk mixes well.
+static const double LONG_RHAT_LIMIT = 1.02, SHORT_RHAT_LIMIT = 1.1, MIXED_RHAT_LIMIT = 1.05;
+static const double HIGHEST_RHAT = 1.2; // whatever the allowance for chance
+
+// In transitions. A longer autocorrelation time is no excuse for a high R-hat.
+static const double USUAL_MEMORY = 25;
 
 // The chance allowed to a test of faulting one quantity of a run that has converged.
 static double false_alarms(Evidence evidence) {
@@ -49,15 +51,17 @@ double test_runaway(Evidence evidence) {
     return sd > 1e6 && evidence.figures->rhat > 1.5 ? log10(sd) : 0;
 }
 
-// At stationarity R-hat is about 1 + 1 / (ESS per chain). A large R-hat beside a large bulk ESS
-// comes from chains that differ in scale, which no test of their means can see.
+// At stationarity R-hat^2 is about 1 + the autocorrelation time over the length of half a chain.
+// A large R-hat beside a large bulk ESS comes from chains that differ in scale.
 static double rhat_limit(Evidence evidence) {
     RunShape shape = evidence.shape;
     if (!is_judged_by_superchains(shape))
         return RHAT_LIMIT;
     double ess_per_chain =
         fmin(evidence.figures->ess_bulk / (double)shape.chains, (double)shape.draws);
-    return ess_per_chain >= 100 || shape.draws >= LONG_CHAIN ? LONG_RHAT_LIMIT : SHORT_RHAT_LIMIT;
+    double usual = sqrt(1 + 2 * USUAL_MEMORY / (double)evidence.transitions);
+    return fmin(fmax(usual, LONG_RHAT_LIMIT),
+                ess_per_chain >= 100 ? MIXED_RHAT_LIMIT : SHORT_RHAT_LIMIT);
 }
 
 // R-hat^2 is 1 - 1/n plus a variance between half chains, which varies as a chi-squared. The limit

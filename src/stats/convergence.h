@@ -10,7 +10,8 @@ typedef struct {
     const Moments *moments;
     const RankFigures *figures;
     RunShape shape;
-    size_t quantities; // that are tested, among which chance will make some look worse
+    size_t transitions; // of each chain, those that thinning drops included
+    size_t quantities;  // that are tested, among which chance will make some look worse
 } Evidence;
 
 // Whether the superchains are enough to judge by in place of R-hat.

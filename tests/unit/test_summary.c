@@ -225,6 +225,19 @@ START_TEST(short_chains_do_not_excuse_a_large_rhat) {
 }
 END_TEST
 
+// R-hat is about 1.04 in both, which only the first run's length explains.
+START_TEST(a_long_run_must_have_a_lower_rhat) {
+    RunShape shape = {128, 200, 4};
+    Result *result = start_result(shape);
+    add_field(result, shape, vector_field("x", SCALAR_FLOAT, 1),
+              ar1_chains(shape.chains, shape.draws, 0.8, 3));
+    size_t thin = _i ? 30 : 1;
+    assert_ok(
+        result_set_count(result, "sampling_transitions", shape.chains * shape.draws * thin, err));
+    ck_assert_int_eq(strstr(warnings_of(result), "R-hat is too high") != NULL, _i);
+}
+END_TEST
+
 typedef enum {
     REMEMBERED_START,
     TWO_MODES,
@@ -427,6 +440,7 @@ void add_tests(TCase *tests) {
                         LENGTH(faulty_runs));
     tcase_add_test(tests, thousands_of_right_quantities_are_not_faulted_by_chance);
     tcase_add_loop_test(tests, short_chains_do_not_excuse_a_large_rhat, 0, 4);
+    tcase_add_loop_test(tests, a_long_run_must_have_a_lower_rhat, 0, 2);
     tcase_add_test(tests, warnings_name_the_worst_first);
     tcase_add_loop_test(tests, the_samplers_counts_matter_beside_the_effective_size, 0,
                         LENGTH(counted_runs));
