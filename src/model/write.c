@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "model/reading.h"
+#include "passes/compensate.h"
 #include "passes/output.h"
 
 double model_epsilon(const Model *model) {
@@ -43,7 +44,7 @@ static void write_strict_code(void *context) {
     // The compiler does not see that the library's macros set a variable through its address.
     if (!lends_a_variable(&subject->unit->parsed.tree))
         source_printf(source, "#pragma clang diagnostic error \"-Wuninitialized\"\n");
-    print_tree(output_for(subject, source), subject->tree);
+    print_tree(output_for(subject, source), with_compensated_priors(subject->tree));
     source->origin = (Origin){0};
     source_printf(source, "#pragma clang diagnostic pop\n");
 }

@@ -11,6 +11,7 @@ libsimrun_a_SOURCES += \
     src/passes/bounds/states.c \
     src/passes/bounds/values.c \
     src/passes/calls.c src/passes/calls.h \
+    src/passes/compensate.c src/passes/compensate.h \
     src/passes/derivative/activity.c src/passes/derivative/activity.h \
     src/passes/derivative/chain_rule.c \
     src/passes/derivative/deferred.c \

@@ -208,6 +208,18 @@ SIMRUN_INLINE real simrun_over(real numerator, real x) {
     return numerator == 0 ? 0 : numerator / x;
 }
 
+// A compensated sum (Dekker, 1971). The losses stay apart until the end, so that no addition has to
+// wait for them. They are not finite once the total is not.
+SIMRUN_INLINE real simrun_add_noting_loss(real total, real term, real *lost) {
+    real sum = total + term;
+    *lost += term - (sum - total);
+    return sum;
+}
+
+SIMRUN_INLINE real simrun_restore_loss(real total, real lost) {
+    return lost - lost == 0 ? total + lost : total;
+}
+
 // Each is false for NaN.
 SIMRUN_INLINE bool simrun_is_positive(real x) {
     return x > 0 && x < INFINITY;

@@ -1,6 +1,7 @@
 #include "passes/derivative/gradient.h"
 
 #include "base/numbers.h"
+#include "passes/compensate.h"
 #include "passes/derivative/derivative.h"
 #include "passes/output.h"
 #include "passes/stack.h"
@@ -48,6 +49,8 @@ static void write_all(void *context) {
         if (!needs_deriving(subject, request->hook = hooks[i]))
             continue;
         Derivative derivative = derive_hook(subject, hooks[i]);
+        if (strcmp(hooks[i], "log_prior") == 0 && !subject->is_for_reading)
+            compensate_sums(&derivative.body);
         bool has_index = tree_function(subject->tree, hooks[i])->parameters.count > 2;
         write_derivative(request, hooks[i], &derivative, has_index ? derivative.i : NULL);
     }

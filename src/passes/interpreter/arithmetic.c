@@ -134,7 +134,8 @@ static Word run_accumulate(Node *node, Interpreter *self) {
 
 Node *accumulate_node(Interpreter *self, Node *place, const Expression *target, Operator op,
                       Node *term) {
-    Sum *sum = MAKE(Sum, .is_local = target->variable != NULL, .origin = target->origin);
+    bool is_local = target->variable && self->routine->function->kind == FUNCTION_AUTHOR;
+    Sum *sum = MAKE(Sum, .is_local = is_local, .origin = target->origin);
     PUSH(&self->sums, sum);
     return NODE(run_accumulate, place, term, .rounds = rounds_type(self, target->type), .op = op,
                 .sum = sum);
