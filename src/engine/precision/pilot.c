@@ -9,6 +9,7 @@
 
 enum {
     MOST_TRIALS = 256,
+    TRIALS_PER_PILOT_TRIAL = 20000,
     MOST_EPISODES = 8, // of worlds and chains
     MOST_STEPS = 16,   // few, so that chaos has no time to part the precisions
     FEWEST_FOR_SPREAD = 4,
@@ -34,6 +35,16 @@ static size_t most_episodes(const Job *job) {
     return job->model.kind != KIND_TRIAL ? MOST_EPISODES
            : trials                      ? min_size(trials, MOST_TRIALS)
                                          : MOST_TRIALS;
+}
+
+static double all_trials(const Job *job) {
+    return job->config.trial.trials ? (double)job->config.trial.trials : 1e7;
+}
+
+// A run of many trials affords a longer pilot, and has the more use for it.
+static bool affords_another(const Job *job, size_t count, size_t work) {
+    return work < USUAL_WORK || (job->model.kind == KIND_TRIAL && work < MOST_WORK / 2 &&
+                                 (double)count * TRIALS_PER_PILOT_TRIAL < all_trials(job));
 }
 
 // `states` has those after 0, 1 and 2 halves of the steps.
@@ -82,7 +93,7 @@ static bool run_episodes(Pilot *pilot, const Pilot *leader, Error *err) {
     TRY(NEW(replica->arena, pilot->reports, most * bytes, err) &&
         NEW(replica->arena, states, 3 * episode->state.size, err));
     interpreter_allow(replica->code, (size_t)MOST_WORK * (leader ? 4 : 1));
-    for (size_t work = 0; pilot->count < most && (leader || work < USUAL_WORK);) {
+    for (size_t work = 0; pilot->count < most && (leader || affords_another(replica->job, pilot->count, work));) {
         TRY(episode_begin(episode, pilot->count, err));
         TRY(!episode->state.bytes || run_steps(pilot, !leader && !pilot->count, states, err));
         TRY(episode_end(episode, err));
@@ -155,8 +166,7 @@ static bool number_differs(const Pilot *single, const Pilot *exact, const Field 
     for (size_t i = 0; i < min_size(single->count, exact->count); i++)
         differing +=
             fabs(reported(single, i, field, index) - reported(exact, i, field, index)) > tolerance;
-    double trials = job->config.trial.trials ? (double)job->config.trial.trials : 1e7;
-    double least_bias = fmax(0.3 * found.spread / sqrt(trials), TOLERATED_ERROR * found.size);
+    double least_bias = fmax(0.3 * found.spread / sqrt(all_trials(job)), TOLERATED_ERROR * found.size);
     bool is_biased = job->model.kind == KIND_TRIAL && found.count >= 2 * FEWEST_FOR_SPREAD &&
                      fabs(found.bias) > fmax(5 * found.noise / sqrt(found.count), least_bias);
     return found.lost > 0 || 2 * differing > found.count || is_biased;
