@@ -19,7 +19,8 @@ enum {
 };
 
 // Shares of a standard deviation, and of a value that does not vary or has too few samples to tell.
-static const double TOLERATED_NOISE = 0.02, TOLERATED_ERROR = 1e-5, LONE_ERROR = 1e-3;
+static const double TOLERATED_NOISE = 0.02, EARLY_NOISE = 0.1;
+static const double TOLERATED_ERROR = 1e-5, LONE_ERROR = 1e-3;
 
 // What one arithmetic makes of the pilot.
 typedef struct {
@@ -43,8 +44,10 @@ static double all_trials(const Job *job) {
 
 // A run of many trials affords a longer pilot, and has the more use for it.
 static bool affords_another(const Job *job, size_t count, size_t work) {
-    return work < USUAL_WORK || (job->model.kind == KIND_TRIAL && work < MOST_WORK / 2 &&
-                                 (double)count * TRIALS_PER_PILOT_TRIAL < all_trials(job));
+    bool is_wanted = count < FEWEST_FOR_SPREAD ||
+                     (job->model.kind == KIND_TRIAL &&
+                      (double)count * TRIALS_PER_PILOT_TRIAL < all_trials(job));
+    return work < (is_wanted ? MOST_WORK / 2 : USUAL_WORK);
 }
 
 // `states` has those after 0, 1 and 2 halves of the steps.
@@ -147,21 +150,28 @@ static Differences differences_in(const Pilot *single, const Pilot *exact, const
     return found;
 }
 
+// The error that one episode may have. Within a few steps of its start, a world or a chain has not
+// spread out yet, and a value may be 0 but for the rounding of numbers near 1.
+static double tolerance_for(const Pilot *exact, Differences found) {
+    const Episode *episode = &exact->episode;
+    bool is_cut_short = exact->steps < episode->steps;
+    bool varies = found.spread > 1e-3 * hypot(found.bias, found.noise);
+    if (is_cut_short && found.size > 1e-20 && found.size < 1e-13)
+        return INFINITY;
+    if (found.count >= FEWEST_FOR_SPREAD && varies)
+        return (is_cut_short ? EARLY_NOISE : TOLERATED_NOISE) * found.spread;
+    bool is_constant = !is_cut_short && found.count > 1 && !varies;
+    return fmax((is_constant ? TOLERATED_ERROR : LONE_ERROR) * found.size,
+                TOLERATED_NOISE * found.spread);
+}
+
 // Rounding may tip a decision in the odd episode, which changes no distribution. So what counts is
 // an error in most episodes, or one that is clearly to one side and would show in the mean.
 static bool number_differs(const Pilot *single, const Pilot *exact, const Field *field,
                            size_t index) {
-    const Episode *episode = &exact->episode;
-    const Job *job = episode->replica.job;
+    const Job *job = exact->episode.replica.job;
     Differences found = differences_in(single, exact, field, index);
-    bool varies = found.spread > 1e-3 * hypot(found.bias, found.noise);
-    bool is_whole = episode->steps <= exact->steps;
-    double tolerance = !is_whole || found.count < FEWEST_FOR_SPREAD
-                           ? fmax(LONE_ERROR * found.size, TOLERATED_NOISE * found.spread)
-                       : varies ? TOLERATED_NOISE * found.spread
-                                : TOLERATED_ERROR * found.size;
-    if (job->model.kind == KIND_TRIAL && job->config.trial.trials == found.count && !found.spread)
-        tolerance = TOLERATED_ERROR * found.size;
+    double tolerance = tolerance_for(exact, found);
     double differing = 0;
     for (size_t i = 0; i < min_size(single->count, exact->count); i++)
         differing +=
