@@ -10,6 +10,7 @@ from chain import test_chain
 from conftest import ROOT
 from exact import STANDARD_ERRORS
 from posterior import test_sharing
+from trial import test_pilot
 from world import test_world
 
 RUSTICL = {"RUSTICL_ENABLE": "llvmpipe", "LP_CL": "1", "RUSTICL_DEVICE_TYPE": "gpu"}
@@ -136,3 +137,14 @@ def test_a_long_loop_runs_to_its_end_or_the_run_fails(simrun, runtime):
     else:
         assert (runtime, run.status) == ("rusticl", 1)
         assert "cuts loops short" in run.stderr
+
+
+@on_rusticl
+def test_a_device_without_double_refuses_a_model_that_needs_it(simrun):
+    if "no double precision" not in simrun("devices").stdout:
+        pytest.skip("this rusticl has double precision")
+    for values in ([20240105, 1, 2], [1e60, 1, 2]):
+        run = simrun.model(test_pilot.ECHO, data={"x": values}, status=2)
+        assert "model.cl: this model needs double precision" in run.stderr
+        assert "which is in x" in run.stderr
+        assert "has no double precision" in run.stderr

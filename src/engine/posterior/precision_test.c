@@ -6,7 +6,12 @@
 #include "base/numbers.h"
 #include "engine/precision/posteriors.h"
 
-enum { FEWEST_POINTS = 4 };
+enum { FEWEST_POINTS = 4, MOST_POINTS = 32, MOST_COORDINATES = 4000 };
+
+// A sequence that covers 0 to 1 evenly from its start. `prime` chooses among unrelated ones.
+static double scattered(size_t i, double prime) {
+    return fmod((double)i * (sqrt(prime) + 1) / 2, 1);
+}
 
 typedef struct {
     double log_density;
@@ -32,34 +37,27 @@ static bool rank_chains(Chains *chains, Arena *arena, Level **levels, Error *err
     return true;
 }
 
-// Points a standard deviation from the first make up for a lack of chains.
-static void add_neighbours(TypicalPoints *points) {
-    size_t dimension = points->space->dimension;
-    for (; points->count < FEWEST_POINTS; points->count++) {
-        double *position = points->positions + points->count * dimension;
-        double distance = points->count % 2 ? 1 / (double)points->count : -1;
-        metric_direction(points->metric, points->count * (dimension - 1) / 3, position);
-        for (size_t k = 0; k < dimension; k++)
-            position[k] = points->positions[k] + distance * position[k];
-        points->spread = NAN;
-    }
-}
-
-// The lowest quarter of the chains is left out, since some of those may still be on their way.
+// The first point is the best chain's. The lowest quarter of the chains is left out, since some of
+// those may still be on their way. Chains linger where rounding happens to favour them, and there
+// may be only one, so each further point is a little aside from its chain.
 static bool choose_points(Chains *chains, Arena *arena, TypicalPoints *points, Error *err) {
     size_t all = chains->plan.chains, dimension = points->space->dimension;
-    size_t among = all <= FEWEST_POINTS ? all : all - all / 4;
     Level *levels;
-    points->count = min_size(among, MOST_TYPICAL_POINTS);
-    TRY(NEW(arena, points->positions, MOST_TYPICAL_POINTS * dimension, err));
+    double *aside;
+    points->count = clamp_size(MOST_COORDINATES / dimension, FEWEST_POINTS, MOST_POINTS);
+    TRY(NEW(arena, points->positions, points->count * dimension, err) &&
+        NEW(arena, aside, dimension, err));
     TRY(rank_chains(chains, arena, &levels, err) && chains_copy_states(chains, err));
     for (size_t i = 0; i < points->count; i++) {
-        Level level = levels[i * among / points->count];
-        TRY(chains_read_rows(chains, chains->old_states, 2 * dimension, level.chain, dimension,
-                             points->positions + i * dimension, err));
-        points->spread = (levels[0].log_density - level.log_density) / 3;
+        double *position = points->positions + i * dimension;
+        size_t chain = levels[(size_t)(scattered(i, 5) * (double)(all - all / 4))].chain;
+        TRY(chains_read_rows(chains, chains->old_states, 2 * dimension, chain, dimension, position,
+                             err));
+        metric_direction(points->metric, (size_t)(scattered(i, 2) * (double)dimension), aside);
+        double distance = (all < FEWEST_POINTS ? 3 : 0.5) * (scattered(i, 3) - 0.5);
+        for (size_t k = 0; i > 0 && k < dimension; k++)
+            position[k] += distance * aside[k];
     }
-    add_neighbours(points);
     return true;
 }
 

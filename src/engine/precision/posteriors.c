@@ -42,7 +42,7 @@ static size_t observation_number(const Comparison *self, size_t i) {
     return first + (size_t)(fmod((double)i * (sqrt(5) - 1) / 2, 1) * (double)(end - first));
 }
 
-// A position is a float already, so it is moved to another real that rounds to the same. The
+// A position may be a float already, so it is moved to another real that rounds to the same. The
 // comparison then covers the rounding of the position too.
 static void dither(double *position, size_t dimension) {
     for (size_t k = 0; k < dimension; k++) {
@@ -132,26 +132,35 @@ static double squared_change(const Comparison *self, const Values *rounded, cons
     return total * total + rest * variance;
 }
 
+// Far from the bulk the log density is large, and so is its rounding, which does no harm there. So
+// errors count for less where a point differs from the first by more than those of a normal
+// posterior would. A sample of the observations exaggerates that difference.
+static double leniency(const Comparison *self, const Values *exact, size_t point) {
+    double gap = fabs(total_at(self, exact, point) - total_at(self, exact, 0));
+    double usual = 4 + 4 * sqrt((double)dimension_of(self) / 2);
+    return fmax(gap / (usual * sqrt(fmax(weight_of_observation(self), 1))), 1);
+}
+
 // The standard deviation of the error: infinite if only double has a density at some point.
 static double error_of(const Comparison *self, const Values *rounded, const Values *exact) {
     double sum = 0, count = 0;
     for (size_t point = 0; point < self->points; point++) {
-        if (!isfinite(total_at(self, exact, point)) ||
-            !isfinite(total_at(self, exact, (point + 1) % self->points)))
+        size_t next = (point + 1) % self->points;
+        if (!isfinite(total_at(self, exact, point)) || !isfinite(total_at(self, exact, next)))
             continue;
-        sum += squared_change(self, rounded, exact, point);
+        double allowed = fmax(leniency(self, exact, point), leniency(self, exact, next));
+        double squared = squared_change(self, rounded, exact, point);
+        sum += isfinite(squared) || allowed == 1 ? squared / (allowed * allowed) : 0;
         count++;
     }
     return isfinite(sum) ? sqrt(sum / fmax(2 * count, 1)) : INFINITY;
 }
 
-// Far from the bulk the log density is large, and so is its rounding, which does no harm there. In
-// a normal posterior it has the standard deviation sqrt(dimension / 2).
-static double leniency(const Comparison *self, const Values *exact) {
-    double spread = self->typical->spread;
-    for (size_t point = 1; isnan(self->typical->spread) && point < self->points; point++)
-        spread = fmax(spread, fabs(total_at(self, exact, point) - total_at(self, exact, 0)));
-    return fmax(spread / (3 * sqrt((double)dimension_of(self) / 2)), 1);
+static bool is_in_bulk(const Comparison *self, const Values *exact) {
+    size_t near = 0;
+    for (size_t point = 0; point < self->points; point++)
+        near += leniency(self, exact, point) == 1;
+    return 2 * near > self->points;
 }
 
 static bool judge_data(const Comparison *self, const Values *exact, Error *err) {
@@ -162,7 +171,7 @@ static bool judge_data(const Comparison *self, const Values *exact, Error *err) 
             continue;
         TRY(open_values(self, (Rounded){.field = field}, &values, err) &&
             evaluate(self, &values, err));
-        if (error_of(self, &values, exact) > TOLERATED_SHIFT * leniency(self, exact))
+        if (error_of(self, &values, exact) > TOLERATED_SHIFT)
             return precision_demand(self->job, err,
                                     "rounding the data in %s to single moves the posterior",
                                     field->name);
@@ -202,20 +211,21 @@ static bool judge_params(const Comparison *self, const Values *single, const Val
 static bool compare(Comparison *self, Error *err) {
     const TypicalPoints *typical = self->typical;
     Values single, exact;
-    for (size_t point = 0; point < typical->count; point++)
-        dither(typical->positions + point * dimension_of(self), dimension_of(self));
     TRY(open_values(self, (Rounded){.everything = true}, &single, err) &&
         open_values(self, (Rounded){0}, &exact, err) && fit_work(self, &exact.density, err));
+    for (size_t point = 0; point < self->points; point++)
+        dither(typical->positions + point * dimension_of(self), dimension_of(self));
     TRY(evaluate(self, &exact, err) && evaluate(self, &single, err));
-    double error = error_of(self, &single, &exact), lenience = leniency(self, &exact);
-    TRY(error <= TOLERATED_SHIFT * lenience || judge_data(self, &exact, err));
-    TRY(!typical->is_final || judge_params(self, &single, &exact, err));
+    double error = error_of(self, &single, &exact);
+    TRY(error <= TOLERATED_SHIFT || judge_data(self, &exact, err));
+    bool is_thorough = typical->is_final && is_in_bulk(self, &exact);
+    TRY(!is_thorough || judge_params(self, &single, &exact, err));
     if (isinf(error))
         return precision_demand(self->job, err, "single gives no finite density in the posterior");
-    if (error > TOLERATED_NOISE * lenience)
+    if (error > TOLERATED_NOISE)
         return precision_demand(self->job, err,
                                 "single errs by %.2g in differences of the log density", error);
-    return !typical->is_final || lenience > 1 ||
+    return !is_thorough ||
            compare_tails(typical, &single.density, &exact.density, self->work, err);
 }
 

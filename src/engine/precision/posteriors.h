@@ -6,15 +6,12 @@
 #include "model/glue/posterior.h"
 #include "stats/metric.h"
 
-enum { MOST_TYPICAL_POINTS = 8 };
-
-// Points typical of the posterior, in free coordinates.
+// Points typical of the posterior, in free coordinates. A costly density takes only the first few.
 typedef struct {
     const FreeSpace *space;
     const Metric *metric;
     double *positions; // [count][dimension]
     size_t count;
-    double spread; // of the log density among them, or NaN if that is not known
     bool is_final; // warm-up has ended, so the comparison is thorough, and confirms single
 } TypicalPoints;
 

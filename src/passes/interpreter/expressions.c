@@ -1,5 +1,7 @@
 // Expressions become nodes.
+#include "base/spelling.h"
 #include "lang/constants.h"
+#include "lang/library.h"
 #include "passes/interpreter/nodes.h"
 #include "passes/lower.h"
 
@@ -51,6 +53,8 @@ static Node *number_node(Interpreter *self, Number number, const Type *type) {
 }
 
 static Node *translate_constant(Interpreter *self, const Expression *node) {
+    if (!self->rounds && word_among(node->text, "REAL_EPSILON REAL_MIN REAL_MAX"))
+        node = builtin_constant(FORMAT("DBL%s", strchr(node->text, '_')));
     Error ignored;
     Number number;
     return evaluate(&(Evaluation){.err = &ignored}, node, &number)

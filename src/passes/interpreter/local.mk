@@ -7,3 +7,4 @@ libsimrun_a_SOURCES += \
     src/passes/interpreter/memory.c \
     src/passes/interpreter/nodes.h \
     src/passes/interpreter/statements.c
+unit_tests += tests/unit/test_interpreter
