@@ -13,7 +13,8 @@ static bool is_loop(const Statement *statement) {
 
 // The distance from a constant start to a constant end, or else infinite.
 static double trips_of(const Statement *loop) {
-    const Expression *start = loop->start.count ? loop->start.items[loop->start.count - 1]->value : NULL;
+    const Expression *start =
+        loop->start.count ? loop->start.items[loop->start.count - 1]->value : NULL;
     if (start && start->kind == EXPRESSION_ASSIGNMENT)
         start = start->operands[1];
     if (!start || !is_operator(loop->value, OP_COMPARISON))
@@ -78,8 +79,8 @@ static void note_losses(Statement *loop, const Variable *total, Expression *lost
             continue;
         Expression *arguments[] = {addition.total, addition.term, address_of(lost)};
         Expression *sum = device_call("simrun_add_noting_loss", real_type(), 3, arguments);
-        *statement =
-            (Statement){STATEMENT_ASSIGN, statement->origin, .target = addition.total, .value = sum};
+        *statement = (Statement){STATEMENT_ASSIGN, statement->origin, .target = addition.total,
+                                 .value = sum};
     }
 }
 

@@ -53,7 +53,8 @@ static const struct {
     {"real2 a = (real2)(3, 4); a.yx = a * 2; real4 b = (real4)(a, 1, -a.x); "
      "return length(a) + b.x + b.w + dot(b.zz, a);",
      24},
-    {"return clamp(7, 0, 5) + abs(-3) + pow(2, 3) + mix(0, 8, 0.25) + isnan(NAN) + floor(-0.5);", 18},
+    {"return clamp(7, 0, 5) + abs(-3) + pow(2, 3) + mix(0, 8, 0.25) + isnan(NAN) + floor(-0.5);",
+     18},
     {"return direction_of(M_PI / 6).y + lgamma(3) - log(2);", 0.5},
     {"return normal_lpdf(1, 3, 2) + log(2) + log(2 * M_PI) / 2;", -0.5},
     {"return poisson_lpmf(2, 3) + 3 - log(4.5) + binomial_lpmf(1, 2, 0.5) + log(2);", 0},

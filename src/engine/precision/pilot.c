@@ -44,9 +44,9 @@ static double all_trials(const Job *job) {
 
 // A run of many trials affords a longer pilot, and has the more use for it.
 static bool affords_another(const Job *job, size_t count, size_t work) {
-    bool is_wanted = count < FEWEST_FOR_SPREAD ||
-                     (job->model.kind == KIND_TRIAL &&
-                      (double)count * TRIALS_PER_PILOT_TRIAL < all_trials(job));
+    bool is_wanted =
+        count < FEWEST_FOR_SPREAD ||
+        (job->model.kind == KIND_TRIAL && (double)count * TRIALS_PER_PILOT_TRIAL < all_trials(job));
     return work < (is_wanted ? MOST_WORK / 2 : USUAL_WORK);
 }
 
@@ -96,7 +96,8 @@ static bool run_episodes(Pilot *pilot, const Pilot *leader, Error *err) {
     TRY(NEW(replica->arena, pilot->reports, most * bytes, err) &&
         NEW(replica->arena, states, 3 * episode->state.size, err));
     interpreter_allow(replica->code, (size_t)MOST_WORK * (leader ? 4 : 1));
-    for (size_t work = 0; pilot->count < most && (leader || affords_another(replica->job, pilot->count, work));) {
+    for (size_t work = 0;
+         pilot->count < most && (leader || affords_another(replica->job, pilot->count, work));) {
         TRY(episode_begin(episode, pilot->count, err));
         TRY(!episode->state.bytes || run_steps(pilot, !leader && !pilot->count, states, err));
         TRY(episode_end(episode, err));
@@ -176,7 +177,8 @@ static bool number_differs(const Pilot *single, const Pilot *exact, const Field 
     for (size_t i = 0; i < min_size(single->count, exact->count); i++)
         differing +=
             fabs(reported(single, i, field, index) - reported(exact, i, field, index)) > tolerance;
-    double least_bias = fmax(0.3 * found.spread / sqrt(all_trials(job)), TOLERATED_ERROR * found.size);
+    double least_bias =
+        fmax(0.3 * found.spread / sqrt(all_trials(job)), TOLERATED_ERROR * found.size);
     bool is_biased = job->model.kind == KIND_TRIAL && found.count >= 2 * FEWEST_FOR_SPREAD &&
                      fabs(found.bias) > fmax(5 * found.noise / sqrt(found.count), least_bias);
     return found.lost > 0 || 2 * differing > found.count || is_biased;

@@ -225,8 +225,7 @@ static bool compare(Comparison *self, Error *err) {
     if (error > TOLERATED_NOISE)
         return precision_demand(self->job, err,
                                 "single errs by %.2g in differences of the log density", error);
-    return !is_thorough ||
-           compare_tails(typical, &single.density, &exact.density, self->work, err);
+    return !is_thorough || compare_tails(typical, &single.density, &exact.density, self->work, err);
 }
 
 bool compare_at_points(Job *job, const TypicalPoints *points, Error *err) {

@@ -61,7 +61,8 @@ size_t interpreter_work(const Interpreter *self);
 void interpreter_allow(Interpreter *self, size_t more_work);
 bool interpreter_is_spent(const Interpreter *self);
 
-// While this is set, `+=` and `-=` on a local real of the author's lose nothing, as in a compensated sum.
+// While this is set, `+=` and `-=` on a local real of the author's lose nothing, as in a
+// compensated sum.
 void interpreter_compensate(Interpreter *self, bool compensates);
 
 // The long running sum from which rounding has taken the greatest share of what was added.
