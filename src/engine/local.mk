@@ -56,6 +56,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/start.h \
     src/engine/posterior/state.c \
     src/engine/posterior/state.h \
+    src/engine/posterior/stiffness.c src/engine/posterior/stiffness.h \
     src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
     src/engine/posterior/tempering.c \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \

@@ -5,7 +5,7 @@ import pytest
 from conftest import ROOT
 from exact import STANDARD_ERRORS, assert_mean, assert_moments
 
-SAMPLERS = ["chees", "nuts", "metropolis", "ensemble", "smc"]
+SAMPLERS = ["chees", "nuts", "metropolis", "ensemble", "tempering", "smc"]
 Y = np.random.default_rng(1).normal(1.5, 2, 43)
 OUTER = 3 / (2 * np.sqrt(np.pi))  # the mean of the largest of three normals
 OUTER_VARIANCE = 1 + np.sqrt(3) / (2 * np.pi) - OUTER**2
@@ -105,43 +105,6 @@ def test_a_model_may_reject_points_and_nan_is_counted(simrun, sampler):
     assert run.attrs["sampling_non_finite"] > 0
     assert "NaN" in run.stderr
     assert run["sample_stats/n_steps"].mean() < 20
-
-
-TRAP = """
-    #include <simrun/posterior.h>
-    typedef struct { real x; } Params;
-    real log_prior(shared const Params *p, global const Data *d) {
-        real main = (p->x + 1) / 0.1, trap = (p->x - 1.9) / 0.01;
-        return fmax(-0.5 * main * main, -100 - 0.5 * trap * trap);
-    }
-"""
-
-
-def test_chains_in_a_negligible_mode_are_restarted_in_silence(simrun):
-    run = simrun.model(TRAP, "mcmc.chains=512", "mcmc.draws=200")
-    assert_moments(run["posterior/x"], -1, 0.01, "x")
-    assert 0 < run.attrs["restarted_chains"] < 256
-    assert "warning" not in run.stderr
-    assert run["sample_stats/n_steps"].mean() < 4
-
-
-FUNNEL = """
-    #include <simrun/posterior.h>
-    typedef struct { real v, x[9]; } Params;
-    real log_prior(shared const Params *p, global const Data *d) {
-        real lp = normal_lpdf(p->v, 0, 3);
-        for (int k = 0; k < 9; k++)
-            lp += normal_lpdf(p->x[k], 0, exp(p->v / 2));
-        return lp;
-    }
-"""
-
-
-@pytest.mark.parametrize("sampler", ["chees", "nuts", "metropolis", "ensemble"])
-def test_a_centred_funnel_is_right_or_draws_a_warning(simrun, sampler):
-    run = simrun.model(FUNNEL, f"mcmc.sampler={sampler}", "mcmc.chains=32")
-    if "warning" not in run.stderr:
-        assert_moments(run["posterior/v"], 0, 9, "v")
 
 
 PREDICTING = """

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from exact import assert_mean
+from scipy.stats import norm
 
 # The prior is N(0, 5) in two dimensions, without its constant. The likelihood is a mixture.
 TWO_MODES = """
@@ -54,3 +55,55 @@ def test_an_improper_prior_is_refused(simrun, mark):
     run = simrun.model(source, "mcmc.sampler=smc", "mcmc.chains=64", status=2)
     assert "model.cl:2: smc needs a proper prior" in run.stderr
     assert "loose" in run.stderr
+
+
+def test_a_vague_prior_is_not_called_improper(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real rate LOWER(0); } Params;
+        #define OBSERVATIONS 1
+        real log_prior(shared const Params *p, global const Data *d) {
+            return gamma_lpdf(p->rate, 0.001, 0.001);
+        }
+        real log_likelihood(shared const Params *p, global const Data *d, int i) {
+            return poisson_lpmf(4, p->rate);
+        }
+    """
+    run = simrun.model(source, "mcmc.sampler=smc", "mcmc.chains=64", status=2)
+    assert "the prior of rate is too vague" in run.stderr
+
+
+# The prior is e^2 times a mixture of two narrow normals, and is zero above `top`.
+CUT_MIXTURE = """
+    #include <simrun/posterior.h>
+    typedef struct { real far, top; } Data;
+    typedef struct { real x; } Params;
+    #define OBSERVATIONS 1
+    real log_prior(shared const Params *p, global const Data *d) {
+        if (p->x > d->top)
+            return -INFINITY;
+        return 2 + log_mix(0.8, normal_lpdf(p->x, -1, 0.1), normal_lpdf(p->x, d->far, 0.1));
+    }
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        return normal_lpdf(d->far, p->x, 0.5);
+    }
+"""
+
+
+@pytest.mark.parametrize(("far", "top"), [(1, 100), (1, 1), (9, 100)])
+def test_the_evidence_is_that_of_the_normalised_prior(simrun, far, top):
+    """Chains that start within 2 of 0 find each mode as often, or never find the far one."""
+    settings = "[mcmc]\nsampler = smc\nchains = 1024\nwarmup = 60\ndraws = 1\n"
+    config = simrun.configure(CUT_MIXTURE, settings, {"far": far, "top": top})
+    runs = [simrun.run(config, f"run.seed={seed}").attrs for seed in range(10)]
+
+    weights, centres = np.array([0.8, 0.2]), np.array([-1, far])
+    constant = weights @ norm.cdf(top, centres, 0.1)
+    variance = 1 / (1 / 0.1**2 + 1 / 0.5**2)
+    below = norm.cdf(top, variance * (centres / 0.1**2 + far / 0.5**2), np.sqrt(variance))
+    evidence = weights @ (below * norm.pdf(far, centres, np.hypot(0.1, 0.5))) / constant
+    for name, exact in [
+        ("log_prior_constant", 2 + np.log(constant)),
+        ("log_marginal_likelihood", np.log(evidence)),
+    ]:
+        assert_mean([[run[name]] for run in runs], exact, name, 0.05)

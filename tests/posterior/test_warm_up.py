@@ -60,3 +60,28 @@ def test_a_dense_metric_in_blocks_undoes_strong_correlations(simrun):
     assert_moments(run["posterior/x"], np.arange(43), 1 + np.arange(43) / 100, "x")
     assert_moments(np.diff(run["posterior/x"]), np.ones(42), np.full(42, 0.01), "the steps")
     assert run["sample_stats/n_steps"].mean() < 8  # a diagonal metric needs about a hundred
+
+
+# A random walk needs the longer to mix along this curve, the more it is bent.
+CURVE = """
+    #include <simrun/posterior.h>
+    typedef struct { real bend; } Data;
+    typedef struct { real x, y; } Params;
+    real log_prior(shared const Params *p, global const Data *d) {
+        return normal_lpdf(p->x, 0, 1) + normal_lpdf(p->y, d->bend * p->x * p->x, 1);
+    }
+"""
+
+
+def test_warm_up_and_thinning_follow_the_mixing(simrun):
+    config = simrun.configure(CURVE, "[mcmc]\nsampler = metropolis\nchains = 256\n", {"bend": 0})
+    quick, slow = simrun.run(config), simrun.run(config, "data.bend=5")
+    assert quick.attrs["warmup"] < 500 < slow.attrs["warmup"]
+    assert quick.attrs["thin"] < 4 < slow.attrs["thin"]
+    for run in quick, slow:
+        x = run["posterior/x"]
+        assert_moments(x, 0, 1, "x")
+        assert np.mean(x[:, 1:] * x[:, :-1]) < 0.25
+
+    fixed = simrun.run(config, "data.bend=5", "mcmc.warmup=120", "mcmc.draws=50")
+    assert (fixed.attrs["warmup"], fixed.attrs["thin"]) == (120, 1)

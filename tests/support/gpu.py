@@ -13,7 +13,7 @@ NAMES = {
     "language": "gradients model_empty model_language subscripts",
     "library": "library_arrays library_draws library_elementary library_scalars "
     "physics_contacts physics_geometry physics_robots",
-    "posterior": "examples reproducibility samplers sharing smc tensor_cores thinning warm_up",
+    "posterior": "examples modes reproducibility samplers sharing smc stiffness tensor_cores thinning warm_up",
     "world": "robot_examples swarm world world_control world_evolution",
     "trial": "trial trial_examples trial_importance",
     "chain": "chain chain_models",

@@ -8,7 +8,10 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
-    "test_a_centred_funnel_is_right_or_draws_a_warning": "metropolis|ensemble",
+    "test_a_funnel_is_right_or_is_called_unconverged": "",
+    "test_a_jump_is_crossed": "nuts",
+    "test_modes_of_any_shape_get_their_weights": "",
+    "test_retries_keep_the_exact_moments": "slice",
     "test_a_chain": "global",
     "test_a_damaged_checkpoint_gives_way_to_the_one_before": "empty",
     "test_a_full_disk_stops_the_run_clearly_and_loses_nothing": "nuts",

@@ -11,6 +11,7 @@
 #include "engine/posterior/modes.h"
 #include "engine/posterior/points.h"
 #include "engine/posterior/start.h"
+#include "engine/posterior/stiffness.h"
 #include "engine/posterior/warm_up.h"
 
 // Of the particles, the effective share that each stage's weights keep.
@@ -153,7 +154,7 @@ static bool begin_stage(Particles *particles, Error *err) {
                     chains->launch.beta, MOST_STAGES);
     TRY(!chains->launch.components || chains->launch.model_power < 1 ||
         leave_reference(tuner, err));
-    TRY(read_likelihoods(particles, err));
+    TRY(review_stiffness(tuner, false, err) && read_likelihoods(particles, err));
     float *power = chains->launch.components ? &chains->launch.model_power : &chains->launch.beta;
     float next = next_power(particles, *power);
     double rise = (double)next - *power;
@@ -234,7 +235,7 @@ static bool temper(Tuner *tuner, Error *err) {
     }
     log_note("Tempering took %s (%zu stages)", duration_text(clock_seconds() - start).chars,
              tuner->stages);
-    return tuner_freeze(tuner, err);
+    return review_stiffness(tuner, true, err) && tuner_freeze(tuner, err);
 }
 
 const Sampler smc_sampler = {.name = "smc",

@@ -9,11 +9,11 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
-#include "engine/posterior/kernels.h"
 #include "engine/posterior/modes.h"
 #include "engine/posterior/precision_test.h"
 #include "engine/posterior/review.h"
 #include "engine/posterior/start.h"
+#include "engine/posterior/stiffness.h"
 #include "engine/progress.h"
 
 static const double APPROACH_END = 0.3; // as a share of the round
@@ -31,11 +31,6 @@ enum { FIRST_ROUND = 250, MANY_CHAINS = 32, LONGEST_ROUND = 4000, MOST_APPROACHE
 // Chains agree once the last window is this many autocorrelation times long. A later round has the
 // earlier ones behind it, and needs fewer.
 static const double TIMES_IN_FIRST_ROUND = 4, TIMES_IN_LATER_ROUND = 2.5;
-
-// Shares of transitions that diverge. A kernel that retries is slower, so for a few it is cheaper
-// to shorten all steps by a quarter, which this rejection rate does. That is tried only once.
-static const double FEW_DIVERGENCES = 2e-4, MANY_DIVERGENCES = 0.01, STILL_TOO_MANY = 1e-3;
-static const double CAREFUL_REJECTION = 0.1;
 
 // Draws this many autocorrelation times apart have a correlation of about 0.1.
 static const double TIMES_BETWEEN_DRAWS = 1.15;
@@ -78,29 +73,6 @@ static bool advance_to(Schedule *schedule, size_t end, Error *err) {
 static void start_over(Schedule *schedule) {
     schedule->tuner->course.earlier_transitions += schedule->done;
     schedule->done = schedule->tuner->warmed = 0;
-}
-
-static bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
-    const Plan *plan = &tuner->chains->plan;
-    Course *course = &tuner->course;
-    double share = course->diverged / fmax(course->heeded, 1);
-    course->diverged = course->heeded = 0;
-    if (share <= FEW_DIVERGENCES || plan->retries || course->has_jump)
-        return true;
-    bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
-    if (is_free && tuner->target_rejection > CAREFUL_REJECTION &&
-        share < (is_last ? STILL_TOO_MANY : MANY_DIVERGENCES)) {
-        tuner->target_rejection = CAREFUL_REJECTION;
-        tuner->log_step += log(0.75);
-        tuner_unsettle(tuner);
-        return true;
-    }
-    if (share < STILL_TOO_MANY)
-        return true;
-    tuner->target_rejection = is_free ? 1 - plan->move->target_accept : tuner->target_rejection;
-    log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
-    course->is_revised = true;
-    return kernels_change(tuner, plan->is_tempered, true, err);
 }
 
 // The chains of a redone warm-up are in the posterior, and each mode must keep its own. With a

@@ -54,8 +54,9 @@ kernel void simrun_swap(simrun_launch launch, float rise, uint has_turn, global 
                             SIMRUN_SWAP_LANE + launch.rung, launch.first);
     if (!has_turn || rng_uniform(&rng) >= acceptance)
         return;
-    global real *upper = simrun_rows_of(upper_states, chain, 2 * SIMRUN_DIMENSION);
-    global real *lower = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);
+    // Volatile for the same reason as in simrun_exchange_with.
+    volatile global real *upper = simrun_rows_of(upper_states, chain, 2 * SIMRUN_DIMENSION);
+    volatile global real *lower = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);
     for (int k = 0; k < SIMRUN_DIMENSION; k++) {
         real other = SIMRUN_ROW(upper, k);
         SIMRUN_ROW(upper, k) = SIMRUN_ROW(lower, k);

@@ -131,7 +131,14 @@ SIMRUN_INLINE void simrun_copy_together(global real *to, global const real *rows
     }
 }
 
-SIMRUN_INLINE void simrun_exchange_with(shared real *own, global real *rows) {
+// For x86, LLVM 15 may load part of a vector a second time, after the store that replaces it.
+#if SIMRUN_GPU
+#define SIMRUN_READ_ONCE
+#else
+#define SIMRUN_READ_ONCE volatile
+#endif
+
+SIMRUN_INLINE void simrun_exchange_with(shared real *own, SIMRUN_READ_ONCE global real *rows) {
     SIMRUN_EACH(k) {
         real other = SIMRUN_ROW(rows, k);
         SIMRUN_ROW(rows, k) = own[k];

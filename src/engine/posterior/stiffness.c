@@ -1,0 +1,34 @@
+#include "engine/posterior/stiffness.h"
+
+#include <math.h>
+
+#include "base/log.h"
+#include "engine/posterior/kernels.h"
+
+// Shares of transitions that diverge. A kernel that retries is slower, so for a few it is cheaper
+// to shorten all steps by a quarter, which this rejection rate does. That is tried only once.
+static const double FEW_DIVERGENCES = 2e-4, MANY_DIVERGENCES = 0.01, STILL_TOO_MANY = 1e-3;
+static const double CAREFUL_REJECTION = 0.1;
+
+bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
+    const Plan *plan = &tuner->chains->plan;
+    Course *course = &tuner->course;
+    double share = course->diverged / fmax(course->heeded, 1);
+    course->diverged = course->heeded = 0;
+    if (share <= FEW_DIVERGENCES || plan->retries || course->has_jump)
+        return true;
+    bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
+    if (is_free && tuner->target_rejection > CAREFUL_REJECTION &&
+        share < (is_last ? STILL_TOO_MANY : MANY_DIVERGENCES)) {
+        tuner->target_rejection = CAREFUL_REJECTION;
+        tuner->log_step += log(0.75);
+        tuner_unsettle(tuner);
+        return true;
+    }
+    if (share < STILL_TOO_MANY)
+        return true;
+    tuner->target_rejection = is_free ? 1 - plan->move->target_accept : tuner->target_rejection;
+    log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
+    course->is_revised = true;
+    return kernels_change(tuner, plan->is_tempered, true, err);
+}

@@ -1,0 +1,86 @@
+"""Posteriors with separate modes, on default settings, against their exact weights."""
+
+import numpy as np
+import pytest
+from exact import assert_mean, assert_moments
+
+# A normal for each mode, with the same centre and width in every dimension.
+MIXTURE = """
+    #include <simrun/posterior.h>
+    typedef struct { real log_weight[M], centre[M], width[M]; } Data;
+    typedef struct { real x[D]; int mode DERIVED; } Params;
+    real term(shared const Params *p, global const Data *d, int m) {
+        real lp = d->log_weight[m];
+        for (int k = 0; k < D; k++)
+            lp += normal_lpdf(p->x[k], d->centre[m], d->width[m]);
+        return lp;
+    }
+    void derive(shared Params *p, global const Data *d) {
+        for (int m = 1; m < M; m++)
+            if (fabs(p->x[0] - d->centre[m]) < 5 * d->width[m])
+                p->mode = m;
+    }
+    real log_prior(shared const Params *p, global const Data *d) {
+        real terms[M];
+        for (int m = 0; m < M; m++)
+            terms[m] = term(p, d, m);
+        return log_sum_exp_array(terms, M);
+    }
+"""
+
+
+def mixture(simrun, weights, centres, widths, *settings, dimension=1):
+    data = {"log_weight": np.log(weights), "centre": centres, "width": widths}
+    return simrun.model(MIXTURE, f"sizes.D={dimension}", *settings, data=data)
+
+
+def assert_weighed(run, weights):
+    assert run.attrs["sampler"] == "tempering"
+    assert run.attrs["converged"] == 1
+    assert "warning" not in run.stderr
+    for mode, weight in enumerate(weights):
+        assert_mean(run["posterior/mode"] == mode, weight, f"the weight of mode {mode}", 0.006)
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_two_modes_are_weighed_three_to_one(simrun, seed):
+    run = mixture(simrun, [0.75, 0.25], [-4, 4], [0.5, 0.5], f"run.seed={seed}")
+    assert_weighed(run, [0.75, 0.25])
+    assert_moments(run["posterior/x"], -2, 12.25, "x")
+
+
+@pytest.mark.parametrize(
+    ("weights", "centres", "widths", "dimension", "settings"),
+    [
+        ([0.75, 0.25], [-4, 4], [0.5, 0.5], 1, "mcmc.chains=8"),
+        ([0.75, 0.25], [-4, 4], [0.5, 0.5], 2, "mcmc.slices=2 mcmc.slice_groups=2"),
+        ([0.5, 0.3, 0.2], [-3, 0, 4], [0.2, 0.1, 0.3], 3, ""),
+        ([0.9, 0.1], [-1.5, 0.1], [0.02, 0.001], 1, ""),
+        ([0.8, 0.2], [-6, 2], [0.6, 0.15], 24, "mcmc.metric=diagonal"),
+    ],
+)
+def test_modes_of_any_shape_get_their_weights(
+    simrun, weights, centres, widths, dimension, settings
+):
+    run = mixture(simrun, weights, centres, widths, *settings.split(), dimension=dimension)
+    assert_weighed(run, weights)
+
+
+def test_tempering_finds_a_mode_that_no_start_leads_to(simrun):
+    run = mixture(simrun, [0.4, 0.6], [0, 12], [0.5, 0.5], "mcmc.sampler=tempering")
+    assert_weighed(run, [0.4, 0.6])
+
+
+def test_a_negligible_mode_is_dropped_in_silence(simrun):
+    run = mixture(simrun, [1, 1e-12], [-1, 1.5], [0.1, 0.1])
+    assert_moments(run["posterior/x"], -1, 0.01, "x")
+    assert run.attrs["restarted_chains"] > 0
+    assert (run.attrs["sampler"], run.attrs["converged"]) == ("chees", 1)
+    assert "warning" not in run.stderr
+    assert "modes" not in run.stderr
+
+
+def test_a_named_sampler_keeps_both_modes_and_says_that_it_has_not_converged(simrun):
+    run = mixture(simrun, [0.75, 0.25], [-4, 4], [0.5, 0.5], "mcmc.sampler=chees", "mcmc.draws=99")
+    assert (run.attrs["sampler"], run.attrs["converged"]) == ("chees", 0)
+    assert run.attrs["restarted_chains"] == 0

@@ -1,0 +1,71 @@
+"""Posteriors that no one step size suits: stiff regions, and jumps."""
+
+import numpy as np
+import pytest
+from exact import assert_mean, assert_moments
+
+# The scale of x is e^(v / 2).
+FUNNEL = """
+    #include <simrun/posterior.h>
+    typedef struct { real spread; } Data;
+    typedef struct { real v, x[D]; } Params;
+    #define OBSERVATIONS D
+    real log_prior(shared const Params *p, global const Data *d) {
+        return normal_lpdf(p->v, 0, d->spread);
+    }
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        return normal_lpdf(p->x[i], 0, exp(p->v / 2));
+    }
+"""
+
+
+@pytest.mark.parametrize("layout", ["", "mcmc.slices=2 mcmc.slice_groups=2"])
+@pytest.mark.parametrize("sampler", ["chees", "nuts"])
+def test_retries_keep_the_exact_moments(simrun, sampler, layout):
+    """A low target has most transitions retried, so that a fault in the retries would show."""
+    settings = f"mcmc.sampler={sampler} mcmc.target_accept=0.6 mcmc.chains=128 {layout}"
+    settings += " mcmc.max_steps=128"
+    lengths = ["mcmc.warmup=300", "mcmc.draws=1500"]
+    run = simrun.model(FUNNEL, "sizes.D=1", *settings.split(), *lengths, data={"spread": 3})
+    v = run["posterior/v"]
+    assert run.attrs["retries"] == 1
+    assert run["sample_stats/diverging"].mean() < 1e-3
+    assert_moments(v, 0, 9, "v")
+    assert_mean(v < -6, 0.02275, "the neck's mass", 0.002)
+    assert_moments(run["posterior/x"][..., 0] / np.exp(v / 2), 0, 1, "x over its scale")
+
+
+@pytest.mark.parametrize("sampler", ["auto", "nuts", "metropolis", "ensemble"])
+def test_a_funnel_is_right_or_is_called_unconverged(simrun, sampler):
+    settings = ["sizes.D=9", f"mcmc.sampler={sampler}", "mcmc.target_ess=2000"]
+    run = simrun.model(FUNNEL, *settings, data={"spread": 3})
+    assert run.attrs["converged"] in (0, 1)
+    if run.attrs["converged"]:
+        assert_moments(run["posterior/v"], 0, 9, "v")
+
+
+# The density of u is a staircase, which its gradient knows nothing of.
+STAIRS = """
+    #include <simrun/posterior.h>
+    typedef struct { real height[S]; } Data;
+    typedef struct { real u BETWEEN(0, S), x[30]; } Params;
+    real log_prior(shared const Params *p, global const Data *d) {
+        real lp = log(d->height[clamp((int)p->u, 0, S - 1)]);
+        for (int k = 0; k < 30; k++)
+            lp += normal_lpdf(p->x[k], k, 1 + k);
+        return lp;
+    }
+"""
+
+
+@pytest.mark.parametrize("sampler", ["auto", "nuts"])
+def test_a_jump_is_crossed(simrun, sampler):
+    middles = np.arange(40) + 0.5
+    heights = np.exp(-np.abs(middles - 25) / 1.5 + np.arange(40) % 2)
+    run = simrun.model(STAIRS, f"mcmc.sampler={sampler}", data={"height": heights})
+    mean = np.average(middles, weights=heights)
+    variance = np.average((middles - mean) ** 2, weights=heights) + 1 / 12
+    assert (run.attrs["jumps"], run.attrs["converged"]) == (1, 1)
+    assert_moments(run["posterior/u"], mean, variance, "u")
+    assert_moments(run["posterior/x"], np.arange(30), (1 + np.arange(30)) ** 2, "x")
+    assert run["sample_stats/n_steps"].mean() < 20
