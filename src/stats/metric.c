@@ -8,8 +8,8 @@
 
 #include "stats/linear_algebra.h"
 
-// Keeps S below 10 C where the gradient hardly varies.
-static const double FLATNESS = 0.01;
+// Keep S between 10 C and 10^10 C where the gradient hardly varies.
+static const double MOST_FLATNESS = 0.01, LEAST_FLATNESS = 1e-20;
 
 // Of a mean square: what sums of floats cannot resolve.
 static const double ROUNDING = 1e-6;
@@ -74,11 +74,21 @@ static void fill_covariance(const Metric *metric, const Moments *moments, double
             matrix[i * n + j] = matrix[j * n + i] = covariance(metric, moments, i, j);
 }
 
+// What is added to C G, which is `curvature`. `slope` is the mean gradient times the spread of the
+// points. A density that is nearly level is safe to cross until it has changed by about 1, so there
+// the scale may grow to the inverse of the gradient at once.
+static double flatness(double curvature, double slope) {
+    return fmin(fmax(pow(curvature + slope * slope, 2), LEAST_FLATNESS), MOST_FLATNESS);
+}
+
 static void update_diagonal(Metric *metric, const Moments *positions, const Moments *gradients) {
     for (size_t i = 0; i < metric->dimension; i++) {
         double variance = covariance(metric, positions, i, i);
-        if (gradients)
-            variance /= sqrt(variance * covariance(metric, gradients, i, i) + FLATNESS);
+        if (gradients) {
+            double curvature = variance * covariance(metric, gradients, i, i);
+            double slope = sqrt(variance) * gradients->sums[i] / gradients->count;
+            variance /= sqrt(curvature + flatness(curvature, slope));
+        }
         if (isnormal(variance))
             metric->factor[i] *= sqrt(variance);
     }
@@ -97,7 +107,10 @@ static void blend_gradients(const Metric *metric, const Moments *gradients, doub
 
     matrix_multiply(vectors, root, b, n);
     for (size_t i = 0; i < n; i++) {
-        double weight = 1 / sqrt(sqrt(fabs(a[i * n + i]) + FLATNESS));
+        double curvature = fabs(a[i * n + i]), slope = 0;
+        for (size_t j = 0; j < n; j++)
+            slope += b[i * n + j] * gradients->sums[j] / gradients->count;
+        double weight = 1 / sqrt(sqrt(curvature + flatness(curvature, slope)));
         for (size_t j = 0; j < n; j++)
             vectors[j * n + i] = b[i * n + j] *= weight;
     }

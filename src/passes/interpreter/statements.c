@@ -140,6 +140,15 @@ static Node *translate_effect(Interpreter *self, const Expression *value) {
     return effect_node(self, translate(self, value));
 }
 
+static bool has_inner_case(Block block, bool is_inner) {
+    EACH_ITEM (Statement, statement, block)
+        if ((is_inner && statement->kind == STATEMENT_CASE) ||
+            (statement->kind != STATEMENT_SWITCH &&
+             (has_inner_case(statement->body, true) || has_inner_case(statement->otherwise, true))))
+            return true;
+    return false;
+}
+
 // NULL for a statement that does nothing.
 static Node *translate_statement(Interpreter *self, const Statement *statement) {
     Expression *target = statement->target, *value = statement->value;
@@ -163,7 +172,10 @@ static Node *translate_statement(Interpreter *self, const Statement *statement) 
     case STATEMENT_BLOCK:
         return translate_block(self, statement->body);
     case STATEMENT_SWITCH:
-        return NODE(run_switch, translate(self, value), translate_block(self, statement->body));
+        return has_inner_case(statement->body, false)
+                   ? unknown_node(self, "a case that lies inside another statement")
+                   : NODE(run_switch, translate(self, value),
+                          translate_block(self, statement->body));
     case STATEMENT_CASE:
         return NODE(run_label, value ? translate(self, value) : NULL);
     case STATEMENT_LABEL:
