@@ -31,7 +31,7 @@ static size_t row_start(const Metric *metric, size_t i) {
 }
 
 bool metric_new(Arena *arena, size_t dimension, bool dense, Metric *metric, Error *err) {
-    *metric = (Metric){.dimension = dimension, .dense = dense};
+    *metric = (Metric){.dimension = dimension, .dense = dense, .growth = 1};
     TRY(NEW(arena, metric->centre, dimension, err));
     TRY(NEW(arena, metric->factor, metric_entries(dimension, dense), err));
     for (size_t i = 0; i < dimension; i++)
@@ -89,8 +89,9 @@ static void update_diagonal(Metric *metric, const Moments *positions, const Mome
             double slope = sqrt(variance) * gradients->sums[i] / gradients->count;
             variance /= sqrt(curvature + flatness(curvature, slope));
         }
-        if (isnormal(variance))
-            metric->factor[i] *= sqrt(variance);
+        double stretch = isnormal(variance) ? sqrt(variance) : 1;
+        metric->factor[i] *= stretch;
+        metric->growth = i ? fmax(metric->growth, stretch) : stretch;
     }
 }
 
@@ -128,6 +129,13 @@ static void update_dense(Metric *metric, const Moments *positions, const Moments
         if (!matrix_cholesky(root, n))
             return;
     }
+    metric->growth = 0;
+    for (size_t i = 0; i < n; i++) {
+        double variance = 0;
+        for (size_t j = 0; j <= i; j++)
+            variance += root[i * n + j] * root[i * n + j];
+        metric->growth = fmax(metric->growth, sqrt(variance));
+    }
     // L becomes L times the new root; entry j of a row needs only the entries from j on.
     for (size_t i = 0; i < n; i++) {
         for (size_t j = 0; j <= i; j++) {
@@ -150,6 +158,7 @@ static void move_centre(Metric *metric, const Moments *positions) {
 }
 
 bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients, Error *err) {
+    metric->growth = 1;
     if (positions->count < 3)
         return true;
     move_centre(metric, positions);

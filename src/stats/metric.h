@@ -8,6 +8,7 @@ typedef struct {
     bool dense;
     double *centre;
     double *factor; // L's lower triangle by rows if dense, else its diagonal
+    double growth;  // the most that the last update has stretched a coordinate of z
 } Metric;
 
 // Sums over `count` points of a vector in the current z, and of its products, packed like L.

@@ -203,3 +203,50 @@ def test_a_prior_of_many_terms_is_summed_accurately(simrun, sampler):
     exact = -len(y) * (1 + (y.var() + (mu - y.mean()) ** 2) / 2)
     # The total, near 150,000, is a float in the end. A plain sum is off by about 0.5.
     assert np.abs(run["sample_stats/lp"] - exact).max() < np.spacing(np.float32(150000))
+
+
+SCALES = density(
+    "real x[3];",
+    """real lp = 0;
+    for (int k = 0; k < 3; k++)
+        lp += normal_lpdf(p->x[k], d->mean[k], d->sd[k]);
+    return lp;""",
+    "real mean[3], sd[3];",
+)
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd"),
+    [
+        ([1e-14] * 3, [1e-15] * 3),
+        ([0, 0, 0], [1e-15, 1, 1e15]),
+        ([1e10, 1e-14, 6e24], [1e9, 1e-15, 1e22]),
+        ([1e15, -1e6, 5], [1e11, 100, 0.001]),
+    ],
+)
+def test_warm_up_reaches_any_scale_in_single(simrun, mean, sd):
+    run = simrun.model(SCALES, "mcmc.draws=500", data={"mean": mean, "sd": sd})
+    assert_choice(run, "single")
+    assert "warning" not in run.stderr
+    assert_moments((run["posterior/x"].astype(float) - mean) / sd, 0, 1, "x")
+    assert run.attrs["sampling_gradients"] < 8 * run.attrs["sampling_transitions"]
+
+
+def test_data_in_large_units_are_reached(simrun):
+    """Fifty observations of 4e15 and 6e15, under Jeffreys' prior."""
+    body = (
+        "return 25 * (normal_lpdf(4e15, p->mu, p->s) + normal_lpdf(6e15, p->mu, p->s)) - log(p->s);"
+    )
+    run = simrun.model(density("real mu, s LOWER(0);", body), "mcmc.draws=500")
+    assert_moments(run["posterior/mu"].astype(float) / 1e15, 5, 1 / 47, "mu")
+
+
+def test_a_sparse_dirichlet_keeps_the_shares_that_single_takes_for_0(simrun):
+    body = (
+        "real alpha[] = {6.05, 3.05, 1.05, 0.05, 0.05}; return dirichlet_lpdf(p->theta, alpha, 5);"
+    )
+    run = simrun.model(density("real theta[5] SIMPLEX;", body), "mcmc.draws=1000")
+    assert_choice(run, "double")
+    alpha = np.array([6, 3, 1, 0, 0]) + 0.05
+    exact = special.digamma(alpha) - special.digamma(alpha.sum())
+    assert_mean(np.log(run["posterior/theta"]), exact, "log theta", 0.3)

@@ -1,5 +1,6 @@
 #include "engine/posterior/tuner.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/log.h"
@@ -234,9 +235,22 @@ bool tuner_update_metric(Tuner *tuner, Error *err) {
     return !has_gradients || refresh_chains(tuner->chains, err);
 }
 
+// In whitened coordinates: one unit, or as many as it takes for a move not to be lost in rounding.
+static double shortest_move(const Tuner *tuner) {
+    const Metric *metric = &tuner->metric;
+    double rounding = tuner->chains->job->model.real == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON;
+    double distance = 1;
+    for (size_t k = 0; k < metric->dimension; k++)
+        distance =
+            fmax(distance, 100 * rounding * fabs(metric->centre[k]) / metric_scale(metric, k));
+    return distance;
+}
+
 bool tuner_reset_own_steps(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     chains->launch.reset_steps = true;
+    chains->launch.step_size = (float)(1 / tuner->metric.growth);
+    chains->launch.trajectory_length = (float)shortest_move(tuner);
     bool launched = chains_launch(chains, tuner->observe, tuner->terms, err);
     chains->launch.reset_steps = false;
     return launched;

@@ -6,13 +6,26 @@
 // The acceptance at which a chain's own step size holds steady.
 #define SIMRUN_OWN_TARGET (SIMRUN_GRADIENTS ? 0.6f : 0.25f)
 
-// Taking the mode to be one unit away makes the gradient a measure of curvature.
+// Over the distance to the mode, the gradient is a measure of curvature. That distance is taken to
+// be the chain's from the centre, and at least launch.trajectory_length. If the mode is farther
+// still, the step that the chain had learnt is longer; launch.step_size converts it to the metric.
 SIMRUN_INLINE real simrun_guess_step(const simrun_worker *w) {
     if (!SIMRUN_GRADIENTS)
         return rsqrt((real)SIMRUN_DIMENSION);
     real steepest = 4;
-    SIMRUN_EACH(k) steepest = fmax(steepest, fabs(w->g[k]));
-    return rsqrt(steepest);
+    SIMRUN_EACH(k) {
+        real distance = fmax(fabs(w->x[k]), (real)w->launch.trajectory_length);
+        steepest = fmax(steepest, fabs(w->g[k]) / distance);
+    }
+    real learnt = SIMRUN_STATUS(w, SIMRUN_OWN_STEP) * w->launch.step_size;
+    return fmax(rsqrt(steepest), fmin(learnt, (real)0.25f));
+}
+
+// Where a scale is 1e-15 the gradient starts near 1e30, and its square would leave the metric
+// nothing to learn from. Cut off, it still narrows the metric by many powers of ten.
+SIMRUN_INLINE real simrun_squarable(real slope) {
+    const real steepest = sqrt(REAL_MAX) / 1000;
+    return slope > steepest ? steepest : slope < -steepest ? -steepest : slope;
 }
 
 #define SIMRUN_WINDOW(w, vector, k) \
@@ -37,6 +50,7 @@ SIMRUN_KERNEL(simrun_observe) {
     if (!w->leads || w->chain >= launch.chains)
         return;
     simrun_load(w->g, w->gradient);
+    simrun_whiten(w, w->position);
     if (launch.reset_steps) {
         SIMRUN_STATUS(w, SIMRUN_OWN_STEP) = simrun_guess_step(w);
         return;
@@ -52,10 +66,10 @@ SIMRUN_KERNEL(simrun_observe) {
     SIMRUN_STATUS(w, SIMRUN_WINDOW_ACCEPTANCE) += acceptance;
     simrun_extend_window(w);
 
-    simrun_whiten(w, w->position);
     SIMRUN_EACH(k) {
         SIMRUN_TERM(SIMRUN_TERM_VECTORS + k) = counts ? w->x[k] : 0;
-        SIMRUN_TERM(SIMRUN_TERM_VECTORS + SIMRUN_DIMENSION + k) = counts ? w->g[k] : 0;
+        SIMRUN_TERM(SIMRUN_TERM_VECTORS + SIMRUN_DIMENSION + k) =
+            counts ? simrun_squarable(w->g[k]) : 0;
     }
     SIMRUN_TERM(SIMRUN_TERM_ONE) = counts;
     SIMRUN_TERM(SIMRUN_TERM_ACCEPTANCE) = counts ? acceptance : 0;
