@@ -1,5 +1,5 @@
 // The price of an option when the asset follows geometric Brownian motion. Steps are exact, so
-// one is enough for a European option or a single barrier.
+// one is enough unless the option is Asian.
 #include <simrun/trial.h>
 
 #include "option.h"

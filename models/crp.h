@@ -12,11 +12,10 @@ typedef struct {
     int used; // labels so far, some of them perhaps without members
     int size[N];
     Cluster clusters[N];
-    bool failed; // some density was NaN
 } State;
 
 typedef struct {
-    real clusters; // how many there are, or NaN once the chain has failed
+    real clusters; // how many there are
     int largest;   // the size of the largest
     int label[N];  // numbered in order of first appearance
 } Draw;
@@ -49,9 +48,7 @@ void seat(shared State *s, global const Data *d, int item, Rng *rng) {
         log_weight[k] =
             weight > 0 ? log(weight) + log_predictive(&s->clusters[k], d, item) : -INFINITY;
     }
-    int label = rng_categorical_logit(rng, log_weight, choices);
-    s->failed |= label < 0;
-    join(s, d, item, label < 0 ? vacant : label);
+    join(s, d, item, rng_categorical_logit(rng, log_weight, choices));
 }
 
 // Closes the gaps among the labels. Building the clusters afresh also clears their rounding errors.
@@ -81,7 +78,7 @@ void sweep(shared State *s, global const Data *d, Context *c) {
 }
 
 void measure(Draw *out, shared const State *s, global const Data *d, Context *c) {
-    out->clusters = s->failed ? NAN : s->used;
+    out->clusters = s->used;
     for (int item = 0; item < N; item++) {
         out->label[item] = s->label[item];
         out->largest = max(out->largest, s->size[s->label[item]]);

@@ -75,8 +75,7 @@ void sample_backwards(shared State *s, global const Data *d, int n, Rng *rng) {
         real log_weight[K];
         for (int k = 0; k < K; k++)
             log_weight[k] = log(s->filtered[t][k] * s->transition[k][state]);
-        // Parameters that are NaN give -1, and show in the draws themselves.
-        s->path[t] = state = max(rng_categorical_logit(rng, log_weight, K), 0);
+        s->path[t] = state = rng_categorical_logit(rng, log_weight, K);
     }
 }
 

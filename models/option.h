@@ -33,16 +33,33 @@ Path start_path(Option option, real spot) {
     return (Path){log(option.lower / spot), log(option.upper / spot), .untouched = 1};
 }
 
-// A Brownian bridge whose ends lie a and b short of a barrier touches it with probability
-// exp(-2 a b / variance).
-real chance_to_miss(real a, real b, real variance) {
-    return a > 0 && b > 0 ? 1 - exp(-2 * a * b / variance) : 0;
+// A Brownian bridge whose ends lie a and b short of a barrier touches it with this chance.
+real chance_to_touch(real a, real b, real variance) {
+    return exp(-2 * a * b / variance);
+}
+
+// The chance that it stays between both barriers, by the method of images. A path that touches both
+// is taken away twice, so the reflections beyond each barrier put that right, until they are below
+// exp(-40).
+real chance_to_miss(Path path, real from, real to, real variance) {
+    real width = path.upper - path.lower, rise = to - from;
+    real above = from - path.lower, below = path.upper - from;
+    if (fmin(from, to) <= path.lower || fmax(from, to) >= path.upper ||
+        variance > 10 * width * width)
+        return 0;
+    real chance = 1 - chance_to_touch(above, to - path.lower, variance) -
+                  chance_to_touch(below, path.upper - to, variance);
+    for (real far = width; far * (far - fabs(rise)) < 20 * variance; far += width)
+        chance += chance_to_touch(far, far + rise, variance) +
+                  chance_to_touch(far, far - rise, variance) -
+                  chance_to_touch(far + above, far + above + rise, variance) -
+                  chance_to_touch(far + below, far + below - rise, variance);
+    return fmax(chance, 0);
 }
 
 // `variance` is that of this step.
 void observe(Path *path, Option option, real from, real to, real variance) {
-    path->untouched *= chance_to_miss(from - path->lower, to - path->lower, variance) *
-                       chance_to_miss(path->upper - from, path->upper - to, variance);
+    path->untouched *= chance_to_miss(*path, from, to, variance);
     if (option.asian)
         path->total += option.geometric ? to : exp(to);
 }

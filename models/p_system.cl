@@ -31,15 +31,14 @@ bool take_step(int *count, global const Data *d, Context *c) {
         unclaimed[s] = count[s];
         made[s] = 0;
     }
-    bool fits = true;
     for (int rule = 0; rule < RULES; rule++) {
         int applications = draw_applications(rule, count, unclaimed, d, c);
-        fits &= applications >= 0;
         for (int s = 0; s < SPECIES; s++) {
             unclaimed[s] -= applications * d->reactants[rule][s];
             made[s] += (long)applications * d->products[rule][s];
         }
     }
+    bool fits = true;
     for (int s = 0; s < SPECIES; s++) {
         fits &= unclaimed[s] + made[s] < INT_MAX;
         count[s] = unclaimed[s] + made[s];

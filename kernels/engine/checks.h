@@ -5,14 +5,17 @@
 #define SIMRUN_CHECKS_H
 
 #include <engine/fault.h>
-#include <simrun/core.h>
+#include <simrun/rng.h>
 
 // For code that makes no checks.
 #define SIMRUN_NO_FAULTS simrun_fault simrun_no_fault = {0}, *simrun_faults = &simrun_no_fault
 
 SIMRUN_INLINE bool simrun_test(bool passes, int value, int limit, int check, simrun_fault *fault) {
-    if (__builtin_expect(!passes, 0) && !fault->check)
-        *fault = (simrun_fault){check, value, limit, fault->stand_in};
+    if (__builtin_expect(!passes, 0) && !fault->check) {
+        fault->check = check;
+        fault->value = value;
+        fault->limit = limit;
+    }
     return passes;
 }
 
@@ -82,5 +85,46 @@ SIMRUN_TEST_WHOLE(float)
 #ifdef cl_khr_fp64
 SIMRUN_TEST_WHOLE(double)
 #endif
+
+// Follows a draw: see simrun/random/validity.h.
+#define simrun_drew(rng, check) simrun_test_draw(rng, check, simrun_faults)
+
+SIMRUN_INLINE void simrun_test_draw(Rng *rng, int check, simrun_fault *fault) {
+    if (__builtin_expect(rng->is_invalid, 0) && !fault->check) {
+        fault->check = check;
+#pragma unroll
+        for (int i = 0; i < SIMRUN_DRAW_VALUES; i++)
+            fault->reals[i] = SIMRUN_BITS_OF(rng->arguments[i]);
+    }
+#ifdef SIMRUN_POSTERIOR_H
+    // How many words a draw takes may depend on a stand-in, but the draws after it must not.
+    if (fault->check)
+        simrun_branch_off(rng);
+#endif
+}
+
+#define simrun_drawn(value, rng, check) simrun_pass_draw(value, rng, check, simrun_faults)
+
+#define SIMRUN_PASS_DRAW(Type)                                                                    \
+    SIMRUN_OVERLOAD Type simrun_pass_draw(Type value, Rng *rng, int check, simrun_fault *fault) { \
+        simrun_test_draw(rng, check, fault);                                                      \
+        return value;                                                                             \
+    }
+SIMRUN_PASS_DRAW(int)
+SIMRUN_PASS_DRAW(real)
+
+// A loop may wait for what no stand-in gives, so after a failure such loops share this many trips.
+// Only predict has any use for what follows a failure.
+#ifdef SIMRUN_POSTERIOR_H
+#define SIMRUN_MOST_TRIPS (1 << 16)
+#else
+#define SIMRUN_MOST_TRIPS 0
+#endif
+#define simrun_is_hopeless() simrun_count_trip(simrun_faults)
+
+SIMRUN_INLINE bool simrun_count_trip(simrun_fault *fault) {
+    return __builtin_expect(fault->check != 0, 0) &&
+           (fault->trips == SIMRUN_MOST_TRIPS || ++fault->trips == SIMRUN_MOST_TRIPS);
+}
 
 #endif

@@ -31,6 +31,7 @@ kernel_files += \
     kernels/simrun/random/arrays.h \
     kernels/simrun/random/counts.h \
     kernels/simrun/random/reals.h \
+    kernels/simrun/random/validity.h \
     kernels/simrun/rng.h \
     kernels/simrun/trial.h \
     kernels/simrun/world.h

@@ -50,11 +50,16 @@ typedef struct {
     philox4x32_key_t key;
     uint4 words; // the next one is .x
     int words_left;
+    real dither; // uniform on 0 to 2^-32: the digits that follow those of a word
     bool has_normal;
     real normal; // the unused half of a Box-Muller pair
 #if SIMRUN_ANTITHETIC
     bool is_mirrored; // its uniform, normal and whole draws are reflected about their centres
 #endif
+    // See simrun/random/validity.h.
+    bool is_invalid;
+    char stand_in;
+    real arguments[3];
 } Rng;
 
 #if SIMRUN_ANTITHETIC
@@ -69,11 +74,24 @@ SIMRUN_INLINE Rng simrun_stream(ulong seed, uint purpose, ulong world, uint lane
     return rng;
 }
 
+// Goes on in a fresh stream, for one whose lane and world's high bits are otherwise unused.
+SIMRUN_INLINE void simrun_branch_off(Rng *rng) {
+    uint branch = (rng->counter.v[3] + 1) & 0xffffff;
+    if (branch == 0)
+        return;
+    rng->counter.v[3]++;
+    rng->counter.v[0] = rng->words_left = rng->has_normal = 0;
+}
+
+// A word alone resolves chances of 2e-10. The dither takes that to 2e-16 without further words:
+// it is 20 low bits of the exclusive or of the block, which is independent of any three words.
 SIMRUN_INLINE void simrun_refill(Rng *rng) {
     philox4x32_ctr_t block = philox4x32(rng->counter, rng->key);
     rng->counter.v[0]++;
     rng->words = (uint4)(block.v[0], block.v[1], block.v[2], block.v[3]);
     rng->words_left = 4;
+    uint digits = (block.v[0] ^ block.v[1] ^ block.v[2] ^ block.v[3]) & 0xfffff;
+    rng->dither = as_float(as_uint(0x1p-29f) | digits) - 0x1.fffffep-30f;
 }
 
 // 32 random bits.
@@ -96,22 +114,36 @@ SIMRUN_INLINE uint2 simrun_two_words(Rng *rng) {
     return words;
 }
 
-// Uniform between 0 and 1, both excluded: the midpoints of 2^23 or 2^52 equal cells.
-SIMRUN_INLINE real simrun_rng_cell(Rng *rng) {
+// A uniform draw u and 1 - u, from the midpoints of 2^52 equal cells. Each is rounded by itself,
+// so both tails keep their digits. Neither is 0, but the larger may round to 1.
+SIMRUN_INLINE real2 simrun_rng_cell(Rng *rng) {
 #if SIMRUN_WIDE_DRAWS
     ulong high = rng_bits(rng);
-    return ((high << 20 | rng_bits(rng) >> 12) + 0.5) * 0x1p-52;
+    real u = ((high << 20 | rng_bits(rng) >> 12) + 0.5) * 0x1p-52;
+    return (real2)(u, 1 - u);
 #else
-    return as_float(as_uint(1.0f) + (rng_bits(rng) >> 9)) - (1 - 0x1p-24f);
+    uint word = rng_bits(rng);
+    return (real2)((real)word * 0x1p-32f + rng->dither,
+                   (real)~word * 0x1p-32f + (0x1p-32f - rng->dither));
 #endif
 }
 
-SIMRUN_INLINE real rng_uniform(Rng *rng) {
-    real u = simrun_rng_cell(rng);
-    return SIMRUN_MIRROR(rng, u, 1 - u);
+SIMRUN_INLINE real2 simrun_rng_tails(Rng *rng) {
+    real2 tails = simrun_rng_cell(rng);
+    return SIMRUN_MIRROR(rng, tails, tails.yx);
 }
 
-// Uniform on 0 to n - 1, without bias (Lemire, 2019). It is 0 when n < 1.
+// Uniform between 0 and 1, both excluded.
+SIMRUN_INLINE real rng_uniform(Rng *rng) {
+    real u = simrun_rng_tails(rng).x, greatest = 1 - REAL_EPSILON / 2;
+#if SIMRUN_GPU
+    return fmin(u, greatest);
+#else
+    return u < greatest ? u : greatest;
+#endif
+}
+
+// Uniform on 0 to n - 1, without bias (Lemire, 2019). When n < 1, a stand-in is 0 or 1.
 SIMRUN_INLINE int rng_int(Rng *rng, int n) {
     uint range = max(n, 1);
     ulong product = (ulong)rng_bits(rng) * range;
@@ -119,19 +151,21 @@ SIMRUN_INLINE int rng_int(Rng *rng, int n) {
         for (uint biased = -range % range; (uint)product < biased;)
             product = (ulong)rng_bits(rng) * range;
     uint draw = product >> 32;
-    return SIMRUN_MIRROR(rng, draw, range - 1 - draw);
+    rng->is_invalid = n < 1;
+    rng->arguments[0] = n;
+    return n < 1 ? rng->stand_in != 0 : SIMRUN_MIRROR(rng, draw, range - 1 - draw);
 }
 
-// Standard normal, by Box and Muller. Single precision reaches 6.7 standard deviations.
+// Standard normal, by Box and Muller. It reaches 8.5 standard deviations.
 SIMRUN_INLINE real rng_normal(Rng *rng) {
     rng->has_normal = !rng->has_normal;
     if (!rng->has_normal)
         return rng->normal;
 #if SIMRUN_WIDE_DRAWS
-    real u = simrun_rng_cell(rng), angle = 2 * SIMRUN_PI * (simrun_rng_cell(rng) - 0.5);
+    real u = simrun_rng_cell(rng).x, angle = 2 * SIMRUN_PI * (simrun_rng_cell(rng).x - 0.5);
 #else
     uint2 words = simrun_two_words(rng);
-    real u = words.x * 0x1p-32f + 0x1p-33f; // all 32 bits, for the tails
+    real u = (real)words.x * 0x1.fffffep-33f + rng->dither; // which never rounds to 1
     real angle = as_int(words.y) * (real)(SIMRUN_PI * 0x1p-31);
 #endif
 #if SIMRUN_NATIVE

@@ -45,6 +45,7 @@ static bool read_attributes(Reader *reader, Analysis *analysis, Error *err) {
     SamplerCounts *counts = &analysis->counts;
     uint64_t siblings = 1;
     TRY(reader_get_text(reader, "sampler", &analysis->sampler, err));
+    TRY(reader_get_text(reader, "invalid_draws", &analysis->invalid_draws, err));
     TRY(reader_get_text(reader, "doubt", &analysis->doubt, err));
     TRY(reader_get_number(reader, "log_marginal_likelihood", &analysis->log_evidence, err));
     TRY(reader_get_count(reader, "chains_per_superchain", &siblings, err));
@@ -97,7 +98,7 @@ static bool list_fields(Arena *arena, Reader *reader, Analysis *analysis, Error 
 }
 
 bool analysis_open(Arena *arena, Reader *reader, Analysis *analysis, Error *err) {
-    *analysis = (Analysis){.sampler = "", .doubt = "", .log_evidence = NAN};
+    *analysis = (Analysis){.sampler = "", .doubt = "", .invalid_draws = "", .log_evidence = NAN};
     TRY(read_settings(reader, analysis, err) && read_attributes(reader, analysis, err));
     TRY(list_fields(arena, reader, analysis, err) && list_quantities(arena, analysis, err));
     if (analysis->fields.count) {

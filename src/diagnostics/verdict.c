@@ -186,16 +186,21 @@ static bool warn_of_lost_values(Arena *arena, const Analysis *analysis, Diagnosi
         if (quantity->moments.non_finite > quantity->missing)
             finding_add(&non_finite, quantity,
                         (double)(quantity->moments.non_finite - quantity->missing));
-        if ((double)quantity->missing >= NOTABLE_MISSING_SHARE * draws)
+        if ((double)quantity->missing >=
+            (*analysis->invalid_draws ? 1 : NOTABLE_MISSING_SHARE * draws))
             finding_add(&missing, quantity, 100 * (double)quantity->missing / draws);
     }
-    return warn_of(arena, non_finite,
+    const char *cause = *analysis->invalid_draws
+                            ? arena_printf(arena, err, "a draw had invalid parameters at %s",
+                                           analysis->invalid_draws)
+                            : "the likeliest cause is a division of 0 by 0, or a log or root of a "
+                              "negative number, in predict";
+    return cause &&
+           warn_of(arena, non_finite,
                    "the likeliest cause is a division by zero, an overflow or a log of a negative "
                    "number in the model",
                    diagnosis, err) &&
-           warn_of(arena, missing,
-                   "the likeliest cause is a draw with invalid parameters in predict", diagnosis,
-                   err);
+           warn_of(arena, missing, cause, diagnosis, err);
 }
 
 bool diagnose(Arena *arena, const Analysis *analysis, Diagnosis *diagnosis, Error *err) {

@@ -43,6 +43,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/posterior.h \
     src/engine/posterior/reference.c src/engine/posterior/reference.h \
     src/engine/posterior/regions.c src/engine/posterior/regions.h \
+    src/engine/posterior/predictions.c src/engine/posterior/predictions.h \
     src/engine/posterior/relay.c \
     src/engine/posterior/relay.h \
     src/engine/posterior/review.c \

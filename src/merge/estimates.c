@@ -23,6 +23,9 @@ static bool open_pool(Arena *arena, const MergePlan *plan, size_t layer, PooledE
                              .count = array_shape_in_layer(array, layer, shape)};
         if (field.count == 0 || strcmp(array->group, tally_figure_names[FIGURE_MEAN]) != 0)
             continue;
+        field.is_conditional = pool->importance && pool->missing &&
+                               word_among(field.name, pool->missing) &&
+                               strcmp(field.name, pool->importance) != 0;
         TRY(NEW(arena, field.tallies, field.count, err));
         TRY(LIST_PUSH(arena, &pool->fields, field, err));
     }
@@ -46,6 +49,7 @@ static bool add_field(const PooledEstimates *pool, const PooledField *field, con
         for (TallyFigure figure = 0; figure < count; figure++)
             figures[figure] = stored[figure][i];
         Tally part = tally_of_figures(figures, count, trials, pool->unit);
+        part = field->is_conditional ? tally_as_conditional(part) : part;
         tally_merge(&field->tallies[i], &part, pool->unit);
     }
     return true;
@@ -74,17 +78,14 @@ static bool write_field(Arena *arena, const MergePlan *plan, size_t layer,
     return true;
 }
 
-// As in a run, an error of 0 does not count.
 static bool meets_target(const PooledEstimates *pool, const AttributeList *attributes) {
     double target = attribute_named(attributes, "target_error").number;
     Value names = attribute_named(attributes, "target_fields");
     for (const PooledField *field = pool->fields.items; field != LIST_END(pool->fields); field++) {
         if (names.type == VALUE_TEXT && !word_among(field->name, names.text))
             continue;
-        for (size_t i = 0; i < field->count; i++) {
-            double error = tally_standard_error(&field->tallies[i], pool->unit);
-            TRY(error > 0 && error <= target);
-        }
+        for (size_t i = 0; i < field->count; i++)
+            TRY(tally_error_for_target(&field->tallies[i], pool->unit) <= target);
     }
     return true;
 }
@@ -103,9 +104,11 @@ static bool set_effective_trials(Arena *arena, const PooledEstimates *pool,
 bool pool_estimates(Arena *scratch, const MergePlan *plan, size_t layer, AttributeList *attributes,
                     PooledEstimates *pool, Error *err) {
     Value importance = attribute_named(attributes, "importance");
+    Value missing = attribute_named(attributes, "missing_fields");
     *pool = (PooledEstimates){.unit = attribute_named(attributes, "antithetic").count ? 2 : 1,
                               .trials = attribute_named(attributes, "trials").count,
-                              .importance = importance.type == VALUE_TEXT ? importance.text : NULL};
+                              .importance = importance.type == VALUE_TEXT ? importance.text : NULL,
+                              .missing = missing.type == VALUE_TEXT ? missing.text : NULL};
     TRY(open_pool(scratch, plan, layer, pool, err));
     TRY(runs_visit_layer(plan->runs, layer, add_run, pool, err));
     for (size_t i = 0; i < pool->fields.count; i++)

@@ -8,13 +8,15 @@
 typedef struct {
     const char *name;
     size_t count;
-    Tally *tallies; // [count]
+    bool is_conditional; // see stats/tally.h
+    Tally *tallies;      // [count]
 } PooledField;
 
 typedef struct {
     LIST(PooledField) fields; // in Outcome's order
     size_t unit, trials;
     const char *importance; // the field of likelihood ratios, or NULL
+    const char *missing;    // those marked MISSING, or NULL
 } PooledEstimates;
 
 // Writes the layer's means, errors and extremes. `attributes` are the layer's, and learn the pool's

@@ -131,6 +131,7 @@ static bool measure_array(MergePlan *plan, const Run *run, const char *group,
     if (field->type == SCALAR_DOUBLE)
         array->type = SCALAR_DOUBLE;
     array->runs++;
+    array->has_gaps |= field->marks.missing;
     for (int k = 0; k < field->rank; k++)
         TRY(measure_axis(plan, run, array, k, &field->axes[k], err));
     return true;
@@ -256,6 +257,7 @@ double merge_plan_bytes(const MergePlan *plan) {
 static bool declare_array(const MergePlan *plan, Array *array, Result *result, Error *err) {
     const Stack *stack = &plan->runs->stack;
     Field field = {.name = array->name, .type = array->type, .rank = array->rank};
+    field.marks.missing = array->has_gaps;
     for (int k = 0; k < array->rank; k++)
         field.axes[k] = array->dimensions[k]->axis;
     for (int k = 0; k < stack->rank; k++)

@@ -27,6 +27,7 @@ typedef struct {
     Dimension *dimensions[MAX_RANK];
     Rule rule;
     size_t runs;   // that have it
+    bool has_gaps; // in some run
     bool varies;   // from point to point; only data may not
     size_t filled; // positions joined so far in this layer
     StackedArray *stored;

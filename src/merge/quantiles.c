@@ -24,11 +24,15 @@ static bool open_pool(Arena *arena, const Axis *axis, Pool *pool, Error *err) {
             return refuse(err, (Origin){0}, "the axis of /quantiles does not hold probabilities");
         pool->probabilities[k] = probability;
     }
-    for (size_t i = 0; i < estimates->fields.count; i++)
+    bool has_conditional = false;
+    for (size_t i = 0; i < estimates->fields.count; i++) {
         pool->numbers += estimates->fields.items[i].count;
-    CounterFormat format = estimates->importance
-                               ? counter_format_for_ratios(pool->probabilities, axis->length)
-                               : PLAIN_COUNTS;
+        has_conditional |= estimates->fields.items[i].is_conditional;
+    }
+    CounterFormat format =
+        estimates->importance
+            ? counter_format_for_ratios(pool->probabilities, axis->length, has_conditional)
+            : PLAIN_COUNTS;
     TRY(sketcher_open(arena, pool->numbers, format, &pool->sketcher, err));
     TRY(pool->sketches = arena_alloc(arena, pool->numbers, sizeof(Sketch *), err));
     for (size_t number = 0; number < pool->numbers; number++)
@@ -90,12 +94,12 @@ static bool add_run(void *context, Run *run, Reader *reader, Arena *scratch, Err
     return true;
 }
 
-// Where the quantile of all the trials lies. The extremes narrow that down, except where they left
-// out the twin of a trial that is not finite, or may have rounded a whole number.
+// Where the quantile of all the trials lies. The extremes narrow that down, except where they
+// count other trials than the sketch does, or may have rounded a whole number.
 static Span find_quantile(const Pool *pool, size_t number, const Tally *tally, double probability) {
     const Sketch *sketch = pool->sketches[number];
     Tail tail;
-    size_t bucket = sketch_find(&pool->sketcher, sketch, probability, &tail);
+    size_t bucket = sketch_find(&pool->sketcher, sketch, probability, tally->is_conditional, &tail);
     if (bucket == sketch->length)
         return (Span){NAN, NAN};
     Span span = sketch_span(&pool->sketcher, sketch, bucket);

@@ -39,6 +39,17 @@ size_t model_check_count(const Model *model) {
     return model->subject->checks.count;
 }
 
+size_t model_tested_draws(const Model *model) {
+    size_t count = 0;
+    for (size_t i = 0; i < model->subject->draws.count; i++)
+        count += model->subject->draws.items[i].is_tested;
+    return count;
+}
+
+bool model_advance_tests_draws(const Model *model) {
+    return model->subject->advance_tests_draws;
+}
+
 Origin model_check_origin(const Model *model, size_t check) {
     return model->subject->checks.items[check].origin;
 }

@@ -77,6 +77,7 @@ static const Hook world_hooks[] = {
 static const StructRule trial_structs[] = {
     DATA_RULE,
     {.name = "Outcome",
+     .marks = "MISSING",
      .output_names = "trial running_trials",
      .required = true,
      .is_result = true},

@@ -142,7 +142,7 @@ static const char *find_conflict(const Field *field, const StructRule *rule) {
     if (marks->derived && (marks->fallback || marks->missing || marks->category))
         return "a DERIVED field is computed, not read, so it takes no DEFAULT, MISSING or CATEGORY";
     if (marks->missing && !scalar_is_real(field->type))
-        return "MISSING reads a gap as NaN, which only a real can hold";
+        return "MISSING marks a gap by NaN, which only a real can hold";
     if (marks->category && field->type != SCALAR_INT)
         return "CATEGORY needs an array of int";
     if (marks->category && marks->fallback)

@@ -69,12 +69,16 @@ bool axes_alike(const Axis *a, const Axis *b);
 bool axis_awaits_size(const Model *model, const Axis *axis);
 
 // Runs the lints, refuses what is sure to fail with `data`, the bound Data struct, and has the
-// device test whatever subscript or count is not proved.
+// device test whatever subscript, count or draw is not proved.
 MUST_USE bool model_check(Model *model, const void *data, Error *err);
 
-// How many such tests the device makes, and where each is.
+// How many subscripts and counts the device tests, and where each is.
 size_t model_check_count(const Model *model);
 Origin model_check_origin(const Model *model, size_t check);
+
+// How many draws it tests, and whether a world's `advance` reaches one.
+size_t model_tested_draws(const Model *model);
+bool model_advance_tests_draws(const Model *model);
 
 // Refuses an unused function that is spelt nearly like a hook that the model lacks.
 MUST_USE bool model_check_spelling(const Model *model, Error *err);

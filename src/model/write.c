@@ -107,7 +107,9 @@ void model_write_end(const Model *model, Source *source) {
 void model_write_options(const Model *model, Text *options) {
     if (model_prints(model))
         text_printf(options, " -DSIMRUN_PRINTS");
-    text_printf(options, " -DSIMRUN_CHECKS=%d", model_check_count(model) > 0);
+    // A posterior draws only in predict, so its sampler has no draws to heed.
+    bool heeds_draws = model->kind != KIND_POSTERIOR && model_tested_draws(model);
+    text_printf(options, " -DSIMRUN_CHECKS=%d", model_check_count(model) || heeds_draws);
     for (size_t i = 0; i < model->sizes.count; i++)
         text_printf(options, " -DSIMRUN_SIZE_%s=%zu", model->sizes.items[i].name,
                     model->sizes.items[i].value);

@@ -2,6 +2,7 @@ libsimrun_a_SOURCES += \
     src/passes/bounds/accesses.c \
     src/passes/bounds/bounds.c src/passes/bounds/bounds.h \
     src/passes/bounds/cells.c \
+    src/passes/bounds/draws.c src/passes/bounds/draws.h \
     src/passes/bounds/fat_pointers.c \
     src/passes/bounds/messages.c \
     src/passes/bounds/prove.c \

@@ -30,6 +30,10 @@ static const Expression *meeting_in(Block block) {
     return NULL;
 }
 
+bool holds_meeting(const Statement *statement) {
+    return meeting_in(block_of((Statement *)statement));
+}
+
 // As in `for (int i = 0; i < N; i++)`: the head names only its own counter and constants, and the
 // body leaves the counter alone.
 static bool is_counted_loop(const Statement *loop) {

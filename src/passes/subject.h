@@ -14,6 +14,13 @@ typedef struct {
     Origin origin;
 } Check;
 
+// A random draw with parameters. The device reports a failure by its place in the list, from -1
+// down.
+typedef struct {
+    const Expression *call;
+    bool is_tested;
+} Draw;
+
 // A CATEGORY whose labels are text, and whose order nobody has stated.
 typedef struct {
     const char *size;
@@ -31,6 +38,8 @@ typedef struct Subject {
     bool is_for_reading; // so derived code has no hidden parameter
 
     LIST(Check) checks;
+    LIST(Draw) draws;         // all of them, so their places do not depend on the data
+    bool advance_tests_draws; // a world's hook of that name does
     bool *is_prepared; // for each member of Data: prepare may write it. NULL if that is not known
 } Subject;
 

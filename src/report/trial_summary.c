@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "report/digest.h"
 #include "report/trial_weight.h"
+#include "stats/tally.h"
 
 // Any quantiles follow these.
 enum { MEAN, STANDARD_ERROR, SD, MINIMUM, MAXIMUM, NON_FINITE, FIGURES };
@@ -19,22 +20,45 @@ static const char *const figure_names[FIGURES] = {"mean",    "standard_error", "
                                                   "minimum", "maximum",        "non_finite"};
 
 typedef struct {
+    double size;      // the largest, or 0 if no row has this trouble
+    const char *rows; // "x[3]", or "x[3] (and 2 more)"
+} Trouble;
+
+typedef struct {
     Arena *arena;
     Reader *reader;
     StoredArrayList fields;
     Sheet sheet;
     double *values; // [row][column]
     uint64_t trials, antithetic, target_met;
-    double target_error;             // NaN without one
-    const char *target_fields;       // separated by spaces
+    double target_error;                                       // NaN without one
+    const char *target_fields, *event_fields, *missing_fields; // separated by spaces, or NULL
+    const char **field_of;                                     // each row's
     const char *importance, *weight; // the fields of those names in [trial], or NULL
     double effective_trials;
     const double *ratios;   // the row of `importance`, or NULL
     double *farthest_terms; // by row, from the mean; only with `importance`
     double quantile_error;  // of a merge, as a share of the quantile; NaN otherwise
     uint64_t quantiles_left_out;
+    Trouble unseen; // see chance_of_unseen
     Digest *digest;
 } TrialSummary;
+
+// A row's columns come after one more value, for its cells to read: the bound on the chance of an
+// event that never happened or always did, or 0.
+enum { EVENT_BOUND = -1 };
+
+static size_t row_pitch(const TrialSummary *self) {
+    return self->sheet.columns + 1;
+}
+
+static size_t row_of(const TrialSummary *self, const double *values) {
+    return (size_t)(values - self->values) / row_pitch(self);
+}
+
+static bool is_among(const TrialSummary *self, const double *values, const char *fields) {
+    return fields && word_among(self->field_of[row_of(self, values)], fields);
+}
 
 // A group has `width` values for each number, which go to rows that are `pitch` apart.
 static bool read_group(TrialSummary *self, const char *group, size_t width, double *row,
@@ -58,7 +82,7 @@ static bool read_group(TrialSummary *self, const char *group, size_t width, doub
 
 static bool read_columns(TrialSummary *self, const char *group, size_t column, size_t width,
                          Error *err) {
-    return read_group(self, group, width, self->values + column, self->sheet.columns, err);
+    return read_group(self, group, width, self->values + column, row_pitch(self), err);
 }
 
 // The quantile of 0.05 is "q5", as in the other kinds.
@@ -85,13 +109,15 @@ static bool name_rows(TrialSummary *self, Error *err) {
     size_t rows = 0;
     for (size_t i = 0; i < self->fields.count; i++)
         rows += self->fields.items[i].field.count;
-    TRY(NEW(self->arena, sheet->rows, rows, err) &&
-        NEW(self->arena, self->values, rows * sheet->columns, err));
+    TRY(NEW(self->arena, sheet->rows, rows, err) && NEW(self->arena, self->field_of, rows, err));
+    TRY(NEW(self->arena, self->values, rows * row_pitch(self) + 1, err));
+    self->values++;
     for (size_t i = 0; i < self->fields.count; i++) {
         const Field *field = &self->fields.items[i].field;
         for (size_t k = 0; k < field->count; k++, sheet->row_count++) {
             Row *row = &sheet->rows[sheet->row_count];
-            row->values = self->values + sheet->row_count * sheet->columns;
+            row->values = self->values + sheet->row_count * row_pitch(self);
+            self->field_of[sheet->row_count] = field->name;
             TRY(row->name = field_element_name(self->arena, field, k, err));
         }
     }
@@ -104,6 +130,8 @@ static bool read_result(TrialSummary *self, Error *err) {
     TRY(reader_get_count(reader, "antithetic", &self->antithetic, err));
     TRY(reader_get_count(reader, "target_met", &self->target_met, err));
     TRY(reader_get_text(reader, "target_fields", &self->target_fields, err));
+    TRY(reader_get_text(reader, "event_fields", &self->event_fields, err));
+    TRY(reader_get_text(reader, "missing_fields", &self->missing_fields, err));
     TRY(reader_get_number(reader, "target_error", &self->target_error, err));
     TRY(reader_list_arrays(reader, groups[MEAN], 0, &self->fields, err));
     if (!self->fields.count)
@@ -154,9 +182,28 @@ static bool read_quantile_error(TrialSummary *self, Error *err) {
     return true;
 }
 
+// Only a run that an earlier release began leaves out what is not marked MISSING.
 static double non_finite_trials(const TrialSummary *self, const double *values) {
-    (void)self;
-    return values[NON_FINITE];
+    return is_among(self, values, self->missing_fields) ? 0 : values[NON_FINITE];
+}
+
+// For a number that was 0 in every trial, or a bool that was always true: the most that the chance
+// of anything else can be. Otherwise 0.
+static double chance_of_unseen(const TrialSummary *self, const double *values) {
+    size_t units = (self->trials - (size_t)values[NON_FINITE]) / (self->antithetic ? 2 : 1);
+    bool is_constant = units > 0 && values[MINIMUM] == values[MAXIMUM];
+    return is_constant && (values[MAXIMUM] == 0 || is_among(self, values, self->event_fields))
+               ? unseen_chance(units)
+               : 0;
+}
+
+// Under importance sampling the trials say nothing of the true chance of what they never show.
+static void bound_events(TrialSummary *self) {
+    for (size_t i = 0; !self->importance && i < self->sheet.row_count; i++) {
+        double *values = self->values + i * row_pitch(self);
+        if (is_among(self, values, self->event_fields))
+            values[EVENT_BOUND] = chance_of_unseen(self, values);
+    }
 }
 
 // The share of the variance that the farthest trial makes, where that is alarming. It is so for
@@ -167,17 +214,12 @@ static double excessive_share(const TrialSummary *self, const double *values) {
     double farthest = fmax(values[MAXIMUM] - values[MEAN], values[MEAN] - values[MINIMUM]);
     double share = pow(farthest / values[SD], 2) / count;
     if (self->importance) {
-        farthest = self->farthest_terms[(size_t)(values - self->values) / self->sheet.columns];
+        farthest = self->farthest_terms[row_of(self, values)];
         bool counts = values != self->ratios && values[STANDARD_ERROR] > 0;
         share = counts ? fmin(pow(farthest / values[STANDARD_ERROR] / count, 2), 1) : 0;
     }
     return count >= FEWEST_TRIALS && share > 0.1 ? share : 0;
 }
-
-typedef struct {
-    double size;      // the largest, or 0 if no row has this trouble
-    const char *rows; // "x[3]", or "x[3] (and 2 more)"
-} Trouble;
 
 static bool find_trouble(const TrialSummary *self,
                          double (*measure)(const TrialSummary *, const double *), Trouble *trouble,
@@ -194,7 +236,15 @@ static bool find_trouble(const TrialSummary *self,
                                                       trouble->rows, count - 1));
 }
 
-// Of the target's rows: the one with the largest error, and the first with none above 0.
+// Whether a row without spread has had enough trials for the target.
+static bool is_bounded(const TrialSummary *self, const double *values) {
+    Tally tally = {.count = self->trials - (size_t)values[NON_FINITE],
+                   .minimum = values[MINIMUM],
+                   .maximum = values[MAXIMUM]};
+    return tally_error_for_target(&tally, self->antithetic ? 2 : 1) <= self->target_error;
+}
+
+// Of the rows that miss the target: the one with the largest error, and the first with none.
 static void find_laggards(const TrialSummary *self, const Row **worst, const Row **errorless) {
     const Row *row = self->sheet.rows;
     *worst = *errorless = NULL;
@@ -206,7 +256,7 @@ static void find_laggards(const TrialSummary *self, const Row **worst, const Row
             if (is_chosen &&
                 error > (*worst ? (*worst)->values[STANDARD_ERROR] : self->target_error))
                 *worst = row;
-            if (is_chosen && !(error > 0) && !*errorless)
+            if (is_chosen && !(error > 0) && !*errorless && !is_bounded(self, row->values))
                 *errorless = row;
         }
     }
@@ -222,11 +272,11 @@ static bool warn_of_missed_target(TrialSummary *self, Error *err) {
         text_printf(&text, ". The worst is %s, with a standard error of %.3g; raise trials",
                     worst->name, worst->values[STANDARD_ERROR]);
     if (errorless && isnan(errorless->values[STANDARD_ERROR]))
-        text_printf(&text, ". Too few trials give %s a finite value", errorless->name);
+        text_printf(&text, ". Too few trials give %s a value", errorless->name);
     else if (errorless)
         text_printf(&text,
-                    ". The standard error of %s is 0%s, which does not count; leave it out of "
-                    "target_fields",
+                    ". The standard error of %s is 0%s, which so few trials cannot confirm; "
+                    "leave it out of target_fields if it cannot vary, or else set more trials",
                     errorless->name,
                     self->antithetic && errorless->values[SD] > 0 ? " through antithetic pairing"
                                                                   : "");
@@ -296,11 +346,24 @@ static bool shorten(TrialSummary *self, size_t max_rows, Error *err) {
     return true;
 }
 
+// To two digits.
+static double rounded_up(double bound) {
+    double step = pow(10, floor(log10(bound)) - 1);
+    return step * ceil(bound / step);
+}
+
 // The mean ends at about the second digit of its standard error.
 static ShortText cell_text(const Row *row, size_t column) {
     double value = row->values[column];
     ShortText text;
-    if (column == STANDARD_ERROR)
+    double bound = row->values[EVENT_BOUND];
+    if (column == MEAN && bound > 0)
+        snprintf(text.chars, sizeof text.chars, value > 0 ? "> 1 - %.2g" : "< %.2g",
+                 rounded_up(bound));
+    else if (column == STANDARD_ERROR && value == 0 && (bound > 0 || row->values[MEAN] == 0) &&
+             row->values[SD] == 0)
+        snprintf(text.chars, sizeof text.chars, "-");
+    else if (column == STANDARD_ERROR)
         snprintf(text.chars, sizeof text.chars, value > 0 ? "%#.2g" : "%g", value);
     else if (column == NON_FINITE)
         snprintf(text.chars, sizeof text.chars, "%.0f", value);
@@ -328,11 +391,20 @@ static void describe_weighting(const TrialSummary *self, Text *out) {
 static void describe_quantiles(const TrialSummary *self, Text *out) {
     if (self->quantiles_left_out)
         text_printf(out, "There are no quantiles: a merged run was too old to have a sketch.\n");
-    if (self->quantile_error > 0) {
-        double step = pow(10, floor(log10(self->quantile_error)) - 1); // so as to round up
+    if (self->quantile_error > 0)
         text_printf(out, "The quantiles are within %.2g%% of those of all the trials together.\n",
-                    100 * step * ceil(self->quantile_error / step));
-    }
+                    100 * rounded_up(self->quantile_error));
+}
+
+static void describe_unseen(const TrialSummary *self, Text *out) {
+    if (self->unseen.size > 0 && self->importance)
+        text_printf(out, "%s never varied, so its error is unknown; draw trials that reach it.\n",
+                    self->unseen.rows);
+    else if (self->unseen.size > 0)
+        text_printf(out,
+                    "%s never varied. With 95%% confidence, another value has a chance below "
+                    "%.2g.\n",
+                    self->unseen.rows, rounded_up(self->unseen.size));
 }
 
 static void write_footer(const TrialSummary *self, Text *out) {
@@ -341,6 +413,7 @@ static void write_footer(const TrialSummary *self, Text *out) {
     if (self->target_met)
         text_printf(out, ", which met the target error of %g", self->target_error);
     text_printf(out, ".\n");
+    describe_unseen(self, out);
     describe_weighting(self, out);
     describe_quantiles(self, out);
 }
@@ -351,13 +424,14 @@ static json_t *number_or_null(double number) {
 
 static json_t *run_json(const TrialSummary *self) {
     bool has_target = !isnan(self->target_error);
-    return json_pack("{s{sI sb so so ss? ss? so so}}", "run", "trials", (json_int_t)self->trials,
-                     "antithetic", self->antithetic != 0, "target_error",
-                     number_or_null(self->target_error), "target_met",
-                     has_target ? json_boolean(self->target_met) : json_null(), "importance",
-                     self->importance, "histogram_weight", self->weight, "effective_trials",
-                     number_or_null(self->effective_trials), "quantile_error",
-                     number_or_null(self->quantile_error));
+    return json_pack(
+        "{s{sI sb so so ss? ss? so so so}}", "run", "trials", (json_int_t)self->trials,
+        "antithetic", self->antithetic != 0, "target_error", number_or_null(self->target_error),
+        "target_met", has_target ? json_boolean(self->target_met) : json_null(), "importance",
+        self->importance, "histogram_weight", self->weight, "effective_trials",
+        number_or_null(self->effective_trials), "quantile_error",
+        number_or_null(self->quantile_error), "unseen_upper_bound",
+        number_or_null(self->unseen.size > 0 && !self->importance ? self->unseen.size : NAN));
 }
 
 bool digest_trial(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
@@ -369,6 +443,8 @@ bool digest_trial(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
                          .digest = digest};
     TRY(read_result(&self, err) && read_importance(&self, err) && read_quantile_error(&self, err));
     TRY(read_histogram_weight(arena, reader, &self.weight, err) && find_warnings(&self, err));
+    TRY(find_trouble(&self, chance_of_unseen, &self.unseen, err));
+    bound_events(&self);
     digest->all_rows = self.sheet.row_count;
     TRY(shorten(&self, max_rows, err));
     digest->sheet = self.sheet;

@@ -5,13 +5,14 @@
 
 #include "base/numbers.h"
 
-enum { GUARD_BITS = 40, TRIAL_BITS = 48, WORD_BITS = 64, DOUBLE_BITS = 53 };
+enum { GUARD_BITS = 40, RARITY_BITS = 128, TRIAL_BITS = 48, WORD_BITS = 64, DOUBLE_BITS = 53 };
 
-CounterFormat counter_format_for_ratios(const double *probabilities, size_t count) {
+CounterFormat counter_format_for_ratios(const double *probabilities, size_t count,
+                                        bool has_conditional) {
     double thinnest = 0.5;
     for (size_t i = 0; i < count; i++)
         thinnest = fmin(thinnest, fmin(probabilities[i], 1 - probabilities[i]));
-    int fraction_bits = GUARD_BITS - ilogb(thinnest);
+    int fraction_bits = GUARD_BITS - ilogb(thinnest) + (has_conditional ? RARITY_BITS : 0);
     size_t bits = (size_t)fraction_bits + COUNTER_GREATEST_RATIO_BITS + TRIAL_BITS;
     return (CounterFormat){divide_up(bits, WORD_BITS), fraction_bits};
 }

@@ -18,7 +18,9 @@ typedef struct {
 #define PLAIN_COUNTS ((CounterFormat){.words = 1})
 
 // A format for ratios. What it cuts from their sum is below 2^-40 of any of the quantiles' tails.
-CounterFormat counter_format_for_ratios(const double *probabilities, size_t count);
+// With `has_conditional`, a tail may be that of a rare event.
+CounterFormat counter_format_for_ratios(const double *probabilities, size_t count,
+                                        bool has_conditional);
 
 // Cuts `amount`, which is at least 0, down to whole units.
 void counter_set(CounterFormat format, uint64_t *counter, double amount);

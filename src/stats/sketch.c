@@ -143,8 +143,12 @@ void sketch_add(const Sketcher *sketcher, Sketch *sketch, const double *values,
     sketch_merge(sketcher, sketch, part);
 }
 
-size_t sketch_find(const Sketcher *sketcher, const Sketch *sketch, double probability, Tail *tail) {
-    *tail = tail_of_quantile(sketcher->format, probability, (double)sketch->trials);
+size_t sketch_find(const Sketcher *sketcher, const Sketch *sketch, double probability,
+                   bool is_conditional, Tail *tail) {
+    double total = is_conditional ? 0 : (double)sketch->trials;
+    for (size_t i = 0; is_conditional && i < sketch->length; i++)
+        total += counter_value(sketcher->format, sketch->entries + i * entry_words(sketcher) + 1);
+    *tail = tail_of_quantile(sketcher->format, probability, total);
     return tail_find(tail, sketcher->format, sketch->entries + 1, entry_words(sketcher),
                      sketch->length);
 }

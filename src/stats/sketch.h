@@ -51,5 +51,7 @@ void sketch_add(const Sketcher *sketcher, Sketch *sketch, const double *values,
 void sketch_merge(const Sketcher *sketcher, Sketch *sketch, const Sketch *other);
 
 // The bucket that holds a quantile, and in `tail` what is left of its tail there. Gives the length
-// if there is none: no value was finite, or the ratios add up to less than the tail.
-size_t sketch_find(const Sketcher *sketcher, const Sketch *sketch, double probability, Tail *tail);
+// if there is none: no value was finite, or the ratios add up to less than the tail. The tail is a
+// share of the trials or, with `is_conditional`, of the sum of their ratios.
+size_t sketch_find(const Sketcher *sketcher, const Sketch *sketch, double probability,
+                   bool is_conditional, Tail *tail);

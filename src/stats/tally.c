@@ -15,6 +15,19 @@ static long double squares_between(long double sum, long double weight, long dou
     return step * step * weight * other_weight / (weight + other_weight);
 }
 
+// What moving to the joint mean adds to a conditional tally's squares. It takes the ratios within
+// each part to be equal, which is exact where it matters most: in parts of one value.
+static long double conditional_squares_between(const Tally *a, const Tally *b) {
+    long double step = (a->sum / a->ratio_sum - b->sum / b->ratio_sum) * a->ratio_sum *
+                       b->ratio_sum / (a->ratio_sum + b->ratio_sum);
+    return step * step * (1.0L / a->count + 1.0L / b->count);
+}
+
+// A conditional number's figures are those that it would have if its ratios had the mean 1.
+static long double ratio_scale(const Tally *tally) {
+    return tally->is_conditional ? tally->count / tally->ratio_sum : 1;
+}
+
 void tally_merge(Tally *all, const Tally *part, size_t unit) {
     if (!part->count)
         return;
@@ -23,7 +36,8 @@ void tally_merge(Tally *all, const Tally *part, size_t unit) {
         return;
     }
     long double of_values = squares_between(all->sum, all->ratio_sum, part->sum, part->ratio_sum);
-    long double of_terms = all->ratio_sum == all->count && part->ratio_sum == part->count
+    long double of_terms = all->is_conditional ? conditional_squares_between(all, part)
+                           : all->ratio_sum == all->count && part->ratio_sum == part->count
                                ? of_values
                                : squares_between(all->sum, all->count, part->sum, part->count);
     all->count += part->count;
@@ -40,6 +54,8 @@ void tally_merge(Tally *all, const Tally *part, size_t unit) {
 double tally_mean(const Tally *tally) {
     if (!tally->count)
         return NAN;
+    if (tally->is_conditional)
+        return fmin(fmax((double)(tally->sum / tally->ratio_sum), tally->minimum), tally->maximum);
     double mean = (double)(tally->sum / tally->count);
     return fmin(fmax(mean, tally->minimum_term), tally->maximum_term);
 }
@@ -53,14 +69,36 @@ static long double spread(long double squares, size_t count, double least, doubl
 
 double tally_standard_error(const Tally *tally, size_t unit) {
     size_t units = tally->count / unit;
-    return (double)(spread(tally->pair_squares, units, tally->minimum_term, tally->maximum_term) /
-                    sqrtl(units));
+    long double sd =
+        tally->is_conditional
+            ? spread(tally->pair_squares, units, tally->minimum, tally->maximum) *
+                  ratio_scale(tally)
+            : spread(tally->pair_squares, units, tally->minimum_term, tally->maximum_term);
+    return (double)(sd / sqrtl(units));
+}
+
+double unseen_chance(size_t trials) {
+    return -expm1(log(0.05) / (double)trials);
+}
+
+double tally_error_for_target(const Tally *tally, size_t unit) {
+    double error = tally_standard_error(tally, unit);
+    if (error > 0)
+        return error;
+    if (tally->count < FEWEST_TRIALS_WITHOUT_SPREAD)
+        return INFINITY;
+    return unseen_chance(tally->count / unit) * fmax(tally->maximum - tally->minimum, 1);
 }
 
 double tally_effective_trials(const Tally *ratios) {
     long double square = ratios->sum * ratios->sum;
     long double about_mean = ratios->minimum == ratios->maximum ? 0 : ratios->squares;
     return square > 0 ? (double)(square / (about_mean + square / ratios->count)) : 0;
+}
+
+// So that every number's mean is that of its stored terms.
+static double stored_term(const Tally *tally, double term) {
+    return tally->is_conditional ? tally_mean(tally) + (double)(term * ratio_scale(tally)) : term;
 }
 
 double tally_figure(const Tally *tally, size_t trials, size_t unit, TallyFigure figure) {
@@ -74,7 +112,8 @@ double tally_figure(const Tally *tally, size_t trials, size_t unit, TallyFigure 
     case FIGURE_STANDARD_ERROR:
         return tally_standard_error(tally, unit);
     case FIGURE_STANDARD_DEVIATION:
-        return (double)spread(tally->squares, tally->count, tally->minimum, tally->maximum);
+        return (double)spread(tally->squares * ratio_scale(tally), tally->count, tally->minimum,
+                              tally->maximum);
     case FIGURE_MINIMUM:
         return tally->ratio_sum > 0 ? tally->minimum : NAN;
     case FIGURE_MAXIMUM:
@@ -82,7 +121,8 @@ double tally_figure(const Tally *tally, size_t trials, size_t unit, TallyFigure 
     case FIGURE_RATIO_SUM:
         return (double)tally->ratio_sum;
     default:
-        return figure == FIGURE_MINIMUM_TERM ? tally->minimum_term : tally->maximum_term;
+        return stored_term(tally, figure == FIGURE_MINIMUM_TERM ? tally->minimum_term
+                                                                : tally->maximum_term);
     }
 }
 
@@ -109,6 +149,17 @@ Tally tally_of_figures(const double *figures, size_t figure_count, size_t trials
     tally.ratio_sum = figures[FIGURE_RATIO_SUM];
     tally.minimum_term = figures[FIGURE_MINIMUM_TERM];
     tally.maximum_term = figures[FIGURE_MAXIMUM_TERM];
+    return tally;
+}
+
+Tally tally_as_conditional(Tally tally) {
+    tally.is_conditional = true;
+    long double scale = ratio_scale(&tally), mean = tally.sum / tally.count;
+    tally.sum /= scale;
+    tally.squares /= scale;
+    tally.pair_squares /= scale * scale;
+    tally.minimum_term = (double)((tally.minimum_term - mean) / scale);
+    tally.maximum_term = (double)((tally.maximum_term - mean) / scale);
     return tally;
 }
 

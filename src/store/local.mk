@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/store/disk.c src/store/disk.h \
     src/store/final_state.c src/store/final_state.h \
     src/store/format_1.c src/store/format_1.h \
+    src/store/gaps.c src/store/gaps.h \
     src/store/group.c src/store/group.h \
     src/store/identity.c src/store/identity.h \
     src/store/library.c src/store/library.h \

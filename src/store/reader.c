@@ -240,8 +240,10 @@ static bool describe_type(Handles *handles, StoredArray *stored) {
 // Reals are missing where they are NaN.
 static bool describe_fill(Handles *handles, StoredArray *stored) {
     stored->fill = NAN;
-    return scalar_is_real(stored->field.type) ||
-           read_attribute(handles, stored->dataset, "_FillValue", H5T_NATIVE_DOUBLE, &stored->fill);
+    TRY(scalar_is_real(stored->field.type) ||
+        read_attribute(handles, stored->dataset, "_FillValue", H5T_NATIVE_DOUBLE, &stored->fill));
+    stored->field.marks.missing = !isnan(stored->fill);
+    return true;
 }
 
 static bool describe_batches(Handles *handles, StoredDraws *stored) {

@@ -161,9 +161,8 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
     TRY(LIST_PUSH(result->arena, &result->variables, variable, handles->err));
     if (!takes_change(result))
         return !declaration.chunk || adopt_chunk(handles, variable);
-    // xarray's convention, since netCDF has no booleans.
-    return field->type != SCALAR_BOOL ||
-           attribute_write_text(handles, variable->dataset, "dtype", "bool");
+    return describe_values(handles, variable->dataset, field->type,
+                           field->marks.missing && !scalar_is_real(field->type));
 }
 
 bool result_add(Result *result, const char *group, const LeadingAxes *leading, const Field *field,

@@ -32,5 +32,8 @@ struct Result {
 // Creates the file, or opens it at STAGE_REDECLARING.
 MUST_USE bool result_open(Arena *arena, const char *path, Stage stage, Result **result, Error *err);
 
+// Sets the attributes that say how to read a dataset's values: see gaps.h.
+MUST_USE bool describe_values(Handles *handles, hid_t dataset, ScalarType type, bool has_gaps);
+
 // Finds or creates the group. The pointer lasts until the next is created.
 MUST_USE Group *result_group(Handles *handles, Result *result, const char *name);

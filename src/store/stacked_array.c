@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "store/gaps.h"
 #include "store/pieces.h"
 #include "store/result_file.h"
 
@@ -71,34 +72,22 @@ static bool put_slab(const StackedArray *array, size_t layer, const Slab *slab, 
     return handles_close(&handles, write_slab(&handles, array, layer, slab, type, values));
 }
 
-// netCDF's own fill values. To xarray a bool has none to spare, so its padding is false.
-static double padding_of(ScalarType type) {
-    static const double integers[] = {[SCALAR_INT] = -INT32_MAX,
-                                      [SCALAR_UINT] = UINT32_MAX,
-                                      [SCALAR_CHAR] = -INT8_MAX,
-                                      [SCALAR_UCHAR] = UINT8_MAX,
-                                      [SCALAR_BOOL] = 0};
-    return scalar_is_real(type) ? NAN : integers[type];
-}
-
-// Where runs are missing, false would pass for a result. So a bool is then filled like a char, and
-// has pandas' name for a truth that may be missing, which xarray reads as 0, 1 or NaN.
+// A bool that can be missing reads as a real, so one that only lacks part of its shape is padded
+// with false. Where runs are missing, that would pass for a result.
 static bool add_array(Handles *handles, Result *result, const char *group_name, const Field *field,
                       Padding padding, StackedArray *array) {
-    bool is_nullable = field->type == SCALAR_BOOL && padding == PADDING_HOLES;
-    ScalarType type = is_nullable ? SCALAR_CHAR : field->type;
+    ScalarType type = field->type;
+    bool has_gaps = field->marks.missing ||
+                    (type == SCALAR_BOOL ? padding == PADDING_HOLES : padding != PADDING_NONE);
     uint64_t fill;
-    scalar_store(type, &fill, padding_of(type));
+    scalar_store(type == SCALAR_BOOL ? SCALAR_CHAR : type, &fill, has_gaps ? gap_value(type) : 0);
     Declaration declaration = {
         .name = field->name, .type = native_type(type), .fill = padding ? &fill : NULL};
     Group *group = begin(handles, result, group_name, array->stack, array->depth, &declaration);
     for (int k = 0; k < field->rank; k++)
         declaration.axes[declaration.rank++] = field->axes[k];
     TRY(group && group_add(handles, group, &declaration, &array->dataset));
-    TRY(field->type != SCALAR_BOOL ||
-        attribute_write_text(handles, array->dataset, "dtype", is_nullable ? "boolean" : "bool"));
-    return !padding || type == SCALAR_BOOL ||
-           attribute_write(handles, array->dataset, "_FillValue", declaration.type, &fill);
+    return describe_values(handles, array->dataset, type, has_gaps);
 }
 
 bool stacked_add(Result *result, const char *group, const Stack *stack, int depth,

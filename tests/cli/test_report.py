@@ -30,7 +30,7 @@ LABELLED = f"""
 #include <simrun/trial.h>
 {MARKUP}
 typedef struct {{ int group[N] CATEGORY(G); }} Data;
-typedef struct {{ real y[G]; int die; real never; }} Outcome;
+typedef struct {{ real y[G]; int die; real never MISSING; }} Outcome;
 void trial(Outcome *out, global const Data *d, Context *c) {{
     for (int g = 0; g < G; g++)
         out->y[g] = g + rng_normal(c->rng);

@@ -23,19 +23,19 @@ def categories(*probabilities):
 # From a draw to its distribution, valid arguments and invalid ones. It must also refuse NaN.
 # fmt: off
 REAL_DRAWS = {
-    "uniform": (lambda a, b: stats.uniform(a, b - a), [(-1, 3)], [(1, 1), (0, np.inf)]),
-    "normal": (stats.norm, [(-1, 3)], [(0, 0)]),
+    "uniform": (lambda a, b: stats.uniform(a, b - a), [(-1, 3)], [(1, 0), (0, np.inf)]),
+    "normal": (stats.norm, [(-1, 3)], [(0, -1), (0, np.inf)]),
     "lognormal": (lambda mu, s: stats.lognorm(s, scale=np.exp(mu)), [(1, 2)], [(0, -1)]),
-    "cauchy": (stats.cauchy, [(1, 2)], [(0, 0)]),
+    "cauchy": (stats.cauchy, [(1, 2)], [(0, -1)]),
     "student_t": (stats.t, [(0.5, 0, 1), (4, 1, 2), (1e7, 0, 1)], [(0, 0, 1), (np.inf, 0, 1)]),
-    "double_exponential": (stats.laplace, [(1, 2)], [(0, 0)]),
-    "logistic": (stats.logistic, [(1, 2)], [(0, 0)]),
+    "double_exponential": (stats.laplace, [(1, 2)], [(0, -1)]),
+    "logistic": (stats.logistic, [(1, 2)], [(0, -1)]),
     "exponential": (lambda beta: stats.expon(0, 1 / beta), [(3,)], [(0,)]),
     "gamma": (lambda a, b: stats.gamma(a, 0, 1 / b), [(0.125, 2), (1, 1), (3.5, 2), (1e7, 4)],
               [(0, 1), (-1, 1), (np.inf, 1), (1, 0)]),
-    "inv_gamma": (lambda a, b: stats.invgamma(a, 0, b), [(0.5, 2), (5, 3)], [(0, 1), (1, 0)]),
+    "inv_gamma": (lambda a, b: stats.invgamma(a, 0, b), [(0.5, 2), (5, 3)], [(0, 1), (1, -1)]),
     "beta": (stats.beta, [(0.25, 0.75), (2, 5), (1e6, 3e6)], [(0, 1), (1, -1)]),
-    "weibull": (lambda a, s: stats.weibull_min(a, 0, s), [(0.5, 2), (4, 3)], [(0, 1), (1, 0)]),
+    "weibull": (lambda a, s: stats.weibull_min(a, 0, s), [(0.5, 2), (4, 3)], [(0, 1), (1, -1)]),
 }
 COUNT_DRAWS = {
     "bernoulli": (stats.bernoulli, [(0,), (0.25,), (1,)], [(-0.1,), (1.1,)]),
@@ -51,13 +51,28 @@ COUNT_DRAWS = {
     "neg_binomial_2_log": (lambda x, phi: neg_binomial(np.exp(x), phi), [(2, 3)], [(0, -1)]),
 }
 # fmt: on
+# Arguments with a scale of 0, and the one value that they give.
+NO_SCALE = {
+    "uniform": ((3, 3), 3),
+    "normal": ((3, 0), 3),
+    "lognormal": ((0, 0), 1),
+    "cauchy": ((3, 0), 3),
+    "student_t": ((0.01, 3, 0), 3),
+    "double_exponential": ((3, 0), 3),
+    "logistic": ((3, 0), 3),
+    "exponential": ((np.inf,), 0),
+    "gamma": ((2, np.inf), 0),
+    "inv_gamma": ((0.01, 0), 0),
+    "weibull": ((0.01, 0), 0),
+}
+MISSING_COUNT = -(2**31 - 1)
 FAMILIES = REAL_DRAWS | COUNT_DRAWS
 
 TABLES = """
 constant real theta[4] = {0.25, 0, 0.75, 0}, logits[4] = {1000, -INFINITY, 1001, 1000};
 constant real shapes[3] = {0.5, 2, 6}, tiny_shapes[3] = {1e-5, 2e-5, 5e-5};
 constant real mean[3] = {1, -2, 3}, factor[3][3] = {{2, 9, 9}, {1, 3, 9}, {-2, 1, 0.5}};
-constant real broken[4] = {0.5, NAN, 0.5, 0};
+constant real broken[4] = {0.5, NAN, 0.5, 0}, nothing[2] = {-INFINITY, -INFINITY};
 """
 MEAN, FACTOR = np.array([1, -2, 3]), np.array([[2, 0, 0], [1, 3, 0], [-2, 1, 0.5]])
 OTHER_REALS = {
@@ -66,23 +81,28 @@ OTHER_REALS = {
     "(rng_normal(c->rng) + rng_normal(c->rng) + rng_normal(c->rng))": stats.norm(0, 3**0.5),
 }
 OTHER_COUNTS = {
-    "rng_int(c->rng, 0)": categories(1),
     "rng_int(c->rng, 7)": stats.randint(0, 7),
     # Mapping 2^32 words onto these 3 * 2^29 numbers without rejection would favour two in three.
     "rng_int(c->rng, 3 << 29) % 3": stats.randint(0, 3),
     "rng_categorical(c->rng, theta, 4)": categories(0.25, 0, 0.75, 0),
     "rng_categorical_logit(c->rng, logits, 4)": categories(*special.softmax([0, -np.inf, 1, 0])),
-    "rng_categorical(c->rng, broken, 4) + 1": categories(1),
-    "rng_categorical_logit(c->rng, broken, 4) + 1": categories(1),
     "rng_beta(c->rng, 1e-5, 3e-5) > 0.5": stats.bernoulli(stats.beta.sf(0.5, 1e-5, 3e-5)),
 }
+INVALID_COUNTS = [
+    "rng_categorical(c->rng, broken, 4)",
+    "rng_categorical(c->rng, shapes, 3)",
+    "rng_categorical_logit(c->rng, broken, 4)",
+    "rng_categorical_logit(c->rng, nothing, 2)",
+    "rng_int(c->rng, 0)",
+]
 ARRAY_DRAWS = {
     "dirichlet": ("rng_dirichlet(c->rng, OUT, shapes, 3)", 3),
     "sparse": ("rng_dirichlet(c->rng, OUT, tiny_shapes, 3)", 3),
     "multi_normal": ("rng_multi_normal_cholesky(c->rng, OUT, mean, factor, 3)", 3),
     "lkj": ("rng_lkj_corr_cholesky(c->rng, OUT, 0.75, 4)", 16),
     "bad_dirichlet": ("rng_dirichlet(c->rng, OUT, theta, 4)", 4),
-    "bad_multi_normal": ("rng_multi_normal_cholesky(c->rng, OUT, mean, theta, 2)", 2),
+    "bad_multi_normal": ("rng_multi_normal_cholesky(c->rng, OUT, mean, mean + 1, 1)", 1),
+    "flat_multi_normal": ("rng_multi_normal_cholesky(c->rng, OUT, mean, theta + 1, 1)", 1),
     "bad_lkj": ("rng_lkj_corr_cholesky(c->rng, OUT, 0, 2)", 4),
 }
 
@@ -107,12 +127,16 @@ def draws(request, module_simrun):
 
     for name, (_, valid, _) in FAMILIES.items():
         rows, field = valid + invalid_arguments(name), "reals" if name in REAL_DRAWS else "counts"
+        rows += [NO_SCALE[name][0]] if name in NO_SCALE else []
         targets, width = [reserve((name, str(row)), field) for row in rows], len(rows[0])
         arguments = "".join(f", d->input[{len(inputs) + k} + {width} * i]" for k in range(width))
         loop = f"#pragma unroll 1\nfor (int i = 0; i < {len(rows)}; i++)"
         statements.append(f"{loop} {targets[0]} + i] = rng_{name}(c->rng{arguments});")
         inputs += list(np.ravel(rows))
-    for field, expressions in [("reals", OTHER_REALS), ("counts", OTHER_COUNTS)]:
+    for field, expressions in [
+        ("reals", OTHER_REALS),
+        ("counts", [*OTHER_COUNTS, *INVALID_COUNTS]),
+    ]:
         statements += [f"{reserve(text, field)}] = {text};" for text in expressions]
     for name, (call, length) in ARRAY_DRAWS.items():
         statements.append(call.replace("OUT", f"&{reserve(name, 'reals', length)}]") + ";")
@@ -151,10 +175,21 @@ def test_expressions_follow_their_distribution(expression, draws):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_invalid_parameters_give_nan_or_minus_one(name, draws):
+def test_invalid_parameters_give_a_missing_prediction(name, draws):
     for arguments in invalid_arguments(name):
-        expected = np.nan if name in REAL_DRAWS else -1
+        expected = np.nan if name in REAL_DRAWS else MISSING_COUNT
         np.testing.assert_array_equal(draws[name, str(arguments)], expected, str(arguments))
+
+
+@pytest.mark.parametrize("expression", INVALID_COUNTS)
+def test_invalid_categories_are_missing(expression, draws):
+    assert np.all(draws[expression] == MISSING_COUNT)
+
+
+def test_a_scale_of_zero_is_valid(draws):
+    for name, (arguments, value) in NO_SCALE.items():
+        assert np.all(draws[name, str(arguments)] == value), name
+    assert np.all(draws["flat_multi_normal"] == 1)
 
 
 def test_invalid_parameters_fill_arrays_with_nan(draws):

@@ -4,7 +4,7 @@
 typedef struct {
     real normal[2];
     int die;
-    real root;
+    real root MISSING;
 } Outcome;
 
 void trial(Outcome *out, global const Data *d, Context *c) {

@@ -10,10 +10,11 @@ TESTS = Path(__file__).resolve().parent.parent
 
 # These need no build tree, and skip what needs more than pytest, h5py, NumPy and SciPy.
 NAMES = {
-    "language": "gradients model_empty model_language subscripts",
+    "language": "gradients invalid_draws model_empty model_language subscripts",
     "library": "library_arrays library_draws library_elementary library_scalars "
-    "physics_contacts physics_geometry physics_robots",
-    "posterior": "examples modes reproducibility samplers sharing smc stiffness tensor_cores thinning warm_up",
+    "library_tails physics_contacts physics_geometry physics_robots",
+    "posterior": "examples modes reproducibility samplers sharing smc stiffness "
+    "tensor_cores thinning warm_up",
     "world": "robot_examples swarm world world_control world_evolution",
     "trial": "trial trial_examples trial_importance",
     "chain": "chain chain_models",

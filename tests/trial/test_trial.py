@@ -16,7 +16,7 @@ ASSORTED = f"""{HEAD}
 typedef struct {{ real unit; }} Data;
 typedef struct {{ real x; int k; }} Part;
 typedef struct {{
-    real normal, uniform, far, tiny, weight, gappy, never, fixed;
+    real normal, uniform, far, tiny, weight, gappy MISSING, never MISSING, fixed;
     int die;
     uint number;
     bool heads;
@@ -28,7 +28,7 @@ typedef struct {{
     out->far = 1e6 + rng_normal(c->rng);
     out->tiny = d->unit * exp(rng_normal(c->rng));
     out->weight = exp(-2 * out->normal);
-    out->gappy = out->uniform < 0.1 ? NAN : out->uniform < 0.2 ? -INFINITY : out->normal;
+    out->gappy = out->uniform < 0.1 ? NAN : out->uniform + out->normal;
     out->never = NAN;
     out->fixed = 0.1;
     out->die = rng_int(c->rng, 6);
@@ -85,6 +85,14 @@ def samples(run, name):
     return run[f"samples/{name}"].astype(np.longdouble)
 
 
+def estimate_of_present(x, antithetic):
+    """The mean of the values that are not NaN, and its error by the delta method over pairs."""
+    unit, present = 1 + int(antithetic), np.isfinite(x)
+    mean, units = x[present].mean(), present.sum() / unit
+    distances = np.where(present, x - mean, 0).reshape(-1, unit).sum(axis=1) / unit
+    return mean, np.sqrt(np.sum(distances**2) / units / (units - 1))
+
+
 def test_moments_match_the_saved_trials(either):
     for name in FINITE:
         x = samples(either, name)
@@ -106,14 +114,12 @@ def test_running_estimates_match_the_saved_trials(either):
     for name in ["normal", "far", "tiny", "gappy", "die"]:
         for point, count in enumerate(counts):
             x = samples(either, name)[:count]
-            units = (x[::2] + x[1::2]) / 2 if either.attrs["antithetic"] else x
-            units = units[np.isfinite(units)]
-            error = (units - units[0]).std(ddof=1) / np.sqrt(len(units))
+            mean, error = estimate_of_present(x, either.attrs["antithetic"])
             size = np.abs(x[np.isfinite(x)])
-            off = abs(either[f"running_mean/{name}"][point] - units.mean())
+            off = abs(either[f"running_mean/{name}"][point] - mean)
             assert off <= 1e-13 * size.max(), name
             off = abs(either[f"running_standard_error/{name}"][point] - error)
-            assert off <= 1e-7 * size.std(), name
+            assert off <= (1e-3 * error if name == "gappy" else 1e-7 * size.std()), name
     assert np.isnan(either["running_mean/never"]).all()
 
 
@@ -130,14 +136,16 @@ def test_antithetic_twins_mirror_each_other(paired):
     assert stats.kstest(paired["samples/parts_x"][1::2, 0], "expon").pvalue > 1e-4
 
 
-def test_non_finite_trials_are_counted_and_left_out(either):
-    x = samples(either, "gappy").reshape(-1, 2 if either.attrs["antithetic"] else 1)
-    kept = x[np.isfinite(x).all(axis=1)]
-    assert either["non_finite/gappy"] == TRIALS - kept.size > 0
-    assert either["mean/gappy"] == pytest.approx(float(kept.mean()), abs=1e-12)
+def test_missing_values_are_counted_and_left_out_but_their_twins_are_not(either):
+    x = samples(either, "gappy")
+    mean, error = estimate_of_present(x, either.attrs["antithetic"])
+    assert either["non_finite/gappy"] == np.isnan(x).sum() > 0
+    assert either["mean/gappy"] == pytest.approx(float(mean), abs=1e-12)
+    assert either["standard_error/gappy"] == pytest.approx(float(error), rel=1e-3)
+    assert abs(mean - 0.55) < 4 * error
     assert np.isnan([either[f"{group}/never"] for group in ("mean", "standard_error")]).all()
     assert np.isnan(either["quantiles/never"]).all()
-    assert f"never (and 1 more) is NaN or infinite in {TRIALS} of {TRIALS}" in either.stderr
+    assert "NaN" not in either.stderr
 
 
 def test_quantiles_are_exact(either):
@@ -273,11 +281,27 @@ def test_a_target_error_stops_soon_after_it_is_met(simrun):
     assert run.datasets() == paced.datasets() == counted.datasets()
 
 
-def test_a_target_error_never_stops_on_zero_variance(simrun):
-    settings = ["trial.target_error=0.1", "trial.trials=2e6", "data.chance=0"]
+@pytest.mark.parametrize(("chance", "shown"), [(0, "< 3e-06"), (1, "> 1 - 3e-06")])
+def test_an_event_that_never_varies_shows_its_bound(simrun, chance, shown):
+    run = simrun.model(SIMPLE, f"data.chance={chance}")
+    assert run.stdout.splitlines()[2].split()[1:-4] == [*shown.split(), "-"]
+    assert "event never varied. With 95% confidence" in run.stdout
+    bound = simrun.summary(run)["run"]["unseen_upper_bound"]
+    assert stats.binom.pmf(0, 10**6, bound) == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize(("target", "trials"), [(0.1, 1e6), (1e-6, 3e6)])
+def test_an_event_never_seen_meets_a_target_once_its_bound_does(simrun, target, trials):
+    settings = [f"trial.target_error={target}", "data.chance=0"]
+    run = simrun.model(SIMPLE, *settings, "trial.target_fields=event")
+    assert run.attrs["target_met"] and trials <= run.attrs["trials"] < 1.15 * trials
+    assert "warning" not in run.stderr
+
+
+def test_a_few_trials_without_spread_do_not_meet_a_target(simrun):
+    settings = ["trial.target_error=0.1", "trial.trials=1e5", "data.chance=0"]
     run = simrun.model(SIMPLE, *settings)
-    assert (run.attrs["trials"], run.attrs["target_met"]) == (2_000_000, 0)
-    assert "event shows no spread" in run.stderr
+    assert (run.attrs["trials"], run.attrs["target_met"]) == (100_000, 0)
     assert "target error of 0.1 was not reached" in run.stderr
     assert "standard error of event is 0," in run.stderr
     assert "The worst" not in run.stderr
@@ -290,20 +314,57 @@ def test_a_missed_target_names_the_worst_field(simrun, fields, worst):
     run = simrun.model(SIMPLE, *settings)
     error = run[f"standard_error/{worst}"]
     assert f"The worst is {worst}, with a standard error of {error:.3g};" in run.stderr
-    assert "does not count" not in run.stderr
+    assert "cannot confirm" not in run.stderr
 
 
-def test_a_target_field_that_is_never_finite_fails_at_once(simrun):
-    settings = ["data.unit=1", "trial.target_error=0.1", "trial.target_fields=gappy,never"]
-    run = simrun.model(ASSORTED, *settings, status=1)
-    assert "never is NaN or infinite in all of the first 16384 trials" in run.stderr
+@pytest.mark.parametrize(
+    ("fields", "target", "message"),
+    [
+        ("fixed", 1e-3, None),
+        ("fixed", 1e-15, "The standard error of fixed is 0,"),
+        ("gappy,never", 0.1, "Too few trials give never a value"),
+    ],
+)
+def test_a_target_does_not_wait_for_what_cannot_vary(simrun, fields, target, message):
+    settings = ["data.unit=1", f"trial.target_error={target}", f"trial.target_fields={fields}"]
+    run = simrun.model(ASSORTED, *settings)
+    assert 1e6 <= run.attrs["trials"] < 1.15e6
+    assert run.attrs["target_met"] == (message is None)
+    assert message is None or message in run.stderr
 
 
-def test_a_target_field_that_pairs_cancel_is_explained(simrun):
-    settings = ["trial.target_error=0.1", "trial.trials=2e4", "trial.antithetic=yes"]
-    run = simrun.model(SIMPLE, *settings)
-    assert "antithetic pairing cancels event exactly" in run.stderr
+def test_a_target_field_that_pairs_cancel_meets_it_in_the_end(simrun):
+    settings = ["trial.target_error=0.1", "trial.antithetic=yes"]
+    assert simrun.model(SIMPLE, *settings).attrs["target_met"]
+    run = simrun.model(SIMPLE, *settings, "trial.trials=2e4")
     assert "event is 0 through antithetic pairing" in run.stderr
+
+
+SPOILT = f"""{HEAD}
+typedef struct {{ real value MISSING; int place; }} Data;
+typedef struct {{
+    real y[2];
+    real optional MISSING;
+}} Outcome;
+{HOOK} {{
+    if (c->world >= 70000)
+        *(d->place < 2 ? &out->y[d->place] : &out->optional) = d->value;
+}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "line", "words"),
+    [
+        (1, "nan", 5, "y[1] to NaN"),
+        (1, "-inf", 5, "y[1] to -infinity"),
+        (2, "inf", 6, "optional to infinity"),
+    ],
+)
+def test_an_outcome_that_is_not_finite_stops_the_run(simrun, place, value, line, words):
+    run = simrun.model(SPOILT, f"data.place={place}", f"data.value={value}", status=1)
+    assert f"model.cl:{line}: trial 70000 sets {words}," in run.stderr
+    assert not list(simrun.folder.glob("*.h5*"))
 
 
 def test_a_handful_of_events_draws_a_warning(simrun):
@@ -330,7 +391,7 @@ def test_the_summary_in_each_format(module_simrun, plain):
     summary = module_simrun.summary(plain)
     assert summary["run"]["trials"] == TRIALS
     assert summary["quantities"][0]["standard_error"] == plain["standard_error/normal"]
-    assert "never" in summary["warnings"][0]
+    assert rows["never"]["non_finite"] == str(TRIALS)
 
 
 def test_xarray_opens_every_group(plain):
@@ -360,7 +421,7 @@ def test_xarray_opens_every_group(plain):
         ("trial.weight=w", "no field 'w' in Outcome"),
         ("trial.weight=y trial.bins=0", "makes no histograms"),
         ("histogram.y=3,1", "its lower and then its upper end"),
-        ("histogram.y=1,1.00000001", "cannot tell the ends of this histogram apart"),
+        ("histogram.y=1,1.00000001 device.precision=single", "cannot tell the ends of this"),
         ("histogram.y=0,1e39", "both finite"),
         ("mcmc.draws=5", "a trial model, which has no use for 'draws' in [mcmc]"),
     ],

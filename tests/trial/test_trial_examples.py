@@ -61,13 +61,18 @@ BLACK_SCHOLES = {
     "down and out": (8.66547166, {"option_lower": 90}),
     "up and out": (1.17606540, {"option_upper": 120, "steps": 5}),
     "up and in": (10.45058357 - 1.17606540, {"option_upper": 120, "option_knock_in": 1}),
-    "double": (double_knock_out(85, 125), {"option_lower": 85, "option_upper": 125, "steps": 8}),
+    "double": (double_knock_out(85, 125), {"option_lower": 85, "option_upper": 125}),
+    "double in steps": (
+        double_knock_out(85, 125),
+        {"option_lower": 85, "option_upper": 125, "steps": 8},
+    ),
+    "narrow double": (double_knock_out(92, 110), {"option_lower": 92, "option_upper": 110}),
 }
 
 
 @pytest.mark.parametrize("option", BLACK_SCHOLES)
 def test_black_scholes(simrun, option):
-    """The steps are exact, and so is the barriers' correction to within 1e-20."""
+    """The steps are exact, and so is the barriers' correction."""
     exact, terms = BLACK_SCHOLES[option]
     trials = 2 * (10_000_000 // max(terms.get("steps", 1), 10))
     settings = [*data(**terms), f"trial.trials={trials}", "trial.target_error=1e-9"]

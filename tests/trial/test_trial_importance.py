@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from cluster_support import STOPPED, Job, assert_same
 from conftest import Run
-from scipy.stats import norm
+from scipy.stats import norm, truncnorm
 
 MODEL = """
 #include <simrun/trial.h>
@@ -94,6 +94,17 @@ def test_an_event_of_one_in_1e28(simrun):
     assert abs(run["quantiles/x"][0] + 11) < 4 * tail_error(11, 11) / norm.pdf(11)
 
 
+@pytest.mark.parametrize(("shift", "level"), [(14, 14), (13, 14.5), (20, 20)])
+def test_ratios_that_underflow_in_single_make_the_run_double(simrun, shift, level):
+    settings = [f"data.shift={shift}", f"data.level={level}"]
+    run = simrun.model(MODEL, *settings, ini=INI)
+    assert abs(run["mean/beyond"] - norm.sf(level)) < 4 * run["standard_error/beyond"]
+    assert run["standard_error/beyond"] < 0.1 * norm.sf(level)
+    if shift == level:
+        run = simrun.model(MODEL, *settings, "device.precision=single", ini=INI, status=None)
+        assert run.status != 0 and "precision" in run.stderr
+
+
 def test_a_target_error_is_that_of_the_weighted_mean(simrun):
     settings = ["data.shift=3", "trial.target_error=1e-5", "trial.target_fields=beyond"]
     run = simrun.model(MODEL, *settings, ini=INI)
@@ -113,6 +124,29 @@ def test_a_trial_whose_ratio_is_0_counts_whatever_its_values(simrun):
     )
 
 
+@pytest.mark.parametrize(("shift", "level", "paired"), [(7, 7, "no"), (0.5, 1, "yes")])
+def test_a_missing_value_leaves_the_true_distribution_of_the_rest(simrun, shift, level, paired):
+    source = MODEL.replace("real root[2];", "real root[2], tail MISSING;").replace(
+        "    if (c->world", "    out->tail = out->beyond ? out->x : NAN;\n    if (c->world"
+    )
+    settings = [f"data.shift={shift}", f"data.level={level}", f"trial.antithetic={paired}"]
+    run = simrun.model(source, *settings, f"trial.save={TRIALS}", ini=INI)
+    truth = truncnorm(level, np.inf)
+    x, w = run["samples/tail"].astype(float), run["samples/w"].astype(float)
+    x, w = np.nan_to_num(x), w * np.isfinite(x)
+    mean = np.average(x, weights=w)
+    pairs = (w * (x - mean)).reshape(-1, 2 if paired == "yes" else 1).sum(axis=1)
+    error = np.sqrt(np.sum(pairs**2)) / w.sum()
+    assert abs(run["mean/tail"] - truth.mean()) < 4 * error
+    assert run["mean/tail"] == pytest.approx(mean, rel=1e-6)
+    assert run["standard_error/tail"] == pytest.approx(error, rel=0.01)
+    squares = np.average((x - mean) ** 2, weights=w)
+    assert run["standard_deviation/tail"] ** 2 == pytest.approx(squares, rel=1e-3)
+    assert run["running_mean/tail"][8] == pytest.approx(np.average(x[:4096], weights=w[:4096]))
+    chance_error = np.sqrt(np.sum(w**2)) / w.sum()  # at least that of any weighted share
+    assert np.all(np.abs(truth.cdf(run["quantiles/tail"]) - QUANTILES) < 4 * chance_error)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -126,7 +160,7 @@ def test_a_trial_whose_ratio_is_0_counts_whatever_its_values(simrun):
     ],
 )
 def test_bad_ratios_end_the_run(simrun, settings, message):
-    run = simrun.model(MODEL, *settings.split(), ini=INI, status=1)
+    run = simrun.model(MODEL, *settings.split(), "device.precision=single", ini=INI, status=1)
     assert message in run.stderr
     assert "model.cl:8: " in run.stderr
     assert not list(simrun.folder.glob("*.h5"))

@@ -13,7 +13,7 @@ MODEL = """
 
 typedef struct { real offset DEFAULT(1e6); int wholes DEFAULT(2000000001); } Data;
 typedef struct {
-    real heavy, wide, negative, payment, narrow, gappy, fixed, never, rare, w;
+    real heavy, wide, negative, payment, narrow, gappy MISSING, fixed, never MISSING, rare, w;
     real pair[2];
     int far, below, spread;
     uint top;
@@ -81,16 +81,17 @@ def columns(run, name):
     return [(each[np.isfinite(each)], w[np.isfinite(each)]) for each in x.reshape(len(x), -1).T]
 
 
-def quantile(x, w, p):
+def quantile(x, w, p, is_conditional):
     order = np.argsort(x)
     x, w = x[order], w[order]
+    total = w.sum() if is_conditional else len(x)
     if p < 0.5:
-        return x[np.searchsorted(np.cumsum(w), p * len(x))]
-    return x[::-1][np.searchsorted(np.cumsum(w[::-1]), len(x) - p * len(x), side="right")]
+        return x[np.searchsorted(np.cumsum(w), p * total)]
+    return x[::-1][np.searchsorted(np.cumsum(w[::-1]), total - p * total, side="right")]
 
 
 def exact_quantiles(run, name):
-    exact = [[quantile(x, w, p) for p in QUANTILES] for x, w in columns(run, name)]
+    exact = [[quantile(x, w, p, name == "gappy") for p in QUANTILES] for x, w in columns(run, name)]
     return np.reshape(exact, run[f"quantiles/{name}"].shape)
 
 
@@ -133,7 +134,7 @@ def test_default_histograms_hold_every_trial_in_its_own_bin(pools, case):
 
 def test_weighted_figures_pool(module_simrun, pools):
     merged, _ = pools("weighted")
-    for name in ("heavy", "narrow", "gappy", "seldom"):
+    for name in ("heavy", "narrow", "seldom"):
         ((x, w),) = columns(merged, name)
         centre, n = np.average(x, weights=w), len(x)
         assert merged[f"mean/{name}"] == pytest.approx(np.mean(w * x), rel=1e-6)
@@ -141,6 +142,13 @@ def test_weighted_figures_pool(module_simrun, pools):
         assert merged[f"standard_error/{name}"] == pytest.approx(error, rel=1e-5)
         sd = np.sqrt(np.sum(w * (x - centre) ** 2) / (n - 1))
         assert merged[f"standard_deviation/{name}"] == pytest.approx(sd, rel=1e-4)
+    ((x, w),) = columns(merged, "gappy")
+    mean = np.average(x, weights=w)
+    assert merged["mean/gappy"] == pytest.approx(mean, rel=1e-5)
+    error = np.sqrt(np.sum((w * (x - mean)) ** 2)) / w.sum()
+    assert merged["standard_error/gappy"] == pytest.approx(error, rel=0.01)
+    sd = np.sqrt(np.average((x - mean) ** 2, weights=w))
+    assert merged["standard_deviation/gappy"] == pytest.approx(sd, rel=1e-4)
     w = merged["samples/w"].astype(float)
     effective = module_simrun.summary(merged)["run"]["effective_trials"]
     assert effective == pytest.approx(w.sum() ** 2 / np.sum(w**2), rel=1e-6)

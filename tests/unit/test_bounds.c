@@ -123,9 +123,46 @@ START_TEST(too_much_to_prove_is_tested_instead) {
     expect_of(fields, settings, (Case){"return f40(1) + p->b[1];", "2", text_finish(&text, err)});
 }
 
+static const struct {
+    const char *draw;
+    size_t tested;
+} draws[] = {
+    {"rng_normal(c->rng) + rng_uniform(c->rng)", 0},
+    {"rng_normal(c->rng, -1, 0.5) + rng_uniform(c->rng, -2, 1 / 3.0)", 0},
+    {"rng_normal(c->rng, d->x[i], d->s) + rng_bernoulli(c->rng, d->s)", 0},
+    {"rng_int(c->rng, i + 1) + rng_binomial(c->rng, i, 0.25) + rng_poisson(c->rng, i)", 0},
+    {"noise(c->rng, 0.5) + noise(c->rng, 0)", 0},
+    {"noise(c->rng, 0.5) + noise(c->rng, -0.5)", 1},
+    {"rng_normal(c->rng, 0, d->x[i])", 1},
+    {"rng_normal(c->rng, d->gappy[i], 1)", 1},
+    {"rng_normal(c->rng, out->y, 1)", 1},
+    {"rng_uniform(c->rng, d->s, 0.25)", 1},
+    {"rng_int(c->rng, i) + rng_gamma(c->rng, i, 1)", 2},
+    {"rng_exponential(c->rng, shrinking)", 1},
+    {"rng_neg_binomial_2(c->rng, 1, 1)", 1},
+};
+
+START_TEST(only_draws_that_may_be_invalid_are_tested) {
+    write_file(
+        "m.cl",
+        arena_printf(
+            arena, err,
+            "#include <simrun/trial.h>\ntypedef struct { real x[3], gappy[3] MISSING, s; } Data;\n"
+            "typedef struct { real y; } Outcome;\n"
+            "real noise(Rng *rng, real sd) { return rng_normal(rng, 0, sd); }\n"
+            "void trial(Outcome *out, global const Data *d, Context *c) { real shrinking = 1.5;\n"
+            "for (int i = 0; i < 3; i++, shrinking -= 1) out->y += %s; }",
+            draws[_i].draw));
+    bool ok = bind_files("[data]\nx = 1, -2, 3\ngappy = 1, nan, 3\ns = 0.5\n") &&
+              model_check(&model, bound, err);
+    ck_assert_msg(ok, "%s", err->message);
+    ck_assert_msg(model_tested_draws(&model) == draws[_i].tested, "%s", draws[_i].draw);
+}
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, is_proved, 0, LENGTH(proved));
     tcase_add_loop_test(tests, is_left_to_the_device, 0, LENGTH(tested));
     tcase_add_loop_test(tests, is_refused_before_the_run, 0, LENGTH(refused));
+    tcase_add_loop_test(tests, only_draws_that_may_be_invalid_are_tested, 0, LENGTH(draws));
     tcase_add_test(tests, too_much_to_prove_is_tested_instead);
 }

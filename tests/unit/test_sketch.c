@@ -42,7 +42,7 @@ START_TEST(a_sketch_follows_from_its_values_alone) {
     for (size_t i = 0; i < VALUES; i++)
         weights[i] = exp(-60 * next_uniform(&state) + 20);
     Sketcher sketcher;
-    CounterFormat format = counter_format_for_ratios(&(double){1e-9}, 1);
+    CounterFormat format = counter_format_for_ratios(&(double){1e-9}, 1, false);
     assert_ok(sketcher_open(arena, _i < SHAPES ? 1 : MANY_NUMBERS, format, &sketcher, err));
     const Sketch *one = sketch_in_pieces(&sketcher, values, weights, &state);
     const Sketch *other = sketch_in_pieces(&sketcher, values, weights, &state);
@@ -67,7 +67,7 @@ START_TEST(a_quantile_lies_in_the_bucket_that_is_found) {
     for (int k = 0; k < 50; k++) {
         double p = next_uniform(&state), exact = values[(size_t)ceil(p * VALUES) - 1];
         Tail tail;
-        Span span = sketch_span(&sketcher, sketch, sketch_find(&sketcher, sketch, p, &tail));
+        Span span = sketch_span(&sketcher, sketch, sketch_find(&sketcher, sketch, p, false, &tail));
         ck_assert(span.low <= exact && exact <= span.high);
         ck_assert(span.high - span.low <= (exact >= 4e9 ? 0 : fabs(exact) / 128));
     }

@@ -22,11 +22,9 @@ typedef struct {
 // under importance sampling. Terms are divided by 2^EXPONENT, so that their squares neither
 // overflow nor vanish.
 enum {
-    SIMRUN_MOMENT_COUNT, // of trials whose value, and whose antithetic twin's, is finite
+    SIMRUN_MOMENT_COUNT, // of trials that have a value
     SIMRUN_MOMENT_MINIMUM,
     SIMRUN_MOMENT_MAXIMUM,
-    SIMRUN_MOMENT_LOWEST, // of all finite values, whatever their twins
-    SIMRUN_MOMENT_HIGHEST,
     SIMRUN_MOMENT_EXPONENT,
     SIMRUN_MOMENT_SUM_HIGH,
     SIMRUN_MOMENT_SUM_LOW,

@@ -10,11 +10,11 @@ SIMRUN_INLINE void simrun_report(global simrun_failure *failure, constant char *
 }
 
 // Fills places `begin` to `end` - 1 of the batch that starts at trial `first`. Those below `saved`
-// also go to `samples`.
+// also go to `samples`. With `is_strict`, an outcome that is not finite is a failure.
 kernel void simrun_run_trials(global const Data *restrict data, global real *restrict values,
                               uint room, ulong seed, ulong first, uint begin, uint end,
                               global simrun_failure *failure, global uchar *samples,
-                              uint sample_room, uint saved) {
+                              uint sample_room, uint saved, uint is_strict) {
     uint place = begin + get_global_id(0);
     if (place >= end)
         return;
@@ -34,15 +34,16 @@ kernel void simrun_run_trials(global const Data *restrict data, global real *res
         context.simrun_failure = "";
     if (fault.check && end - begin == 1)
         failure->fault = fault;
-    simrun_stage(&outcome, values + place, room);
+    bool is_sound = simrun_stage(&outcome, values + place, room) || !is_strict;
     if (place < saved)
         simrun_emit_Outcome(&outcome, samples, sample_room, place);
 #if SIMRUN_RATIO >= 0
-    // The host finds the words for this failure.
+    // A trial whose ratio is 0 could not have happened, so its other numbers do not matter.
     real ratio = values[(size_t)SIMRUN_RATIO * room + place];
-    if (!context.simrun_failure && !(ratio >= 0 && ratio <= SIMRUN_GREATEST_RATIO))
-        context.simrun_failure = "";
+    is_sound = ratio == 0 || (is_sound && ratio > 0 && ratio <= SIMRUN_GREATEST_RATIO);
 #endif
+    if (!context.simrun_failure && !is_sound)
+        context.simrun_failure = ""; // the host finds the words
     if (context.simrun_failure)
         simrun_report(failure, context.simrun_failure, place, end - begin == 1);
 }

@@ -55,8 +55,14 @@ SIMRUN_INLINE int simrun_conclude(const simrun_worker *k, int at) {
 #if SIMRUN_HAS_advance
     {
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_ADVANCE, at, 0);
+#if SIMRUN_ADVANCE_TESTS_DRAWS
+        // The stand-in for an invalid draw may overwrite the very NaN that caused it.
+        bool had_nan = simrun_has_nan_World(&k->world->fields);
+#else
+        bool had_nan = false;
+#endif
         advance(SIMRUN_INPUTS(k));
-        if (simrun_heed(k, &c, fault, 0))
+        if ((had_nan && fault.check) || simrun_heed(k, &c, fault, 0))
             return SIMRUN_LOST;
     }
 #endif

@@ -1,16 +1,26 @@
-// Random draws from the discrete distributions. Invalid parameters give -1.
+// Random draws from the discrete distributions.
 #ifndef SIMRUN_RANDOM_COUNTS_H
 #define SIMRUN_RANDOM_COUNTS_H
 
 #include <simrun/densities/discrete.h>
 #include <simrun/random/reals.h>
 
+// A count of a greater mean might not fit an int.
+#define SIMRUN_GREATEST_MEAN (1 << 30)
+
+// `rarer` is the chance of the rarer outcome, which is held to the tail that has the digits for it.
+SIMRUN_INLINE int simrun_rng_bernoulli(Rng *rng, real rarer, bool of_failure, real argument) {
+    real2 tails = simrun_rng_tails(rng);
+    int draw = of_failure ? tails.y >= rarer : tails.x < rarer;
+    return simrun_admit(rng, rarer >= 0, argument, 0, 0) ? draw : simrun_count_stand_in(rng, 1);
+}
+
 SIMRUN_INLINE int rng_bernoulli(Rng *rng, real theta) {
-    return simrun_is_probability(theta) ? rng_uniform(rng) < theta : -1;
+    return simrun_rng_bernoulli(rng, theta > 0.5 ? 1 - theta : theta, theta > 0.5, theta);
 }
 
 SIMRUN_INLINE int rng_bernoulli_logit(Rng *rng, real alpha) {
-    return rng_bernoulli(rng, inv_logit(alpha));
+    return simrun_rng_bernoulli(rng, inv_logit(-simrun_abs(alpha)), alpha > 0, alpha);
 }
 
 // Transformed rejection (Hoermann, 1993), which serves from a mean of 10. The letters and the
@@ -36,11 +46,14 @@ SIMRUN_INLINE simrun_hat_point simrun_rng_hat_point(Rng *rng, simrun_hat hat) {
                               v / (hat.a / (margin * margin) + hat.b)};
 }
 
-// The number of uniform factors that a product can take and stay above exp(-lambda).
+// The number of uniform factors that exp(lambda) can take and stay above 1. Following its excess
+// over 1 keeps the digits of a tiny lambda.
 SIMRUN_INLINE int simrun_rng_small_poisson(Rng *rng, real lambda) {
     int count = -1;
-    for (real product = simrun_exp(lambda); product >= 1; count++)
-        product *= rng_uniform(rng);
+    for (real excess = expm1(lambda); excess >= 0; count++) {
+        real2 tails = simrun_rng_tails(rng);
+        excess = excess * tails.x - tails.y;
+    }
     return count;
 }
 
@@ -56,32 +69,41 @@ SIMRUN_INLINE int simrun_rng_large_poisson(Rng *rng, real lambda) {
     }
 }
 
-// A rate past 2^30 is invalid, since the count might not fit an int.
-SIMRUN_INLINE int rng_poisson(Rng *rng, real lambda) {
-    if (!(lambda >= 0 && lambda <= 0x1p30))
-        return -1;
+// `first` and `second` are the caller's own arguments.
+SIMRUN_INLINE int simrun_rng_poisson(Rng *rng, real lambda, real first, real second) {
+    if (!simrun_admit(rng, lambda >= 0 && lambda <= SIMRUN_GREATEST_MEAN, first, second, lambda))
+        return simrun_count_stand_in(rng, SIMRUN_GREATEST_MEAN);
     return lambda < 10 ? simrun_rng_small_poisson(rng, lambda)
                        : simrun_rng_large_poisson(rng, lambda);
 }
 
+SIMRUN_INLINE int rng_poisson(Rng *rng, real lambda) {
+    return simrun_rng_poisson(rng, lambda, lambda, 0);
+}
+
 SIMRUN_INLINE int rng_poisson_log(Rng *rng, real alpha) {
-    return rng_poisson(rng, simrun_exp(alpha));
+    return simrun_rng_poisson(rng, simrun_exp(alpha), alpha, 0);
+}
+
+// The gamma draw is NaN if phi is invalid, and may be 0.
+SIMRUN_INLINE int simrun_rng_neg_binomial(Rng *rng, real mu, real phi, real argument) {
+    real lambda = mu * (simrun_rng_gamma(rng, phi) / phi);
+    return simrun_rng_poisson(rng, mu >= 0 ? lambda : NAN, argument, phi);
 }
 
 SIMRUN_INLINE int rng_neg_binomial_2(Rng *rng, real mu, real phi) {
-    real rate = mu * rng_gamma(rng, phi, phi);
-    return mu >= 0 ? rng_poisson(rng, rate) : -1;
+    return simrun_rng_neg_binomial(rng, mu, phi, mu);
 }
 
 SIMRUN_INLINE int rng_neg_binomial_2_log(Rng *rng, real eta, real phi) {
-    return rng_neg_binomial_2(rng, simrun_exp(eta), phi);
+    return simrun_rng_neg_binomial(rng, simrun_exp(eta), phi, eta);
 }
 
 // Skips from one success to the next, over a geometric number of failures.
 SIMRUN_INLINE int simrun_rng_small_binomial(Rng *rng, int n, real p) {
     real rate = simrun_abs(simrun_log1p(-p));
     for (int count = 0;; count++) {
-        real failures = rng_exponential(rng, 1) / rate;
+        real failures = simrun_rng_exponential(rng) / rate;
         if (!(failures < n))
             return count;
         n -= (int)failures + 1;
@@ -102,20 +124,20 @@ SIMRUN_INLINE int simrun_rng_large_binomial(Rng *rng, int n, real p) {
 }
 
 // Counts the rarer outcome, whose probability is p, and turns the count round if that is failure.
-SIMRUN_INLINE int simrun_rng_binomial(Rng *rng, int n, real p, bool of_failure) {
-    if (n < 0 || !simrun_is_probability(p))
-        return -1;
+SIMRUN_INLINE int simrun_rng_binomial(Rng *rng, int n, real p, bool of_failure, real argument) {
+    if (!simrun_admit(rng, n >= 0 && p >= 0, n, argument, 0))
+        return simrun_count_stand_in(rng, max(n, 1));
     int count =
         n * p < 10 ? simrun_rng_small_binomial(rng, n, p) : simrun_rng_large_binomial(rng, n, p);
     return of_failure ? n - count : count;
 }
 
 SIMRUN_INLINE int rng_binomial(Rng *rng, int n, real theta) {
-    return simrun_rng_binomial(rng, n, theta > 0.5 ? 1 - theta : theta, theta > 0.5);
+    return simrun_rng_binomial(rng, n, theta > 0.5 ? 1 - theta : theta, theta > 0.5, theta);
 }
 
 SIMRUN_INLINE int rng_binomial_logit(Rng *rng, int n, real alpha) {
-    return simrun_rng_binomial(rng, n, inv_logit(-simrun_abs(alpha)), alpha > 0);
+    return simrun_rng_binomial(rng, n, inv_logit(-simrun_abs(alpha)), alpha > 0, alpha);
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
 #include "engine/diagnose.h"
+#include "engine/posterior/predictions.h"
 #include "engine/posterior/stopping.h"
 #include "engine/progress.h"
 #include "model/glue/fields.h"
@@ -50,11 +51,11 @@ static bool add_pointwise(Draws *draws, Source *source, Error *err) {
     return add_named(draws, (Output){.group = "log_likelihood", .field = field}, source, err);
 }
 
-static bool add_struct(Draws *draws, const char *group, const Layout *layout, const char *space,
-                       Source *source, Error *err) {
+static bool add_params(Draws *draws, const Layout *params, Source *source, Error *err) {
     size_t *offsets;
-    TRY(recorder_add_struct(draws->chains->job, &draws->recorder, group, layout, &offsets, err));
-    glue_write_emit(layout, space, offsets, source);
+    TRY(recorder_add_struct(draws->chains->job, &draws->recorder, "posterior", params, &offsets,
+                            err));
+    glue_write_emit(params, "shared", offsets, source);
     return true;
 }
 
@@ -62,13 +63,10 @@ static bool add_outputs(Draws *draws, const Layout *predicted, Source *source, E
     Job *job = draws->chains->job;
     const Layout *const layouts[] = {model_struct(&job->model, "Params"), predicted};
     TRY(recorder_check_saved(&job->config, layouts, LENGTH(layouts), err));
-    TRY(add_struct(draws, "posterior", layouts[0], "shared", source, err));
+    TRY(add_params(draws, layouts[0], source, err));
     TRY(add_statistics(draws, source, err));
     TRY(!job->config.output.log_likelihood || add_pointwise(draws, source, err));
-    if (predicted) {
-        glue_write_clear(predicted, "global", source);
-        TRY(add_struct(draws, "posterior_predictive", predicted, "global", source, err));
-    }
+    TRY(!predicted || predictions_plan(job, &draws->recorder, predicted, source, err));
     source_printf(source, "#define SIMRUN_PREDICTS %d\n#define SIMRUN_OUTPUT_END %zu\n",
                   predicted != NULL, draws->recorder.item_bytes);
     source_include(source, "engine/posterior/driver/emit.cl");

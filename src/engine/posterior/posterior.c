@@ -8,6 +8,7 @@
 #include "engine/posterior/findings.h"
 #include "engine/posterior/kernels.h"
 #include "engine/posterior/precision_test.h"
+#include "engine/posterior/predictions.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/state.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     Chains chains;
     Tuner tuner;
     Draws draws;
+    bool is_finished;
 } Posterior;
 
 static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Error *err) {
@@ -98,6 +100,7 @@ static bool describe_run(void *run, Error *err) {
         {"sampling_at_limit", totals[SIMRUN_AT_LIMIT]},
     };
     return result_set_counts(result, counts, LENGTH(counts), err) &&
+           predictions_describe(chains, posterior->is_finished, err) &&
            findings_write(&posterior->tuner, result, err);
 }
 
@@ -108,6 +111,7 @@ static bool flush(void *run, size_t *committed, Error *err) {
 static bool keep(void *run, Snapshot *snapshot, Error *err) {
     Posterior *posterior = run;
     TRY(posterior_keep(&posterior->tuner, snapshot, err));
+    TRY(predictions_keep(&posterior->chains, snapshot, err));
     if (snapshot->is_loading)
         posterior->draws.first = draws_made(&posterior->chains);
     return true;
@@ -124,6 +128,7 @@ bool posterior_run(Job *job, Error *err) {
     TRY(is_sampling(chains) ||
         (chains->plan.sampler->warm_up(&run.tuner, err) && test_precision(&run.tuner, true, err)));
     TRY(draws_sample(&run.draws, err));
+    run.is_finished = true;
     return job_conclude(job, false, err) && describe_run(&run, err);
 }
 

@@ -37,6 +37,7 @@ static bool write_source(const Batch *batch, const size_t *sample_offsets, Sourc
     glue_write_clear(plan->outcome, "private", source);
     glue_write_emit(plan->outcome, "private", sample_offsets, source);
     glue_write_stage(plan->outcome, plan->rows - plan->numbers, source);
+    glue_write_missing(plan->outcome, source);
     model_write_end(&job->model, source);
     source_include(source, "engine/trial/run.cl");
     source_include(source,
@@ -62,6 +63,7 @@ bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
     TRY(job_build(job, &source, SPACE_PRIVATE, &batch->program, err));
     TRY(program_kernel(batch->program, "simrun_run_trials", &batch->kernel, err));
     plan->trial_group = min_size(plan->trial_group, kernel_max_group(batch->kernel));
+    batch->is_strict = true;
     batch->pace = pace_new(job->config.run.launch_length);
     const BufferRequest requests[] = {
         {&batch->values, (double)value_bytes(batch), "the outcomes"},
@@ -88,6 +90,7 @@ static bool launch_trials(Batch *batch, uint32_t begin, uint32_t end, const Reco
         BUFFER_ARGUMENT(saved ? samples->batch : batch->failure), // unused unless `saved`
         VALUE_ARGUMENT(sample_room),
         VALUE_ARGUMENT(saved),
+        VALUE_ARGUMENT(batch->is_strict),
     };
     TRY(kernel_launch(batch->kernel, (Grid){end - begin, batch->plan.trial_group}, arguments,
                       LENGTH(arguments), err));
@@ -101,18 +104,52 @@ bool batch_read(const Batch *batch, size_t number, size_t first, size_t count, v
                        reals, err);
 }
 
+static bool read_number(const Batch *batch, size_t number, uint32_t place, double *value,
+                        Error *err) {
+    double stored;
+    TRY(batch_read(batch, number, place, 1, &stored, err));
+    *value = scalar_load(batch->job->model.real, &stored);
+    return true;
+}
+
 static bool check_ratio(const Batch *batch, uint32_t place, size_t trial, Error *err) {
     const Job *job = batch->job;
-    double stored;
-    TRY(batch_read(batch, (size_t)batch->plan.ratio, place, 1, &stored, err));
-    double ratio = scalar_load(job->model.real, &stored);
+    double ratio;
+    TRY(read_number(batch, (size_t)batch->plan.ratio, place, &ratio, err));
     if (ratio >= 0 && ratio <= SIMRUN_GREATEST_RATIO)
         return true;
     error_set(err, STATUS_FAILED, plan_field(&batch->plan, (size_t)batch->plan.ratio)->origin,
               "trial %zu sets the likelihood ratio '%s' to %g, but it must be from 0 to 1e30; set "
               "it to the trial's true density over the density that drew it, not to the logarithm",
               trial, job->config.trial.importance, isnan(ratio) ? NAN : ratio);
-    return false;
+    return !isfinite(ratio) &&
+           error_blame_single(err, "the likelihood ratio is not finite in single");
+}
+
+static bool check_outcome(const Batch *batch, uint32_t place, size_t trial, Error *err) {
+    TRY(batch->plan.ratio < 0 || check_ratio(batch, place, trial, err));
+    for (size_t number = 0, index = 0; number < batch->plan.numbers; number++, index++) {
+        const Field *field = plan_field(&batch->plan, number);
+        index = number && field == plan_field(&batch->plan, number - 1) ? index : 0;
+        double value;
+        TRY(read_number(batch, number, place, &value, err));
+        if (isfinite(value) || (isnan(value) && field->marks.missing))
+            continue;
+        const char *name = field_element_name(batch->job->arena, field, index, err);
+        TRY(name);
+        error_set(err, STATUS_FAILED, field->origin,
+                  "trial %zu sets %s to %s, and leaving it out would bias the mean; correct the "
+                  "model or, if such a trial has no value, %s",
+                  trial, name,
+                  isnan(value) ? "NaN"
+                  : value > 0  ? "infinity"
+                               : "-infinity",
+                  field->marks.missing ? "set it to NAN"
+                  : isnan(value)       ? "mark the field MISSING"
+                                       : "set it to NAN and mark the field MISSING");
+        return error_blame_single(err, "%s is not finite in single", name);
+    }
+    return true;
 }
 
 static bool report_failure(Batch *batch, uint32_t place, Error *err) {
@@ -121,7 +158,7 @@ static bool report_failure(Batch *batch, uint32_t place, Error *err) {
     TRY(launch_trials(batch, place, place + 1, NULL, &failure, err));
     if (failure.fault.check)
         return report_fault(batch->job, failure.fault, err, "in trial %zu", trial);
-    TRY(batch->plan.ratio < 0 || failure.message[0] || check_ratio(batch, place, trial, err));
+    TRY(failure.message[0] || check_outcome(batch, place, trial, err));
     return fail(err, "%s: trial %zu failed: %s", batch->job->config.model.file, trial,
                 failure.message);
 }
@@ -202,7 +239,10 @@ static bool keep_buffers(Batch *batch, const Recorder *samples, Snapshot *snapsh
 }
 
 bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err) {
-    bool has_outcomes = batch->is_filling && is_portable(batch);
+    bool has_outcomes = batch->is_filling && is_portable(batch), knows_strictness;
+    TRY(snapshot_has(snapshot, "is_strict", &knows_strictness, err));
+    batch->is_strict &= knows_strictness;
+    TRY(!knows_strictness || KEEP(snapshot, "is_strict", batch->is_strict, err));
     if (snapshot->is_loading)
         TRY(snapshot_has(snapshot, "outcomes", &has_outcomes, err) &&
             snapshot_has(snapshot, "batch", &batch->is_filling, err));

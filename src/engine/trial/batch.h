@@ -19,6 +19,7 @@ typedef struct {
     size_t done;         // of this rank's
     bool saves;          // they go to the samples too
     bool is_filling;
+    uint32_t is_strict; // false if the run began when outcomes that are not finite were left out
 } Batch;
 
 // Builds the program for batch->job and batch->plan. `sample_offsets` is for glue_write_emit.

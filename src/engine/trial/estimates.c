@@ -1,7 +1,10 @@
 #include "engine/trial/estimates.h"
 
+#include <float.h>
 #include <math.h>
 
+#include "base/text.h"
+#include "engine/precision/precision.h"
 #include "engine/trial/datasets.h"
 #include "engine/trial/protocol.h"
 
@@ -19,7 +22,7 @@ bool estimates_open(const Batch *batch, Estimates *estimates, Error *err) {
     return block_results_open(batch, "simrun_find_moments", &estimates->blocks, err);
 }
 
-static size_t trials_per_unit(const Estimates *estimates) {
+size_t estimates_unit(const Estimates *estimates) {
     return estimates->batch->job->config.trial.antithetic ? 2 : 1;
 }
 
@@ -35,8 +38,8 @@ static double read_moment(const Estimates *estimates, size_t block, size_t numbe
 }
 
 Span estimates_block_span(const Estimates *estimates, size_t block, size_t number) {
-    return (Span){read_moment(estimates, block, number, SIMRUN_MOMENT_LOWEST),
-                  read_moment(estimates, block, number, SIMRUN_MOMENT_HIGHEST)};
+    return (Span){read_moment(estimates, block, number, SIMRUN_MOMENT_MINIMUM),
+                  read_moment(estimates, block, number, SIMRUN_MOMENT_MAXIMUM)};
 }
 
 // Replaces what the ratios change. The squares were taken about the rounded weighted mean.
@@ -63,15 +66,17 @@ static Tally read_block(const Estimates *estimates, size_t block, size_t number)
     long double sum = (long double)moments[SIMRUN_MOMENT_SUM_HIGH] + moments[SIMRUN_MOMENT_SUM_LOW];
     // The squares were taken about the rounded mean.
     long double miss = sum / count - moments[SIMRUN_MOMENT_CENTRE], excess = count * miss * miss;
+    bool is_conditional = plan_is_conditional(&estimates->batch->plan, number);
+    excess = is_conditional ? 0 : excess;
     Tally tally = {
         .count = (size_t)moments[SIMRUN_MOMENT_COUNT],
         .sum = sum * scale,
         .squares = (moments[SIMRUN_MOMENT_SQUARES] - excess) * scale * scale,
-        .pair_squares =
-            (moments[SIMRUN_MOMENT_PAIR_SQUARES] - excess / trials_per_unit(estimates)) * scale *
-            scale,
+        .pair_squares = (moments[SIMRUN_MOMENT_PAIR_SQUARES] - excess / estimates_unit(estimates)) *
+                        scale * scale,
         .minimum = moments[SIMRUN_MOMENT_MINIMUM],
         .maximum = moments[SIMRUN_MOMENT_MAXIMUM],
+        .is_conditional = is_conditional,
     };
     return has_ratios(estimates) ? with_ratios(tally, moments, scale)
                                  : tally_with_unit_ratios(tally);
@@ -100,7 +105,7 @@ bool estimates_add(Estimates *estimates, Error *err) {
         totals_begin_block(&estimates->totals, block);
         for (size_t number = 0; number < batch->plan.numbers; number++) {
             Tally part = read_block(estimates, block, number);
-            tally_merge(&estimates->tallies[number], &part, trials_per_unit(estimates));
+            tally_merge(&estimates->tallies[number], &part, estimates_unit(estimates));
         }
         keep_running_point(estimates);
     }
@@ -108,18 +113,45 @@ bool estimates_add(Estimates *estimates, Error *err) {
 }
 
 double estimates_standard_error(const Estimates *estimates, size_t number) {
-    return tally_standard_error(&estimates->tallies[number], trials_per_unit(estimates));
+    return tally_standard_error(&estimates->tallies[number], estimates_unit(estimates));
+}
+
+// A ratio that underflows loses up to FLT_MIN times its trial's value. A number that was 0 in all
+// the other trials may have lost everything, unless those ratios are 0 on purpose.
+static bool may_have_underflowed(const Estimates *estimates, size_t number, bool suspects_zeros) {
+    const double least = 1e4 * FLT_MIN;
+    const Tally *tally = &estimates->tallies[number];
+    double largest = fmax(-tally->minimum, tally->maximum);
+    if (!tally->count || !(largest > 0))
+        return suspects_zeros;
+    if (tally->is_conditional)
+        return tally->ratio_sum < least * (double)estimates->totals.trials;
+    return fmax(fabs(tally_mean(tally)), estimates_standard_error(estimates, number)) <
+           least * largest;
 }
 
 bool estimates_check_ratios(const Estimates *estimates, Error *err) {
     const TrialPlan *plan = &estimates->batch->plan;
-    if (!has_ratios(estimates) || estimates->tallies[plan->ratio].maximum > 0)
+    const Job *job = estimates->batch->job;
+    if (!has_ratios(estimates))
         return true;
     const Field *field = plan_field(plan, (size_t)plan->ratio);
-    error_set(err, STATUS_FAILED, field->origin,
-              "the likelihood ratio '%s' is 0 in all %zu trials; set it in every trial",
-              field->name, estimates->totals.trials);
-    return error_blame_single(err, "%s is 0 in every trial in single", field->name);
+    const Tally *ratios = &estimates->tallies[plan->ratio];
+    if (ratios->maximum == 0) {
+        error_set(err, STATUS_FAILED, field->origin,
+                  "the likelihood ratio '%s' is 0 in all %zu trials; set it in every trial",
+                  field->name, estimates->totals.trials);
+        return error_blame_single(err, "the likelihood ratio %s is always 0 in single",
+                                  field->name);
+    }
+    if (job->model.real != SCALAR_FLOAT || ratios->minimum >= FLT_MIN)
+        return true;
+    bool suspects_zeros = job->precision.may_change && job->device_info->has_double;
+    for (size_t number = 0; number < plan->numbers; number++)
+        if (may_have_underflowed(estimates, number, suspects_zeros))
+            return precision_demand(job, err, "ratios %s that underflow in single may matter to %s",
+                                    field->name, plan_field(plan, number)->name);
+    return true;
 }
 
 static bool write_figures(const Estimates *estimates, Error *err) {
@@ -131,12 +163,34 @@ static bool write_figures(const Estimates *estimates, Error *err) {
     for (TallyFigure which = 0; which < figures; which++) {
         for (size_t number = 0; number < numbers; number++)
             values[number] = tally_figure(&estimates->tallies[number], estimates->totals.trials,
-                                          trials_per_unit(estimates), which);
+                                          estimates_unit(estimates), which);
         Datasets datasets;
         TRY(datasets_declare(job, tally_figure_names[which], "", NULL, &datasets, err));
         TRY(datasets_write(&datasets, values, err));
     }
     return true;
+}
+
+static bool is_event(const Field *field) {
+    return field->type == SCALAR_BOOL;
+}
+
+static bool may_be_missing(const Field *field) {
+    return field->marks.missing;
+}
+
+// With spaces between them. There is no attribute if no field is chosen.
+static bool write_names(const Estimates *estimates, const char *attribute,
+                        bool (*is_chosen)(const Field *), Error *err) {
+    Job *job = estimates->batch->job;
+    const Layout *outcome = estimates->batch->plan.outcome;
+    Text text = {.arena = job->arena};
+    size_t count = 0;
+    for (const Field *field = outcome->fields.items; field != LIST_END(outcome->fields); field++)
+        if (is_chosen(field))
+            text_printf(&text, "%s%s", count++ ? " " : "", field->name);
+    const char *names = text_finish(&text, err);
+    return names && (!count || result_set_text(job->result, attribute, names, err));
 }
 
 bool estimates_write(const Estimates *estimates, Error *err) {
@@ -145,6 +199,8 @@ bool estimates_write(const Estimates *estimates, Error *err) {
     TRY(running_write(&estimates->running, estimates->totals.trials, err));
     TRY(result_set_count(job->result, "trials", estimates->totals.trials, err));
     TRY(result_set_count(job->result, "antithetic", job->config.trial.antithetic, err));
+    TRY(write_names(estimates, "event_fields", is_event, err));
+    TRY(write_names(estimates, "missing_fields", may_be_missing, err));
     if (!has_ratios(estimates))
         return true;
     double effective = tally_effective_trials(&estimates->tallies[estimates->batch->plan.ratio]);
@@ -157,7 +213,9 @@ bool estimates_keep(Estimates *estimates, bool is_final, Snapshot *snapshot, Err
     const PackedTally *packed = totals->now;
     pack_tallies(estimates);
     TRY(totals_keep(totals, is_final, snapshot, err));
-    for (size_t i = 0; snapshot->is_loading && i < estimates->batch->plan.numbers; i++)
+    for (size_t i = 0; snapshot->is_loading && i < estimates->batch->plan.numbers; i++) {
         estimates->tallies[i] = tally_unpack(&packed[i]);
+        estimates->tallies[i].is_conditional = plan_is_conditional(&estimates->batch->plan, i);
+    }
     return running_keep(&estimates->running, totals_kept(totals, is_final), snapshot, err);
 }

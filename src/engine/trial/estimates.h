@@ -25,10 +25,13 @@ Span estimates_block_span(const Estimates *estimates, size_t block, size_t numbe
 // Adds those blocks.
 MUST_USE bool estimates_add(Estimates *estimates, Error *err);
 
+// 2 for trials in antithetic pairs, and otherwise 1.
+size_t estimates_unit(const Estimates *estimates);
+
 // NaN until there are two finite trials, or pairs.
 double estimates_standard_error(const Estimates *estimates, size_t number);
 
-// Fails if every likelihood ratio was 0.
+// Fails if every likelihood ratio was 0, or if those that underflow in single precision matter.
 MUST_USE bool estimates_check_ratios(const Estimates *estimates, Error *err);
 
 MUST_USE bool estimates_write(const Estimates *estimates, Error *err);

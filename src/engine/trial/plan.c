@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "engine/trial/protocol.h"
 
-static const size_t DEFAULT_TRIALS = 1000000, MOST_TRIALS = 1000000000000;
+static const size_t DEFAULT_TRIALS = 1000000;
 
 enum {
     MOST_OUTCOME_BYTES = 128 << 10, // a GPU reserves this much for every resident work-item
@@ -84,6 +84,13 @@ static bool find_number(const TrialPlan *plan, const char *name, Origin origin, 
     return true;
 }
 
+static bool has_conditional(const TrialPlan *plan) {
+    for (size_t number = 0; number < plan->numbers; number++)
+        if (plan_is_conditional(plan, number))
+            return true;
+    return false;
+}
+
 static bool find_weights(const Config *config, TrialPlan *plan, Error *err) {
     Origin origin = config_origin(config, "trial.weight");
     TRY(find_number(plan, config->trial.weight, origin, "weight", &plan->weight, err));
@@ -94,7 +101,8 @@ static bool find_weights(const Config *config, TrialPlan *plan, Error *err) {
         plan->weight = -1;
     NumberList quantiles = config->trial.quantiles;
     plan->counters = plan->ratio < 0 ? PLAIN_COUNTS
-                                     : counter_format_for_ratios(quantiles.items, quantiles.count);
+                                     : counter_format_for_ratios(quantiles.items, quantiles.count,
+                                                                 has_conditional(plan));
     return true;
 }
 

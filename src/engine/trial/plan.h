@@ -7,6 +7,8 @@
 
 enum { LONGEST_BLOCK = 1 << 14 };
 
+#define MOST_TRIALS ((size_t)1000000000000)
+
 typedef struct {
     const Layout *outcome;
     size_t numbers;         // in one Outcome
@@ -25,6 +27,12 @@ MUST_USE bool trial_plan(Job *job, TrialPlan *plan, Error *err);
 
 static inline const Field *plan_field(const TrialPlan *plan, size_t number) {
     return &plan->outcome->fields.items[plan->field_of[number]];
+}
+
+// See stats/tally.h.
+static inline bool plan_is_conditional(const TrialPlan *plan, size_t number) {
+    return plan->ratio >= 0 && number != (size_t)plan->ratio &&
+           plan_field(plan, number)->marks.missing;
 }
 
 // Refuses a name that no field of Outcome has.

@@ -101,9 +101,11 @@ static bool begin_pass(Quantiles *quantiles, Error *err) {
 
 static Search search_in_sketch(const Quantiles *quantiles, const Sketches *sketches, size_t index) {
     const Sketcher *sketcher = &sketches->sketcher;
-    Sketch *sketch = sketches->items[index / quantiles->probabilities.count];
+    size_t number = index / quantiles->probabilities.count;
+    Sketch *sketch = sketches->items[number];
     Tail tail;
-    size_t bucket = sketch_find(sketcher, sketch, probability_of(quantiles, index), &tail);
+    size_t bucket = sketch_find(sketcher, sketch, probability_of(quantiles, index),
+                                plan_is_conditional(&quantiles->batch->plan, number), &tail);
     if (bucket == sketch->length)
         return (Search){.keys = {1, 0}};
     return (Search){keys_within(type_of(quantiles, index), sketch_span(sketcher, sketch, bucket)),

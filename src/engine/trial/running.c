@@ -29,29 +29,52 @@ RunningEstimate *running_point(const Running *running, size_t trials) {
 // One number of the first trials, and the ratios that weigh it or NULL.
 typedef struct {
     Reals values, ratios;
+    bool is_conditional;
 } Column;
 
-static long double term_at(Column column, size_t trial) {
-    long double ratio = column.ratios.items ? real_at(column.ratios, trial) : 1;
-    return ratio == 0 ? 0 : ratio * real_at(column.values, trial);
+// Over single trials or antithetic pairs, each with a sum s of terms and a weight b, the mean is
+// m = sum s / sum b, and its error follows from sum (s - m b)^2. A trial with a value weighs 1, or
+// its ratio if the number is conditional. Terms are taken from the first, to keep their digits.
+typedef struct {
+    long double origin, count, weight, sum, sum_squares, products, weight_squares;
+} UnitSums;
+
+static void add_unit(UnitSums *sums, Column column, size_t first, size_t unit) {
+    long double sum = 0, weight = 0;
+    for (size_t trial = first; trial < first + unit; trial++) {
+        long double ratio = column.ratios.items ? real_at(column.ratios, trial) : 1;
+        long double own = column.is_conditional ? ratio : 1;
+        long double value = ratio == 0 ? 0 : ratio / own * real_at(column.values, trial);
+        if (!isfinite(value) || own == 0)
+            continue;
+        sums->origin = sums->count++ > 0 ? sums->origin : value;
+        sum += own * (value - sums->origin);
+        weight += own;
+    }
+    sums->weight += weight;
+    sums->sum += sum;
+    sums->sum_squares += sum * sum;
+    sums->products += sum * weight;
+    sums->weight_squares += weight * weight;
 }
 
-// Welford's updates over single trials or antithetic pairs. A long double holds any square.
+static RunningEstimate estimate_of(const UnitSums *sums, size_t unit) {
+    long double mean = sums->sum / sums->weight, units = sums->count / unit;
+    long double squares =
+        sums->sum_squares - mean * (2 * sums->products - mean * sums->weight_squares);
+    long double error = sqrtl(fmaxl(squares, 0) * units / (units - 1)) / sums->weight;
+    return (RunningEstimate){units > 0 ? (double)(sums->origin + mean) : NAN,
+                             units >= 2 ? (double)error : NAN};
+}
+
 static void follow_number(Running *running, size_t number, Column column, size_t count) {
     size_t unit = running->batch->job->config.trial.antithetic ? 2 : 1;
-    long double finite = 0, mean = 0, squares = 0;
+    UnitSums sums = {0};
     for (size_t done = unit; done <= count; done += unit) {
-        long double value = (term_at(column, done - 1) + term_at(column, done - unit)) / 2;
-        if (isfinite(value)) {
-            long double deviation = value - mean;
-            mean += deviation / ++finite;
-            squares += deviation * (value - mean);
-        }
+        add_unit(&sums, column, done - unit, unit);
         RunningEstimate *point = running_point(running, done);
         if (point)
-            point[number] = (RunningEstimate){
-                finite > 0 ? (double)mean : NAN,
-                finite > 1 ? (double)sqrtl(squares / (finite - 1) / finite) : NAN};
+            point[number] = estimate_of(&sums, unit);
     }
 }
 
@@ -67,7 +90,10 @@ bool running_add_first_block(Running *running, Error *err) {
     for (size_t number = 0; number < batch->plan.numbers; number++) {
         bool is_weighted = ratio >= 0 && number != (size_t)ratio;
         TRY(batch_read(batch, number, 0, count, values.items, err));
-        follow_number(running, number, (Column){values, is_weighted ? ratios : (Reals){0}}, count);
+        follow_number(running, number,
+                      (Column){values, is_weighted ? ratios : (Reals){0},
+                               plan_is_conditional(&batch->plan, number)},
+                      count);
     }
     return true;
 }

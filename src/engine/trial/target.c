@@ -2,11 +2,13 @@
 
 #include <math.h>
 
-#include "base/log.h"
 #include "base/text.h"
 
 // Each check comes an eighth later than the last, which bounds the waste.
-enum { GROWTH_DIVISOR = 8, TRIALS_BEFORE_WARNING = 1 << 20 };
+enum { GROWTH_DIVISOR = 8 };
+
+// The most that a run spends on a number without spread, other than a bool.
+enum { MOST_TRIALS_WITHOUT_SPREAD = 1 << 30 };
 
 static void schedule_check(Target *target, size_t trials) {
     size_t most = target->batch->job->config.trial.trials;
@@ -24,76 +26,63 @@ bool target_plan(const Batch *batch, Target *target, Error *err) {
                                config_origin(config, "trial.target_fields"), "in Outcome", err);
 }
 
-// Says why a number has no standard error above 0, and fails if it has no finite value at all.
-static bool explain_no_error(Target *target, const Field *field, size_t index, const Tally *tally,
-                             size_t trials, Error *err) {
-    const Job *job = target->batch->job;
-    bool is_cancelled =
-        job->config.trial.antithetic && tally->count > 2 && tally->minimum < tally->maximum;
-    bool is_due = !target->has_warned && (is_cancelled || trials >= TRIALS_BEFORE_WARNING);
-    if (tally->count && !is_due)
+// Whether more trials may bring a number to the target. A bool without spread is an event whose
+// chance they bound ever more tightly. Any other such number most likely cannot vary. A limit
+// that the author has set on the trials is taken as leave to use them.
+static bool is_worth_waiting_for(const Target *target, const Estimates *estimates, size_t number) {
+    const Batch *batch = target->batch;
+    const Tally *tally = &estimates->tallies[number];
+    size_t trials = estimates->totals.trials;
+    if (estimates_standard_error(estimates, number) > 0 || trials < FEWEST_TRIALS_WITHOUT_SPREAD ||
+        batch->job->config.trial.trials < MOST_TRIALS)
         return true;
-    const char *name = field_element_name(job->arena, field, index, err);
-    TRY(name);
-    if (!tally->count)
-        return fail(
-            err,
-            "%s is NaN or infinite in all of the first %zu trials%s, so it cannot reach the "
-            "target error; correct the model, or name the other fields in target_fields",
-            name, trials, job->config.trial.antithetic ? " or their twins" : "");
-    Origin origin = config_origin(&job->config, "trial.target_error");
-    if (is_cancelled)
-        log_warning(origin,
-                    "antithetic pairing cancels %s exactly in %zu trials, and an error of 0 never "
-                    "meets the target, so the run goes on; name the other fields in "
-                    "target_fields, or set antithetic = no",
-                    name, trials);
-    else
-        log_warning(
-            origin,
-            "%s shows no spread in %zu trials, so its error is unknown and the run goes on; "
-            "if it cannot vary, name the other fields in target_fields",
-            name, trials);
-    return target->has_warned = true;
+    bool is_event = plan_field(&batch->plan, number)->type == SCALAR_BOOL;
+    double range = fmax(tally->maximum - tally->minimum, 1);
+    double reach = (double)(is_event ? MOST_TRIALS : MOST_TRIALS_WITHOUT_SPREAD) *
+                   (double)tally->count / (double)trials;
+    size_t units = (size_t)reach / estimates_unit(estimates);
+    return reach >= FEWEST_TRIALS_WITHOUT_SPREAD && unseen_chance(units) * range <= target->error;
 }
 
-// No spread may mean a rare event that has yet to happen, so it counts as an infinite error.
-static bool find_largest_error(Target *target, const Estimates *estimates, double *largest,
-                               Error *err) {
-    const Layout *outcome = target->batch->plan.outcome;
-    const StringList *chosen = &target->batch->job->config.trial.target_fields;
-    *largest = 0;
-    for (size_t i = 0, first = 0; i < outcome->fields.count;
-         first += outcome->fields.items[i++].count) {
-        const Field *field = &outcome->fields.items[i];
-        for (size_t k = 0; k < field->count && field_is_chosen(chosen, field); k++) {
-            double error = estimates_standard_error(estimates, first + k);
-            *largest = error > 0 ? fmax(*largest, error) : INFINITY;
-            TRY(error > 0 || explain_no_error(target, field, k, &estimates->tallies[first + k],
-                                              estimates->totals.trials, err));
-        }
-    }
-    return true;
+// The standard error falls as the root of the trials, and the bound of a number without spread
+// as the trials themselves.
+static double trials_needed(const Target *target, const Estimates *estimates, size_t number,
+                            double error) {
+    double trials = (double)estimates->totals.trials;
+    if (isinf(error))
+        return fmax(trials, FEWEST_TRIALS_WITHOUT_SPREAD);
+    return trials *
+           pow(error / target->error, estimates_standard_error(estimates, number) > 0 ? 2 : 1);
 }
 
-bool target_check(Target *target, const Estimates *estimates, Error *err) {
+void target_check(Target *target, const Estimates *estimates) {
+    const Config *config = &target->batch->job->config;
+    const TrialPlan *plan = &target->batch->plan;
     size_t trials = estimates->totals.trials;
     if (isnan(target->error) || trials < target->next_check)
-        return true;
-    double largest;
-    TRY(find_largest_error(target, estimates, &largest, err));
-    target->is_met = largest <= target->error;
+        return;
+    double needed = 0;
+    target->is_met = target->is_over = true;
+    for (size_t number = 0; number < plan->numbers; number++) {
+        double error =
+            tally_error_for_target(&estimates->tallies[number], estimates_unit(estimates));
+        if (error <= target->error ||
+            !field_is_chosen(&config->trial.target_fields, plan_field(plan, number)))
+            continue;
+        target->is_met = false;
+        if (is_worth_waiting_for(target, estimates, number)) {
+            target->is_over = false;
+            needed = fmax(needed, trials_needed(target, estimates, number, error));
+        }
+    }
     schedule_check(target, trials + trials / GROWTH_DIVISOR);
-    double needed = (double)trials * pow(largest / target->error, 2);
-    target->expected = fmax(fmin(needed, (double)target->batch->job->config.trial.trials),
-                            (double)target->next_check);
-    return true;
+    target->expected = fmax(fmin(needed, (double)config->trial.trials), (double)target->next_check);
 }
 
-bool target_catch_up(Target *target, const Estimates *estimates, Error *err) {
+void target_catch_up(Target *target, const Estimates *estimates) {
     while (target->next_check < estimates->totals.trials)
         schedule_check(target, target->next_check + target->next_check / GROWTH_DIVISOR);
-    return target_check(target, estimates, err);
+    target_check(target, estimates);
 }
 
 static const char *chosen_names(const Target *target, Error *err) {

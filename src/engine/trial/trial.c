@@ -101,18 +101,20 @@ static bool run_batch(Trials *trials, Error *err) {
     TRY(estimates_measure(&trials->estimates, err));
     TRY(histograms_add(&trials->histograms, &trials->estimates, err));
     TRY(sketches_add(&trials->sketches, err));
-    return !is_new || (estimates_add(&trials->estimates, err) &&
-                       target_check(&trials->target, &trials->estimates, err));
+    TRY(!is_new || estimates_add(&trials->estimates, err));
+    if (is_new)
+        target_check(&trials->target, &trials->estimates);
+    return true;
 }
 
 static bool has_more_batches(const Job *job, const Trials *trials) {
     size_t done = trials->estimates.totals.trials;
     return trials_counted(trials) < done ||
-           (done < job->config.trial.trials && !trials->target.is_met);
+           (done < job->config.trial.trials && !trials->target.is_over);
 }
 
 static bool run_batches(Job *job, Trials *trials, Error *err) {
-    TRY(target_catch_up(&trials->target, &trials->estimates, err));
+    target_catch_up(&trials->target, &trials->estimates);
     Progress progress = progress_start("Running", "trials", trials->target.expected);
     progress_continue(&progress, (double)trials_counted(trials), &job->seconds.sampling);
     while (has_more_batches(job, trials)) {

@@ -129,7 +129,7 @@ bool world_plan(Job *job, WorldPlan *plan, Error *err) {
 
 bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source, Error *err) {
     TRY(model_write(model, source, err));
-    if (model_check_count(model)) {
+    if (model_check_count(model) || model_tested_draws(model)) {
         glue_write_nan_test(model_struct(model, "World"), "shared", source);
         glue_write_nan_test(model_struct(model, "Agent"), "private", source);
     }
@@ -139,6 +139,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         size_t value;
     } macros[] = {
         {"AGENTS", model->agents},
+        {"ADVANCE_TESTS_DRAWS", model_advance_tests_draws(model)},
         {"LANES", plan->lanes},
         {"GROUP_WORLDS", plan->group_worlds},
         {"IN_REGISTERS", plan->in_registers},

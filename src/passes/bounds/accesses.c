@@ -142,6 +142,7 @@ static void take_in(Contents *contents, double value, size_t offset) {
     if (value > contents->range.high)
         contents->highest_at = offset;
     contents->range = hull(contents->range, exactly(value));
+    contents->has_nan |= isnan(value);
     if (fabs(value) <= INT32_MAX && value == (int32_t)value)
         return;
     contents->is_whole = false;
@@ -225,11 +226,10 @@ static Range context_range(const Prover *prover, const Expression *place) {
     return (Range){0, count ? (double)count - 1 : place->type->range.high};
 }
 
-// Reading real data is left to the few places that ask whether it is whole.
 Abstract load_value(Prover *prover, const Expression *place, Abstract pointer) {
     const Type *type = place->type;
     Abstract value = anything(type);
-    if (!is_number(type) || (type->kind == TYPE_REAL && !map_count(prover->counts)))
+    if (!is_number(type) || (type->kind == TYPE_REAL && !prover->reads_reals))
         return value;
     bool is_of_table = pointer.table && same_type(innermost_type(pointer.table->type), type);
     const Contents *contents = pointer.box && !prover->is_preparing
@@ -243,6 +243,9 @@ Abstract load_value(Prover *prover, const Expression *place, Abstract pointer) {
                 : overlap(context_range(prover, place), load_cell(prover, pointer.cell, type));
     if (!contents)
         return value;
+    if (type->kind == TYPE_REAL && !contents->has_nan &&
+        contents->range.low <= contents->range.high)
+        value.range = contents->range;
     value.is_whole = contents->is_whole;
     value.is_stable = pointer.is_stable;
     value.is_tight = pointer.is_tight && pointer.box;

@@ -1,6 +1,7 @@
 // Runs the prover, and copies the functions with the checks that are left.
 #include "passes/bounds/bounds.h"
 
+#include "passes/bounds/draws.h"
 #include "passes/bounds/rewriter.h"
 #include "passes/lints/lints.h"
 #include "passes/meetings.h"
@@ -31,6 +32,15 @@ static Variable *copy_variable(Rewriter *rewriter, const Variable *original, boo
     return copy;
 }
 
+static Block with_way_out(Block body) {
+    Block all = {0};
+    Expression *is_hopeless = device_call("simrun_is_hopeless", &bool_type, 0, NULL);
+    emit(&emit(&all, (Statement){STATEMENT_IF, .value = is_hopeless})->body,
+         (Statement){.kind = STATEMENT_BREAK});
+    emit_all(&all, body);
+    return all;
+}
+
 static void rewrite_statement(Rewriter *rewriter, const Statement *original, Block *out) {
     Statement made = *original;
     Block *outer = rewriter->temporaries;
@@ -55,6 +65,8 @@ static void rewrite_statement(Rewriter *rewriter, const Statement *original, Blo
         rewrite_statement(rewriter, inner, &made.step);
     rewriter->temporaries = NULL;
     made.body = rewrite_statements(rewriter, made.body);
+    if (rewriter->cuts_loops && may_be_cut_short(rewriter->subject, original))
+        made.body = with_way_out(made.body);
     made.otherwise = rewrite_statements(rewriter, made.otherwise);
     rewriter->temporaries = outer;
     made.function = made.function ? map_find(rewriter->copies, made.function) : NULL;
@@ -99,6 +111,7 @@ static void rewrite_once(Rewriter *rewriter, const Tree *original) {
     rewriter->fat_types.count = rewriter->subject->checks.count = 0;
     rewriter->needs_another_round = false;
     rewriter->function = NULL;
+    rewriter->cuts_loops = false;
     EACH_ITEM (const Type, type, original->structs)
         PUSH(&rewriter->tree->structs, type);
     EACH_ITEM (Function, function, original->functions)
@@ -108,12 +121,25 @@ static void rewrite_once(Rewriter *rewriter, const Tree *original) {
         Function *copy = map_find(rewriter->copies, function);
         rewriter->function = copy;
         rewriter->meets_lanes = meeting_of(function);
+        rewriter->cuts_loops = makes_draws(function, &rewriter->tested_draws);
         emit_all(&copy->body, rewrite_statements(rewriter, function->body));
     }
 }
 
+static void choose_draws(Rewriter *rewriter) {
+    Subject *subject = rewriter->subject;
+    for (Draw *draw = subject->draws.items; draw != LIST_END(subject->draws); draw++) {
+        draw->is_tested =
+            rewriter->unproved->gave_up || map_find(rewriter->unproved->draws, draw->call);
+        map_set(&rewriter->tested_draws, draw->call, draw->is_tested ? draw : NULL);
+    }
+    const Function *advance = tree_function(subject->tree, "advance");
+    subject->advance_tests_draws = advance && makes_draws(advance, &rewriter->tested_draws);
+}
+
 static void rewrite_all(void *context) {
     Rewriter *rewriter = context;
+    choose_draws(rewriter);
     for (int round = 1; round == 1 || rewriter->needs_another_round; round++) {
         rewriter->is_all_fat = round >= MOST_ROUNDS;
         rewrite_once(rewriter, rewriter->subject->tree);
@@ -142,11 +168,13 @@ static void prove_and_rewrite(void *context) {
             map_set(&prover.hooks, parameter, hook);
     }
     const Unproved *unproved = &prover.unproved;
+    list_draws(subject);
     REQUIRE(attempt(prove_all, &prover) || unproved->gave_up);
     if (unproved->gave_up)
         subject->is_prepared = NULL;
     if (unproved->gave_up || map_count(unproved->subscripts) || map_count(unproved->arguments) ||
-        map_count(unproved->fractions) || map_count(unproved->cleared))
+        map_count(unproved->fractions) || map_count(unproved->draws) ||
+        map_count(unproved->cleared))
         REQUIRE(unit_run(subject->unit, true, rewrite_all,
                          &(Rewriter){subject, unproved, prover.hooks, .counts = prover.counts},
                          workspace_error()));

@@ -1,8 +1,9 @@
 // Every subscript is proved to be in range, or tested on the device. So is every length that the
-// library is given, and every real that must be whole.
+// library is given, and every real that must be whole, and the parameters of every draw.
 #pragma once
 
 #include "base/source.h"
+#include "base/text.h"
 
 typedef struct Subject Subject;
 
@@ -12,3 +13,10 @@ MUST_USE bool add_checks(Subject *subject, StringList hooks, const void *data, E
 
 // Sets `err` from the device's report that a check failed: see engine/checks.h.
 void explain_fault(const Subject *subject, int check, int value, int limit, Error *err);
+
+// The same for one of subject->draws, with the values that the library reported of it.
+enum { DRAW_VALUES = 3 };
+void explain_invalid_draw(const Subject *subject, size_t draw, const double *values, Error *err);
+
+// Appends the place of one of subject->draws, and what it needs.
+void describe_draw(const Subject *subject, size_t draw, Text *text);

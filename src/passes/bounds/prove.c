@@ -1,6 +1,6 @@
 // Statements, functions and hooks, run on what the prover knows.
 #include "lang/constants.h"
-#include "passes/bounds/prover.h"
+#include "passes/bounds/draws.h"
 
 enum {
     MOST_STEPS = 4000000,
@@ -98,8 +98,7 @@ static const LoopNotes *study(const Statement *loop) {
     return notes;
 }
 
-// The variable of `for (...; i < N; i++)`, if N is constant and the body leaves i alone; or NULL.
-static const Variable *plain_counter(const Statement *loop) {
+const Variable *rising_counter(const Statement *loop) {
     const Expression *test = loop->value,
                      *step = loop->step.count ? loop->step.items[0]->value : NULL;
     if (!step || !is_operator(test, OP_LESS | OP_LESS_EQUAL) || direction_of(step) != 1)
@@ -107,9 +106,16 @@ static const Variable *plain_counter(const Statement *loop) {
     const Variable *counter = test->operands[0]->variable;
     const Carried *carried = counter ? map_find(study(loop)->carried, counter) : NULL;
     bool is_plain = carried && carried->writes == 1 && is_variable(step->operands[0], counter);
-    EACH (Expression, node, all_nodes(test->operands[1], NULL))
-        is_plain &= !node->variable && !node->callee;
     return is_plain ? counter : NULL;
+}
+
+// That counter, if n is constant.
+static const Variable *plain_counter(const Statement *loop) {
+    const Variable *counter = rising_counter(loop);
+    EACH (Expression, node, all_nodes(counter ? loop->value->operands[1] : NULL, NULL))
+        if (node->variable || node->callee)
+            return NULL;
+    return counter;
 }
 
 // That counter, if it takes every value of its range.
@@ -161,6 +167,8 @@ static void run_iteration(Prover *prover, const Statement *loop, const Variable 
     if (counter && prover->state.is_live)
         map_set(&prover->state.values, counter,
                 MAKE(Abstract, value_of(prover, counter).range, .is_tight = true));
+    if (prover->cuts_loops && may_be_cut_short(prover->subject, loop))
+        join_state(prover, &exits, prover->state);
     run_block(prover, loop->body);
     join_state(prover, &prover->state, continued);
     run_block(prover, loop->step);
@@ -351,6 +359,7 @@ static bool has_wild_jumps(const Function *function) {
 Abstract run_function(Prover *prover, const Function *function, const Abstract *arguments) {
     Prover caller = *prover;
     prover->function = function;
+    prover->cuts_loops = makes_draws(function, NULL);
     prover->is_blind = has_wild_jumps(function);
     prover->state =
         (State){caller.state.is_live, .is_certain = caller.state.is_certain && !prover->is_blind};
@@ -381,6 +390,7 @@ static void prove_hook(Prover *prover, const Function *hook) {
     const Subject *subject = prover->subject;
     Abstract *arguments = allocate(hook->parameters.count, sizeof *arguments);
     prover->is_preparing = strcmp(hook->name, "prepare") == 0;
+    prover->reads_reals = map_count(prover->counts) || makes_draws(hook, NULL);
     prover->state = (State){true, .is_certain = true};
     for (size_t i = 0; i < hook->parameters.count; i++) {
         const Type *type = hook->parameters.items[i]->type;

@@ -21,7 +21,7 @@ typedef struct Cell Cell;
 
 // What is known of an expression. Zeroed, it knows nothing of a real or a pointer.
 typedef struct {
-    Range range;    // of an integer
+    Range range;    // of an integer, or of a real that is not NaN
     double factor;  // that divides the integer; 0 if none is known
     bool is_whole;  // a real
     bool is_tight;  // both ends of the range are reached, or all of the box, if the code is
@@ -39,7 +39,7 @@ typedef struct {
 typedef struct Contents {
     Range range;
     size_t lowest_at, highest_at;
-    bool is_whole;
+    bool is_whole, has_nan;
     double fraction; // the first number that has one, or 0
     size_t fraction_at;
 } Contents;
@@ -69,6 +69,7 @@ typedef struct {
     Map subscripts; // by the node that subscripts or follows a pointer; holds its index's Abstract
     Map arguments;  // pointers that the library or a hook takes
     Map fractions;  // by the real
+    Map draws;      // by the call
     Map cleared;    // variables whose arrays the proofs take to start at zero
     bool gave_up;   // so nothing is proved
 } Unproved;
@@ -79,6 +80,7 @@ typedef struct {
     Map hooks, counts;
     Unproved unproved;
     bool is_preparing, trusts_context;
+    bool reads_reals; // from Data, which only counts and draws need
     size_t steps;
     int depth;
 
@@ -87,7 +89,8 @@ typedef struct {
     const Function *function;
     Abstract result;
     bool has_result;
-    bool is_blind; // jumps may lead anywhere, so only what is never assigned is known
+    bool cuts_loops; // it makes draws, so its loops may be cut short
+    bool is_blind;   // jumps may lead anywhere, so only what is never assigned is known
     size_t jumps;
     const Variable *observation;
 
@@ -102,6 +105,9 @@ typedef struct {
 void prove_hooks(Prover *prover);
 Abstract run_function(Prover *prover, const Function *function, const Abstract *arguments);
 void run_block(Prover *prover, Block block);
+
+// The variable of `for (...; i < n; i++)`, if the body leaves i alone; or NULL.
+const Variable *rising_counter(const Statement *loop);
 
 // Counts work, and gives up on proofs where there is too much.
 void spend(Prover *prover, size_t steps);

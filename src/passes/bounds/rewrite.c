@@ -229,6 +229,17 @@ static const Type *callback_parameter(Rewriter *rewriter, const Expression *call
     return NULL;
 }
 
+// The test reads the verdict that the draw has left in its stream.
+static Expression *tested_draw(Rewriter *rewriter, const Draw *draw, Expression *call,
+                               Block *first) {
+    Expression *stream = call->operands[0] = settled(rewriter, call->operands[0], first);
+    Expression *check = integer((double)(rewriter->subject->draws.items - draw) - 1);
+    if (call->type != &void_type)
+        return device_call("simrun_drawn", call->type, 3, (Expression *[]){call, stream, check});
+    emit(first, (Statement){STATEMENT_EVALUATE, .value = call});
+    return device_call("simrun_drew", &void_type, 2, (Expression *[]){stream, check});
+}
+
 Expression *rewrite_call(Rewriter *rewriter, const Expression *call) {
     const Function *own = map_find(rewriter->copies, call->callee),
                    *callee = own ? own : call->callee;
@@ -248,6 +259,8 @@ Expression *rewrite_call(Rewriter *rewriter, const Expression *call) {
     check_room(rewriter, call, made->operands, &first);
     made->callee = callee;
     made->type = callee->result;
+    const Draw *draw = map_find(rewriter->tested_draws, call);
+    made = draw ? tested_draw(rewriter, draw, made, &first) : made;
     return sequence(first, made);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     Subject *subject;
     const Unproved *unproved;
     Map hooks, counts;
+    Map tested_draws; // each call's Draw
 
     Map fat;            // the variables, and the functions whose results, are fat
     bool is_memory_fat; // so are all pointers within arrays and structs, or behind other pointers
@@ -24,6 +25,7 @@ typedef struct {
     LIST(const Type *) fat_types;
     const Function *function;
     bool meets_lanes;   // that function does, so no lane may leave it early
+    bool cuts_loops;    // it tests draws
     Block *temporaries; // the block that declares them, before the statement in hand
 } Rewriter;
 

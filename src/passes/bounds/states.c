@@ -30,6 +30,7 @@ Abstract converted(Abstract value, const Type *from, const Type *to) {
     if (to->kind == TYPE_REAL && from->kind == TYPE_REAL)
         return value;
     result.is_whole = to->kind == TYPE_REAL && from->kind == TYPE_INTEGER;
+    result.range = result.is_whole ? value.range : result.range;
     bool is_kept =
         to->kind == TYPE_INTEGER && from->kind == TYPE_INTEGER && is_within(value.range, to->range);
     return is_kept ? value : result;
@@ -48,7 +49,8 @@ Abstract value_of(const Prover *prover, const Variable *variable) {
 
 // Most reals are not known to be anything, and take no room.
 static void keep(Prover *prover, const Variable *variable, Abstract value) {
-    bool is_blank = variable->type->kind == TYPE_REAL && !value.is_whole && !value.contents;
+    bool is_blank = variable->type->kind == TYPE_REAL && !value.is_whole && !value.contents &&
+                    is_within(UNKNOWN_RANGE, value.range);
     Abstract *kept = is_blank ? NULL : allocate(1, sizeof *kept);
     if (kept)
         *kept = value;

@@ -1,7 +1,7 @@
 // Expressions, evaluated on what the prover knows.
 #include "lang/constants.h"
 #include "lang/limits.h"
-#include "passes/bounds/prover.h"
+#include "passes/bounds/draws.h"
 
 static Abstract exact_value(double value) {
     return (Abstract){exactly(value), .is_whole = value == floor(value), .is_tight = true,
@@ -308,10 +308,8 @@ static Abstract library_result(const Expression *call, const Abstract *arguments
     result.is_whole |= is_call_of(call, "floor ceil round rint trunc");
     if (call->type->kind != TYPE_INTEGER)
         return result;
-    double last = call->count ? fmax(arguments[call->count - 1].range.high, 1) - 1 : 0;
-    result.range = is_call_of(call, "rng_int") ? (Range){0, last}
-                   : is_call_of(call, "rng_categorical rng_categorical_logit")
-                       ? (Range){-1, last}
+    result.range = strncmp(call->text, "rng_", 4) == 0
+                       ? draw_range(call, arguments)
                        : fitted(call_range(call, ranges), call->type);
     return result;
 }
@@ -337,6 +335,7 @@ static Abstract evaluate_call(Prover *prover, const Expression *call) {
         if (operand->kind == EXPRESSION_FUNCTION && operand->callee->kind == FUNCTION_AUTHOR)
             run_callback(prover, call, arguments, i);
     }
+    require_valid_draw(prover, call, arguments);
     return callee->kind == FUNCTION_AUTHOR ? run_function(prover, callee, arguments)
                                            : library_result(call, arguments);
 }

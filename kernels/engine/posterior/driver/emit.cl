@@ -34,16 +34,47 @@ SIMRUN_INLINE void simrun_emit_pointwise(const simrun_worker *w, global uchar *b
 #endif
 }
 
-// Each work-item has a Predicted of its own past the end of the batch.
+#if SIMRUN_PREDICTS
+SIMRUN_INLINE simrun_fault simrun_predict(const simrun_worker *w, uint chain, uint draw,
+                                          global Predicted *out, int stand_in) {
+    Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_PREDICT, chain, 0, draw);
+    rng.stand_in = stand_in;
+    Context context = {.rng = &rng, .world = chain, .step = draw, .steps = w->launch.draws};
+    simrun_fault fault = {0};
+    simrun_clear_Predicted(out);
+    predict(out, w->params, w->data, &context, &fault);
+    return fault;
+}
+#endif
+
+SIMRUN_INLINE void simrun_flag_draw(const simrun_worker *w, int check) {
+    uint place = min(-1 - check, 32 * SIMRUN_DRAW_FLAG_WORDS - 1), bit = 1U << place % 32;
+    if (!(w->report->invalid_draws[place / 32] & bit))
+        atomic_or(&w->report->invalid_draws[place / 32], bit);
+}
+
+// Each work-item has a Predicted of its own past the end of the batch. After an invalid draw the
+// hook runs once with each stand-in, and whatever changes with them is missing.
 SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, uint draw,
                                           global uchar *batch, size_t at, size_t item) {
 #if SIMRUN_PREDICTS
     global Predicted *out = SIMRUN_OUTPUT(Predicted, END) + item;
-    Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_PREDICT, chain, 0, draw);
-    Context context = {.rng = &rng, .world = chain, .step = draw, .steps = w->launch.draws};
-    simrun_clear_Predicted(out);
-    predict(out, w->params, w->data, &context, w->fault);
-    simrun_emit_Predicted(out, batch, w->launch.batch_room, at);
+#pragma unroll 1
+    for (int stand_in = 0; stand_in < (SIMRUN_TESTS_DRAWS ? SIMRUN_STAND_INS : 1); stand_in++) {
+        simrun_fault fault = simrun_predict(w, chain, draw, out, stand_in);
+        if (stand_in == SIMRUN_ORDINARY_STAND_IN)
+            simrun_emit_Predicted(out, batch, w->launch.batch_room, at);
+        if (fault.check >= 0) {
+            simrun_report(w, chain, fault);
+            break;
+        }
+#if SIMRUN_TESTS_DRAWS
+        bool is_cut_short =
+            stand_in == SIMRUN_ORDINARY_STAND_IN && fault.trips == SIMRUN_MOST_TRIPS;
+        simrun_compare_Predicted(out, batch, w->launch.batch_room, at, is_cut_short);
+        simrun_flag_draw(w, fault.check);
+#endif
+    }
 #endif
 }
 
@@ -59,8 +90,8 @@ SIMRUN_KERNEL(simrun_emit) {
         simrun_emit_Params(w->params, extra, launch.batch_room, at);
         simrun_emit_statistics(w, rows, extra, at);
         simrun_emit_pointwise(w, extra, at);
+        simrun_report(w, launch.first_chain + source, *w->fault);
         simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
                                SIMRUN_ITEM);
-        simrun_report(w, launch.first_chain + source, *w->fault);
     }
 }

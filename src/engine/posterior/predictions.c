@@ -1,0 +1,103 @@
+#include "engine/posterior/predictions.h"
+
+#include "base/numbers.h"
+#include "engine/fault.h"
+#include "model/glue/fields.h"
+#include "passes/bounds/bounds.h"
+#include "store/gaps.h"
+
+#define GROUP "posterior_predictive"
+
+enum { FLAG_BITS = 32, FLAGS = SIMRUN_DRAW_FLAG_WORDS * FLAG_BITS, MOST_NAMED = 4 };
+
+// As glue_write_emit, but it compares with what is stored, and leaves a gap where that differs.
+static void write_comparison(const Layout *predicted, const size_t *offsets, Source *source) {
+    source_printf(source, "SIMRUN_INLINE void simrun_compare_Predicted(global const Predicted *s, "
+                          "global uchar *batch, size_t room, size_t item, bool is_lost) {\n");
+    for (size_t i = 0; i < predicted->fields.count; i++) {
+        const Field *field = &predicted->fields.items[i];
+        const char *type = scalar_name(field->type == SCALAR_BOOL ? SCALAR_CHAR : field->type);
+        if (offsets[i] == GLUE_NOT_SAVED)
+            continue;
+        glue_open_loops(field, field->rank, source);
+        source_printf(source,
+                      "        global %s *stored = (global %s *)(batch + %zu * room) + item * %zu "
+                      "+ simrun_at;\n"
+                      "        if (is_lost || *stored != s->%s)\n",
+                      type, type, offsets[i], field->count, field->access);
+        if (scalar_is_real(field->type))
+            source_printf(source, "            *stored = NAN;\n");
+        else
+            source_printf(source, "            *stored = %.0fL;\n", gap_value(field->type));
+        glue_close_loops(source);
+    }
+    source_printf(source, "}\n");
+}
+
+bool predictions_plan(Job *job, Recorder *recorder, const Layout *predicted, Source *source,
+                      Error *err) {
+    bool may_have_gaps = model_tested_draws(&job->model) > 0;
+    size_t *offsets, first = recorder->outputs.count;
+    TRY(recorder_add_struct(job, recorder, GROUP, predicted, &offsets, err));
+    for (size_t i = first; i < recorder->outputs.count; i++)
+        recorder->outputs.items[i].field.marks.missing = may_have_gaps;
+    glue_write_clear(predicted, "global", source);
+    glue_write_emit(predicted, "global", offsets, source);
+    source_printf(source, "#define SIMRUN_TESTS_DRAWS %d\n", may_have_gaps);
+    if (may_have_gaps)
+        write_comparison(predicted, offsets, source);
+    return true;
+}
+
+static const size_t FLAGS_OFFSET = offsetof(simrun_chain_fault, invalid_draws);
+
+// Of all ranks.
+static bool read_flags(Chains *chains, uint32_t *flags, Error *err) {
+    uint64_t ranks[FLAGS];
+    TRY(buffer_read(chains->report, FLAGS_OFFSET, SIMRUN_DRAW_FLAG_WORDS * sizeof *flags, flags,
+                    err));
+    for (size_t i = 0; i < FLAGS; i++)
+        ranks[i] = flags[i / FLAG_BITS] >> i % FLAG_BITS & 1;
+    TRY(cluster_sum(ranks, FLAGS, err));
+    for (size_t i = 0; i < FLAGS; i++)
+        flags[i / FLAG_BITS] |= (uint32_t)(ranks[i] > 0) << i % FLAG_BITS;
+    return true;
+}
+
+bool predictions_keep(Chains *chains, Snapshot *snapshot, Error *err) {
+    uint32_t flags[SIMRUN_DRAW_FLAG_WORDS];
+    bool has = model_tested_draws(&chains->job->model) > 0;
+    TRY(!has || snapshot_has(snapshot, "invalid_draws", &has, err));
+    if (!has)
+        return true;
+    TRY(snapshot->is_loading || read_flags(chains, flags, err));
+    TRY(KEEP(snapshot, "invalid_draws", flags, err));
+    return !snapshot->is_loading ||
+           buffer_write(chains->report, FLAGS_OFFSET, sizeof flags, flags, err);
+}
+
+// As "m.cl:8: rng_gamma needs ...; and at m.cl:9: ...".
+static const char *name_draws(const Job *job, const uint32_t *flags, Error *err) {
+    Text text = {.arena = job->arena};
+    for (size_t i = 0, named = 0; i < FLAGS && named < MOST_NAMED; i++) {
+        if (!(flags[i / FLAG_BITS] >> i % FLAG_BITS & 1))
+            continue;
+        text_printf(&text, "%s", named++ ? "; and at " : "");
+        describe_draw(job->model.subject, i, &text);
+    }
+    return text_finish(&text, err);
+}
+
+bool predictions_describe(Chains *chains, bool is_finished, Error *err) {
+    Job *job = chains->job;
+    uint32_t flags[SIMRUN_DRAW_FLAG_WORDS];
+    if (!model_tested_draws(&job->model) || !model_function(&job->model, "predict"))
+        return true;
+    TRY(read_flags(chains, flags, err));
+    const char *lines = name_draws(job, flags, err);
+    TRY(lines && result_set_text(job->result, "invalid_draws", lines, err));
+    uint64_t count;
+    return !is_finished ||
+           (result_settle_gaps(job->result, GROUP, *lines, &count, err) &&
+            result_set_count(job->result, "sampling_missing_predictions", count, err));
+}
