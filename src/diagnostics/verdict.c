@@ -92,7 +92,7 @@ static bool find_reason(const Analysis *analysis, Text *reason, Cause *cause, Er
         *cause = CAUSE_STUCK;
     } else if (fault.count) {
         TRY(finding_write(&fault, reason, err));
-    } else if (may_hide_mass(analysis, analysis->counts.divergences)) {
+    } else if (!has_particles(analysis) && may_hide_mass(analysis, analysis->counts.divergences)) {
         write_transitions(analysis, analysis->counts.divergences,
                           "diverged, so the draws may lack part of the posterior", reason);
         *cause = CAUSE_STIFF;

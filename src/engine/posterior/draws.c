@@ -1,5 +1,7 @@
 #include "engine/posterior/draws.h"
 
+#include <math.h>
+
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
@@ -212,7 +214,7 @@ static bool sample_to_target(Draws *draws, Pace *pace, Progress *progress, Error
     if (standing.stopping == BUDGET_SPENT)
         log_note("Sampling has spent its budget at %zu draws, with an ESS of %.0f; a larger "
                  "number for draws goes on from here",
-                 draws_made(chains), standing.least_ess);
+                 draws_made(chains), floor(standing.least_ess));
     return true;
 }
 

@@ -28,7 +28,7 @@ enum { HOPELESS_DRAWS = 1000 };
 // 32, 48, 64, 96, 128...: all the looks together read the draws some three times.
 size_t stopping_point(size_t least, size_t chains, size_t target_ess) {
     size_t wanted = max_size(max_size(least, FEWEST_DRAWS), divide_up(target_ess, chains));
-    return round_up(wanted, power_of_two_below(wanted) / 2);
+    return round_up(wanted, power_of_two_below(wanted / 2));
 }
 
 static double allowance(Budget budget, size_t chains, size_t target_ess) {
