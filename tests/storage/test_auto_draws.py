@@ -40,7 +40,7 @@ def test_sampling_ends_at_the_first_point_that_meets_the_target(simrun):
 
 def test_many_chains_write_a_small_result_whose_plain_rhat_is_good(simrun):
     arviz = pytest.importorskip("arviz")
-    run = simrun.run("configs/model.ini", "mcmc.chains=4096", "mcmc.thin=4")
+    run = simrun.run("configs/model.ini", "mcmc.chains=4096")
     assert run.path.stat().st_size < 20e6
     rhats = arviz.rhat(arviz.from_netcdf(run.path))
     assert max(float(rhats[name].max()) for name in ("mu", "tau", "z", "theta")) < 1.01
