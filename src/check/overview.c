@@ -41,6 +41,8 @@ static void write_checks(const Model *model, FILE *out) {
             fprintf(out, "%s %s:%d", i ? ";" : "", origin.file, origin.line);
     }
     fputc('\n', out);
+    if (model_tested_draws(model))
+        fprintf(out, "Draws: the device tests the parameters of %zu\n", model_tested_draws(model));
 }
 
 bool check_sizes(Workbench *bench, Error *err) {

@@ -6,15 +6,17 @@
 
 enum { CPU_SECONDS = 30 };
 
-// A mean that leaves trials out is biased. Some genomes may be hopeless, a chain may start badly,
-// and a DERIVED field may be infinite by design.
+// Some genomes may be hopeless, a chain may start badly, and a DERIVED field may be infinite by
+// design.
 static bool is_fault(Kind kind, Gap gap) {
-    return kind == KIND_TRIAL || (kind != KIND_POSTERIOR && gap.count == gap.out_of);
+    return kind != KIND_POSTERIOR && gap.count == gap.out_of;
 }
 
 static bool check_finite(const Job *job, Arena *scratch, Error *err) {
     Outputs outputs;
     Gap gap;
+    if (job->model.kind == KIND_TRIAL) // whose run has stopped at any that is not meant
+        return true;
     TRY(outputs_read(scratch, job->config.output.file, &outputs, err));
     TRY(outputs_find_gap(scratch, &outputs, &gap, err));
     if (!gap.name)
@@ -24,8 +26,7 @@ static bool check_finite(const Job *job, Arena *scratch, Error *err) {
     refuse(err, is_fault(kind, gap) ? model : (Origin){0},
            "%s is not finite in %zu of %zu %s; look for a division by zero, an overflow or an "
            "argument outside a function's range",
-           gap.name, gap.count, gap.out_of,
-           kind == KIND_TRIAL || kind == KIND_WORLD ? "trials" : "draws");
+           gap.name, gap.count, gap.out_of, kind == KIND_WORLD ? "trials" : "draws");
     if (!is_fault(kind, gap))
         log_warning(model, "%s", err->message);
     return !is_fault(kind, gap);

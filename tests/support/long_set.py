@@ -49,6 +49,7 @@ SLOW = {
     "test_every_layout_runs_the_same_world": "3-10000|10-3-worlds-local",
     "test_evolution_solves_the_task_here_and_in_gymnasium": "acrobot|pendulum",
     "test_five_thousand_parameters_run_whatever_the_stack_limit": "nuts",
+    "test_gene_expression": "p_system",
     "test_generating_values_are_recovered": "hidden_markov",
     "test_heston": "case[23]",
     "test_large_terms_that_cancel_call_for_double": "",

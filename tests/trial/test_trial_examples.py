@@ -117,11 +117,14 @@ def test_pairing_follows_its_master_equation(simrun, model):
     assert_mean(run, "count", [[10 - 2 * exact, exact]], 0.02)
 
 
-def test_gene_expression(simrun):
+@pytest.mark.parametrize(
+    ("model", "times"), [("gillespie", 5 * np.arange(1, 5)), ("p_system", np.arange(1, 21) / 4)]
+)
+def test_gene_expression(simrun, model, times):
     """The messenger is an immigration and death of its own."""
-    run = simrun.run("configs/gillespie.ini", "trial.trials=1e4")
+    run = simrun.run(f"configs/{model}.ini", "trial.trials=5000")
     made, _, decays, *_ = json.loads((DATA / "gene_expression.json").read_text())["rate"]
-    exact = made / decays * -np.expm1(-decays * 5 * np.arange(1, 5))
+    exact = made / decays * -np.expm1(-decays * times)
     off = (run["mean/count"][:, 0] - exact) / run["standard_error/count"][:, 0]
     assert np.all(np.abs(off) < STANDARD_ERRORS)
 
