@@ -24,7 +24,6 @@ FUNNEL = """
 def test_retries_keep_the_exact_moments(simrun, sampler, layout):
     """A low target has most transitions retried, so that a fault in the retries would show."""
     settings = f"mcmc.sampler={sampler} mcmc.target_accept=0.6 mcmc.chains=128 {layout}"
-    settings += " mcmc.max_steps=128"
     lengths = ["mcmc.warmup=300", "mcmc.draws=1500"]
     run = simrun.model(FUNNEL, "sizes.D=1", *settings.split(), *lengths, data={"spread": 3})
     v = run["posterior/v"]

@@ -5,10 +5,14 @@
 #include "base/log.h"
 #include "engine/posterior/kernels.h"
 
-// Shares of transitions that diverge. A kernel that retries is slower, so for a few it is cheaper
-// to shorten all steps by a quarter, which this rejection rate does. That is tried only once.
+// Shares of transitions that diverge. The kernel of chees that retries is slower, so for a few
+// divergences in a nearly normal posterior it is cheaper to shorten all steps by a quarter, which
+// this rejection rate does. That is tried only once.
 static const double FEW_DIVERGENCES = 2e-4, MANY_DIVERGENCES = 0.01, STILL_TOO_MANY = 1e-3;
 static const double CAREFUL_REJECTION = 0.1;
+
+// The longest trajectory that a nearly normal posterior needs, in whitened coordinates.
+static const double NEARLY_NORMAL_LENGTH = 2.5;
 
 bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     const Plan *plan = &tuner->chains->plan;
@@ -18,14 +22,16 @@ bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     if (share <= FEW_DIVERGENCES || plan->retries || course->has_jump)
         return true;
     bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
-    if (is_free && tuner->target_rejection > CAREFUL_REJECTION &&
+    bool is_nearly_normal =
+        plan->move->learns_length && exp(tuner->log_length) < NEARLY_NORMAL_LENGTH;
+    if (is_free && is_nearly_normal && tuner->target_rejection > CAREFUL_REJECTION &&
         share < (is_last ? STILL_TOO_MANY : MANY_DIVERGENCES)) {
         tuner->target_rejection = CAREFUL_REJECTION;
         tuner->log_step += log(0.75);
         tuner_unsettle(tuner);
         return true;
     }
-    if (share < STILL_TOO_MANY)
+    if (is_nearly_normal && share < STILL_TOO_MANY)
         return true;
     tuner->target_rejection = is_free ? 1 - plan->move->target_accept : tuner->target_rejection;
     log_note("The posterior has stiff regions, where steps will be retried in smaller parts");

@@ -13,6 +13,7 @@
 static const double NORMAL_LENGTH = 1.25, LONGEST_JITTER = 1.5;
 
 static const double LENGTH_RATE = 0.05, SLOPE_MEMORY = 0.95;
+static const double STIFF_STEPS = 4; // times the root of the dimension
 
 // ChEES serves variances alone. On a normal, going this much farther costs them few
 // effective draws, and gives means over twice as many.
@@ -140,6 +141,13 @@ static void count_divergences(Tuner *tuner, const double *totals) {
     tuner->course.heeded += chains;
 }
 
+// In a stiff posterior, the chains in its widest part would have trajectories grow without end,
+// while those of the others are retried at great cost.
+static double longest_stiff_length(const Tuner *tuner) {
+    double steps = STIFF_STEPS * sqrt((double)tuner->metric.dimension);
+    return fmax(2 * NORMAL_LENGTH, steps * exp(tuner->log_step));
+}
+
 // Climbs ChEES with steps scaled by the slope's running size. The slope cannot see a model's
 // walls, so the length shrinks when most trajectories end in one.
 static void learn_length(Tuner *tuner, const double *totals) {
@@ -154,6 +162,8 @@ static void learn_length(Tuner *tuner, const double *totals) {
     }
     double most_steps = (double)tuner->chains->job->config.mcmc.max_steps;
     tuner->log_length = fmin(tuner->log_length, tuner->log_step + log(2 * most_steps));
+    if (tuner->chains->plan.retries)
+        tuner->log_length = fmin(tuner->log_length, log(longest_stiff_length(tuner)));
     tuner->log_step = fmin(tuner->log_step, tuner->log_length + log(LONGEST_JITTER));
 }
 

@@ -13,20 +13,18 @@ SIMRUN_INLINE real simrun_jitter(uint transition) {
 }
 
 // The slope, against the log of the length, of ChEES = (|z'|^2 - |z|^2)^2 / 4 over the length's
-// square root. The division keeps trajectories from growing where that gains little. In a stiff
-// posterior a few far chains would rule that slope, so there it is that of log |z|^2.
+// square root. The division keeps trajectories from growing where that gains little.
 SIMRUN_INLINE real simrun_length_slope(const simrun_worker *w) {
-    real before = 0, after = 0, outward = 0;
+    real change = 0, outward = 0;
     simrun_whiten(w, simrun_vector(w->scratch, SIMRUN_FROM));
-    SIMRUN_EACH(k) before += w->x[k] * w->x[k];
+    SIMRUN_EACH(k) change -= w->x[k] * w->x[k];
     simrun_whiten(w, simrun_vector(w->scratch, SIMRUN_TO));
     SIMRUN_EACH(k) {
-        after += w->x[k] * w->x[k];
+        change += w->x[k] * w->x[k];
         outward += w->x[k] * SIMRUN_ROW(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), k);
     }
     real length = w->launch.trajectory_length * simrun_jitter(w->launch.first);
-    real change = SIMRUN_RETRIES ? log((after + 1) / (before + 1)) : after - before;
-    return change * (length * outward / (SIMRUN_RETRIES ? after + 1 : 1) - change / 8);
+    return change * (length * outward - change / 8);
 }
 #define SIMRUN_LEARNS_LENGTH
 
