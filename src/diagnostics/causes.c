@@ -13,6 +13,16 @@ bool may_hide_mass(const Analysis *analysis, uint64_t transitions) {
            NOTABLE_MASS * (isfinite(ess) ? ess : (double)analysis->shape.chains);
 }
 
+// A positive quantity that spans over a hundred powers of ten has a tail past a double's 1e-308.
+static bool reaches_underflow(const Analysis *analysis) {
+    for (size_t i = 0; i < analysis->quantity_count; i++) {
+        RankFigures figures = analysis->quantities[i].figures;
+        if (figures.q5 > 0 && figures.q5 < 1e-150 && figures.q95 > 1e-50)
+            return true;
+    }
+    return false;
+}
+
 Cause likeliest_cause(const Analysis *analysis, Cause suggested) {
     SamplerCounts counts = analysis->counts;
     double all = (double)counts.transitions;
@@ -20,6 +30,9 @@ Cause likeliest_cause(const Analysis *analysis, Cause suggested) {
     double least = suggested == CAUSE_MODES ? NOTABLE_MASS * all : 0;
     if (suggested == CAUSE_IMPROPER)
         return suggested;
+    if (may_hide_mass(analysis, counts.non_finite + counts.divergences) &&
+        reaches_underflow(analysis))
+        return CAUSE_UNDERFLOW;
     if (may_hide_mass(analysis, counts.non_finite) && (double)counts.non_finite > least &&
         counts.non_finite >= counts.divergences)
         return CAUSE_NAN;
@@ -44,6 +57,9 @@ static const char *const texts[] = {
                             "reparameterise, as by writing theta = mu + tau * z",
     [CAUSE_NAN] = BECAUSE "a density that is NaN in part of the posterior, so check the model's "
                           "constraints and the arguments of its densities",
+    [CAUSE_UNDERFLOW] = BECAUSE "a parameter with values below 1e-308, which even double precision "
+                                "cannot hold, so give it a prior with less mass near 0, such as a "
+                                "larger alpha, or sample its logarithm",
     [CAUSE_LONG_TRAJECTORIES] = BECAUSE "that trajectories are cut short, so raise max_steps, or "
                                         "reparameterise",
 };

@@ -11,6 +11,7 @@ typedef enum {
     CAUSE_FEW_DRAWS,
     CAUSE_STIFF,
     CAUSE_NAN,
+    CAUSE_UNDERFLOW,
     CAUSE_LONG_TRAJECTORIES,
 } Cause;
 

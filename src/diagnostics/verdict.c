@@ -155,7 +155,7 @@ static bool warn_of_converged(Arena *arena, const Analysis *analysis, Diagnosis 
     Text text = {.arena = arena};
     write_transitions(analysis, analysis->counts.non_finite,
                       "met a density or gradient that was NaN, and rejected that point", &text);
-    return warn(diagnosis, &text, cause_text(analysis, CAUSE_NAN), err);
+    return warn(diagnosis, &text, cause_text(analysis, likeliest_cause(analysis, CAUSE_NAN)), err);
 }
 
 static bool judge(Arena *arena, const Analysis *analysis, Diagnosis *diagnosis, Error *err) {

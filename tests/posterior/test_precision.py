@@ -250,3 +250,25 @@ def test_a_sparse_dirichlet_keeps_the_shares_that_single_takes_for_0(simrun):
     alpha = np.array([6, 3, 1, 0, 0]) + 0.05
     exact = special.digamma(alpha) - special.digamma(alpha.sum())
     assert_mean(np.log(run["posterior/theta"]), exact, "log theta", 0.3)
+
+
+def test_a_prediction_that_single_would_coarsen_calls_for_double(simrun):
+    more = """
+        typedef struct { real y; } Predicted;
+        void predict(global Predicted *out, shared const Params *p, global const Data *d,
+                     Context *c) {
+            out->y = 1e8 + rng_normal(c->rng, p->x, 1);
+        }
+    """
+    run = simrun.model(density("real x;", "return -p->x * p->x / 2;", more=more), "mcmc.draws=500")
+    assert_choice(run, "double", "prediction y")
+    assert_moments(run["posterior_predictive/y"] - 1e8, 0, 2, "y")
+
+
+def test_shares_too_small_even_for_double_are_named_as_the_cause(simrun):
+    body = "real a[] = {6.005, 3.005, 1.005, 0.005, 0.005}; return dirichlet_lpdf(p->theta, a, 5);"
+    run = simrun.model(density("real theta[5] SIMPLEX;", body))
+    assert_mean(
+        run["posterior/theta"][..., :3], np.array([6.005, 3.005, 1.005]) / 10.025, "theta", 0.01
+    )
+    assert "even double precision cannot hold" in run.stderr

@@ -10,6 +10,7 @@ import re
 SLOW = {
     "test_a_funnel_is_right_or_is_called_unconverged": "",
     "test_a_jump_is_crossed": "nuts",
+    "test_a_prediction_that_single_would_coarsen_calls_for_double": "",
     "test_modes_of_any_shape_get_their_weights": "",
     "test_retries_keep_the_exact_moments": "slice",
     "test_a_chain": "global",
@@ -60,6 +61,7 @@ SLOW = {
     "test_ranks_change_precision_together": "",
     "test_rare_uniforms_come_by_themselves": "",
     "test_shared_observations_give_the_exact_posterior_and_the_same_bits": "ensemble|nuts",
+    "test_shares_too_small_even_for_double_are_named_as_the_cause": "",
     "test_the_samplers_own_program_is_compared_with_a_plain_loop": "tensor_cores",
     "test_trials_advance_though_the_device_changes_at_every_pause": "",
     "test_without_locks_the_later_job_ousts_the_earlier": "30-(5|20)",

@@ -114,3 +114,12 @@ def test_a_histogram_too_narrow_for_single_gets_double(simrun):
     narrow = "histogram.y=1,1.00000001"
     run = simrun.model(ECHO, narrow, "trial.bins=4", ini=QUICK, data={"x": [1, 1, 1]})
     assert run.attrs["precision"] == "double"
+
+
+def test_a_rare_overflow_that_the_pilot_misses_gets_double(simrun):
+    source = trial("out->y = log(exp(d->x[0] * (c->world == 5000)));")
+    config = simrun.configure(source, "[trial]\ntrials = 10000\n", {"x": [100]})
+    assert choice(simrun, config).startswith("single")
+    run = simrun.run(config)
+    assert run.attrs["precision"] == "double"
+    assert run["mean/y"] == pytest.approx(0.01)

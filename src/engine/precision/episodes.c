@@ -54,20 +54,14 @@ bool episode_open(const Job *job, Arena *arena, Rounded rounded, Episode *episod
 }
 
 static void set_member(Episode *episode, const char *name, Word value) {
-    size_t offset = interpreter_offset(episode->replica.code, "Context", name);
-    if (offset != SIZE_MAX)
-        memcpy(object_part(episode->context, offset).bytes, &value, sizeof value);
+    replica_set_context(&episode->replica, episode->context, name, value);
 }
 
 static bool set_context(Episode *episode, size_t purpose, size_t lane, Error *err) {
     const Config *config = &episode->replica.job->config;
     size_t trials = max_size(config->world.trials, 1);
-    Word rng;
-    TRY(REPLICA_CALL(&episode->replica, "simrun_stream", &rng, err, whole_word(config->run.seed),
-                     whole_word(purpose), whole_word(episode->number), whole_word(lane),
-                     whole_word(episode->step)));
-    set_member(episode, "rng", rng);
-    set_member(episode, "step", whole_word(episode->step));
+    TRY(replica_give_stream(&episode->replica, episode->context, purpose, episode->number, lane,
+                            episode->step, err));
     set_member(episode, model_of(episode)->kind == KIND_WORLD ? "agent" : "lane", whole_word(lane));
     if (purpose != PURPOSE_BEGIN && purpose != PURPOSE_TRIAL)
         return true;

@@ -88,8 +88,10 @@ static bool run_steps(Pilot *pilot, bool settles, char *states, Error *err) {
 static bool run_episodes(Pilot *pilot, const Pilot *leader, Error *err) {
     Episode *episode = &pilot->episode;
     Replica *replica = &episode->replica;
-    size_t most = leader ? leader->count : most_episodes(replica->job);
     size_t start = interpreter_work(replica->code), bytes = episode->report.size;
+    size_t bulk = (bytes + episode->state.size + episode->genome.size) / sizeof(Word) + 1;
+    size_t most =
+        leader ? leader->count : min_size(most_episodes(replica->job), MOST_WORK / bulk + 1);
     char *states;
     pilot->steps = leader ? leader->steps : MOST_STEPS;
     pilot->report_bytes = bytes;
@@ -102,7 +104,7 @@ static bool run_episodes(Pilot *pilot, const Pilot *leader, Error *err) {
         TRY(!episode->state.bytes || run_steps(pilot, !leader && !pilot->count, states, err));
         TRY(episode_end(episode, err));
         memcpy(pilot->reports + pilot->count++ * bytes, episode->report.bytes, bytes);
-        work = interpreter_work(replica->code) - start + pilot->count * bytes / 8;
+        work = interpreter_work(replica->code) - start + pilot->count * bulk;
     }
     return true;
 }
@@ -234,4 +236,36 @@ bool pilot_compare(Job *job, Error *err) {
     bool agrees = compare(job, &scratch, err);
     arena_free(&scratch);
     return agrees;
+}
+
+static bool replay(const Job *job, Arena *arena, Rounded rounded, size_t trial, Episode *episode) {
+    Error ignored;
+    TRY(episode_open(job, arena, rounded, episode, &ignored));
+    interpreter_allow(episode->replica.code, (size_t)100 * MOST_WORK);
+    return episode_begin(episode, trial, &ignored);
+}
+
+static bool goes_otherwise(const Job *job, Arena *arena, size_t trial) {
+    Episode single, exact;
+    TRY(replay(job, arena, (Rounded){0}, trial, &exact));
+    if (!replay(job, arena, (Rounded){.everything = true}, trial, &single))
+        return true;
+    const Layout *layout = episode_report_layout(&job->model);
+    for (const Field *field = layout->fields.items; field != LIST_END(layout->fields); field++)
+        for (size_t i = 0; i < field->count; i++) {
+            double value = wide_load(field->type, exact.report.bytes, field_offset(field, i));
+            double other = wide_load(field->type, single.report.bytes, field_offset(field, i));
+            if (isfinite(value) && !(fabs(other - value) <= TOLERATED_NOISE * fabs(value)))
+                return true;
+        }
+    return false;
+}
+
+// The host cannot mirror its random numbers, so an antithetic trial gets the benefit of the doubt.
+void pilot_retry_failure(const Job *job, size_t trial, Error *err) {
+    Arena scratch = {0};
+    if (job->precision.may_change &&
+        (job->config.trial.antithetic || goes_otherwise(job, &scratch, trial)))
+        error_blame_single(err, "a trial fails in single");
+    arena_free(&scratch);
 }

@@ -8,6 +8,7 @@
 
 #include "base/numbers.h"
 #include "engine/precision/precision.h"
+#include "engine/precision/predictions.h"
 #include "engine/precision/tails.h"
 
 // Noise only costs some acceptance, so more of it is tolerated than of a shift.
@@ -225,7 +226,9 @@ static bool compare(Comparison *self, Error *err) {
     if (error > TOLERATED_NOISE)
         return precision_demand(self->job, err,
                                 "single errs by %.2g in differences of the log density", error);
-    return !is_thorough || compare_tails(typical, &single.density, &exact.density, self->work, err);
+    return !is_thorough ||
+           (compare_tails(typical, &single.density, &exact.density, self->work, err) &&
+            compare_predictions(typical, &single.density, &exact.density, err));
 }
 
 bool compare_at_points(Job *job, const TypicalPoints *points, Error *err) {

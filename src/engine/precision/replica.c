@@ -29,12 +29,13 @@ bool field_is_inexact(const Job *job, const Field *field) {
 
 bool replica_open(const Job *job, Arena *arena, Rounded rounded, Replica *replica, Error *err) {
     *replica = (Replica){job, arena, .rounds = rounded.everything};
-    bool is_copy = rounded.field || model_function(&job->model, "prepare");
+    char *data = job->precision.written;
+    if (rounded.field || model_function(&job->model, "prepare")) {
+        TRY(NEW(arena, data, 2 * data_of(job)->bytes, err));
+        memcpy(data, job->precision.written, 2 * data_of(job)->bytes);
+    }
     TRY(interpreter_new(arena, job->model.subject, rounded.everything, &replica->code, err));
-    TRY(interpreter_object(replica->code, "Data", is_copy ? NULL : job->precision.written,
-                           &replica->data, err));
-    if (is_copy)
-        memcpy(replica->data.bytes, job->precision.written, 2 * data_of(job)->bytes);
+    TRY(interpreter_object(replica->code, "Data", data, &replica->data, err));
     for (size_t i = 0; rounded.field && i < rounded.field->count; i++)
         wide_store(SCALAR_FLOAT, replica->data.bytes, field_offset(rounded.field, i),
                    (float)written_value(job, rounded.field, i));
@@ -61,6 +62,22 @@ void replica_take_prepared(Replica *replica) {
             if (prepared != (float)wide_load(field->type, replica->data.bytes, offset))
                 wide_store(field->type, replica->data.bytes, offset, prepared);
         }
+}
+
+void replica_set_context(const Replica *replica, Object context, const char *member, Word value) {
+    size_t offset = interpreter_offset(replica->code, "Context", member);
+    if (offset != SIZE_MAX)
+        memcpy(object_part(context, offset).bytes, &value, sizeof value);
+}
+
+bool replica_give_stream(Replica *replica, Object context, size_t purpose, size_t world,
+                         size_t lane, size_t step, Error *err) {
+    Word rng;
+    TRY(REPLICA_CALL(replica, "simrun_stream", &rng, err, whole_word(replica->job->config.run.seed),
+                     whole_word(purpose), whole_word(world), whole_word(lane), whole_word(step)));
+    replica_set_context(replica, context, "rng", rng);
+    replica_set_context(replica, context, "step", whole_word(step));
+    return true;
 }
 
 bool replica_judge_sums(const Replica *replica, Error *err) {

@@ -28,6 +28,13 @@ MUST_USE bool replica_prepare(Replica *replica, Error *err);
 // In its place, takes what `prepare` has computed on the device.
 void replica_take_prepared(Replica *replica);
 
+// Sets a member of a Context, if this kind's has it.
+void replica_set_context(const Replica *replica, Object context, const char *member, Word value);
+
+// Sets its `step`, and its `rng` to the stream at that address.
+MUST_USE bool replica_give_stream(Replica *replica, Object context, size_t purpose, size_t world,
+                                  size_t lane, size_t step, Error *err);
+
 // Whether rounding changes any of a field of Data.
 bool field_is_inexact(const Job *job, const Field *field);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engine/faults.h"
+#include "engine/precision/pilot.h"
 #include "engine/trial/protocol.h"
 #include "model/glue/fields.h"
 #include "model/glue/trial.h"
@@ -177,8 +178,10 @@ static bool run_more(Batch *batch, const Recorder *samples, Error *err) {
     batch->done = min_size(begin + waves * wave, count);
     simrun_failure failure;
     TRY(launch_trials(batch, (uint32_t)begin, (uint32_t)batch->done, samples, &failure, err));
-    if (failure.mark)
-        return report_failure(batch, ~failure.mark, err);
+    if (failure.mark && !report_failure(batch, ~failure.mark, err)) {
+        pilot_retry_failure(batch->job, batch->first + batch->share.first + ~failure.mark, err);
+        return false;
+    }
     pace_end(&batch->pace, waves);
     return true;
 }

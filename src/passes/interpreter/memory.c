@@ -1,6 +1,8 @@
 // Wide memory, and the nodes that read and write it.
 #include "passes/interpreter/nodes.h"
 
+enum { LARGEST_OBJECT = 64 << 20 };
+
 static const size_t slot_bytes[] = {1, 1, 2, 2, 4, 4, 8, 8};
 
 Slot slot_of(const Type *type) {
@@ -60,6 +62,8 @@ void wide_store(ScalarType type, char *wide, size_t offset, double value) {
 }
 
 Object new_object(Interpreter *self, char *bytes, size_t size) {
+    if (!bytes && size > LARGEST_OBJECT)
+        give_up((Origin){0}, "the interpreter has no room for so large a variable");
     Object object = {bytes ? bytes : allocate(size + 1, 1),
                      size,
                      {.whole = (int64_t)self->regions.count << OFFSET_BITS}};
@@ -101,7 +105,7 @@ Node *new_place(Interpreter *self, const Type *type) {
 }
 
 static Word run_offset(Node *node, Interpreter *self) {
-    return (Word){.whole = RUN(node->a).whole + node->value.whole};
+    return (Word){.whole = (int64_t)((uint64_t)RUN(node->a).whole + (uint64_t)node->value.whole)};
 }
 
 Node *offset_place(Interpreter *self, Node *place, size_t wide_offset) {
