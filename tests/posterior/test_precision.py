@@ -119,9 +119,16 @@ def test_ranks_change_precision_together(gaps):
     assert_same(mpirun(gaps, [2]), reference)
 
 
-def test_a_probability_near_one_keeps_its_tail(simrun):
-    body = "return beta_lpdf(p->p, 0.5, 0.5) + binomial_lpmf(100000, 100000, p->p);"
-    run = simrun.model(density("real p BETWEEN(0, 1);", body), "mcmc.draws=1000")
+@pytest.mark.parametrize("rows", [1, 2000])
+def test_a_probability_near_one_keeps_its_tail(simrun, rows):
+    more = f"""
+        #define OBSERVATIONS {rows}
+        real log_likelihood(shared const Params *p, global const Data *d, int i) {{
+            return binomial_lpmf({100000 // rows}, {100000 // rows}, p->p);
+        }}
+    """
+    source = density("real p BETWEEN(0, 1);", "return beta_lpdf(p->p, 0.5, 0.5);", more=more)
+    run = simrun.model(source, "mcmc.draws=1000")
     assert_choice(run, "double", "tail of p")
     exact = stats.beta(0.5, 100000.5)
     assert_mean(1 - run["posterior/p"], exact.mean(), "1 - p", 0.02 * exact.mean())

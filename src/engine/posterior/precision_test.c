@@ -50,7 +50,7 @@ static bool choose_points(Chains *chains, Arena *arena, TypicalPoints *points, E
     TRY(rank_chains(chains, arena, &levels, err) && chains_copy_states(chains, err));
     for (size_t i = 0; i < points->count; i++) {
         double *position = points->positions + i * dimension;
-        size_t chain = levels[(size_t)(scattered(i, 5) * (double)(all - all / 4))].chain;
+        size_t chain = levels[(size_t)(scattered(i, 5) * 0.75 * (double)all)].chain;
         TRY(chains_read_rows(chains, chains->old_states, 2 * dimension, chain, dimension, position,
                              err));
         metric_direction(points->metric, (size_t)(scattered(i, 2) * (double)dimension), aside);

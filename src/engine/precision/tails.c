@@ -10,6 +10,11 @@ static const double TAIL_DROP = 6, TOLERATED_ERROR = 0.5;
 
 enum { TAIL_WORK = 500000, SEARCH_STEPS = 5, DENSITIES_PER_COORDINATE = 2 * (SEARCH_STEPS + 1) };
 
+// A logit past 15 is within a few floats of 1. A coordinate with a smaller standard deviation than
+// NARROW has no long tail, so typical points show how it fares.
+static const double FAR_REACH = 15, NARROW = 0.5;
+enum { MOST_FAR_COORDINATES = 2, FAR_WORK = 200000000 };
+
 typedef struct {
     const TypicalPoints *points;
     HostDensity *single, *exact;
@@ -41,12 +46,13 @@ static bool tail_agrees(Tails *self, double distance, bool *agrees, Error *err) 
     return true;
 }
 
-// A constrained coordinate loses digits as it goes out, and the others come after those.
-static double risk_of(const TypicalPoints *points, size_t k) {
+// How far out a constrained coordinate may go, since that is where it loses digits. Each is a
+// logarithm or a logit, whose long tails are exponential.
+static double reach_of(const TypicalPoints *points, size_t k) {
     const Marks *marks = &free_space_owner(points->space, k)->field->marks;
-    return marks->lower || marks->upper || marks->structure
-               ? fabs(points->positions[k]) + 4 * metric_scale(points->metric, k)
-               : 0;
+    double scale = metric_scale(points->metric, k);
+    bool is_constrained = marks->lower || marks->upper || marks->structure;
+    return !is_constrained ? 0 : (scale < NARROW ? 0 : fabs(points->metric->centre[k])) + 5 * scale;
 }
 
 static bool follow_coordinate(Tails *self, size_t k, Error *err) {
@@ -58,28 +64,35 @@ static bool follow_coordinate(Tails *self, size_t k, Error *err) {
                                       free_space_owner(self->points->space, k)->field->name);
 }
 
+// As many as are cheap, and a few more at greater cost if they reach far.
+static size_t coordinates_to_follow(const double *reaches, size_t dimension, size_t work) {
+    size_t each = DENSITIES_PER_COORDINATE * work, far = 0;
+    for (size_t k = 0; k < dimension; k++)
+        far += reaches[k] > FAR_REACH;
+    far = min_size(min_size(far, MOST_FAR_COORDINATES), FAR_WORK / each);
+    return max_size(min_size(TAIL_WORK / each, dimension), far);
+}
+
 bool compare_tails(const TypicalPoints *points, HostDensity *single, HostDensity *exact,
                    size_t work, Error *err) {
     Arena *arena = exact->replica.arena;
     size_t dimension = points->space->dimension;
-    size_t count = min_size(TAIL_WORK / (DENSITIES_PER_COORDINATE * work), dimension);
     Tails self = {points, single, exact, NULL, NULL, 0, 0};
-    double *risks;
-    if (count == 0)
-        return true;
+    double *reaches;
     TRY(NEW(arena, self.direction, dimension, err) && NEW(arena, self.position, dimension, err) &&
-        NEW(arena, risks, dimension, err));
-    TRY(density_at(exact, points->positions, &self.top, err) &&
-        density_at(single, points->positions, &self.error, err));
-    self.error -= self.top;
+        NEW(arena, reaches, dimension, err));
     for (size_t k = 0; k < dimension; k++)
-        risks[k] = risk_of(points, k);
+        reaches[k] = reach_of(points, k);
+    size_t count = coordinates_to_follow(reaches, dimension, work);
+    TRY(count == 0 || (density_at(exact, points->positions, &self.top, err) &&
+                       density_at(single, points->positions, &self.error, err)));
+    self.error -= self.top;
     for (; isfinite(self.error) && count > 0; count--) {
-        size_t riskiest = 0;
+        size_t farthest = 0;
         for (size_t k = 0; k < dimension; k++)
-            riskiest = risks[k] > risks[riskiest] ? k : riskiest;
-        risks[riskiest] = -1;
-        TRY(follow_coordinate(&self, riskiest, err));
+            farthest = reaches[k] > reaches[farthest] ? k : farthest;
+        reaches[farthest] = -1;
+        TRY(follow_coordinate(&self, farthest, err));
     }
     return true;
 }

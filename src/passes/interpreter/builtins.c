@@ -110,9 +110,9 @@ static Node *translate_function(Interpreter *self, const Expression *call) {
     Node node = {.run = run_function};
     if (!find_function(name, call->count, &node))
         return NULL;
-    Node **arguments[] = {&node.a, &node.b, &node.c};
-    for (size_t i = 0; i < call->count; i++)
-        *arguments[i] = translate_as(self, call->operands[i], &double_type);
+    node.a = translate_as(self, call->operands[0], &double_type);
+    node.b = call->count > 1 ? translate_as(self, call->operands[1], &double_type) : NULL;
+    node.c = call->count > 2 ? translate_as(self, call->operands[2], &double_type) : NULL;
     self->nodes_made += FUNCTION_WORK;
     return convert_node(self, memcpy(allocate(1, sizeof node), &node, sizeof node), &double_type,
                         call->type);

@@ -34,7 +34,7 @@ static void make_object(void *context) {
     *making->object = new_object(making->self, making->object->bytes, making->object->size);
 }
 
-bool interpreter_object(Interpreter *self, const char *type, char *bytes, Object *object,
+bool interpreter_object(Interpreter *self, const char *type, void *bytes, Object *object,
                         Error *err) {
     *object = (Object){bytes, .size = wide_size(find_symbol(self, type)->type)};
     return run_task(self, make_object, &(Making){self, object}, err);

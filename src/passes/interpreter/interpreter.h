@@ -39,7 +39,7 @@ MUST_USE bool interpreter_new(Arena *arena, const Subject *subject, bool rounds,
 MUST_USE bool interpreter_include(Interpreter *self, const char *header, Error *err);
 
 // A zeroed struct of the model's or the library's. If `bytes` is not NULL, it lies there instead.
-MUST_USE bool interpreter_object(Interpreter *self, const char *type, char *bytes, Object *object,
+MUST_USE bool interpreter_object(Interpreter *self, const char *type, void *bytes, Object *object,
                                  Error *err);
 
 // A zeroed array of reals.

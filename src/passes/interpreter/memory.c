@@ -61,7 +61,7 @@ void wide_store(ScalarType type, char *wide, size_t offset, double value) {
              scalar_is_real(type) ? (Word){.real = value} : (Word){.whole = (int64_t)value});
 }
 
-Object new_object(Interpreter *self, char *bytes, size_t size) {
+Object new_object(Interpreter *self, void *bytes, size_t size) {
     if (!bytes && size > LARGEST_OBJECT)
         give_up((Origin){0}, "the interpreter has no room for so large a variable");
     Object object = {bytes ? bytes : allocate(size + 1, 1),

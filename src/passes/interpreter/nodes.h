@@ -108,7 +108,7 @@ Word slot_load(Slot slot, const char *memory);
 void slot_put(Slot slot, char *memory, Word word);
 Word cut_to(Slot slot, int64_t whole);
 
-Object new_object(Interpreter *self, char *bytes, size_t size);
+Object new_object(Interpreter *self, void *bytes, size_t size);
 
 // Gives up unless `size` bytes lie there.
 char *memory_at(const Interpreter *self, Word pointer, size_t size);
@@ -139,7 +139,7 @@ Node *accumulate_node(Interpreter *self, Node *place, const Expression *target, 
 
 // Expressions, in expressions.c.
 
-Node *translate(Interpreter *self, const Expression *expression);
+Node *translate(Interpreter *self, const Expression *node);
 Node *translate_as(Interpreter *self, const Expression *expression, const Type *type);
 Node *translate_condition(Interpreter *self, const Expression *expression);
 Node *variable_place(Interpreter *self, const Variable *variable);
