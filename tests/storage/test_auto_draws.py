@@ -57,16 +57,19 @@ def test_a_larger_target_goes_on_and_equals_one_long_run(simrun):
 
 
 def test_a_number_of_draws_goes_on_unless_the_run_has_passed_it(simrun):
-    job = Job(simrun, "auto")
-    first = job.run()["posterior/mu"]
+    job = Job(simrun, "auto", "mcmc.thin=auto")
+    run = job.run()
+    first, thin = run["posterior/mu"], run.attrs["thin"]
     made = first.shape[1]
     longer = job.run(f"mcmc.draws={made + 7}", "mcmc.target_ess=1")
     assert longer.attrs["resumes"] == 1 and length(longer) == made + 7
+    assert longer.attrs["thin"] == thin > 1
     np.testing.assert_array_equal(longer["posterior/mu"][:, :made], first)
 
     job.run("--overwrite")
     shorter = job.run(f"mcmc.draws={made - 1}")
     assert shorter.attrs["resumes"] == 0 and length(shorter) == made - 1
+    assert shorter.attrs["thin"] == 1
 
 
 def test_a_kill_while_the_result_grows_changes_no_bit(simrun):

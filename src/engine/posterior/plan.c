@@ -143,8 +143,6 @@ static void settle_config(Config *config, const Plan *plan) {
     config->device.shared = plan->shared;
     if (plan->sampler->has_particles && !config->mcmc.draws)
         config->mcmc.draws = SMC_DRAWS;
-    if (!config->mcmc.thin && config->mcmc.draws)
-        config->mcmc.thin = 1;
 }
 
 bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {

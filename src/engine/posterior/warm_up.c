@@ -182,7 +182,7 @@ static bool judge_round(Tuner *tuner, Arena *scratch, bool *agrees, Error *err) 
     *agrees = times * time <= (double)window.length && !has_drifted && !tuner->course.is_revised;
 
     const Config *config = &tuner->chains->job->config;
-    if (!config->mcmc.thin)
+    if (!config->mcmc.thin && !config->mcmc.draws)
         tuner->chains->launch.thin =
             (unsigned)fmax(fmin(round(TIMES_BETWEEN_DRAWS * time), MOST_THINNING), 1);
     return true;
