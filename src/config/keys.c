@@ -45,9 +45,9 @@ const Key config_keys[] = {
     {KEY(run, checkpoint_every), KEY_DURATION, "60", .bearing = BEARS_ON_NOTHING,
      .meaning = "The time between checkpoints. A plain number is seconds."},
 
-    {KEY(mcmc, sampler), KEY_WORD, "auto", .kinds = "posterior",
+    {KEY(mcmc, sampler), KEY_WORD, "auto",
      .words = "auto, chees, nuts, metropolis, ensemble, tempering, smc",
-     .meaning = "The sampling method."},
+     .meaning = "The sampling method. A chain model takes only `auto` and `tempering`."},
     {KEY(mcmc, chains), KEY_COUNT, "auto", FROM(1),
      .meaning = "Chains run side by side. `auto` suits the device."},
     {KEY(mcmc, warmup), KEY_COUNT, "auto", FROM(0), .former = "500",

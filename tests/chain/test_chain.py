@@ -381,7 +381,7 @@ HUGE_DRAW = PLAIN.replace("twice;", "twice, all[10000000];")
         (RELAY, "sizes.BALLAST=1e8 mcmc.chains=1e6", "of it for the chains' states"),
         (MEETS_IN_MEASURE, "sizes.LANES=2", "model.cl:34: measure reaches this sync_lanes()"),
         (HUGE_DRAW, "", "model.cl:4: Draw takes 40"),
-        (PLAIN, "mcmc.sampler=nuts", "no use for 'sampler'"),
+        (PLAIN, "mcmc.sampler=nuts", "its sampler is auto or tempering"),
         (PLAIN, "mcmc.draws=1e6 mcmc.thin=1e4", "over the limit of 2147483647 sweeps"),
         (PLAIN, "anneal.patience=5", "the model has no `real score("),
         (PLAIN, "anneal.beta_start=0", "or schedule = linear"),

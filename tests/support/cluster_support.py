@@ -34,6 +34,8 @@ CASES = {
     "auto": f"{SCHOOLS} mcmc.sampler=nuts mcmc.draws=auto mcmc.target_ess=2000",
     "smc": f"{SCHOOLS} mcmc.sampler=smc",
     "restarts": f"tests/models/two_wells.ini mcmc.chains=71 {DRAWS}",
+    "modes": "tests/models/two_modes.ini mcmc.chains=71 mcmc.target_ess=3000 run.launch_length=75",
+    "replicas": f"tests/models/magnet.ini mcmc.chains=29 {DRAWS}",
     "lanes": f"configs/ising.ini mcmc.chains=5 {DRAWS}",
     "annealing": "configs/salesman.ini mcmc.chains=7 mcmc.thin=3 mcmc.draws=3000 anneal.sweeps=300 "
     "anneal.patience=200 run.launch_length=40",

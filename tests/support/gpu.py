@@ -17,7 +17,7 @@ NAMES = {
     "tensor_cores thinning warm_up",
     "world": "robot_examples swarm world world_control world_evolution",
     "trial": "trial trial_examples trial_importance",
-    "chain": "chain chain_models",
+    "chain": "chain chain_models chain_tempering",
 }
 FILES = {
     TESTS / folder / f"test_{name}.py" for folder, names in NAMES.items() for name in names.split()

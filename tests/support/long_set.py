@@ -13,6 +13,7 @@ SLOW = {
     "test_a_prediction_that_single_would_coarsen_calls_for_double": "",
     "test_a_probability_near_one_keeps_its_tail": "2000",
     "test_modes_of_any_shape_get_their_weights": "",
+    "test_ranks_are_uniform": "",
     "test_retries_keep_the_exact_moments": "slice",
     "test_a_chain": "global",
     "test_a_damaged_checkpoint_gives_way_to_the_one_before": "empty",

@@ -221,8 +221,8 @@ START_TEST(a_kind_stores_and_takes_only_its_own_keys) {
     assert_ok(config_check_kind(&config, "world", err));
     ck_assert(config.evolve.crossover == 0 && isnan(config.evolve.mutation));
 
-    assert_ok(read_with(MODEL, "mcmc.sampler=nuts"));
-    assert_refused(config_check_kind(&config, "chain", err), "no use for 'sampler' in [mcmc]");
+    assert_ok(read_with(MODEL, "mcmc.metric=dense"));
+    assert_refused(config_check_kind(&config, "chain", err), "no use for 'metric' in [mcmc]");
     assert_ok(read_with(config_text(arena, &config, "chain", err), NULL));
     assert_ok(config_check_kind(&config, "chain", err));
 }

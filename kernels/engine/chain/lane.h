@@ -32,7 +32,7 @@ typedef struct {
     shared simrun_slot *slot;
     global simrun_slot *home; // where the state rests between launches
     global simrun_slot *best;
-    global real *best_score;
+    global real *best_score, *score; // the second only with tempering
     global simrun_record *record;
     global simrun_chain_failure *failure;
 } simrun_lane;
@@ -48,11 +48,12 @@ typedef struct {
 #define SIMRUN_SLOT (states + chain)
 #endif
 
-#define SIMRUN_KERNEL(name)                                                                     \
-    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP_CHAINS * SIMRUN_LANES, 1, 1))) void \
-    name(simrun_sweep_launch launch, real2 betas, global const Data *restrict data,             \
-         global simrun_slot *states, global simrun_slot *best_states, global real *best_scores, \
-         global simrun_record *records, global uchar *batch, global simrun_chain_failure *failure)
+#define SIMRUN_KERNEL(name)                                                                        \
+    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP_CHAINS * SIMRUN_LANES, 1, 1))) void    \
+    name(simrun_sweep_launch launch, real2 betas, global const Data *restrict data,                \
+         global simrun_slot *states, global simrun_slot *best_states, global real *best_scores,    \
+         global simrun_record *records, global uchar *batch, global simrun_chain_failure *failure, \
+         global real *scores)
 
 // Opens a kernel: declares the storage, and `me` for this work-item. Only groups of several chains
 // have places to spare, and they have no barrier that an early return could miss.
@@ -71,6 +72,7 @@ typedef struct {
                              .home = states + chain,                            \
                              .best = best_states + SIMRUN_SCORED * chain,       \
                              .best_score = best_scores + SIMRUN_SCORED * chain, \
+                             .score = scores + SIMRUN_TEMPERED * chain,         \
                              .record = records + SIMRUN_SCORED * chain,         \
                              .failure = failure},                               \
                       *const me = &own

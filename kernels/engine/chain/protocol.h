@@ -10,6 +10,9 @@ typedef struct {
     unsigned non_finite; // scores that were passed over
 } simrun_record;
 
+// The work-items that exchange two states.
+enum { SIMRUN_EXCHANGERS = 8 };
+
 // The first call of fail_run to arrive.
 typedef struct {
     unsigned has_failed;
@@ -24,6 +27,7 @@ typedef struct {
     unsigned warmup, thin, sweeps; // of the whole run
     unsigned anneal_sweeps;        // 0 without annealing
     unsigned is_geometric;
+    unsigned rung;                     // of a ladder of replicas, from 0 for the chain itself
     unsigned first, count;             // the sweeps to make
     unsigned batch_first, batch_count; // the draws of the batch being filled
     unsigned batch_room;               // the draws, over all chains, that it has room for

@@ -2,6 +2,10 @@
 // branch, since PoCL miscompiles barriers inside one.
 #include <engine/chain/lane.h>
 
+SIMRUN_INLINE uint simrun_rung(const simrun_lane *me) {
+    return SIMRUN_TEMPERED ? me->launch.rung : 0;
+}
+
 // The first sweep has exactly the first beta, and the schedule's last sweep exactly the last.
 SIMRUN_INLINE real simrun_beta(const simrun_lane *me, uint step) {
     real first = me->betas.x, last = me->betas.y;
@@ -14,7 +18,8 @@ SIMRUN_INLINE real simrun_beta(const simrun_lane *me, uint step) {
 
 SIMRUN_INLINE Context simrun_context(const simrun_lane *me, Rng *rng, uint purpose, uint step) {
     uint world = me->launch.first_chain + me->chain;
-    *rng = simrun_stream(me->launch.seed, purpose, world, me->lane, step);
+    *rng = simrun_stream(me->launch.seed, purpose, world | (ulong)simrun_rung(me) << 32, me->lane,
+                         step);
     return (Context){.rng = rng,
                      .world = world,
                      .step = step,
@@ -43,15 +48,17 @@ SIMRUN_INLINE void simrun_keep_best(const simrun_lane *me, uint sweeps) {
         const Context context = {.world = me->launch.first_chain + me->chain,
                                  .step = sweeps - (sweeps > 0)};
         simrun_heed(me, &context, fault);
+        if (SIMRUN_TEMPERED)
+            *me->score = now;
         if (!isfinite(now)) {
             me->record->non_finite++;
-        } else if (now > *me->best_score) {
+        } else if (now > *me->best_score && simrun_rung(me) == 0) {
             *me->best_score = now;
             me->record->sweeps = sweeps;
         }
     }
     sync_lanes();
-    if (me->record->sweeps == sweeps)
+    if (me->record->sweeps == sweeps && simrun_rung(me) == 0)
         SIMRUN_COPY_SLOT(me->best, me->slot, me->lane);
 #endif
 }
@@ -102,7 +109,7 @@ SIMRUN_KERNEL(simrun_advance) {
         sync_lanes();
         simrun_keep_best(me, step + 1);
         bool is_kept = step + 1 == launch.warmup + (draw + 1) * launch.thin;
-        if (is_kept && me->lane == 0)
+        if (is_kept && me->lane == 0 && simrun_rung(me) == 0)
             simrun_measure(me, step, draw, batch);
         draw += is_kept;
         sync_lanes();

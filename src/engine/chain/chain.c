@@ -60,6 +60,7 @@ static bool describe_run(void *run, Error *err) {
         {"anneal_sweeps", plan->anneal_sweeps},
         {"stopped_early", chain_search_is_over(search) && sweeper->sweeps < plan->sweeps},
     };
+    TRY(!plan->is_tempered || replicas_describe(sweeper, err));
     return chain_search_describe(search, err) &&
            result_set_counts(sweeper->job->result, counts, LENGTH(counts), err);
 }

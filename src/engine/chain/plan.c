@@ -133,11 +133,12 @@ bool chain_plan(Job *job, ChainPlan *plan, Error *err) {
 }
 
 void chain_plan_write_macros(const ChainPlan *plan, Source *source) {
-    source_printf(source,
-                  "#define SIMRUN_LANES %zu\n#define SIMRUN_GROUP_CHAINS %zu\n"
-                  "#define SIMRUN_STATE_WORDS %zu\n#define SIMRUN_SCORED %d\n",
-                  plan->lanes, plan->group_chains, plan->slot_bytes / sizeof(uint32_t),
-                  plan->is_scored);
+    source_printf(
+        source,
+        "#define SIMRUN_LANES %zu\n#define SIMRUN_GROUP_CHAINS %zu\n"
+        "#define SIMRUN_STATE_WORDS %zu\n#define SIMRUN_SCORED %d\n#define SIMRUN_TEMPERED %d\n",
+        plan->lanes, plan->group_chains, plan->slot_bytes / sizeof(uint32_t), plan->is_scored,
+        plan->is_tempered);
     if (plan->is_unoptimised)
         source_include(source, "engine/chain/unoptimised.h");
 }

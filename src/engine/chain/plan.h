@@ -5,7 +5,7 @@
 
 typedef struct {
     const Layout *state, *draw;
-    bool is_scored, is_unoptimised;
+    bool is_scored, is_tempered, is_unoptimised;
     size_t chains, lanes;
     size_t group_chains; // a work-group holds these, each with its lanes
     AddressSpace shared;

@@ -16,6 +16,8 @@ static bool write_source(Sweeper *sweeper, Source *source, Error *err) {
     glue_write_clear(draw, "private", source);
     glue_write_emit(draw, "private", offsets, source);
     source_include(source, "engine/chain/sweep.cl");
+    if (sweeper->plan.is_tempered)
+        source_include(source, "engine/chain/exchange.cl");
     return true;
 }
 
@@ -43,7 +45,8 @@ static bool build(Sweeper *sweeper, Source *source, Error *err) {
     Program *program;
     TRY(job_build(sweeper->job, source, sweeper->plan.shared, &program, err));
     TRY(program_kernel(program, "simrun_start", &sweeper->start, err));
-    return program_kernel(program, "simrun_advance", &sweeper->advance, err);
+    return program_kernel(program, "simrun_advance", &sweeper->advance, err) &&
+           replicas_open(sweeper, program, err);
 }
 
 bool sweeper_open(Job *job, Sweeper *sweeper, Error *err) {
@@ -73,13 +76,14 @@ static bool launch_and_wait(Sweeper *sweeper, Kernel *kernel, Error *err) {
     size_t real = scalar_size(job->model.real);
     char betas[2 * sizeof(double)];
     scalar_store(job->model.real, betas, job->config.anneal.beta_start);
-    scalar_store(job->model.real, betas + real, job->config.anneal.beta_end);
+    scalar_store(job->model.real, betas + real, replicas_beta(sweeper, sweeper->launch.rung));
+    const Replica *rung = &sweeper->replicas.rungs[sweeper->launch.rung];
     const Argument arguments[] = {
         VALUE_ARGUMENT(sweeper->launch),       {.value = betas, .size = 2 * real},
-        BUFFER_ARGUMENT(job->data_buffer),     BUFFER_ARGUMENT(sweeper->states),
+        BUFFER_ARGUMENT(job->data_buffer),     BUFFER_ARGUMENT(rung->states),
         BUFFER_ARGUMENT(sweeper->best_states), BUFFER_ARGUMENT(sweeper->best_scores),
         BUFFER_ARGUMENT(sweeper->records),     BUFFER_ARGUMENT(sweeper->recorder.batch),
-        BUFFER_ARGUMENT(sweeper->failure),
+        BUFFER_ARGUMENT(sweeper->failure),     BUFFER_ARGUMENT(rung->scores),
     };
     Grid grid = {sweeper->share.count * plan->lanes, plan->group_chains * plan->lanes};
     simrun_chain_failure failure;
@@ -101,12 +105,24 @@ static bool launch_and_wait(Sweeper *sweeper, Kernel *kernel, Error *err) {
 }
 
 bool sweeper_start(Sweeper *sweeper, Error *err) {
-    return launch_and_wait(sweeper, sweeper->start, err);
+    return launch_and_wait(sweeper, sweeper->start, err) && replicas_fill(sweeper, 1, err);
 }
 
 void sweeper_begin_batch(Sweeper *sweeper, size_t first, size_t count) {
     sweeper->launch.batch_first = (unsigned)first;
     sweeper->launch.batch_count = (unsigned)count;
+}
+
+static bool sweep_ladder(Sweeper *sweeper, Error *err) {
+    simrun_sweep_launch *launch = &sweeper->launch;
+    unsigned end = launch->first + launch->count;
+    for (launch->count = 1; launch->first < end; launch->first++) {
+        for (launch->rung = 0; launch->rung <= sweeper->replicas.plan.bottom; launch->rung++)
+            TRY(launch_and_wait(sweeper, sweeper->advance, err));
+        launch->rung = 0;
+        TRY(replicas_exchange(sweeper, err));
+    }
+    return true;
 }
 
 bool sweeper_advance(Sweeper *sweeper, size_t sweeps, Progress *progress, Error *err) {
@@ -115,7 +131,8 @@ bool sweeper_advance(Sweeper *sweeper, size_t sweeps, Progress *progress, Error 
         size_t length = pace_begin(&sweeper->pace, sweeps - sweeper->sweeps);
         sweeper->launch.first = (unsigned)sweeper->sweeps;
         sweeper->launch.count = (unsigned)length;
-        TRY(launch_and_wait(sweeper, sweeper->advance, err));
+        TRY(sweeper->plan.is_tempered ? sweep_ladder(sweeper, err)
+                                      : launch_and_wait(sweeper, sweeper->advance, err));
         pace_end(&sweeper->pace, length);
         sweeper->sweeps += length;
         progress_show(progress,
@@ -143,6 +160,7 @@ bool sweeper_keep(Sweeper *sweeper, Snapshot *snapshot, Error *err) {
     size_t real = scalar_size(sweeper->job->model.real), record = sizeof(simrun_record);
     TRY(KEEP(snapshot, "sweeps", sweeper->sweeps, err));
     TRY(keep_shares(snapshot, "states", sweeper->states, share, state, slot, err));
+    TRY(!sweeper->plan.is_tempered || replicas_keep(sweeper, snapshot, err));
     return !sweeper->plan.is_scored ||
            (keep_shares(snapshot, "best_states", sweeper->best_states, share, state, slot, err) &&
             keep_shares(snapshot, "best_scores", sweeper->best_scores, share, real, real, err) &&

@@ -1,13 +1,14 @@
-// The chains on the device. Between launches, the four buffers and `sweeps` are all that they are.
+// The chains on the device. Between launches, the buffers and `sweeps` are all that they are.
 #pragma once
 
 #include "engine/chain/plan.h"
 #include "engine/chain/protocol.h"
+#include "engine/chain/replicas.h"
 #include "engine/checkpoints.h"
 #include "engine/progress.h"
 #include "engine/recorder.h"
 
-typedef struct {
+struct Sweeper {
     Job *job;
     ChainPlan plan;
     Share share; // of plan.chains
@@ -19,7 +20,8 @@ typedef struct {
     size_t sweeps; // made so far by each chain
     Buffer *states, *best_states, *best_scores, *records;
     Buffer *failure;
-} Sweeper;
+    Replicas replicas;
+};
 
 // Plans the run, builds the model and allocates the chains.
 MUST_USE bool sweeper_open(Job *job, Sweeper *sweeper, Error *err);

@@ -1,19 +1,10 @@
 #include "engine/posterior/ladder.h"
 
-#include <math.h>
-
 #include "base/numbers.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/tuner.h"
 
-enum { FIRST_RUNGS = 4, FEWEST_RUNGS = 2, SWAP_GROUP = 32 };
-
-// A tuning waits for this many scans, and for this many offers to each pair of rungs.
-enum { TUNING_SCANS = 10, TUNING_OFFERS = 256 };
-
-// Round trips are quickest with about two rungs for each unit of the barrier.
-static const double RUNGS_PER_BARRIER = 2;
-static const double LEAST_POWER = 1e-20;
+enum { SWAP_GROUP = 32 };
 
 static size_t row_bytes(const Chains *chains) {
     return chains_padded(chains) * scalar_size(chains->job->model.real);
@@ -49,10 +40,7 @@ static bool fill_rungs(Tuner *tuner, size_t first, Error *err) {
 }
 
 bool ladder_start(Tuner *tuner, Error *err) {
-    LadderPlan *plan = &tuner->ladder.plan;
-    *plan = (LadderPlan){.bottom = FIRST_RUNGS};
-    for (size_t i = 0; i < FIRST_RUNGS; i++)
-        plan->powers[i] = pow(1 - (double)i / FIRST_RUNGS, 2);
+    tuner->ladder.plan = ladder_plan_first();
     return fill_rungs(tuner, 1, err);
 }
 
@@ -76,14 +64,13 @@ static bool move_rung(Tuner *tuner, size_t rung, Error *err) {
     return chains_move(chains, NULL, err);
 }
 
-// Even and odd pairs take turns, so a point that has just risen is next offered to rise again.
 static bool offer_swap(Tuner *tuner, size_t rung, Error *err) {
     const Ladder *ladder = &tuner->ladder;
     const Rung *upper = &ladder->rungs[rung - 1], *lower = &ladder->rungs[rung];
     simrun_launch launch = tuner->chains->launch;
     launch.rung = (unsigned)rung;
     float rise = (float)ladder->plan.powers[rung - 1] - (float)ladder->plan.powers[rung];
-    uint32_t has_turn = (launch.first + rung) % 2;
+    uint32_t has_turn = ladder_has_turn(rung, launch.first);
     const Argument arguments[] = {
         VALUE_ARGUMENT(launch),         VALUE_ARGUMENT(rise),
         VALUE_ARGUMENT(has_turn),       BUFFER_ARGUMENT(upper->states),
@@ -109,51 +96,31 @@ bool ladder_scan(Tuner *tuner, Error *err) {
     return ok;
 }
 
-// The barrier from the top down to each rung.
-static bool take_barriers(Tuner *tuner, Arena *scratch, double *barriers, Error *err) {
+static bool take_rejections(Tuner *tuner, Arena *scratch, double *sums, Error *err) {
     Chains *chains = tuner->chains;
-    const LadderPlan *plan = &tuner->ladder.plan;
-    double *rejections;
-    bool ok = NEW(scratch, rejections, chains->plan.chains, err);
-    for (size_t rung = 1; ok && rung <= plan->bottom; rung++) {
+    double *row;
+    bool ok = NEW(scratch, row, chains->plan.chains, err);
+    for (size_t rung = 1; ok && rung <= tuner->ladder.plan.bottom; rung++) {
         stand_on(tuner, rung);
-        ok = chains_read_status(chains, SIMRUN_SWAP_REJECTION, rejections, err) &&
+        ok = chains_read_status(chains, SIMRUN_SWAP_REJECTION, row, err) &&
              chains_clear_statuses(chains, SIMRUN_SWAP_REJECTION, 1, err);
-        barriers[rung] = barriers[rung - 1] + 1e-3; // so that they rise strictly
         for (size_t i = 0; i < chains->plan.chains; i++)
-            barriers[rung] += rejections[i] / (double)(plan->scans * chains->plan.chains);
+            sums[rung] += row[i];
     }
     stand_on(tuner, 0);
     return ok;
 }
 
-// Gives every pair the same rejection rate.
-static LadderPlan respaced(const LadderPlan *old, const double *barriers) {
-    LadderPlan plan = {.powers = {1}, .barrier = barriers[old->bottom]};
-    plan.bottom =
-        clamp_size((size_t)ceil(RUNGS_PER_BARRIER * plan.barrier) + 1, FEWEST_RUNGS, MOST_RUNGS);
-    for (size_t rung = 1, below = 1; rung < plan.bottom; rung++) {
-        double wanted = plan.barrier * (double)rung / (double)plan.bottom;
-        while (barriers[below] < wanted)
-            below++;
-        double share = (barriers[below] - wanted) / (barriers[below] - barriers[below - 1]);
-        double upper = old->powers[below - 1], lower = old->powers[below];
-        plan.powers[rung] =
-            fmax(lower > 0 ? lower * pow(upper / lower, share) : upper * share, LEAST_POWER);
-    }
-    return plan;
-}
-
 bool ladder_tune(Tuner *tuner, Error *err) {
     LadderPlan *plan = &tuner->ladder.plan;
-    if (++plan->scans < TUNING_SCANS || plan->scans * tuner->chains->plan.chains < TUNING_OFFERS)
+    size_t chains = tuner->chains->plan.chains, old_bottom = plan->bottom;
+    if (!ladder_plan_is_due(plan, chains))
         return true;
-    double barriers[MOST_RUNGS + 1] = {0};
+    double rejections[MOST_RUNGS + 1] = {0};
     Arena scratch = {0};
-    bool taken = take_barriers(tuner, &scratch, barriers, err);
+    bool taken = take_rejections(tuner, &scratch, rejections, err);
     arena_free(&scratch);
     TRY(taken);
-    size_t old_bottom = plan->bottom;
-    *plan = respaced(plan, barriers);
+    ladder_plan_respace(plan, rejections, chains, MOST_POSTERIOR_RUNGS);
     return fill_rungs(tuner, old_bottom, err);
 }

@@ -1,27 +1,21 @@
-// Non-reversible parallel tempering (Syed, Bouchard-Cote, Deligiannidis and Doucet, 2022), from a
-// fitted reference (Surjanovic and others, 2022). Each chain is the top rung of a ladder of its
-// own, so swaps never pass between chains or ranks.
+// Parallel tempering from a fitted reference (Surjanovic, Syed, Bouchard-Cote and Campbell, 2022).
+// Each chain is the top rung of a ladder of its own, so swaps never pass between chains or ranks.
 #pragma once
 
 #include "device/program.h"
+#include "engine/ladder_plan.h"
 #include "engine/posterior/sampler.h"
 
-enum { MOST_RUNGS = 24 };
+// A reference that needs more is too poor a fit for more to help.
+enum { MOST_POSTERIOR_RUNGS = 24 };
 
 typedef struct {
     Buffer *states, *status;
 } Rung;
 
 typedef struct {
-    size_t bottom;                 // the last rung, which is the reference; 0 without a ladder
-    double powers[MOST_RUNGS + 1]; // of the model, falling from 1 to 0
-    size_t scans;                  // since it was last tuned
-    double barrier;                // the sum of the swaps' rejection rates
-} LadderPlan;
-
-typedef struct {
     LadderPlan plan;
-    Rung rungs[MOST_RUNGS + 1];
+    Rung rungs[MOST_POSTERIOR_RUNGS + 1]; // the last in use is the reference
     Kernel *swap;
 } Ladder;
 

@@ -37,7 +37,7 @@ static const double TIMES_BETWEEN_DRAWS = 1.15;
 enum { MOST_THINNING = 32 };
 
 // A ladder that needs more rungs than it may have does not carry points from end to end.
-static const double HOPELESS_BARRIER = 0.7 * MOST_RUNGS;
+static const double HOPELESS_BARRIER = 0.7 * MOST_POSTERIOR_RUNGS;
 
 typedef struct {
     Tuner *tuner;
