@@ -11,6 +11,9 @@
 // Keep S between 10 C and 10^10 C where the gradient hardly varies.
 static const double MOST_FLATNESS = 0.01, LEAST_FLATNESS = 1e-20;
 
+// The chains of an improper posterior then stay among the floats, where their drift can be seen.
+static const double WIDEST = 1e25;
+
 // Of a mean square: what sums of floats cannot resolve.
 static const double ROUNDING = 1e-6;
 
@@ -157,6 +160,14 @@ static void move_centre(Metric *metric, const Moments *positions) {
     }
 }
 
+static void limit_scales(Metric *metric) {
+    for (size_t i = 0; i < metric->dimension; i++) {
+        double excess = metric_scale(metric, i) / WIDEST;
+        for (size_t j = row_start(metric, i); excess > 1 && j <= i; j++)
+            metric->factor[entry(metric, i, j)] /= excess;
+    }
+}
+
 bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients, Error *err) {
     metric->growth = 1;
     if (positions->count < 3)
@@ -164,12 +175,14 @@ bool metric_update(Metric *metric, const Moments *positions, const Moments *grad
     move_centre(metric, positions);
     if (!metric->dense) {
         update_diagonal(metric, positions, gradients);
+        limit_scales(metric);
         return true;
     }
     Arena scratch = {0};
     double *matrices;
     TRY(NEW(&scratch, matrices, 4 * metric->dimension * metric->dimension, err));
     update_dense(metric, positions, gradients, matrices);
+    limit_scales(metric);
     arena_free(&scratch);
     return true;
 }

@@ -30,10 +30,35 @@ static size_t stiffest(const Metric *metric, const double *gradient) {
     return worst;
 }
 
+// Fails if a step of so many standard deviations would not change some coordinate.
+static bool check_moves(Tuner *tuner, double step, Error *err) {
+    Chains *chains = tuner->chains;
+    const Metric *metric = &tuner->metric;
+    double epsilon = chains->job->model.real == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON;
+    for (size_t k = 0; k < metric->dimension; k++) {
+        double move = step * metric_scale(metric, k);
+        if (move > epsilon * fabs(metric->centre[k]))
+            continue;
+        Finding finding;
+        TRY(inspect_chain(chains, 0, &finding, err));
+        const char *name = free_space_name(chains->job->arena, &chains->plan.space, k, err);
+        TRY(name);
+        error_set(err, STATUS_FAILED, (Origin){.file = chains->job->config.model.file},
+                  "the step size collapsed: steps of %.2g in %s are lost in the rounding of its "
+                  "unconstrained value, %.6g",
+                  move, name, metric->centre[k]);
+        return append_place(tuner, &finding,
+                            "Check that the posterior is proper, and centre and scale the data",
+                            err);
+    }
+    return true;
+}
+
 bool check_step_size(Tuner *tuner, Error *err) {
     double step = exp(tuner->log_step);
     if (step >= SMALLEST_STEP)
         return true;
+    TRY(check_moves(tuner, 1, err));
     Chains *chains = tuner->chains;
     Finding finding;
     TRY(inspect_chain(chains, 0, &finding, err));
@@ -51,24 +76,5 @@ bool check_step_size(Tuner *tuner, Error *err) {
 }
 
 bool check_resolution(Tuner *tuner, Error *err) {
-    Chains *chains = tuner->chains;
-    const Metric *metric = &tuner->metric;
-    double epsilon = chains->job->model.real == SCALAR_FLOAT ? FLT_EPSILON : DBL_EPSILON;
-    for (size_t k = 0; k < metric->dimension; k++) {
-        double move = fmin(exp(tuner->log_step), 1) * metric_scale(metric, k);
-        if (move > epsilon * fabs(metric->centre[k]))
-            continue;
-        Finding finding;
-        TRY(inspect_chain(chains, 0, &finding, err));
-        const char *name = free_space_name(chains->job->arena, &chains->plan.space, k, err);
-        TRY(name);
-        error_set(err, STATUS_FAILED, (Origin){.file = chains->job->config.model.file},
-                  "the step size collapsed: steps of %.2g in %s are lost in the rounding of its "
-                  "unconstrained value, %.6g",
-                  move, name, metric->centre[k]);
-        return append_place(tuner, &finding,
-                            "Check that the posterior is proper, and centre and scale the data",
-                            err);
-    }
-    return true;
+    return check_moves(tuner, fmin(exp(tuner->log_step), 1), err);
 }
