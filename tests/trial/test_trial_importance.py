@@ -94,7 +94,7 @@ def test_an_event_of_one_in_1e28(simrun):
     assert abs(run["quantiles/x"][0] + 11) < 4 * tail_error(11, 11) / norm.pdf(11)
 
 
-@pytest.mark.parametrize(("shift", "level"), [(14, 14), (13, 14.5), (20, 20)])
+@pytest.mark.parametrize(("shift", "level"), [(14, 14), (15, 15), (13, 14.5), (20, 20)])
 def test_ratios_that_underflow_in_single_make_the_run_double(simrun, shift, level):
     settings = [f"data.shift={shift}", f"data.level={level}"]
     run = simrun.model(MODEL, *settings, ini=INI)

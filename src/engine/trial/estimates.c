@@ -146,7 +146,9 @@ bool estimates_check_ratios(const Estimates *estimates, Error *err) {
     }
     if (job->model.real != SCALAR_FLOAT || ratios->minimum >= FLT_MIN)
         return true;
-    bool suspects_zeros = job->precision.may_change && job->device_info->has_double;
+    // Trying double is harmless. Stopping needs a sign that the trials aim far into a tail.
+    bool suspects_zeros =
+        (job->precision.may_change && job->device_info->has_double) || tally_mean(ratios) < 0.5;
     for (size_t number = 0; number < plan->numbers; number++)
         if (may_have_underflowed(estimates, number, suspects_zeros))
             return precision_demand(job, err, "ratios %s that underflow in single may matter to %s",
