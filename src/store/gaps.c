@@ -64,7 +64,7 @@ bool result_settle_gaps(Result *result, const char *group, bool may_have_gaps, u
     Reader *reader;
     StoredArrayList arrays = {0};
     TRY(reader_open_result(result->arena, result, &reader, err));
-    bool ok = reader_list_arrays(reader, group, 0, &arrays, err);
+    bool ok = reader_list_arrays(reader, group, 2, &arrays, err);
     for (size_t i = 0; ok && i < arrays.count; i++)
         ok = settle(result->path, &arrays.items[i], may_have_gaps, count, err);
     reader_close(reader);
