@@ -127,9 +127,10 @@ def test_crp_gaussian_in_two_dimensions(simrun):
         assert_mean(together, probabilities @ (labels[:, item] == 0), f"item {item}", 0.02)
 
 
-def test_crp_reports_a_density_that_overflows(simrun):
-    run = run_model(simrun, "models/crp_gaussian.cl", {"y": 1e30 * PLANE}, "mcmc.draws=10")
-    assert "some draws are NaN" in run.stderr
+def test_crp_stops_at_a_density_that_overflows(simrun):
+    source = f'#include "{ROOT / "models/crp_gaussian.cl"}"\n'
+    run = simrun.model(source, "device.precision=single", data={"y": 1e30 * PLANE}, status=1)
+    assert "invalid draw: rng_categorical_logit has" in run.stderr
 
 
 def test_crp_categorical(simrun):

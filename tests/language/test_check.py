@@ -294,7 +294,7 @@ def test_numbers_that_depend_on_the_address_space(simrun):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (trial_model("out->x = log((real)c->world);"), "x is not finite in 1 of 4096 trials"),
+        (trial_model("out->x = log((real)c->world);", "real x; // here\n"), "sets x to -infinity"),
         (trial_model('if (c->world == 5) fail_run(c, "no");'), "trial 5 failed: no"),
         (world_model(fitness="return NAN;"), "fitness is not finite in 32 of 32 trials"),
         (posterior_model("return log(-1 - p->b * p->b);"), "log_prior is nan"),
@@ -303,6 +303,11 @@ def test_numbers_that_depend_on_the_address_space(simrun):
 )
 def test_a_run_that_goes_wrong_is_the_models_fault(simrun, source, message):
     assert message in fault(simrun, source, "run")
+
+
+def test_a_missing_outcome_is_no_fault(simrun):
+    source = trial_model("out->x = c->world % 2 ? NAN : 1;", "real x MISSING;")
+    assert "No fault" in simrun("check", simrun.configure(source), "--only=run").stdout
 
 
 def test_a_crash_is_the_models_fault(simrun):

@@ -6,7 +6,7 @@ SCALED = """
 #include <simrun/trial.h>
 
 typedef struct { real scale; real shift[N]; real holes DEFAULT(0); int reach DEFAULT(1); } Data;
-typedef struct { real x[N]; int die; real holey; } Outcome;
+typedef struct { real x[N]; int die; real holey MISSING; } Outcome;
 
 void trial(Outcome *out, global const Data *d, Context *c) {
     if (d->scale < 0) {

@@ -84,9 +84,9 @@ static bool find_number(const TrialPlan *plan, const char *name, Origin origin, 
     return true;
 }
 
-static bool has_conditional(const TrialPlan *plan) {
-    for (size_t number = 0; number < plan->numbers; number++)
-        if (plan_is_conditional(plan, number))
+static bool may_have_gaps(const Layout *outcome) {
+    for (size_t i = 0; i < outcome->fields.count; i++)
+        if (outcome->fields.items[i].marks.missing)
             return true;
     return false;
 }
@@ -102,7 +102,7 @@ static bool find_weights(const Config *config, TrialPlan *plan, Error *err) {
     NumberList quantiles = config->trial.quantiles;
     plan->counters = plan->ratio < 0 ? PLAIN_COUNTS
                                      : counter_format_for_ratios(quantiles.items, quantiles.count,
-                                                                 has_conditional(plan));
+                                                                 may_have_gaps(plan->outcome));
     return true;
 }
 
