@@ -8,6 +8,7 @@
 #include "engine/diagnose.h"
 #include "engine/posterior/predictions.h"
 #include "engine/posterior/stopping.h"
+#include "engine/posterior/tuner.h"
 #include "engine/progress.h"
 #include "model/glue/fields.h"
 
@@ -180,7 +181,9 @@ static bool read_standing(const Draws *draws, uint64_t evaluations, Standing *st
     const Chains *chains = draws->chains;
     Job *job = chains->job;
     size_t made = chains->plan.chains * draws_made(chains);
-    Effort effort = {(double)evaluations, (double)chains->transitions,
+    // The lower rungs of a ladder are not tallied, but each costs about as much as the top.
+    size_t rungs = max_size(chains->tuner->ladder.plan.bottom, 1);
+    Effort effort = {(double)(evaluations * rungs), (double)chains->transitions,
                      (double)made * (double)draws->recorder.item_bytes};
     Arena scratch = {0};
     Analysis analysis;
