@@ -61,7 +61,7 @@ void metric_direction(const Metric *metric, size_t k, double *change) {
 
 // Correlations shrink a little, so that directions which few points have not explored keep their
 // present scale.
-static double covariance(const Metric *metric, const Moments *moments, size_t i, size_t j) {
+static double covariance(const Metric *metric, const PointSums *moments, size_t i, size_t j) {
     double mean_product = moments->products[entry(metric, i, j)] / moments->count;
     double value = mean_product - moments->sums[i] * moments->sums[j] / pow(moments->count, 2);
     double dimension = (double)metric->dimension;
@@ -70,7 +70,7 @@ static double covariance(const Metric *metric, const Moments *moments, size_t i,
     return value * (1 - ROUNDING - dimension / (dimension + 20 * moments->count));
 }
 
-static void fill_covariance(const Metric *metric, const Moments *moments, double *matrix) {
+static void fill_covariance(const Metric *metric, const PointSums *moments, double *matrix) {
     size_t n = metric->dimension;
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j <= i; j++)
@@ -84,7 +84,8 @@ static double flatness(double curvature, double slope) {
     return fmin(fmax(pow(curvature + slope * slope, 2), LEAST_FLATNESS), MOST_FLATNESS);
 }
 
-static void update_diagonal(Metric *metric, const Moments *positions, const Moments *gradients) {
+static void update_diagonal(Metric *metric, const PointSums *positions,
+                            const PointSums *gradients) {
     for (size_t i = 0; i < metric->dimension; i++) {
         double variance = covariance(metric, positions, i, i);
         if (gradients) {
@@ -99,7 +100,7 @@ static void update_diagonal(Metric *metric, const Moments *positions, const Mome
 }
 
 // Given C = R R' in `root`, leaves there S = R (R' G R + flatness)^(-1/2) R'.
-static void blend_gradients(const Metric *metric, const Moments *gradients, double *root,
+static void blend_gradients(const Metric *metric, const PointSums *gradients, double *root,
                             double *scratch) {
     size_t n = metric->dimension;
     double *a = scratch, *b = a + n * n, *vectors = b + n * n;
@@ -121,7 +122,7 @@ static void blend_gradients(const Metric *metric, const Moments *gradients, doub
     matrix_multiply(vectors, b, root, n);
 }
 
-static void update_dense(Metric *metric, const Moments *positions, const Moments *gradients,
+static void update_dense(Metric *metric, const PointSums *positions, const PointSums *gradients,
                          double *root) {
     size_t n = metric->dimension;
     fill_covariance(metric, positions, root);
@@ -150,7 +151,7 @@ static void update_dense(Metric *metric, const Moments *positions, const Moments
     }
 }
 
-static void move_centre(Metric *metric, const Moments *positions) {
+static void move_centre(Metric *metric, const PointSums *positions) {
     for (size_t i = 0; i < metric->dimension; i++) {
         double shift = 0;
         for (size_t j = row_start(metric, i); j <= i; j++)
@@ -168,7 +169,8 @@ static void limit_scales(Metric *metric) {
     }
 }
 
-bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients, Error *err) {
+bool metric_update(Metric *metric, const PointSums *positions, const PointSums *gradients,
+                   Error *err) {
     metric->growth = 1;
     if (positions->count < 3)
         return true;

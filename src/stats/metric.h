@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     double count;
     const double *sums, *products;
-} Moments;
+} PointSums;
 
 size_t metric_entries(size_t dimension, bool dense);
 
@@ -40,7 +40,7 @@ void metric_whiten(const Metric *metric, const double *offset, double *z);
 // L's inverse, packed like L.
 void metric_invert(const Metric *metric, double *inverse);
 
-// Learns from positions and, unless NULL, the gradients there. Moments that give no usable
+// Learns from positions and, unless NULL, the gradients there. Sums that give no usable
 // covariance leave L as it is.
-MUST_USE bool metric_update(Metric *metric, const Moments *positions, const Moments *gradients,
+MUST_USE bool metric_update(Metric *metric, const PointSums *positions, const PointSums *gradients,
                             Error *err);

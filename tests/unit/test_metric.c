@@ -55,8 +55,8 @@ START_TEST(gradients_reveal_a_normal_from_points_anywhere) {
     }
     Metric metric;
     assert_ok(metric_new(arena, N, true, &metric, err));
-    assert_ok(metric_update(&metric, &(Moments){POINTS, sums[0], products[0]},
-                            &(Moments){POINTS, sums[1], products[1]}, err));
+    assert_ok(metric_update(&metric, &(PointSums){POINTS, sums[0], products[0]},
+                            &(PointSums){POINTS, sums[1], products[1]}, err));
 
     double factor[N * N] = {0}, half[N * N], whitened[N * N];
     for (int i = 0, at = 0; i < N; i++)
@@ -73,7 +73,7 @@ END_TEST
 
 START_TEST(moments_that_overflowed_leave_the_metric_alone) {
     const double sums[2] = {1, INFINITY}, products[3] = {NAN, NAN, INFINITY};
-    Moments moments = {100, sums, products};
+    PointSums moments = {100, sums, products};
     Metric metric;
     assert_ok(metric_new(arena, 2, _i, &metric, err));
     assert_ok(metric_update(&metric, &moments, &moments, err));

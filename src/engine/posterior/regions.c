@@ -129,8 +129,8 @@ static bool open_fit(const Tuner *tuner, const Window *window, Arena *arena, Reg
 // A region's mass is its mean log density plus its entropy, here that of the fitted normal.
 static bool close_fit(const Tuner *tuner, const Sums *sums, Region *region, Error *err) {
     size_t dimension = tuner->metric.dimension;
-    Moments positions = {sums->count, sums->positions, sums->positions + dimension};
-    Moments forces = {sums->count, sums->forces, sums->forces + dimension};
+    PointSums positions = {sums->count, sums->positions, sums->positions + dimension};
+    PointSums forces = {sums->count, sums->forces, sums->forces + dimension};
     TRY(metric_update(&region->shape, &positions, tuner_trusts_gradients(tuner) ? &forces : NULL,
                       err));
     region->log_mass = sums->level / sums->count + metric_log_volume(&region->shape);

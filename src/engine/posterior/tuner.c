@@ -39,7 +39,7 @@ static bool list_sums(Arena *arena, size_t first, size_t count, ProductList *lis
     return true;
 }
 
-// In the order that Moments wants.
+// In the order that PointSums wants.
 static bool list_moments(Arena *arena, const Plan *plan, size_t first, ProductList *list,
                          Error *err) {
     size_t dimension = plan->space.dimension;
@@ -231,11 +231,11 @@ bool tuner_update_metric(Tuner *tuner, Error *err) {
     Metric *metric = &tuner->metric;
     TRY(block_sums_take(&tuner->moments, err));
     const double *totals = tuner->moments.totals;
-    Moments positions = {totals[0], totals + 1, totals + 1 + metric->dimension}, gradients;
+    PointSums positions = {totals[0], totals + 1, totals + 1 + metric->dimension}, gradients;
     bool has_gradients = tuner->chains->plan.move->uses_gradient;
     if (has_gradients) {
         const double *sums = positions.products + metric_entries(metric->dimension, metric->dense);
-        gradients = (Moments){totals[0], sums, sums + metric->dimension};
+        gradients = (PointSums){totals[0], sums, sums + metric->dimension};
     }
     TRY(metric_update(metric, &positions, tuner_trusts_gradients(tuner) ? &gradients : NULL, err));
     tuner->updates = 0;
