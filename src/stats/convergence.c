@@ -46,8 +46,11 @@ bool is_judged_by_superchains(RunShape shape) {
     return shape.chains >= MANY_CHAINS && has_superchains(shape);
 }
 
+// The chains of a positive parameter soon meet the largest double, and mix well below it.
 double test_runaway(Evidence evidence) {
-    double sd = sd_of(evidence);
+    double sd = sd_of(evidence), far = fmax(-evidence.figures->q5, evidence.figures->q95);
+    if (far > 1e250 && isfinite(far))
+        return log10(far);
     return sd > 1e6 && evidence.figures->rhat > 1.5 ? log10(sd) : 0;
 }
 

@@ -130,8 +130,9 @@ def test_a_plain_mistake_is_not_blamed_on_the_gradient(simrun):
     assert "metropolis" not in run.stderr
 
 
-def test_an_improper_posterior_is_named(simrun):
-    run = simrun.model(density("return -p->y * p->y;", "real x, y;"), "mcmc.chains=64")
+@pytest.mark.parametrize("mark", ["", "LOWER(0)"])
+def test_an_improper_posterior_is_named(simrun, mark):
+    run = simrun.model(density("return -p->y * p->y;", f"real x {mark}, y;"), "mcmc.chains=64")
     assert "run off without limit" in run.stderr
 
 

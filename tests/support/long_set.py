@@ -12,6 +12,7 @@ SLOW = {
     "test_a_jump_is_crossed": "nuts",
     "test_a_prediction_that_single_would_coarsen_calls_for_double": "",
     "test_a_probability_near_one_keeps_its_tail": "2000",
+    "test_an_improper_posterior_is_named": "LOWER",
     "test_modes_of_any_shape_get_their_weights": "",
     "test_ranks_are_uniform": "",
     "test_retries_keep_the_exact_moments": "slice",
