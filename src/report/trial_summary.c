@@ -40,7 +40,9 @@ typedef struct {
     double *farthest_terms; // by row, from the mean; only with `importance`
     double quantile_error;  // of a merge, as a share of the quantile; NaN otherwise
     uint64_t quantiles_left_out;
-    Trouble unseen; // see chance_of_unseen
+    Trouble unseen;      // see chance_of_unseen
+    Trouble faint;       // see is_faint_edge
+    double *field_peaks; // by row: the largest mean in its field
     Digest *digest;
 } TrialSummary;
 
@@ -221,6 +223,35 @@ static double excessive_share(const TrialSummary *self, const double *values) {
     return count >= FEWEST_TRIALS && share > 0.1 ? share : 0;
 }
 
+// An array of events that is mostly well known, such as a map of chances, always has a faint edge.
+static bool is_faint_edge(const TrialSummary *self, const double *values) {
+    enum { PLENTY = 1000 };
+    return !self->importance && is_among(self, values, self->event_fields) && values[MEAN] < 0.5 &&
+           self->field_peaks[row_of(self, values)] * (double)self->trials >= PLENTY;
+}
+
+static double share_at_edge(const TrialSummary *self, const double *values) {
+    return is_faint_edge(self, values) ? excessive_share(self, values) : 0;
+}
+
+static double share_elsewhere(const TrialSummary *self, const double *values) {
+    return is_faint_edge(self, values) ? 0 : excessive_share(self, values);
+}
+
+static bool find_peaks(TrialSummary *self, Error *err) {
+    TRY(NEW(self->arena, self->field_peaks, self->sheet.row_count, err));
+    for (size_t i = 0, first = 0; i < self->fields.count;
+         first += self->fields.items[i++].field.count) {
+        size_t end = first + self->fields.items[i].field.count;
+        double peak = 0;
+        for (size_t row = first; row < end; row++)
+            peak = fmax(peak, self->sheet.rows[row].values[MEAN]);
+        for (size_t row = first; row < end; row++)
+            self->field_peaks[row] = peak;
+    }
+    return true;
+}
+
 static bool find_trouble(const TrialSummary *self,
                          double (*measure)(const TrialSummary *, const double *), Trouble *trouble,
                          Error *err) {
@@ -314,7 +345,8 @@ static bool find_warnings(TrialSummary *self, Error *err) {
                          trouble.rows, trouble.size, self->trials,
                          self->antithetic ? ", counting their twins" : ""),
             err));
-    TRY(find_trouble(self, excessive_share, &trouble, err));
+    TRY(find_peaks(self, err) && find_trouble(self, share_at_edge, &self->faint, err));
+    TRY(find_trouble(self, share_elsewhere, &trouble, err));
     if (trouble.size > 0)
         TRY(digest_warn(
             self->digest,
@@ -414,6 +446,9 @@ static void write_footer(const TrialSummary *self, Text *out) {
         text_printf(out, ", which met the target error of %g", self->target_error);
     text_printf(out, ".\n");
     describe_unseen(self, out);
+    if (self->faint.size > 0)
+        text_printf(out, "%s happened in fewer than ten trials, so its error is rough.\n",
+                    self->faint.rows);
     describe_weighting(self, out);
     describe_quantiles(self, out);
 }

@@ -164,6 +164,13 @@ def test_fire(simrun):
     assert (certain["mean/area"], certain["mean/duration"]) == (9, 3)
 
 
+def test_the_faint_edge_of_a_map_draws_no_warning(simrun):
+    run = simrun.run("configs/fire.ini", "trial.trials=2e4")
+    events = run["mean/burnt"] * 2e4
+    assert np.any((events > 0.5) & (events < 9.5))
+    assert "happened in fewer than ten trials" in run.stdout and "warning" not in run.stderr
+
+
 def test_a_colony_with_exponential_lives_is_geometric(simrun):
     run = simrun.run("configs/colony.ini", *data(shape=1, duration=1.5, steps=10))
     assert_law(run, "cells", stats.geom(np.exp(-1.5)))
