@@ -8,7 +8,6 @@
 #include "data/rounding.h"
 #include "data/shape.h"
 #include "data/sources.h"
-#include "passes/interpreter/interpreter.h"
 
 // What the data says about sizes
 
@@ -157,7 +156,7 @@ typedef struct {
     void *bytes;
     const Layout *layout;
     Rounding *roundings; // one for each field, or NULL
-    char *written;       // or NULL
+    float *residuals;    // or NULL
 } Target;
 
 static bool store_number(const Target *target, const Field *field, size_t index, Cell cell,
@@ -169,13 +168,10 @@ static bool store_number(const Target *target, const Field *field, size_t index,
         rounding_add(&target->roundings[field - target->layout->fields.items], exact);
         cell = (Cell){.number = exact, .origin = cell.origin}; // not to be parsed again
     }
-    TRY(cell_store(&cell, field, index, target->bytes, err));
-    if (!target->written)
-        return true;
-    size_t offset = field_offset(field, index);
-    wide_store(field->type, target->written, offset,
-               is_rounded ? exact : scalar_load(field->type, (const char *)target->bytes + offset));
-    return true;
+    if (is_rounded && target->residuals && exact != (float)exact)
+        target->residuals[field_offset(field, index) / sizeof(float)] =
+            (float)(exact - (float)exact);
+    return cell_store(&cell, field, index, target->bytes, err);
 }
 
 static bool store(void *context, const Array *array, size_t index, const Cell *cell, Error *err) {
@@ -211,11 +207,10 @@ static bool bind_default(const Model *model, const Field *field, Target *target,
     return true;
 }
 
-bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *written,
-               Error *err) {
+bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *exact, Error *err) {
     const Layout *layout = model_struct(model, "Data");
     const Input *input;
-    Target target = {sources, data, layout, NULL, written ? written->values : NULL};
+    Target target = {sources, data, layout, NULL, exact ? exact->residuals : NULL};
     TRY(NEW(&sources->scratch, target.roundings, layout->fields.count, err));
     for (size_t i = 0; i < sources->inputs.count; i++)
         TRY(bind_input(&sources->inputs.items[i], &target, err));
@@ -227,8 +222,8 @@ bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *
     for (size_t k = 0; k < layout->fields.count; k++) {
         const Field *field = &layout->fields.items[k];
         sources_array(sources, field->name, &input);
-        if (written)
-            TRY(rounding_describe(model->arena, &target.roundings[k], field, &written->loss, err));
+        if (exact)
+            TRY(rounding_describe(model->arena, &target.roundings[k], field, &exact->loss, err));
         else
             rounding_warn(&target.roundings[k], field);
         TRY(field->marks.derived || bounds_check(model, field, data, input, err));

@@ -11,15 +11,15 @@ typedef struct DataSources DataSources;
 MUST_USE bool data_open(Arena *arena, const Config *config, Model *model, DataSources **sources,
                         Error *err);
 
-// The data before any rounding to single precision.
+// What rounding to single precision takes from the data.
 typedef struct {
-    char *values;     // a zeroed Data in the interpreter's wide memory, which the caller provides
+    float *residuals; // zeroed by the caller: one for each four bytes of Data, written less stored
     const char *loss; // how single precision fails a field, or NULL
 } ExactData;
 
 // Fills `data`, a zeroed Data struct of the resolved model, and checks its marks and counts.
-// `written` may be NULL.
-MUST_USE bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *written,
+// `exact` may be NULL.
+MUST_USE bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *exact,
                         Error *err);
 
 // Lists every file that a run reads: its configuration, the model's files and all data.

@@ -25,10 +25,18 @@ static bool bind_data(Job *job, DataSources *sources, Error *err) {
                       bytes_text((double)data_bytes(job)).chars);
     if (!job->precision.is_auto || job->model.real == SCALAR_DOUBLE)
         return data_bind(sources, &job->model, job->data, NULL, err);
-    ExactData written = {job->precision.written = arena_alloc(job->arena, data_bytes(job), 2, err),
-                         NULL};
-    TRY(written.values && data_bind(sources, &job->model, job->data, &written, err));
-    job->precision.data_loss = written.loss;
+    size_t floats = data_bytes(job) / sizeof(float);
+    ExactData exact = {0};
+    TRY(NEW(job->arena, exact.residuals, floats, err) &&
+        data_bind(sources, &job->model, job->data, &exact, err));
+    job->precision.residuals = exact.residuals;
+    job->precision.data_loss = exact.loss;
+    job->precision.bound = job->data;
+    if (!model_function(&job->model, "prepare"))
+        return true;
+    char *copy;
+    TRY(NEW(job->arena, copy, data_bytes(job), err));
+    job->precision.bound = memcpy(copy, job->data, data_bytes(job));
     return true;
 }
 

@@ -41,7 +41,8 @@ typedef struct {
     struct {
         bool is_auto;          // was asked for
         bool may_change;       // the run is in single, and starts again in double if it must
-        char *written;         // Data before rounding, in the interpreter's wide memory
+        const char *bound;     // Data as it was before `prepare`
+        float *residuals;      // what rounding took from each float in it
         const char *data_loss; // how single precision fails the data, or NULL
         const char *reason;    // for the choice of "auto", or NULL
     } precision;

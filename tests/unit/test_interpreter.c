@@ -98,6 +98,44 @@ START_TEST(one_arithmetic_is_single_and_the_other_double) {
 }
 END_TEST
 
+// The fields span many of the stretches in which Data is widened.
+START_TEST(data_are_read_as_they_were_written) {
+    write_file("m.cl", "#include <simrun/trial.h>\n"
+                       "typedef struct { char tag; real x; } Row;\n"
+                       "typedef struct { int n; Row rows[500]; uchar last; } Data;\n"
+                       "typedef struct { real y; } Outcome;\n"
+                       "void trial(Outcome *out, global const Data *d, Context *c) {}\n"
+                       "real f(global const Data *d, int i) {\n"
+                       "    Row row = d->rows[i];\n"
+                       "    return row.x + row.tag + d->n + d->last;\n"
+                       "}\n");
+    Text settings = {.arena = arena};
+    text_printf(&settings, "[data]\nn = -7\nlast = 200");
+    for (int i = 0; i < 1000; i++)
+        text_printf(&settings, "%s%d",
+                    i == 0     ? "\nrows_tag = "
+                    : i == 500 ? "\nrows_x = "
+                               : ",\n  ",
+                    i < 500 ? -i % 100 : i);
+    assert_ok(bind_files(text_finish(&settings, err)));
+    const Layout *layout = model_struct(&model, "Data");
+    float *residuals;
+    assert_ok(NEW(arena, residuals, layout->bytes / sizeof(float), err));
+    residuals[field_offset(layout_field(layout, "rows_x"), 321) / sizeof(float)] = 0x1p-30F;
+
+    Object data;
+    assert_ok(interpreter_new(arena, model.subject, false, &interpreter, err));
+    assert_ok(
+        interpreter_data(interpreter, (DataImage){bound, bound, residuals}, false, &data, err));
+    for (int i = 499; i >= 0; i--) {
+        Word result;
+        assert_ok(interpreter_call(interpreter, "f", (Word[]){data.pointer, {.whole = i}}, 2,
+                                   &result, err));
+        ck_assert_double_eq(result.real, 500 + i - i % 100 + 193 + (i == 321) * 0x1p-30);
+    }
+}
+END_TEST
+
 static const struct {
     const char *body, *message;
 } refusals[] = {
@@ -118,5 +156,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, code_means_what_it_does_on_a_device, 0, LENGTH(cases));
     tcase_add_test(tests, one_arithmetic_is_single_and_the_other_double);
+    tcase_add_test(tests, data_are_read_as_they_were_written);
     tcase_add_loop_test(tests, what_cannot_be_run_is_refused, 0, LENGTH(refusals));
 }

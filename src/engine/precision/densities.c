@@ -13,13 +13,13 @@ bool density_open(const Job *job, Arena *arena, const FreeSpace *space, Rounded 
     TRY(replica_open(job, arena, rounded, replica, err));
     if (!prepares || !replica_prepare(replica, err)) {
         TRY(!prepares || (is_inconclusive(err) && replica_judge_sums(replica, err)));
-        replica_take_prepared(replica);
+        TRY(replica_take_prepared(replica, err));
     }
     return interpreter_include(replica->code, "engine/wide.h", err) &&
            interpreter_include(replica->code, "engine/posterior/space/constraints.h", err) &&
            interpreter_reals(replica->code, space->dimension, &density->position, err) &&
-           interpreter_object(replica->code, "simrun_wide", NULL, &density->log_jacobian, err) &&
-           interpreter_object(replica->code, "Params", NULL, &density->params, err);
+           interpreter_object(replica->code, "simrun_wide", &density->log_jacobian, err) &&
+           interpreter_object(replica->code, "Params", &density->params, err);
 }
 
 static bool find_bound(HostDensity *density, const char *side, const Field *field, Word *bound,
@@ -85,7 +85,7 @@ bool density_move(HostDensity *density, const double *position, double *log_prio
     memset(density->log_jacobian.bytes, 0, density->log_jacobian.size);
     for (size_t k = 0; k < space->dimension; k++)
         wide_store(SCALAR_FLOAT, density->position.bytes, k * sizeof(float),
-                   replica->rounds ? (float)position[k] : position[k]);
+                   replica->rounded.everything ? (float)position[k] : position[k]);
     for (const Coordinates *own = space->fields.items; own != LIST_END(space->fields); own++)
         TRY(own->field->marks.structure ? place_structure(density, own, err)
                                         : place_bounded(density, own, err));

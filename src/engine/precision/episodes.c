@@ -32,8 +32,8 @@ static bool open_world(Episode *episode, Error *err) {
     const Model *model = model_of(episode);
     episode->steps = episode->replica.job->config.world.steps;
     return genes_describe(model, model_struct(model, "Genome")->bytes, &episode->genes, err) &&
-           interpreter_object(code, "Genome", NULL, &episode->genome, err) &&
-           interpreter_object(code, "World", NULL, &episode->agents, err) &&
+           interpreter_object(code, "Genome", &episode->genome, err) &&
+           interpreter_object(code, "World", &episode->agents, err) &&
            interpreter_reals(code, 1, &episode->report, err);
 }
 
@@ -45,11 +45,11 @@ bool episode_open(const Job *job, Arena *arena, Rounded rounded, Episode *episod
     *episode = (Episode){.steps = state ? max_size(sweeps, 1) : 1};
     TRY(replica_open(job, arena, rounded, &episode->replica, err));
     Interpreter *code = episode->replica.code;
-    TRY(interpreter_object(code, "Context", NULL, &episode->context, err));
-    TRY(!state || interpreter_object(code, state->name, NULL, &episode->state, err));
-    TRY(model->kind == KIND_WORLD ? open_world(episode, err)
-                                  : interpreter_object(code, episode_report_layout(model)->name,
-                                                       NULL, &episode->report, err));
+    TRY(interpreter_object(code, "Context", &episode->context, err));
+    TRY(!state || interpreter_object(code, state->name, &episode->state, err));
+    TRY(model->kind == KIND_WORLD
+            ? open_world(episode, err)
+            : interpreter_object(code, episode_report_layout(model)->name, &episode->report, err));
     return replica_prepare(&episode->replica, err);
 }
 

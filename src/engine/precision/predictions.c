@@ -15,8 +15,8 @@ static bool predict_at(HostDensity *density, const double *position, size_t draw
     Object context;
     double unused;
     TRY(density_move(density, position, &unused, err) &&
-        interpreter_object(replica->code, "Predicted", NULL, out, err) &&
-        interpreter_object(replica->code, "Context", NULL, &context, err));
+        interpreter_object(replica->code, "Predicted", out, err) &&
+        interpreter_object(replica->code, "Context", &context, err));
     TRY(replica_give_stream(replica, context, 0, 0, 0, draw, err));
     replica_set_context(replica, context, "steps", whole_word(POINTS));
     interpreter_allow(replica->code, WORK_PER_POINT);

@@ -14,32 +14,30 @@ static const Layout *data_of(const Job *job) {
     return model_struct(&job->model, "Data");
 }
 
-static double written_value(const Job *job, const Field *field, size_t index) {
-    return wide_load(field->type, job->precision.written, field_offset(field, index));
-}
-
 bool field_is_inexact(const Job *job, const Field *field) {
-    for (size_t i = 0; field->type == SCALAR_FLOAT && i < field->count; i++) {
-        double written = written_value(job, field, i);
-        if (written != (float)written && written == written)
+    for (size_t i = 0; field->type == SCALAR_FLOAT && i < field->count; i++)
+        if (job->precision.residuals[field_offset(field, i) / sizeof(float)] != 0)
             return true;
-    }
     return false;
 }
 
-bool replica_open(const Job *job, Arena *arena, Rounded rounded, Replica *replica, Error *err) {
-    *replica = (Replica){job, arena, .rounds = rounded.everything};
-    char *data = job->precision.written;
-    if (rounded.field || model_function(&job->model, "prepare")) {
-        TRY(NEW(arena, data, 2 * data_of(job)->bytes, err));
-        memcpy(data, job->precision.written, 2 * data_of(job)->bytes);
+static bool take_data(Replica *replica, const char *bytes, Error *err) {
+    const Job *job = replica->job;
+    const Field *field = replica->rounded.field;
+    DataImage image = {bytes, job->precision.bound, job->precision.residuals};
+    TRY(interpreter_data(replica->code, image, field != NULL, &replica->data, err));
+    for (size_t i = 0; field && i < field->count; i++) {
+        size_t offset = field_offset(field, i);
+        wide_store(field->type, replica->data.bytes, offset,
+                   scalar_load(field->type, bytes + offset));
     }
-    TRY(interpreter_new(arena, job->model.subject, rounded.everything, &replica->code, err));
-    TRY(interpreter_object(replica->code, "Data", data, &replica->data, err));
-    for (size_t i = 0; rounded.field && i < rounded.field->count; i++)
-        wide_store(SCALAR_FLOAT, replica->data.bytes, field_offset(rounded.field, i),
-                   (float)written_value(job, rounded.field, i));
     return true;
+}
+
+bool replica_open(const Job *job, Arena *arena, Rounded rounded, Replica *replica, Error *err) {
+    *replica = (Replica){job, arena, .rounded = rounded};
+    return interpreter_new(arena, job->model.subject, rounded.everything, &replica->code, err) &&
+           take_data(replica, job->precision.bound, err);
 }
 
 bool replica_prepare(Replica *replica, Error *err) {
@@ -49,19 +47,9 @@ bool replica_prepare(Replica *replica, Error *err) {
            REPLICA_CALL(replica, "prepare", NULL, err, replica->data.pointer);
 }
 
-// What the device has left as it was keeps its digits.
-void replica_take_prepared(Replica *replica) {
+bool replica_take_prepared(Replica *replica, Error *err) {
     const Job *job = replica->job;
-    const Layout *data = data_of(job);
-    if (!model_function(&job->model, "prepare"))
-        return;
-    for (const Field *field = data->fields.items; field != LIST_END(data->fields); field++)
-        for (size_t i = 0; i < field->count; i++) {
-            size_t offset = field_offset(field, i);
-            double prepared = scalar_load(field->type, (const char *)job->data + offset);
-            if (prepared != (float)wide_load(field->type, replica->data.bytes, offset))
-                wide_store(field->type, replica->data.bytes, offset, prepared);
-        }
+    return !model_function(&job->model, "prepare") || take_data(replica, job->data, err);
 }
 
 void replica_set_context(const Replica *replica, Object context, const char *member, Word value) {

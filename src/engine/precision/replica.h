@@ -15,7 +15,7 @@ typedef struct {
     Arena *arena;
     Interpreter *code;
     Object data;
-    bool rounds;
+    Rounded rounded;
 } Replica;
 
 // Has the data as they were written. `prepare` has not run.
@@ -26,7 +26,7 @@ MUST_USE bool replica_open(const Job *job, Arena *arena, Rounded rounded, Replic
 MUST_USE bool replica_prepare(Replica *replica, Error *err);
 
 // In its place, takes what `prepare` has computed on the device.
-void replica_take_prepared(Replica *replica);
+MUST_USE bool replica_take_prepared(Replica *replica, Error *err);
 
 // Sets a member of a Context, if this kind's has it.
 void replica_set_context(const Replica *replica, Object context, const char *member, Word value);

@@ -212,7 +212,7 @@ Node *translate(Interpreter *self, const Expression *node) {
     case EXPRESSION_CALL:
         return translate_call(self, node);
     case EXPRESSION_STRING: // its characters cannot be read
-        return constant_node(self, new_object(self, NULL, 0).pointer);
+        return constant_node(self, new_object(self, 0).pointer);
     case EXPRESSION_ASSIGNMENT:
         return translate_assignment(self, node);
     case EXPRESSION_POSTFIX:

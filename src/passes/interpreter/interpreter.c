@@ -27,22 +27,36 @@ static const Symbol *find_symbol(const Interpreter *self, const char *name) {
 typedef struct {
     Interpreter *self;
     Object *object;
+    DataImage image;
+    bool is_whole;
 } Making;
 
 static void make_object(void *context) {
     Making *making = context;
-    *making->object = new_object(making->self, making->object->bytes, making->object->size);
+    *making->object = new_object(making->self, making->object->size);
 }
 
-bool interpreter_object(Interpreter *self, const char *type, void *bytes, Object *object,
-                        Error *err) {
-    *object = (Object){bytes, .size = wide_size(find_symbol(self, type)->type)};
-    return run_task(self, make_object, &(Making){self, object}, err);
+bool interpreter_object(Interpreter *self, const char *type, Object *object, Error *err) {
+    object->size = wide_size(find_symbol(self, type)->type);
+    return run_task(self, make_object, &(Making){self, .object = object}, err);
 }
 
 bool interpreter_reals(Interpreter *self, size_t count, Object *object, Error *err) {
-    *object = (Object){.size = 2 * count * scalar_size(self->unit->real)};
-    return run_task(self, make_object, &(Making){self, object}, err);
+    object->size = 2 * count * scalar_size(self->unit->real);
+    return run_task(self, make_object, &(Making){self, .object = object}, err);
+}
+
+static void make_data(void *context) {
+    Making *making = context;
+    Object data = new_data(making->self, find_symbol(making->self, "Data")->type, making->image);
+    if (making->is_whole)
+        memory_at(making->self, data.pointer, data.size);
+    *making->object = data;
+}
+
+bool interpreter_data(Interpreter *self, DataImage image, bool is_whole, Object *object,
+                      Error *err) {
+    return run_task(self, make_data, &(Making){self, object, image, is_whole}, err);
 }
 
 size_t interpreter_offset(const Interpreter *self, const char *type, const char *member) {

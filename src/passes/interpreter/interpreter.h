@@ -38,9 +38,21 @@ MUST_USE bool interpreter_new(Arena *arena, const Subject *subject, bool rounds,
 // Makes the functions of one of the engine's headers callable.
 MUST_USE bool interpreter_include(Interpreter *self, const char *header, Error *err);
 
-// A zeroed struct of the model's or the library's. If `bytes` is not NULL, it lies there instead.
-MUST_USE bool interpreter_object(Interpreter *self, const char *type, void *bytes, Object *object,
-                                 Error *err);
+// A zeroed struct of the model's or the library's.
+MUST_USE bool interpreter_object(Interpreter *self, const char *type, Object *object, Error *err);
+
+// The model's Data, as a device has it, and what rounding took from it.
+typedef struct {
+    const char *bytes;
+    const char *bound;      // the same before `prepare`
+    const float *residuals; // for each float of `bound`, by its place: the written value less it
+} DataImage;
+
+// Makes the model's Data, with each real as it was written, unless `prepare` has changed it. Large
+// data are mostly left unread, so they are widened only as the model reaches them. Their bytes
+// are for the caller only if it asks for the whole.
+MUST_USE bool interpreter_data(Interpreter *self, DataImage image, bool is_whole, Object *object,
+                               Error *err);
 
 // A zeroed array of reals.
 MUST_USE bool interpreter_reals(Interpreter *self, size_t count, Object *object, Error *err);

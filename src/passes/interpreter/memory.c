@@ -1,7 +1,7 @@
 // Wide memory, and the nodes that read and write it.
 #include "passes/interpreter/nodes.h"
 
-enum { LARGEST_OBJECT = 64 << 20 };
+enum { LARGEST_OBJECT = 64 << 20, STRETCH = 512 };
 
 static const size_t slot_bytes[] = {1, 1, 2, 2, 4, 4, 8, 8};
 
@@ -61,14 +61,60 @@ void wide_store(ScalarType type, char *wide, size_t offset, double value) {
              scalar_is_real(type) ? (Word){.real = value} : (Word){.whole = (int64_t)value});
 }
 
-Object new_object(Interpreter *self, void *bytes, size_t size) {
-    if (!bytes && size > LARGEST_OBJECT)
-        give_up((Origin){0}, "the interpreter has no room for so large a variable");
-    Object object = {bytes ? bytes : allocate(size + 1, 1),
-                     size,
-                     {.whole = (int64_t)self->regions.count << OFFSET_BITS}};
-    PUSH(&self->regions, ((Region){object.bytes, size}));
+static Object add_region(Interpreter *self, size_t size, Widening *widening) {
+    Object object = {
+        allocate(size + 1, 1), size, {.whole = (int64_t)self->regions.count << OFFSET_BITS}};
+    PUSH(&self->regions, ((Region){object.bytes, size, widening}));
     return object;
+}
+
+Object new_object(Interpreter *self, size_t size) {
+    if (size > LARGEST_OBJECT)
+        give_up((Origin){0}, "the interpreter has no room for so large a variable");
+    return add_region(self, size, NULL);
+}
+
+Object new_data(Interpreter *self, const Type *type, DataImage image) {
+    bool *is_done = allocate(wide_size(type) / STRETCH + 1, sizeof *is_done);
+    return add_region(self, wide_size(type), MAKE(Widening, type, image, is_done));
+}
+
+static void widen_number(const Region *region, const Type *type, size_t offset) {
+    const DataImage *image = &region->widening->image;
+    ScalarType scalar = type->kind == TYPE_REAL ? SCALAR_FLOAT
+                        : type->bytes == 1      ? is_unsigned(type) ? SCALAR_UCHAR : SCALAR_CHAR
+                        : is_unsigned(type)     ? SCALAR_UINT
+                                                : SCALAR_INT;
+    double value = scalar_load(scalar, image->bytes + offset);
+    if (scalar == SCALAR_FLOAT && value == scalar_load(scalar, image->bound + offset))
+        value += image->residuals[offset / sizeof(float)];
+    wide_store(scalar, region->bytes, offset, value);
+}
+
+// Those numbers of the part at `offset` that start from `first` to before `end`. These are offsets
+// of the model's layouts.
+static void widen(const Region *region, const Type *type, size_t offset, size_t first, size_t end) {
+    if (offset >= end || offset + type->bytes <= first)
+        return;
+    if (is_number(type)) {
+        widen_number(region, type, offset);
+    } else if (type->kind == TYPE_ARRAY) {
+        size_t stride = type->element->bytes, i = first > offset ? (first - offset) / stride : 0;
+        for (; i < type->length && offset + i * stride < end; i++)
+            widen(region, type->element, offset + i * stride, first, end);
+    } else {
+        for (const Member *one = type->members.items; one != LIST_END(type->members); one++)
+            widen(region, one->type, offset + one->offset, first, end);
+    }
+}
+
+static void reach(const Region *region, size_t offset, size_t size) {
+    Widening *widening = region->widening;
+    for (size_t i = offset / STRETCH; i * STRETCH < offset + size; i++)
+        if (!widening->is_done[i]) {
+            widening->is_done[i] = true;
+            widen(region, widening->type, 0, i * STRETCH / 2, (i + 1) * STRETCH / 2);
+        }
 }
 
 Object object_part(Object whole, size_t offset) {
@@ -79,9 +125,12 @@ Object object_part(Object whole, size_t offset) {
 static char *find_memory(const Interpreter *self, Word pointer, size_t size) {
     uint64_t number = (uint64_t)pointer.whole >> OFFSET_BITS;
     uint64_t offset = (uint64_t)pointer.whole & ((1ULL << OFFSET_BITS) - 1);
-    return number < self->regions.count && offset + size <= self->regions.items[number].size
-               ? self->regions.items[number].bytes + offset
-               : NULL;
+    const Region *region = &self->regions.items[number < self->regions.count ? number : 0];
+    if (offset + size > region->size)
+        return NULL;
+    if (region->widening)
+        reach(region, offset, size);
+    return region->bytes + offset;
 }
 
 char *memory_at(const Interpreter *self, Word pointer, size_t size) {
@@ -101,7 +150,7 @@ Node *constant_node(Interpreter *self, Word value) {
 }
 
 Node *new_place(Interpreter *self, const Type *type) {
-    return constant_node(self, new_object(self, NULL, wide_size(type)).pointer);
+    return constant_node(self, new_object(self, wide_size(type)).pointer);
 }
 
 static Word run_offset(Node *node, Interpreter *self) {

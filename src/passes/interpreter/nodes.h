@@ -67,7 +67,14 @@ enum { OFFSET_BITS = 40 };
 typedef struct {
     char *bytes;
     size_t size;
+    struct Widening *widening; // if it is filled only as it is reached
 } Region;
+
+typedef struct Widening {
+    const Type *type;
+    DataImage image;
+    bool *is_done; // for each stretch
+} Widening;
 
 struct Interpreter {
     Arena *arena;
@@ -108,7 +115,8 @@ Word slot_load(Slot slot, const char *memory);
 void slot_put(Slot slot, char *memory, Word word);
 Word cut_to(Slot slot, int64_t whole);
 
-Object new_object(Interpreter *self, void *bytes, size_t size);
+Object new_object(Interpreter *self, size_t size);
+Object new_data(Interpreter *self, const Type *type, DataImage image);
 
 // Gives up unless `size` bytes lie there.
 char *memory_at(const Interpreter *self, Word pointer, size_t size);
