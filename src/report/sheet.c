@@ -11,7 +11,8 @@
 ShortText estimate_text(double value, double scale) {
     ShortText text;
     if (!(scale > 0) || isinf(scale)) {
-        snprintf(text.chars, sizeof text.chars, "%.7g", value);
+        bool is_whole = value == floor(value) && fabs(value) < 1e15; // such as a date, or a time
+        snprintf(text.chars, sizeof text.chars, "%.*g", is_whole ? 15 : 7, value);
         return text;
     }
     int last_place = (int)floor(log10(scale / 3)) - 2;

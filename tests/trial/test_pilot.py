@@ -123,3 +123,8 @@ def test_a_rare_overflow_that_the_pilot_misses_gets_double(simrun):
     run = simrun.run(config)
     assert run.attrs["precision"] == "double"
     assert run["mean/y"] == pytest.approx(0.01)
+
+
+def test_the_summary_tells_times_apart(simrun):
+    run = simrun.model(ECHO, ini=QUICK, data={"x": [1704067231] * 3})
+    assert "1704067231" in run.stdout
