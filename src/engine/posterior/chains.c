@@ -161,6 +161,15 @@ static bool has_ladder(const Chains *chains) {
     return chains->tuner && chains->tuner->ladder.plan.bottom;
 }
 
+static bool has_jump(const Chains *chains) {
+    return chains->tuner && chains->tuner->course.has_jump;
+}
+
+// No gradient leads from one plateau of a density to another, so some trajectories go much farther.
+static float reach_across_jumps(size_t transition) {
+    return transition % 3 ? 1 : transition % 9 ? 3 : 9;
+}
+
 static bool advance(Chains *chains, size_t count, Error *err) {
     const Move *move = chains->plan.move;
     simrun_launch *launch = &chains->launch;
@@ -176,10 +185,17 @@ static bool advance(Chains *chains, size_t count, Error *err) {
 }
 
 bool chains_advance(Chains *chains, size_t count, Error *err) {
-    size_t together = has_ladder(chains) ? 1 : count;
-    for (size_t made = 0; made < count; made += together)
-        TRY(advance(chains, together, err));
-    return true;
+    if (!has_ladder(chains) && !has_jump(chains))
+        return advance(chains, count, err);
+    float length = chains->launch.trajectory_length;
+    bool stretches = has_jump(chains) && chains->launch.phase != SIMRUN_APPROACHING, ok = true;
+    for (size_t made = 0; ok && made < count; made++) {
+        chains->launch.trajectory_length =
+            length * (stretches ? reach_across_jumps(chains->transitions) : 1);
+        ok = advance(chains, 1, err);
+    }
+    chains->launch.trajectory_length = length;
+    return ok;
 }
 
 // Fills `all` with a row of the buffer from every rank, at `chain_bytes` for each chain.

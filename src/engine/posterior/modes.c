@@ -133,16 +133,31 @@ static bool start_tempering(Tuner *tuner, Arena *arena, Regions *regions, Error 
            ladder_start(tuner, err);
 }
 
+// A few of many chains are always in some far corner, but they come back. So a region is a mode
+// only if a chain was in it at the last review too. The heaviest is noted in case another overtakes
+// it.
+static bool has_lasting_mode(const Regions *regions, Course *course) {
+    bool is_lasting = false, has_valley = false;
+    for (size_t i = 0; i < course->suspects.count; i++) {
+        size_t number = regions->of_chain[course->suspects.chains[i]];
+        is_lasting |= number != NO_REGION && regions->items[number].is_divided;
+    }
+    course->suspects.count = 0;
+    for (size_t i = 0; i < regions->count && course->suspects.count < MOST_SUSPECTS; i++) {
+        has_valley |= regions->items[i].is_divided;
+        if (i == 0 || regions->items[i].is_divided)
+            course->suspects.chains[course->suspects.count++] = regions->items[i].leader;
+    }
+    course->suspects.count *= has_valley;
+    return is_lasting;
+}
+
 static bool review(Tuner *tuner, const Window *window, Arena *arena, Error *err) {
     Regions regions;
     TRY(regions_group(window, arena, &regions, err));
-    if (regions.count <= 1 && regions.strays == 0)
-        return true;
-    TRY(regions_survey(tuner, arena, &regions, err));
-    bool has_modes = false;
-    for (size_t i = 0; i < regions.count; i++)
-        has_modes |= regions.items[i].is_divided;
-    return !has_modes || !tuner->course.may_temper || start_tempering(tuner, arena, &regions, err);
+    TRY((regions.count <= 1 && regions.strays == 0) || regions_survey(tuner, arena, &regions, err));
+    return !has_lasting_mode(&regions, &tuner->course) || !tuner->course.may_temper ||
+           start_tempering(tuner, arena, &regions, err);
 }
 
 bool modes_start_tempering(Tuner *tuner, Error *err) {

@@ -23,7 +23,7 @@ static const double LENGTH_STRETCH = 1.4;
 static const double SUSPECT_FALL = 5;
 
 // Across jumps, the acceptance that trajectories aim for, as a random walk would.
-static const double JUMPING_ACCEPTANCE = 0.5;
+static const double JUMPING_ACCEPTANCE = 0.35;
 
 // While chains approach with steps of their own, this is the mean number in a trajectory.
 static const float APPROACH_STEPS = 4;
@@ -142,7 +142,7 @@ static void count_divergences(Tuner *tuner, const double *totals) {
 }
 
 // In a stiff posterior, the chains in its widest part would have trajectories grow without end,
-// while those of the others are retried at great cost.
+// while those of the others are retried at great cost. So would particles in separate modes.
 static double longest_stiff_length(const Tuner *tuner) {
     double steps = STIFF_STEPS * sqrt((double)tuner->metric.dimension);
     return fmax(2 * NORMAL_LENGTH, steps * exp(tuner->log_step));
@@ -162,7 +162,7 @@ static void learn_length(Tuner *tuner, const double *totals) {
     }
     double most_steps = (double)tuner->chains->job->config.mcmc.max_steps;
     tuner->log_length = fmin(tuner->log_length, tuner->log_step + log(2 * most_steps));
-    if (tuner->chains->plan.retries)
+    if (tuner->chains->plan.retries || tuner->chains->plan.sampler->has_particles)
         tuner->log_length = fmin(tuner->log_length, log(longest_stiff_length(tuner)));
     tuner->log_step = fmin(tuner->log_step, tuner->log_length + log(LONGEST_JITTER));
 }

@@ -7,6 +7,8 @@
 #include "engine/posterior/reference.h"
 #include "stats/metric.h"
 
+enum { MOST_SUSPECTS = 8 };
+
 // What warm-up has found and decided so far.
 typedef struct {
     size_t round, earlier_transitions; // those before the round, or before its latest approach
@@ -19,7 +21,10 @@ typedef struct {
     bool has_jump;
 
     bool may_temper; // if there are several modes
-    size_t modes;    // 0 until they have been searched for
+    struct {
+        size_t count, chains[MOST_SUSPECTS];
+    } suspects;   // one from each region that seemed to be a mode at the last review
+    size_t modes; // 0 until they have been searched for
     bool may_lack_modes;
     double log_prior_constant; // by smc
 } Course;
