@@ -42,7 +42,7 @@ void trial(Outcome *out, global const Data *d, Context *c) {{
 
 @pytest.fixture(scope="module")
 def funnel(module_simrun):
-    run = module_simrun.model(FUNNEL, ini="[mcmc]\nchains = 4\ndraws = 300\ntarget_accept = 0.6")
+    run = module_simrun.model(FUNNEL, ini="[mcmc]\nchains = 4\ndraws = 300\nwarmup = 0")
     return run, make_page(module_simrun, run.path)
 
 

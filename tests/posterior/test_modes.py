@@ -66,6 +66,13 @@ def test_modes_of_any_shape_get_their_weights(
     assert_weighed(run, weights)
 
 
+def test_the_stored_configuration_makes_a_tempered_run_again(simrun):
+    run = mixture(simrun, [0.75, 0.25], [-4, 4], [0.5, 0.5], "mcmc.draws=10")
+    again = simrun.run(simrun.write("again.ini", run.attrs["configuration"]))
+    assert again.attrs["sampler"] == "tempering"
+    assert again.datasets() == run.datasets()
+
+
 def test_tempering_finds_a_mode_that_no_start_leads_to(simrun):
     run = mixture(simrun, [0.4, 0.6], [0, 12], [0.5, 0.5], "mcmc.sampler=tempering")
     assert_weighed(run, [0.4, 0.6])

@@ -127,6 +127,10 @@ bool posterior_run(Job *job, Error *err) {
     announce(chains);
     TRY(is_sampling(chains) ||
         (chains->plan.sampler->warm_up(&run.tuner, err) && test_precision(&run.tuner, true, err)));
+    // Only `auto` would make the same run again from the stored configuration.
+    if (run.tuner.course.modes && !chains->plan.sampler->has_ladder &&
+        !chains->plan.sampler->has_particles)
+        job->config.mcmc.sampler = "auto";
     TRY(draws_sample(&run.draws, err));
     run.is_finished = true;
     return job_conclude(job, false, err) && describe_run(&run, err);
