@@ -315,7 +315,10 @@ static void print_node(Printer *printer, const Expression *node) {
     case EXPRESSION_CONDITIONAL:
         for (size_t i = 0; i < 3; i++) {
             put(printer, i == 0 ? "" : i == 1 ? " ? " : " : ");
-            print_expression(printer, operands[i], i == 2 ? CONDITIONAL_LEVEL : LOOSEST_BINARY);
+            bool is_real_test = i == 0 && operands[0]->type->kind == TYPE_REAL; // OpenCL has none
+            print_expression(
+                printer, is_real_test ? binary(operands[0], OP_NOT_EQUAL, integer(0)) : operands[i],
+                i == 2 ? CONDITIONAL_LEVEL : LOOSEST_BINARY);
         }
         break;
     case EXPRESSION_CAST:

@@ -56,7 +56,8 @@ def test_two_modes_are_weighed_three_to_one(simrun, seed):
         ([0.75, 0.25], [-4, 4], [0.5, 0.5], 2, "mcmc.slices=2 mcmc.slice_groups=2"),
         ([0.5, 0.3, 0.2], [-3, 0, 4], [0.2, 0.1, 0.3], 3, ""),
         ([0.9, 0.1], [-1.5, 0.1], [0.02, 0.001], 1, ""),
-        ([0.8, 0.2], [-6, 2], [0.6, 0.15], 24, "mcmc.metric=diagonal"),
+        # The lighter mode is e^32 times as dense, and starts lead to both.
+        ([0.8, 0.2], [-6, 1], [0.6, 0.15], 24, "mcmc.metric=diagonal"),
     ],
 )
 def test_modes_of_any_shape_get_their_weights(

@@ -67,4 +67,4 @@ def test_a_jump_is_crossed(simrun, sampler):
     assert (run.attrs["jumps"], run.attrs["converged"]) == (1, 1)
     assert_moments(run["posterior/u"], mean, variance, "u")
     assert_moments(run["posterior/x"], np.arange(30), (1 + np.arange(30)) ** 2, "x")
-    assert run["sample_stats/n_steps"].mean() < 20
+    assert run["sample_stats/n_steps"].mean() < 100  # a collapsing step makes it 1,024

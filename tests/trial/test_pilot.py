@@ -48,6 +48,11 @@ def test_data_that_single_would_change_stay_as_written(simrun, values):
     [
         ("out->y = d->x[0] * rng_normal(c->rng);", "0.1, 2.1e11, 6e24, 1e-30", "single"),
         ("out->y = rng_gamma(c->rng, 0.3, 1) < rng_poisson(c->rng, d->x[0]);", "50", "single"),
+        ("out->y = rng_uniform(c->rng) > 1 - d->x[0];", "5e-8", "double.*chance at.*model.cl:4"),
+        ("real u = rng_uniform(c->rng); out->y = exp(-d->x[0]) < u;", "1e-6", "double.*chance"),
+        ("out->y = rng_bernoulli(c->rng, 1 - d->x[0]);", "1e-9", "double.*chance"),
+        ("out->y = rng_uniform(c->rng) > 1 - d->x[0];", "1e-3", "single"),
+        ("out->y = d->x[0] ? rng_uniform(c->rng) < d->x[0] : 0;", "5e-8", "single"),
         ("out->y = d->x[1] - d->x[0];", "1000000.1, 1000000.3, 0", "double.*data in x.*changes y"),
         ("out->y = d->x[0] + rng_normal(c->rng);", "1e8", "double.*changes y"),
         ("out->y = exp(d->x[0] + rng_uniform(c->rng));", "100", "double.*changes y"),

@@ -224,6 +224,10 @@ static bool compare(Job *job, Arena *arena, Error *err) {
     const Field *changed = find_difference(&single, &exact);
     if (changed)
         return blame(job, arena, &exact, changed, err);
+    Origin test = interpreter_chance_near_one(exact.episode.replica.code);
+    if (test.file)
+        return precision_demand(job, err, "the chance at %s:%d is too near 1 for single", test.file,
+                                test.line);
     if (exact.growing && exact.episode.steps > LONG_RUN)
         return precision_demand(job, err, "%s grows over more steps than single can add up",
                                 exact.growing->name);

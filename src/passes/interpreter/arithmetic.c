@@ -48,7 +48,7 @@ Node *convert_node(Interpreter *self, Node *value, const Type *from, const Type 
         return result;                                                     \
     }
 
-static bool compares(Operator op, bool is_less, bool is_equal, bool is_greater) {
+bool compares(Operator op, bool is_less, bool is_equal, bool is_greater) {
     return (is_less && op & (OP_LESS | OP_LESS_EQUAL)) ||
            (is_greater && op & (OP_GREATER | OP_GREATER_EQUAL)) ||
            op & (is_equal ? OP_EQUAL | OP_LESS_EQUAL | OP_GREATER_EQUAL : OP_NOT_EQUAL);

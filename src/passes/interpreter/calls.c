@@ -45,7 +45,8 @@ static NodeList pass_arguments(Interpreter *self, const Expression *call) {
     NodeList waiting = {0}, passing = {0};
     for (size_t i = 0; i < call->count; i++) {
         const Variable *parameter = call->callee->parameters.items[i];
-        Node *value = translate_as(self, call->operands[i], parameter->type);
+        Node *value =
+            watch_argument(self, call, i, translate_as(self, call->operands[i], parameter->type));
         if (may_call(call->operands[i])) {
             Node *place = new_place(self, parameter->type);
             PUSH(&waiting, store_node(self, place, parameter->type, value));
@@ -85,5 +86,6 @@ Node *translate_call(Interpreter *self, const Expression *call) {
     // The next call of the function overwrites its result.
     if (is_aggregate(call->type))
         return store_node(self, new_place(self, call->type), call->type, node);
-    return call->type == &void_type ? node : load_node(self, node, call->type);
+    return call->type == &void_type ? node
+                                    : watch_result(self, call, load_node(self, node, call->type));
 }

@@ -109,8 +109,9 @@ static Node *translate_binary(Interpreter *self, const Expression *node) {
     if (is_address(left->type) || is_address(right->type))
         return translate_pointers(self, node);
     const Type *type = node->op & OP_COMPARISON ? common_type(left->type, right->type) : node->type;
-    return operator_node(self, translate_as(self, left, type), node->op,
-                         translate_as(self, right, type), type);
+    return watch_comparison(self, node,
+                            operator_node(self, translate_as(self, left, type), node->op,
+                                          translate_as(self, right, type), type));
 }
 
 static Node *translate_unary(Interpreter *self, const Expression *node) {

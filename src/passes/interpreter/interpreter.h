@@ -84,3 +84,6 @@ typedef struct {
 } LossySum;
 
 LossySum interpreter_lossiest_sum(const Interpreter *self);
+
+// Where the model's draws had a chance too near 1 for a float. The file is NULL if none did.
+Origin interpreter_chance_near_one(const Interpreter *self);

@@ -2,6 +2,7 @@ libsimrun_a_SOURCES += \
     src/passes/interpreter/arithmetic.c \
     src/passes/interpreter/builtins.c \
     src/passes/interpreter/calls.c \
+    src/passes/interpreter/chances.c \
     src/passes/interpreter/expressions.c \
     src/passes/interpreter/interpreter.c src/passes/interpreter/interpreter.h \
     src/passes/interpreter/memory.c \

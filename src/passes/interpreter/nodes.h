@@ -41,6 +41,7 @@ struct Node {
         const char *text; // a label, or why the node cannot run
         struct Routine *routine;
         struct Sum *sum;
+        struct Chance *chance;
         double (*of_one)(double);
         double (*of_two)(double, double);
         double (*of_three)(double, double, double);
@@ -60,6 +61,12 @@ typedef struct Sum {
     bool is_local;
     Origin origin;
 } Sum;
+
+// What one test of a uniform draw against a chance has met.
+typedef struct Chance {
+    size_t tests, near_one;
+    Origin origin;
+} Chance;
 
 // A pointer is a region's number, above an offset of so many bits.
 enum { OFFSET_BITS = 40 };
@@ -84,6 +91,8 @@ struct Interpreter {
     Map places, routines; // of each Variable and Function
     NameTable entries;    // the Routine of each name that the host has called
     LIST(Sum *) sums;
+    LIST(Chance *) chances;
+    double last_uniform;
     size_t work, limit;
     const char *label; // where FLOW_GOTO leads
 
@@ -134,6 +143,7 @@ Node *store_node(Interpreter *self, Node *place, const Type *type, Node *value);
 
 // Arithmetic, in arithmetic.c.
 
+bool compares(Operator op, bool is_less, bool is_equal, bool is_greater);
 bool rounds_type(const Interpreter *self, const Type *type);
 Node *convert_node(Interpreter *self, Node *value, const Type *from, const Type *to);
 
@@ -144,6 +154,12 @@ Node *pointer_plus(Interpreter *self, Node *pointer, Node *count, int64_t wide_s
 // Adds a real to a place, or subtracts it, and notes what rounding loses.
 Node *accumulate_node(Interpreter *self, Node *place, const Expression *target, Operator op,
                       Node *term);
+
+// Chances, in chances.c. Each returns the node, or one that does the same and takes notes.
+
+Node *watch_result(Interpreter *self, const Expression *call, Node *result);
+Node *watch_argument(Interpreter *self, const Expression *call, size_t position, Node *argument);
+Node *watch_comparison(Interpreter *self, const Expression *expression, Node *comparison);
 
 // Expressions, in expressions.c.
 
