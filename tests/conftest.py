@@ -37,9 +37,12 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if not LONG and not config.getoption("gpu"):
-        config.hook.pytest_deselected(items=[item for item in items if long_set.is_slow(item)])
-        items[:] = [item for item in items if not long_set.is_slow(item)]
+    def is_left_out(item):
+        is_quick_here = config.getoption("gpu") and item.path.name == "test_tensor_cores.py"
+        return not LONG and long_set.is_slow(item) and not is_quick_here
+
+    config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
+    items[:] = [item for item in items if not is_left_out(item)]
 
 
 def pytest_report_header():

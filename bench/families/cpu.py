@@ -53,7 +53,8 @@ def against_cmdstan(
     require_cpu(bench)
 
     def run_simrun(seed: int) -> Run:
-        settings = [f"mcmc.chains={CHAINS}", f"mcmc.draws={draws}", f"run.seed={seed}"]
+        settings = [f"mcmc.chains={CHAINS}", "mcmc.warmup=500", f"mcmc.draws={draws}"]
+        settings += [f"run.seed={seed}"]
         return checked(bench.simrun(problem.config, settings), problem.answer())
 
     def run_stan(metric: str, seed: int) -> Run:

@@ -99,6 +99,7 @@ def compare(name: str, bench: Bench) -> Iterator[Row]:
         raise SkippedError(f"there is no {data}; name its folder with SIMRUN_POSTERIORDB")
     config.write_text("[model]\n")
     settings = [f"model.file={ROOT}/tests/models/posteriordb/{name}.cl", f"model.data={data}"]
+    settings += ["mcmc.warmup=500", "mcmc.draws=1000"]  # as the peers have
 
     def run_once(seed: int) -> tuple[Run, float]:
         run = bench.simrun(config, [*settings, f"run.seed={seed}"], cache=f"{name}-cache")

@@ -1,4 +1,4 @@
-"""The slow cases that only `make check-long` and `pytest --gpu` run.
+"""The slow cases that only `make check-long` runs.
 
 Nearly all the time of a test goes into building its model. Each case here has a quicker relative
 that `make check` runs.
