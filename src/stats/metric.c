@@ -80,7 +80,9 @@ static void fill_covariance(const Metric *metric, const PointSums *moments, doub
 // What is added to C G, which is `curvature`. `slope` is the mean gradient times the spread of the
 // points. A density that is nearly level is safe to cross until it has changed by about 1, so there
 // the scale may grow to the inverse of the gradient at once.
-static double flatness(double curvature, double slope) {
+static double flatness(const Metric *metric, double curvature, double slope) {
+    if (!metric->may_leap)
+        return MOST_FLATNESS;
     return fmin(fmax(pow(curvature + slope * slope, 2), LEAST_FLATNESS), MOST_FLATNESS);
 }
 
@@ -91,7 +93,7 @@ static void update_diagonal(Metric *metric, const PointSums *positions,
         if (gradients) {
             double curvature = variance * covariance(metric, gradients, i, i);
             double slope = sqrt(variance) * gradients->sums[i] / gradients->count;
-            variance /= sqrt(curvature + flatness(curvature, slope));
+            variance /= sqrt(curvature + flatness(metric, curvature, slope));
         }
         double stretch = isnormal(variance) ? sqrt(variance) : 1;
         metric->factor[i] *= stretch;
@@ -115,7 +117,7 @@ static void blend_gradients(const Metric *metric, const PointSums *gradients, do
         double curvature = fabs(a[i * n + i]), slope = 0;
         for (size_t j = 0; j < n; j++)
             slope += b[i * n + j] * gradients->sums[j] / gradients->count;
-        double weight = 1 / sqrt(sqrt(curvature + flatness(curvature, slope)));
+        double weight = 1 / sqrt(sqrt(curvature + flatness(metric, curvature, slope)));
         for (size_t j = 0; j < n; j++)
             vectors[j * n + i] = b[i * n + j] *= weight;
     }

@@ -6,6 +6,7 @@
 typedef struct {
     size_t dimension;
     bool dense;
+    bool may_leap; // an update may go far past the points, since they have met no wall
     double *centre;
     double *factor; // L's lower triangle by rows if dense, else its diagonal
     double growth;  // the most that the last update has stretched a coordinate of z

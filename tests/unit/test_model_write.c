@@ -45,7 +45,7 @@ static const Example translations[] = {
     {"#define MINUS -x\n#define HEX 0xe\n" IN_FUNCTION("x = -MINUS+HEX+1;"),
      "x = -(-x) + 0xe + 1;"},
     {IN_FUNCTION("x = (x - (x - x)) * ((x = 1), x ? 1 : 2);"),
-     "x = (x - (x - x)) * (x = 1, x ? 1 : 2);"},
+     "x = (x - (x - x)) * (x = 1, x != 0 ? 1 : 2);"},
     {IN_FUNCTION("{ real x = 1; real2 v = (real2)(x, 2).yx; }"),
      "real2 v = ((real2)(x_2, 2)).s10;"},
     {"#ifndef N\n#define N 3\n#endif\n" WITH_PARAMS("real a[2][N];"),

@@ -15,8 +15,9 @@ enum {
     SIMRUN_ACCEPTANCE,         // of the last transition
     SIMRUN_BLOCKED,            // 1 if the model itself rejected the last proposal
     SIMRUN_DIVERGED,           // 1 if the last transition did
-    SIMRUN_WINDOW_LOG_DENSITY, // this and the next: sums since the chains were last reviewed
+    SIMRUN_WINDOW_LOG_DENSITY, // this and the next two: sums since the chains were last reviewed
     SIMRUN_WINDOW_ACCEPTANCE,
+    SIMRUN_WINDOW_BLOCKED,
     SIMRUN_SWAP_REJECTION, // on a rung of a ladder: the sum of the chances, with the rung above
     SIMRUN_STATUS_ROWS
 };

@@ -230,6 +230,6 @@ bool warm_up(Tuner *tuner, Error *err) {
     TRY(!chains->plan.sampler->has_ladder || tuner->ladder.plan.bottom ||
         modes_start_tempering(tuner, err));
     progress_finish(&schedule.progress);
-    tuner->is_redone = false;
+    tuner->is_redone = tuner->metric.may_leap = false;
     return tuner_freeze(tuner, err);
 }

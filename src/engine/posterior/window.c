@@ -4,6 +4,8 @@
 
 #include "stats/normal.h"
 
+enum { SUMS = SIMRUN_WINDOW_BLOCKED + 1 - SIMRUN_WINDOW_LOG_DENSITY };
+
 static const double MOST_DRIFT = 0.3; // in standard deviations
 
 static void divide(double *values, size_t count, double divisor) {
@@ -11,14 +13,22 @@ static void divide(double *values, size_t count, double divisor) {
         values[i] /= divisor;
 }
 
+static double mean_of(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
 bool window_take(Chains *chains, Arena *arena, bool with_vectors, Window *window, Error *err) {
     size_t count = chains->plan.chains, dimension = chains->plan.space.dimension;
     size_t rows = SIMRUN_WINDOW_VECTORS * dimension, cells = dimension * count;
     *window = (Window){count, dimension, .length = chains->launch.observed};
-    TRY(NEW(arena, window->level, 2 * count, err));
-    TRY(chains_read_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, 2, window->level, err));
-    divide(window->level, 2 * count, (double)window->length);
+    TRY(NEW(arena, window->level, SUMS * count, err));
+    TRY(chains_read_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, SUMS, window->level, err));
+    divide(window->level, SUMS * count, (double)window->length);
     window->acceptance = window->level + count;
+    window->blocked = mean_of(window->acceptance + count, count);
     if (with_vectors) {
         TRY(NEW(arena, window->mean, rows * count, err));
         TRY(chains_read_statuses(chains, SIMRUN_STATUS_ROWS, rows, window->mean, err));
@@ -27,15 +37,8 @@ bool window_take(Chains *chains, Arena *arena, bool with_vectors, Window *window
         divide(window->variance, cells, (double)window->length);
     }
     chains->launch.observed = 0;
-    return chains_clear_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, 2, err) &&
+    return chains_clear_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, SUMS, err) &&
            chains_clear_statuses(chains, SIMRUN_STATUS_ROWS, rows, err);
-}
-
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (double)count;
 }
 
 static double variance_of(const double *values, size_t count) {

@@ -7,6 +7,7 @@
 typedef struct {
     size_t chains, dimension;
     size_t length;              // in transitions
+    double blocked; // the share of all transitions that met a wall of the model's
     double *level, *acceptance; // each chain's mean log density, and mean acceptance
     double *mean, *variance;    // [coordinate][chain], in free coordinates
     double *distance;           // likewise: the mean distance from the metric's centre

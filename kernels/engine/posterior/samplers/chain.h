@@ -21,6 +21,7 @@ typedef struct {
     int steps;
     bool diverged, non_finite, at_limit;
     bool blocked; // by the model's own rejection, which no step size would have avoided
+    bool met_wall; // likewise, but the transition may have moved before that
 } simrun_transition;
 
 SIMRUN_INLINE simrun_density simrun_load_density(const simrun_worker *w) {
@@ -109,6 +110,7 @@ SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
     if (w->launch.phase != SIMRUN_SAMPLING) {
         SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE) = transition->acceptance;
         SIMRUN_STATUS(w, SIMRUN_BLOCKED) = transition->blocked;
+        SIMRUN_STATUS(w, SIMRUN_WINDOW_BLOCKED) += transition->blocked || transition->met_wall;
         SIMRUN_STATUS(w, SIMRUN_DIVERGED) = transition->diverged;
         return;
     }

@@ -235,6 +235,7 @@ SIMRUN_INLINE bool simrun_grow(const simrun_worker *w, simrun_chain *chain, simr
         simrun_acceptance(SIMRUN_RETRIES ? tree->substeps.first_error : leaf.error);
     transition->diverged = leaf.diverged;
     transition->non_finite = leaf.non_finite;
+    transition->met_wall = leaf.blocked;
     if (leaf.diverged || leaf.blocked || (SIMRUN_RETRIES && !tree->substeps.is_reversible))
         return false;
     simrun_offer_leaf(w, tree, density, leaf);
