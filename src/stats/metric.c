@@ -223,3 +223,22 @@ void metric_invert(const Metric *metric, double *inverse) {
         }
     }
 }
+
+void metric_seek_peak(Metric *metric, const Metric *before, double *force, double farthest) {
+    size_t n = metric->dimension;
+    for (size_t i = n; i-- > 0;) { // the gradient in x
+        force[i] /= before->factor[entry(before, i, i)];
+        for (size_t j = row_start(before, i); j < i; j++)
+            force[j] -= before->factor[entry(before, i, j)] * force[i];
+    }
+    double square = 0;
+    for (size_t j = 0; j < n; j++) { // and in the new z
+        force[j] *= metric->factor[entry(metric, j, j)];
+        for (size_t i = j + 1; metric->dense && i < n; i++)
+            force[j] += metric->factor[packed(i, j)] * force[i];
+        square += force[j] * force[j];
+    }
+    for (size_t i = 0; square <= farthest * farthest && i < n; i++)
+        for (size_t j = row_start(metric, i); j <= i; j++)
+            metric->centre[i] += metric->factor[entry(metric, i, j)] * force[j];
+}

@@ -38,6 +38,11 @@ double metric_log_volume(const Metric *metric);
 // Solves L z = offset. The two may be one array.
 void metric_whiten(const Metric *metric, const double *offset, double *z);
 
+// Moves the centre to where a normal distribution of this shape would have its peak, given the mean
+// `force` around the centre, unless that is over `farthest` standard deviations away. `force` is
+// whitened by `before`, and is overwritten.
+void metric_seek_peak(Metric *metric, const Metric *before, double *force, double farthest);
+
 // L's inverse, packed like L.
 void metric_invert(const Metric *metric, double *inverse);
 

@@ -67,6 +67,24 @@ def test_modes_of_any_shape_get_their_weights(
     assert_weighed(run, weights)
 
 
+def test_chains_that_stuck_in_a_funnel_do_not_outweigh_another_mode(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real side, v, x[9]; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            real funnel = normal_lpdf(p->side, 1.5, 0.1) + normal_lpdf(p->v, 0, 2);
+            real ball = normal_lpdf(p->side, -1.5, 0.1) + normal_lpdf(p->v, 0, 1);
+            for (int k = 0; k < 9; k++) {
+                funnel += normal_lpdf(p->x[k], 0, exp(p->v / 2));
+                ball += normal_lpdf(p->x[k], 0, 1);
+            }
+            return log_mix(0.3, funnel, ball);
+        }
+    """
+    run = simrun.model(source, "mcmc.draws=500")
+    assert_mean(run["posterior/side"] > 0, 0.3, "the funnel's weight", 0.02)
+
+
 def test_the_stored_configuration_makes_a_tempered_run_again(simrun):
     run = mixture(simrun, [0.75, 0.25], [-4, 4], [0.5, 0.5], "mcmc.draws=10")
     again = simrun.run(simrun.write("again.ini", run.attrs["configuration"]))

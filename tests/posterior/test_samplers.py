@@ -107,6 +107,13 @@ def test_a_model_may_reject_points_and_nan_is_counted(simrun, sampler):
     assert run["sample_stats/n_steps"].mean() < 20
 
 
+def test_walls_far_from_the_start_bound_a_level_density(simrun):
+    source = WALLED.replace("p->flat * p->flat", "p->flat * p->flat / 1e8")
+    run = simrun.model(source, "mcmc.chains=64")
+    assert_moments(run["posterior/half_normal"], np.sqrt(2 / np.pi), 1 - 2 / np.pi, "half_normal")
+    assert_moments(run["posterior/flat"], 0, 1e8 / 3, "flat")
+
+
 PREDICTING = """
     #include <simrun/posterior.h>
     typedef struct { real y[N]; real doubled[N] DERIVED; } Data;

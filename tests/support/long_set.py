@@ -43,6 +43,7 @@ SLOW = {
     "test_any_number_of_ranks_gives_the_same_bits": (
         "nuts|metropolis|restarts|lanes|annealing|pso|^es$|cmaes|evaluation"
     ),
+    "test_chains_that_stuck_in_a_funnel_do_not_outweigh_another_mode": "",
     "test_chains_follow_their_streams": "5-global|1-local",
     "test_check_passes_a_posterior_without_observations": "",
     "test_cmaes_needs_at_most_half_more_evaluations_than_pycma": "sphere|rosenbrock",

@@ -18,6 +18,9 @@ static const double SEARCH_WIDTHS[] = {1.5, 4, 10};
 // The reference has a further component that covers all the others, for what they miss.
 static const double COVER_WEIGHT = 0.05, COVER_WIDTH = 2;
 
+// No component has under e^(-this / 2) of the first one's weight.
+static const double MOST_DEFICIT = 16;
+
 // With this many modes that only one start reached, there are likely to be others that none did.
 enum { TOO_MANY_LONE_MODES = 3 };
 
@@ -102,8 +105,8 @@ static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, Error *e
     count_modes(regions, &tuner->course);
     for (size_t i = 0; i < regions->count; i++) {
         const Region *region = &regions->items[i];
-        components[i] =
-            (Component){region->shape, exp((region->log_mass - regions->items[0].log_mass) / 2)};
+        double gain = fmax(fmin(region->log_mass - regions->items[0].log_mass, 2), -MOST_DEFICIT);
+        components[i] = (Component){region->shape, exp(gain / 2)};
         total += components[i].weight;
     }
     components[regions->count].weight = COVER_WEIGHT * total;

@@ -14,6 +14,9 @@ enum {
     VALLEY_POINTS = 17, // on a line, with its ends
 };
 
+// A fit may lack as much log volume again as its chains did not cover, up to this much.
+static const double MOST_UNSEEN = 40;
+
 static const double FARTHEST_OVERLAP = 4; // in standard deviations
 
 // Grouping
@@ -79,6 +82,11 @@ bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *
 
 // Fitting
 
+// Nearly all of a standard normal lies within this distance of its centre.
+static double typical_radius(size_t dimension) {
+    return sqrt((double)dimension) + 3;
+}
+
 // Sums over a region's points, as metric_update takes them.
 typedef struct {
     double count, level;
@@ -126,14 +134,36 @@ static bool open_fit(const Tuner *tuner, const Window *window, Arena *arena, Reg
     return NEW(arena, sums->positions, reals, err) && NEW(arena, sums->forces, reals, err);
 }
 
-// A region's mass is its mean log density plus its entropy, here that of the fitted normal.
-static bool close_fit(const Tuner *tuner, const Sums *sums, Region *region, Error *err) {
+// A region's mass is its mean log density plus its entropy, here that of the fitted normal. Its
+// chains move with a metric that may not suit it, so they may cover little of it. The gradients
+// then show the rest, unless there are walls. A fit that fails leaves the mass unknown.
+static bool close_fit(const Tuner *tuner, const Window *window, Sums *sums, Arena *arena,
+                      Region *region, Error *err) {
     size_t dimension = tuner->metric.dimension;
     PointSums positions = {sums->count, sums->positions, sums->positions + dimension};
-    PointSums forces = {sums->count, sums->forces, sums->forces + dimension};
-    TRY(metric_update(&region->shape, &positions, tuner_trusts_gradients(tuner) ? &forces : NULL,
-                      err));
-    region->log_mass = sums->level / sums->count + metric_log_volume(&region->shape);
+    PointSums all_forces = {sums->count, sums->forces, sums->forces + dimension};
+    const PointSums *forces = tuner_trusts_gradients(tuner) ? &all_forces : NULL;
+    Metric covered, cautious, *shape = &region->shape;
+    TRY(metric_new(arena, dimension, shape->dense, &covered, err) &&
+        metric_new(arena, dimension, shape->dense, &cautious, err));
+    metric_copy(shape, &covered);
+    metric_copy(shape, &cautious);
+    shape->may_leap = forces && !window_has_walls(window);
+    TRY(metric_update(&covered, &positions, NULL, err) &&
+        metric_update(&cautious, &positions, forces, err) &&
+        metric_update(shape, &positions, forces, err));
+    double level = sums->level / sums->count;
+    bool has_moved = true;
+    for (size_t k = 0; k < dimension; k++) {
+        has_moved &= metric_scale(&cautious, k) != metric_scale(&tuner->metric, k);
+        sums->forces[k] /= sums->count;
+    }
+    region->least_log_mass = has_moved ? level + metric_log_volume(&cautious) : -INFINITY;
+    region->log_mass = level + metric_log_volume(shape);
+    double unseen = metric_log_volume(shape) - metric_log_volume(&covered);
+    region->most_log_mass = region->log_mass + fmin(fmax(unseen, 0), MOST_UNSEEN);
+    if (shape->may_leap)
+        metric_seek_peak(shape, &tuner->metric, sums->forces, typical_radius(dimension));
     return true;
 }
 
@@ -150,7 +180,7 @@ static bool fit_regions(Tuner *tuner, const Window *window, Arena *arena, Region
         add_points(regions, &points, chains->plan.chains, sums);
     }
     for (size_t i = 0; i < regions->count; i++)
-        TRY(close_fit(tuner, &sums[i], &regions->items[i], err));
+        TRY(close_fit(tuner, window, &sums[i], arena, &regions->items[i], err));
     return true;
 }
 
@@ -207,7 +237,7 @@ static void sort_regions(Regions *regions, size_t *numbers) {
     Regions old = *regions;
     Ranked order[MOST_REGIONS];
     for (size_t i = 0; i < old.count; i++)
-        order[i] = (Ranked){isfinite(old.items[i].log_mass) ? old.items[i].log_mass : -INFINITY, i};
+        order[i] = (Ranked){fmax(old.items[i].least_log_mass, -INFINITY), i};
     qsort(order, old.count, sizeof *order, heavier_first);
     for (size_t i = 0; i < old.count; i++) {
         numbers[order[i].chain] = i;
@@ -215,17 +245,40 @@ static void sort_regions(Regions *regions, size_t *numbers) {
     }
 }
 
-// Without a valley, a region may be a slow stretch of the heaviest, which one chain underrates.
-static void keep_heavy(Regions *regions, size_t dimension, size_t *numbers) {
+// Whether two fits are of one normal distribution, as those of its slow chains are.
+static bool is_same_fit(const Region *a, const Region *b, double *offset) {
+    size_t dimension = a->shape.dimension;
+    double square = 0, volume = metric_log_volume(&a->shape) - metric_log_volume(&b->shape);
+    for (size_t k = 0; k < dimension; k++)
+        offset[k] = b->shape.centre[k] - a->shape.centre[k];
+    metric_whiten(&a->shape, offset, offset);
+    for (size_t k = 0; k < dimension; k++)
+        square += offset[k] * offset[k];
+    return square < 4 + (double)dimension && fabs(volume) < 1 + (double)dimension / 4;
+}
+
+// A region is judged by the most mass that it may have, against the least that the heaviest has.
+// Without a valley, it may be a slow stretch of the heaviest, which one chain underrates.
+static bool is_negligible(const Region *region, const Region *heaviest) {
+    double gap = negligible_gap(region->shape.dimension) * (region->is_divided ? 1 : 3);
+    return region->most_log_mass < heaviest->least_log_mass - gap;
+}
+
+static void keep_heavy(Regions *regions, double *scratch, size_t *numbers) {
     size_t places[MOST_REGIONS], count = regions->count;
     regions->count = 0;
     for (size_t i = 0; i < count; i++) {
-        const Region *region = &regions->items[i];
-        double gap = negligible_gap(dimension) * (region->is_divided ? 1 : 3);
-        bool matters = i == 0 || region->log_mass > regions->items[0].log_mass - gap;
-        places[i] = matters ? regions->count : NO_REGION;
-        if (matters)
-            regions->items[regions->count++] = *region;
+        const Region region = regions->items[i];
+        size_t *place = &places[i];
+        for (*place = 0; *place < regions->count; ++*place)
+            if (is_same_fit(&regions->items[*place], &region, scratch))
+                break;
+        if (*place < regions->count)
+            regions->items[*place].members += region.members;
+        else if (i > 0 && is_negligible(&region, &regions->items[0]))
+            *place = NO_REGION;
+        else
+            regions->items[regions->count++] = region;
     }
     for (size_t i = 0; i < count; i++)
         numbers[i] = places[numbers[i]];
@@ -237,10 +290,11 @@ static bool drop_negligible(Tuner *tuner, const Window *window, Arena *arena, Re
     size_t numbers[MOST_REGIONS + 1] = {[NO_REGION] = NO_REGION}, last = regions->count - 1;
     size_t dropped = 0;
     bool *stays;
-    TRY(NEW(arena, stays, window->chains, err));
+    double *offset;
+    TRY(NEW(arena, stays, window->chains, err) && NEW(arena, offset, window->dimension, err));
     sort_regions(regions, numbers);
     TRY(regions->count == 1 || find_valleys(tuner, regions, err));
-    keep_heavy(regions, window->dimension, numbers);
+    keep_heavy(regions, offset, numbers);
     regions->strays = 0;
     for (size_t i = 0; i < window->chains; i++) {
         stays[i] = !review_is_stuck(window, i) &&

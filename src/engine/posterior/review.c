@@ -5,7 +5,6 @@
 
 // A chain is stuck if it accepts less than this over enough transitions to tell.
 static const double STUCK_ACCEPTANCE = 0.02;
-static const double WALL_SHARE = 0.01; // of transitions; fewer may be overflows
 enum { STUCK_TRANSITIONS = 20 };
 
 static int compare(const void *a, const void *b) {
@@ -43,7 +42,7 @@ bool review_chains(Tuner *tuner, const Window *window, Arena *scratch, Error *er
         row[i] = isfinite(window->level[i]) ? window->level[i] : -INFINITY;
     qsort(row, count, sizeof *row, compare);
     double lowest = lowest_sound_level(row, &tuner->chains->plan);
-    tuner->metric.may_leap = window->blocked < WALL_SHARE;
+    tuner->metric.may_leap = !window_has_walls(window);
     note_climb(tuner, quantile(row, count, 0.5));
     for (size_t i = 0; i < count; i++) {
         row[i] = !(window->level[i] >= lowest) || review_is_stuck(window, i);

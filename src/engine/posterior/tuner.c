@@ -145,7 +145,8 @@ static void count_divergences(Tuner *tuner, const double *totals) {
 // while those of the others are retried at great cost. So would particles in separate modes.
 static double longest_stiff_length(const Tuner *tuner) {
     double steps = STIFF_STEPS * sqrt((double)tuner->metric.dimension);
-    return fmax(2 * NORMAL_LENGTH, steps * exp(tuner->log_step));
+    double least = tuner->ladder.plan.bottom ? 0 : 2 * NORMAL_LENGTH; // swaps do the rest
+    return fmax(least, steps * exp(tuner->log_step));
 }
 
 // Climbs ChEES with steps scaled by the slope's running size. The slope cannot see a model's
@@ -154,8 +155,9 @@ static void learn_length(Tuner *tuner, const double *totals) {
     double slope = totals[SIMRUN_TERM_LENGTH_SLOPE] / totals[SIMRUN_TERM_ONE];
     if (2 * totals[SIMRUN_TERM_BLOCKED] > totals[SIMRUN_TERM_ONE]) {
         tuner->log_length -= 2 * LENGTH_RATE;
-    } else if (isnormal(slope) &&
-               !tuner->ladder.plan.bottom) { // a ladder's regions share no centre
+    } else if (tuner->ladder.plan.bottom) { // its regions share no centre, so the slope misleads
+        tuner->log_length = fmin(tuner->log_length + LENGTH_RATE, log(NORMAL_LENGTH));
+    } else if (isnormal(slope)) {
         tuner->slope_power = SLOPE_MEMORY * tuner->slope_power + (1 - SLOPE_MEMORY) * slope * slope;
         double power = tuner->slope_power / (1 - pow(SLOPE_MEMORY, (double)tuner->updates));
         tuner->log_length += LENGTH_RATE * slope / sqrt(power);

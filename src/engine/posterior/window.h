@@ -7,11 +7,16 @@
 typedef struct {
     size_t chains, dimension;
     size_t length;              // in transitions
-    double blocked; // the share of all transitions that met a wall of the model's
+    double blocked;             // the share of all transitions that met a wall of the model's
     double *level, *acceptance; // each chain's mean log density, and mean acceptance
     double *mean, *variance;    // [coordinate][chain], in free coordinates
     double *distance;           // likewise: the mean distance from the metric's centre
 } Window;
+
+// Fewer blocked transitions than this may be overflows.
+static inline bool window_has_walls(const Window *window) {
+    return window->blocked >= 0.01;
+}
 
 // Reads the sums, the last three only `with_vectors`, and starts a new window.
 MUST_USE bool window_take(Chains *chains, Arena *arena, bool with_vectors, Window *window,

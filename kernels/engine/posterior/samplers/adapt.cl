@@ -60,7 +60,7 @@ SIMRUN_KERNEL(simrun_observe) {
         SIMRUN_STATUS(w, SIMRUN_OWN_STEP) * exp(1.5f * (acceptance - SIMRUN_OWN_TARGET));
     bool counts = SIMRUN_STATUS(w, SIMRUN_LAGGING) == 0;
     if (counts && launch.phase == SIMRUN_ADAPTING) // ready for when it is used again
-        own_step = fmin(own_step, (real)launch.step_size);
+        own_step = clamp(own_step, (real)launch.step_size / 100, (real)launch.step_size);
     SIMRUN_STATUS(w, SIMRUN_OWN_STEP) = clamp(own_step, (real)1e-30f, (real)1e10f);
     SIMRUN_STATUS(w, SIMRUN_WINDOW_LOG_DENSITY) += SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY);
     SIMRUN_STATUS(w, SIMRUN_WINDOW_ACCEPTANCE) += acceptance;
