@@ -73,6 +73,24 @@ def test_a_vague_prior_is_not_called_improper(simrun):
     assert "the prior of rate is too vague" in run.stderr
 
 
+def test_evidence_from_a_handful_of_particles_is_not_trusted(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real largest; } Data;
+        typedef struct { real top LOWER(0); } Params;
+        #define OBSERVATIONS 1
+        real log_prior(shared const Params *p, global const Data *d) { return -p->top; }
+        real log_likelihood(shared const Params *p, global const Data *d, int i) {
+            return p->top > d->largest ? 0 : -INFINITY;
+        }
+    """
+    config = simrun.configure(source, "[mcmc]\nsampler = smc\nwarmup = 60\n", {"largest": 1})
+    many, few = simrun.run(config), simrun.run(config, "data.largest=6")
+    assert (many.attrs["converged"], few.attrs["converged"]) == (1, 0)
+    assert "the evidence rests on too few" in few.stdout
+    assert abs(many.attrs["log_marginal_likelihood"] + 1) < 5 * np.sqrt((np.e - 1) / 4096)
+
+
 # The prior is e^2 times a mixture of two narrow normals, and is zero above `top`.
 CUT_MIXTURE = """
     #include <simrun/posterior.h>

@@ -112,7 +112,7 @@ def test_predictors_keep_twenty_bits_whatever_the_columns_units(simrun, rows):
     start = singles(rng.normal(size=18) / units)
     ini = "[mcmc]\nsampler = chees\ntensor_cores = yes\nchains = 5\nwarmup = 0\ndraws = 1\n"
     ini += f"max_steps = 2\nslices = 1\n[init]\nbeta = {', '.join(map(str, start))}\n"
-    run = simrun.model(LINEAR, ini=ini, data={"X": x, "y": y})
+    run = simrun.model(LINEAR, "device.precision=single", ini=ini, data={"X": x, "y": y})
     assert "tensor_cores = yes" in run.attrs["configuration"]
     beta = run["posterior/beta"].astype(float)
     misses = y - beta @ x.T

@@ -19,6 +19,17 @@ static bool write_ladder(const Tuner *tuner, Result *result, Error *err) {
            result_set_number(result, "barrier", tuner->ladder.plan.barrier, err);
 }
 
+static const char *doubt_of(const Course *course) {
+    if (course->has_few_survivors)
+        return "the likelihood is zero at nearly all draws from the prior, so the evidence rests "
+               "on "
+               "too few of them; use more chains";
+    if (course->may_lack_modes)
+        return "several modes were each found by only one chain, so others may have been missed; "
+               "use more chains, or tell the modes apart with ORDERED";
+    return NULL;
+}
+
 bool findings_write(const Tuner *tuner, Result *result, Error *err) {
     const Plan *plan = &tuner->chains->plan;
     const Course *course = &tuner->course;
@@ -34,10 +45,6 @@ bool findings_write(const Tuner *tuner, Result *result, Error *err) {
                         err));
     TRY(!has_ladder || write_ladder(tuner, result, err));
     TRY(!plan->sampler->has_particles || write_evidence(tuner, result, err));
-    TRY(!course->may_lack_modes ||
-        result_set_text(result, "doubt",
-                        "several modes were each found by only one chain, so others may have been "
-                        "missed; use more chains, or tell the modes apart with ORDERED",
-                        err));
+    TRY(!doubt_of(course) || result_set_text(result, "doubt", doubt_of(course), err));
     return result_set_text(result, "metric", plan->dense ? "dense" : "diagonal", err);
 }

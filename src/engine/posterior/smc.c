@@ -17,6 +17,9 @@
 // Of the particles, the effective share that each stage's weights keep.
 static const double KEPT_SHARE = 0.8;
 
+// No stage can be gentle where the likelihood is zero. This many leave the evidence a 10% error.
+static const double FEWEST_SURVIVORS = 100;
+
 // A prior whose chains run off past these, in free coordinates, has no finite integral.
 static const double WIDEST_PRIOR = 1e12, FARTHEST_LOGARITHM = 30;
 static const double LEAST_FALL = 1e-4; // of the log density, which rounding cannot explain
@@ -155,6 +158,9 @@ static bool begin_stage(Particles *particles, Error *err) {
     TRY(!chains->launch.components || chains->launch.model_power < 1 ||
         leave_reference(tuner, err));
     TRY(review_stiffness(tuner, false, err) && read_likelihoods(particles, err));
+    double survivors = weigh(particles, 0).effective;
+    tuner->course.has_few_survivors |=
+        survivors < fmin(FEWEST_SURVIVORS, (double)chains->plan.chains / 4);
     float *power = chains->launch.components ? &chains->launch.model_power : &chains->launch.beta;
     float next = next_power(particles, *power);
     double rise = (double)next - *power;

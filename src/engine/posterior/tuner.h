@@ -27,6 +27,7 @@ typedef struct {
     size_t modes; // 0 until they have been searched for
     bool may_lack_modes;
     double log_prior_constant; // by smc
+    bool has_few_survivors;    // the likelihood was zero at nearly all its particles
 } Course;
 
 struct Tuner {
