@@ -43,6 +43,21 @@ def test_a_funnel_is_right_or_is_called_unconverged(simrun, sampler):
         assert_moments(run["posterior/v"], 0, 9, "v")
 
 
+def test_a_density_that_rises_towards_its_walls_converges(simrun):
+    """The ends of a uniform distribution. With a flat prior, spread / width is Beta(n - 2, 2)."""
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real low, high; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            return p->low < -1 && p->high > 1 ? -30 * log(p->high - p->low) : -INFINITY;
+        }
+    """
+    run = simrun.model(source)
+    assert run.attrs["converged"] == 1
+    share = 2 / (run["posterior/high"] - run["posterior/low"])
+    assert_moments(share, 28 / 30, 28 * 2 / (30**2 * 31), "the spread over the width")
+
+
 # The density of u is a staircase, which its gradient knows nothing of.
 STAIRS = """
     #include <simrun/posterior.h>

@@ -287,11 +287,12 @@ static void keep_heavy(Regions *regions, double *scratch, size_t *numbers) {
 // Chains that found no room seemed lighter than the last region, so they share its fate.
 static bool drop_negligible(Tuner *tuner, const Window *window, Arena *arena, Regions *regions,
                             Error *err) {
-    size_t numbers[MOST_REGIONS + 1] = {[NO_REGION] = NO_REGION}, last = regions->count - 1;
+    size_t numbers[MOST_REGIONS + 1] = {0}, last = regions->count - 1;
     size_t dropped = 0;
     bool *stays;
     double *offset;
     TRY(NEW(arena, stays, window->chains, err) && NEW(arena, offset, window->dimension, err));
+    numbers[NO_REGION] = NO_REGION;
     sort_regions(regions, numbers);
     TRY(regions->count == 1 || find_valleys(tuner, regions, err));
     keep_heavy(regions, offset, numbers);

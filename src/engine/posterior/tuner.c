@@ -124,7 +124,8 @@ bool tuner_open(Tuner *tuner, Error *err) {
 // Robbins and Monro, with a gain that starts again when the metric changes. Rejections grow about
 // as the square of the step, so it is their relative miss that counts.
 static void learn_step(Tuner *tuner, const double *totals) {
-    double counted = totals[SIMRUN_TERM_ONE] - totals[SIMRUN_TERM_BLOCKED];
+    double counted =
+        totals[SIMRUN_TERM_ONE] - (tuner->course.has_jump ? 0 : totals[SIMRUN_TERM_BLOCKED]);
     if (tuner->chains->plan.move->target_accept == 0 || counted <= 0)
         return;
     double target = tuner->target_rejection;
@@ -180,20 +181,26 @@ static void learn_across_jumps(Tuner *tuner, const double *totals) {
     tuner->log_length = tuner->log_step + log(2 * NORMAL_LENGTH) - log_step;
 }
 
+bool tuner_expect_jumps(Tuner *tuner, Error *err) {
+    tuner->course.has_jump = true;
+    if (tuner->chains->job->config.mcmc.target_accept == 0)
+        tuner->target_rejection = 1 - JUMPING_ACCEPTANCE;
+    tuner_forget_steps(tuner);
+    return kernels_change(tuner, tuner->chains->plan.is_tempered, false, err);
+}
+
 static bool look_for_jump(Tuner *tuner, Error *err) {
     Course *course = &tuner->course;
     if (!tuner_trusts_gradients(tuner) ||
         tuner->log_step > course->probed_log_step - log(SUSPECT_FALL))
         return true;
     course->probed_log_step = tuner->log_step;
-    TRY(find_jump(tuner, &course->has_jump, err));
-    if (!course->has_jump)
-        return true;
-    log_note("The density jumps, or its gradient is wrong, so the moves are tuned to cross jumps");
-    if (tuner->chains->job->config.mcmc.target_accept == 0)
-        tuner->target_rejection = 1 - JUMPING_ACCEPTANCE;
-    tuner_forget_steps(tuner);
-    return kernels_change(tuner, tuner->chains->plan.is_tempered, false, err);
+    bool has_jump;
+    TRY(find_jump(tuner, &has_jump, err));
+    if (has_jump)
+        log_note(
+            "The density jumps, or its gradient is wrong, so the moves are tuned to cross jumps");
+    return !has_jump || tuner_expect_jumps(tuner, err);
 }
 
 static bool learn(Tuner *tuner, const double *totals, Error *err) {

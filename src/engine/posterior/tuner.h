@@ -72,6 +72,9 @@ MUST_USE bool tuner_send_metric(Tuner *tuner, Error *err);
 // Whether the gradient tells the density's shape, which it does not where that jumps.
 bool tuner_trusts_gradients(const Tuner *tuner);
 
+// From now on, learns as for a density that jumps.
+MUST_USE bool tuner_expect_jumps(Tuner *tuner, Error *err);
+
 // Returns the step size and the length to those that suit a standard normal.
 void tuner_forget_steps(Tuner *tuner);
 

@@ -32,6 +32,9 @@ enum { FIRST_ROUND = 250, MANY_CHAINS = 32, LONGEST_ROUND = 4000, MOST_APPROACHE
 // earlier ones behind it, and needs fewer.
 static const double TIMES_IN_FIRST_ROUND = 4, TIMES_IN_LATER_ROUND = 2.5;
 
+// Slow chains with this share of trajectories ending in a wall treat it as they would a jump.
+static const double WALLED_IN = 0.2;
+
 // Draws this many autocorrelation times apart have a correlation of about 0.1.
 static const double TIMES_BETWEEN_DRAWS = 1.15;
 enum { MOST_THINNING = 32 };
@@ -172,7 +175,7 @@ static bool give_up_hopeless_ladder(Tuner *tuner, Error *err) {
     return refresh_chains(tuner->chains, err) && block_sums_take(&tuner->moments, err);
 }
 
-static bool judge_round(Tuner *tuner, Arena *scratch, bool *agrees, Error *err) {
+static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agrees, Error *err) {
     Window window;
     TRY(window_take(tuner->chains, scratch, true, &window, err));
     double time = window_mixing_time(&window, &tuner->metric);
@@ -182,6 +185,10 @@ static bool judge_round(Tuner *tuner, Arena *scratch, bool *agrees, Error *err) 
     *agrees = times * time <= (double)window.length && !has_drifted && !tuner->course.is_revised;
 
     const Config *config = &tuner->chains->job->config;
+    bool is_walled_in = window.blocked > WALLED_IN && times * time > (double)window.length;
+    if (is_walled_in && has_next && tuner_trusts_gradients(tuner) &&
+        tuner->chains->plan.move->learns_length)
+        TRY(tuner_expect_jumps(tuner, err));
     if (!config->mcmc.thin && !config->mcmc.draws)
         tuner->chains->launch.thin =
             (unsigned)fmax(fmin(round(TIMES_BETWEEN_DRAWS * time), MOST_THINNING), 1);
@@ -203,11 +210,12 @@ static bool run_rounds(Schedule *schedule, Error *err) {
         TRY(is_catching_up(schedule) || test_precision(tuner, false, err));
         TRY(adapt(schedule, err));
         Arena scratch = {0};
-        bool agrees = false, is_judged = judge_round(tuner, &scratch, &agrees, err);
+        bool has_next = schedule->is_automatic && schedule->total < LONGEST_ROUND &&
+                        !tuner->chains->plan.sampler->has_particles;
+        bool agrees = false, is_judged = judge_round(tuner, has_next, &scratch, &agrees, err);
         arena_free(&scratch);
         TRY(is_judged);
-        if (agrees || !schedule->is_automatic || schedule->total >= LONGEST_ROUND ||
-            tuner->chains->plan.sampler->has_particles)
+        if (agrees || !has_next)
             return true;
         start_over(schedule);
         tuner_unsettle(tuner);
