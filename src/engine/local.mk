@@ -64,6 +64,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
     src/engine/posterior/tuner.c \
     src/engine/posterior/tuner.h \
+    src/engine/posterior/valleys.c src/engine/posterior/valleys.h \
     src/engine/posterior/warm_up.c \
     src/engine/posterior/warm_up.h \
     src/engine/posterior/window.c src/engine/posterior/window.h \

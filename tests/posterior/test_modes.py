@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from exact import assert_mean, assert_moments
+from scipy import stats
 
 # A normal for each mode, with the same centre and width in every dimension.
 MIXTURE = """
@@ -83,6 +84,31 @@ def test_chains_that_stuck_in_a_funnel_do_not_outweigh_another_mode(simrun):
     """
     run = simrun.model(source, "mcmc.draws=500")
     assert_mean(run["posterior/side"] > 0, 0.3, "the funnel's weight", 0.02)
+
+
+def test_no_chain_is_flung_to_where_only_rounding_is_left(simrun):
+    """At sizes past 10^20 the lgammas cancel to 0, which seems a far better fit."""
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real y[N]; } Data;
+        typedef struct { real mean BETWEEN(0, 1), size LOWER(0); } Params;
+        #define OBSERVATIONS N
+        real log_prior(shared const Params *p, global const Data *d) {
+            return lognormal_lpdf(p->size, 6, 2);
+        }
+        real rising(real x, real n) { return lgamma(x + n) - lgamma(x); }
+        real log_likelihood(shared const Params *p, global const Data *d, int i) {
+            return rising(p->mean * p->size, d->y[i]) - rising(p->size, 1e5) +
+                   rising((1 - p->mean) * p->size, 1e5 - d->y[i]);
+        }
+    """
+    y = np.array([2400, 3100, 3650, 2900, 2650, 3400])
+    run = simrun.model(source, "device.precision=double", "mcmc.chains=2048", data={"y": y})
+    mean, log_size = np.meshgrid(np.linspace(0.005, 0.1, 600), np.linspace(1, 12, 600))
+    a, b = mean * np.exp(log_size), (1 - mean) * np.exp(log_size)
+    level = sum(stats.betabinom.logpmf(k, 10**5, a, b) for k in y) - (log_size - 6) ** 2 / 8
+    exact = np.average(log_size, weights=np.exp(level - level.max()))
+    assert_mean(np.log(run["posterior/size"]), exact, "the log of the size", 0.01)
 
 
 def test_the_stored_configuration_makes_a_tempered_run_again(simrun):

@@ -57,6 +57,7 @@ def gaps(simrun):
     job = Job(simrun, "chees")
     job.config = simrun.configure(GAPS, "data = far.csv\n")
     job.settings = {"mcmc.chains": 70, "mcmc.warmup": 60, "mcmc.draws": 100}
+    job.settings["run.launch_length"] = 25  # so that every run has the same pauses
     return job
 
 

@@ -61,6 +61,7 @@ SLOW = {
     "test_matches_the_reference": "lotka|diamonds|hmm|gauss_mix|gp_regr|garch|earnings",
     "test_mpich_gives_the_same_bits": "trial|ga|annealing",
     "test_peak_host_memory_is_flat_in_the_number_of_draws": "",
+    "test_no_chain_is_flung_to_where_only_rounding_is_left": "",
     "test_predictors_keep_twenty_bits_whatever_the_columns_units": "",
     "test_ranks_change_precision_together": "",
     "test_rare_uniforms_come_by_themselves": "",

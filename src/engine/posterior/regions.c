@@ -2,16 +2,17 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "engine/posterior/points.h"
 #include "engine/posterior/review.h"
+#include "engine/posterior/valleys.h"
 
 enum {
     SETTLING_TRANSITIONS = 30,
     FITTING_TRANSITIONS = 40,
     MOST_FITTED_MEMBERS = 64,
-    VALLEY_POINTS = 17, // on a line, with its ends
 };
 
 // A fit may lack as much log volume again as its chains did not cover, up to this much.
@@ -73,6 +74,10 @@ bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *
     for (size_t i = 0; i < window->chains; i++)
         order[i] = (Ranked){rough_log_mass(window, i), i};
     qsort(order, window->chains, sizeof *order, heavier_first);
+    // The median chain goes first, so that many lone chains cannot take all the room.
+    Ranked median = order[window->chains / 2];
+    memmove(order + 1, order, window->chains / 2 * sizeof *order);
+    order[0] = median;
     for (size_t i = 0; i < window->chains; i++) {
         regions->of_chain[order[i].chain] = join_region(window, order[i].chain, regions);
         regions->strays += regions->of_chain[order[i].chain] == NO_REGION;
@@ -152,7 +157,7 @@ static bool close_fit(const Tuner *tuner, const Window *window, Sums *sums, Aren
     TRY(metric_update(&covered, &positions, NULL, err) &&
         metric_update(&cautious, &positions, forces, err) &&
         metric_update(shape, &positions, forces, err));
-    double level = sums->level / sums->count;
+    double level = region->level = sums->level / sums->count;
     bool has_moved = true;
     for (size_t k = 0; k < dimension; k++) {
         has_moved &= metric_scale(&cautious, k) != metric_scale(&tuner->metric, k);
@@ -182,47 +187,6 @@ static bool fit_regions(Tuner *tuner, const Window *window, Arena *arena, Region
     for (size_t i = 0; i < regions->count; i++)
         TRY(close_fit(tuner, window, &sums[i], arena, &regions->items[i], err));
     return true;
-}
-
-// Valleys
-
-// Of the log density. A line between two centres starts dimension / 2 above where chains go, so a
-// dip of that size need not hinder them. Once they have long failed to mix, any dip is suspect.
-static double valley_depth(const Tuner *tuner) {
-    return 2 + (tuner->course.round >= 2 ? 0 : fmin((double)tuner->metric.dimension / 2, 6));
-}
-
-// Whether some point is far below one on each side of it. The model's walls count.
-static bool has_valley(const double *levels, double depth) {
-    bool found = false;
-    for (size_t middle = 1; middle + 1 < VALLEY_POINTS; middle++) {
-        double sides[2] = {-INFINITY, -INFINITY};
-        for (size_t i = 0; i < VALLEY_POINTS; i++)
-            sides[i > middle] = fmax(sides[i > middle], levels[i]);
-        found |= !(levels[middle] >= fmin(sides[0], sides[1]) - depth);
-    }
-    return found;
-}
-
-static bool find_valleys(Tuner *tuner, Regions *regions, Error *err) {
-    size_t dimension = tuner->metric.dimension, count = regions->count * VALLEY_POINTS;
-    double levels[MOST_REGIONS * VALLEY_POINTS], *positions;
-    Arena scratch = {0};
-    TRY(NEW(&scratch, positions, count * dimension, err));
-    for (size_t i = 0; i < count; i++) {
-        const double *from = regions->items[0].shape.centre;
-        const double *to = regions->items[i / VALLEY_POINTS].shape.centre;
-        // The points crowd at the ends, where a narrow mode has its valley.
-        double share = (1 - cos(M_PI * (double)(i % VALLEY_POINTS) / (VALLEY_POINTS - 1))) / 2;
-        for (size_t k = 0; k < dimension; k++)
-            positions[i * dimension + k] = from[k] + share * (to[k] - from[k]);
-    }
-    bool evaluated = points_evaluate(tuner->chains, positions, count, levels, err);
-    arena_free(&scratch);
-    for (size_t i = 0; evaluated && i < regions->count; i++)
-        regions->items[i].is_divided =
-            i > 0 && has_valley(levels + i * VALLEY_POINTS, valley_depth(tuner));
-    return evaluated;
 }
 
 // Weighing
@@ -293,8 +257,9 @@ static bool drop_negligible(Tuner *tuner, const Window *window, Arena *arena, Re
     double *offset;
     TRY(NEW(arena, stays, window->chains, err) && NEW(arena, offset, window->dimension, err));
     numbers[NO_REGION] = NO_REGION;
+    TRY(discount_rounding(tuner, regions, err));
     sort_regions(regions, numbers);
-    TRY(regions->count == 1 || find_valleys(tuner, regions, err));
+    TRY(find_valleys(tuner, regions, err));
     keep_heavy(regions, offset, numbers);
     regions->strays = 0;
     for (size_t i = 0; i < window->chains; i++) {

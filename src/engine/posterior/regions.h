@@ -9,6 +9,7 @@ enum { MOST_REGIONS = 32, NO_REGION = MOST_REGIONS };
 typedef struct {
     size_t leader, members;               // chains
     Metric shape;                         // a normal distribution fitted to it
+    double level;                         // the mean log density
     double log_mass;                      // up to a constant that all regions share
     double least_log_mass, most_log_mass; // allowing for the errors of the fit
     bool is_divided;                      // from the heaviest, by a valley in the density

@@ -43,9 +43,11 @@ bool review_chains(Tuner *tuner, const Window *window, Arena *scratch, Error *er
     qsort(row, count, sizeof *row, compare);
     double lowest = lowest_sound_level(row, &tuner->chains->plan);
     tuner->metric.may_leap = !window_has_walls(window);
+    double highest = 2 * quantile(row, count, 0.95) - lowest;
     note_climb(tuner, quantile(row, count, 0.5));
     for (size_t i = 0; i < count; i++) {
-        row[i] = !(window->level[i] >= lowest) || review_is_stuck(window, i);
+        row[i] = !(window->level[i] >= lowest && window->level[i] <= highest) ||
+                 review_is_stuck(window, i);
         lagging += row[i] != 0;
     }
     return lagging == count // then it is the tuning that is at fault

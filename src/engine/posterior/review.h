@@ -1,4 +1,4 @@
-// Finds the chains that are stuck, or far less probable than the rest, during warm-up.
+// Finds the chains that are stuck, or far from the rest in density, during warm-up.
 #pragma once
 
 #include "engine/posterior/tuner.h"

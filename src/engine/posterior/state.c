@@ -130,7 +130,8 @@ static bool keep_course(Tuner *tuner, Snapshot *snapshot, Error *err) {
     TRY(KEEP(snapshot, "course", tuner->course, err) && KEEP(snapshot, "kernel_forms", forms, err));
     TRY(KEEP(snapshot, "thin", chains->launch.thin, err));
     TRY(KEEP(snapshot, "observed", chains->launch.observed, err));
-    TRY(keep_rows(chains, status_rows(chains, "window_blocked", SIMRUN_WINDOW_BLOCKED, 1), snapshot, err));
+    TRY(keep_rows(chains, status_rows(chains, "window_blocked", SIMRUN_WINDOW_BLOCKED, 1), snapshot,
+                  err));
     size_t rows = chains_status_rows(chains) - SIMRUN_STATUS_ROWS;
     TRY(!chains->launch.observed ||
         keep_rows(chains, status_rows(chains, "window", SIMRUN_STATUS_ROWS, rows), snapshot, err));

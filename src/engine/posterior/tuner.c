@@ -158,7 +158,7 @@ static void learn_length(Tuner *tuner, const double *totals) {
         tuner->log_length -= 2 * LENGTH_RATE;
     } else if (tuner->ladder.plan.bottom) { // its regions share no centre, so the slope misleads
         tuner->log_length = fmin(tuner->log_length + LENGTH_RATE, log(NORMAL_LENGTH));
-    } else if (isnormal(slope)) {
+    } else if (isnormal(slope * slope * (1 - SLOPE_MEMORY))) {
         tuner->slope_power = SLOPE_MEMORY * tuner->slope_power + (1 - SLOPE_MEMORY) * slope * slope;
         double power = tuner->slope_power / (1 - pow(SLOPE_MEMORY, (double)tuner->updates));
         tuner->log_length += LENGTH_RATE * slope / sqrt(power);

@@ -28,6 +28,14 @@ SIMRUN_INLINE real simrun_squarable(real slope) {
     return slope > steepest ? steepest : slope < -steepest ? -steepest : slope;
 }
 
+// Under a good metric, leapfrog steps past about 2 are unstable. One far past that flings the chain
+// to where the model's arithmetic may mean nothing, so steps grow slowly near there.
+SIMRUN_INLINE real simrun_next_own_step(real step, real acceptance) {
+    real change = 1.5f * (acceptance - SIMRUN_OWN_TARGET);
+    bool is_near_limit = SIMRUN_GRADIENTS && step > 0.6f && step < 4;
+    return step * exp(is_near_limit ? fmin(change, (real)0.1f) : change);
+}
+
 #define SIMRUN_WINDOW(w, vector, k) \
     SIMRUN_STATUS(w, SIMRUN_STATUS_ROWS + (vector)*SIMRUN_DIMENSION + (k))
 
@@ -56,8 +64,7 @@ SIMRUN_KERNEL(simrun_observe) {
         return;
     }
     real acceptance = SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE);
-    real own_step =
-        SIMRUN_STATUS(w, SIMRUN_OWN_STEP) * exp(1.5f * (acceptance - SIMRUN_OWN_TARGET));
+    real own_step = simrun_next_own_step(SIMRUN_STATUS(w, SIMRUN_OWN_STEP), acceptance);
     bool counts = SIMRUN_STATUS(w, SIMRUN_LAGGING) == 0;
     if (counts && launch.phase == SIMRUN_ADAPTING) // ready for when it is used again
         own_step = clamp(own_step, (real)launch.step_size / 100, (real)launch.step_size);
