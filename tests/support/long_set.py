@@ -8,11 +8,13 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
+    "test_a_draw_diverges_if_any_transition_since_the_last_did": "slice_groups",
     "test_a_funnel_is_right_or_is_called_unconverged": "",
     "test_a_jump_is_crossed": "nuts",
     "test_a_prediction_that_single_would_coarsen_calls_for_double": "",
     "test_a_probability_near_one_keeps_its_tail": "2000",
     "test_an_improper_posterior_is_named": "LOWER",
+    "test_mode_weights_and_evidence_match_the_closed_form": "",
     "test_modes_of_any_shape_get_their_weights": "",
     "test_ranks_are_uniform": "",
     "test_retries_keep_the_exact_moments": "slice",
@@ -28,7 +30,7 @@ SLOW = {
     "test_a_longer_run_goes_on_with_other_numbers_of_ranks": "trial|ga|annealing",
     "test_a_nearly_singular_covariance_calls_for_double": "",
     "test_a_new_model_passes_every_part_and_leaves_nothing": "world",
-    "test_a_posterior": "rusticl.*smc",
+    "test_a_posterior": "rusticl.*(smc|chees mcmc.slices=1)",
     "test_a_posterior_stops_where_it_leaves_its_table": "nuts|ensemble",
     "test_a_prior_of_many_terms_is_summed_accurately": "metropolis",
     "test_a_requeued_job_gives_the_same_bits": "preempted|lingering",
@@ -41,8 +43,9 @@ SLOW = {
     ),
     "test_a_world": "global",
     "test_any_number_of_ranks_gives_the_same_bits": (
-        "nuts|metropolis|restarts|lanes|annealing|pso|^es$|cmaes|evaluation"
+        "nuts|metropolis|ensemble|restarts|replicas|lanes|annealing|pso|^es$|cmaes|evaluation"
     ),
+    "test_chains_take_the_plain_path": "slice_groups",
     "test_chains_that_stuck_in_a_funnel_do_not_outweigh_another_mode": "",
     "test_chains_follow_their_streams": "5-global|1-local",
     "test_check_passes_a_posterior_without_observations": "",
@@ -50,7 +53,7 @@ SLOW = {
     "test_data_in_large_units_are_reached": "",
     "test_datasets_are_bit_identical_across_launch_lengths": "slices|metropolis",
     "test_each_run_has_exact_quantiles": "paired",
-    "test_every_layout_gives_the_exact_moments": "metropolis|nuts",
+    "test_every_layout_gives_the_exact_moments": "metropolis|nuts|local",
     "test_every_layout_runs_the_same_world": "3-10000|10-3-worlds-local",
     "test_evolution_solves_the_task_here_and_in_gymnasium": "acrobot|pendulum",
     "test_five_thousand_parameters_run_whatever_the_stack_limit": "nuts",
@@ -67,6 +70,7 @@ SLOW = {
     "test_rare_uniforms_come_by_themselves": "",
     "test_shared_observations_give_the_exact_posterior_and_the_same_bits": "ensemble|nuts",
     "test_shares_too_small_even_for_double_are_named_as_the_cause": "",
+    "test_the_evidence_is_that_of_the_normalised_prior": "1-100",
     "test_the_samplers_own_program_is_compared_with_a_plain_loop": "tensor_cores",
     "test_trials_advance_though_the_device_changes_at_every_pause": "",
     "test_without_locks_the_later_job_ousts_the_earlier": "30-(5|20)",
