@@ -20,7 +20,7 @@ typedef struct {
     simrun_wide kinetic; // energy, at the chain's position
     int steps;
     bool diverged, non_finite, at_limit;
-    bool blocked; // by the model's own rejection, which no step size would have avoided
+    bool blocked;  // by the model's own rejection, which no step size would have avoided
     bool met_wall; // likewise, but the transition may have moved before that
 } simrun_transition;
 
