@@ -71,8 +71,7 @@ static const char *const typed_files[] = {
     "\xEF\xBB\xBF[model]\r\nfile=m.cl\r\n[data]\r\ny=1, 2\r\n[mcmc]\r\nchains=4000\r\n",
     "[model]\rfile = m.cl\r[data]\ry = 1, 2\r[mcmc]\rchains = 4e3",
     "  [ Model ] ; first\n\tFILE = m.cl\n  [DATA]\n    y = 1, 2\n\n \n[mcmc]\n  Chains: 4000  \n",
-    "# it's\n[model]\nfile=m.cl\n[data]#\ny = 1, 2 # it's\n[mcmc]\nchains=4000; "
-    "many\nmax_depth=10#",
+    "# it's\n[model]\nfile=m.cl\n[data]#\ny = 1, 2 # it's\n[mcmc]\nchains=4000; all\nmax_depth=10#",
     "[model]\nfile = \"m.cl\" ; \"\n[data]\ny = '1, 2'\n[mcmc]\nchains = \"4000\"\nslices = AUTO\n",
 };
 
