@@ -170,6 +170,9 @@ SIMRUN_INLINE bool simrun_is_idle(const simrun_worker *w) {
     return !SIMRUN_IN_STEP && w->chain >= w->launch.chains;
 }
 
+// Makes each sum over the coordinates of SIMRUN_EACH a sum over all of the chain's.
+SIMRUN_INLINE void simrun_sum_coordinates(const simrun_worker *w, real *sums, int count) {}
+
 SIMRUN_INLINE void simrun_load(shared real *to, global const real *rows) {
     SIMRUN_EACH(k) to[k] = SIMRUN_ROW(rows, k);
 }
