@@ -6,6 +6,7 @@
 #include "check/parts.h"
 #include "check/probe.h"
 #include "engine/posterior/inspector.h"
+#include "engine/posterior/points.h"
 #include "engine/posterior/posterior.h"
 
 enum { TRANSITIONS = 8, MOST_POINTS = 9, CPU_SECONDS = 30 };
@@ -13,54 +14,38 @@ enum { TRANSITIONS = 8, MOST_POINTS = 9, CPU_SECONDS = 30 };
 // Where some chains stand, and what the sampler holds for them there.
 typedef struct {
     size_t count, dimension;
-    double *densities;
-    double *positions, *gradients; // [count][dimension]
-} Points;
+    Points at;
+} Sample;
 
-static bool read_points(Chains *chains, Points *points, Error *err) {
-    Arena *arena = chains->job->arena;
-    size_t all = chains->plan.chains, dimension = chains->plan.space.dimension;
-    *points = (Points){.count = min_size(all, MOST_POINTS), .dimension = dimension};
-    double *densities, *state;
-    TRY(NEW(arena, densities, all, err) && NEW(arena, state, 2 * dimension, err));
-    TRY(NEW(arena, points->densities, points->count, err));
-    TRY(NEW(arena, points->positions, points->count * dimension, err));
-    TRY(NEW(arena, points->gradients, points->count * dimension, err));
-    TRY(chains_read_status(chains, SIMRUN_LOG_DENSITY, densities, err));
-    for (size_t i = 0; i < points->count; i++) {
-        size_t chain = i * (all - 1) / max_size(points->count - 1, 1);
-        TRY(chains_read_rows(chains, chains->states, 2 * dimension, chain, 2 * dimension, state,
-                             err));
-        points->densities[i] = densities[chain];
-        for (size_t k = 0; k < dimension; k++) {
-            points->positions[i * dimension + k] = state[k];
-            points->gradients[i * dimension + k] = state[dimension + k];
-        }
-    }
-    return true;
+static bool take_sample(Chains *chains, Sample *sample, Error *err) {
+    size_t all = chains->plan.chains, count = min_size(all, MOST_POINTS), chosen[MOST_POINTS];
+    for (size_t i = 0; i < count; i++)
+        chosen[i] = i * (all - 1) / max_size(count - 1, 1);
+    *sample = (Sample){.count = count, .dimension = chains->plan.space.dimension};
+    return points_pick(chains, chosen, count, chains->job->arena, &sample->at, err);
 }
 
 // The two add the same terms in different orders, so half of the digits must be the same.
-static bool agrees(const Points *points, size_t i, const Finding *plain, double epsilon) {
+static bool agrees(const Sample *sample, size_t i, const Finding *plain, double epsilon) {
     double scale = 1;
-    for (size_t k = 0; plain->gradient && k < points->dimension; k++)
+    for (size_t k = 0; plain->gradient && k < sample->dimension; k++)
         scale = fmax(scale, fabs(plain->gradient[k]));
-    for (size_t k = 0; plain->gradient && k < points->dimension; k++)
-        TRY(fabs(points->gradients[i * points->dimension + k] - plain->gradient[k]) <=
+    for (size_t k = 0; plain->gradient && k < sample->dimension; k++)
+        TRY(fabs(sample->at.forces[i * sample->dimension + k] - plain->gradient[k]) <=
             sqrt(epsilon) * scale);
-    return fabs(points->densities[i] - plain->plain_density) <=
+    return fabs(sample->at.log_density[i] - plain->plain_density) <=
            sqrt(epsilon) * (1 + fabs(plain->plain_density) + fabs(plain->log_prior));
 }
 
-static bool count_differences(Chains *chains, const Points *points, size_t *count, Error *err) {
+static bool count_differences(Chains *chains, const Sample *sample, size_t *count, Error *err) {
     Job *job = chains->job;
     Inspector inspector;
-    TRY(inspector_open(job, &chains->plan, points->count, &inspector, err));
-    TRY(inspector_evaluate(&inspector, points->positions, err));
-    for (size_t i = 0; i < points->count; i++) {
+    TRY(inspector_open(job, &chains->plan, sample->count, &inspector, err));
+    TRY(inspector_evaluate(&inspector, sample->at.positions, err));
+    for (size_t i = 0; i < sample->count; i++) {
         Finding plain;
         TRY(inspector_finding(&inspector, job->arena, i, &plain, err));
-        *count += !agrees(points, i, &plain, model_epsilon(&job->model));
+        *count += !agrees(sample, i, &plain, model_epsilon(&job->model));
     }
     return true;
 }
@@ -68,17 +53,17 @@ static bool count_differences(Chains *chains, const Points *points, size_t *coun
 // A few may differ, where a chain stands on a kink or large terms cancel.
 static bool rehearse(Job *job, FILE *out, Error *err) {
     Chains *chains;
-    Points points;
+    Sample sample;
     size_t differences = 0;
     TRY(job_open_device(job, err) && posterior_rehearse(job, TRANSITIONS, &chains, err));
-    TRY(read_points(chains, &points, err) && count_differences(chains, &points, &differences, err));
+    TRY(take_sample(chains, &sample, err) && count_differences(chains, &sample, &differences, err));
     const Plan *plan = &chains->plan;
     const char *compared = plan->move->uses_gradient ? "density and gradient" : "density";
-    if (2 * differences > points.count) {
+    if (2 * differences > sample.count) {
         refuse(err, (Origin){.file = job->config.model.file},
                "the sampler's %s and a plain loop over the hooks differ at %zu of %zu "
                "points; look for a variable that is read before it is set",
-               compared, differences, points.count);
+               compared, differences, sample.count);
         return error_blame_single(err, "the order of a sum changes the density in single");
     }
     fprintf(out, "Sampler: %s with %zu chain%s%s has the %s of a plain loop\n", plan->sampler->name,

@@ -78,6 +78,7 @@ libsimrun_a_SOURCES += \
     src/engine/recorder.h \
     src/engine/resume.c \
     src/engine/resume.h \
+    src/engine/ranking.c src/engine/ranking.h \
     src/engine/run.c \
     src/engine/run.h \
     src/engine/snapshot.c \

@@ -9,10 +9,6 @@
 
 enum { COPY_GROUP = 32, TILE_WRITE_BYTES = 1 << 20 };
 
-static size_t real_size(const Chains *chains) {
-    return scalar_size(chains->job->model.real);
-}
-
 size_t chains_padded(const Chains *chains) {
     return round_up(chains->share.count, chains->plan.group_chains);
 }
@@ -23,16 +19,12 @@ static Share padded_share(const Chains *chains) {
                    chains->share.unit};
 }
 
-static size_t row_bytes(const Chains *chains) {
-    return chains_padded(chains) * real_size(chains);
-}
-
 static size_t whole_row_bytes(const Chains *chains) {
-    return plan_padded_chains(&chains->plan) * real_size(chains);
+    return plan_padded_chains(&chains->plan) * chains_real_size(chains);
 }
 
 static size_t state_bytes(const Chains *chains) {
-    return 2 * chains->plan.space.dimension * real_size(chains);
+    return 2 * chains->plan.space.dimension * chains_real_size(chains);
 }
 
 size_t chains_status_rows(const Chains *chains) {
@@ -53,7 +45,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
     const Plan *plan = &chains->plan;
     Job *job = chains->job;
     size_t padded = chains_padded(chains), dimension = plan->space.dimension;
-    double row = (double)row_bytes(chains), whole_row = (double)whole_row_bytes(chains);
+    double row = (double)chains_row_bytes(chains), whole_row = (double)whole_row_bytes(chains);
     double items = (double)max_size(extras.work_items, padded * plan->slices * plan->slice_groups);
     size_t metric = plan_metric_reals(plan);
     const BufferRequest own[] = {
@@ -62,7 +54,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
         {&chains->status, (double)chains_status_rows(chains) * row, "the chains' status"},
         {&chains->old_status, SIMRUN_STATUS_ROWS * whole_row, "a copy of the chains' status"},
         {&chains->parents, (double)(padded * sizeof(uint32_t)), "resampling"},
-        {&chains->metric, (double)(metric * real_size(chains)), "the metric"},
+        {&chains->metric, (double)(metric * chains_real_size(chains)), "the metric"},
         {&chains->scratch, (double)plan->scratch_rows * row, "the chains' trajectories"},
         {&chains->draws, extras.draws_bytes, "the chains' draws"},
         {&chains->tallies, (double)(padded * SIMRUN_TALLIES * sizeof(uint64_t)), "counters"},
@@ -209,7 +201,7 @@ static bool gather_row(Chains *chains, Buffer *buffer, size_t row, size_t chain_
 
 static bool spread_rows(Chains *chains, const char *own, size_t rows, double *values, Error *err) {
     Share share = padded_share(chains);
-    size_t size = real_size(chains), bytes = row_bytes(chains);
+    size_t size = chains_real_size(chains), bytes = chains_row_bytes(chains);
     char *whole = chains->row;
     for (size_t row = 0; row < rows; row++) {
         memcpy(whole + share.first * size, own + row * bytes, bytes);
@@ -221,7 +213,7 @@ static bool spread_rows(Chains *chains, const char *own, size_t rows, double *va
 }
 
 bool chains_read_statuses(Chains *chains, size_t first, size_t rows, double *values, Error *err) {
-    size_t bytes = row_bytes(chains);
+    size_t bytes = chains_row_bytes(chains);
     Arena scratch = {0};
     char *own;
     bool read = NEW(&scratch, own, rows * bytes, err) &&
@@ -236,27 +228,28 @@ bool chains_read_status(Chains *chains, int row, double *values, Error *err) {
 }
 
 bool chains_clear_statuses(Chains *chains, size_t first, size_t rows, Error *err) {
-    return buffer_clear(chains->status, first * row_bytes(chains), rows * row_bytes(chains), err);
+    return buffer_clear(chains->status, first * chains_row_bytes(chains),
+                        rows * chains_row_bytes(chains), err);
 }
 
 bool chains_write_status(Chains *chains, int row, const double *values, Error *err) {
     for (size_t i = 0; i < chains->share.count; i++)
-        scalar_store(chains->job->model.real, (char *)chains->row + i * real_size(chains),
+        scalar_store(chains->job->model.real, (char *)chains->row + i * chains_real_size(chains),
                      values[chains->share.first + i]);
-    return buffer_write(chains->status, (size_t)row * row_bytes(chains),
-                        chains->share.count * real_size(chains), chains->row, err);
+    return buffer_write(chains->status, (size_t)row * chains_row_bytes(chains),
+                        chains->share.count * chains_real_size(chains), chains->row, err);
 }
 
 bool chains_read_rows(Chains *chains, Buffer *buffer, size_t rows, size_t chain, size_t count,
                       double *values, Error *err) {
-    size_t side = chains->plan.group_chains, stride = side * real_size(chains);
+    size_t side = chains->plan.group_chains, stride = side * chains_real_size(chains);
     Arena scratch = {0};
     char *group = arena_alloc(&scratch, count, stride, err);
     bool read =
         group && buffer_read(buffer, chain / side * rows * stride, count * stride, group, err);
     for (size_t k = 0; read && k < count; k++)
         values[k] = scalar_load(chains->job->model.real,
-                                group + k * stride + chain % side * real_size(chains));
+                                group + k * stride + chain % side * chains_real_size(chains));
     arena_free(&scratch);
     return read;
 }
@@ -284,7 +277,7 @@ bool chains_copy_status(Chains *chains, Error *err) {
     if (cluster_size() == 1)
         return buffer_copy(chains->status, chains->old_status, SIMRUN_STATUS_ROWS * bytes, err);
     for (size_t row = 0; row < SIMRUN_STATUS_ROWS; row++)
-        TRY(gather_row(chains, chains->status, row, real_size(chains), chains->row, err) &&
+        TRY(gather_row(chains, chains->status, row, chains_real_size(chains), chains->row, err) &&
             buffer_write(chains->old_status, row * bytes, bytes, chains->row, err));
     return true;
 }

@@ -35,6 +35,19 @@ typedef struct {
 // This rank's chains, in whole groups.
 size_t chains_padded(const Chains *chains);
 
+// The bytes of one number, of a row with one for each of those chains, and of all their states.
+static inline size_t chains_real_size(const Chains *chains) {
+    return scalar_size(chains->job->model.real);
+}
+
+static inline size_t chains_row_bytes(const Chains *chains) {
+    return chains_padded(chains) * chains_real_size(chains);
+}
+
+static inline size_t chains_states_bytes(const Chains *chains) {
+    return 2 * chains->plan.space.dimension * chains_row_bytes(chains);
+}
+
 // Builds `source`, which ends with the kernels wanted, and allocates for chains->share.
 MUST_USE bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err);
 

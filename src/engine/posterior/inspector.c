@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "engine/group_limit.h"
+#include "engine/posterior/points.h"
 
 enum { FIELDS_SHOWN = 12, VALUES_SHOWN = 4 };
 
@@ -37,21 +38,8 @@ bool inspector_open(Job *job, const Plan *plan, size_t points, Inspector *inspec
 
 bool inspector_evaluate(Inspector *inspector, const double *positions, Error *err) {
     Chains *chains = &inspector->chains;
-    ScalarType real = chains->job->model.real;
-    size_t dimension = chains->plan.space.dimension, side = chains->plan.group_chains;
-    size_t count = 2 * dimension * plan_padded_chains(&chains->plan), size = scalar_size(real);
-    Arena scratch = {0};
-    char *states = arena_alloc(&scratch, count, size, err);
-    TRY(states);
-    for (size_t point = 0; point < chains->plan.chains; point++) {
-        for (size_t k = 0; k < dimension; k++) {
-            size_t at = (point / side * 2 * dimension + k) * side + point % side;
-            scalar_store(real, states + at * size, positions[point * dimension + k]);
-        }
-    }
-    bool written = buffer_write(chains->states, 0, count * size, states, err);
-    arena_free(&scratch);
-    return written && chains_launch(chains, inspector->kernel, inspector->params, err);
+    return points_write(chains, positions, err) &&
+           chains_launch(chains, inspector->kernel, inspector->params, err);
 }
 
 bool inspector_finding(Inspector *inspector, Arena *arena, size_t point, Finding *finding,

@@ -6,22 +6,15 @@
 
 enum { SWAP_GROUP = 32 };
 
-static size_t row_bytes(const Chains *chains) {
-    return chains_padded(chains) * scalar_size(chains->job->model.real);
-}
-
-static size_t states_bytes(const Chains *chains) {
-    return 2 * chains->plan.space.dimension * row_bytes(chains);
-}
-
 bool ladder_allocate(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     Rung *rungs = tuner->ladder.rungs;
     rungs[0] = (Rung){chains->states, chains->status};
     for (size_t i = 1; i <= tuner->ladder.plan.bottom; i++) {
         const BufferRequest requests[] = {
-            {&rungs[i].states, (double)states_bytes(chains), "the tempered chains"},
-            {&rungs[i].status, (double)(SIMRUN_STATUS_ROWS * row_bytes(chains)), "their status"},
+            {&rungs[i].states, (double)chains_states_bytes(chains), "the tempered chains"},
+            {&rungs[i].status, (double)(SIMRUN_STATUS_ROWS * chains_row_bytes(chains)),
+             "their status"},
         };
         TRY(rungs[i].states || device_allocate(chains->job->device, requests, LENGTH(requests),
                                                chains_origin(chains), err));
@@ -35,7 +28,7 @@ static bool fill_rungs(Tuner *tuner, size_t first, Error *err) {
     TRY(ladder_allocate(tuner, err));
     for (size_t i = first; i < ladder->plan.bottom; i++)
         TRY(buffer_copy(ladder->rungs[0].states, ladder->rungs[i].states,
-                        states_bytes(tuner->chains), err));
+                        chains_states_bytes(tuner->chains), err));
     return true;
 }
 

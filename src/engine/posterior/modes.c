@@ -73,7 +73,7 @@ static bool search(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
     tuner->chains->launch.phase = SIMRUN_APPROACHING;
     for (size_t made = 0; made < SEARCH_TRANSITIONS; made++)
         TRY(tuner_transition(tuner, err));
-    TRY(regions_survey(tuner, arena, regions, err));
+    TRY(regions_survey(tuner, true, arena, regions, err));
     tuner->restarted_chains = restarted;
     return true;
 }
@@ -114,13 +114,19 @@ static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, Error *e
     return reference_set(tuner, components, regions->count + 1, err);
 }
 
-bool modes_fit_reference(Tuner *tuner, Error *err) {
+// Surveys the chains, and hands the regions to `use`.
+static bool with_regions(Tuner *tuner, bool (*use)(Tuner *, Arena *, Regions *, Error *),
+                         Error *err) {
     Arena scratch = {0};
     Regions regions;
-    bool fitted = regions_survey(tuner, &scratch, &regions, err) &&
-                  fit_reference(tuner, &scratch, &regions, err);
+    bool done =
+        regions_survey(tuner, true, &scratch, &regions, err) && use(tuner, &scratch, &regions, err);
     arena_free(&scratch);
-    return fitted;
+    return done;
+}
+
+bool modes_fit_reference(Tuner *tuner, Error *err) {
+    return with_regions(tuner, fit_reference, err);
 }
 
 // All rungs move with the heaviest region's metric. Retries serve the regions that are narrower.
@@ -158,18 +164,14 @@ static bool has_lasting_mode(const Regions *regions, Course *course) {
 static bool review(Tuner *tuner, const Window *window, Arena *arena, Error *err) {
     Regions regions;
     TRY(regions_group(window, arena, &regions, err));
-    TRY((regions.count <= 1 && regions.strays == 0) || regions_survey(tuner, arena, &regions, err));
+    TRY(regions.items[0].members == window->chains ||
+        regions_survey(tuner, false, arena, &regions, err));
     return !has_lasting_mode(&regions, &tuner->course) || !tuner->course.may_temper ||
            start_tempering(tuner, arena, &regions, err);
 }
 
 bool modes_start_tempering(Tuner *tuner, Error *err) {
-    Arena scratch = {0};
-    Regions regions;
-    bool started = regions_survey(tuner, &scratch, &regions, err) &&
-                   start_tempering(tuner, &scratch, &regions, err);
-    arena_free(&scratch);
-    return started;
+    return with_regions(tuner, start_tempering, err);
 }
 
 bool modes_review(Tuner *tuner, const Window *window, Error *err) {

@@ -1,21 +1,34 @@
 #include "engine/posterior/points.h"
 
-#include <string.h>
-
 #include "base/numbers.h"
 #include "engine/posterior/start.h"
 
-bool points_new(const Chains *chains, Arena *arena, Points *points, Error *err) {
-    size_t count = chains->plan.chains, cells = count * chains->plan.space.dimension;
+static bool allocate(const Chains *chains, size_t count, Arena *arena, Points *points, Error *err) {
+    size_t cells = count * chains->plan.space.dimension;
     return NEW(arena, points->positions, cells, err) && NEW(arena, points->forces, cells, err) &&
-           NEW(arena, points->log_density, 2 * count, err);
+           NEW(arena, points->log_density, count, err);
+}
+
+bool points_new(const Chains *chains, Arena *arena, Points *points, Error *err) {
+    return allocate(chains, chains->plan.chains, arena, points, err);
+}
+
+bool points_read_levels(Chains *chains, double *log_densities, Error *err) {
+    size_t count = chains->plan.chains;
+    Arena scratch = {0};
+    double *parts;
+    bool read = NEW(&scratch, parts, 2 * count, err) &&
+                chains_read_statuses(chains, SIMRUN_LOG_DENSITY, 2, parts, err);
+    for (size_t chain = 0; read && chain < count; chain++)
+        log_densities[chain] = parts[chain] + parts[count + chain];
+    arena_free(&scratch);
+    return read;
 }
 
 // Where a row of a chain's state lies, in bytes.
 static size_t place_of(const Chains *chains, size_t chain, size_t row) {
     size_t side = chains->plan.group_chains, rows = 2 * chains->plan.space.dimension;
-    return ((chain / side * rows + row) * side + chain % side) *
-           scalar_size(chains->job->model.real);
+    return ((chain / side * rows + row) * side + chain % side) * chains_real_size(chains);
 }
 
 bool points_read(Chains *chains, Points *points, Error *err) {
@@ -30,16 +43,31 @@ bool points_read(Chains *chains, Points *points, Error *err) {
             points->forces[at] = scalar_load(real, state + (dimension + k) * stride);
         }
     }
-    TRY(chains_read_statuses(chains, SIMRUN_LOG_DENSITY, 2, points->log_density, err));
-    for (size_t chain = 0; chain < count; chain++)
-        points->log_density[chain] += points->log_density[count + chain];
+    return points_read_levels(chains, points->log_density, err);
+}
+
+bool points_pick(Chains *chains, const size_t *chosen, size_t count, Arena *arena, Points *points,
+                 Error *err) {
+    size_t dimension = chains->plan.space.dimension, rows = 2 * dimension;
+    double *levels, *state;
+    TRY(allocate(chains, count, arena, points, err) && NEW(arena, state, rows, err) &&
+        NEW(arena, levels, chains->plan.chains, err));
+    TRY(points_read_levels(chains, levels, err) && chains_copy_states(chains, err));
+    for (size_t i = 0; i < count; i++) {
+        TRY(chains_read_rows(chains, chains->old_states, rows, chosen[i], rows, state, err));
+        points->log_density[i] = levels[chosen[i]];
+        for (size_t k = 0; k < dimension; k++) {
+            points->positions[i * dimension + k] = state[k];
+            points->forces[i * dimension + k] = state[dimension + k];
+        }
+    }
     return true;
 }
 
 // The chains that pad a group become copies of the last.
-bool points_move(Chains *chains, const double *positions, Error *err) {
+bool points_write(Chains *chains, const double *positions, Error *err) {
     size_t dimension = chains->plan.space.dimension, padded = chains_padded(chains);
-    size_t bytes = place_of(chains, padded, 0);
+    size_t bytes = chains_states_bytes(chains);
     Arena scratch = {0};
     char *states;
     TRY(NEW(&scratch, states, bytes, err));
@@ -51,28 +79,38 @@ bool points_move(Chains *chains, const double *positions, Error *err) {
     }
     bool written = buffer_write(chains->states, 0, bytes, states, err);
     arena_free(&scratch);
-    return written && refresh_chains(chains, err);
+    return written;
 }
 
-static bool evaluate_in_turns(Chains *chains, Arena *scratch, const double *positions, size_t count,
+bool points_move(Chains *chains, const double *positions, Error *err) {
+    return points_write(chains, positions, err) && refresh_chains(chains, err);
+}
+
+// In the last turn, chains that have no position to go to repeat the last one.
+static bool evaluate_in_turns(Chains *chains, Arena *scratch, Itinerary itinerary,
                               double *log_densities, Error *err) {
     size_t room = chains->plan.chains, dimension = chains->plan.space.dimension;
-    Points before, trial;
-    TRY(points_new(chains, scratch, &before, err) && points_new(chains, scratch, &trial, err));
-    TRY(points_read(chains, &before, err) && points_read(chains, &trial, err));
-    for (size_t first = 0; first < count; first += room) {
-        size_t taken = min_size(room, count - first);
-        memcpy(trial.positions, positions + first * dimension, taken * dimension * sizeof(double));
-        TRY(points_move(chains, trial.positions, err) && points_read(chains, &trial, err));
-        memcpy(log_densities + first, trial.log_density, taken * sizeof(double));
+    double *positions, *levels;
+    TRY(NEW(scratch, positions, room * dimension, err) && NEW(scratch, levels, room, err));
+    for (size_t first = 0; first < itinerary.count; first += room) {
+        for (size_t i = 0; i < room; i++)
+            itinerary.place(itinerary.context, min_size(first + i, itinerary.count - 1),
+                            positions + i * dimension);
+        TRY(points_move(chains, positions, err) && points_read_levels(chains, levels, err));
+        for (size_t i = 0; i < min_size(room, itinerary.count - first); i++)
+            log_densities[first + i] = levels[i];
     }
-    return points_move(chains, before.positions, err);
+    return true;
 }
 
-bool points_evaluate(Chains *chains, const double *positions, size_t count, double *log_densities,
-                     Error *err) {
+bool points_evaluate(Chains *chains, Itinerary itinerary, double *log_densities, Error *err) {
+    if (itinerary.count == 0)
+        return true;
+    size_t bytes = chains_states_bytes(chains);
     Arena scratch = {0};
-    bool done = evaluate_in_turns(chains, &scratch, positions, count, log_densities, err);
+    bool done = buffer_copy(chains->states, chains->old_states, bytes, err) &&
+                evaluate_in_turns(chains, &scratch, itinerary, log_densities, err);
     arena_free(&scratch);
-    return done;
+    return done && buffer_copy(chains->old_states, chains->states, bytes, err) &&
+           refresh_chains(chains, err);
 }

@@ -12,9 +12,25 @@ typedef struct {
 MUST_USE bool points_new(const Chains *chains, Arena *arena, Points *points, Error *err);
 MUST_USE bool points_read(Chains *chains, Points *points, Error *err);
 
-// Moves the chains to `positions`, and evaluates them there.
+// Only the log density of each chain, with all its digits.
+MUST_USE bool points_read_levels(Chains *chains, double *log_densities, Error *err);
+
+// New points for the `count` chains that are `chosen`, without reading the others' states. It
+// overwrites chains->old_states.
+MUST_USE bool points_pick(Chains *chains, const size_t *chosen, size_t count, Arena *arena,
+                          Points *points, Error *err);
+
+// Puts the chains at `positions`. Only points_move also evaluates them there.
+MUST_USE bool points_write(Chains *chains, const double *positions, Error *err);
 MUST_USE bool points_move(Chains *chains, const double *positions, Error *err);
 
-// The log density at any number of positions. The chains are left as they were.
-MUST_USE bool points_evaluate(Chains *chains, const double *positions, size_t count,
-                              double *log_densities, Error *err);
+// Any number of positions, which are made as they are needed.
+typedef struct {
+    size_t count;
+    void (*place)(const void *context, size_t i, double *position);
+    const void *context;
+} Itinerary;
+
+// The log density at each. The chains are left as they were, but chains->old_states is overwritten.
+MUST_USE bool points_evaluate(Chains *chains, Itinerary itinerary, double *log_densities,
+                              Error *err);

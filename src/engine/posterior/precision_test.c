@@ -1,10 +1,11 @@
 #include "engine/posterior/precision_test.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/numbers.h"
+#include "engine/posterior/points.h"
 #include "engine/precision/posteriors.h"
+#include "engine/ranking.h"
 
 enum { FEWEST_POINTS = 4, MOST_POINTS = 32, MOST_COORDINATES = 4000 };
 
@@ -13,27 +14,14 @@ static double scattered(size_t i, double prime) {
     return fmod((double)i * (sqrt(prime) + 1) / 2, 1);
 }
 
-typedef struct {
-    double log_density;
-    size_t chain;
-} Level;
-
-static int highest_first(const void *a, const void *b) {
-    const Level *first = a, *second = b;
-    return first->log_density != second->log_density
-               ? (first->log_density < second->log_density) -
-                     (first->log_density > second->log_density)
-               : (first->chain > second->chain) - (first->chain < second->chain);
-}
-
-static bool rank_chains(Chains *chains, Arena *arena, Level **levels, Error *err) {
+static bool rank_chains(Chains *chains, Arena *arena, Ranked **ranking, Error *err) {
     size_t count = chains->plan.chains;
-    double *densities;
-    TRY(NEW(arena, densities, count, err) && NEW(arena, *levels, count, err));
-    TRY(chains_read_status(chains, SIMRUN_LOG_DENSITY, densities, err));
+    double *levels;
+    TRY(NEW(arena, levels, count, err) && NEW(arena, *ranking, count, err));
+    TRY(points_read_levels(chains, levels, err));
     for (size_t i = 0; i < count; i++)
-        (*levels)[i] = (Level){isnan(densities[i]) ? -INFINITY : densities[i], i};
-    qsort(*levels, count, sizeof **levels, highest_first);
+        (*ranking)[i] = (Ranked){levels[i], i};
+    ranking_sort(*ranking, count);
     return true;
 }
 
@@ -42,21 +30,21 @@ static bool rank_chains(Chains *chains, Arena *arena, Level **levels, Error *err
 // may be only one, so each further point is a little aside from its chain.
 static bool choose_points(Chains *chains, Arena *arena, TypicalPoints *points, Error *err) {
     size_t all = chains->plan.chains, dimension = points->space->dimension;
-    Level *levels;
+    size_t chosen[MOST_POINTS];
+    Ranked *ranking;
+    Points picked;
     double *aside;
     points->count = clamp_size(MOST_COORDINATES / dimension, FEWEST_POINTS, MOST_POINTS);
-    TRY(NEW(arena, points->positions, points->count * dimension, err) &&
-        NEW(arena, aside, dimension, err));
-    TRY(rank_chains(chains, arena, &levels, err) && chains_copy_states(chains, err));
-    for (size_t i = 0; i < points->count; i++) {
-        double *position = points->positions + i * dimension;
-        size_t chain = levels[(size_t)(scattered(i, 5) * 0.75 * (double)all)].chain;
-        TRY(chains_read_rows(chains, chains->old_states, 2 * dimension, chain, dimension, position,
-                             err));
+    TRY(NEW(arena, aside, dimension, err) && rank_chains(chains, arena, &ranking, err));
+    for (size_t i = 0; i < points->count; i++)
+        chosen[i] = ranking[(size_t)(scattered(i, 5) * 0.75 * (double)all)].index;
+    TRY(points_pick(chains, chosen, points->count, arena, &picked, err));
+    points->positions = picked.positions;
+    for (size_t i = 1; i < points->count; i++) {
         metric_direction(points->metric, (size_t)(scattered(i, 2) * (double)dimension), aside);
         double distance = (all < FEWEST_POINTS ? 3 : 0.5) * (scattered(i, 3) - 0.5);
-        for (size_t k = 0; i > 0 && k < dimension; k++)
-            position[k] += distance * aside[k];
+        for (size_t k = 0; k < dimension; k++)
+            points->positions[i * dimension + k] += distance * aside[k];
     }
     return true;
 }

@@ -1,13 +1,13 @@
 #include "engine/posterior/regions.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "engine/posterior/points.h"
 #include "engine/posterior/review.h"
 #include "engine/posterior/valleys.h"
+#include "engine/ranking.h"
 
 enum {
     SETTLING_TRANSITIONS = 30,
@@ -22,23 +22,12 @@ static const double FARTHEST_OVERLAP = 4; // in standard deviations
 
 // Grouping
 
-typedef struct {
-    double log_mass;
-    size_t chain;
-} Ranked;
-
-static int heavier_first(const void *a, const void *b) {
-    const Ranked *first = a, *second = b;
-    int order = (first->log_mass < second->log_mass) - (first->log_mass > second->log_mass);
-    return order ? order : (first->chain > second->chain) - (first->chain < second->chain);
-}
-
 // The density times the volume that one chain has covered.
 static double rough_log_mass(const Window *window, size_t chain) {
     double log_mass = window->level[chain];
     for (size_t k = 0; k < window->dimension; k++)
         log_mass += log(window->variance[k * window->chains + chain]) / 2;
-    return isfinite(log_mass) ? log_mass : -INFINITY;
+    return log_mass;
 }
 
 static bool overlap(const Window *window, size_t a, size_t b) {
@@ -73,15 +62,13 @@ bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *
         NEW(arena, regions->of_chain, window->chains, err));
     for (size_t i = 0; i < window->chains; i++)
         order[i] = (Ranked){rough_log_mass(window, i), i};
-    qsort(order, window->chains, sizeof *order, heavier_first);
+    ranking_sort(order, window->chains);
     // The median chain goes first, so that many lone chains cannot take all the room.
     Ranked median = order[window->chains / 2];
     memmove(order + 1, order, window->chains / 2 * sizeof *order);
     order[0] = median;
-    for (size_t i = 0; i < window->chains; i++) {
-        regions->of_chain[order[i].chain] = join_region(window, order[i].chain, regions);
-        regions->strays += regions->of_chain[order[i].chain] == NO_REGION;
-    }
+    for (size_t i = 0; i < window->chains; i++)
+        regions->of_chain[order[i].index] = join_region(window, order[i].index, regions);
     return true;
 }
 
@@ -201,11 +188,11 @@ static void sort_regions(Regions *regions, size_t *numbers) {
     Regions old = *regions;
     Ranked order[MOST_REGIONS];
     for (size_t i = 0; i < old.count; i++)
-        order[i] = (Ranked){fmax(old.items[i].least_log_mass, -INFINITY), i};
-    qsort(order, old.count, sizeof *order, heavier_first);
+        order[i] = (Ranked){old.items[i].least_log_mass, i};
+    ranking_sort(order, old.count);
     for (size_t i = 0; i < old.count; i++) {
-        numbers[order[i].chain] = i;
-        regions->items[i] = old.items[order[i].chain];
+        numbers[order[i].index] = i;
+        regions->items[i] = old.items[order[i].index];
     }
 }
 
@@ -261,19 +248,17 @@ static bool drop_negligible(Tuner *tuner, const Window *window, Arena *arena, Re
     sort_regions(regions, numbers);
     TRY(find_valleys(tuner, regions, err));
     keep_heavy(regions, offset, numbers);
-    regions->strays = 0;
     for (size_t i = 0; i < window->chains; i++) {
         stays[i] = !review_is_stuck(window, i) &&
                    numbers[min_size(regions->of_chain[i], last)] != NO_REGION;
         regions->of_chain[i] = numbers[regions->of_chain[i]];
-        regions->strays += stays[i] && regions->of_chain[i] == NO_REGION;
         dropped += !stays[i];
     }
     tuner->restarted_chains += dropped;
     return dropped == 0 || chains_replace(tuner->chains, stays, err);
 }
 
-bool regions_survey(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
+bool regions_survey(Tuner *tuner, bool fits_lone, Arena *arena, Regions *regions, Error *err) {
     Chains *chains = tuner->chains;
     Window window, unused;
     chains->launch.phase = SIMRUN_APPROACHING;
@@ -283,7 +268,7 @@ bool regions_survey(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
         TRY(tuner_transition(tuner, err));
     TRY(window_take(chains, arena, true, &window, err) &&
         regions_group(&window, arena, regions, err));
-    TRY(fit_regions(tuner, &window, arena, regions, err));
+    TRY((regions->count == 1 && !fits_lone) || fit_regions(tuner, &window, arena, regions, err));
     TRY(regions->count == 0 || drop_negligible(tuner, &window, arena, regions, err));
     chains->launch.phase = SIMRUN_ADAPTING;
     return window_take(chains, arena, false, &unused, err) && block_sums_take(&tuner->moments, err);

@@ -19,12 +19,13 @@ typedef struct {
     Region items[MOST_REGIONS];
     size_t count;
     size_t *of_chain; // NO_REGION for a chain that is stuck, or that found none with room
-    size_t strays;    // those chains
 } Regions;
 
 // Groups the chains that overlapped during the window. Sets neither shapes nor masses.
 MUST_USE bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *err);
 
 // Lets every chain move with a step size of its own, finds the regions, and weighs them. The chains
-// of a negligible one restart as copies of others. It leaves the rest, with the heaviest first.
-MUST_USE bool regions_survey(Tuner *tuner, Arena *arena, Regions *regions, Error *err);
+// of a negligible one restart as copies of others. It leaves the rest, with the heaviest first. A
+// lone region needs no weighing, so it gets a shape and a mass only if `fits_lone`.
+MUST_USE bool regions_survey(Tuner *tuner, bool fits_lone, Arena *arena, Regions *regions,
+                             Error *err);

@@ -40,18 +40,27 @@ typedef struct {
     double mean, effective; // the mean weight, and the effective number of particles
 } Weights;
 
+typedef struct {
+    const Metric *metric;
+    size_t coordinate;
+    double distance;
+} Ray;
+
+static void place_on_ray(const void *context, size_t i, double *position) {
+    const Ray *ray = context;
+    for (size_t k = 0; k < ray->metric->dimension; k++)
+        position[k] = ray->metric->centre[k];
+    position[ray->coordinate] =
+        (double)(i + 1) * copysign(ray->distance, position[ray->coordinate]);
+}
+
 // Compares two points far out on the side where the chains have gone. Even a vague proper prior
 // falls between them.
 static bool refuse_runaway(Tuner *tuner, size_t k, bool is_logarithm, Error *err) {
-    const Metric *metric = &tuner->metric;
     const Field *field = free_space_owner(&tuner->chains->plan.space, k)->field;
-    double *positions, levels[2];
-    TRY(NEW(tuner->chains->job->arena, positions, 2 * metric->dimension, err));
-    for (size_t i = 0; i < 2 * metric->dimension; i++)
-        positions[i] = metric->centre[i % metric->dimension];
-    positions[k] = copysign(is_logarithm ? FARTHEST_LOGARITHM : WIDEST_PRIOR, metric->centre[k]);
-    positions[metric->dimension + k] = 2 * positions[k];
-    TRY(points_evaluate(tuner->chains, positions, 2, levels, err));
+    Ray ray = {&tuner->metric, k, is_logarithm ? FARTHEST_LOGARITHM : WIDEST_PRIOR};
+    double levels[2];
+    TRY(points_evaluate(tuner->chains, (Itinerary){2, place_on_ray, &ray}, levels, err));
     if (levels[1] < levels[0] - LEAST_FALL)
         return refuse(err, field->origin,
                       "the prior of %s is too vague for smc: much of its mass lies beyond the "

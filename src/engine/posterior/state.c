@@ -46,21 +46,21 @@ static bool keep_rows(Chains *chains, Rows rows, Snapshot *snapshot, Error *err)
     return kept;
 }
 
-static size_t real_size(const Chains *chains) {
-    return scalar_size(chains->job->model.real);
-}
-
 // Vector 0 is the position in free coordinates, and 1 the force there.
 static Rows vector_rows(const Chains *chains, const char *name, size_t vector) {
     size_t dimension = chains->plan.space.dimension;
-    return (Rows){
-        name,      chains->states,   chains->plan.group_chains, 2 * dimension, vector * dimension,
-        dimension, real_size(chains)};
+    return (Rows){name,
+                  chains->states,
+                  chains->plan.group_chains,
+                  2 * dimension,
+                  vector * dimension,
+                  dimension,
+                  chains_real_size(chains)};
 }
 
 static Rows status_rows(const Chains *chains, const char *name, size_t first, size_t count) {
-    return (Rows){name,  chains->status, chains_padded(chains), first + count,
-                  first, count,          real_size(chains)};
+    return (Rows){name,  chains->status, chains_padded(chains),   first + count,
+                  first, count,          chains_real_size(chains)};
 }
 
 static bool keep_progress(Tuner *tuner, Snapshot *snapshot, Error *err) {

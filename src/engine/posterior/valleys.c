@@ -13,22 +13,27 @@ enum { FEWEST_ROUGH_POINTS = 2 };
 // A region is suspect if its log density is this far above that of the one with most chains.
 static const double SUSPECT_RISE = 10;
 
+// Lines from one region to others, or the same line with ever greater shifts.
+typedef struct {
+    const Region *from, *to[MOST_REGIONS];
+    size_t count, points; // lines, and points on each
+    double shift;
+} Fan;
+
 // The points crowd at the ends, where a narrow mode has its valley.
-static bool evaluate_line(Tuner *tuner, const Region *from, const Region *to, size_t count,
-                          double shift, double *levels, Error *err) {
-    size_t dimension = tuner->metric.dimension;
-    Arena scratch = {0};
-    double *positions;
-    TRY(NEW(&scratch, positions, count * dimension, err));
-    for (size_t i = 0; i < count; i++) {
-        double share = shift + (1 - cos(M_PI * (double)i / (double)(count - 1))) / 2;
-        for (size_t k = 0; k < dimension; k++)
-            positions[i * dimension + k] =
-                from->shape.centre[k] + share * (to->shape.centre[k] - from->shape.centre[k]);
-    }
-    bool evaluated = points_evaluate(tuner->chains, positions, count, levels, err);
-    arena_free(&scratch);
-    return evaluated;
+static void place_on_fan(const void *context, size_t i, double *position) {
+    const Fan *fan = context;
+    size_t line = i / fan->points;
+    const Metric *from = &fan->from->shape, *to = &fan->to[line]->shape;
+    double angle = M_PI * (double)(i % fan->points) / (double)(fan->points - 1);
+    double share = (double)line * fan->shift + (1 - cos(angle)) / 2;
+    for (size_t k = 0; k < from->dimension; k++)
+        position[k] = from->centre[k] + share * (to->centre[k] - from->centre[k]);
+}
+
+static bool evaluate_fan(Tuner *tuner, const Fan *fan, double *levels, Error *err) {
+    Itinerary itinerary = {fan->count * fan->points, place_on_fan, fan};
+    return points_evaluate(tuner->chains, itinerary, levels, err);
 }
 
 // Of the log density. A line between two centres starts dimension / 2 above where chains go, so a
@@ -50,24 +55,26 @@ static bool has_valley(const double *levels, double depth) {
 }
 
 bool find_valleys(Tuner *tuner, Regions *regions, Error *err) {
-    for (size_t i = 1; i < regions->count; i++) {
-        double levels[VALLEY_POINTS];
-        TRY(evaluate_line(tuner, &regions->items[0], &regions->items[i], VALLEY_POINTS, 0, levels,
-                          err));
-        regions->items[i].is_divided = has_valley(levels, valley_depth(tuner));
-    }
+    Fan fan = {regions->items, .points = VALLEY_POINTS};
+    double levels[MOST_REGIONS * VALLEY_POINTS];
+    for (size_t i = 1; i < regions->count; i++)
+        fan.to[fan.count++] = &regions->items[i];
+    TRY(evaluate_fan(tuner, &fan, levels, err));
+    for (size_t i = 0; i < fan.count; i++)
+        regions->items[i + 1].is_divided =
+            has_valley(levels + i * VALLEY_POINTS, valley_depth(tuner));
     return true;
 }
 
 static bool crosses_rounding(Tuner *tuner, const Region *from, const Region *to, bool *is_rough,
                              Error *err) {
-    double levels[3][ROUNDING_POINTS];
+    Fan fan = {from, {to, to, to}, 3, ROUNDING_POINTS, TINY_SHIFT};
+    double levels[3 * ROUNDING_POINTS];
+    const double *middle = levels + ROUNDING_POINTS, *last = middle + ROUNDING_POINTS;
     size_t rough = 0;
-    for (int k = 0; k < 3; k++)
-        TRY(evaluate_line(tuner, from, to, ROUNDING_POINTS, k * TINY_SHIFT, levels[k], err));
+    TRY(evaluate_fan(tuner, &fan, levels, err));
     for (size_t i = 0; i < ROUNDING_POINTS; i++)
-        rough +=
-            fabs(levels[0][i] - 2 * levels[1][i] + levels[2][i]) > 1 + 1e-6 * fabs(levels[1][i]);
+        rough += fabs(levels[i] - 2 * middle[i] + last[i]) > 1 + 1e-6 * fabs(middle[i]);
     *is_rough = rough >= FEWEST_ROUGH_POINTS;
     return true;
 }

@@ -1,7 +1,7 @@
 // Evaluation: scores each genome on the same trials, a batch at a time.
 #include "base/log.h"
 #include "base/numbers.h"
-#include "engine/world/optimizers/ranking.h"
+#include "engine/ranking.h"
 #include "engine/world/study.h"
 
 enum { USUAL_POPULATION = 100, USUAL_TRIALS = 100, BATCH_BYTES = 128 << 20 };
@@ -73,7 +73,7 @@ static bool score_batch(Evaluation *evaluation, Error *err) {
     TRY(rollouts_score(&study->rollouts, contest_of(evaluation, first, count), evaluation->fitness,
                        err));
     for (size_t i = 0; i < count; i++) {
-        if (first + i == 0 || is_fitter(evaluation->fitness[i], evaluation->best_fitness)) {
+        if (first + i == 0 || ranks_above(evaluation->fitness[i], evaluation->best_fitness)) {
             evaluation->best = first + i;
             evaluation->best_fitness = evaluation->fitness[i];
         }

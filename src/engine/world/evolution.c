@@ -144,10 +144,10 @@ static char *genome_of_rank(const Evolution *evolution, size_t rank) {
 
 static void show_fitness(const Search *search, Progress *progress) {
     Spread finite = {0};
-    for (size_t i = 0; i < search->size && isfinite(search->ranking[i].fitness); i++)
-        spread_add(&finite, search->ranking[i].fitness);
+    for (size_t i = 0; i < search->size && isfinite(search->ranking[i].score); i++)
+        spread_add(&finite, search->ranking[i].score);
     snprintf(progress->remark, sizeof progress->remark, "best %.4g, mean %.4g",
-             search->ranking[0].fitness, finite.count ? finite.mean : NAN);
+             search->ranking[0].score, finite.count ? finite.mean : NAN);
 }
 
 // The last generation's fittest, and the optimizer's centre, join the winners of the stages.
@@ -186,7 +186,7 @@ static bool run_generation(Evolution *evolution, Error *err) {
     memcpy(evolution->history + (generation - evolution->written) * search->size,
            evolution->fitness, search->size * sizeof *evolution->fitness);
     TRY(search_advance(search, evolution->fitness, err));
-    if (generation == 0 && !isfinite(search->ranking[0].fitness))
+    if (generation == 0 && !isfinite(search->ranking[0].score))
         return fail(
             err,
             "%s: none of the first generation's %zu genomes has a finite fitness, so there "
@@ -196,7 +196,7 @@ static bool run_generation(Evolution *evolution, Error *err) {
 
     evolution->evolved = study->rollouts.counts;
     winners_offer(&evolution->winners, generation, genome_of_rank(evolution, 0),
-                  search->ranking[0].fitness);
+                  search->ranking[0].score);
     show_fitness(search, &study->rollouts.progress);
     if (search->generation < config->evolve.generations)
         return search->generation % evolution->batch_length != 0 || write_history(evolution, err);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "engine/world/optimizers/ranking.h"
+#include "engine/ranking.h"
 
 bool finalists_open(Arena *arena, size_t bytes, size_t room, Finalists *finalists, Error *err) {
     *finalists = (Finalists){.bytes = bytes, .room = room};
@@ -18,7 +18,7 @@ void finalists_add(Finalists *finalists, const void *genome) {
 static size_t best_among(const Finalists *finalists, size_t first, size_t end) {
     size_t best = first;
     for (size_t i = first + 1; i < end; i++)
-        if (!is_fitter(finalists->fitness[best], finalists->fitness[i]))
+        if (!ranks_above(finalists->fitness[best], finalists->fitness[i]))
             best = i;
     return best;
 }
@@ -54,7 +54,7 @@ void winners_offer(Finalists *winners, size_t generation, const void *genome, do
         winners->count = 0;
         finalists_add_winners(winners, &pairs, MOST_STAGES / 2);
     }
-    if (stage < winners->count && is_fitter(winners->fitness[stage], fitness))
+    if (stage < winners->count && ranks_above(winners->fitness[stage], fitness))
         return;
     winners->count = stage;
     winners->fitness[stage] = fitness;

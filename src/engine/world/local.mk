@@ -19,8 +19,6 @@ libsimrun_a_SOURCES += \
     src/engine/world/optimizers/pso.c \
     src/engine/world/optimizers/random.c \
     src/engine/world/optimizers/random.h \
-    src/engine/world/optimizers/ranking.c \
-    src/engine/world/optimizers/ranking.h \
     src/engine/world/plan.c \
     src/engine/world/plan.h \
     src/engine/world/rollouts.c \

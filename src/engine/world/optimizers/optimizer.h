@@ -3,8 +3,8 @@
 #pragma once
 
 #include "config/config.h"
+#include "engine/ranking.h"
 #include "engine/world/optimizers/random.h"
-#include "engine/world/optimizers/ranking.h"
 
 typedef struct {
     size_t genes;

@@ -57,15 +57,15 @@ static bool is_review(size_t generation) {
 static void review(Swarm swarm, Ranked scored) {
     double *score = &swarm.scores[scored.index], reviews = ++swarm.reviews[scored.index];
     bool replaces = reviews == 1 || !isfinite(*score);
-    *score = replaces ? scored.fitness : *score + (scored.fitness - *score) / reviews;
+    *score = replaces ? scored.score : *score + (scored.score - *score) / reviews;
 }
 
 static void remember(const Search *search, Swarm swarm, Ranked scored) {
     size_t i = scored.index, genes = search->problem.genes;
-    if (is_fitter(swarm.scores[i], scored.fitness))
+    if (ranks_above(swarm.scores[i], scored.score))
         return;
     memcpy(swarm.memories + i * genes, swarm.positions + i * genes, genes * sizeof(double));
-    swarm.scores[i] = scored.fitness;
+    swarm.scores[i] = scored.score;
     swarm.reviews[i] = 0;
 }
 
@@ -73,7 +73,7 @@ static size_t best_neighbour(const Search *search, Swarm swarm, size_t i) {
     size_t best = i;
     for (size_t step = 0; step <= 2 * (size_t)REACH; step++) {
         size_t other = (i + search->size + step - REACH) % search->size;
-        if (is_fitter(swarm.scores[other], swarm.scores[best]))
+        if (ranks_above(swarm.scores[other], swarm.scores[best]))
             best = other;
     }
     return best;

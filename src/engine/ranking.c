@@ -1,11 +1,11 @@
-#include "engine/world/optimizers/ranking.h"
+#include "engine/ranking.h"
 
 #include <stdlib.h>
 
 static int compare(const void *first, const void *second) {
     const Ranked *a = first, *b = second;
-    int by_fitness = is_fitter(b->fitness, a->fitness) - is_fitter(a->fitness, b->fitness);
-    return by_fitness ? by_fitness : (a->index > b->index) - (a->index < b->index);
+    int by_score = ranks_above(b->score, a->score) - ranks_above(a->score, b->score);
+    return by_score ? by_score : (a->index > b->index) - (a->index < b->index);
 }
 
 void ranking_sort(Ranked *ranking, size_t count) {
@@ -14,7 +14,7 @@ void ranking_sort(Ranked *ranking, size_t count) {
 
 size_t ranking_end_of_tie(const Ranked *ranking, size_t count, size_t rank) {
     size_t end = rank + 1;
-    while (end < count && !is_fitter(ranking[rank].fitness, ranking[end].fitness))
+    while (end < count && !ranks_above(ranking[rank].score, ranking[end].score))
         end++;
     return end;
 }

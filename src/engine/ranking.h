@@ -1,17 +1,17 @@
-// The order of genomes: higher fitness first, and fitness that is not finite last.
+// An order of genomes, chains or regions: higher scores first, and those that are not finite last.
 #pragma once
 
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-static inline bool is_fitter(double fitness, double other) {
-    return isfinite(fitness) && (!isfinite(other) || fitness > other);
+static inline bool ranks_above(double score, double other) {
+    return isfinite(score) && (!isfinite(other) || score > other);
 }
 
 typedef struct {
-    double fitness;
-    size_t index; // in the population
+    double score;
+    size_t index; // before sorting
 } Ranked;
 
 // Equals keep the order of their indices.
