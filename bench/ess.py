@@ -11,13 +11,25 @@ from harness import Run
 from scipy import fft, special, stats
 
 
+def split(draws: Array) -> Array:
+    length = draws.shape[1] // 2
+    return np.concatenate([draws[:, :length], draws[:, -length:]])
+
+
 def bulk_ess(draws: Array) -> float:
     """`draws` is (chain, draw)."""
-    length = draws.shape[1] // 2
-    halves = np.concatenate([draws[:, :length], draws[:, -length:]])
+    halves = split(draws)
     ranks = stats.rankdata(halves).reshape(halves.shape)
-    z = special.ndtri((ranks - 0.375) / (ranks.size + 0.25))
+    return ess_of_halves(special.ndtri((ranks - 0.375) / (ranks.size + 0.25)))
 
+
+def plain_ess(draws: Array) -> float:
+    """That of the mean, without ranks."""
+    return ess_of_halves(split(draws))
+
+
+def ess_of_halves(z: Array) -> float:
+    length = z.shape[1]
     means = z.mean(axis=1, keepdims=True)
     power = np.abs(fft.rfft(z - means, 2 * length)) ** 2
     autocovariance = fft.irfft(power.mean(axis=0))[:length] / length

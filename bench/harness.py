@@ -29,6 +29,7 @@ LOG_CHARACTERS = 4000
 FIRST_USE = "import jax.numpy as jnp; x = jnp.eye(64); print(jnp.linalg.cholesky(x @ x[None]))"
 
 ANSWER_GROUPS = ("mean", "standard_error", "best", "evaluation", "evolution")
+LOG_DENSITIES = "sample_stats/lp"
 
 T = TypeVar("T")
 
@@ -66,7 +67,7 @@ class Run(Cost):
     attributes: dict[str, Any]
     chains: int  # in the file, of which `draws` may hold only some
     draws: dict[str, Array]  # (chain, draw, ...)
-    datasets: dict[str, Array]  # of the ANSWER_GROUPS, by path
+    datasets: dict[str, Array]  # of the ANSWER_GROUPS, and the draws' log densities, by path
 
     @property
     def device(self) -> str:
@@ -102,6 +103,7 @@ class Bench:
     skipped: list[str] = field(default_factory=list)  # peers' modules, or "all"
     is_verbose: bool = False
     patience: float = 30  # seconds, after which no repeat starts
+    scale: float = 1  # of the large posteriors' data
     device: str = ""  # of simrun's last run
     loaded: set[str] = field(default_factory=set)  # peers' modules
     page: list[str] = field(default_factory=list)  # lines of Markdown, with the rows so far
@@ -109,6 +111,7 @@ class Bench:
     def arguments(self, name: str) -> str:
         """Those that repeat a benchmark, and so identify its rows."""
         options = ["--cpu"] * self.cpu + [f"--set {setting}" for setting in self.settings]
+        options += [f"--scale {self.scale:g}"] * (self.scale != 1 and name.startswith("large_"))
         return " ".join([*options, name])
 
     def simrun(
@@ -226,6 +229,8 @@ def take_run(path: Path, cost: Cost) -> Run:
         draws = {name: some_chains(data) for name, data in fields.items()}
         groups = [file[name] for name in ANSWER_GROUPS if name in file]
         datasets = {data.name[1:]: data[...] for group in groups for data in group.values()}
+        if (densities := file.get(LOG_DENSITIES)) is not None:
+            datasets[LOG_DENSITIES] = some_chains(densities)
     file_bytes = path.stat().st_size
     path.unlink()
     costs = cost.seconds, cost.cpu_seconds, cost.peak_bytes

@@ -3,7 +3,7 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.random import Generator
 
 MODELS = Path(__file__).resolve().parent / "models"
 DECIMALS = 4
+WATCHED = 32  # the most elements of a vector that the benchmarks judge
 
 Data = dict[str, Any]  # sizes, numbers and arrays; codes count from 1
 
@@ -138,6 +139,21 @@ def write(folder: Path, name: str, scale: float = 1) -> Path:
     config.with_suffix(".json").write_text(json.dumps(plain))
     config.write_text(f"[model]\nfile = {MODELS / name}.cl\ndata = {config.stem}.json\n")
     return config
+
+
+def read(path: Path) -> Data:
+    data = json.loads(path.read_text())
+    return {
+        key: np.array(value) if isinstance(value, list) else value for key, value in data.items()
+    }
+
+
+def watched(draws: Mapping[str, Any]) -> dict[str, Any]:
+    """The scalars, and evenly spaced elements of each vector. A field is (chain, draw, ...)."""
+    return {
+        name: field[:, :, :: -(-field.shape[2] // WATCHED)].copy() if field.ndim > 2 else field
+        for name, field in draws.items()
+    }
 
 
 def main() -> None:

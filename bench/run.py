@@ -15,6 +15,7 @@ from families import (
     cluster,
     cpu,
     gradients,
+    large,
     posterior,
     reading,
     references,
@@ -30,6 +31,7 @@ FAMILIES = (
     ceilings,
     posterior,
     references,
+    large,
     cpu,
     gradients,
     trial,
@@ -58,12 +60,15 @@ def parse_arguments() -> argparse.Namespace:
     add("--peer-limit", type=float, default=120, metavar="SECONDS", help="default 120; 0 for none")
     add("--skip", action="append", default=[], choices=["all", *PEERS], help="a peer to leave out")
     add("--into", type=Path, metavar="PAGE.md", help="a page whose rows are replaced as they come")
+    add("--scale", type=float, default=1, help="of the large posteriors' rows and parameters")
     add("--verbose", action="store_true", help="show every peer's progress, once it has ended")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if not matching(BENCHMARKS, name)]:
         parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
     if arguments.repeats < 1 or not arguments.peer_limit >= 0:
         parser.error("--repeats must be at least 1, and --peer-limit at least 0")
+    if not 0.01 <= arguments.scale <= 10:
+        parser.error("--scale must be from 0.01 to 10")
     if not os.access(arguments.simrun, os.X_OK):
         parser.error(f"cannot run {arguments.simrun}; build it, or name it with --simrun")
     if arguments.into and not os.access(arguments.into, os.W_OK):
@@ -100,6 +105,7 @@ def main() -> int:
             arguments.skip,
             arguments.verbose,
             arguments.patience,
+            arguments.scale,
         )
         for name in dict.fromkeys(names):
             start = time.monotonic()

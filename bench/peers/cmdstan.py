@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,7 +45,19 @@ def read_draws(path: Path) -> dict[str, Array]:
     lines = [line for line in path.read_text().splitlines() if not line.startswith("#")]
     fields = np.array([column.partition(".")[0] for column in lines[0].split(",")])
     table = np.loadtxt(lines[1:], delimiter=",")
-    return {name: table[:, fields == name].squeeze() for name in fields if not name.endswith("__")}
+    names = [name for name in dict.fromkeys(fields) if not name.endswith("__")]
+    return {name: table[:, fields == name].squeeze() for name in names}
+
+
+def split_seconds(paths: list[Path], cpu_seconds: float) -> dict[str, float]:
+    """Stan's own clock gives the shares of warm-up and sampling in the processor's time."""
+    text = "".join(path.read_text()[-1000:] for path in paths)
+    warming, sampling = (
+        sum(map(float, re.findall(rf"(\S+) seconds \({phase}\)", text)))
+        for phase in ("Warm-up", "Sampling")
+    )
+    ready = cpu_seconds * warming / (warming + sampling)
+    return {"seconds_ready": ready, "seconds_sampling": cpu_seconds - ready}
 
 
 def sample(
@@ -64,7 +77,10 @@ def sample(
     arguments += f" algorithm=hmc metric={metric} random seed={seed}"
     files = ["data", f"file={given}", "output", "refresh=0", f"file={output}"]
     cost = metered([str(program), *arguments.split(), *files], None, bench.peer_seconds)
-    each = [read_draws(output.with_stem(f"stan_{chain + 1}")) for chain in range(chains)]
+    numbered = [output.with_stem(f"stan_{chain + 1}") for chain in range(chains)]
+    paths = numbered if chains > 1 else [output]
+    each = [*map(read_draws, paths)]
+    attributes = {"software": "CmdStan", **split_seconds(paths, cost.cpu_seconds)}
     fields = {name: np.stack([own[name] for own in each]) for name in each[0]}
     costs = cost.seconds, cost.cpu_seconds, cost.peak_bytes
-    return Run(*costs, 0, {"software": "CmdStan"}, chains, fields, {}, log=cost.log)
+    return Run(*costs, 0, attributes, chains, fields, {}, log=cost.log)

@@ -23,6 +23,10 @@ STAGES, STAGE_LENGTH = 10, 50
 STRAGGLER_MARGIN = 20  # in log density, beyond the dimension
 
 
+class AnyFrame(Protocol):
+    def position(self, whitened: Any) -> Any: ...
+
+
 class Frame(NamedTuple):
     centre: Any
     factor: Any
@@ -35,25 +39,35 @@ class Sampler(Protocol):
     """Positions are whitened, and have the chain axis first."""
 
     software: str
+    stretches: tuple[int, ...]  # of the learnt trajectory, which are worth a trial in sampling
 
-    def tune(self, positions: Array, frame: Frame, key: Any) -> tuple[Any, Any]:
+    def tune(self, positions: Array, frame: AnyFrame, key: Any) -> tuple[Any, Any]:
         """Make one stage, and return its last positions and log densities."""
+
+    def gradients(self) -> Array:
+        """Of the log density, at those positions."""
 
     def describe(self) -> str:
         """The step size and the steps of a transition, as they now stand."""
 
-    def sample(self, parts: int, frame: Frame, key: Any) -> list[Any]:
+    def sample(self, parts: int, frame: AnyFrame, key: Any, stretch: int = 1) -> list[Any]:
         """Go on from the last stage. A part is (STAGE_LENGTH, chain, dimension)."""
+
+
+def without_stragglers(log_densities: Array, dimension: int, rng: np.random.Generator) -> Array:
+    """The number of each chain, or of another that takes its place."""
+    log_densities = np.nan_to_num(log_densities, nan=-1e30, posinf=-1e30, neginf=-1e30)
+    behind = log_densities < np.quantile(log_densities, 0.9) - dimension - STRAGGLER_MARGIN
+    chains = np.arange(len(behind))
+    chains[behind] = rng.choice(chains[~behind], behind.sum())
+    return chains
 
 
 def regroup(
     whitened: Array, log_densities: Array, frame: Frame, rng: np.random.Generator
 ) -> tuple[Array, Frame]:
     positions = frame.centre + whitened.astype(float) @ frame.factor.T
-    log_densities = np.nan_to_num(log_densities, nan=-1e30, posinf=-1e30, neginf=-1e30)
-    floor = np.quantile(log_densities, 0.9) - positions.shape[1] - STRAGGLER_MARGIN
-    behind = log_densities < floor
-    positions[behind] = rng.choice(positions[~behind], behind.sum())
+    positions = positions[without_stragglers(log_densities, positions.shape[1], rng)]
     covariance = np.cov(positions.T)
     covariance += 1e-8 * np.diag(np.diag(covariance))  # few chains may be left to span it
     frame = Frame(positions.mean(axis=0), np.linalg.cholesky(covariance))

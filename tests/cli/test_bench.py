@@ -6,6 +6,7 @@ import answers
 import h5py
 import numpy as np
 import pytest
+from agreement import worst_difference
 from families.references import CASES, mean_ratio
 from families.resources import cores_while_waiting
 from harness import (
@@ -101,6 +102,16 @@ def test_a_stuck_chain_cannot_hide_in_its_own_standard_error():
     assert answers.worst_gap({"x": draws}, exact, 0.06, 0.08)[0] < 1
     draws[0] = 100
     assert answers.worst_gap({"x": draws}, exact, 0.06, 0.08)[0] > 1
+
+
+@pytest.mark.parametrize(
+    ("shift", "scale", "agrees"), [(0, 1, True), (0.3, 1, False), (0, 1.4, False)]
+)
+def test_samples_with_heavy_tails_are_compared_by_their_quantiles(shift, scale, agrees):
+    rng = np.random.default_rng(1)
+    ours, theirs = rng.standard_cauchy((64, 200, 3)), rng.standard_cauchy((1, 8000, 3))
+    theirs[..., 2] = shift + scale * theirs[..., 2]
+    assert (worst_difference({"x": ours}, {"x": theirs})[0] < 1) == agrees
 
 
 def test_laplace_with_skew_agrees_with_importance_sampling():
