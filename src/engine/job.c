@@ -71,6 +71,13 @@ bool job_load(Job *job, Error *err) {
     return job->precision.data_loss && load(job, &wide, err);
 }
 
+bool job_reload(Job *job, Error *err) {
+    job->data = NULL;
+    bool was_muted = log_set_muted(true), loaded = job_load(job, err);
+    log_set_muted(was_muted);
+    return loaded;
+}
+
 bool job_show_codes(const Job *job, FILE *out, Error *err) {
     enum { MOST_SHOWN = 20 };
     const Model *model = &job->model;
@@ -219,6 +226,7 @@ bool job_discard_attempt(Job *job, Error *err) {
     job->result = NULL;
     job->resumption = NULL;
     job->keeper = NULL;
+    job->analysis = NULL;
     job->data_buffer = NULL;
     job->stored.runs = NULL;
     job->stored.is_set_aside &= !had_folder;

@@ -47,6 +47,8 @@ typedef struct {
         const char *reason;    // for the choice of "auto", or NULL
     } precision;
 
+    bool needs_retries; // of a posterior's steps, as an earlier attempt has found
+
     const DeviceInfo *device_info;
     Leg leg;                   // this process's
     const char *legs;          // of the whole run, once it has begun
@@ -92,6 +94,9 @@ typedef struct {
 // Reads the model and binds its data, as job->config says, unless that is done. Where the precision
 // is "auto", that is in single unless some number of the data is too large for it.
 MUST_USE bool job_load(Job *job, Error *err);
+
+// The same again, in silence, for another attempt.
+MUST_USE bool job_reload(Job *job, Error *err);
 
 // Says which code each label of a CATEGORY has. `out` may be NULL, for the log.
 MUST_USE bool job_show_codes(const Job *job, FILE *out, Error *err);

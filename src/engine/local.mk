@@ -37,6 +37,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/metropolis.c \
     src/engine/posterior/modes.c src/engine/posterior/modes.h \
     src/engine/posterior/nuts.c \
+    src/engine/posterior/path.c src/engine/posterior/path.h \
     src/engine/posterior/plan.c \
     src/engine/posterior/plan.h \
     src/engine/posterior/points.c src/engine/posterior/points.h \

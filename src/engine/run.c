@@ -80,15 +80,30 @@ static bool attempt(Job *job, Error *err) {
     return check_local_arrays(job, err) && job_fit_groups(job, run_kind, NULL, err);
 }
 
-// The second attempt owes nothing to the first, nor to any stored run that the first went on from.
+// A later attempt owes nothing to the first, nor to any stored run that the first went on from.
+static bool attempt_with_enough_care(Job *job, const Config *as_asked, Error *err) {
+    const DeviceInfo *device = job->device_info;
+    job->needs_retries = false;
+    bool is_done = cluster_agree(attempt(job, err), err);
+    if (is_done || !job->needs_retries)
+        return is_done;
+    Config config = *as_asked;
+    config.device.precision = job->config.device.precision;
+    job->config = config;
+    job->device_info = device;
+    return job_discard_attempt(job, err) && job_reload(job, err) &&
+           cluster_agree(attempt(job, err), err);
+}
+
 static bool run_in_enough_precision(Job *job, const Config *as_asked, Error *err) {
     const DeviceInfo *device = job->device_info;
-    if (cluster_agree(attempt(job, err), err))
+    if (attempt_with_enough_care(job, as_asked, err))
         return true;
     job->device_info = device;
     TRY(precision_can_cure(job, err));
     job->config = *as_asked;
-    return job_discard_attempt(job, err) && precision_change(job, err) && attempt(job, err);
+    return job_discard_attempt(job, err) && precision_change(job, err) &&
+           attempt_with_enough_care(job, as_asked, err);
 }
 
 static bool run(Job *job, Error *err) {

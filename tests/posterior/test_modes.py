@@ -111,6 +111,50 @@ def test_no_chain_is_flung_to_where_only_rounding_is_left(simrun):
     assert_mean(np.log(run["posterior/size"]), exact, "the log of the size", 0.01)
 
 
+def test_a_few_chains_beyond_a_stretch_of_rounding_error_do_not_displace_the_rest(simrun):
+    """The sine stands for the noise of terms that cancel, and the peak for what they leave."""
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real u; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            if (p->u > 1.7)
+                return 50 + normal_lpdf(p->u, 1.9, 0.03);
+            return normal_lpdf(p->u, 0, 0.2) + (p->u > 1.5 ? 5 * sin(1e12 * p->u * p->u) : 0);
+        }
+    """
+    run = simrun.model(source, "device.precision=double")
+    assert run.attrs["restarted_chains"] > 0
+    assert_moments(run["posterior/u"], 0, 0.04, "u")
+
+
+def test_one_curved_ridge_is_not_taken_for_several_modes(simrun):
+    """The straight line between two of its chains dips by hundreds."""
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real x, y; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            return normal_lpdf(p->x, 0, 1) + normal_lpdf(p->y, p->x * p->x, 0.03);
+        }
+    """
+    run = simrun.model(source, "mcmc.target_ess=2000")
+    assert (run.attrs["sampler"], run.attrs["converged"]) == ("chees", 1)
+    assert_moments(run["posterior/x"], 0, 1, "x")
+
+
+def test_chains_in_the_long_tails_of_a_mode_do_not_count_as_further_modes(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real x, y; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            return log_mix(0.8, normal_lpdf(p->x, -1, 0.1) + normal_lpdf(p->y, 0, 0.1),
+                           normal_lpdf(p->x, 1, 0.05) + cauchy_lpdf(p->y, 0, 0.3));
+        }
+    """
+    run = simrun.model(source, "mcmc.draws=400")
+    assert run.attrs["modes"] == 2
+    assert_mean(run["posterior/x"] > 0, 0.2, "the weight of the second mode", 0.01)
+
+
 def test_the_stored_configuration_makes_a_tempered_run_again(simrun):
     run = mixture(simrun, [0.75, 0.25], [-4, 4], [0.5, 0.5], "mcmc.draws=10")
     again = simrun.run(simrun.write("again.ini", run.attrs["configuration"]))

@@ -1,7 +1,10 @@
 """Posteriors that no one step size suits: stiff regions, and jumps."""
 
+import signal
+
 import numpy as np
 import pytest
+from cluster_support import Job, assert_same, checkpoint_ends
 from exact import assert_mean, assert_moments
 
 # The scale of x is e^(v / 2).
@@ -41,6 +44,21 @@ def test_a_funnel_is_right_or_is_called_unconverged(simrun, sampler):
     assert run.attrs["converged"] in (0, 1)
     if run.attrs["converged"]:
         assert_moments(run["posterior/v"], 0, 9, "v")
+
+
+def test_stiffness_that_warm_up_missed_starts_the_run_again_whatever_kills_it(simrun):
+    job = Job(simrun, "chees")
+    job.config = simrun.configure(FUNNEL, "[sizes]\nD = 1\n", {"spread": 1.5})
+    job.settings = {"mcmc.warmup": 0, "mcmc.target_ess": 4000, "run.launch_length": 100}
+    reference, calls = job.trace()
+    assert "Sampling has met stiff regions" in reference.stderr
+    assert (reference.attrs["retries"], reference.attrs["converged"]) == (1, 1)
+    assert_moments(reference["posterior/v"], 0, 1.5**2, "v")
+    ends = checkpoint_ends(calls)
+    for at in (ends[0] + 1, ends[-2] + 1):
+        job.path.unlink(missing_ok=True)
+        job.strike(at, signal.SIGKILL, status=-signal.SIGKILL)
+        assert_same(job.run(), reference)
 
 
 def test_a_density_that_rises_towards_its_walls_converges(simrun):

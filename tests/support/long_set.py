@@ -45,6 +45,8 @@ SLOW = {
     "test_any_number_of_ranks_gives_the_same_bits": (
         "nuts|metropolis|ensemble|restarts|replicas|lanes|annealing|pso|^es$|cmaes|evaluation"
     ),
+    "test_chains_in_the_long_tails_of_a_mode_do_not_count_as_further_modes": "",
+    "test_stiffness_that_warm_up_missed_starts_the_run_again_whatever_kills_it": "",
     "test_chains_take_the_plain_path": "slice_groups",
     "test_chains_that_stuck_in_a_funnel_do_not_outweigh_another_mode": "",
     "test_chains_follow_their_streams": "5-global|1-local",

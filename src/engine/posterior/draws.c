@@ -7,6 +7,7 @@
 #include "engine/checkpoints.h"
 #include "engine/diagnose.h"
 #include "engine/posterior/predictions.h"
+#include "engine/posterior/stiffness.h"
 #include "engine/posterior/stopping.h"
 #include "engine/posterior/tuner.h"
 #include "engine/progress.h"
@@ -176,15 +177,16 @@ static bool sample_until(Draws *draws, size_t length, Pace *pace, Progress *prog
     return recorder_wait(&draws->recorder, err);
 }
 
-static bool read_standing(const Draws *draws, uint64_t evaluations, Standing *standing,
+static bool read_standing(const Draws *draws, const uint64_t *totals, Standing *standing,
                           Error *err) {
     const Chains *chains = draws->chains;
     Job *job = chains->job;
     size_t made = chains->plan.chains * draws_made(chains);
     // The lower rungs of a ladder are not tallied, but each costs about as much as the top.
     size_t rungs = max_size(chains->tuner->ladder.plan.bottom, 1);
-    Effort effort = {(double)(evaluations * rungs), (double)chains->transitions,
-                     (double)made * (double)draws->recorder.item_bytes};
+    Effort effort = {(double)(totals[SIMRUN_EVALUATIONS] * rungs), (double)chains->transitions,
+                     (double)made * (double)draws->recorder.item_bytes,
+                     stiffness_may_retry(chains->tuner) ? totals[SIMRUN_DIVERGENCES] : 0};
     Arena scratch = {0};
     Analysis analysis;
     bool ok = job_measure_draws(job, &scratch, chains->plan.superchain_length, &analysis, err);
@@ -198,7 +200,7 @@ static bool read_standing(const Draws *draws, uint64_t evaluations, Standing *st
 static bool find_standing(const Draws *draws, Standing *standing, Error *err) {
     uint64_t totals[SIMRUN_TALLIES] = {0};
     TRY(draws_sum_tallies(draws->chains, totals, err));
-    TRY(!cluster_is_root() || read_standing(draws, totals[SIMRUN_EVALUATIONS], standing, err));
+    TRY(!cluster_is_root() || read_standing(draws, totals, standing, err));
     return cluster_broadcast(standing, sizeof *standing, err);
 }
 
@@ -211,6 +213,8 @@ static bool sample_to_target(Draws *draws, Pace *pace, Progress *progress, Error
         TRY(find_standing(draws, &standing, err));
         snprintf(progress->remark, sizeof progress->remark, "ESS so far %.0f", standing.least_ess);
     }
+    if (standing.stopping == RETRIES_NEEDED)
+        return stiffness_start_again(chains->job, err);
     if (standing.stopping == CHAINS_STAY_APART)
         log_note("Sampling stops at %zu draws, since the chains stay far apart",
                  draws_made(chains));

@@ -9,6 +9,7 @@
 #include "engine/posterior/points.h"
 #include "engine/posterior/regions.h"
 #include "engine/posterior/start.h"
+#include "engine/posterior/valleys.h"
 
 enum { SEARCH_TRANSITIONS = 60 };
 
@@ -78,15 +79,18 @@ static bool search(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
     return true;
 }
 
-static void count_modes(const Regions *regions, Course *course) {
-    size_t lone = 0;
-    course->modes = 1;
-    for (const Region *one = regions->items; one < regions->items + regions->count; one++) {
-        course->modes += one->is_divided;
-        lone +=
-            one->is_divided && one->members == 1 && one->log_mass > regions->items[0].log_mass - 3;
+static bool count_modes(Tuner *tuner, const Regions *regions, Error *err) {
+    size_t firsts[MOST_REGIONS], members[MOST_REGIONS] = {0}, lone = 0;
+    TRY(group_by_valleys(tuner, regions, firsts, err));
+    for (size_t i = 0; i < regions->count; i++)
+        members[firsts[i]] += regions->items[i].members;
+    tuner->course.modes = 1;
+    for (size_t i = 1; i < regions->count; i++) {
+        tuner->course.modes += members[i] > 0;
+        lone += members[i] == 1 && regions->items[i].log_mass > regions->items[0].log_mass - 3;
     }
-    course->may_lack_modes = lone >= TOO_MANY_LONE_MODES;
+    tuner->course.may_lack_modes = lone >= TOO_MANY_LONE_MODES;
+    return true;
 }
 
 static bool refuse_stuck(const Tuner *tuner, Error *err) {
@@ -102,7 +106,7 @@ static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, Error *e
     double total = 0;
     TRY(regions->count > 0 ? search(tuner, arena, regions, err) : refuse_stuck(tuner, err));
     TRY(regions->count > 0 || refuse_stuck(tuner, err));
-    count_modes(regions, &tuner->course);
+    TRY(count_modes(tuner, regions, err));
     for (size_t i = 0; i < regions->count; i++) {
         const Region *region = &regions->items[i];
         double gain = fmax(fmin(region->log_mass - regions->items[0].log_mass, 2), -MOST_DEFICIT);
@@ -143,14 +147,22 @@ static bool start_tempering(Tuner *tuner, Arena *arena, Regions *regions, Error 
 }
 
 // A few of many chains are always in some far corner, but they come back. So a region is a mode
-// only if a chain was in it at the last review too. The heaviest is noted in case another overtakes
-// it.
-static bool has_lasting_mode(const Regions *regions, Course *course) {
-    bool is_lasting = false, has_valley = false;
-    for (size_t i = 0; i < course->suspects.count; i++) {
+// only if a chain was in it at the last review too.
+static bool find_lasting_mode(Tuner *tuner, Regions *regions, bool *is_found, Error *err) {
+    const Course *course = &tuner->course;
+    for (size_t i = 0; i < course->suspects.count && !*is_found; i++) {
         size_t number = regions->of_chain[course->suspects.chains[i]];
-        is_lasting |= number != NO_REGION && regions->items[number].is_divided;
+        if (number == NO_REGION || !regions->items[number].is_divided)
+            continue;
+        TRY(confirm_valley(tuner, &regions->items[0], &regions->items[number], err));
+        *is_found = regions->items[number].is_divided;
     }
+    return true;
+}
+
+// The heaviest is noted in case another overtakes it.
+static void note_suspects(const Regions *regions, Course *course) {
+    bool has_valley = false;
     course->suspects.count = 0;
     for (size_t i = 0; i < regions->count && course->suspects.count < MOST_SUSPECTS; i++) {
         has_valley |= regions->items[i].is_divided;
@@ -158,16 +170,17 @@ static bool has_lasting_mode(const Regions *regions, Course *course) {
             course->suspects.chains[course->suspects.count++] = regions->items[i].leader;
     }
     course->suspects.count *= has_valley;
-    return is_lasting;
 }
 
 static bool review(Tuner *tuner, const Window *window, Arena *arena, Error *err) {
     Regions regions;
+    bool has_modes = false;
     TRY(regions_group(window, arena, &regions, err));
     TRY(regions.items[0].members == window->chains ||
         regions_survey(tuner, false, arena, &regions, err));
-    return !has_lasting_mode(&regions, &tuner->course) || !tuner->course.may_temper ||
-           start_tempering(tuner, arena, &regions, err);
+    TRY(!tuner->course.may_temper || find_lasting_mode(tuner, &regions, &has_modes, err));
+    note_suspects(&regions, &tuner->course);
+    return !has_modes || start_tempering(tuner, arena, &regions, err);
 }
 
 bool modes_start_tempering(Tuner *tuner, Error *err) {

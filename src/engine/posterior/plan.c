@@ -160,7 +160,7 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
     if (plan->move->uses_gradient && !has_gradient)
         plan->move = plan->sampler->move_without_gradient;
     plan->is_tempered = plan->sampler->has_particles || plan->sampler->has_ladder;
-    plan->retries = plan->sampler->has_ladder && has_gradient;
+    plan->retries = (plan->sampler->has_ladder || job->needs_retries) && has_gradient;
 
     size_t dimension = plan->space.dimension;
     plan->dense = config->mcmc.metric == METRIC_AUTO

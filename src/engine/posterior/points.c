@@ -1,16 +1,18 @@
 #include "engine/posterior/points.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "engine/posterior/start.h"
 
-static bool allocate(const Chains *chains, size_t count, Arena *arena, Points *points, Error *err) {
+bool points_allocate(const Chains *chains, size_t count, Arena *arena, Points *points, Error *err) {
     size_t cells = count * chains->plan.space.dimension;
     return NEW(arena, points->positions, cells, err) && NEW(arena, points->forces, cells, err) &&
            NEW(arena, points->log_density, count, err);
 }
 
 bool points_new(const Chains *chains, Arena *arena, Points *points, Error *err) {
-    return allocate(chains, chains->plan.chains, arena, points, err);
+    return points_allocate(chains, chains->plan.chains, arena, points, err);
 }
 
 bool points_read_levels(Chains *chains, double *log_densities, Error *err) {
@@ -50,7 +52,7 @@ bool points_pick(Chains *chains, const size_t *chosen, size_t count, Arena *aren
                  Error *err) {
     size_t dimension = chains->plan.space.dimension, rows = 2 * dimension;
     double *levels, *state;
-    TRY(allocate(chains, count, arena, points, err) && NEW(arena, state, rows, err) &&
+    TRY(points_allocate(chains, count, arena, points, err) && NEW(arena, state, rows, err) &&
         NEW(arena, levels, chains->plan.chains, err));
     TRY(points_read_levels(chains, levels, err) && chains_copy_states(chains, err));
     for (size_t i = 0; i < count; i++) {
@@ -90,15 +92,20 @@ bool points_move(Chains *chains, const double *positions, Error *err) {
 static bool evaluate_in_turns(Chains *chains, Arena *scratch, Itinerary itinerary,
                               double *log_densities, Error *err) {
     size_t room = chains->plan.chains, dimension = chains->plan.space.dimension;
-    double *positions, *levels;
-    TRY(NEW(scratch, positions, room * dimension, err) && NEW(scratch, levels, room, err));
+    Points at;
+    TRY(points_new(chains, scratch, &at, err));
     for (size_t first = 0; first < itinerary.count; first += room) {
+        size_t taken = min_size(room, itinerary.count - first);
         for (size_t i = 0; i < room; i++)
-            itinerary.place(itinerary.context, min_size(first + i, itinerary.count - 1),
-                            positions + i * dimension);
-        TRY(points_move(chains, positions, err) && points_read_levels(chains, levels, err));
-        for (size_t i = 0; i < min_size(room, itinerary.count - first); i++)
-            log_densities[first + i] = levels[i];
+            itinerary.place(itinerary.context, first + min_size(i, taken - 1),
+                            at.positions + i * dimension);
+        TRY(points_move(chains, at.positions, err));
+        TRY(itinerary.forces ? points_read(chains, &at, err)
+                             : points_read_levels(chains, at.log_density, err));
+        memcpy(log_densities + first, at.log_density, taken * sizeof(double));
+        if (itinerary.forces)
+            memcpy(itinerary.forces + first * dimension, at.forces,
+                   taken * dimension * sizeof(double));
     }
     return true;
 }

@@ -9,6 +9,9 @@ typedef struct {
     double *log_density; // [chain]
 } Points;
 
+// Room for any number of points, or for one at each chain.
+MUST_USE bool points_allocate(const Chains *chains, size_t count, Arena *arena, Points *points,
+                              Error *err);
 MUST_USE bool points_new(const Chains *chains, Arena *arena, Points *points, Error *err);
 MUST_USE bool points_read(Chains *chains, Points *points, Error *err);
 
@@ -29,6 +32,7 @@ typedef struct {
     size_t count;
     void (*place)(const void *context, size_t i, double *position);
     const void *context;
+    double *forces; // receives them, unless NULL
 } Itinerary;
 
 // The log density at each. The chains are left as they were, but chains->old_states is overwritten.

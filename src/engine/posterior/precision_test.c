@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "engine/posterior/points.h"
 #include "engine/precision/posteriors.h"
+#include "engine/precision/precision.h"
 #include "engine/ranking.h"
 
 enum { FEWEST_POINTS = 4, MOST_POINTS = 32, MOST_COORDINATES = 4000 };
@@ -59,4 +60,13 @@ bool test_precision(Tuner *tuner, bool is_final, Error *err) {
                   compare_at_points(chains->job, &points, err);
     arena_free(&scratch);
     return serves;
+}
+
+bool test_precision_of_nan(Tuner *tuner, const double *position, Error *err) {
+    Job *job = tuner->chains->job;
+    bool is_cured = false;
+    TRY(!job->precision.may_change ||
+        is_finite_in_double(job, &tuner->chains->plan.space, position, &is_cured, err));
+    return !is_cured ||
+           precision_demand(job, err, "single gives no finite density between the chains");
 }

@@ -60,7 +60,7 @@ static bool refuse_runaway(Tuner *tuner, size_t k, bool is_logarithm, Error *err
     const Field *field = free_space_owner(&tuner->chains->plan.space, k)->field;
     Ray ray = {&tuner->metric, k, is_logarithm ? FARTHEST_LOGARITHM : WIDEST_PRIOR};
     double levels[2];
-    TRY(points_evaluate(tuner->chains, (Itinerary){2, place_on_ray, &ray}, levels, err));
+    TRY(points_evaluate(tuner->chains, (Itinerary){2, place_on_ray, &ray, NULL}, levels, err));
     if (levels[1] < levels[0] - LEAST_FALL)
         return refuse(err, field->origin,
                       "the prior of %s is too vague for smc: much of its mass lies beyond the "

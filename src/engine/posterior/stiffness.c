@@ -14,12 +14,23 @@ static const double CAREFUL_REJECTION = 0.1;
 // The longest trajectory that a nearly normal posterior needs, in whitened coordinates.
 static const double NEARLY_NORMAL_LENGTH = 2.5;
 
+bool stiffness_may_retry(const Tuner *tuner) {
+    return tuner_trusts_gradients(tuner) && !tuner->chains->plan.retries;
+}
+
+bool stiffness_start_again(Job *job, Error *err) {
+    log_note("Sampling has met stiff regions, so the run starts again, and will retry steps in "
+             "smaller parts there");
+    job->needs_retries = true;
+    return fail(err, "too many transitions diverge");
+}
+
 bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     const Plan *plan = &tuner->chains->plan;
     Course *course = &tuner->course;
     double share = course->diverged / fmax(course->heeded, 1);
     course->diverged = course->heeded = 0;
-    if (share <= FEW_DIVERGENCES || plan->retries || course->has_jump)
+    if (share <= FEW_DIVERGENCES || !stiffness_may_retry(tuner))
         return true;
     bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
     bool is_nearly_normal =

@@ -6,3 +6,10 @@
 // Judges the divergences since the last call, and may have steps retried from now on. After the
 // last call, a remedy cannot be judged again.
 MUST_USE bool review_stiffness(Tuner *tuner, bool is_last, Error *err);
+
+// Whether steps are not retried yet, but could be.
+bool stiffness_may_retry(const Tuner *tuner);
+
+// Warm-up may be too short to visit a stiff region that sampling then finds. This fails the
+// attempt, so that the run starts again with retries.
+MUST_USE bool stiffness_start_again(Job *job, Error *err);

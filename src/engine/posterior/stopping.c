@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "diagnostics/causes.h"
 #include "diagnostics/verdict.h"
 #include "stats/convergence.h"
 
@@ -45,7 +46,10 @@ static bool is_spent(RunShape shape, Effort effort, size_t target_ess) {
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess) {
     Standing standing = {SAMPLING_GOES_ON, analysis_least_ess(analysis)};
     double rhat = analysis_greatest_rhat(analysis);
-    if (standing.least_ess >= (double)target_ess && rhat < RHAT_LIMIT && chains_agree(analysis))
+    if (may_hide_mass(analysis, effort.curable))
+        standing.stopping = RETRIES_NEEDED;
+    else if (standing.least_ess >= (double)target_ess && rhat < RHAT_LIMIT &&
+             chains_agree(analysis))
         standing.stopping = TARGET_MET;
     else if (rhat > HOPELESS_RHAT && analysis->shape.draws >= HOPELESS_DRAWS)
         standing.stopping = CHAINS_STAY_APART;

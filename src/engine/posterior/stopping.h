@@ -12,9 +12,16 @@ typedef struct {
     double evaluations; // of the density, in all chains
     double transitions; // of each chain
     double bytes;       // of the result
+    uint64_t curable;   // divergences that retries might have avoided
 } Effort;
 
-typedef enum { SAMPLING_GOES_ON, TARGET_MET, BUDGET_SPENT, CHAINS_STAY_APART } Stopping;
+typedef enum {
+    SAMPLING_GOES_ON,
+    TARGET_MET,
+    BUDGET_SPENT,
+    CHAINS_STAY_APART,
+    RETRIES_NEEDED
+} Stopping;
 
 typedef struct {
     Stopping stopping;

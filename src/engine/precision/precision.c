@@ -50,14 +50,10 @@ bool precision_can_cure(const Job *job, Error *err) {
     return job->precision.may_change;
 }
 
-// The first loading has given the warnings.
 static bool load_in_double(Job *job, Error *err) {
     job->config.device.precision = PRECISION_DOUBLE;
     job->precision.may_change = false;
-    job->data = NULL;
-    bool was_muted = log_set_muted(true), loaded = job_load(job, err);
-    log_set_muted(was_muted);
-    return loaded;
+    return job_reload(job, err);
 }
 
 bool precision_change(Job *job, Error *err) {
