@@ -38,7 +38,7 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     def is_left_out(item):
-        is_quick_here = config.getoption("gpu") and item.path.name == "test_tensor_cores.py"
+        is_quick_here = config.getoption("gpu") and item.path.stem in gpu.QUICK_THERE
         return not LONG and long_set.is_slow(item) and not is_quick_here
 
     config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])

@@ -10,11 +10,14 @@ kernel_files += \
     kernels/engine/posterior/driver/ticks.cl \
     kernels/engine/posterior/likelihood/density.h \
     kernels/engine/posterior/likelihood/design.h \
+    kernels/engine/posterior/likelihood/distributed.h \
     kernels/engine/posterior/likelihood/faults.h \
     kernels/engine/posterior/likelihood/hooks.h \
     kernels/engine/posterior/likelihood/pairs.h \
+    kernels/engine/posterior/likelihood/plain.h \
     kernels/engine/posterior/likelihood/predictors.h \
     kernels/engine/posterior/likelihood/reference.h \
+    kernels/engine/posterior/likelihood/scatter.h \
     kernels/engine/posterior/likelihood/slices.h \
     kernels/engine/posterior/likelihood/strips.h \
     kernels/engine/posterior/likelihood/tensor.h \
@@ -35,7 +38,10 @@ kernel_files += \
     kernels/engine/posterior/samplers/proposals.h \
     kernels/engine/posterior/samplers/resample.cl \
     kernels/engine/posterior/samplers/substeps.h \
+    kernels/engine/posterior/space/collectives.h \
     kernels/engine/posterior/space/constraints.h \
+    kernels/engine/posterior/space/work_group.h \
+    kernels/engine/posterior/space/work_item.h \
     kernels/engine/posterior/space/worker.h \
     kernels/engine/prepare.cl \
     kernels/engine/self_test.cl \

@@ -47,6 +47,7 @@ static void shrink_posterior(Config *config, Scale scale) {
     config->mcmc.sampler = "metropolis";
     config->mcmc.metric = METRIC_DIAGONAL;
     config->mcmc.slices = 0;
+    config->mcmc.layout = CHAIN_LAYOUT_WORK_ITEM;
     config->output.log_likelihood = false;
 }
 

@@ -12,6 +12,7 @@ typedef enum { PRECISION_AUTO, PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
 typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
 typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL } MetricKind;
 typedef enum { TENSOR_AUTO, TENSOR_YES, TENSOR_NO } TensorCores;
+typedef enum { CHAIN_LAYOUT_AUTO, CHAIN_LAYOUT_WORK_ITEM, CHAIN_LAYOUT_WORK_GROUP } ChainLayout;
 typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
 typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
 typedef enum { SCHEDULE_AUTO, SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
@@ -52,8 +53,9 @@ typedef struct {
         size_t target_ess;
         double target_accept;
         MetricKind metric;
-        size_t max_depth;    // of a NUTS tree
-        size_t max_steps;    // of a ChEES trajectory
+        size_t max_depth; // of a NUTS tree
+        size_t max_steps; // of a ChEES trajectory
+        ChainLayout layout;
         size_t slices;       // work-items that share one chain's observations
         size_t slice_groups; // work-groups that do, each with that many
         TensorCores tensor_cores;

@@ -21,6 +21,10 @@ bool pocl_avoid_faults(Error *err) {
     return is_set || fail(err, "out of memory");
 }
 
+bool pocl_bears_conditional_barriers(const DeviceInfo *info) {
+    return pocl_version(info) == 0 || pocl_version(info) >= 4;
+}
+
 // The usual method copies the code that follows each such barrier. In PoCL 5 to 7 that gives wrong
 // numbers, even for unoptimised code. Continuation-based synchronisation, from PoCL 4 on, copies
 // nothing.

@@ -69,6 +69,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/warm_up.c \
     src/engine/posterior/warm_up.h \
     src/engine/posterior/window.c src/engine/posterior/window.h \
+    src/engine/posterior/work_group.c src/engine/posterior/work_group.h \
     src/engine/profile.c \
     src/engine/profile.h \
     src/engine/progress.c \

@@ -24,6 +24,14 @@ libsimrun_a_SOURCES += \
     src/passes/derivative/refusals.c \
     src/passes/derivative/reverse.c src/passes/derivative/reverse.h \
     src/passes/derivative/reverse_loops.c \
+    src/passes/distribute/accesses.c \
+    src/passes/distribute/dependence.c \
+    src/passes/distribute/distribute.c src/passes/distribute/distribute.h \
+    src/passes/distribute/hook.h \
+    src/passes/distribute/prepare.c \
+    src/passes/distribute/recurrence.c \
+    src/passes/distribute/schedule.c \
+    src/passes/distribute/sharing.c \
     src/passes/flow.c src/passes/flow.h \
     src/passes/intervals.c src/passes/intervals.h \
     src/passes/lints/arithmetic.c \
@@ -49,6 +57,6 @@ libsimrun_a_SOURCES += \
     src/passes/widen/strips.c src/passes/widen/strips.h \
     src/passes/widen/varying.c src/passes/widen/varying.h \
     src/passes/widen/widen.c src/passes/widen/widen.h
-unit_tests += tests/unit/test_bounds tests/unit/test_gradient tests/unit/test_lints \
+unit_tests += tests/unit/test_bounds tests/unit/test_distribute tests/unit/test_gradient tests/unit/test_lints \
     tests/unit/test_predictor tests/unit/test_strips
 EXTRA_DIST += tests/unit/checking.h

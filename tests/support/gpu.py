@@ -14,7 +14,7 @@ NAMES = {
     "library": "library_arrays library_draws library_elementary library_scalars "
     "library_tails physics_contacts physics_geometry physics_robots",
     "posterior": "examples precision modes reproducibility samplers sharing smc stiffness "
-    "tensor_cores thinning warm_up",
+    "tensor_cores thinning warm_up work_groups",
     "world": "robot_examples swarm world world_control world_evolution",
     "trial": "trial trial_examples trial_importance",
     "chain": "chain chain_models chain_tempering",
@@ -22,6 +22,9 @@ NAMES = {
 FILES = {
     TESTS / folder / f"test_{name}.py" for folder, names in NAMES.items() for name in names.split()
 }
+
+# A CPU only imitates what these test, so their slow cases are quick on a GPU.
+QUICK_THERE = ("test_tensor_cores", "test_work_groups")
 
 
 def find(binary):

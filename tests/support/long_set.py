@@ -41,7 +41,9 @@ SLOW = {
     "test_a_trial_stops_at_its_first_overrun": (
         "data|below|store|far|moved|walked|bytes|unset|null l"
     ),
+    "test_a_work_group_gives_the_exact_posterior_and_the_same_bits": "smc|tempering|slices",
     "test_a_world": "global",
+    "test_no_work_item_races_with_another": "[023]",
     "test_any_number_of_ranks_gives_the_same_bits": (
         "nuts|metropolis|ensemble|restarts|replicas|lanes|annealing|pso|^es$|cmaes|evaluation"
     ),

@@ -14,7 +14,7 @@ static bool write_source(Sweeper *sweeper, Source *source, Error *err) {
     TRY(model_write(&job->model, source, err));
     model_write_end(&job->model, source);
     glue_write_clear(draw, "private", source);
-    glue_write_emit(draw, "private", offsets, source);
+    glue_write_emit(draw, "private", offsets, glue_open_loops, source);
     source_include(source, "engine/chain/sweep.cl");
     if (sweeper->plan.is_tempered)
         source_include(source, "engine/chain/exchange.cl");

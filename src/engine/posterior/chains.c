@@ -46,7 +46,9 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
     Job *job = chains->job;
     size_t padded = chains_padded(chains), dimension = plan->space.dimension;
     double row = (double)chains_row_bytes(chains), whole_row = (double)whole_row_bytes(chains);
-    double items = (double)max_size(extras.work_items, padded * plan->slices * plan->slice_groups);
+    size_t items = max_size(extras.work_items, padded * plan->slices * plan->slice_groups);
+    size_t workers =
+        plan->by_group || plan->shared == SPACE_GLOBAL ? items / plan_worker_items(plan) : 0;
     size_t metric = plan_metric_reals(plan);
     const BufferRequest own[] = {
         {&chains->states, 2 * (double)dimension * row, "the chains' states"},
@@ -58,8 +60,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
         {&chains->scratch, (double)plan->scratch_rows * row, "the chains' trajectories"},
         {&chains->draws, extras.draws_bytes, "the chains' draws"},
         {&chains->tallies, (double)(padded * SIMRUN_TALLIES * sizeof(uint64_t)), "counters"},
-        {&chains->spill, plan->shared == SPACE_GLOBAL ? items * (double)plan->storage_bytes : 0,
-         "the chains' parameters"},
+        {&chains->spill, (double)workers * (double)plan->storage_bytes, "the chains' parameters"},
         {&chains->given, (double)model_struct(&job->model, "Params")->bytes, "starting values"},
         {&chains->report, sizeof(simrun_chain_fault), "the result of checks"},
         {&chains->tiles, (double)tiles_bytes(job, plan), "a rearranged copy of the data"},

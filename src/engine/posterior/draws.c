@@ -59,7 +59,8 @@ static bool add_params(Draws *draws, const Layout *params, Source *source, Error
     size_t *offsets;
     TRY(recorder_add_struct(draws->chains->job, &draws->recorder, "posterior", params, &offsets,
                             err));
-    glue_write_emit(params, "shared", offsets, source);
+    glue_write_emit(params, "shared", offsets,
+                    draws->chains->plan.by_group ? glue_open_shared_loop : glue_open_loops, source);
     return true;
 }
 
@@ -101,12 +102,15 @@ bool draws_plan(Draws *draws, Source *source, Error *err) {
 
     const DeviceInfo *device = job->device_info;
     size_t predicted_bytes = predicted ? predicted->bytes : 0;
-    size_t wanted = min_size(device->units * (device->is_gpu ? GPU_EMITTERS : CPU_EMITTERS),
+    size_t items = device->units * (device->is_gpu ? GPU_EMITTERS : CPU_EMITTERS);
+    size_t each = plan_worker_items(plan);
+    size_t wanted = min_size(max_size(items / each, device->units),
                              EMITTER_BYTES / (plan->storage_bytes + predicted_bytes));
     draws->emitters =
-        round_up(clamp_size(wanted, 1, recorder->room), plan->group_chains * plan->slices);
+        round_up(clamp_size(wanted, 1, recorder->room) * each, plan->group_chains * plan->slices);
+    size_t workers = draws->emitters / each;
     draws->batch_bytes = (double)recorder->item_bytes * (double)recorder->room +
-                         (double)draws->emitters * (double)predicted_bytes;
+                         (double)workers * (double)predicted_bytes;
     return true;
 }
 

@@ -55,9 +55,11 @@ static size_t default_chains(const Job *job, const Plan *plan) {
 
 bool plan_write_model(const Job *job, Plan *plan, bool gradients, Source *source, Error *err) {
     const DeviceInfo *device = job->device_info;
+    *source = source_new(job->arena);
+    if (plan->by_group)
+        return work_group_write_model(job, plan, source, err);
     plan->forms = (LikelihoodForms){.wants_strips = !device->is_gpu && device->has_double,
                                     .wants_predictor = tensor_is_considered(job, gradients)};
-    *source = source_new(job->arena);
     return glue_write_posterior(&job->model, &plan->space, gradients, &plan->forms, source, err);
 }
 
@@ -140,7 +142,9 @@ static void settle_config(Config *config, const Plan *plan) {
     config->mcmc.slice_groups = plan->slice_groups;
     config->mcmc.tensor_cores = plan->uses_tensor_cores ? TENSOR_YES : TENSOR_NO;
     config->mcmc.metric = plan->dense ? METRIC_DENSE : METRIC_DIAGONAL;
-    config->device.shared = plan->shared;
+    config->mcmc.layout = plan->by_group ? CHAIN_LAYOUT_WORK_GROUP : CHAIN_LAYOUT_WORK_ITEM;
+    if (!plan->by_group) // whose parts may lie in both
+        config->device.shared = plan->shared;
     if (plan->sampler->has_particles && !config->mcmc.draws)
         config->mcmc.draws = SMC_DRAWS;
 }
@@ -171,7 +175,8 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
         plan->scratch_rows = plan->move->scratch_vectors(config) * dimension;
     TRY(check_settings(job, plan, err));
     tensor_choose(job, plan);
-    TRY(plan_layout(job, plan, config->mcmc.slices, err));
+    TRY(work_group_choose(job, plan, err) && plan_layout(job, plan, config->mcmc.slices, err));
+    TRY(!plan->by_group || plan_write_model(job, plan, true, source, err));
     tensor_explain(job, plan);
     settle_config(config, plan);
     return true;
@@ -205,19 +210,24 @@ static bool fit_local_memory(const Job *job, Plan *plan, Error *err) {
     }
 }
 
-static bool choose_storage(const Job *job, Plan *plan, Error *err) {
+static size_t stack_bytes(const Plan *plan) {
+    return CPU_PRIVATE_BYTES / group_items(plan);
+}
+
+static void choose_storage(const Job *job, Plan *plan) {
     size_t params_bytes = round_up(model_struct(&job->model, "Params")->bytes, sizeof(double));
     plan->storage_bytes =
         2 * params_bytes + 3 * plan->space.dimension * scalar_size(job->model.real);
-    bool is_gpu = job->device_info->is_gpu;
-    size_t in_hooks = gradient_private_bytes(job->model.subject, plan->move->uses_gradient);
-    size_t on_stack = CPU_PRIVATE_BYTES / group_items(plan);
+    size_t most = job->device_info->is_gpu ? GPU_PRIVATE_BYTES : stack_bytes(plan) / 4;
     plan->shared = job->config.device.shared;
     if (plan->shared == SPACE_AUTO)
-        plan->shared = plan->storage_bytes <= (is_gpu ? GPU_PRIVATE_BYTES : on_stack / 4)
-                           ? SPACE_PRIVATE
-                           : SPACE_GLOBAL;
+        plan->shared = plan->storage_bytes <= most ? SPACE_PRIVATE : SPACE_GLOBAL;
+}
 
+static bool check_stack(const Job *job, const Plan *plan, Error *err) {
+    bool is_gpu = job->device_info->is_gpu;
+    size_t in_hooks = gradient_private_bytes(job->model.subject, plan->move->uses_gradient);
+    size_t on_stack = stack_bytes(plan);
     // The hooks are inlined at up to two places in a kernel.
     size_t needed = 2 * in_hooks + (plan->shared == SPACE_PRIVATE ? plan->storage_bytes : 0);
     if (!is_gpu && needed > on_stack)
@@ -230,8 +240,11 @@ static bool choose_storage(const Job *job, Plan *plan, Error *err) {
 }
 
 bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err) {
+    if (plan->by_group)
+        return check_stack(job, plan, err);
     TRY(sharing_choose(job, plan, slices, err));
-    TRY(choose_storage(job, plan, err) && fit_local_memory(job, plan, err));
+    choose_storage(job, plan);
+    TRY(check_stack(job, plan, err) && fit_local_memory(job, plan, err));
     plan->is_paired = sharing_is_paired(job, plan);
     if (plan->slice_groups > 1)
         plan->scratch_rows += SIMRUN_RELAY_ROWS(plan->space.dimension, plan->slice_groups);
@@ -243,6 +256,10 @@ void plan_explain_fallback(const Plan *plan) {
         log_warning((Origin){0},
                     "using metropolis, which is slower, because the model has no gradient:\n%s",
                     plan->why_no_gradient);
+}
+
+size_t plan_worker_items(const Plan *plan) {
+    return plan->by_group ? plan->slices : 1;
 }
 
 size_t plan_padded_chains(const Plan *plan) {
@@ -266,6 +283,7 @@ void plan_write_macros(const Job *job, const Plan *plan, Source *source) {
         const char *name;
         size_t value;
     } macros[] = {
+        {"BY_GROUP", plan->by_group},
         {"GROUP_CHAINS", plan->group_chains},
         {"SLICES", plan->slices},
         {"EXCHANGE_ROWS", plan->exchange_rows},

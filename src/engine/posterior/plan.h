@@ -4,11 +4,12 @@
 
 #include "engine/job.h"
 #include "engine/posterior/sampler.h"
+#include "engine/posterior/work_group.h"
 #include "model/glue/posterior.h"
 
 enum { WARP = 32 };
 
-typedef struct {
+struct Plan {
     FreeSpace space;
     void *given; // a Params with the values of [init]
     const Sampler *sampler;
@@ -27,8 +28,11 @@ typedef struct {
     size_t exchange_rows; // of local memory, for the slices
     size_t scratch_rows;  // per chain
     AddressSpace shared;
-    size_t storage_bytes; // per work-item, in the `shared` space
-} Plan;
+    size_t storage_bytes; // per worker, in the `shared` space
+
+    bool by_group;   // each chain has a work-group of `slices`, which counts as one worker
+    WorkGroup group; // if so
+};
 
 // Sets `space` and `given`.
 MUST_USE bool plan_parameters(Job *job, Plan *plan, Error *err);
@@ -46,6 +50,9 @@ MUST_USE bool plan_layout(const Job *job, Plan *plan, size_t slices, Error *err)
 
 // Call once the model has compiled, since the compiler explains a plain mistake better.
 void plan_explain_fallback(const Plan *plan);
+
+// The work-items that share one copy of a chain's storage.
+size_t plan_worker_items(const Plan *plan);
 
 size_t plan_padded_chains(const Plan *plan);
 

@@ -42,7 +42,7 @@ bool predictions_plan(Job *job, Recorder *recorder, const Layout *predicted, Sou
     for (size_t i = first; i < recorder->outputs.count; i++)
         recorder->outputs.items[i].field.marks.missing = may_have_gaps;
     glue_write_clear(predicted, "global", source);
-    glue_write_emit(predicted, "global", offsets, source);
+    glue_write_emit(predicted, "global", offsets, glue_open_loops, source);
     source_printf(source, "#define SIMRUN_TESTS_DRAWS %d\n", may_have_gaps);
     if (may_have_gaps)
         write_comparison(predicted, offsets, source);

@@ -36,7 +36,7 @@ static bool write_source(const Batch *batch, const size_t *sample_offsets, Sourc
         source_printf(source, "#define SIMRUN_%s (%td)\n", constants[i].name, constants[i].value);
     TRY(model_write(&job->model, source, err));
     glue_write_clear(plan->outcome, "private", source);
-    glue_write_emit(plan->outcome, "private", sample_offsets, source);
+    glue_write_emit(plan->outcome, "private", sample_offsets, glue_open_loops, source);
     glue_write_stage(plan->outcome, plan->rows - plan->numbers, source);
     glue_write_missing(plan->outcome, source);
     model_write_end(&job->model, source);

@@ -24,7 +24,7 @@ bool trajectory_plan(Job *job, Trajectory *trajectory, Source *source, Error *er
         return true;
     size_t *offsets;
     TRY(recorder_add_struct(job, recorder, "trajectory", world, &offsets, err));
-    glue_write_emit(world, "global", offsets, source);
+    glue_write_emit(world, "global", offsets, glue_open_loops, source);
     source_include(source, "engine/world/emit.cl");
     LeadingAxes axes = {2, {"trial", "step"}, {config->world.record, config->world.steps}, 0};
     recorder_plan(recorder, axes, (Share){.count = config->world.record}, 0);

@@ -1,5 +1,7 @@
 #include "model/glue/fields.h"
 
+#include "base/numbers.h"
+
 enum { MOST_UNROLLED = 64 };
 
 void glue_open_loops(const Field *field, int rank, Source *source) {
@@ -17,14 +19,32 @@ void glue_open_loops(const Field *field, int rank, Source *source) {
     source_printf(source, ";\n");
 }
 
+void glue_open_shared_loop(const Field *field, int rank, Source *source) {
+    size_t count = 1;
+    for (int k = 0; k < rank; k++)
+        count *= field->axes[k].length;
+    source_printf(source,
+                  "    for (int simrun_at = SIMRUN_MEMBER; simrun_at < %zu; simrun_at += "
+                  "SIMRUN_GROUP) {\n",
+                  count);
+    size_t stride = 1;
+    for (int k = field->rank - 1; k >= 0; k--) {
+        size_t length = k < rank ? max_size(field->axes[k].length, 1) : 1;
+        source_printf(source, "        const int simrun_i%d = (uint)simrun_at / %zu", k, stride);
+        source_printf(source, k || rank == 0 ? " %% %zu;\n" : ";\n", length);
+        stride *= length;
+    }
+}
+
 void glue_close_loops(Source *source) {
     source_printf(source, "    }\n");
 }
 
-void glue_write_fill(const Layout *layout, const char *value, Source *source) {
+void glue_write_fill(const Layout *layout, const char *value, OpenLoops *open_loops,
+                     Source *source) {
     for (size_t i = 0; i < layout->fields.count; i++) {
         const Field *field = &layout->fields.items[i];
-        glue_open_loops(field, field->rank, source);
+        open_loops(field, field->rank, source);
         source_printf(source, "        s->%s = %s;\n", field->access, value);
         glue_close_loops(source);
     }
@@ -33,7 +53,7 @@ void glue_write_fill(const Layout *layout, const char *value, Source *source) {
 void glue_write_clear(const Layout *layout, const char *space, Source *source) {
     source_printf(source, "SIMRUN_INLINE void simrun_clear_%s(%s %s *s) {\n", layout->name, space,
                   layout->name);
-    glue_write_fill(layout, "0", source);
+    glue_write_fill(layout, "0", glue_open_loops, source);
     source_printf(source, "}\n");
 }
 
@@ -53,7 +73,7 @@ void glue_write_nan_test(const Layout *layout, const char *space, Source *source
 }
 
 void glue_write_emit(const Layout *layout, const char *space, const size_t *offsets,
-                     Source *source) {
+                     OpenLoops *open_loops, Source *source) {
     source_printf(source,
                   "SIMRUN_INLINE void simrun_emit_%s(%s const %s *s, global uchar *batch, "
                   "size_t room, size_t item) {\n",
@@ -62,7 +82,7 @@ void glue_write_emit(const Layout *layout, const char *space, const size_t *offs
         const Field *field = &layout->fields.items[i];
         if (offsets[i] == GLUE_NOT_SAVED)
             continue;
-        glue_open_loops(field, field->rank, source);
+        open_loops(field, field->rank, source);
         source_printf(source,
                       "        ((global %s *)(batch + %zu * room))[item * %zu + simrun_at] = "
                       "s->%s;\n",

@@ -91,6 +91,21 @@ static bool reads_parameters(const Expression *bound) {
     return bound && !visit_parts(bound, is_not_of_parameters, NULL);
 }
 
+static bool has_moving_bound(const Field *field) {
+    return reads_parameters(field->marks.lower) || reads_parameters(field->marks.upper);
+}
+
+bool free_space_has_moving_bounds(const FreeSpace *space) {
+    for (size_t i = 0; i < space->fields.count; i++)
+        if (has_moving_bound(space->fields.items[i].field))
+            return true;
+    return false;
+}
+
+static OpenLoops *loops_for(bool by_group) {
+    return by_group ? glue_open_shared_loop : glue_open_loops;
+}
+
 // The model has a function for each bound, named after the field's place in Params.
 static size_t number_of(const Model *model, const Field *field) {
     return (size_t)(field - model_struct(model, "Params")->fields.items);
@@ -139,11 +154,11 @@ static void write_structure_call(const Field *field, Direction direction, Source
 }
 
 static void write_field(const Model *model, const Coordinates *own, Direction direction,
-                        Source *source) {
+                        bool by_group, Source *source) {
     const Field *field = own->field;
     write_bound("lower", field->marks.lower, number_of(model, field), "-INFINITY", source);
     write_bound("upper", field->marks.upper, number_of(model, field), "INFINITY", source);
-    glue_open_loops(field, outer_rank(field), source);
+    loops_for(by_group)(field, outer_rank(field), source);
     source_printf(source, "        const int simrun_k = %zu + simrun_at * %zu;\n", own->first,
                   coordinates_per_call(field));
     if (field->marks.structure == STRUCTURE_NONE)
@@ -157,46 +172,61 @@ static const char locals[] =
     "    real simrun_lower, simrun_upper, simrun_d_lower, simrun_d_upper;\n"
     "    simrun_wide simrun_log_jacobian = simrun_widen(0);\n";
 
-static void write_constrain(const Model *model, const FreeSpace *space, Source *source) {
-    source_printf(source,
-                  "SIMRUN_INLINE simrun_wide simrun_constrain(shared const real *simrun_x, "
-                  "shared Params *p, global const Data *d, " FAULT_PARAMETER ") {\n%s",
-                  locals);
-    for (size_t i = 0; i < space->fields.count; i++)
-        write_field(model, &space->fields.items[i], FORWARD, source);
+static void write_constrain(const Model *model, const FreeSpace *space, bool by_group,
+                            Source *source) {
+    source_printf(
+        source,
+        "SIMRUN_INLINE simrun_wide simrun_%sconstrain(SIMRUN_COORDINATES const real *simrun_x, "
+        "shared Params *p, global const Data *d, " FAULT_PARAMETER ") {\n%s",
+        by_group ? "group_" : "", locals);
+    for (const Coordinates *own = space->fields.items; own != LIST_END(space->fields); own++) {
+        if (by_group && has_moving_bound(own->field))
+            source_printf(source, "    simrun_meet_group();\n");
+        write_field(model, own, FORWARD, by_group, source);
+    }
     source_printf(source, "    return simrun_log_jacobian;\n}\n");
 }
 
-// Backwards, since a bound passes its slope on to earlier fields.
-static void write_constrain_grad(const Model *model, const FreeSpace *space, Source *source) {
+static void write_bound_grad(const char *side, const Expression *bound, size_t field, bool by_group,
+                             Source *source) {
+    if (!reads_parameters(bound))
+        return;
+    if (by_group)
+        source_printf(source,
+                      "    simrun_sum_group(simrun_group, &simrun_d_%s, 1);\n"
+                      "    if (SIMRUN_IS_LEADER)\n",
+                      side);
     source_printf(source,
-                  "SIMRUN_INLINE void simrun_constrain_grad(shared const real *simrun_x, "
-                  "shared const Params *p, global const Data *d, shared Params *simrun_adjoints, "
-                  "real simrun_weight, shared real *simrun_g, " FAULT_PARAMETER ") {\n%s",
-                  locals);
+                  "    simrun_%s_%zu_grad(p, d, simrun_adjoints, simrun_d_%s, " FAULT_ARGUMENT
+                  ");\n%s",
+                  side, field, side, by_group ? "    simrun_meet_group();\n" : "");
+}
+
+// Backwards, since a bound passes its slope on to earlier fields.
+static void write_constrain_grad(const Model *model, const FreeSpace *space, bool by_group,
+                                 Source *source) {
+    source_printf(
+        source,
+        "SIMRUN_INLINE void simrun_constrain_grad(SIMRUN_COORDINATES const real *simrun_x, "
+        "shared const Params *p, global const Data *d, "
+        "SIMRUN_ADJOINTS Params *simrun_adjoints, real simrun_weight, "
+        "SIMRUN_COORDINATES real *simrun_g, %s" FAULT_PARAMETER ") {\n%s",
+        by_group ? "simrun_work_group *simrun_group, " : "", locals);
     for (size_t i = space->fields.count; i-- > 0;) {
         const Coordinates *own = &space->fields.items[i];
+        size_t number = number_of(model, own->field);
         source_printf(source, "    simrun_d_lower = simrun_d_upper = 0;\n");
-        write_field(model, own, GRADIENT, source);
-        if (reads_parameters(own->field->marks.lower))
-            source_printf(
-                source,
-                "    simrun_lower_%zu_grad(p, d, simrun_adjoints, simrun_d_lower, " FAULT_ARGUMENT
-                ");\n",
-                number_of(model, own->field));
-        if (reads_parameters(own->field->marks.upper))
-            source_printf(
-                source,
-                "    simrun_upper_%zu_grad(p, d, simrun_adjoints, simrun_d_upper, " FAULT_ARGUMENT
-                ");\n",
-                number_of(model, own->field));
+        write_field(model, own, GRADIENT, by_group, source);
+        write_bound_grad("lower", own->field->marks.lower, number, by_group, source);
+        write_bound_grad("upper", own->field->marks.upper, number, by_group, source);
     }
     source_printf(source, "}\n");
 }
 
 // Suits a random position, of unit scale, to the fields' constraints.
 static void write_shape_start(const FreeSpace *space, Source *source) {
-    source_printf(source, "SIMRUN_INLINE void simrun_shape_start(shared real *simrun_x) {\n");
+    source_printf(source,
+                  "SIMRUN_INLINE void simrun_shape_start(SIMRUN_COORDINATES real *simrun_x) {\n");
     for (const Coordinates *own = space->fields.items; own != LIST_END(space->fields); own++) {
         const char *floor = structures[own->field->marks.structure].floor;
         size_t length = coordinates_per_call(own->field);
@@ -211,11 +241,11 @@ static void write_shape_start(const FreeSpace *space, Source *source) {
 
 // Puts the values of [init] into the position, field by field, since bounds read earlier fields.
 static void write_take_given(const Model *model, const FreeSpace *space, Source *source) {
-    source_printf(source,
-                  "SIMRUN_INLINE void simrun_take_given(shared real *simrun_x, shared Params *p, "
-                  "global const Data *d, global const Params *simrun_given, " FAULT_PARAMETER
-                  ") {\n%s",
-                  locals);
+    source_printf(
+        source,
+        "SIMRUN_INLINE void simrun_take_given(SIMRUN_COORDINATES real *simrun_x, shared Params *p, "
+        "global const Data *d, global const Params *simrun_given, " FAULT_PARAMETER ") {\n%s",
+        locals);
     size_t end = space->fields.count;
     while (end > 0 && !space->fields.items[end - 1].given)
         end--;
@@ -226,28 +256,40 @@ static void write_take_given(const Model *model, const FreeSpace *space, Source 
             source_printf(source, "        p->%s = simrun_given->%s;\n", own->field->access,
                           own->field->access);
             glue_close_loops(source);
-            write_field(model, own, INVERSE, source);
+            write_field(model, own, INVERSE, false, source);
         }
-        write_field(model, own, FORWARD, source);
+        write_field(model, own, FORWARD, false, source);
     }
     source_printf(source, "}\n");
 }
 
 // Unlike adding to 0, adding to -0 changes no number, so the compiler drops a slope's first sum.
-static void write_clear_adjoints(const Layout *params, Source *source) {
-    source_printf(source, "SIMRUN_INLINE void simrun_clear_adjoints(shared Params *s) {\n");
-    glue_write_fill(params, "-0.0f", source);
+static void write_clear_adjoints(const Layout *params, bool by_group, Source *source) {
+    source_printf(source,
+                  "SIMRUN_INLINE void simrun_clear_adjoints(SIMRUN_ADJOINTS Params *s) {\n");
+    glue_write_fill(params, "-0.0f", loops_for(by_group), source);
+    source_printf(source, "}\n");
+}
+
+// What the constraints leave unset.
+static void write_clear_unsampled(const Layout *params, Source *source) {
+    source_printf(source, "SIMRUN_INLINE void simrun_clear_unsampled(shared Params *s) {\n");
+    for (const Field *field = params->fields.items; field != LIST_END(params->fields); field++)
+        if (field->marks.derived || field->marks.structure == STRUCTURE_CHOLESKY_CORR)
+            glue_write_fill(&(Layout){.fields = {(Field *)field, 1}}, "0", glue_open_shared_loop,
+                            source);
     source_printf(source, "}\n");
 }
 
 // Scales the likelihood's adjoints by beta; at 0 they may be anything.
-static void write_temper(const Layout *params, Source *source) {
-    source_printf(source, "SIMRUN_INLINE void simrun_temper(shared Params *s, real beta) {\n");
+static void write_temper(const Layout *params, bool by_group, Source *source) {
+    source_printf(source,
+                  "SIMRUN_INLINE void simrun_temper(SIMRUN_ADJOINTS Params *s, real beta) {\n");
     for (size_t i = 0; i < params->fields.count; i++) {
         const Field *field = &params->fields.items[i];
         if (!scalar_is_real(field->type))
             continue;
-        glue_open_loops(field, field->rank, source);
+        loops_for(by_group)(field, field->rank, source);
         source_printf(source, "        s->%s = beta > 0 ? beta * s->%s : 0;\n", field->access,
                       field->access);
         glue_close_loops(source);
@@ -288,21 +330,29 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
                                         "log_likelihood_grad"};
     const Layout *params = model_struct(model, "Params");
     source_include(source, "engine/posterior/space/constraints.h");
+    if (forms->by_group)
+        source_include(source, "engine/posterior/likelihood/scatter.h");
     TRY(model_write(model, source, err));
     TRY(!gradients || write_gradients(model, model->subject, source, err));
     TRY(!forms->wants_strips ||
         strips_write(model->subject, gradients, &forms->strips, source, err));
     TRY(!forms->wants_predictor || predictor_write(model->subject, &forms->columns, source, err));
+    TRY(!forms->by_group ||
+        distribute_write(model->subject, forms->residence, &(Distribution){0}, source, err));
 
     source->origin = (Origin){0};
     glue_write_clear(params, "shared", source);
-    write_clear_adjoints(params, source);
-    write_constrain(model, space, source);
+    write_clear_adjoints(params, forms->by_group, source);
+    write_constrain(model, space, false, source);
+    if (forms->by_group) {
+        write_clear_unsampled(params, source);
+        write_constrain(model, space, true, source);
+    }
     write_shape_start(space, source);
     write_take_given(model, space, source);
-    write_temper(params, source);
+    write_temper(params, forms->by_group, source);
     if (gradients)
-        write_constrain_grad(model, space, source);
+        write_constrain_grad(model, space, forms->by_group, source);
     model_write_end(model, source);
 
     for (size_t i = 0; i < LENGTH(hooks); i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "passes/distribute/distribute.h"
 #include "passes/widen/strips.h"
 
 // The free coordinates of one sampled field.
@@ -20,6 +21,9 @@ typedef struct {
 MUST_USE bool free_space_of(const Model *model, const Entry *const *given, FreeSpace *space,
                             Error *err);
 
+// Whether a parameter's bound depends on another parameter.
+bool free_space_has_moving_bounds(const FreeSpace *space);
+
 const Coordinates *free_space_owner(const FreeSpace *space, size_t coordinate);
 
 // The element that a coordinate moves, or the field where it moves several.
@@ -32,6 +36,8 @@ const char *glue_constraint_function(Structure structure);
 // The further forms of the likelihood that a device has use for, and what came of writing them.
 typedef struct {
     bool wants_strips, wants_predictor; // for a CPU's vector units, and for tensor cores
+    bool by_group;                      // a work-group shares the hooks and the constraints
+    Residence residence;                // if so
     Strips strips;
     size_t columns; // of the linear predictor, or 0
 } LikelihoodForms;

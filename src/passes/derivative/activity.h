@@ -8,6 +8,7 @@ typedef struct {
     bool is_active;         // depends on the parameters, or points at what does
     bool is_suspect;        // may be infinite or NaN, or point at what may
     Variable *adjoint;      // of a pointer: the pointer to the adjoint
+    const Member *field;    // of Params, if this is derive's copy of it
     Expression *definition; // of a temporary that stands for a subexpression
     Expression **partials;  // if that is a library call: one for each argument
 } Activity;
@@ -44,3 +45,7 @@ Expression *adjoint_of(const Expression *expression);
 // In derive, moves each derived field that is written into a local variable, whose adjoint is
 // that field of the gradient. The parameters can then stay const.
 void localize_derived_fields(Variable *parameters, Block *block);
+
+// Where the backward sweep of derive reads a long field only as the forward sweep left it, makes it
+// read the field itself, so that the forward sweep need not be repeated. True if it changed any.
+bool read_finished_fields(Variable *parameters, Block whole, Block backward);

@@ -40,7 +40,19 @@ static Derivative start_derivative(const Subject *subject) {
     return derivative;
 }
 
-static void finish(Derivative *derivative) {
+static Block still_in(Block block, Block statements) {
+    Map present = {0};
+    Block found = {0};
+    EACH_ITEM (Statement, statement, block)
+        map_set(&present, statement, statement);
+    EACH_ITEM (Statement, statement, statements)
+        if (map_find(present, statement))
+            PUSH(&found, statement);
+    return found;
+}
+
+// `backward` is that sweep's statements, if there is one.
+static void finish(Derivative *derivative, Block backward) {
     Block *body = &derivative->body;
     hoist_declarations(body);
     Set outputs = outer_accumulators(*body);
@@ -50,7 +62,10 @@ static void finish(Derivative *derivative) {
         hoist_declarations(body);
     }
     prune(body, outputs, 0);
-    tidy(body);
+    if (read_finished_fields(derivative->p, *body, still_in(*body, backward)))
+        prune(body, outputs, 0);
+    if (!derivative->stays_in_core)
+        tidy(body);
 }
 
 void differentiate(const Subject *subject, Derivative *derivative, Expression *seed) {
@@ -70,7 +85,7 @@ void differentiate(const Subject *subject, Derivative *derivative, Expression *s
     if (result && is_active(result))
         assign(body, adjoint_of(result), OP_ADD, seed);
     emit_all(body, sweeps.backward);
-    finish(derivative);
+    finish(derivative, sweeps.backward);
 }
 
 void leave_as_written(Derivative *derivative) {
@@ -78,8 +93,9 @@ void leave_as_written(Derivative *derivative) {
     check_traceable(*body);
     hoist_declarations(body);
     study_loops(body);
-    assign(body, derivative->value, OP_NONE, derivative->result);
-    finish(derivative);
+    if (derivative->value)
+        assign(body, derivative->value, OP_NONE, derivative->result);
+    finish(derivative, (Block){0});
 }
 
 static Expression *declare_result(Block *body) {

@@ -9,6 +9,7 @@ typedef struct {
     Block body;
     Expression *result; // what the lowered body computes; NULL if it returns nothing
     Expression *value;  // what holds a hook's result in the finished body, or NULL
+    bool stays_in_core; // for a further pass, and is not tidied for reading
 } Derivative;
 
 // The hook in the core language, with the functions that meet the parameters inlined.

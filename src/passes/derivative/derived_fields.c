@@ -76,6 +76,7 @@ void localize_derived_fields(Variable *parameters, Block *block) {
         adjoint->is_accumulator = true;
         fields.copies[i] = copy->variable;
         activity_of(copy->variable)->adjoint = adjoint;
+        activity_of(copy->variable)->field = member;
     }
     EACH (Statement, statement, statements_in(localized))
         statement->role = ROLE_SETUP;
@@ -83,4 +84,44 @@ void localize_derived_fields(Variable *parameters, Block *block) {
     emit_all(&localized, *block);
     *block = localized;
     find_activity(*block);
+}
+
+typedef struct {
+    const Variable *copy;
+    Expression *field;
+} Original;
+
+static Expression *use_field(Expression *node, void *context) {
+    const Original *original = context;
+    return is_variable(node, original->copy) ? original->field : node;
+}
+
+// A pointer to the copy would be private, and one to the field is not.
+static bool is_only_subscripted(const Variable *copy, Block block) {
+    int uses = 0;
+    EACH (Expression, node, every_node(block)) {
+        TRY(node->kind != EXPRESSION_ADDRESS || !set_has(roots_of(node->operands[0]), copy));
+        uses += is_variable(node, copy);
+        uses -= node->kind == EXPRESSION_INDEX && is_number(node->type) &&
+                set_has(roots_of(node), copy);
+    }
+    EACH (Variable, pointer, members_of(block_uses(block)))
+        TRY(!set_has(flow_of(pointer)->targets, copy));
+    return uses == 0;
+}
+
+bool read_finished_fields(Variable *parameters, Block whole, Block backward) {
+    enum { LONG_BYTES = 256 }; // a shorter copy stays in registers, and costs nothing
+    Set written = block_writes(backward), read = block_reads(backward);
+    bool has_changed = false;
+    EACH (Variable, copy, members_of(block_declarations(whole))) {
+        const Member *member = activity_of(copy)->field;
+        if (!member || copy->type->bytes < LONG_BYTES || !set_has(read, copy) ||
+            set_has(written, copy) || !is_only_subscripted(copy, backward))
+            continue;
+        Original original = {copy, member_of(dereference(use(parameters)), member)};
+        rewrite_block(backward, use_field, &original);
+        has_changed = true;
+    }
+    return has_changed;
 }

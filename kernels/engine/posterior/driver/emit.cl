@@ -29,7 +29,7 @@ SIMRUN_INLINE void simrun_emit_statistics(const simrun_worker *w, global const r
 SIMRUN_INLINE void simrun_emit_pointwise(const simrun_worker *w, global uchar *batch, size_t at) {
 #ifdef SIMRUN_OUTPUT_observations
     global real *terms = SIMRUN_OUTPUT(real, observations) + at * SIMRUN_OBSERVATIONS;
-    for (int i = 0; i < SIMRUN_OBSERVATIONS; i++)
+    for (int i = SIMRUN_FIRST_OWN; i < SIMRUN_OBSERVATIONS; i += SIMRUN_OWN_STRIDE)
         terms[i] = simrun_likelihood(w, i);
 #endif
 }
@@ -53,7 +53,7 @@ SIMRUN_INLINE void simrun_flag_draw(const simrun_worker *w, int check) {
         atomic_or(&w->report->invalid_draws[place / 32], bit);
 }
 
-// Each work-item has a Predicted of its own past the end of the batch. After an invalid draw the
+// Each worker has a Predicted of its own past the end of the batch. After an invalid draw the
 // hook runs once with each stand-in, and whatever changes with them is missing.
 SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, uint draw,
                                           global uchar *batch, size_t at, size_t item) {
@@ -86,12 +86,21 @@ SIMRUN_KERNEL(simrun_emit) {
         uint source = at / launch.count, draw = at % launch.count;
         global const real *rows = simrun_draw_rows(w, source, draw);
         simrun_load(w->x, &SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION));
+#if SIMRUN_BY_GROUP
+        simrun_place_together(w);
+#else
         simrun_place(w);
+#endif
         simrun_emit_Params(w->params, extra, launch.batch_room, at);
-        simrun_emit_statistics(w, rows, extra, at);
         simrun_emit_pointwise(w, extra, at);
         simrun_report(w, launch.first_chain + source, *w->fault);
-        simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
-                               SIMRUN_ITEM);
+        if (SIMRUN_RECORDS) {
+            simrun_emit_statistics(w, rows, extra, at);
+            simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
+                                   SIMRUN_ITEM);
+        }
+#if SIMRUN_BY_GROUP
+        simrun_meet_group();
+#endif
     }
 }

@@ -10,6 +10,13 @@ SIMRUN_INLINE void simrun_draw_start(const simrun_worker *w, uint attempt) {
         SIMRUN_ROW(w->position, k) = radius * (2 * rng_uniform(&rng) - 1);
 }
 
+SIMRUN_INLINE void simrun_find_start(const simrun_worker *w, global const Params *given) {
+    simrun_draw_start(w, w->launch.first);
+    SIMRUN_EVERY(k) w->x[k] = SIMRUN_ROW(w->position, k);
+    simrun_shape_start(w->x);
+    simrun_take_given(w->x, w->params, w->data, given, w->fault);
+}
+
 // Attempt launch.first at a starting point, for the chains that have none; `extra` is a Params
 // with the given values. With launch.count 0 it only evaluates every chain again where it stands.
 SIMRUN_KERNEL(simrun_start) {
@@ -19,25 +26,27 @@ SIMRUN_KERNEL(simrun_start) {
     if (w->leads) {
         bool redraws =
             launch.count && (launch.first == 0 || !isfinite(SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY)));
-        if (redraws)
-            simrun_draw_start(w, launch.first);
-        simrun_load(w->x, w->position);
-        if (redraws) {
-            simrun_shape_start(w->x);
-            simrun_take_given(w->x, w->params, w->data, (global const Params *)extra, w->fault);
-        }
+        if (!redraws)
+            simrun_load(w->x, w->position);
+        else if (SIMRUN_RECORDS)
+            simrun_find_start(w, (global const Params *)extra);
     }
+#if SIMRUN_BY_GROUP
+    simrun_meet_group();
+#endif
     simrun_density density = simrun_evaluate(w);
     if (!w->leads)
         return;
-    bool usable = true;
-    SIMRUN_EACH(k) usable &= isfinite(w->x[k]) && (!SIMRUN_GRADIENTS || isfinite(w->g[k]));
-    if (!usable && launch.count)
+    real unusable = 0;
+    SIMRUN_EACH(k) unusable += !(isfinite(w->x[k]) && (!SIMRUN_GRADIENTS || isfinite(w->g[k])));
+    simrun_sum_coordinates(w, &unusable, 1);
+    if (unusable > 0 && launch.count)
         density.total = simrun_widen(NAN);
     if (SIMRUN_GRADIENTS)
         simrun_whiten_gradient(w);
     simrun_move_here(w);
-    simrun_store_density(w, density);
+    if (SIMRUN_RECORDS)
+        simrun_store_density(w, density);
 }
 
 // Chain c takes the state and status of chain parents[c] from `old_*`, which hold the whole

@@ -25,7 +25,7 @@ SIMRUN_INLINE void simrun_report(const simrun_worker *w, uint chain, simrun_faul
 // of the posterior unnoticed. The last attempt leaves the parameters as they were.
 SIMRUN_INLINE bool simrun_is_rejected_anyway(const simrun_worker *w) {
     bool is_finite = true, is_rejected = true;
-    SIMRUN_EACH(k) is_finite &= isfinite(w->x[k]) != 0;
+    SIMRUN_EVERY(k) is_finite &= isfinite(w->x[k]) != 0;
 #pragma unroll 1
     for (int stand_in = 2; is_finite && stand_in >= 0; stand_in--) {
         w->fault->stand_in = stand_in;

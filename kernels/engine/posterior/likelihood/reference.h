@@ -34,6 +34,7 @@ SIMRUN_INLINE real simrun_square_distance(const simrun_worker *w, global const r
         real u = simrun_standardised(w, component, i);
         square += u * u;
     }
+    simrun_sum_coordinates(w, &square, 1);
     return fmin(square, (real)1e37f);
 }
 

@@ -24,7 +24,7 @@ SIMRUN_INLINE void simrun_kick(const simrun_worker *w, real time) {
 }
 
 SIMRUN_INLINE void simrun_draw_momentum(const simrun_worker *w, Rng *rng) {
-    SIMRUN_EACH(k) w->r[k] = rng_normal(rng);
+    simrun_draw_normals(w->r, rng);
 }
 
 // Of the momentum as it is, or as a kick of `time` would leave it.
@@ -32,14 +32,15 @@ SIMRUN_INLINE simrun_wide simrun_half_square(const simrun_worker *w, bool kicked
     simrun_wide total = simrun_widen(0);
     real run = 0;
     SIMRUN_EACH(k) {
-        if (k > 0 && k % 32 == 0) {
+        if (k >= SIMRUN_OWN_STRIDE && k / SIMRUN_OWN_STRIDE % 32 == 0) {
             total = simrun_wide_add(total, run / 2);
             run = 0;
         }
         real momentum = kicked ? w->r[k] + time * w->g[k] : w->r[k];
         run += momentum * momentum;
     }
-    return SIMRUN_DIMENSION > 32 ? simrun_wide_add(total, run / 2) : simrun_widen(run / 2);
+    return simrun_total_of_coordinates(w, SIMRUN_DIMENSION > 32 ? simrun_wide_add(total, run / 2)
+                                                                : simrun_widen(run / 2));
 }
 
 SIMRUN_INLINE simrun_wide simrun_kinetic_energy(const simrun_worker *w) {

@@ -120,7 +120,7 @@ SIMRUN_INLINE void simrun_whiten_gradient(const simrun_worker *w) {
 #endif
 
 SIMRUN_INLINE void simrun_whiten(const simrun_worker *w, global const real *position) {
-    SIMRUN_ROLLED for (int i = 0; i < SIMRUN_DIMENSION; i++) {
+    SIMRUN_ROLLED SIMRUN_EACH_IN_TURN(i) {
         real rest = SIMRUN_ROW(position, i) - w->metric[i];
         for (int j = SIMRUN_FIRST_IN_ROW(i); j < i; j++)
             rest -= SIMRUN_FACTOR(w, i, j) * w->x[j];

@@ -18,6 +18,7 @@ SIMRUN_INLINE real simrun_guess_step(const simrun_worker *w) {
         steepest = fmax(steepest, fabs(w->g[k]) / distance);
     }
     real learnt = SIMRUN_STATUS(w, SIMRUN_OWN_STEP) * w->launch.step_size;
+    steepest = simrun_greatest_of_coordinates(w, steepest);
     return fmax(rsqrt(steepest), fmin(learnt, (real)0.25f));
 }
 
@@ -42,7 +43,7 @@ SIMRUN_INLINE real simrun_next_own_step(real step, real acceptance) {
 // By Welford's updates, since a chain may be far from the centre for its spread.
 SIMRUN_INLINE void simrun_extend_window(const simrun_worker *w) {
     real share = (real)1 / (w->launch.observed + 1);
-    for (int k = 0; k < SIMRUN_DIMENSION; k++) {
+    SIMRUN_EACH_IN_TURN(k) {
         real x = SIMRUN_ROW(w->position, k),
              deviation = x - SIMRUN_WINDOW(w, SIMRUN_WINDOW_MEAN, k);
         SIMRUN_WINDOW(w, SIMRUN_WINDOW_MEAN, k) += share * deviation;
@@ -52,38 +53,50 @@ SIMRUN_INLINE void simrun_extend_window(const simrun_worker *w) {
     }
 }
 
-// `extra` is terms[row][chain]. With launch.reset_steps it only sets the chains' own step sizes.
-SIMRUN_KERNEL(simrun_observe) {
-    SIMRUN_WORKER(w);
-    if (!w->leads || w->chain >= launch.chains)
-        return;
-    simrun_load(w->g, w->gradient);
-    simrun_whiten(w, w->position);
-    if (launch.reset_steps) {
-        SIMRUN_STATUS(w, SIMRUN_OWN_STEP) = simrun_guess_step(w);
-        return;
-    }
+SIMRUN_INLINE void simrun_observe_scalars(const simrun_worker *w, global uchar *extra, bool counts,
+                                          real length_slope) {
+    const simrun_launch launch = w->launch;
     real acceptance = SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE);
     real own_step = simrun_next_own_step(SIMRUN_STATUS(w, SIMRUN_OWN_STEP), acceptance);
-    bool counts = SIMRUN_STATUS(w, SIMRUN_LAGGING) == 0;
     if (counts && launch.phase == SIMRUN_ADAPTING) // ready for when it is used again
         own_step = clamp(own_step, (real)launch.step_size / 100, (real)launch.step_size);
     SIMRUN_STATUS(w, SIMRUN_OWN_STEP) = clamp(own_step, (real)1e-30f, (real)1e10f);
     SIMRUN_STATUS(w, SIMRUN_WINDOW_LOG_DENSITY) += SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY);
     SIMRUN_STATUS(w, SIMRUN_WINDOW_ACCEPTANCE) += acceptance;
-    simrun_extend_window(w);
 
+    SIMRUN_TERM(SIMRUN_TERM_ONE) = counts;
+    SIMRUN_TERM(SIMRUN_TERM_ACCEPTANCE) = counts ? acceptance : 0;
+    SIMRUN_TERM(SIMRUN_TERM_BLOCKED) = counts ? SIMRUN_STATUS(w, SIMRUN_BLOCKED) : 0;
+    SIMRUN_TERM(SIMRUN_TERM_DIVERGED) = counts ? SIMRUN_STATUS(w, SIMRUN_DIVERGED) : 0;
+    real slope = acceptance * length_slope;
+    SIMRUN_TERM(SIMRUN_TERM_LENGTH_SLOPE) = counts && isfinite(slope) ? slope : 0;
+}
+
+// `extra` is terms[row][chain]. With launch.reset_steps it only sets the chains' own step sizes.
+SIMRUN_KERNEL(simrun_observe) {
+    SIMRUN_WORKER(w);
+    if (!SIMRUN_BY_GROUP && (!w->leads || w->chain >= launch.chains))
+        return;
+    simrun_load(w->g, w->gradient);
+    simrun_whiten(w, w->position);
+    if (launch.reset_steps) {
+        real step = simrun_guess_step(w);
+        if (SIMRUN_RECORDS)
+            SIMRUN_STATUS(w, SIMRUN_OWN_STEP) = step;
+        return;
+    }
+    bool counts = SIMRUN_STATUS(w, SIMRUN_LAGGING) == 0;
+    simrun_extend_window(w);
     SIMRUN_EACH(k) {
         SIMRUN_TERM(SIMRUN_TERM_VECTORS + k) = counts ? w->x[k] : 0;
         SIMRUN_TERM(SIMRUN_TERM_VECTORS + SIMRUN_DIMENSION + k) =
             counts ? simrun_squarable(w->g[k]) : 0;
     }
-    SIMRUN_TERM(SIMRUN_TERM_ONE) = counts;
-    SIMRUN_TERM(SIMRUN_TERM_ACCEPTANCE) = counts ? acceptance : 0;
-    SIMRUN_TERM(SIMRUN_TERM_BLOCKED) = counts ? SIMRUN_STATUS(w, SIMRUN_BLOCKED) : 0;
-    SIMRUN_TERM(SIMRUN_TERM_DIVERGED) = counts ? SIMRUN_STATUS(w, SIMRUN_DIVERGED) : 0;
 #ifdef SIMRUN_LEARNS_LENGTH
-    real slope = acceptance * simrun_length_slope(w);
-    SIMRUN_TERM(SIMRUN_TERM_LENGTH_SLOPE) = counts && isfinite(slope) ? slope : 0;
+    real length_slope = simrun_length_slope(w);
+#else
+    real length_slope = 0;
 #endif
+    if (SIMRUN_RECORDS)
+        simrun_observe_scalars(w, extra, counts, length_slope);
 }

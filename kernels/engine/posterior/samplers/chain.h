@@ -60,7 +60,7 @@ SIMRUN_INLINE simrun_chain simrun_open_chain(const simrun_worker *w) {
 }
 
 SIMRUN_INLINE void simrun_close_chain(const simrun_worker *w, const simrun_chain *chain) {
-    if (!w->leads)
+    if (!w->leads || !SIMRUN_RECORDS)
         return;
     simrun_store_density(w, chain->density);
     w->tallies[SIMRUN_EVALUATIONS] += chain->evaluations;
@@ -83,9 +83,8 @@ SIMRUN_INLINE global real *simrun_draw_rows(const simrun_worker *w, uint chain, 
                           SIMRUN_DRAW_POSITION + SIMRUN_DIMENSION);
 }
 
-SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *chain,
-                                    const simrun_transition *transition, uint draw) {
-    global real *rows = simrun_draw_rows(w, w->chain, draw);
+SIMRUN_INLINE void simrun_keep_statistics(const simrun_worker *w, const simrun_chain *chain,
+                                          const simrun_transition *transition, global real *rows) {
     simrun_wide energy =
         simrun_wide_sum(transition->kinetic, simrun_wide_negative(chain->density.total));
     SIMRUN_ROW(rows, SIMRUN_DRAW_LOG_DENSITY) = chain->density.total.high;
@@ -101,6 +100,13 @@ SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *
         w->tallies[SIMRUN_DIVERGED_SINCE_DRAW] = 0;
     }
     SIMRUN_ROW(rows, SIMRUN_DRAW_DIVERGED) = diverged;
+}
+
+SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *chain,
+                                    const simrun_transition *transition, uint draw) {
+    global real *rows = simrun_draw_rows(w, w->chain, draw);
+    if (SIMRUN_RECORDS)
+        simrun_keep_statistics(w, chain, transition, rows);
     simrun_load(w->x, w->position);
     simrun_store(&SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION), w->x);
 }
@@ -108,6 +114,8 @@ SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *
 SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
                                  const simrun_transition *transition) {
     if (w->launch.phase != SIMRUN_SAMPLING) {
+        if (!SIMRUN_RECORDS)
+            return;
         SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE) = transition->acceptance;
         SIMRUN_STATUS(w, SIMRUN_BLOCKED) = transition->blocked;
         SIMRUN_STATUS(w, SIMRUN_WINDOW_BLOCKED) += transition->blocked || transition->met_wall;
@@ -121,7 +129,7 @@ SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
     if (--chain->until_draw == 0) {
         simrun_keep_draw(w, chain, transition, chain->draw++);
         chain->until_draw = w->launch.thin;
-    } else if (transition->diverged) {
+    } else if (transition->diverged && SIMRUN_RECORDS) {
         w->tallies[SIMRUN_DIVERGED_SINCE_DRAW] = 1;
     }
 }

@@ -23,8 +23,10 @@ SIMRUN_INLINE real simrun_length_slope(const simrun_worker *w) {
         change += w->x[k] * w->x[k];
         outward += w->x[k] * SIMRUN_ROW(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), k);
     }
+    real sums[] = {change, outward};
+    simrun_sum_coordinates(w, sums, 2);
     real length = w->launch.trajectory_length * simrun_jitter(w->launch.first);
-    return change * (length * outward - change / 8);
+    return sums[0] * (length * sums[1] - sums[0] / 8);
 }
 #define SIMRUN_LEARNS_LENGTH
 
@@ -56,6 +58,8 @@ SIMRUN_INLINE void simrun_find_force(const simrun_worker *w) {
     if (__builtin_expect(w->g[0] == w->g[0], true))
         return;
     SIMRUN_EACH(k) w->g[k] = isnan(adjoints[k]) ? 0 : adjoints[k];
+#elif SIMRUN_BY_GROUP
+    SIMRUN_EACH(k) if (isnan(w->g[k])) w->g[k] = 0;
 #else
     bool any_nan = false;
     SIMRUN_EACH(k)

@@ -7,7 +7,7 @@ enum { SIMRUN_REFERENCE_LANE = 1, SIMRUN_SWAP_LANE };
 // Gives each chain a new position, for transition launch.first.
 SIMRUN_KERNEL(simrun_draw_reference) {
     SIMRUN_WORKER(w);
-    if (!w->leads)
+    if (!w->leads || !SIMRUN_RECORDS)
         return;
     Rng rng = simrun_stream(launch.seed, SIMRUN_PURPOSE_RESAMPLE, simrun_world(w),
                             SIMRUN_REFERENCE_LANE, launch.first);

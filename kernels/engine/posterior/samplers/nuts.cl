@@ -20,7 +20,7 @@ typedef struct {
 } simrun_span;
 
 // A span that ends at the worker, and is still being joined to others. A small one is in registers.
-#define SIMRUN_SMALL_SPAN (SIMRUN_DIMENSION <= 12)
+#define SIMRUN_SMALL_SPAN (SIMRUN_DIMENSION <= 12 && !SIMRUN_BY_GROUP)
 #if SIMRUN_SMALL_SPAN
 typedef struct {
     real sum[SIMRUN_DIMENSION], first[SIMRUN_DIMENSION];
@@ -51,12 +51,13 @@ typedef struct {
 #define SIMRUN_SKIPS_DENSITIES 0
 
 // This many rows are read before any is written, so that the reads wait for memory together.
-#define SIMRUN_BATCH_ROWS (SIMRUN_GPU ? 16 : 1)
-#define SIMRUN_EACH_BATCH(from) \
-    SIMRUN_UNROLL for (int from = 0; from < SIMRUN_DIMENSION; from += SIMRUN_BATCH_ROWS)
-#define SIMRUN_EACH_IN_BATCH(k, from)                                  \
-    SIMRUN_GPU_UNROLL for (int k = from; k < from + SIMRUN_BATCH_ROWS; \
-                           k++) if (k < SIMRUN_DIMENSION)
+#define SIMRUN_BATCH_ROWS (!SIMRUN_GPU ? 1 : SIMRUN_BY_GROUP ? 2 : 16)
+#define SIMRUN_EACH_BATCH(from)                                              \
+    SIMRUN_UNROLL for (int from = SIMRUN_FIRST_OWN; from < SIMRUN_DIMENSION; \
+                       from += SIMRUN_BATCH_ROWS * SIMRUN_OWN_STRIDE)
+#define SIMRUN_EACH_IN_BATCH(b, k, from)                               \
+    SIMRUN_GPU_UNROLL for (int b = 0, k = from; b < SIMRUN_BATCH_ROWS; \
+                           b++, k += SIMRUN_OWN_STRIDE) if (k < SIMRUN_DIMENSION)
 
 SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
     return true;
@@ -90,11 +91,11 @@ SIMRUN_INLINE void simrun_close_span(const simrun_worker *w, const simrun_open_s
 #endif
     SIMRUN_EACH_BATCH(from) {
         real2 pairs[SIMRUN_BATCH_ROWS];
-        SIMRUN_EACH_IN_BATCH(k, from)
-        pairs[k - from] = (real2)(SIMRUN_OPEN(span->sum, k), SIMRUN_OPEN(span->first, k));
-        SIMRUN_EACH_IN_BATCH(k, from) {
-            SIMRUN_ROW(stored.sum, k) = pairs[k - from].x;
-            SIMRUN_ROW(stored.first, k) = pairs[k - from].y;
+        SIMRUN_EACH_IN_BATCH(b, k, from)
+        pairs[b] = (real2)(SIMRUN_OPEN(span->sum, k), SIMRUN_OPEN(span->first, k));
+        SIMRUN_EACH_IN_BATCH(b, k, from) {
+            SIMRUN_ROW(stored.sum, k) = pairs[b].x;
+            SIMRUN_ROW(stored.first, k) = pairs[b].y;
         }
     }
 }
@@ -105,29 +106,31 @@ SIMRUN_INLINE bool simrun_join(const simrun_worker *w, simrun_span older, simrun
     real2 whole = 0, older_on = 0, newer_back = 0;
     SIMRUN_EACH_BATCH(from) {
         real sums[SIMRUN_BATCH_ROWS], firsts[SIMRUN_BATCH_ROWS];
-        SIMRUN_EACH_IN_BATCH(k, from) {
+        SIMRUN_EACH_IN_BATCH(b, k, from) {
             real older_sum = SIMRUN_ROW(older.sum, k), newer_sum = SIMRUN_OPEN(newer->sum, k);
             real first = SIMRUN_ROW(older.first, k), last = w->r[k];
             real before_seam = SIMRUN_ROW(older.last, k), after_seam = SIMRUN_OPEN(newer->first, k);
             whole += (older_sum + newer_sum) * (real2)(first, last);
             older_on += (older_sum + after_seam) * (real2)(first, after_seam);
             newer_back += (before_seam + newer_sum) * (real2)(before_seam, last);
-            sums[k - from] = older_sum + newer_sum;
-            firsts[k - from] = first;
+            sums[b] = older_sum + newer_sum;
+            firsts[b] = first;
         }
-        SIMRUN_EACH_IN_BATCH(k, from) {
-            SIMRUN_OPEN(newer->sum, k) = sums[k - from];
-            SIMRUN_OPEN(newer->first, k) = firsts[k - from];
+        SIMRUN_EACH_IN_BATCH(b, k, from) {
+            SIMRUN_OPEN(newer->sum, k) = sums[b];
+            SIMRUN_OPEN(newer->first, k) = firsts[b];
         }
     }
-    return any(fmin(whole, fmin(older_on, newer_back)) <= (real)0);
+    real all[] = {whole.x, whole.y, older_on.x, older_on.y, newer_back.x, newer_back.y};
+    simrun_sum_coordinates(w, all, 6);
+    return fmin(all[0], fmin(all[2], all[4])) <= 0 || fmin(all[1], fmin(all[3], all[5])) <= 0;
 }
 
 SIMRUN_INLINE void simrun_copy_together(global real *to, global const real *rows) {
     SIMRUN_EACH_BATCH(from) {
         real values[SIMRUN_BATCH_ROWS];
-        SIMRUN_EACH_IN_BATCH(k, from) values[k - from] = SIMRUN_ROW(rows, k);
-        SIMRUN_EACH_IN_BATCH(k, from) SIMRUN_ROW(to, k) = values[k - from];
+        SIMRUN_EACH_IN_BATCH(b, k, from) values[b] = SIMRUN_ROW(rows, k);
+        SIMRUN_EACH_IN_BATCH(b, k, from) SIMRUN_ROW(to, k) = values[b];
     }
 }
 
@@ -138,7 +141,8 @@ SIMRUN_INLINE void simrun_copy_together(global real *to, global const real *rows
 #define SIMRUN_READ_ONCE volatile
 #endif
 
-SIMRUN_INLINE void simrun_exchange_with(shared real *own, SIMRUN_READ_ONCE global real *rows) {
+SIMRUN_INLINE void simrun_exchange_with(SIMRUN_COORDINATES real *own,
+                                        SIMRUN_READ_ONCE global real *rows) {
     SIMRUN_EACH(k) {
         real other = SIMRUN_ROW(rows, k);
         SIMRUN_ROW(rows, k) = own[k];

@@ -9,6 +9,12 @@
 #include <engine/wide.h>
 #include <simrun/math/elementary.h>
 
+// Where a chain has a work-group, these may lie apart from the parameters.
+#ifndef SIMRUN_COORDINATES
+#define SIMRUN_COORDINATES shared
+#define SIMRUN_ADJOINTS shared
+#endif
+
 // How far a given simplex's sum, or a correlation factor's row, may be from 1.
 #define SIMRUN_UNIT_TOLERANCE 1e-3f
 
@@ -102,15 +108,16 @@ SIMRUN_INLINE real simrun_bounded_inverse(real y, real lower, real upper) {
 }
 
 // Each value exceeds the one before by exp(x); `floor` stands before the first.
-SIMRUN_INLINE void simrun_ordered(shared const real *x, shared real *y, int n, int stride,
-                                  real floor, simrun_wide *log_jacobian) {
+SIMRUN_INLINE void simrun_ordered(SIMRUN_COORDINATES const real *x, shared real *y, int n,
+                                  int stride, real floor, simrun_wide *log_jacobian) {
     for (int k = 0; k < n; k++)
         y[k * stride] = floor = simrun_bounded(x[k], floor, INFINITY, log_jacobian);
 }
 
-SIMRUN_INLINE void simrun_ordered_grad(shared const real *x, shared const real *y, int n,
-                                       int stride, real floor, shared const real *dy, real weight,
-                                       shared real *g) {
+SIMRUN_INLINE void simrun_ordered_grad(SIMRUN_COORDINATES const real *x, shared const real *y,
+                                       int n, int stride, real floor,
+                                       SIMRUN_ADJOINTS const real *dy, real weight,
+                                       SIMRUN_COORDINATES real *g) {
     real later = 0;
     for (int k = n - 1; k >= 0; k--) {
         later += dy[k * stride];
@@ -118,14 +125,14 @@ SIMRUN_INLINE void simrun_ordered_grad(shared const real *x, shared const real *
     }
 }
 
-SIMRUN_INLINE void simrun_ordered_inverse(shared real *x, shared const real *y, int n, int stride,
-                                          real floor) {
+SIMRUN_INLINE void simrun_ordered_inverse(SIMRUN_COORDINATES real *x, shared const real *y, int n,
+                                          int stride, real floor) {
     for (int k = 0; k < n; floor = y[k * stride], k++)
         x[k] = simrun_bounded_inverse(y[k * stride], floor, INFINITY);
 }
 
 // Narrows the gaps of a random start, so that many values span no more than a few would.
-SIMRUN_INLINE void simrun_ordered_start(shared real *x, int n, real floor) {
+SIMRUN_INLINE void simrun_ordered_start(SIMRUN_COORDINATES real *x, int n, real floor) {
     const real few = 4, usual_span = 7;
     if (n <= few)
         return;
@@ -138,8 +145,8 @@ SIMRUN_INLINE simrun_split simrun_stick_break(real x, int pieces_after) {
     return simrun_split_at(x - simrun_log(pieces_after));
 }
 
-SIMRUN_INLINE void simrun_simplex(shared const real *x, shared real *y, int n, int stride,
-                                  simrun_wide *log_jacobian) {
+SIMRUN_INLINE void simrun_simplex(SIMRUN_COORDINATES const real *x, shared real *y, int n,
+                                  int stride, simrun_wide *log_jacobian) {
     real stick = 1;
     for (int k = 0; k < n - 1; k++) {
         simrun_split at = simrun_stick_break(x[k], n - 1 - k);
@@ -150,9 +157,9 @@ SIMRUN_INLINE void simrun_simplex(shared const real *x, shared real *y, int n, i
     y[(n - 1) * stride] = stick;
 }
 
-SIMRUN_INLINE void simrun_simplex_grad(shared const real *x, shared const real *y, int n,
-                                       int stride, shared const real *dy, real weight,
-                                       shared real *g) {
+SIMRUN_INLINE void simrun_simplex_grad(SIMRUN_COORDINATES const real *x, shared const real *y,
+                                       int n, int stride, SIMRUN_ADJOINTS const real *dy,
+                                       real weight, SIMRUN_COORDINATES real *g) {
     real later = dy[(n - 1) * stride] * y[(n - 1) * stride];
     for (int k = n - 2; k >= 0; k--) {
         simrun_split at = simrun_stick_break(x[k], n - 1 - k);
@@ -162,7 +169,8 @@ SIMRUN_INLINE void simrun_simplex_grad(shared const real *x, shared const real *
     }
 }
 
-SIMRUN_INLINE void simrun_simplex_inverse(shared real *x, shared const real *y, int n, int stride) {
+SIMRUN_INLINE void simrun_simplex_inverse(SIMRUN_COORDINATES real *x, shared const real *y, int n,
+                                          int stride) {
     real later = y[(n - 1) * stride];
     for (int k = n - 2; k >= 0; later += y[k * stride], k--)
         x[k] = log(y[k * stride] * (n - 1 - k)) - log(later);
@@ -171,8 +179,8 @@ SIMRUN_INLINE void simrun_simplex_inverse(shared real *x, shared const real *y, 
 }
 
 // tanh(x) are the partial correlations: each entry takes that share of the row's remaining length.
-SIMRUN_INLINE void simrun_cholesky_corr(shared const real *x, shared real *y, int n, int stride,
-                                        int row_stride, simrun_wide *log_jacobian) {
+SIMRUN_INLINE void simrun_cholesky_corr(SIMRUN_COORDINATES const real *x, shared real *y, int n,
+                                        int stride, int row_stride, simrun_wide *log_jacobian) {
     for (int i = 0; i < n; x += i, y += row_stride, i++) {
         real remaining = 1;
         for (int j = 0; j < i; j++) {
@@ -185,9 +193,10 @@ SIMRUN_INLINE void simrun_cholesky_corr(shared const real *x, shared real *y, in
     }
 }
 
-SIMRUN_INLINE void simrun_cholesky_corr_grad(shared const real *x, shared const real *y, int n,
-                                             int stride, int row_stride, shared const real *dy,
-                                             real weight, shared real *g) {
+SIMRUN_INLINE void simrun_cholesky_corr_grad(SIMRUN_COORDINATES const real *x, shared const real *y,
+                                             int n, int stride, int row_stride,
+                                             SIMRUN_ADJOINTS const real *dy, real weight,
+                                             SIMRUN_COORDINATES real *g) {
     for (int i = 0; i < n; x += i, g += i, y += row_stride, dy += row_stride, i++) {
         real later = dy[i * stride] * y[i * stride], squares = y[i * stride] * y[i * stride];
         for (int j = i - 1; j >= 0; j--) {
@@ -200,8 +209,8 @@ SIMRUN_INLINE void simrun_cholesky_corr_grad(shared const real *x, shared const 
     }
 }
 
-SIMRUN_INLINE void simrun_cholesky_corr_inverse(shared real *x, shared const real *y, int n,
-                                                int stride, int row_stride) {
+SIMRUN_INLINE void simrun_cholesky_corr_inverse(SIMRUN_COORDINATES real *x, shared const real *y,
+                                                int n, int stride, int row_stride) {
     for (int i = 0; i < n; x += i, y += row_stride, i++) {
         real squares = y[i * stride] * y[i * stride];
         for (int j = i - 1; j >= 0; j--) {

@@ -1,24 +1,25 @@
-// What a work-item knows of its chain. A group holds SIMRUN_GROUP_CHAINS chains side by side, each
-// with SIMRUN_SLICES work-items that share its observations. Slice 0, the leader, runs the sampler.
-// With SIMRUN_SLICE_GROUPS over 1, that many groups each evaluate a part: see relay.cl.
+// What a work-item knows of its chain, and the vector space that the samplers are written for. Its
+// two forms are work_item.h and work_group.h. Each defines:
+//
+//   SIMRUN_KERNEL, SIMRUN_WORKER     which open a kernel
+//   SIMRUN_FIRST_OWN, _OWN_STRIDE    the coordinates that this work-item keeps
+//   SIMRUN_RECORDS                   whether it is the one that stores the chain's scalars
+//   simrun_sum_coordinates           which completes sums that were taken with SIMRUN_EACH, as
+//                                    simrun_total_ and simrun_greatest_of_coordinates do theirs
+//   simrun_draw_normals
 #ifndef SIMRUN_WORKER_H
 #define SIMRUN_WORKER_H
 
 #include <engine/posterior/protocol.h>
 #include <engine/wide.h>
+#include <simrun/rng.h>
 
-#define SIMRUN_GROUP (SIMRUN_GROUP_CHAINS * SIMRUN_SLICES)
+#define SIMRUN_EACH_IN_TURN(k) \
+    for (int k = SIMRUN_FIRST_OWN; k < SIMRUN_DIMENSION; k += SIMRUN_OWN_STRIDE)
+#define SIMRUN_EACH(k) SIMRUN_UNROLL SIMRUN_EACH_IN_TURN(k)
 
-// Whether all of a group's work-items must evaluate together, as they must on tensor cores too.
-#define SIMRUN_IN_STEP (SIMRUN_SLICES > 1 || SIMRUN_COLUMNS > 0)
-
-#if SIMRUN_DIMENSION <= SIMRUN_MOST_UNROLLED
-#define SIMRUN_UNROLL SIMRUN_GPU_UNROLL
-#else
-#define SIMRUN_UNROLL SIMRUN_GPU_UNROLL_PARTLY
-#endif
-
-#define SIMRUN_EACH(k) SIMRUN_UNROLL for (int k = 0; k < SIMRUN_DIMENSION; k++)
+// For a work-item that goes through all the coordinates alone.
+#define SIMRUN_EVERY(k) SIMRUN_UNROLL for (int k = 0; k < SIMRUN_DIMENSION; k++)
 
 // A chain's rows in global memory are interleaved with those of its group, for coalesced access.
 #define SIMRUN_ROW(rows, k) (rows)[(k)*SIMRUN_GROUP_CHAINS]
@@ -31,15 +32,6 @@ SIMRUN_INLINE global real *simrun_rows_of(global real *buffer, size_t chain, siz
 SIMRUN_INLINE global real *simrun_vector(global real *rows, int number) {
     return &SIMRUN_ROW(rows, (size_t)number * SIMRUN_DIMENSION);
 }
-
-// The storage that `shared` points to: the parameters and their adjoints, and the position,
-// gradient and momentum in free coordinates.
-typedef struct {
-    Params params, adjoints;
-    real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION];
-} simrun_storage;
-
-_Static_assert(sizeof(simrun_storage) <= SIMRUN_STORAGE_BYTES, "the host's estimate is too small");
 
 // Buffers are aligned, and a compiler that knows it can join neighbouring loads.
 typedef struct __attribute__((aligned(16))) {
@@ -62,8 +54,12 @@ typedef struct {
     simrun_fault *fault;
     global simrun_chain_fault *report;
     local real *exchange;
-    shared Params *params, *adjoints;
-    shared real *x, *g, *r;
+#if SIMRUN_BY_GROUP
+    simrun_work_group *group;
+#endif
+    shared Params *params;
+    SIMRUN_ADJOINTS Params *adjoints;
+    SIMRUN_COORDINATES real *x, *g, *r; // the position, gradient and momentum in free coordinates
 } simrun_worker;
 
 SIMRUN_INLINE uint simrun_padded_chains(simrun_launch launch) {
@@ -77,107 +73,37 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
 
 #define SIMRUN_STATUS(w, row) (w)->status[(size_t)(row)*simrun_padded_chains((w)->launch)]
 
-// Separate private variables, so that one dynamic index does not push them all out of registers.
-#ifdef SIMRUN_SHARED_IS_private
-#define SIMRUN_STORAGE       \
-    Params params, adjoints; \
-    real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION]
-#define SIMRUN_STORED(name) name
-#elif defined(SIMRUN_SHARED_IS_local)
-#define SIMRUN_STORAGE local simrun_storage storage[SIMRUN_GROUP]
-#define SIMRUN_STORED(name) storage[get_local_id(0)].name
-#else
-#define SIMRUN_STORAGE
-#define SIMRUN_STORED(name) spill[SIMRUN_ITEM].name
-#endif
-
-// A row of the slices' exchange; the padding avoids bank conflicts.
-#define SIMRUN_EXCHANGE_ROW (SIMRUN_GROUP + SIMRUN_GROUP_CHAINS)
-
 // Every kernel takes the same arguments; the meaning of `extra` is its own.
 #define SIMRUN_PARAMETERS                                                                         \
     simrun_launch launch, global const simrun_aligned_data *restrict data,                        \
         global const simrun_quad *restrict metric, global real *restrict states,                  \
         global real *restrict status, global real *restrict scratch, global real *restrict draws, \
-        global ulong *tallies, global simrun_storage *spill, global uchar *extra,                 \
+        global ulong *tallies, global uchar *spill, global uchar *extra,                          \
         global const void *restrict tiles, global uchar *pauses, global simrun_chain_fault *report
 #define SIMRUN_ENTRY(name) \
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(SIMRUN_PARAMETERS)
 
-#if SIMRUN_GPU || SIMRUN_GROUP > 1 || defined(SIMRUN_SHARED_IS_local)
-#define SIMRUN_KERNEL SIMRUN_ENTRY
-#define SIMRUN_ITEM get_global_id(0)
-#define SIMRUN_ITEMS get_global_size(0)
-#define SIMRUN_IN_GROUP get_local_id(0)
-#define SIMRUN_GROUP_NUMBER get_group_id(0)
-#define SIMRUN_EXCHANGE                                                                  \
-    local real exchange[SIMRUN_IN_STEP ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1] \
-        __attribute__((aligned(16)))
+// The members of a worker that follow from those arguments.
+#define SIMRUN_CHAIN_AT(number)                                                                   \
+    .launch = launch, .chain = (number), .data = &data->fields, .tiles = tiles,                   \
+    .metric = (global const real *)metric, .guides = (global real *)extra,                        \
+    .position = simrun_rows_of(states, number, 2 * SIMRUN_DIMENSION),                             \
+    .gradient = simrun_vector(simrun_rows_of(states, number, 2 * SIMRUN_DIMENSION), 1),           \
+    .status = status + (number), .scratch = simrun_rows_of(scratch, number, SIMRUN_SCRATCH_ROWS), \
+    .draws = draws, .tallies = tallies + (size_t)(number)*SIMRUN_TALLIES, .fault = &fault,        \
+    .report = report, .exchange = exchange
+
+#if SIMRUN_BY_GROUP
+#include <engine/posterior/space/work_group.h>
 #else
-#define SIMRUN_KERNEL(name)                                                                      \
-    SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
-    SIMRUN_ENTRY(name) {                                                                         \
-        name##_body(launch, data, metric, states, status, scratch, draws, tallies, spill, extra, \
-                    tiles, pauses, report, get_global_id(0), get_global_size(0));                \
-    }                                                                                            \
-    SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items)
-#define SIMRUN_ITEM item
-#define SIMRUN_ITEMS items
-#define SIMRUN_IN_GROUP 0
-#define SIMRUN_GROUP_NUMBER item
-#define SIMRUN_EXCHANGE local real *exchange = 0
+#include <engine/posterior/space/work_item.h>
 #endif
 
-// Opens a kernel: declares the storage, and `w` for this work-item. Buffers are padded to whole
-// groups, since every work-item of a split group must reach its barriers.
-#define SIMRUN_WORKER(w) SIMRUN_WORKER_OF_PART(w, 0, 1)
-#define SIMRUN_WORKER_OF_PART(w, part, parts)                                                      \
-    SIMRUN_EXCHANGE;                                                                               \
-    SIMRUN_STORAGE;                                                                                \
-    uint slice = SIMRUN_SLICES > 1 ? SIMRUN_IN_GROUP / SIMRUN_GROUP_CHAINS : 0;                    \
-    uint chain =                                                                                   \
-        SIMRUN_GROUP_NUMBER / (parts)*SIMRUN_GROUP_CHAINS + SIMRUN_IN_GROUP % SIMRUN_GROUP_CHAINS; \
-    global real *state = simrun_rows_of(states, chain, 2 * SIMRUN_DIMENSION);                      \
-    simrun_fault fault = {0};                                                                      \
-    const simrun_worker worker = {.launch = launch,                                                \
-                                  .chain = chain,                                                  \
-                                  .slice = slice,                                                  \
-                                  .share = (part)*SIMRUN_SLICES + slice,                           \
-                                  .shares = (parts)*SIMRUN_SLICES,                                 \
-                                  .leads = slice == 0,                                             \
-                                  .data = &data->fields,                                           \
-                                  .tiles = tiles,                                                  \
-                                  .metric = (global const real *)metric,                           \
-                                  .guides = (global real *)extra,                                  \
-                                  .position = state,                                               \
-                                  .gradient = simrun_vector(state, 1),                             \
-                                  .status = status + chain,                                        \
-                                  .scratch = simrun_rows_of(scratch, chain, SIMRUN_SCRATCH_ROWS),  \
-                                  .draws = draws,                                                  \
-                                  .tallies = tallies + (size_t)chain * SIMRUN_TALLIES,             \
-                                  .fault = &fault,                                                 \
-                                  .report = report,                                                \
-                                  .exchange = exchange,                                            \
-                                  .params = &SIMRUN_STORED(params),                                \
-                                  .adjoints = &SIMRUN_STORED(adjoints),                            \
-                                  .x = SIMRUN_STORED(x),                                           \
-                                  .g = SIMRUN_STORED(g),                                           \
-                                  .r = SIMRUN_STORED(r)},                                          \
-                        *const w = &worker
-
-// Without barriers to reach, padding need not run.
-SIMRUN_INLINE bool simrun_is_idle(const simrun_worker *w) {
-    return !SIMRUN_IN_STEP && w->chain >= w->launch.chains;
-}
-
-// Makes each sum over the coordinates of SIMRUN_EACH a sum over all of the chain's.
-SIMRUN_INLINE void simrun_sum_coordinates(const simrun_worker *w, real *sums, int count) {}
-
-SIMRUN_INLINE void simrun_load(shared real *to, global const real *rows) {
+SIMRUN_INLINE void simrun_load(SIMRUN_COORDINATES real *to, global const real *rows) {
     SIMRUN_EACH(k) to[k] = SIMRUN_ROW(rows, k);
 }
 
-SIMRUN_INLINE void simrun_store(global real *rows, shared const real *from) {
+SIMRUN_INLINE void simrun_store(global real *rows, SIMRUN_COORDINATES const real *from) {
     SIMRUN_EACH(k) SIMRUN_ROW(rows, k) = from[k];
 }
 

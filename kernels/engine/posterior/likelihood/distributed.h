@@ -1,0 +1,61 @@
+// The density of a chain that has a work-group. src/passes/distribute writes the hooks' forms. Each
+// expects that the group has just met, ends likewise, and returns this work-item's part of a total.
+#ifndef SIMRUN_DISTRIBUTED_H
+#define SIMRUN_DISTRIBUTED_H
+
+#include <engine/posterior/likelihood/faults.h>
+
+#define SIMRUN_IN_GROUP_CALL(hook, w) \
+    simrun_group_##hook((w)->params, (w)->data, (w)->adjoints, (w)->group, (w)->fault)
+
+// As simrun_place, and clears the adjoints.
+SIMRUN_INLINE simrun_wide simrun_place_together(const simrun_worker *w) {
+    simrun_clear_unsampled(w->params);
+    simrun_clear_adjoints(w->adjoints);
+    simrun_meet_group();
+    simrun_wide log_jacobian = simrun_group_constrain(w->x, w->params, w->data, w->fault);
+    simrun_meet_group();
+#if SIMRUN_HAS_derive
+    SIMRUN_IN_GROUP_CALL(derive, w);
+#endif
+    return log_jacobian;
+}
+
+// Of the work-items whose checks failed, the first looks into it alone.
+SIMRUN_INLINE void simrun_heed_together(const simrun_worker *w) {
+#if SIMRUN_CHECKS
+    if (simrun_group_max(w->group, w->fault->check ? -SIMRUN_MEMBER : INT_MIN) == -SIMRUN_MEMBER)
+        simrun_heed(w);
+#endif
+    simrun_meet_group();
+}
+
+// The prior's total, with the Jacobian, and the likelihood's.
+SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
+    *w->fault = (simrun_fault){0};
+    simrun_wide totals[2] = {simrun_place_together(w)};
+#if SIMRUN_HAS_log_likelihood
+    totals[1] = SIMRUN_IN_GROUP_CALL(log_likelihood, w);
+#endif
+#if SIMRUN_TEMPERED
+    simrun_temper(w->adjoints, w->launch.beta);
+    simrun_meet_group();
+#endif
+#if SIMRUN_HAS_log_prior
+    totals[0] = simrun_wide_sum(totals[0], SIMRUN_IN_GROUP_CALL(log_prior, w));
+#endif
+#if SIMRUN_HAS_derive
+    SIMRUN_IN_GROUP_CALL(derive_grad, w);
+#endif
+    simrun_constrain_grad(w->x, w->params, w->data, w->adjoints, 1, w->g, w->group, w->fault);
+    if (with_value || SIMRUN_TEMPERED)
+        simrun_sum_wides(w->group, totals, 2);
+    simrun_heed_together(w);
+    return (simrun_density){totals[0], totals[1]};
+}
+
+SIMRUN_INLINE simrun_wide simrun_sum_totals(const simrun_worker *w, simrun_wide total) {
+    return total;
+}
+
+#endif

@@ -1,0 +1,181 @@
+// What the work-items of one chain do together. All of the group must call each of these, and each
+// gives them all the same bits.
+#ifndef SIMRUN_COLLECTIVES_H
+#define SIMRUN_COLLECTIVES_H
+
+#include <engine/posterior/protocol.h>
+#include <engine/wide.h>
+
+#define SIMRUN_MEMBER ((int)get_local_id(0))
+#define SIMRUN_IS_LEADER (get_local_id(0) == 0)
+
+typedef struct {
+    local real *exchange;
+    SIMRUN_SUMS ulong *sums; // see likelihood/scatter.h
+    SIMRUN_WORK uchar *work; // for the hooks' long arrays
+    int exponents[SIMRUN_SCATTERS + 1];
+} simrun_work_group;
+
+#define SIMRUN_WORK_AT(offset) (simrun_group->work + (offset))
+
+SIMRUN_INLINE void simrun_meet_group(void) {
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
+
+#define SIMRUN_EACH_SUM(k, count) \
+    SIMRUN_GPU_UNROLL for (int k = 0; k < SIMRUN_SUMS_AT_ONCE; k++) if (k < (count))
+
+#if SIMRUN_HAS_SHUFFLES
+
+#define SIMRUN_SUMS_AT_ONCE SIMRUN_SHUFFLED_SUMS
+#define SIMRUN_WARPS (SIMRUN_GROUP / 32)
+
+SIMRUN_INLINE uint simrun_shuffle_word(uint word, int distance) {
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(distance));
+    return word;
+}
+
+// The sum over each `width` neighbours in a warp.
+SIMRUN_INLINE real simrun_sum_lanes(real x, int width) {
+#pragma unroll
+    for (int distance = 1; distance < width; distance *= 2) {
+#if SIMRUN_DOUBLE
+        uint2 words = as_uint2(x);
+        x += as_double((uint2)(simrun_shuffle_word(words.x, distance),
+                               simrun_shuffle_word(words.y, distance)));
+#else
+        x += as_float(simrun_shuffle_word(as_uint(x), distance));
+#endif
+    }
+    return x;
+}
+
+SIMRUN_INLINE void simrun_sum_some(local real *exchange, real *sums, int count) {
+    SIMRUN_EACH_SUM(k, count) sums[k] = simrun_sum_lanes(sums[k], 32);
+    simrun_meet_group();
+    if (SIMRUN_WARPS == 1)
+        return;
+    if (SIMRUN_MEMBER % 32 == 0)
+        SIMRUN_EACH_SUM(k, count) exchange[k * SIMRUN_WARPS + SIMRUN_MEMBER / 32] = sums[k];
+    simrun_meet_group();
+    SIMRUN_EACH_SUM(k, count)
+    sums[k] =
+        simrun_sum_lanes(exchange[k * SIMRUN_WARPS + SIMRUN_MEMBER % SIMRUN_WARPS], SIMRUN_WARPS);
+}
+
+#else
+
+#define SIMRUN_SUMS_AT_ONCE SIMRUN_EXCHANGED_SUMS
+#define SIMRUN_FOLDED (SIMRUN_GROUP < 8 ? SIMRUN_GROUP : 8)
+
+SIMRUN_INLINE real simrun_sum_from(local const real *terms, int count, int stride) {
+    real sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += terms[i * stride];
+    return sum;
+}
+
+// The first few work-items each fold a share of a row onto their own entry.
+SIMRUN_INLINE void simrun_sum_some(local real *exchange, real *sums, int count) {
+    simrun_meet_group();
+    SIMRUN_EACH_SUM(k, count) exchange[k * SIMRUN_GROUP + SIMRUN_MEMBER] = sums[k];
+    simrun_meet_group();
+    for (int at = SIMRUN_MEMBER; at < count * SIMRUN_FOLDED; at += SIMRUN_GROUP) {
+        local real *own = exchange + at / SIMRUN_FOLDED * SIMRUN_GROUP + at % SIMRUN_FOLDED;
+        *own = simrun_sum_from(own, SIMRUN_GROUP / SIMRUN_FOLDED, SIMRUN_FOLDED);
+    }
+    simrun_meet_group();
+    SIMRUN_EACH_SUM(k, count)
+    sums[k] = simrun_sum_from(exchange + k * SIMRUN_GROUP, SIMRUN_FOLDED, 1);
+}
+
+#endif
+
+// Replaces each of `count` reals by its sum over the group.
+SIMRUN_INLINE void simrun_sum_group(simrun_work_group *group, real *sums, int count) {
+    if (count <= SIMRUN_SUMS_AT_ONCE) {
+        simrun_sum_some(group->exchange, sums, count);
+        return;
+    }
+    for (int first = 0; first < count; first += SIMRUN_SUMS_AT_ONCE)
+        simrun_sum_some(group->exchange, sums + first, min(count - first, SIMRUN_SUMS_AT_ONCE));
+}
+
+// Adding and subtracting a power of 2 past the sum of the magnitudes leaves of each high part only
+// digits whose sum is exact (Rump, Ogita and Oishi, 2008). What is cut off joins the low parts.
+SIMRUN_INLINE void simrun_sum_wides(simrun_work_group *group, simrun_wide *totals, int count) {
+#pragma OPENCL FP_CONTRACT OFF
+    real sizes[2], parts[4];
+    for (int k = 0; k < count; k++)
+        sizes[k] = fabs(totals[k].high);
+    simrun_sum_group(group, sizes, count);
+    for (int k = 0; k < count; k++) {
+        bool splits = sizes[k] > 0 && sizes[k] < REAL_MAX / 8;
+        real shift = splits ? ldexp((real)4, ilogb(sizes[k])) : 0, high = totals[k].high;
+        parts[2 * k] = (high + shift) - shift;
+        parts[2 * k + 1] = splits ? (high - parts[2 * k]) + totals[k].low : 0;
+    }
+    simrun_sum_group(group, parts, 2 * count);
+    for (int k = 0; k < count; k++)
+        totals[k] = simrun_wide_add(simrun_widen(parts[2 * k]), parts[2 * k + 1]);
+}
+
+SIMRUN_INLINE int simrun_group_max(simrun_work_group *group, int value) {
+    volatile local int *greatest = (local int *)group->exchange;
+    simrun_meet_group();
+    if (SIMRUN_IS_LEADER)
+        *greatest = INT_MIN;
+    simrun_meet_group();
+    atomic_max(greatest, value);
+    simrun_meet_group();
+    return *greatest;
+}
+
+// Gives every work-item the leader's bytes.
+SIMRUN_INLINE void simrun_broadcast(simrun_work_group *group, void *own, int bytes) {
+    simrun_meet_group();
+    for (int k = 0; k < (SIMRUN_IS_LEADER ? bytes : 0); k++)
+        ((local uchar *)group->exchange)[k] = ((uchar *)own)[k];
+    simrun_meet_group();
+    for (int k = 0; k < bytes; k++)
+        ((uchar *)own)[k] = ((local uchar *)group->exchange)[k];
+}
+
+// A carry of 0 stays out of the product, where a slope that has overflowed would make it NaN.
+SIMRUN_INLINE real simrun_carry_through(real slope, real offset, real carry) {
+    return carry == 0 ? offset : slope * carry + offset;
+}
+
+// Each work-item gives the map c -> slope * c + offset. Returns `start` as the maps of those before
+// it leave it, and sets `end` to what all of them do. Blocks of maps are composed first.
+SIMRUN_INLINE real simrun_scan(simrun_work_group *group, real slope, real offset, real start,
+                               real *end) {
+    const int side = min(SIMRUN_GROUP, SIMRUN_SCAN_BLOCK), blocks = SIMRUN_GROUP / side;
+    local real *slopes = group->exchange, *offsets = slopes + SIMRUN_GROUP + blocks;
+    // Map j of block b lies at j * blocks + b, so that composing meets no bank conflicts.
+    const int block = SIMRUN_MEMBER / side, place = SIMRUN_MEMBER % side * blocks + block;
+    simrun_meet_group();
+    slopes[place] = slope;
+    offsets[place] = offset;
+    simrun_meet_group();
+    if (SIMRUN_MEMBER < blocks) {
+        real2 before = (real2)(1, 0);
+        for (int at = SIMRUN_MEMBER; at < SIMRUN_GROUP; at += blocks) {
+            real2 own = (real2)(slopes[at], offsets[at]);
+            slopes[at] = before.x;
+            offsets[at] = before.y;
+            before = (real2)(own.x * before.x, simrun_carry_through(own.x, own.y, before.y));
+        }
+        slopes[SIMRUN_GROUP + SIMRUN_MEMBER] = before.x;
+        offsets[SIMRUN_GROUP + SIMRUN_MEMBER] = before.y;
+    }
+    simrun_meet_group();
+    real entry = *end = start;
+    for (int b = 0; b < blocks; b++) {
+        entry = b == block ? *end : entry;
+        *end = simrun_carry_through(slopes[SIMRUN_GROUP + b], offsets[SIMRUN_GROUP + b], *end);
+    }
+    return simrun_carry_through(slopes[place], offsets[place], entry);
+}
+
+#endif

@@ -1,0 +1,112 @@
+// A work-item for each chain. A group holds SIMRUN_GROUP_CHAINS chains side by side, each with
+// SIMRUN_SLICES work-items that share its observations. Slice 0, the leader, runs the sampler.
+// With SIMRUN_SLICE_GROUPS over 1, that many groups each evaluate a part: see relay.cl.
+#ifndef SIMRUN_WORK_ITEM_H
+#define SIMRUN_WORK_ITEM_H
+
+#define SIMRUN_GROUP (SIMRUN_GROUP_CHAINS * SIMRUN_SLICES)
+#define SIMRUN_RECORDS true
+#define SIMRUN_FIRST_OWN 0
+#define SIMRUN_OWN_STRIDE 1
+
+// Whether all of a group's work-items must evaluate together, as they must on tensor cores too.
+#define SIMRUN_IN_STEP (SIMRUN_SLICES > 1 || SIMRUN_COLUMNS > 0)
+
+#if SIMRUN_DIMENSION <= SIMRUN_MOST_UNROLLED
+#define SIMRUN_UNROLL SIMRUN_GPU_UNROLL
+#else
+#define SIMRUN_UNROLL SIMRUN_GPU_UNROLL_PARTLY
+#endif
+
+// The storage that `shared` points to: the parameters and their adjoints, and the position,
+// gradient and momentum in free coordinates.
+typedef struct {
+    Params params, adjoints;
+    real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION];
+} simrun_storage;
+
+_Static_assert(sizeof(simrun_storage) <= SIMRUN_STORAGE_BYTES, "the host's estimate is too small");
+
+// Separate private variables, so that one dynamic index does not push them all out of registers.
+#ifdef SIMRUN_SHARED_IS_private
+#define SIMRUN_STORAGE       \
+    Params params, adjoints; \
+    real x[SIMRUN_DIMENSION], g[SIMRUN_DIMENSION], r[SIMRUN_DIMENSION]
+#define SIMRUN_STORED(name) name
+#elif defined(SIMRUN_SHARED_IS_local)
+#define SIMRUN_STORAGE local simrun_storage storage[SIMRUN_GROUP]
+#define SIMRUN_STORED(name) storage[get_local_id(0)].name
+#else
+#define SIMRUN_STORAGE
+#define SIMRUN_STORED(name) ((global simrun_storage *)spill)[SIMRUN_ITEM].name
+#endif
+
+// A row of the slices' exchange; the padding avoids bank conflicts.
+#define SIMRUN_EXCHANGE_ROW (SIMRUN_GROUP + SIMRUN_GROUP_CHAINS)
+
+#if SIMRUN_GPU || SIMRUN_GROUP > 1 || defined(SIMRUN_SHARED_IS_local)
+#define SIMRUN_KERNEL SIMRUN_ENTRY
+#define SIMRUN_ITEM get_global_id(0)
+#define SIMRUN_ITEMS get_global_size(0)
+#define SIMRUN_IN_GROUP get_local_id(0)
+#define SIMRUN_GROUP_NUMBER get_group_id(0)
+#define SIMRUN_EXCHANGE                                                                  \
+    local real exchange[SIMRUN_IN_STEP ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1] \
+        __attribute__((aligned(16)))
+#else
+#define SIMRUN_KERNEL(name)                                                                      \
+    SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
+    SIMRUN_ENTRY(name) {                                                                         \
+        name##_body(launch, data, metric, states, status, scratch, draws, tallies, spill, extra, \
+                    tiles, pauses, report, get_global_id(0), get_global_size(0));                \
+    }                                                                                            \
+    SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items)
+#define SIMRUN_ITEM item
+#define SIMRUN_ITEMS items
+#define SIMRUN_IN_GROUP 0
+#define SIMRUN_GROUP_NUMBER item
+#define SIMRUN_EXCHANGE local real *exchange = 0
+#endif
+
+// Opens a kernel: declares the storage, and `w` for this work-item. Buffers are padded to whole
+// groups, since every work-item of a split group must reach its barriers.
+#define SIMRUN_WORKER(w) SIMRUN_WORKER_OF_PART(w, 0, 1)
+#define SIMRUN_WORKER_OF_PART(w, part, parts)                                                      \
+    SIMRUN_EXCHANGE;                                                                               \
+    SIMRUN_STORAGE;                                                                                \
+    uint slice = SIMRUN_SLICES > 1 ? SIMRUN_IN_GROUP / SIMRUN_GROUP_CHAINS : 0;                    \
+    uint chain =                                                                                   \
+        SIMRUN_GROUP_NUMBER / (parts)*SIMRUN_GROUP_CHAINS + SIMRUN_IN_GROUP % SIMRUN_GROUP_CHAINS; \
+    simrun_fault fault = {0};                                                                      \
+    const simrun_worker worker = {SIMRUN_CHAIN_AT(chain),                                          \
+                                  .slice = slice,                                                  \
+                                  .share = (part)*SIMRUN_SLICES + slice,                           \
+                                  .shares = (parts)*SIMRUN_SLICES,                                 \
+                                  .leads = slice == 0,                                             \
+                                  .params = &SIMRUN_STORED(params),                                \
+                                  .adjoints = &SIMRUN_STORED(adjoints),                            \
+                                  .x = SIMRUN_STORED(x),                                           \
+                                  .g = SIMRUN_STORED(g),                                           \
+                                  .r = SIMRUN_STORED(r)},                                          \
+                        *const w = &worker
+
+// Without barriers to reach, padding need not run.
+SIMRUN_INLINE bool simrun_is_idle(const simrun_worker *w) {
+    return !SIMRUN_IN_STEP && w->chain >= w->launch.chains;
+}
+
+SIMRUN_INLINE void simrun_sum_coordinates(const simrun_worker *w, real *sums, int count) {}
+
+SIMRUN_INLINE simrun_wide simrun_total_of_coordinates(const simrun_worker *w, simrun_wide total) {
+    return total;
+}
+
+SIMRUN_INLINE real simrun_greatest_of_coordinates(const simrun_worker *w, real above_one) {
+    return above_one;
+}
+
+SIMRUN_INLINE void simrun_draw_normals(shared real *vector, Rng *rng) {
+    SIMRUN_EACH(k) vector[k] = rng_normal(rng);
+}
+
+#endif

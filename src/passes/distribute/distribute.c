@@ -1,0 +1,123 @@
+#include "passes/distribute/distribute.h"
+
+#include "base/numbers.h"
+#include "passes/distribute/hook.h"
+#include "passes/output.h"
+
+enum { WORK_ALIGNMENT = 16 };
+
+typedef struct {
+    const Subject *subject;
+    Residence residence;
+    Distribution *distribution;
+    Source *source;
+} Request;
+
+static Memory memory_of(bool is_local) {
+    return is_local ? IN_LOCAL : IN_GLOBAL;
+}
+
+// Each common array becomes a pointer into the group's working memory, which the hooks use in turn.
+static Block place_work(GroupHook *hook, Memory memory) {
+    Block pointers = {0};
+    size_t offset = 0;
+    EACH_ITEM (Variable, array, hook->work) {
+        array->qualifiers.memory = memory;
+        Variable *pointer =
+            new_variable(array->name, pointer_to(array->type->element, array->qualifiers));
+        set_add(&flow_of(pointer)->targets, array);
+        Expression *start = device_call("SIMRUN_WORK_AT", pointer->type, 1,
+                                        (Expression *[]){integer((double)offset)});
+        start = cast(pointer->type, start);
+        emit(&pointers, (Statement){STATEMENT_DECLARE, .variable = pointer, .value = start});
+        replace_all(hook->code.body, use(array), use(pointer));
+        offset += round_up(array->type->bytes, WORK_ALIGNMENT);
+    }
+    hook->found.work_bytes = max_size(hook->found.work_bytes, offset);
+    return pointers;
+}
+
+// The total keeps its digits in two reals.
+static Expression *widen_total(GroupHook *hook, Block *start) {
+    Expression *total = declare(start, "simrun_total", new_struct(TYPE_STRUCT, "simrun_wide"));
+    assign(start, total, OP_NONE,
+           device_call("simrun_widen", total->type, 1, (Expression *[]){integer(0)}));
+    EACH (Statement, statement, all_statements(hook->code.body)) {
+        if (!statement->op || !is_variable(statement->target, hook->total))
+            continue;
+        Expression *term = statement->op == OP_ADD ? statement->value : negated(statement->value);
+        statement->op = OP_NONE;
+        statement->value =
+            device_call("simrun_wide_add", total->type, 2, (Expression *[]){total, term});
+    }
+    replace_all(hook->code.body, use(hook->total), total);
+    return total;
+}
+
+static void write_part(const Request *request, GroupPart part, Distribution *found) {
+    static const char *const names[] = {"derive", "log_likelihood", "log_prior", "derive_grad"};
+    const Subject *subject = request->subject;
+    Memory adjoints = memory_of(request->residence.has_local_adjoints);
+    GroupHook hook = prepare_part(subject, part, adjoints);
+    hook.found = *found;
+    schedule(&hook);
+    Block body = place_work(&hook, memory_of(request->residence.has_local_work));
+    Expression *total = hook.total ? widen_total(&hook, &body) : NULL;
+    emit_all(&body, hook.code.body);
+    if (part == GROUP_LIKELIHOOD)
+        hook.found.shares_observations = hook.found.serial_loops.count == found->serial_loops.count;
+    *found = hook.found;
+
+    request->source->origin = (Origin){0};
+    source_printf(
+        request->source,
+        "\nSIMRUN_INLINE %s simrun_group_%s(shared %sParams *p, global const Data *d, "
+        "SIMRUN_ADJOINTS Params *grad, simrun_work_group *simrun_group, " FAULT_PARAMETER ") {\n",
+        total ? "simrun_wide" : "void", names[part], part == GROUP_DERIVE ? "" : "const ");
+    Variable *parameters[] = {hook.code.p, hook.code.d, hook.code.grad};
+    write_lowered(subject, (VariableList){parameters, LENGTH(parameters), 0}, body, total,
+                  request->source);
+}
+
+// A loop is met again in its gradient, and the list must outlast the pass.
+static void keep_serial_loops(const Request *request, Distribution found) {
+    Distribution *kept = request->distribution;
+    Arena *arena = request->subject->unit->arena;
+    *kept = found;
+    kept->serial_loops.items = NULL;
+    kept->serial_loops.count = kept->serial_loops.capacity = 0;
+    for (size_t i = 0; i < found.serial_loops.count; i++) {
+        SerialLoop loop = found.serial_loops.items[i];
+        bool is_known = !loop.origin.file;
+        for (size_t k = 0; k < i; k++)
+            is_known |= found.serial_loops.items[k].origin.text == loop.origin.text;
+        if (is_known)
+            continue;
+        loop.reason = checked_text(arena_printf(arena, workspace_error(), "%s", loop.reason));
+        REQUIRE(LIST_PUSH(arena, &kept->serial_loops, loop, workspace_error()));
+    }
+}
+
+static void write_parts(void *context) {
+    static const char *const hooks[] = {"derive", "log_likelihood", "log_prior", "derive"};
+    const Request *request = context;
+    Distribution found = {.shares_observations = true};
+    for (GroupPart part = GROUP_DERIVE; part <= GROUP_DERIVE_GRAD; part++)
+        if (tree_function(request->subject->tree, hooks[part]))
+            write_part(request, part, &found);
+    keep_serial_loops(request, found);
+}
+
+const char *distribute_obstacle(const Subject *subject) {
+    static const char *const by_hand[] = {"derive_grad", "log_prior_grad", "log_likelihood_grad"};
+    for (size_t i = 0; i < LENGTH(by_hand); i++)
+        if (tree_function(subject->tree, by_hand[i]))
+            return "a gradient that simrun derives, and the model has one of its own";
+    return subject->unit->parsed.prints ? "a model without printf" : NULL;
+}
+
+bool distribute_write(const Subject *subject, Residence residence, Distribution *distribution,
+                      Source *source, Error *err) {
+    return unit_run(subject->unit, false, write_parts,
+                    &(Request){subject, residence, distribution, source}, err);
+}

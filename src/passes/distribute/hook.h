@@ -1,0 +1,103 @@
+// What the files of this pass share.
+#pragma once
+
+#include "passes/derivative/derivative.h"
+#include "passes/distribute/distribute.h"
+#include "passes/flow.h"
+
+// A hook on its way. A variable is either common, and lies once in the group's memory, or private.
+// Outside a distributed loop, a private one that is still needed is the same in every work-item.
+typedef struct {
+    Derivative code;
+    Set common;      // with a variable for each field of the adjoints, and each derived one written
+    Set only_added;  // adjoints that this hook never reads
+    Variable *total; // each work-item's part of the hook's value; or NULL
+    Variable *sums;  // stands for the memory of scattered adjoints
+    VariableList work; // the local arrays that have become common
+    Distribution found;
+} GroupHook;
+
+// In prepare.c.
+
+typedef enum { GROUP_DERIVE, GROUP_LIKELIHOOD, GROUP_PRIOR, GROUP_DERIVE_GRAD } GroupPart;
+
+// The part in the core language. The likelihood has its loop over the observations.
+GroupHook prepare_part(const Subject *subject, GroupPart part, Memory adjoints);
+
+// Whether the variable may move from private to common memory, and is long enough to.
+bool belongs_in_common(const GroupHook *hook, const Variable *variable);
+
+// In accesses.c.
+
+// A use of a variable, with all the subscripts and members that follow its name.
+typedef struct {
+    Expression *place;
+    Statement *statement;
+    enum { ACCESS_READ, ACCESS_ADD, ACCESS_SET, ACCESS_BY_POINTER } kind;
+} Access;
+
+typedef LIST(Access) AccessList;
+
+AccessList accesses_to(const Variable *variable, Block block);
+
+// Puts `value` for each expression of the block that is the same as `old`.
+void replace_all(Block block, Expression *old, Expression *value);
+
+// The variables whose values the block reads before setting them, or leaves for `after` to read.
+Set live_before(const GroupHook *hook, Block block, Set after);
+
+// The number of reals in a type that holds nothing else, or else 0.
+size_t reals_in(const Type *type);
+
+// In dependence.c.
+
+// How a loop's iterations meet. A common variable in none of the lists is only read.
+typedef struct {
+    Statement *loop;
+    Expression *counter, *first, *trips;
+    int stride;
+    Set written;            // and declared outside the loop
+    VariableList owned;     // each iteration keeps to elements of its own
+    VariableList reduced;   // only added to: each work-item keeps a copy, and those are summed
+    VariableList scattered; // adjoints that are only added to, at places that the iteration chooses
+    Variable *carry;        // a real that passes linearly from each iteration to the next; or NULL
+    Block before, after;    // what must run around the loop
+} SharedLoop;
+
+// Gives up, with the reason as its message, unless the iterations can run side by side. `live` is
+// what is needed afterwards. The statement is left as it was.
+SharedLoop study_dependence(const GroupHook *hook, Statement *loop, Set live);
+
+#define cannot_distribute(...) give_up((Origin){0}, __VA_ARGS__)
+
+// A loop's trips, or a guess; and the statements that a block runs.
+double trips_in(const Statement *loop);
+double work_in(Block block);
+
+// The name that the author knows, as in `beta` for its adjoint.
+const char *plain_name(const Variable *variable);
+
+// In recurrence.c.
+
+// Turns x[t] = f(x[t - 1]), or its adjoint, into a recurrence in a new scalar. False if the array
+// is used in any other way.
+bool carry_in_scalar(SharedLoop *shared, Variable *array);
+
+// A loop that runs a stretch of iterations for each work-item, after a scan has found its carry.
+void write_scan(const GroupHook *hook, const SharedLoop *shared, Expression *trip,
+                Statement *stretch, Block *out);
+
+// In sharing.c.
+
+// Appends what the whole group runs in place of the loop. Adds the loop's ending to shared->after.
+void write_shared_loop(GroupHook *hook, SharedLoop *shared, Block *out);
+
+// A call of the engine's that takes the group first.
+Expression *group_call(const char *name, const Type *result, size_t count,
+                       Expression *const *arguments);
+void emit_call(Block *out, Expression *call);
+
+// In schedule.c.
+
+// Gives each statement to all work-items, to the first alone, or to all in shares, with barriers.
+void schedule(GroupHook *hook);

@@ -1,0 +1,296 @@
+// Writes a loop whose iterations the work-items share. The engine's side is in
+// kernels/engine/posterior/space/collectives.h and likelihood/scatter.h.
+#include <math.h>
+
+#include "base/numbers.h"
+#include "passes/distribute/hook.h"
+
+enum {
+    RUN = 4, // neighbouring rows often add to one place, so a work-item takes them together
+    MOST_COPIES = 32,   // of each scattered sum, so that fewer work-items meet at one
+    MOST_CELLS = 1024,  // with their copies
+    TRIPS_PER_COPY = 8, // fewer would not repay clearing and reading it
+    CELL_BYTES = 8,
+    MOST_UNROLLED = 100, // statements in an iteration
+};
+
+#define ARGUMENTS(...)                                          \
+    LENGTH(((Expression *[]){__VA_ARGS__})), (Expression *[]) { \
+        __VA_ARGS__                                             \
+    }
+
+Expression *group_call(const char *name, const Type *result, size_t count,
+                       Expression *const *arguments) {
+    ExpressionList all = {0};
+    PUSH(&all, constant("simrun_group", &int_type));
+    for (size_t i = 0; i < count; i++)
+        PUSH(&all, arguments[i]);
+    return device_call(name, result, all.count, all.items);
+}
+
+void emit_call(Block *out, Expression *call) {
+    emit(out, (Statement){STATEMENT_CALL, .value = call});
+}
+
+static Expression *member_number(void) {
+    return constant("SIMRUN_MEMBER", &int_type);
+}
+
+static Expression *group_size(void) {
+    return constant("SIMRUN_GROUP", &int_type);
+}
+
+static Statement *loop_by(Block *out, Expression *counter, Expression *first, Expression *end,
+                          Expression *stride) {
+    Statement *loop = count_loop(out, counter, first, end, 1);
+    loop->value = binary(counter, OP_LESS, end);
+    loop->step.items[0]->value = stride;
+    return loop;
+}
+
+static void write_iteration(const SharedLoop *shared, Expression *trip, Block *out) {
+    assign(out, shared->counter, OP_NONE,
+           binary(shared->first, OP_ADD, product(trip, integer(shared->stride))));
+    emit_all(out, shared->loop->body);
+}
+
+// Neighbouring work-items take neighbouring iterations, so that their loads join.
+static void write_interleaved(const SharedLoop *shared, Block *out) {
+    Expression *trip = declare(out, "simrun_trip", &int_type);
+    write_iteration(shared, trip,
+                    &loop_by(out, trip, member_number(), shared->trips, group_size())->body);
+}
+
+static void write_runs(const SharedLoop *shared, bool is_short, Block *out) {
+    Expression *first = declare(out, "simrun_first", &int_type), *run = integer(RUN);
+    Statement *outer = loop_by(out, first, product(member_number(), run), shared->trips,
+                               product(group_size(), run));
+    hint(outer, "#pragma unroll 1");
+    Expression *k = declare(&outer->body, "simrun_k", &int_type);
+    Statement *inner = loop_up_to(&outer->body, k, RUN);
+    hint(inner, is_short ? "SIMRUN_GPU_UNROLL" : "#pragma unroll 1");
+    Expression *trip = binary(first, OP_ADD, k);
+    Block *body = &inner->body;
+    if (shared->trips->kind != EXPRESSION_NUMBER || shared->trips->value.whole % RUN)
+        body = &emit(body, (Statement){STATEMENT_IF, .value = binary(trip, OP_LESS, shared->trips)})
+                    ->body;
+    write_iteration(shared, trip, body);
+}
+
+// An odd length keeps the work-items in different banks of local memory.
+static void write_stretches(const GroupHook *hook, const SharedLoop *shared, Block *out) {
+    Expression *trips = device_call("simrun_extent", &long_type, ARGUMENTS(shared->trips));
+    Expression *share =
+        binary(binary(trips, OP_ADD, plus(group_size(), -1)), OP_DIVIDE, group_size());
+    Expression *length =
+        keep_value(out, "simrun_length", cast(&int_type, binary(share, OP_BIT_OR, integer(1))));
+    Expression *first = keep_value(out, "simrun_first", product(member_number(), length));
+    Expression *end = keep_value(
+        out, "simrun_last",
+        device_call("min", &int_type, ARGUMENTS(binary(first, OP_ADD, length), shared->trips)));
+    Expression *trip = declare(out, "simrun_trip", &int_type);
+    Statement *stretch = loop_by(&(Block){0}, trip, first, end, integer(1));
+    write_iteration(shared, trip, &stretch->body);
+    write_scan(hook, shared, trip, stretch, out);
+}
+
+// Each work-item's copies of the reduced variables. The scalars lie together, for one group sum.
+typedef struct {
+    Expression *scalars;
+    size_t scalar_count;
+    Block clear, sum;
+} Copies;
+
+static Expression *start_of(Expression *aggregate) {
+    return aggregate->type->kind == TYPE_ARRAY ? aggregate : address_of(aggregate);
+}
+
+static void sum_across_group(Expression *copy, Block *out) {
+    Expression *reals = cast(pointer_to(real_type(), (Qualifiers){0}), start_of(copy));
+    Expression *count = integer((double)reals_in(copy->type));
+    emit_call(out, group_call("simrun_sum_group", &void_type, ARGUMENTS(reals, count)));
+}
+
+static void use_copy(const SharedLoop *shared, Variable *variable, Expression *copy) {
+    Block body = shared->loop->body;
+    replace_all(body, use(variable), copy);
+    EACH (Variable, pointer, members_of(block_declarations(body)))
+        set_remove(&flow_of(pointer)->targets, variable);
+    find_targets(body);
+}
+
+static Copies make_copies(SharedLoop *shared, Block *out) {
+    Copies copies = {0};
+    size_t scalars = shared->scattered.count;
+    EACH_ITEM (Variable, variable, shared->reduced)
+        scalars += is_number(variable->type);
+    if (scalars) {
+        Type *type = array_of(real_type(), scalars);
+        copies.scalars = declare(out, "simrun_scalars", type);
+        emit(&copies.clear, (Statement){STATEMENT_CLEAR, .target = copies.scalars});
+        sum_across_group(copies.scalars, &copies.sum);
+    }
+    EACH_ITEM (Variable, variable, shared->reduced) {
+        Expression *copy;
+        if (is_number(variable->type)) {
+            copy = element(copies.scalars, integer((double)copies.scalar_count++));
+            assign(&shared->after, use(variable), OP_ADD, copy);
+        } else {
+            copy = declare(out, FORMAT("%s_part", plain_name(variable)), variable->type);
+            emit(&copies.clear, (Statement){STATEMENT_CLEAR, .target = copy});
+            sum_across_group(copy, &copies.sum);
+            Expression *count = integer((double)reals_in(variable->type));
+            emit_call(&shared->after,
+                      device_call("simrun_add_reals", &void_type,
+                                  ARGUMENTS(start_of(use(variable)), start_of(copy), count)));
+        }
+        use_copy(shared, variable, copy);
+    }
+    return copies;
+}
+
+// The pieces of a loop that scatters, in the order that they run.
+typedef struct {
+    Block open, close, judge, finish;
+    size_t cells;
+} Scatter;
+
+static const Type *engine_struct(const char *name) {
+    return new_struct(TYPE_STRUCT, name);
+}
+
+static size_t copies_of_cells(const SharedLoop *shared, size_t cells) {
+    double room = fmin(MOST_CELLS, trips_in(shared->loop) / TRIPS_PER_COPY);
+    return power_of_two_below(clamp_size((size_t)room / cells, 1, MOST_COPIES));
+}
+
+// The place's number among the variable's reals.
+static Expression *cell_of(Expression *place, Variable *variable) {
+    return device_call("SIMRUN_CELL_OF", &int_type, ARGUMENTS(place, start_of(use(variable))));
+}
+
+static void scatter_into(GroupHook *hook, const SharedLoop *shared, Variable *variable,
+                         Expression *magnitude, Expression *again, Scatter *scatter, Block *out) {
+    size_t cells = reals_in(variable->type), copies = copies_of_cells(shared, cells);
+    const char *name = plain_name(variable);
+    Expression *sums = declare(out, FORMAT("%s_sums", name), engine_struct("simrun_fixed_sums"));
+    Expression *opening[] = {integer((double)hook->found.scatters++),
+                             integer((double)scatter->cells), integer((double)cells),
+                             integer((double)copies)};
+    assign(&scatter->open, sums, OP_NONE, group_call("simrun_open_sums", sums->type, 4, opening));
+    scatter->cells += cells * copies;
+    EACH (Statement, statement, all_statements(shared->loop->body)) {
+        if (!set_has(own_writes(statement), variable))
+            continue;
+        Expression *run = declare(out, FORMAT("%s_run", name), engine_struct("simrun_run"));
+        assign(&scatter->open, run, OP_NONE, constant("SIMRUN_NO_RUN", run->type));
+        Expression *term = statement->op == OP_ADD ? statement->value : negated(statement->value);
+        Expression *call = device_call("simrun_scatter", &void_type,
+                                       ARGUMENTS(address_of(sums), address_of(run),
+                                                 cell_of(statement->target, variable), term));
+        *statement = (Statement){STATEMENT_CALL, statement->origin, .value = call};
+        emit_call(&scatter->close,
+                  device_call("simrun_end_run", &void_type, ARGUMENTS(address_of(sums), run)));
+    }
+    assign(&scatter->close, magnitude, OP_NONE,
+           device_call("simrun_magnitude", real_type(), ARGUMENTS(sums)));
+    Expression *is_off = group_call("simrun_rescale", &bool_type, ARGUMENTS(sums, magnitude));
+    assign(&scatter->judge, again, OP_NONE, binary(is_off, OP_OR, again));
+    emit_call(&scatter->finish, device_call("simrun_add_sums", &void_type,
+                                            ARGUMENTS(start_of(use(variable)), sums, magnitude)));
+}
+
+static void guard_writes(Block *block, Set owned, Expression *condition) {
+    Block guarded = {0};
+    EACH_ITEM (Statement, statement, *block) {
+        guard_writes(&statement->body, owned, condition);
+        guard_writes(&statement->otherwise, owned, condition);
+        if (sets_meet(own_writes(statement), owned))
+            emit(&guarded, (Statement){STATEMENT_IF, statement->origin, .value = condition,
+                                       .body = block_of(statement)});
+        else
+            PUSH(&guarded, statement);
+    }
+    *block = guarded;
+}
+
+// The attempt that writes the loop's own elements: the last, if it reads them too.
+static int writing_attempt(const GroupHook *hook, SharedLoop *shared, Expression *attempt) {
+    Set owned = {0}, reads = block_reads(shared->loop->body);
+    bool is_read = false;
+    EACH_ITEM (Variable, variable, shared->owned) {
+        set_add(&owned, variable);
+        is_read |= set_has(reads, variable) && !set_has(hook->only_added, variable);
+    }
+    guard_writes(&shared->loop->body, owned, binary(attempt, OP_EQUAL, integer(is_read)));
+    return is_read;
+}
+
+// The sums' scales are guessed from the evaluation before. If one was wrong, the loop runs again.
+static void write_scattering(GroupHook *hook, SharedLoop *shared, Copies copies, Block *out) {
+    Expression *attempt = keep_value(out, "simrun_attempt", integer(0));
+    Expression *again = keep_value(out, "simrun_again", cast(&bool_type, integer(1)));
+    int writing = writing_attempt(hook, shared, attempt);
+    bool is_short = work_in(shared->loop->body) <= MOST_UNROLLED;
+    Scatter scatter = {0};
+    EACH_ITEM (Variable, variable, shared->scattered) {
+        Expression *magnitude = element(copies.scalars, integer((double)copies.scalar_count++));
+        scatter_into(hook, shared, variable, magnitude, again, &scatter, out);
+    }
+    hook->found.sums_bytes = max_size(hook->found.sums_bytes, scatter.cells * CELL_BYTES);
+    Expression *earlier = NULL;
+    if (hook->total) {
+        earlier = declare(out, "simrun_earlier", engine_struct("simrun_wide"));
+        assign(out, earlier, OP_NONE, use(hook->total));
+    }
+
+    Block *body = &emit(out, (Statement){STATEMENT_LOOP, .value = again})->body;
+    if (earlier)
+        assign(body, use(hook->total), OP_NONE, earlier);
+    emit_all(body, copies.clear);
+    emit_all(body, scatter.open);
+    emit_call(body, device_call("simrun_meet_group", &void_type, 0, NULL));
+    write_runs(shared, is_short, body);
+    emit_all(body, scatter.close);
+    emit_all(body, copies.sum);
+    assign(body, again, OP_NONE, binary(attempt, OP_LESS, integer(writing)));
+    emit_all(body, scatter.judge);
+    assign(body, attempt, OP_ADD, integer(1));
+    emit_all(out, scatter.finish);
+}
+
+static bool is_scalar_parameter(const GroupHook *hook, const Expression *node) {
+    return node->member && is_number(node->type) &&
+           node->operands[0]->kind == EXPRESSION_DEREFERENCE &&
+           is_variable(node->operands[0]->operands[0], hook->code.p);
+}
+
+// No compiler moves a load past an atomic, so the scalar parameters are read before the loop.
+static void hoist_parameters(const GroupHook *hook, Block body, Block *out) {
+    Map settled = {0};
+    Expression *const *nodes = every_node(body);
+    EACH (Expression, node, nodes)
+        if (node->kind == EXPRESSION_ADDRESS && is_scalar_parameter(hook, node->operands[0]))
+            map_set(&settled, node->operands[0]->member, node);
+    EACH (Expression, node, nodes)
+        if (is_scalar_parameter(hook, node) && !map_find(settled, node->member)) {
+            map_set(&settled, node->member, node);
+            replace_all(body, node, keep_value(out, node->text, node));
+        }
+}
+
+void write_shared_loop(GroupHook *hook, SharedLoop *shared, Block *out) {
+    Copies copies = make_copies(shared, out);
+    if (shared->scattered.count) {
+        hoist_parameters(hook, shared->loop->body, out);
+        write_scattering(hook, shared, copies, out);
+        return;
+    }
+    emit_all(out, copies.clear);
+    if (shared->carry)
+        write_stretches(hook, shared, out);
+    else
+        write_interleaved(shared, out);
+    emit_all(out, copies.sum);
+    hook->found.has_scan |= shared->carry != NULL;
+}

@@ -1,0 +1,191 @@
+"""A work-group for each chain gives what a work-item does. tests/unit/test_distribute.c has which
+loops are shared.
+"""
+
+import os
+import random
+import shutil
+
+import loop_programs
+import numpy as np
+import pytest
+from conftest import LONG, ROOT, Simrun
+from exact import assert_moments
+
+ROWS, GROUPS, LEVELS, TIMES = 203, 17, 11, 37
+LAYERS = """
+    #include <simrun/posterior.h>
+    typedef struct { int group[N], level[N], from[E], to[E]; real y[N]; } Data;
+    typedef struct { real u[G], v[K], z[T], apart LOWER(0), h[T] DERIVED; } Params;
+    typedef struct { real next; } Predicted;
+    #define OBSERVATIONS N
+    void derive(shared Params *p, global const Data *d) {
+        p->h[0] = p->z[0] / 3;
+        for (int t = 1; t < T; t++)
+            p->h[t] = 0.5 * p->h[t - 1] + p->z[t] / 3;
+    }
+    real log_prior(shared const Params *p, global const Data *d) {
+        real squares = 16 * dot_product(p->u, p->u, G) + 16 * dot_product(p->v, p->v, K);
+        for (int e = 0; e < E; e++)
+            squares += pow(p->u[d->from[e]] - p->u[d->to[e]], 2);
+        return -(squares + dot_product(p->z, p->z, T)) / 2 - p->apart;
+    }
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        return -pow(d->y[i] - p->u[d->group[i]] - p->v[d->level[i]] - p->h[i % T], 2) / 2;
+    }
+    void predict(global Predicted *out, shared const Params *p, global const Data *d, Context *c) {
+        out->next = 0.5 * p->h[T - 1];
+    }
+"""
+RANDOM = np.random.default_rng(5)
+DATA = {
+    "G": GROUPS,
+    "K": LEVELS,
+    "T": TIMES,
+    "group": np.minimum(RANDOM.geometric(0.35, ROWS) - 1, GROUPS - 1),  # a few huge, most tiny
+    "level": np.sort(RANDOM.integers(LEVELS, size=ROWS)),
+    "from": RANDOM.integers(GROUPS, size=40),
+    "to": RANDOM.integers(GROUPS, size=40),
+    "y": RANDOM.normal(size=ROWS),
+}
+LAGS = np.subtract.outer(np.arange(TIMES), np.arange(TIMES))
+SERIES = np.tril(0.5 ** np.abs(LAGS)) / 3
+DESIGN = np.hstack(
+    [np.eye(GROUPS)[DATA["group"]], np.eye(LEVELS)[DATA["level"]], SERIES[np.arange(ROWS) % TIMES]]
+)
+UNITS = np.eye(DESIGN.shape[1])
+EDGES = UNITS[DATA["from"]] - UNITS[DATA["to"]]
+PRIOR = np.diag([16.0] * (GROUPS + LEVELS) + [1.0] * TIMES) + EDGES.T @ EDGES
+COVARIANCE = np.linalg.inv(PRIOR + DESIGN.T @ DESIGN)
+MEAN = COVARIANCE @ DESIGN.T @ DATA["y"]
+INI = "[mcmc]\nlayout = work_group\nchains = 37\nwarmup = 150\ndraws = 150\n"
+
+
+@pytest.fixture(autouse=True)
+def runtime(monkeypatch):
+    """Debian's PoCL cannot compile so many barriers."""
+    vendors = ROOT / "build/runtimes/pocl/vendors"
+    if Simrun.gpu_name:
+        return
+    if not vendors.exists():
+        pytest.skip("needs a GPU, or the PoCL that .ci/runtimes.sh provides")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(vendors))
+
+
+def assert_exact(run):
+    x = np.concatenate([run[f"posterior/{name}"] for name in "uvz"], axis=-1).astype(float)
+    apart = run["posterior/apart"].astype(float)
+    assert_moments(x, MEAN, np.diag(COVARIANCE), "effects")
+    assert_moments(apart, 1, 1, "apart")
+    terms = -((DATA["y"] - x @ DESIGN.T) ** 2) / 2
+    density = terms.sum(-1) - ((x @ PRIOR) * x).sum(-1) / 2 - apart + np.log(apart)
+    np.testing.assert_allclose(run["sample_stats/lp"], density, rtol=1e-6)
+    np.testing.assert_allclose(run["posterior/h"], x[..., -TIMES:] @ SERIES.T, atol=1e-6)
+    np.testing.assert_array_equal(run["posterior_predictive/next"], run["posterior/h"][..., -1] / 2)
+    np.testing.assert_allclose(run["log_likelihood/observations"], terms, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "mcmc.sampler=chees",
+        "mcmc.sampler=nuts mcmc.slices=8 device.shared=global device.precision=double",
+        "mcmc.sampler=smc mcmc.chains=200 mcmc.draws=30",
+        "mcmc.sampler=tempering",
+        "mcmc.sampler=chees mcmc.slices=64",
+    ],
+)
+def test_a_work_group_gives_the_exact_posterior_and_the_same_bits(simrun, settings):
+    config = simrun.configure(LAYERS, INI + "[output]\nlog_likelihood = yes\n", DATA)
+    run = simrun.run(config, *settings.split())
+    assert "a work-group of" in run.stderr
+    assert_exact(run)
+    again = simrun.write("again.ini", run.attrs["configuration"])
+    assert simrun.run(again, "run.launch_length=7").datasets() == run.datasets()
+
+
+def test_a_work_group_goes_on_from_a_shorter_run(simrun):
+    config = simrun.configure(LAYERS, INI + "[output]\nlog_likelihood = yes\n", DATA)
+    whole = simrun.run(config, "mcmc.sampler=chees")
+    for draws in (41, 150):
+        simrun(config, "mcmc.sampler=chees", f"mcmc.draws={draws}", "-o", "longer.h5")
+    longer = type(whole)(0, "", "", simrun.folder / "longer.h5")
+    assert longer.attrs["resumes"] == 1
+    assert longer.datasets() == whole.datasets()
+
+
+def compare_with_plain_loop(simrun, source, seed, **options):
+    """In double precision, `check` wants eight digits of the density and the gradient."""
+    ini = f"""
+        [mcmc]
+        layout = work_group
+        sampler = {["chees", "nuts"][seed % 2]}
+        chains = 3
+        max_steps = 2
+        max_depth = 2
+        slices = {[32, 4, 8, 64][seed // 2 % 4]}
+        [device]
+        precision = double
+        shared = {["auto", "auto", "global"][seed % 3]}
+    """
+    config = simrun.configure(source, ini, loop_programs.data_of(seed))
+    checked = simrun("check", config, "--only", "sampler", **options)
+    assert "has the density and gradient of a plain loop" in checked.stdout
+    return checked
+
+
+@pytest.mark.parametrize("seed", range(24 if LONG or Simrun.gpu_name else 1))
+def test_random_loops_give_the_gradient_of_plain_ones(simrun, seed):
+    compare_with_plain_loop(simrun, loop_programs.random_model(seed), seed)
+
+
+@pytest.mark.parametrize("part", range(4))
+def test_no_work_item_races_with_another(simrun, part):
+    """Oclgrind sees a missing barrier that no CPU would show. The parts have every loop."""
+    if Simrun.gpu_name or not shutil.which("oclgrind"):
+        pytest.skip("needs Oclgrind")
+    kinds = (loop_programs.DERIVE, loop_programs.PRIOR, loop_programs.LIKELIHOOD)
+    source = loop_programs.model_of(*(loops[part::4] for loops in kinds), random.Random(part))
+    simrun.write("vendors/oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so\n")
+    environment = os.environ | {
+        "OCL_ICD_VENDORS": str(simrun.folder / "vendors"),
+        "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -Drestrict= -Dalways_inline= "
+        "-D__builtin_constant_p(x)=0",
+        "OCLGRIND_DATA_RACES": "1",
+        "OCLGRIND_UNIFORM_WRITES": "1",
+    }
+    assert compare_with_plain_loop(simrun, source, part + 2, env=environment).stderr == ""
+
+
+def test_a_subscript_that_a_parameter_chooses_stops_at_its_line(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real x[40]; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            real lp = 0;
+            for (int k = 0; k < 40; k++)
+                lp += normal_lpdf(p->x[k], p->x[k + (p->x[k] > 0)] / 9, 1);
+            return lp;
+        }
+    """
+    run = simrun.model(source, ini=INI, status=1)
+    assert "model.cl:6: overrun" in run.stderr and "reaches 40" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "needed"),
+    [
+        ("mcmc.sampler=metropolis", "a sampler that uses gradients"),
+        ("mcmc.metric=dense", "a metric that is not dense"),
+        ("mcmc.slices=6", "a power of 2"),
+    ],
+)
+def test_what_a_work_group_cannot_do_is_named(simrun, setting, needed):
+    assert needed in simrun.model(LAYERS, setting, ini=INI, data=DATA, status=2).stderr
+
+
+def test_the_profile_names_a_loop_that_is_not_shared(simrun):
+    source = LAYERS.replace("0.5 * p->h[t - 1]", "tanh(p->h[t - 1])")
+    run = simrun.model(source, "mcmc.warmup=0", "mcmc.draws=1", "--profile", ini=INI, data=DATA)
+    assert "model.cl:8: one work-item runs this alone" in run.stderr
+    assert "not linear" in run.stderr

@@ -1,0 +1,84 @@
+// Which loops a work-group shares. tests/posterior/test_work_groups.py checks the numbers.
+#include "model_support.h"
+
+#include "passes/distribute/distribute.h"
+
+#define STRUCTS                                                                        \
+    "typedef struct { real x[200], X[200][40]; int g[200] BETWEEN(0, 39), n; } Data; " \
+    "typedef struct { real a, z[200], u[40], h[200] DERIVED, m[3][200] DERIVED; } Params;\n"
+#define ARGUMENTS "Params *p, global const Data *d"
+#define EACH_T "for (int t = 0; t < 200; t++) "
+#define LATER_T "for (int t = 1; t < 200; t++) "
+#define IN_DERIVE(body) PRIOR "void derive(shared " ARGUMENTS ") {" body "}"
+#define IN_PRIOR(body) \
+    DERIVE "real log_prior(shared const " ARGUMENTS ") { real lp = 0; " body " return lp; }"
+#define IN_LIKELIHOOD(body)                                                           \
+    "#define OBSERVATIONS 200\n" DERIVE "real log_likelihood(shared const " ARGUMENTS \
+    ", int i) {" body "}"
+
+static const struct {
+    const char *functions;
+    size_t scatters;
+    bool has_scan;
+} shared_loops[] = {
+    {IN_DERIVE(EACH_T "p->h[t] = p->a * p->z[t];"), 0, false},
+    {IN_DERIVE(EACH_T "p->h[199 - t] = exp(p->u[d->g[t]]);"), 1, false},
+    {IN_DERIVE("for (int k = 0; k < 3; k++) " EACH_T "p->m[k][t] = p->z[t] * p->a;"), 0, false},
+    {IN_DERIVE(LATER_T "p->h[t] = p->a * p->h[t - 1] + p->z[t];"), 0, true},
+    {IN_DERIVE("real s = 0; " EACH_T "{ s += p->z[t]; p->h[t] = s; }"), 0, true},
+    {IN_DERIVE("real s = 0; " EACH_T "{ s = s * p->a + p->z[t]; p->h[t] = s; }"), 0, true},
+    {IN_DERIVE(EACH_T "p->h[t] = dot_product(d->X[t], p->u, 40);"), 0, false},
+    {IN_PRIOR(EACH_T "lp += normal_lpdf(p->z[t], 0, p->a);"), 0, false},
+    {IN_PRIOR(EACH_T "lp = lp - p->z[t] * p->z[t] + p->a;"), 0, false},
+    {IN_PRIOR("if (p->a > 3) return -INFINITY; " EACH_T "lp -= exp(p->z[t]);"), 0, false},
+    {IN_PRIOR("for (int t = 0; t < d->n; t += 2) lp -= p->a * d->x[t % 200];"), 0, false},
+    {IN_PRIOR(LATER_T "lp -= pow(p->z[t] - p->z[t - 1], 2);"), 1, false},
+    {IN_PRIOR(EACH_T "lp -= pow(p->z[d->g[t]] - p->z[d->g[199 - t]], 2); lp = -exp(lp);"), 1,
+     false},
+    {IN_PRIOR("real y[200]; " EACH_T "y[t] = p->z[t]; " EACH_T "lp += y[t] * y[199 - t];"), 1,
+     false},
+    {IN_LIKELIHOOD("return p->z[i] * p->u[d->g[i]] * p->h[d->g[i]];"), 2, false},
+    {IN_LIKELIHOOD("if (d->x[i] > 0) return 0; return p->u[i % 40];"), 1, false},
+    {IN_LIKELIHOOD("return sin(dot_product(d->X[i], p->u, 40));"), 0, false},
+};
+
+static const Example serial_loops[] = {
+    {IN_DERIVE(LATER_T "p->h[t] = tanh(p->h[t - 1]) + p->z[t];"), "not linear"},
+    {IN_DERIVE(LATER_T "p->h[t] = p->h[t - 1] * p->h[t - 1];"), "not linear"},
+    {IN_DERIVE(LATER_T "if (p->h[t - 1] != 0) p->h[t] = p->h[t - 1] + p->a;"), "not linear"},
+    {IN_DERIVE("for (int t = 2; t < 200; t++) p->h[t] = p->h[t - 2] + p->z[t];"), "element of h"},
+    {IN_DERIVE(EACH_T "p->h[d->g[t]] = p->z[t];"), "element of h"},
+    {IN_DERIVE(EACH_T "p->h[t / 2] = p->z[t];"), "element of h"},
+    {IN_PRIOR(EACH_T "{ if (p->z[t] > 9) return -INFINITY; lp -= p->z[t]; }"), "end early"},
+    {IN_PRIOR(EACH_T "lp = fmax(lp, p->z[t]);"), "not linear"},
+    {IN_PRIOR("int k = 0; " EACH_T "{ k += d->x[t] > 0; lp += k * p->a; }"), "takes k from"},
+};
+
+static Distribution distributed(const char *functions) {
+    Distribution found;
+    Source source = source_new(arena);
+    assert_ok(load_model(arena_printf(arena, err, STRUCTS "%s", functions)));
+    assert_ok(distribute_write(model.subject, (Residence){0}, &found, &source, err));
+    return found;
+}
+
+START_TEST(shares_maps_sums_gathers_and_linear_recurrences) {
+    Distribution found = distributed(shared_loops[_i].functions);
+    ck_assert_msg(!found.serial_loops.count, "%s", found.serial_loops.items[0].reason);
+    ck_assert(found.distributed > found.serial);
+    ck_assert_uint_eq(found.scatters, shared_loops[_i].scatters);
+    ck_assert_int_eq(found.has_scan, shared_loops[_i].has_scan);
+}
+
+START_TEST(names_a_serial_loop_and_its_reason) {
+    Distribution found = distributed(serial_loops[_i].text);
+    ck_assert_uint_eq(found.serial_loops.count, 1);
+    ck_assert_int_eq(found.serial_loops.items[0].origin.line, 3);
+    assert_contains(found.serial_loops.items[0].reason, serial_loops[_i].expected);
+}
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, shares_maps_sums_gathers_and_linear_recurrences, 0,
+                        LENGTH(shared_loops));
+    tcase_add_loop_test(tests, names_a_serial_loop_and_its_reason, 0, LENGTH(serial_loops));
+}
