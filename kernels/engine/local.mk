@@ -22,6 +22,7 @@ kernel_files += \
     kernels/engine/posterior/likelihood/strips.h \
     kernels/engine/posterior/likelihood/tensor.h \
     kernels/engine/posterior/metric/blocks.h \
+    kernels/engine/posterior/metric/low_rank.h \
     kernels/engine/posterior/metric/metric.h \
     kernels/engine/posterior/metric/rows.h \
     kernels/engine/posterior/protocol.h \

@@ -63,6 +63,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
     src/engine/posterior/tempering.c \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
+    src/engine/posterior/recent_points.c src/engine/posterior/recent_points.h \
     src/engine/posterior/tuner.c \
     src/engine/posterior/tuner.h \
     src/engine/posterior/valleys.c src/engine/posterior/valleys.h \

@@ -5,6 +5,24 @@
 
 enum { MAX_SWEEPS = 50 };
 
+// Four sums at a time hide the latency of addition.
+double vector_dot(const double *a, const double *b, size_t n) {
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= n; i += 4)
+        for (size_t j = 0; j < 4; j++)
+            sums[j] += a[i + j] * b[i + j];
+    for (; i < n; i++)
+        sums[0] += a[i] * b[i];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+void vector_add_multiple(double *restrict to, double weight, const double *restrict from,
+                         size_t n) {
+    for (size_t i = 0; i < n; i++)
+        to[i] += weight * from[i];
+}
+
 void matrix_multiply(const double *a, const double *b, double *out, size_t n) {
     memset(out, 0, n * n * sizeof *out);
     for (size_t i = 0; i < n; i++)

@@ -1,8 +1,13 @@
-// Small dense matrices: n by n, row-major. An output may not be one of the inputs.
+// Vectors, and small dense matrices: n by n, row-major. An output may not be one of the inputs.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+
+double vector_dot(const double *a, const double *b, size_t n);
+
+// to += weight from
+void vector_add_multiple(double *restrict to, double weight, const double *restrict from, size_t n);
 
 // out = a b
 void matrix_multiply(const double *a, const double *b, double *out, size_t n);

@@ -20,6 +20,8 @@ unit_tests += tests/unit/test_diagnostics
 EXTRA_DIST += tests/unit/chains.h
 
 libsimrun_a_SOURCES += \
+    src/stats/directions.c src/stats/directions.h \
     src/stats/linear_algebra.c src/stats/linear_algebra.h \
+    src/stats/low_rank.c src/stats/low_rank.h \
     src/stats/metric.c src/stats/metric.h
 unit_tests += tests/unit/test_metric

@@ -42,18 +42,26 @@ bool metric_new(Arena *arena, size_t dimension, bool dense, Metric *metric, Erro
     return true;
 }
 
+bool metric_allow_directions(Arena *arena, Metric *metric, Error *err) {
+    TRY(NEW(arena, metric->directions, 1, err));
+    metric->directions->dimension = metric->dimension;
+    return NEW(arena, metric->directions->vectors, MOST_DIRECTIONS * metric->dimension, err);
+}
+
 double metric_scale(const Metric *metric, size_t k) {
     double variance = 0;
     for (size_t j = row_start(metric, k); j <= k; j++)
         variance += metric->factor[entry(metric, k, j)] * metric->factor[entry(metric, k, j)];
-    return sqrt(variance);
+    return sqrt(variance * directions_covariance(metric->directions, k, k));
 }
 
 // Column k of the covariance L L', over the standard deviation.
 void metric_direction(const Metric *metric, size_t k, double *change) {
     double scale = metric_scale(metric, k);
     for (size_t i = 0; i < metric->dimension; i++) {
-        change[i] = !metric->dense && i == k ? scale : 0;
+        change[i] = metric->dense ? 0
+                                  : metric->factor[i] * (metric->factor[k] / scale) *
+                                        directions_covariance(metric->directions, i, k);
         for (size_t j = 0; metric->dense && j <= i && j <= k; j++)
             change[i] += metric->factor[packed(i, j)] * (metric->factor[packed(k, j)] / scale);
     }
@@ -153,11 +161,13 @@ static void update_dense(Metric *metric, const PointSums *positions, const Point
     }
 }
 
-static void move_centre(Metric *metric, const PointSums *positions) {
+static void move_centre(Metric *metric, const PointSums *positions, double *sums) {
+    memcpy(sums, positions->sums, metric->dimension * sizeof *sums);
+    directions_stretch(metric->directions, sums);
     for (size_t i = 0; i < metric->dimension; i++) {
         double shift = 0;
         for (size_t j = row_start(metric, i); j <= i; j++)
-            shift += metric->factor[entry(metric, i, j)] * positions->sums[j] / positions->count;
+            shift += metric->factor[entry(metric, i, j)] * sums[j] / positions->count;
         if (isfinite(shift))
             metric->centre[i] += shift;
     }
@@ -176,16 +186,15 @@ bool metric_update(Metric *metric, const PointSums *positions, const PointSums *
     metric->growth = 1;
     if (positions->count < 3)
         return true;
-    move_centre(metric, positions);
-    if (!metric->dense) {
-        update_diagonal(metric, positions, gradients);
-        limit_scales(metric);
-        return true;
-    }
+    size_t n = metric->dimension;
     Arena scratch = {0};
-    double *matrices;
-    TRY(NEW(&scratch, matrices, 4 * metric->dimension * metric->dimension, err));
-    update_dense(metric, positions, gradients, matrices);
+    double *room;
+    TRY(NEW(&scratch, room, metric->dense ? 4 * n * n : n, err));
+    move_centre(metric, positions, room);
+    if (metric->dense)
+        update_dense(metric, positions, gradients, room);
+    else
+        update_diagonal(metric, positions, gradients);
     limit_scales(metric);
     arena_free(&scratch);
     return true;
@@ -195,6 +204,7 @@ void metric_copy(const Metric *from, Metric *to) {
     memcpy(to->centre, from->centre, from->dimension * sizeof *to->centre);
     memcpy(to->factor, from->factor,
            metric_entries(from->dimension, from->dense) * sizeof *to->factor);
+    to->directions = from->directions;
 }
 
 double metric_log_volume(const Metric *metric) {
@@ -211,6 +221,7 @@ void metric_whiten(const Metric *metric, const double *offset, double *z) {
             rest -= metric->factor[entry(metric, i, j)] * z[j];
         z[i] = rest / metric->factor[entry(metric, i, i)];
     }
+    directions_undo(metric->directions, z);
 }
 
 void metric_invert(const Metric *metric, double *inverse) {
@@ -226,18 +237,20 @@ void metric_invert(const Metric *metric, double *inverse) {
 
 void metric_seek_peak(Metric *metric, const Metric *before, double *force, double farthest) {
     size_t n = metric->dimension;
+    directions_undo(before->directions, force);
     for (size_t i = n; i-- > 0;) { // the gradient in x
         force[i] /= before->factor[entry(before, i, i)];
         for (size_t j = row_start(before, i); j < i; j++)
             force[j] -= before->factor[entry(before, i, j)] * force[i];
     }
-    double square = 0;
     for (size_t j = 0; j < n; j++) { // and in the new z
         force[j] *= metric->factor[entry(metric, j, j)];
         for (size_t i = j + 1; metric->dense && i < n; i++)
             force[j] += metric->factor[packed(i, j)] * force[i];
-        square += force[j] * force[j];
     }
+    directions_stretch(metric->directions, force);
+    double square = vector_dot(force, force, n);
+    directions_stretch(metric->directions, force);
     for (size_t i = 0; square <= farthest * farthest && i < n; i++)
         for (size_t j = row_start(metric, i); j <= i; j++)
             metric->centre[i] += metric->factor[entry(metric, i, j)] * force[j];

@@ -68,7 +68,7 @@ def lift_stack_limit():
 def test_five_thousand_parameters_run_whatever_the_stack_limit(simrun, sampler, before):
     settings = [f"mcmc.sampler={sampler}", "mcmc.chains=16", "mcmc.warmup=200", "mcmc.draws=100"]
     run = simrun.model(WIDE, *settings, preexec_fn=before)
-    assert run.attrs["metric"] == "diagonal"
+    assert (run.attrs["metric"], run.attrs["metric_rank"]) == ("low_rank", 0)
     index = np.arange(5000)
     standard = (run["posterior/x"] - index % 7) / (1 + index % 5)
     assert_mean(standard.mean(axis=2), 0, "the mean over parameters", 0.002)

@@ -35,6 +35,7 @@ CASES = {
     "smc": f"{SCHOOLS} mcmc.sampler=smc",
     "restarts": f"tests/models/two_wells.ini mcmc.chains=71 {DRAWS}",
     "modes": "tests/models/two_modes.ini mcmc.chains=71 mcmc.target_ess=3000 run.launch_length=75",
+    "low_rank": f"tests/models/ridges.ini mcmc.chains=37 {DRAWS}",
     "replicas": f"tests/models/magnet.ini mcmc.chains=29 {DRAWS}",
     "lanes": f"configs/ising.ini mcmc.chains=5 {DRAWS}",
     "annealing": "configs/salesman.ini mcmc.chains=7 mcmc.thin=3 mcmc.draws=3000 anneal.sweeps=300 "

@@ -10,6 +10,9 @@ import re
 SLOW = {
     "test_a_draw_diverges_if_any_transition_since_the_last_did": "slice_groups",
     "test_a_funnel_is_right_or_is_called_unconverged": "",
+    "test_every_sampler_is_exact_with_a_low_rank_metric": "",
+    "test_tempering_forgets_the_direction_between_modes": "",
+    "test_without_such_directions_it_is_the_diagonal": "",
     "test_a_jump_is_crossed": "nuts",
     "test_a_prediction_that_single_would_coarsen_calls_for_double": "",
     "test_a_probability_near_one_keeps_its_tail": "2000",
@@ -35,7 +38,9 @@ SLOW = {
     "test_a_prior_of_many_terms_is_summed_accurately": "metropolis",
     "test_a_requeued_job_gives_the_same_bits": "preempted|lingering",
     "test_a_run_moves_to_another_device_and_back": "cmaes|annealing|evaluation",
-    "test_a_run_resumes_from_early_and_late_checkpoints": "metropolis|ensemble|nuts|pso|^es$",
+    "test_a_run_resumes_from_early_and_late_checkpoints": (
+        "metropolis|ensemble|nuts|low_rank|pso|^es$"
+    ),
     "test_a_sliced_posterior": "metropolis",
     "test_a_sparse_dirichlet_keeps_the_shares_that_single_takes_for_0": "",
     "test_a_trial_stops_at_its_first_overrun": (
@@ -45,7 +50,8 @@ SLOW = {
     "test_a_world": "global",
     "test_no_work_item_races_with_another": "[023]",
     "test_any_number_of_ranks_gives_the_same_bits": (
-        "nuts|metropolis|ensemble|restarts|replicas|lanes|annealing|pso|^es$|cmaes|evaluation"
+        "nuts|metropolis|ensemble|restarts|low_rank|replicas|lanes|annealing|pso|^es$|cmaes"
+        "|evaluation"
     ),
     "test_chains_in_the_long_tails_of_a_mode_do_not_count_as_further_modes": "",
     "test_stiffness_that_warm_up_missed_starts_the_run_again_whatever_kills_it": "",

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "stats/linear_algebra.h"
-#include "stats/metric.h"
+#include "stats/low_rank.h"
 
 enum { N = 6, PACKED = N * (N + 1) / 2, POINTS = 20000 };
 
@@ -83,8 +83,81 @@ START_TEST(moments_that_overflowed_leave_the_metric_alone) {
 }
 END_TEST
 
+enum { WIDE = 400, TAKEN = 200 };
+
+// The gradient of a normal distribution whose first half has the variance `wide` along its sum, and
+// whose second half has the inverse. All other directions have 1.
+static void ridge_gradient(const double *x, double wide, double *gradient) {
+    for (int first = 0; first < WIDE; first += WIDE / 2) {
+        double mean = 0, precision = first ? wide : 1 / wide;
+        for (int k = first; k < first + WIDE / 2; k++)
+            mean += 2 * x[k] / WIDE;
+        for (int k = first; k < first + WIDE / 2; k++)
+            gradient[k] = -x[k] - (precision - 1) * mean;
+    }
+}
+
+// The diagonal's sums say that it is right, and the points are fewer than the dimensions.
+static Metric learn_ridges(double wide, double share, double spoilt) {
+    static float positions[TAKEN * WIDE], gradients[TAKEN * WIDE];
+    double zeros[WIDE] = {0}, squares[WIDE], x[WIDE], gradient[WIDE];
+    uint64_t state = 1;
+    for (int i = 0; i < TAKEN; i++) {
+        for (int k = 0; k < WIDE; k++)
+            x[k] = sqrt(12) * (next_uniform(&state) - 0.5);
+        for (int first = 0; first < WIDE; first += WIDE / 2) {
+            double mean = 0;
+            for (int k = first; k < first + WIDE / 2; k++)
+                mean += 2 * x[k] / WIDE;
+            for (int k = first; k < first + WIDE / 2; k++)
+                x[k] += (pow(wide, first ? -0.5 : 0.5) - 1) * mean;
+        }
+        ridge_gradient(x, wide, gradient);
+        for (int k = 0; k < WIDE; k++) {
+            positions[i * WIDE + k] = (float)x[k];
+            gradients[i * WIDE + k] = (float)gradient[k];
+            squares[k] = TAKEN;
+        }
+    }
+    gradients[0] += (float)spoilt;
+    Metric metric;
+    PointSums sums = {TAKEN, zeros, squares};
+    assert_ok(metric_new(arena, WIDE, false, &metric, err));
+    assert_ok(metric_allow_directions(arena, &metric, err));
+    assert_ok(low_rank_update(&metric, &sums, &sums, (Sample){TAKEN, positions, gradients},
+                              (BundleCost){4, share}, err));
+    return metric;
+}
+
+// To 2%, since the flatness takes half a percent off each variance.
+START_TEST(gradients_reveal_directions_from_few_points) {
+    Metric metric = learn_ridges(100, 0.1, 0);
+    ck_assert_uint_eq(metric.directions->count, 2);
+    ck_assert_double_eq_tol(metric.directions->stretches[0], 10, 0.2);
+    ck_assert_double_eq_tol(metric.directions->stretches[1], 0.1, 0.002);
+    double column[WIDE], gradient[WIDE], sd = metric_scale(&metric, 3);
+    ck_assert_double_eq_tol(sd * sd, 1 + 99.0 / (WIDE / 2.0), 0.03);
+    metric_direction(&metric, 3, column);
+    ridge_gradient(column, 100, gradient);
+    for (int k = 0; k < WIDE; k++)
+        ck_assert_double_eq_tol(-gradient[k] * sd, k == 3, 0.02);
+    metric_whiten(&metric, column, column);
+    ck_assert_double_eq_tol(vector_dot(column, column, WIDE), 1, 1e-9);
+}
+END_TEST
+
+START_TEST(directions_are_taken_only_if_they_pay) {
+    ck_assert_uint_eq(learn_ridges(1, 0, 0).directions->count, 0);
+    ck_assert_uint_eq(learn_ridges(9, 0.1, 0).directions->count, 2);
+    ck_assert_uint_eq(learn_ridges(9, 2, 0).directions->count, 0);
+    ck_assert_uint_eq(learn_ridges(100, 0.1, INFINITY).directions->count, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, eigenvectors_and_eigenvalues_rebuild_the_matrix, 0, 20);
     tcase_add_loop_test(tests, gradients_reveal_a_normal_from_points_anywhere, 0, 5);
     tcase_add_loop_test(tests, moments_that_overflowed_leave_the_metric_alone, 0, 2);
+    tcase_add_test(tests, gradients_reveal_directions_from_few_points);
+    tcase_add_test(tests, directions_are_taken_only_if_they_pay);
 }

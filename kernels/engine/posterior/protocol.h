@@ -128,6 +128,14 @@ enum { SIMRUN_SHUFFLED_SUMS = 16, SIMRUN_EXCHANGED_SUMS = 6, SIMRUN_SCAN_BLOCK =
 #define SIMRUN_BLOCKED_PLACE(dimension, i, j) \
     ((((dimension) + 7) / 8 + ((i) / 8 * ((i) / 8 + 1) / 2 + (j) / 8) * 8 + (i) % 8) * 8 + (j) % 8)
 
+// A low-rank metric goes on after its diagonal with the number of its directions, their stretches,
+// and each one's vector. The kernels take a bundle of them at once.
+enum { SIMRUN_MOST_DIRECTIONS = 16, SIMRUN_BUNDLE = 4 };
+#define SIMRUN_RANK_PLACE(dimension) (2 * (dimension))
+#define SIMRUN_STRETCH_PLACE(dimension, j) (SIMRUN_RANK_PLACE(dimension) + 1 + (j))
+#define SIMRUN_DIRECTION_PLACE(dimension, j) \
+    (SIMRUN_STRETCH_PLACE(dimension, SIMRUN_MOST_DIRECTIONS) + (j) * (dimension))
+
 // A reference is a mixture of Student distributions, which follows the metric in its buffer. Each
 // component has these reals, its centre, and the inverse of its factor, packed by rows.
 enum { SIMRUN_COMPONENT_SHARE, SIMRUN_COMPONENT_LOG_PEAK, SIMRUN_COMPONENT_CENTRE };

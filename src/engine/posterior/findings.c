@@ -46,5 +46,9 @@ bool findings_write(const Tuner *tuner, Result *result, Error *err) {
     TRY(!has_ladder || write_ladder(tuner, result, err));
     TRY(!plan->sampler->has_particles || write_evidence(tuner, result, err));
     TRY(!doubt_of(course) || result_set_text(result, "doubt", doubt_of(course), err));
-    return result_set_text(result, "metric", plan->dense ? "dense" : "diagonal", err);
+    if (!plan->low_rank)
+        return result_set_text(result, "metric", plan->dense ? "dense" : "diagonal", err);
+    return result_set_text(result, "metric", "low_rank", err) &&
+           result_set_counts(result, &(NamedCount){"metric_rank", tuner->metric.directions->count},
+                             1, err);
 }

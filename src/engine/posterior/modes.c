@@ -137,6 +137,7 @@ bool modes_fit_reference(Tuner *tuner, Error *err) {
 static bool start_tempering(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
     const Plan *plan = &tuner->chains->plan;
     TRY(kernels_change(tuner, true, plan->retries || tuner_trusts_gradients(tuner), err));
+    TRY(regions->count < 2 || tuner_forget_directions(tuner, err)); // they span the modes
     TRY(fit_reference(tuner, arena, regions, err));
     if (!plan->sampler->has_ladder)
         log_note("The posterior has separate modes, so the run goes on with tempering");

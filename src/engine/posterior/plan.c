@@ -105,7 +105,7 @@ static bool check_settings(const Job *job, const Plan *plan, Error *err) {
                       MOST_TRANSITIONS);
     if (plan->dense && dimension > LARGEST_DENSE)
         return refuse(err, config_origin(config, "mcmc.metric"),
-                      "a dense metric allows %d parameters and the model has %zu; use diagonal",
+                      "a dense metric allows %d parameters and the model has %zu; use low_rank",
                       LARGEST_DENSE, dimension);
     if (config->mcmc.slices == 1 && config->mcmc.slice_groups > 1)
         return refuse(err, config_origin(config, "mcmc.slice_groups"),
@@ -141,7 +141,9 @@ static void settle_config(Config *config, const Plan *plan) {
     config->mcmc.slices = plan->slices;
     config->mcmc.slice_groups = plan->slice_groups;
     config->mcmc.tensor_cores = plan->uses_tensor_cores ? TENSOR_YES : TENSOR_NO;
-    config->mcmc.metric = plan->dense ? METRIC_DENSE : METRIC_DIAGONAL;
+    config->mcmc.metric = plan->dense      ? METRIC_DENSE
+                          : plan->low_rank ? METRIC_LOW_RANK
+                                           : METRIC_DIAGONAL;
     config->mcmc.layout = plan->by_group ? CHAIN_LAYOUT_WORK_GROUP : CHAIN_LAYOUT_WORK_ITEM;
     if (!plan->by_group) // whose parts may lie in both
         config->device.shared = plan->shared;
@@ -170,6 +172,8 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
     plan->dense = config->mcmc.metric == METRIC_AUTO
                       ? dimension <= LARGEST_AUTO_DENSE && !plan->move->is_ensemble
                       : config->mcmc.metric == METRIC_DENSE;
+    plan->low_rank = config->mcmc.metric == METRIC_AUTO ? !plan->dense && plan->move->uses_gradient
+                                                        : config->mcmc.metric == METRIC_LOW_RANK;
     plan->superchain_length = superchain_length(plan);
     if (plan->move->scratch_vectors)
         plan->scratch_rows = plan->move->scratch_vectors(config) * dimension;
@@ -274,6 +278,8 @@ size_t plan_metric_place(const Plan *plan, size_t i, size_t j) {
 }
 
 size_t plan_metric_reals(const Plan *plan) {
+    if (plan->low_rank)
+        return SIMRUN_DIRECTION_PLACE(plan->space.dimension, SIMRUN_MOST_DIRECTIONS);
     size_t last = round_up(plan->space.dimension, SIMRUN_PIECE) - 1;
     return plan_metric_place(plan, last, last) + 1 + SIMRUN_PIECE;
 }
@@ -290,6 +296,7 @@ void plan_write_macros(const Job *job, const Plan *plan, Source *source) {
         {"SCRATCH_ROWS", plan->scratch_rows},
         {"STORAGE_BYTES", plan->storage_bytes},
         {"DENSE", plan->dense},
+        {"LOW_RANK", plan->low_rank},
         {"TEMPERED", plan->is_tempered},
         {"RETRIES", plan->retries},
         {"METRIC_REALS", plan_metric_reals(plan)},

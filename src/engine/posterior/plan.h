@@ -17,7 +17,7 @@ struct Plan {
     const char *why_no_gradient; // if the move had to do without
     bool is_automatic;           // the user named no sampler
     bool is_tempered, retries;   // warm-up may change these two: see kernels.h
-    bool dense;
+    bool dense, low_rank;        // the metric, if it is not diagonal
     LikelihoodForms forms;
 
     size_t chains, superchain_length;

@@ -56,6 +56,21 @@ static void round_into(ScalarType real, double *value, char *buffer, size_t plac
     *value = scalar_load(real, buffer + place * scalar_size(real));
 }
 
+_Static_assert((int)MOST_DIRECTIONS == SIMRUN_MOST_DIRECTIONS, "the device has other room");
+
+static void round_directions(ScalarType real, Directions *directions, char *buffer) {
+    size_t n = directions->dimension;
+    round_into(real, &(double){(double)directions->count}, buffer, SIMRUN_RANK_PLACE(n));
+    for (size_t j = 0; j < MOST_DIRECTIONS; j++) {
+        bool is_used = j < directions->count;
+        round_into(real, is_used ? &directions->stretches[j] : &(double){1}, buffer,
+                   SIMRUN_STRETCH_PLACE(n, j));
+        for (size_t k = 0; is_used && k < n; k++)
+            round_into(real, &directions->vectors[j * n + k], buffer,
+                       SIMRUN_DIRECTION_PLACE(n, j) + k);
+    }
+}
+
 bool tuner_send_metric(Tuner *tuner, Error *err) {
     const Plan *plan = &tuner->chains->plan;
     Metric *metric = &tuner->metric;
@@ -70,6 +85,8 @@ bool tuner_send_metric(Tuner *tuner, Error *err) {
         for (size_t j = metric->dense ? 0 : i; j <= i; j++)
             round_into(real, entry++, buffer, plan_metric_place(plan, i, j));
     }
+    if (metric->directions)
+        round_directions(real, metric->directions, buffer);
     bool sent = buffer_write(tuner->chains->metric, 0, bytes, buffer, err);
     arena_free(&scratch);
     return sent;
@@ -77,6 +94,20 @@ bool tuner_send_metric(Tuner *tuner, Error *err) {
 
 bool tuner_trusts_gradients(const Tuner *tuner) {
     return tuner->chains->plan.move->uses_gradient && !tuner->course.has_jump;
+}
+
+// Far from the bulk, the points show where the chains started, and not the posterior's shape.
+bool tuner_learns_directions(const Tuner *tuner) {
+    return tuner->metric.directions && !tuner->ladder.plan.bottom &&
+           tuner->chains->launch.phase != SIMRUN_APPROACHING;
+}
+
+bool tuner_forget_directions(Tuner *tuner, Error *err) {
+    Directions *directions = tuner->metric.directions;
+    if (!directions || directions->count == 0)
+        return true;
+    directions->count = 0;
+    return tuner_send_metric(tuner, err) && refresh_chains(tuner->chains, err);
 }
 
 // The best steps for a standard normal shrink as these powers of the dimension.
@@ -118,6 +149,8 @@ bool tuner_open(Tuner *tuner, Error *err) {
     tuner->course = (Course){
         .level = INFINITY, .probed_log_step = tuner->log_step, .may_temper = plan->is_automatic};
     TRY(metric_new(job->arena, dimension, plan->dense, &tuner->metric, err));
+    TRY(!plan->low_rank || (metric_allow_directions(job->arena, &tuner->metric, err) &&
+                            recent_points_open(chains, &tuner->recent, err)));
     return tuner_send_metric(tuner, err);
 }
 
@@ -246,7 +279,10 @@ bool tuner_update_metric(Tuner *tuner, Error *err) {
         const double *sums = positions.products + metric_entries(metric->dimension, metric->dense);
         gradients = (PointSums){totals[0], sums, sums + metric->dimension};
     }
-    TRY(metric_update(metric, &positions, tuner_trusts_gradients(tuner) ? &gradients : NULL, err));
+    const PointSums *trusted = tuner_trusts_gradients(tuner) ? &gradients : NULL;
+    TRY(tuner_learns_directions(tuner)
+            ? recent_points_teach(&tuner->recent, tuner->chains, &positions, trusted, metric, err)
+            : metric_update(metric, &positions, trusted, err));
     tuner->updates = 0;
     tuner->slope_power = 0;
     TRY(tuner_send_metric(tuner, err));
@@ -299,6 +335,13 @@ bool tuner_freeze(Tuner *tuner, Error *err) {
     return check_resolution(tuner, err);
 }
 
+static bool keep_directions(Directions *directions, Snapshot *snapshot, Error *err) {
+    size_t bytes = MOST_DIRECTIONS * directions->dimension * sizeof(double);
+    return KEEP(snapshot, "rank", directions->count, err) &&
+           KEEP(snapshot, "stretches", directions->stretches, err) &&
+           keep_bytes(snapshot, "directions", directions->vectors, bytes, err);
+}
+
 bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
     Metric *metric = &tuner->metric;
     size_t entries = metric_entries(metric->dimension, metric->dense);
@@ -315,5 +358,7 @@ bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
            keep_bytes(snapshot, "centre", metric->centre, metric->dimension * sizeof(double),
                       err) &&
            keep_bytes(snapshot, "factor", metric->factor, entries * sizeof(double), err) &&
+           (!metric->directions || keep_directions(metric->directions, snapshot, err)) &&
+           recent_points_keep(&tuner->recent, metric->dimension, snapshot, err) &&
            (!snapshot->is_loading || tuner_send_metric(tuner, err));
 }

@@ -4,6 +4,7 @@
 #include "engine/block_sums.h"
 #include "engine/posterior/chains.h"
 #include "engine/posterior/ladder.h"
+#include "engine/posterior/recent_points.h"
 #include "engine/posterior/reference.h"
 #include "stats/metric.h"
 
@@ -36,6 +37,7 @@ struct Tuner {
     Buffer *terms; // the caller allocates tuner_terms_bytes
     BlockSums scalars, moments;
     Metric metric;
+    RecentPoints recent;
     Reference reference;
     Ladder ladder;
     Course course;
@@ -71,6 +73,12 @@ MUST_USE bool tuner_send_metric(Tuner *tuner, Error *err);
 
 // Whether the gradient tells the density's shape, which it does not where that jumps.
 bool tuner_trusts_gradients(const Tuner *tuner);
+
+// Whether the next change of the metric will set the directions of a low-rank one.
+bool tuner_learns_directions(const Tuner *tuner);
+
+// Leaves a low-rank metric its diagonal, until it next changes.
+MUST_USE bool tuner_forget_directions(Tuner *tuner, Error *err);
 
 // From now on, learns as for a density that jumps.
 MUST_USE bool tuner_expect_jumps(Tuner *tuner, Error *err);

@@ -60,15 +60,19 @@ static double chain_transitions(const Schedule *schedule, size_t in_round) {
     return (double)((tuner->course.earlier_transitions + in_round) * tuner->chains->plan.chains);
 }
 
-static bool advance_to(Schedule *schedule, size_t end, Error *err) {
-    for (; schedule->done < end; schedule->done++) {
+static bool advance_to(Schedule *schedule, size_t end, bool teaches_metric, Error *err) {
+    Tuner *tuner = schedule->tuner;
+    for (size_t length = end - schedule->done; schedule->done < end; schedule->done++) {
         if (is_catching_up(schedule))
             continue;
-        TRY(tuner_transition(schedule->tuner, err));
-        schedule->tuner->warmed++;
+        TRY(tuner_transition(tuner, err));
+        if (teaches_metric && tuner_learns_directions(tuner) &&
+            recent_points_are_due(&tuner->recent, end - schedule->done - 1, length))
+            TRY(recent_points_visit(&tuner->recent, tuner->chains, &tuner->metric, err));
+        tuner->warmed++;
         schedule->progress.total = chain_transitions(schedule, schedule->total);
         progress_show(&schedule->progress, chain_transitions(schedule, schedule->done + 1));
-        TRY(job_pause(schedule->tuner->chains->job, NULL, err));
+        TRY(job_pause(tuner->chains->job, NULL, err));
     }
     return true;
 }
@@ -99,7 +103,7 @@ static bool review(Schedule *schedule, bool is_late, bool updates_metric, Arena 
 
 static bool run_window(Schedule *schedule, size_t end, bool is_late, bool updates_metric,
                        Error *err) {
-    TRY(advance_to(schedule, end, err));
+    TRY(advance_to(schedule, end, updates_metric, err));
     Arena scratch = {0};
     bool reviewed =
         is_catching_up(schedule) || review(schedule, is_late, updates_metric, &scratch, err);
@@ -155,9 +159,9 @@ static bool adapt(Schedule *schedule, Error *err) {
             TRY(run_window(schedule, end, windows[i].is_late, true, err));
         tuner->heeds_divergences = windows[i].is_late;
     }
-    TRY(advance_to(schedule, schedule->done + (schedule->total - schedule->done) / 4, err));
+    TRY(advance_to(schedule, schedule->done + (schedule->total - schedule->done) / 4, false, err));
     while (schedule->done < schedule->total) {
-        TRY(advance_to(schedule, schedule->done + 1, err));
+        TRY(advance_to(schedule, schedule->done + 1, false, err));
         if (!is_catching_up(schedule))
             tuner_settle(tuner);
     }

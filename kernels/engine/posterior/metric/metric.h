@@ -13,7 +13,9 @@
 // simrun_drift is x += time L r. simrun_whiten_gradient turns g into the force L' g, which is what
 // a chain keeps, so the kicks on either side of a point share one product.
 // simrun_whiten sets x to the whitened form of a stored position.
-#if SIMRUN_DENSE && SIMRUN_DIMENSION > SIMRUN_MOST_UNROLLED
+#if SIMRUN_LOW_RANK
+#include <engine/posterior/metric/low_rank.h>
+#elif SIMRUN_DENSE && SIMRUN_DIMENSION > SIMRUN_MOST_UNROLLED
 #include <engine/posterior/metric/blocks.h>
 #else
 #include <engine/posterior/metric/rows.h>
