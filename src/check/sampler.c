@@ -22,7 +22,8 @@ static bool take_sample(Chains *chains, Sample *sample, Error *err) {
     for (size_t i = 0; i < count; i++)
         chosen[i] = i * (all - 1) / max_size(count - 1, 1);
     *sample = (Sample){.count = count, .dimension = chains->plan.space.dimension};
-    return points_pick(chains, chosen, count, chains->job->arena, &sample->at, err);
+    return points_allocate(chains, count, chains->job->arena, &sample->at, err) &&
+           points_pick(chains, chosen, count, &sample->at, err);
 }
 
 // The two add the same terms in different orders, so half of the digits must be the same.

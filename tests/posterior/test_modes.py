@@ -68,6 +68,22 @@ def test_modes_of_any_shape_get_their_weights(
     assert_weighed(run, weights)
 
 
+def test_modes_that_differ_in_one_of_many_coordinates_are_not_merged(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real side, x[200]; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            real lp = log_mix(0.7, normal_lpdf(p->side, -1, 0.16), normal_lpdf(p->side, 1, 0.16));
+            for (int k = 0; k < 200; k++)
+                lp += normal_lpdf(p->x[k], 0, 1);
+            return lp;
+        }
+    """
+    run = simrun.model(source, "mcmc.chains=32", "mcmc.target_ess=2000", "output.save=side")
+    assert (run.attrs["sampler"], run.attrs["converged"]) == ("tempering", 1)
+    assert_mean(run["posterior/side"] < 0, 0.7, "the heavier mode's weight", 0.02)
+
+
 def test_chains_that_stuck_in_a_funnel_do_not_outweigh_another_mode(simrun):
     source = """
         #include <simrun/posterior.h>

@@ -1,12 +1,14 @@
-// Along the line from each chain to the next, the gradient is integrated by the trapezium rule. A
-// smooth density, or one with kinks, then misses by no more than halving the points changes.
+// Along the line from each of some chains to the next, the gradient is integrated by the trapezium
+// rule. A smooth density, or one with kinks, then misses by no more than halving the points
+// changes.
 #include "engine/posterior/jumps.h"
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "engine/posterior/points.h"
 
-enum { INTERVALS = 16 };
+enum { INTERVALS = 16, MOST_LINES = 128 };
 
 static const double SMALLEST_JUMP = 0.2; // of the log density
 static const double FEWEST_LINES = 0.15; // as a share: fewer jumps cost few rejections
@@ -16,15 +18,37 @@ typedef struct {
     double fine, coarse; // the integrals, over all points and over every other one
 } Line;
 
+// The same point of every line.
+typedef struct {
+    size_t count, dimension, point;
+    double *starts, *ways, *whitened; // [count][dimension]
+} Walk;
+
 // A lone chain's line leads to the centre.
-static void aim_lines(const Tuner *tuner, const double *from, double *ways, double *whitened) {
-    size_t count = tuner->chains->plan.chains, dimension = tuner->metric.dimension;
-    for (size_t i = 0; i < count; i++) {
-        const double *to = count > 1 ? from + (i + 1) % count * dimension : tuner->metric.centre;
+static bool aim_lines(Tuner *tuner, Arena *arena, Walk *walk, Error *err) {
+    size_t count = walk->count, dimension = walk->dimension, chosen[MOST_LINES];
+    Points from;
+    for (size_t i = 0; i < count; i++)
+        chosen[i] = i * tuner->chains->plan.chains / count;
+    TRY(NEW(arena, walk->ways, count * dimension, err) &&
+        NEW(arena, walk->whitened, count * dimension, err));
+    TRY(points_allocate(tuner->chains, count, arena, &from, err) &&
+        points_pick(tuner->chains, chosen, count, &from, err));
+    walk->starts = from.positions;
+    for (size_t i = 0, row = 0; i < count; i++, row += dimension) {
+        const double *to =
+            count > 1 ? walk->starts + (i + 1) % count * dimension : tuner->metric.centre;
         for (size_t k = 0; k < dimension; k++)
-            ways[i * dimension + k] = to[k] - from[i * dimension + k];
-        metric_whiten(&tuner->metric, ways + i * dimension, whitened + i * dimension);
+            walk->ways[row + k] = to[k] - walk->starts[row + k];
+        metric_whiten(&tuner->metric, walk->ways + row, walk->whitened + row);
     }
+    return true;
+}
+
+static void place_on_line(const void *context, size_t line, double *position) {
+    const Walk *walk = context;
+    for (size_t k = 0, at = line * walk->dimension; k < walk->dimension; k++, at++)
+        position[k] = walk->starts[at] + walk->ways[at] * (double)walk->point / INTERVALS;
 }
 
 static void add_point(Line *line, size_t point, double log_density, double slope) {
@@ -34,36 +58,30 @@ static void add_point(Line *line, size_t point, double log_density, double slope
     line->coarse += point % 2 ? 0 : slope * (is_end ? 1 : 2) / INTERVALS;
 }
 
-static bool walk_lines(Tuner *tuner, Arena *scratch, Line *lines, Error *err) {
-    Chains *chains = tuner->chains;
-    size_t count = chains->plan.chains, dimension = tuner->metric.dimension;
-    Points start, at;
-    double *ways, *whitened;
-    TRY(points_new(chains, scratch, &start, err) && points_new(chains, scratch, &at, err));
-    TRY(NEW(scratch, ways, count * dimension, err) &&
-        NEW(scratch, whitened, count * dimension, err));
-    TRY(points_read(chains, &start, err));
-    aim_lines(tuner, start.positions, ways, whitened);
-    for (size_t point = 0; point <= INTERVALS; point++) {
-        for (size_t k = 0; k < count * dimension; k++)
-            at.positions[k] = start.positions[k] + ways[k] * (double)point / INTERVALS;
-        TRY(points_move(chains, at.positions, err) && points_read(chains, &at, err));
+static bool walk_lines(Tuner *tuner, Arena *scratch, Line *lines, size_t count, Error *err) {
+    Walk walk = {.count = count, .dimension = tuner->metric.dimension};
+    Itinerary itinerary = {count, place_on_line, &walk, NULL};
+    double levels[MOST_LINES];
+    TRY(aim_lines(tuner, scratch, &walk, err) &&
+        NEW(scratch, itinerary.forces, count * walk.dimension, err));
+    for (; walk.point <= INTERVALS; walk.point++) {
+        TRY(points_evaluate(tuner->chains, itinerary, levels, err));
         for (size_t i = 0; i < count; i++) {
             double slope = 0;
-            for (size_t k = i * dimension; k < (i + 1) * dimension; k++)
-                slope += at.forces[k] * whitened[k];
-            add_point(&lines[i], point, at.log_density[i], slope);
+            for (size_t k = i * walk.dimension; k < (i + 1) * walk.dimension; k++)
+                slope += itinerary.forces[k] * walk.whitened[k];
+            add_point(&lines[i], walk.point, levels[i], slope);
         }
     }
-    return points_move(chains, start.positions, err);
+    return true;
 }
 
 // A line that crosses a wall is NaN, and shows nothing.
 bool find_jump(Tuner *tuner, bool *has_jump, Error *err) {
-    size_t count = tuner->chains->plan.chains, jumps = 0;
+    size_t count = min_size(tuner->chains->plan.chains, MOST_LINES), jumps = 0;
     Arena scratch = {0};
-    Line *lines;
-    bool walked = NEW(&scratch, lines, count, err) && walk_lines(tuner, &scratch, lines, err);
+    Line lines[MOST_LINES] = {0};
+    bool walked = walk_lines(tuner, &scratch, lines, count, err);
     for (size_t i = 0; walked && i < count; i++)
         jumps += fabs(lines[i].change - lines[i].fine) >
                  SMALLEST_JUMP + 3 * fabs(lines[i].fine - lines[i].coarse);

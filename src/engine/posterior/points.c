@@ -33,79 +33,99 @@ static size_t place_of(const Chains *chains, size_t chain, size_t row) {
     return ((chain / side * rows + row) * side + chain % side) * chains_real_size(chains);
 }
 
-bool points_read(Chains *chains, Points *points, Error *err) {
-    size_t count = chains->plan.chains, dimension = chains->plan.space.dimension;
+static void unpack(const Chains *chains, size_t chain, size_t point, Points *points) {
+    size_t dimension = chains->plan.space.dimension, stride = place_of(chains, 0, 1);
     ScalarType real = chains->job->model.real;
-    TRY(chains_gather_states(chains, err));
-    for (size_t chain = 0; chain < count; chain++) {
-        const char *state = chains->gathered_states + place_of(chains, chain, 0);
-        size_t stride = place_of(chains, 0, 1);
-        for (size_t k = 0, at = chain * dimension; k < dimension; k++, at++) {
-            points->positions[at] = scalar_load(real, state + k * stride);
-            points->forces[at] = scalar_load(real, state + (dimension + k) * stride);
-        }
+    const char *state = chains->gathered_states + place_of(chains, chain, 0);
+    for (size_t k = 0, at = point * dimension; k < dimension; k++, at++) {
+        points->positions[at] = scalar_load(real, state + k * stride);
+        points->forces[at] = scalar_load(real, state + (dimension + k) * stride);
     }
+}
+
+bool points_read(Chains *chains, Points *points, Error *err) {
+    TRY(chains_gather_states(chains, err));
+    for (size_t chain = 0; chain < chains->plan.chains; chain++)
+        unpack(chains, chain, chain, points);
     return points_read_levels(chains, points->log_density, err);
 }
 
-bool points_pick(Chains *chains, const size_t *chosen, size_t count, Arena *arena, Points *points,
-                 Error *err) {
-    size_t dimension = chains->plan.space.dimension, rows = 2 * dimension;
-    double *levels, *state;
-    TRY(points_allocate(chains, count, arena, points, err) && NEW(arena, state, rows, err) &&
-        NEW(arena, levels, chains->plan.chains, err));
-    TRY(points_read_levels(chains, levels, err) && chains_copy_states(chains, err));
+// Brings those chains' part of gathered_states up to date. A few are read group by group.
+static bool fetch(Chains *chains, const size_t *chosen, size_t count, Error *err) {
+    size_t side = chains->plan.group_chains, bytes = place_of(chains, side, 0);
+    if (!chains->gathered_states || cluster_size() > 1 || 4 * count * side > chains->plan.chains)
+        return chains_gather_states(chains, err);
     for (size_t i = 0; i < count; i++) {
-        TRY(chains_read_rows(chains, chains->old_states, rows, chosen[i], rows, state, err));
-        points->log_density[i] = levels[chosen[i]];
-        for (size_t k = 0; k < dimension; k++) {
-            points->positions[i * dimension + k] = state[k];
-            points->forces[i * dimension + k] = state[dimension + k];
-        }
+        size_t offset = chosen[i] / side * bytes;
+        TRY(buffer_read(chains->states, offset, bytes, chains->gathered_states + offset, err));
     }
     return true;
 }
 
-// The chains that pad a group become copies of the last.
-bool points_write(Chains *chains, const double *positions, Error *err) {
-    size_t dimension = chains->plan.space.dimension, padded = chains_padded(chains);
-    size_t bytes = chains_states_bytes(chains);
+bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *points, Error *err) {
+    Arena scratch = {0};
+    double *levels;
+    bool read = NEW(&scratch, levels, chains->plan.chains, err) &&
+                points_read_levels(chains, levels, err) && fetch(chains, chosen, count, err);
+    for (size_t i = 0; read && i < count; i++) {
+        unpack(chains, chosen[i], i, points);
+        points->log_density[i] = levels[chosen[i]];
+    }
+    arena_free(&scratch);
+    return read;
+}
+
+// Only the groups that hold the first `count` chains are written. Their other chains, and those
+// that pad a group, become copies of the last.
+static bool write_first(Chains *chains, const double *positions, size_t count, Error *err) {
+    size_t dimension = chains->plan.space.dimension, first = chains->share.first;
+    if (count <= first)
+        return true;
+    size_t own = min_size(count - first, chains->share.count);
+    size_t padded = round_up(own, chains->plan.group_chains), bytes = place_of(chains, padded, 0);
+    size_t stride = place_of(chains, 0, 1);
     Arena scratch = {0};
     char *states;
     TRY(NEW(&scratch, states, bytes, err));
     for (size_t chain = 0; chain < padded; chain++) {
-        size_t source = chains->share.first + min_size(chain, chains->share.count - 1);
+        const double *position = positions + (first + min_size(chain, own - 1)) * dimension;
+        char *state = states + place_of(chains, chain, 0);
         for (size_t k = 0; k < dimension; k++)
-            scalar_store(chains->job->model.real, states + place_of(chains, chain, k),
-                         positions[source * dimension + k]);
+            scalar_store(chains->job->model.real, state + k * stride, position[k]);
     }
     bool written = buffer_write(chains->states, 0, bytes, states, err);
     arena_free(&scratch);
     return written;
 }
 
+bool points_write(Chains *chains, const double *positions, Error *err) {
+    return write_first(chains, positions, chains->plan.chains, err);
+}
+
 bool points_move(Chains *chains, const double *positions, Error *err) {
     return points_write(chains, positions, err) && refresh_chains(chains, err);
 }
 
-// In the last turn, chains that have no position to go to repeat the last one.
 static bool evaluate_in_turns(Chains *chains, Arena *scratch, Itinerary itinerary,
                               double *log_densities, Error *err) {
-    size_t room = chains->plan.chains, dimension = chains->plan.space.dimension;
+    size_t room = min_size(chains->plan.chains, itinerary.count);
+    size_t dimension = chains->plan.space.dimension;
     Points at;
-    TRY(points_new(chains, scratch, &at, err));
+    TRY(NEW(scratch, at.positions, room * dimension, err) &&
+        NEW(scratch, at.log_density, chains->plan.chains, err));
     for (size_t first = 0; first < itinerary.count; first += room) {
         size_t taken = min_size(room, itinerary.count - first);
-        for (size_t i = 0; i < room; i++)
-            itinerary.place(itinerary.context, first + min_size(i, taken - 1),
-                            at.positions + i * dimension);
-        TRY(points_move(chains, at.positions, err));
-        TRY(itinerary.forces ? points_read(chains, &at, err)
-                             : points_read_levels(chains, at.log_density, err));
+        for (size_t i = 0; i < taken; i++)
+            itinerary.place(itinerary.context, first + i, at.positions + i * dimension);
+        TRY(write_first(chains, at.positions, taken, err) && refresh_chains(chains, err));
+        TRY(points_read_levels(chains, at.log_density, err));
         memcpy(log_densities + first, at.log_density, taken * sizeof(double));
-        if (itinerary.forces)
-            memcpy(itinerary.forces + first * dimension, at.forces,
-                   taken * dimension * sizeof(double));
+        if (!itinerary.forces)
+            continue;
+        at.forces = itinerary.forces + first * dimension;
+        TRY(chains_gather_states(chains, err));
+        for (size_t i = 0; i < taken; i++)
+            unpack(chains, i, i, &at);
     }
     return true;
 }

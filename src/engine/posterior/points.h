@@ -18,10 +18,9 @@ MUST_USE bool points_read(Chains *chains, Points *points, Error *err);
 // Only the log density of each chain, with all its digits.
 MUST_USE bool points_read_levels(Chains *chains, double *log_densities, Error *err);
 
-// New points for the `count` chains that are `chosen`, without reading the others' states. It
-// overwrites chains->old_states.
-MUST_USE bool points_pick(Chains *chains, const size_t *chosen, size_t count, Arena *arena,
-                          Points *points, Error *err);
+// Fills the first `count` points from the chains that are `chosen`.
+MUST_USE bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *points,
+                          Error *err);
 
 // Puts the chains at `positions`. Only points_move also evaluates them there.
 MUST_USE bool points_write(Chains *chains, const double *positions, Error *err);

@@ -39,7 +39,8 @@ static bool choose_points(Chains *chains, Arena *arena, TypicalPoints *points, E
     TRY(NEW(arena, aside, dimension, err) && rank_chains(chains, arena, &ranking, err));
     for (size_t i = 0; i < points->count; i++)
         chosen[i] = ranking[(size_t)(scattered(i, 5) * 0.75 * (double)all)].index;
-    TRY(points_pick(chains, chosen, points->count, arena, &picked, err));
+    TRY(points_allocate(chains, points->count, arena, &picked, err) &&
+        points_pick(chains, chosen, points->count, &picked, err));
     points->positions = picked.positions;
     for (size_t i = 1; i < points->count; i++) {
         metric_direction(points->metric, (size_t)(scattered(i, 2) * (double)dimension), aside);

@@ -3,8 +3,8 @@
 
 #include "engine/posterior/tuner.h"
 
-// Fails if double is needed, and the run then starts again in double. All ranks call it, and it
-// overwrites chains->old_states. It is quick and forgiving until it `is_final`, after warm-up.
+// Fails if double is needed, and the run then starts again in double. All ranks call it.
+// It is quick and forgiving until it `is_final`, after warm-up.
 MUST_USE bool test_precision(Tuner *tuner, bool is_final, Error *err);
 
 // The same for a position at which the density came out NaN.

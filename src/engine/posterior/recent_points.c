@@ -50,7 +50,8 @@ static void add_visit(RecentPoints *recent, const Metric *metric, Points *points
 bool recent_points_visit(RecentPoints *recent, Chains *chains, const Metric *metric, Error *err) {
     Arena scratch = {0};
     Points points;
-    bool read = points_pick(chains, recent->chosen, recent->chains, &scratch, &points, err);
+    bool read = points_allocate(chains, recent->chains, &scratch, &points, err) &&
+                points_pick(chains, recent->chosen, recent->chains, &points, err);
     if (read)
         add_visit(recent, metric, &points);
     arena_free(&scratch);

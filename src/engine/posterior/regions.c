@@ -18,7 +18,7 @@ enum {
 // A fit may lack as much log volume again as its chains did not cover, up to this much.
 static const double MOST_UNSEEN = 40;
 
-static const double FARTHEST_OVERLAP = 4; // in standard deviations
+static const double FARTHEST_OVERLAP = 4, FARTHEST_FIT = 6; // in standard deviations
 
 // Grouping
 
@@ -83,7 +83,6 @@ static double typical_radius(size_t dimension) {
 typedef struct {
     double count, level;
     double *positions, *forces; // each the sums, and then the products
-    size_t taken;               // members, in this transition
 } Sums;
 
 static void add_vector(const Metric *shape, const double *vector, double *sums) {
@@ -95,22 +94,36 @@ static void add_vector(const Metric *shape, const double *vector, double *sums) 
     }
 }
 
-// Each shape still has the factor of the tuner's metric, in which the forces are whitened.
-static void add_points(const Regions *regions, Points *points, size_t chains, Sums *all) {
-    for (size_t i = 0; i < regions->count; i++)
-        all[i].taken = 0;
-    for (size_t chain = 0; chain < chains; chain++) {
+// The chains whose points are fitted.
+typedef struct {
+    size_t *chains, count;
+    Points points;
+} Panel;
+
+static bool choose_panel(const Chains *chains, const Regions *regions, Arena *arena, Panel *panel,
+                         Error *err) {
+    size_t taken[MOST_REGIONS] = {0};
+    TRY(NEW(arena, panel->chains, chains->plan.chains, err));
+    for (size_t chain = 0; chain < chains->plan.chains; chain++) {
         size_t number = regions->of_chain[chain];
-        if (number == NO_REGION || all[number].taken++ >= MOST_FITTED_MEMBERS)
-            continue;
+        if (number != NO_REGION && taken[number]++ < MOST_FITTED_MEMBERS)
+            panel->chains[panel->count++] = chain;
+    }
+    return points_allocate(chains, panel->count, arena, &panel->points, err);
+}
+
+// Each shape still has the factor of the tuner's metric, in which the forces are whitened.
+static void add_points(const Regions *regions, Panel *panel, Sums *all) {
+    for (size_t i = 0; i < panel->count; i++) {
+        size_t number = regions->of_chain[panel->chains[i]];
         const Metric *shape = &regions->items[number].shape;
-        double *position = points->positions + chain * shape->dimension;
+        double *position = panel->points.positions + i * shape->dimension;
         for (size_t k = 0; k < shape->dimension; k++)
             position[k] -= shape->centre[k];
         metric_whiten(shape, position, position);
         add_vector(shape, position, all[number].positions);
-        add_vector(shape, points->forces + chain * shape->dimension, all[number].forces);
-        all[number].level += points->log_density[chain];
+        add_vector(shape, panel->points.forces + i * shape->dimension, all[number].forces);
+        all[number].level += panel->points.log_density[i];
         all[number].count++;
     }
 }
@@ -162,14 +175,15 @@ static bool close_fit(const Tuner *tuner, const Window *window, Sums *sums, Aren
 static bool fit_regions(Tuner *tuner, const Window *window, Arena *arena, Regions *regions,
                         Error *err) {
     Chains *chains = tuner->chains;
-    Sums sums[MOST_REGIONS] = {0};
-    Points points;
-    TRY(points_new(chains, arena, &points, err));
+    Sums *sums;
+    Panel panel = {0};
+    TRY(NEW(arena, sums, regions->count, err) && choose_panel(chains, regions, arena, &panel, err));
     for (size_t i = 0; i < regions->count; i++)
         TRY(open_fit(tuner, window, arena, &regions->items[i], &sums[i], err));
     for (size_t made = 0; made < FITTING_TRANSITIONS; made++) {
-        TRY(tuner_transition(tuner, err) && points_read(chains, &points, err));
-        add_points(regions, &points, chains->plan.chains, sums);
+        TRY(tuner_transition(tuner, err) &&
+            points_pick(chains, panel.chains, panel.count, &panel.points, err));
+        add_points(regions, &panel, sums);
     }
     for (size_t i = 0; i < regions->count; i++)
         TRY(close_fit(tuner, window, &sums[i], arena, &regions->items[i], err));
@@ -196,16 +210,20 @@ static void sort_regions(Regions *regions, size_t *numbers) {
     }
 }
 
-// Whether two fits are of one normal distribution, as those of its slow chains are.
+// Whether two fits are of one normal distribution, as those of its slow chains are. The errors of
+// many coordinates add up to more than the distance between modes, so each is also judged alone.
 static bool is_same_fit(const Region *a, const Region *b, double *offset) {
     size_t dimension = a->shape.dimension;
     double square = 0, volume = metric_log_volume(&a->shape) - metric_log_volume(&b->shape);
     for (size_t k = 0; k < dimension; k++)
         offset[k] = b->shape.centre[k] - a->shape.centre[k];
     metric_whiten(&a->shape, offset, offset);
-    for (size_t k = 0; k < dimension; k++)
+    for (size_t k = 0; k < dimension; k++) {
+        TRY(fabs(offset[k]) < FARTHEST_FIT);
         square += offset[k] * offset[k];
-    return square < 4 + (double)dimension && fabs(volume) < 1 + (double)dimension / 4;
+    }
+    return a->is_divided == b->is_divided && square < 4 + (double)dimension &&
+           fabs(volume) < 1 + (double)dimension / 4;
 }
 
 // A region is judged by the most mass that it may have, against the least that the heaviest has.
