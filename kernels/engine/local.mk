@@ -13,6 +13,8 @@ kernel_files += \
     kernels/engine/posterior/likelihood/distributed.h \
     kernels/engine/posterior/likelihood/faults.h \
     kernels/engine/posterior/likelihood/hooks.h \
+    kernels/engine/posterior/likelihood/lanes.h \
+    kernels/engine/posterior/likelihood/packs.h \
     kernels/engine/posterior/likelihood/pairs.h \
     kernels/engine/posterior/likelihood/plain.h \
     kernels/engine/posterior/likelihood/predictors.h \

@@ -72,8 +72,9 @@ const Key config_keys[] = {
     {KEY(mcmc, max_steps), KEY_COUNT, "1024", FROM(1), .kinds = "posterior",
      .meaning = "The most leapfrog steps in a `chees` trajectory."},
     {KEY(mcmc, layout), KEY_KEYWORD, "auto", .former = "work_item",
-     .words = "auto, work_item, work_group", .kinds = "posterior", .bearing = BEARS_ON_LAYOUT,
-     .meaning = "What holds one chain's parameters. A work-group suits hundreds of them or more."},
+     .words = "auto, work_item, work_group, pack", .kinds = "posterior", .bearing = BEARS_ON_LAYOUT,
+     .meaning = "What evaluates a chain. A large model suits a GPU's work-group, or a CPU's pack "
+                "of eight."},
     {KEY(mcmc, slices), KEY_COUNT, "auto", .low = 1, .high = 1024, .kinds = "posterior",
      .bearing = BEARS_ON_LAYOUT,
      .meaning = "Work-items that share one chain's observations. With `work_group`, its size."},

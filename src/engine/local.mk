@@ -38,6 +38,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/modes.c src/engine/posterior/modes.h \
     src/engine/posterior/nuts.c \
     src/engine/posterior/path.c src/engine/posterior/path.h \
+    src/engine/posterior/pack.c src/engine/posterior/pack.h \
     src/engine/posterior/plan.c \
     src/engine/posterior/plan.h \
     src/engine/posterior/points.c src/engine/posterior/points.h \

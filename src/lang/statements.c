@@ -47,6 +47,17 @@ Statement *loop_up_to(Block *block, Expression *counter, size_t count) {
     return loop;
 }
 
+Block array_as_loop(const Statement *statement, Expression *target) {
+    Block block = {0};
+    Expression *k = declare(&block, "k", &int_type);
+    Expression *value = statement->kind == STATEMENT_ASSIGN ? element(statement->value, k) : NULL;
+    emit(&loop_up_to(&block, k, target->type->length)->body,
+         (Statement){value ? STATEMENT_ASSIGN : STATEMENT_CLEAR, .target = element(target, k),
+                     .value = value});
+    locate(block, 0, statement->origin);
+    return block;
+}
+
 void hint(Statement *loop, const char *text) {
     emit(&loop->hints, (Statement){STATEMENT_PRAGMA, .text = text});
 }

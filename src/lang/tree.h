@@ -187,9 +187,12 @@ struct Statement {
     LoopFacts loop;
     enum {
         ROLE_PLAIN,
-        ROLE_DEFERRED, // a term of the result that the backward sweep adds
-        ROLE_RESTORE,  // copies back a saved variable
-        ROLE_SETUP,    // gives a variable the value that the function starts from
+        ROLE_DEFERRED,  // a term of the result that the backward sweep adds
+        ROLE_RESTORE,   // copies back a saved variable
+        ROLE_SETUP,     // gives a variable the value that the function starts from
+        ROLE_SEED_TEST, // a branch that only skips what a seed of 0 would add
+        ROLE_IN_VECTOR, // a loop over the chains of a pack, meant to run as one vector
+        ROLE_IN_TURN,   // or for one after another
     } role;
 };
 
@@ -285,6 +288,9 @@ Statement *count_loop(Block *block, Expression *counter, Expression *first, Expr
 
 // Appends a loop that counts from 0 while below `count`.
 Statement *loop_up_to(Block *block, Expression *counter, size_t count);
+
+// A loop over the first axis of `target`. It copies the statement's value, or else clears.
+Block array_as_loop(const Statement *statement, Expression *target);
 
 // Puts a line, such as a pragma, before a loop.
 void hint(Statement *loop, const char *text);

@@ -243,3 +243,9 @@ void find_targets(Block block) {
         }
     }
 }
+
+const Member *field_at(const Expression *node, const Variable *pointer) {
+    bool is_field = node->member && node->operands[0]->kind == EXPRESSION_DEREFERENCE &&
+                    is_variable(node->operands[0]->operands[0], pointer);
+    return is_field ? node->member : NULL;
+}

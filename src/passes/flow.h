@@ -55,3 +55,6 @@ Set block_uses(Block block);
 
 // Fills in every variable's targets.
 void find_targets(Block block);
+
+// The member, if the node is `pointer->member`; else NULL.
+const Member *field_at(const Expression *node, const Variable *pointer);

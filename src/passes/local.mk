@@ -20,6 +20,7 @@ libsimrun_a_SOURCES += \
     src/passes/derivative/derived_fields.c \
     src/passes/derivative/gradient.c src/passes/derivative/gradient.h \
     src/passes/derivative/partials.c src/passes/derivative/partials.h \
+    src/passes/derivative/parts.c src/passes/derivative/parts.h \
     src/passes/derivative/records.c src/passes/derivative/records.h \
     src/passes/derivative/refusals.c \
     src/passes/derivative/reverse.c src/passes/derivative/reverse.h \
@@ -28,7 +29,6 @@ libsimrun_a_SOURCES += \
     src/passes/distribute/dependence.c \
     src/passes/distribute/distribute.c src/passes/distribute/distribute.h \
     src/passes/distribute/hook.h \
-    src/passes/distribute/prepare.c \
     src/passes/distribute/recurrence.c \
     src/passes/distribute/schedule.c \
     src/passes/distribute/sharing.c \
@@ -53,7 +53,10 @@ libsimrun_a_SOURCES += \
     src/passes/stack.c src/passes/stack.h \
     src/passes/subject.h \
     src/passes/tidy.c src/passes/tidy.h \
+    src/passes/trips.c src/passes/trips.h \
     src/passes/widen/expand.c src/passes/widen/expand.h \
+    src/passes/widen/jam.c src/passes/widen/jam.h \
+    src/passes/widen/packs.c src/passes/widen/packs.h \
     src/passes/widen/strips.c src/passes/widen/strips.h \
     src/passes/widen/varying.c src/passes/widen/varying.h \
     src/passes/widen/widen.c src/passes/widen/widen.h

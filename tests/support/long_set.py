@@ -33,6 +33,8 @@ SLOW = {
     "test_a_longer_run_goes_on_with_other_numbers_of_ranks": "trial|ga|annealing",
     "test_a_nearly_singular_covariance_calls_for_double": "",
     "test_a_new_model_passes_every_part_and_leaves_nothing": "world",
+    "test_a_pack_gives_the_exact_posterior_and_the_same_bits": "nuts|smc|tempering",
+    "test_only_the_chain_that_overruns_is_blamed": "",
     "test_a_posterior": "rusticl.*(smc|chees mcmc.slices=1)",
     "test_a_posterior_stops_where_it_leaves_its_table": "nuts|ensemble",
     "test_a_prior_of_many_terms_is_summed_accurately": "metropolis",

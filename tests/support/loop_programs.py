@@ -1,6 +1,7 @@
 """Seeded random posteriors, of loops that a work-group shares and of some that it cannot."""
 
 import random
+import re
 
 import numpy as np
 
@@ -132,3 +133,11 @@ def data_of(seed):
         "x": rng.normal(size=N),
         "X": rng.normal(size=(N, G)) / 3,
     }
+
+
+def compare_with_plain_loop(simrun, source, ini, seed, **options):
+    """In double precision, `check` wants eight digits of the density and the gradient."""
+    config = simrun.configure(source, ini, data_of(seed))
+    checked = simrun("check", config, "device.precision=double", "--only", "sampler", **options)
+    assert re.search(r"gradient of a plain loop at (\d) of \1 points", checked.stdout)
+    return checked

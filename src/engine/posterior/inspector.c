@@ -30,7 +30,7 @@ bool inspector_open(Job *job, const Plan *plan, size_t points, Inspector *inspec
         (Inspector){.chains = {.job = job, .plan = *plan, .share = {0, points, points, 1}}};
     Plan *own = &inspector->chains.plan;
     own->chains = points;
-    own->uses_tensor_cores = own->by_group = false;
+    own->uses_tensor_cores = own->by_group = own->in_packs = false;
     own->scratch_rows = SIMRUN_FOUND_GRADIENT + plan->space.dimension;
     TRY(job_fit_groups(job, lay_out_and_build, inspector, err));
     return program_kernel(inspector->chains.program, "simrun_inspect", &inspector->kernel, err);

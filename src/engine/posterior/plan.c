@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "data/data.h"
+#include "engine/posterior/pack.h"
 #include "engine/posterior/protocol.h"
 #include "engine/posterior/sharing.h"
 #include "engine/posterior/tensor.h"
@@ -58,8 +59,10 @@ bool plan_write_model(const Job *job, Plan *plan, bool gradients, Source *source
     *source = source_new(job->arena);
     if (plan->by_group)
         return work_group_write_model(job, plan, source, err);
-    plan->forms = (LikelihoodForms){.wants_strips = !device->is_gpu && device->has_double,
-                                    .wants_predictor = tensor_is_considered(job, gradients)};
+    plan->forms =
+        (LikelihoodForms){.wants_strips = !device->is_gpu && device->has_double && !plan->in_packs,
+                          .in_packs = plan->in_packs,
+                          .wants_predictor = tensor_is_considered(job, gradients)};
     return glue_write_posterior(&job->model, &plan->space, gradients, &plan->forms, source, err);
 }
 
@@ -144,7 +147,9 @@ static void settle_config(Config *config, const Plan *plan) {
     config->mcmc.metric = plan->dense      ? METRIC_DENSE
                           : plan->low_rank ? METRIC_LOW_RANK
                                            : METRIC_DIAGONAL;
-    config->mcmc.layout = plan->by_group ? CHAIN_LAYOUT_WORK_GROUP : CHAIN_LAYOUT_WORK_ITEM;
+    config->mcmc.layout = plan->by_group   ? CHAIN_LAYOUT_WORK_GROUP
+                          : plan->in_packs ? CHAIN_LAYOUT_PACK
+                                           : CHAIN_LAYOUT_WORK_ITEM;
     if (!plan->by_group) // whose parts may lie in both
         config->device.shared = plan->shared;
     if (plan->sampler->has_particles && !config->mcmc.draws)
@@ -159,6 +164,7 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
 
     bool has_gradient;
     TRY(write_model(job, plan, source, &has_gradient, err));
+    TRY(pack_choose(job, plan, has_gradient, err));
     plan->is_automatic = !plan->sampler;
     if (!plan->sampler)
         plan->sampler = sampler_automatic(plan->chains, has_gradient);
@@ -180,7 +186,7 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
     TRY(check_settings(job, plan, err));
     tensor_choose(job, plan);
     TRY(work_group_choose(job, plan, err) && plan_layout(job, plan, config->mcmc.slices, err));
-    TRY(!plan->by_group || plan_write_model(job, plan, true, source, err));
+    TRY(!(plan->by_group || plan->in_packs) || plan_write_model(job, plan, true, source, err));
     tensor_explain(job, plan);
     settle_config(config, plan);
     return true;
@@ -201,8 +207,9 @@ static bool fit_local_memory(const Job *job, Plan *plan, Error *err) {
         size_t stored = plan->shared == SPACE_LOCAL ? plan->storage_bytes * group_items(plan) : 0;
         if (stored + 2 * row < room) {
             size_t rows = min_size(EXCHANGE_BYTES, room - stored - 1) / row;
-            plan->exchange_rows = max_size(min_size(rows, plan->space.dimension),
-                                           plan->uses_tensor_cores ? SIMRUN_SHELF_REALS : 2);
+            plan->exchange_rows =
+                max_size(min_size(rows, plan->space.dimension),
+                         plan->uses_tensor_cores || plan->in_packs ? SIMRUN_SHELF_REALS : 2);
             return true;
         }
         if (plan->group_chains == 1)
@@ -223,7 +230,7 @@ static void choose_storage(const Job *job, Plan *plan) {
     plan->storage_bytes =
         2 * params_bytes + 3 * plan->space.dimension * scalar_size(job->model.real);
     size_t most = job->device_info->is_gpu ? GPU_PRIVATE_BYTES : stack_bytes(plan) / 4;
-    plan->shared = job->config.device.shared;
+    plan->shared = plan->in_packs ? SPACE_GLOBAL : job->config.device.shared;
     if (plan->shared == SPACE_AUTO)
         plan->shared = plan->storage_bytes <= most ? SPACE_PRIVATE : SPACE_GLOBAL;
 }
@@ -290,6 +297,7 @@ void plan_write_macros(const Job *job, const Plan *plan, Source *source) {
         size_t value;
     } macros[] = {
         {"BY_GROUP", plan->by_group},
+        {"IN_PACKS", plan->in_packs},
         {"GROUP_CHAINS", plan->group_chains},
         {"SLICES", plan->slices},
         {"EXCHANGE_ROWS", plan->exchange_rows},

@@ -30,6 +30,7 @@ struct Plan {
     AddressSpace shared;
     size_t storage_bytes; // per worker, in the `shared` space
 
+    bool in_packs;   // a work-group is a pack of chains: see pack.h
     bool by_group;   // each chain has a work-group of `slices`, which counts as one worker
     WorkGroup group; // if so
 };

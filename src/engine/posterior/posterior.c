@@ -71,6 +71,8 @@ static void announce(const Chains *chains) {
     log_note("Sampler: %s; parameters: %zu; chains: %zu; %s: %zu", plan->sampler->name,
              plan->space.dimension, plan->chains, config->mcmc.draws ? "draws" : "target ESS",
              config->mcmc.draws ? config->mcmc.draws : config->mcmc.target_ess);
+    if (plan->in_packs)
+        log_note("Layout: packs of %d chains, one in each lane of a vector", PACK_CHAINS);
     if (plan->by_group)
         log_note("Layout: a work-group of %zu for each chain", plan->slices);
     if (plan->by_group && chains->job->profile.is_on)

@@ -80,7 +80,7 @@ static size_t group_chains(const Job *job, const Plan *plan) {
         return min_size(device->is_gpu ? WARP : CPU_SIDE_BY_SIDE,
                         power_of_two_below(largest_group(device) / plan->slices));
     if (!device->is_gpu)
-        return 1;
+        return plan->in_packs ? PACK_CHAINS : 1;
     // A warp runs every branch that any of its chains takes, so they spread over idle schedulers.
     size_t schedulers = SCHEDULERS_PER_UNIT * power_of_two_below(device->units);
     size_t most = plan->move->branches ? plan->chains / schedulers : WARP;

@@ -5,6 +5,7 @@
 #include "device/pocl.h"
 #include "engine/posterior/plan.h"
 #include "engine/posterior/protocol.h"
+#include "passes/derivative/gradient.h"
 
 enum {
     FEWEST_PARAMETERS = 65, // with fewer, a work-item's registers hold most of a chain
@@ -38,7 +39,7 @@ static const char *obstacle(const Job *job, const Plan *plan) {
         return "more work-items in a group than the device allows this model";
     if (!pocl_bears_conditional_barriers(job->device_info))
         return "PoCL 4 or later, or another driver";
-    return distribute_obstacle(job->model.subject);
+    return gradient_parts_obstacle(job->model.subject);
 }
 
 // Settings that only the other layout has ask for that one.
@@ -117,7 +118,7 @@ bool work_group_choose(const Job *job, Plan *plan, Error *err) {
                       "a work-group for each chain needs %s; change that, or leave layout at auto",
                       needed);
     if (wish != CHAIN_LAYOUT_WORK_GROUP &&
-        (wish == CHAIN_LAYOUT_WORK_ITEM || needed || !is_worth_studying(job, plan)))
+        (wish != CHAIN_LAYOUT_AUTO || needed || !is_worth_studying(job, plan)))
         return true;
 
     Source unused = source_new(job->arena);

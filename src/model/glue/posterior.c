@@ -272,11 +272,11 @@ static void write_clear_adjoints(const Layout *params, bool by_group, Source *so
 }
 
 // What the constraints leave unset.
-static void write_clear_unsampled(const Layout *params, Source *source) {
+static void write_clear_unsampled(const Layout *params, bool by_group, Source *source) {
     source_printf(source, "SIMRUN_INLINE void simrun_clear_unsampled(shared Params *s) {\n");
     for (const Field *field = params->fields.items; field != LIST_END(params->fields); field++)
         if (field->marks.derived || field->marks.structure == STRUCTURE_CHOLESKY_CORR)
-            glue_write_fill(&(Layout){.fields = {(Field *)field, 1}}, "0", glue_open_shared_loop,
+            glue_write_fill(&(Layout){.fields = {(Field *)field, 1}}, "0", loops_for(by_group),
                             source);
     source_printf(source, "}\n");
 }
@@ -337,6 +337,7 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
     TRY(!forms->wants_strips ||
         strips_write(model->subject, gradients, &forms->strips, source, err));
     TRY(!forms->wants_predictor || predictor_write(model->subject, &forms->columns, source, err));
+    TRY(!forms->in_packs || pack_write(model->subject, &(Pack){0}, source, err));
     TRY(!forms->by_group ||
         distribute_write(model->subject, forms->residence, &(Distribution){0}, source, err));
 
@@ -344,10 +345,10 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
     glue_write_clear(params, "shared", source);
     write_clear_adjoints(params, forms->by_group, source);
     write_constrain(model, space, false, source);
-    if (forms->by_group) {
-        write_clear_unsampled(params, source);
+    if (forms->by_group || forms->in_packs)
+        write_clear_unsampled(params, forms->by_group, source);
+    if (forms->by_group)
         write_constrain(model, space, true, source);
-    }
     write_shape_start(space, source);
     write_take_given(model, space, source);
     write_temper(params, forms->by_group, source);

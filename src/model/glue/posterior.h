@@ -3,6 +3,7 @@
 
 #include "model/model.h"
 #include "passes/distribute/distribute.h"
+#include "passes/widen/packs.h"
 #include "passes/widen/strips.h"
 
 // The free coordinates of one sampled field.
@@ -36,6 +37,7 @@ const char *glue_constraint_function(Structure structure);
 // The further forms of the likelihood that a device has use for, and what came of writing them.
 typedef struct {
     bool wants_strips, wants_predictor; // for a CPU's vector units, and for tensor cores
+    bool in_packs;                      // a CPU evaluates several chains at once
     bool by_group;                      // a work-group shares the hooks and the constraints
     Residence residence;                // if so
     Strips strips;

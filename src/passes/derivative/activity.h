@@ -8,7 +8,7 @@ typedef struct {
     bool is_active;         // depends on the parameters, or points at what does
     bool is_suspect;        // may be infinite or NaN, or point at what may
     Variable *adjoint;      // of a pointer: the pointer to the adjoint
-    const Member *field;    // of Params, if this is derive's copy of it
+    const Member *field;    // of Params, if the variable stands for it or for its adjoint
     Expression *definition; // of a temporary that stands for a subexpression
     Expression **partials;  // if that is a library call: one for each argument
 } Activity;

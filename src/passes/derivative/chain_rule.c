@@ -90,7 +90,8 @@ Block *unless_zero(Seed *seed, Block *out) {
     seed->is_tested = true;
     Expression *size =
         seed->value->kind == EXPRESSION_UNARY ? seed->value->operands[0] : seed->value;
-    return &emit(out, (Statement){STATEMENT_IF, .value = binary(size, OP_NOT_EQUAL, integer(0))})
+    return &emit(out, (Statement){STATEMENT_IF, .value = binary(size, OP_NOT_EQUAL, integer(0)),
+                                  .role = ROLE_SEED_TEST})
                 ->body;
 }
 

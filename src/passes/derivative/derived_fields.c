@@ -6,14 +6,9 @@ typedef struct {
     Variable **copies;          // for each member of Params, or NULL
 } Fields;
 
-static bool is_field(const Expression *node, const Variable *parameters) {
-    return node->member && node->operands[0]->kind == EXPRESSION_DEREFERENCE &&
-           is_variable(node->operands[0]->operands[0], parameters);
-}
-
 static Expression *use_copy(Expression *node, void *context) {
     const Fields *fields = context;
-    if (!is_field(node, fields->parameters))
+    if (!field_at(node, fields->parameters))
         return node;
     Variable *copy = fields->copies[node->member - node->operands[0]->type->members.items];
     return copy ? use(copy) : node;
@@ -35,7 +30,7 @@ static const char *sampled_name(const Expression *place, const Variable *paramet
     if ((place->kind != EXPRESSION_INDEX && !place->member) ||
         (place->member && find_mark(place->member, "DERIVED")))
         return NULL;
-    if (is_field(place, parameters))
+    if (field_at(place, parameters))
         return place->text;
     const char *outer = sampled_name(place->operands[0], parameters);
     return outer && place->member ? FORMAT("%s_%s", outer, place->text) : outer;
@@ -48,7 +43,7 @@ static void check_access(const Variable *parameters, const Statement *statement)
         cannot_derive(statement->origin, "derive writes to %s, which is not marked DERIVED", name);
     int uses_as_whole = 0;
     EACH (Expression, node, all_nodes(statement->target, statement->value))
-        uses_as_whole += is_variable(node, parameters) - is_field(node, parameters);
+        uses_as_whole += is_variable(node, parameters) - !!field_at(node, parameters);
     if (uses_as_whole)
         cannot_derive(statement->origin,
                       "derive copies %s or its whole struct; name the fields instead",
@@ -76,7 +71,7 @@ void localize_derived_fields(Variable *parameters, Block *block) {
         adjoint->is_accumulator = true;
         fields.copies[i] = copy->variable;
         activity_of(copy->variable)->adjoint = adjoint;
-        activity_of(copy->variable)->field = member;
+        activity_of(copy->variable)->field = activity_of(adjoint)->field = member;
     }
     EACH (Statement, statement, statements_in(localized))
         statement->role = ROLE_SETUP;

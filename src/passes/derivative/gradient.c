@@ -99,3 +99,11 @@ size_t gradient_private_bytes(const Subject *subject, bool with_gradients) {
     Error ignored;
     return unit_run(subject->unit, false, measure_all, &request, &ignored) ? request.bytes : 0;
 }
+
+const char *gradient_parts_obstacle(const Subject *subject) {
+    static const char *const by_hand[] = {"derive_grad", "log_prior_grad", "log_likelihood_grad"};
+    for (size_t i = 0; i < LENGTH(by_hand); i++)
+        if (tree_function(subject->tree, by_hand[i]))
+            return "a gradient that simrun derives, and the model has one of its own";
+    return subject->unit->parsed.prints ? "a model without printf" : NULL;
+}

@@ -16,3 +16,6 @@ MUST_USE bool gradient_write(const Subject *subject, StringList bounds, Source *
 // An upper estimate of the private memory that one work-item needs inside any hook: local arrays
 // along every chain of calls and, if `with_gradients`, the adjoints and tapes of the derived code.
 size_t gradient_private_bytes(const Subject *subject, bool with_gradients);
+
+// What the passes that rearrange a whole gradient need, if the model lacks it; else NULL.
+const char *gradient_parts_obstacle(const Subject *subject);

@@ -2,6 +2,8 @@
 #include "passes/distribute/hook.h"
 #include "passes/prune.h"
 
+enum { MOST_PRIVATE_BYTES = 128 };
+
 static const Variable *named_root(const Expression *place) {
     while (place->kind == EXPRESSION_MEMBER ||
            (place->kind == EXPRESSION_INDEX && place->operands[0]->type->kind == TYPE_ARRAY))
@@ -68,4 +70,29 @@ size_t reals_in(const Type *type) {
     for (size_t i = 0; i < type->members.count; i++)
         count += reals_in(type->members.items[i].type);
     return count * real_type()->bytes == type->bytes ? count : 0;
+}
+
+// The library's array functions take any address space, and so do their adjoints.
+static bool takes_any_space(const Expression *call) {
+    return call->callee->is_macro ||
+           (call->callee->kind == FUNCTION_BUILTIN && strstr(call->text, "_adjoint") &&
+            !strstr(call->text, "_partials"));
+}
+
+bool belongs_in_common(const GroupHook *hook, const Variable *variable) {
+    const Type *type = variable->type;
+    TRY(type->kind == TYPE_ARRAY && type->bytes > MOST_PRIVATE_BYTES && !holds(type, TYPE_POINTER));
+    EACH (Variable, pointer, members_of(block_declarations(hook->code.body))) {
+        Set targets = flow_of(pointer)->targets;
+        TRY(!set_has(targets, variable) || (map_count(targets) == 1 && !is_record(pointer->type)));
+    }
+    EACH (Expression, node, every_node(hook->code.body)) {
+        bool is_choice = node->kind == EXPRESSION_CONDITIONAL && is_address(node->type);
+        TRY(node->kind != EXPRESSION_ADDRESS || !is_variable(node->operands[0], variable));
+        for (size_t i = 0;
+             (is_choice || (node->callee && !takes_any_space(node))) && i < node->count; i++)
+            TRY(!is_address(node->operands[i]->type) ||
+                !set_has(targets_of(node->operands[i]), variable));
+    }
+    return true;
 }

@@ -1,70 +1,16 @@
 // Whether a loop's iterations can run side by side, and how they share each variable.
-#include <math.h>
-#include <stdlib.h>
-
-#include "lang/constants.h"
 #include "passes/distribute/hook.h"
-#include "passes/loops.h"
 #include "passes/ranges.h"
 
 enum {
-    FEW_REALS = 8,       // so many cost less to copy than to scatter
-    MOST_COPIED = 1024,  // reals, in each work-item
-    GUESSED_TRIPS = 100, // where nothing hints at them
+    FEW_REALS = 8,      // so many cost less to copy than to scatter
+    MOST_COPIED = 1024, // reals, in each work-item
 };
 
 const char *plain_name(const Variable *variable) {
     const char *arrow = strstr(variable->name, "->");
     bool is_adjoint = variable->is_accumulator && strncmp(variable->name, "d_", 2) == 0;
     return arrow ? arrow + 2 : variable->name + (is_adjoint ? 2 : 0);
-}
-
-// Sets the counter, its first value, its stride and the trips, if the loop is a plain count.
-static bool read_count(const Statement *loop, SharedLoop *shared) {
-    TRY(loop->start.count == 1 && loop->step.count == 1);
-    const Statement *start = loop->start.items[0], *step = loop->step.items[0];
-    Variable *counter = step->target->variable;
-    Range amount = range_of(step->value);
-    TRY(counter && is_variable(start->target, counter) && is_exact(amount) && amount.low != 0);
-    Statement counted = *loop;
-    counted.loop = (LoopFacts){counter, .stride = (int)amount.low * (step->op == OP_ADD ? 1 : -1)};
-    Expression *last = last_value(&counted, loop->value);
-    int stride = counted.loop.stride;
-    TRY(last && counter->type->kind == TYPE_INTEGER && (stride > 0 || !is_unsigned(counter->type)));
-    Expression *first = cast(&int_type, start->value);
-    last = cast(&int_type, last);
-    Expression *span =
-        stride > 0 ? binary(last, OP_SUBTRACT, first) : binary(first, OP_SUBTRACT, last);
-    shared->trips = binary(plus(span, abs(stride)), OP_DIVIDE, integer(abs(stride)));
-    double trips = constant_value(shared->trips);
-    if (!isnan(trips))
-        shared->trips = integer(fmax(trips, 0));
-    shared->counter = use(counter);
-    shared->first = first;
-    shared->stride = stride;
-    return true;
-}
-
-double trips_in(const Statement *loop) {
-    SharedLoop count = {0};
-    if (read_count(loop, &count) && count.trips->kind == EXPRESSION_NUMBER)
-        return count.trips->value.real;
-    double known = fmin(loop->loop.most_trips, loop->loop.likely_trips);
-    return known > 0 && known < INT32_MAX ? known : GUESSED_TRIPS;
-}
-
-double work_in(Block block) {
-    double work = 0;
-    EACH_ITEM (Statement, statement, block) {
-        double own = (statement->kind != STATEMENT_DECLARE) + work_in(statement->body) +
-                     work_in(statement->otherwise);
-        EACH (Expression, call, all_nodes(statement->value, NULL))
-            for (size_t i = 0; call->callee && i < call->count; i++)
-                if (call->operands[i]->type->kind == TYPE_ARRAY)
-                    own += (double)reals_in(call->operands[i]->type);
-        work += statement->kind == STATEMENT_LOOP ? own * trips_in(statement) : own;
-    }
-    return work;
 }
 
 typedef struct {
@@ -86,7 +32,7 @@ static bool is_one_to_one(const Study *study, const Expression *index) {
             (index->op != OP_MULTIPLY || range.low > 0))
             return is_one_to_one(study, index->operands[side]);
     }
-    return same_expression(index, study->shared->counter);
+    return same_expression(index, study->shared->count.counter);
 }
 
 // The part of a place that is `depth` subscripts or members from its variable, or NULL.
@@ -242,10 +188,10 @@ static void check_repeatable(const SharedLoop *shared) {
 SharedLoop study_dependence(const GroupHook *hook, Statement *loop, Set live) {
     SharedLoop shared = {.loop = copy_block(block_of(loop)).items[0]};
     Study study = {hook, &shared, block_writes(block_of(loop))};
-    if (!read_count(loop, &shared) || sets_meet(reads_of(shared.trips), study.moving) ||
-        set_has(block_writes(loop->body), shared.counter->variable))
+    if (!read_count(loop, &shared.count) || sets_meet(reads_of(shared.count.trips), study.moving) ||
+        set_has(block_writes(loop->body), shared.count.counter->variable))
         cannot_distribute("it may end early, or its trips are not known when it starts");
-    if (set_has(live, shared.counter->variable))
+    if (set_has(live, shared.count.counter->variable))
         cannot_distribute("its counter is used afterwards");
     shared.written = block_writes(loop->body);
     EACH (Variable, inner, members_of(block_declarations(loop->body)))

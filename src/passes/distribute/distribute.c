@@ -1,6 +1,7 @@
 #include "passes/distribute/distribute.h"
 
 #include "base/numbers.h"
+#include "passes/derivative/parts.h"
 #include "passes/distribute/hook.h"
 #include "passes/output.h"
 
@@ -54,26 +55,38 @@ static Expression *widen_total(GroupHook *hook, Block *start) {
     return total;
 }
 
-static void write_part(const Request *request, GroupPart part, Distribution *found) {
+static GroupHook start_hook(Part part, Memory adjoints, Distribution found) {
+    EACH (Variable, field, members_of(part.fields))
+        field->qualifiers.memory = field->is_accumulator ? adjoints : IN_SHARED;
+    if (part.total)
+        set_add(&part.fields, part.total);
+    return (GroupHook){part.code,
+                       part.fields,
+                       part.only_added,
+                       part.total,
+                       new_variable("simrun_sums", &void_type),
+                       .found = found};
+}
+
+static void write_part(const Request *request, PartName part, Distribution *found) {
     static const char *const names[] = {"derive", "log_likelihood", "log_prior", "derive_grad"};
     const Subject *subject = request->subject;
     Memory adjoints = memory_of(request->residence.has_local_adjoints);
-    GroupHook hook = prepare_part(subject, part, adjoints);
-    hook.found = *found;
+    GroupHook hook = start_hook(lower_part(subject, part), adjoints, *found);
     schedule(&hook);
     Block body = place_work(&hook, memory_of(request->residence.has_local_work));
     Expression *total = hook.total ? widen_total(&hook, &body) : NULL;
     emit_all(&body, hook.code.body);
-    if (part == GROUP_LIKELIHOOD)
+    if (part == PART_LIKELIHOOD)
         hook.found.shares_observations = hook.found.serial_loops.count == found->serial_loops.count;
     *found = hook.found;
 
     request->source->origin = (Origin){0};
-    source_printf(
-        request->source,
-        "\nSIMRUN_INLINE %s simrun_group_%s(shared %sParams *p, global const Data *d, "
-        "SIMRUN_ADJOINTS Params *grad, simrun_work_group *simrun_group, " FAULT_PARAMETER ") {\n",
-        total ? "simrun_wide" : "void", names[part], part == GROUP_DERIVE ? "" : "const ");
+    source_printf(request->source,
+                  "\nSIMRUN_INLINE %s simrun_group_%s(shared %sParams *p, global const Data *d, "
+                  "SIMRUN_ADJOINTS Params *grad, simrun_work_group *simrun_group, " FAULT_PARAMETER
+                  ") {\n",
+                  total ? "simrun_wide" : "void", names[part], part == PART_DERIVE ? "" : "const ");
     Variable *parameters[] = {hook.code.p, hook.code.d, hook.code.grad};
     write_lowered(subject, (VariableList){parameters, LENGTH(parameters), 0}, body, total,
                   request->source);
@@ -99,21 +112,12 @@ static void keep_serial_loops(const Request *request, Distribution found) {
 }
 
 static void write_parts(void *context) {
-    static const char *const hooks[] = {"derive", "log_likelihood", "log_prior", "derive"};
     const Request *request = context;
     Distribution found = {.shares_observations = true};
-    for (GroupPart part = GROUP_DERIVE; part <= GROUP_DERIVE_GRAD; part++)
-        if (tree_function(request->subject->tree, hooks[part]))
+    for (PartName part = 0; part < PARTS; part++)
+        if (tree_function(request->subject->tree, hook_of_part(part)))
             write_part(request, part, &found);
     keep_serial_loops(request, found);
-}
-
-const char *distribute_obstacle(const Subject *subject) {
-    static const char *const by_hand[] = {"derive_grad", "log_prior_grad", "log_likelihood_grad"};
-    for (size_t i = 0; i < LENGTH(by_hand); i++)
-        if (tree_function(subject->tree, by_hand[i]))
-            return "a gradient that simrun derives, and the model has one of its own";
-    return subject->unit->parsed.prints ? "a model without printf" : NULL;
 }
 
 bool distribute_write(const Subject *subject, Residence residence, Distribution *distribution,

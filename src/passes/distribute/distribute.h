@@ -28,9 +28,6 @@ typedef struct {
     bool has_local_adjoints, has_local_work;
 } Residence;
 
-// Why the model's hooks cannot be distributed at all, or NULL.
-const char *distribute_obstacle(const Subject *subject);
-
 // Writes simrun_group_derive, _log_likelihood, _log_prior and _derive_grad, as far as the model has
 // those hooks, for kernels/engine/posterior/likelihood/distributed.h. The gradient must be
 // derivable.

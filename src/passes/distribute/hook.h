@@ -4,6 +4,7 @@
 #include "passes/derivative/derivative.h"
 #include "passes/distribute/distribute.h"
 #include "passes/flow.h"
+#include "passes/trips.h"
 
 // A hook on its way. A variable is either common, and lies once in the group's memory, or private.
 // Outside a distributed loop, a private one that is still needed is the same in every work-item.
@@ -16,16 +17,6 @@ typedef struct {
     VariableList work; // the local arrays that have become common
     Distribution found;
 } GroupHook;
-
-// In prepare.c.
-
-typedef enum { GROUP_DERIVE, GROUP_LIKELIHOOD, GROUP_PRIOR, GROUP_DERIVE_GRAD } GroupPart;
-
-// The part in the core language. The likelihood has its loop over the observations.
-GroupHook prepare_part(const Subject *subject, GroupPart part, Memory adjoints);
-
-// Whether the variable may move from private to common memory, and is long enough to.
-bool belongs_in_common(const GroupHook *hook, const Variable *variable);
 
 // In accesses.c.
 
@@ -49,13 +40,15 @@ Set live_before(const GroupHook *hook, Block block, Set after);
 // The number of reals in a type that holds nothing else, or else 0.
 size_t reals_in(const Type *type);
 
+// Whether the variable may move from private to common memory, and is long enough to.
+bool belongs_in_common(const GroupHook *hook, const Variable *variable);
+
 // In dependence.c.
 
 // How a loop's iterations meet. A common variable in none of the lists is only read.
 typedef struct {
     Statement *loop;
-    Expression *counter, *first, *trips;
-    int stride;
+    Count count;
     Set written;            // and declared outside the loop
     VariableList owned;     // each iteration keeps to elements of its own
     VariableList reduced;   // only added to: each work-item keeps a copy, and those are summed
@@ -69,10 +62,6 @@ typedef struct {
 SharedLoop study_dependence(const GroupHook *hook, Statement *loop, Set live);
 
 #define cannot_distribute(...) give_up((Origin){0}, __VA_ARGS__)
-
-// A loop's trips, or a guess; and the statements that a block runs.
-double trips_in(const Statement *loop);
-double work_in(Block block);
 
 // The name that the author knows, as in `beta` for its adjoint.
 const char *plain_name(const Variable *variable);

@@ -13,11 +13,11 @@ static double lead_of(const SharedLoop *shared, const Expression *a, const Expre
         !same_expression(a->operands[0], b->operands[0]))
         return NAN;
     Set moving = block_writes(block_of(shared->loop));
-    Range from = offset_from(a->operands[1], shared->counter->variable);
-    Range to = offset_from(b->operands[1], shared->counter->variable);
+    Range from = offset_from(a->operands[1], shared->count.counter->variable);
+    Range to = offset_from(b->operands[1], shared->count.counter->variable);
     bool is_plain =
         is_exact(from) && is_exact(to) && !sets_meet(address_reads(a->operands[0]), moving);
-    return is_plain ? (from.low - to.low) / shared->stride : NAN;
+    return is_plain ? (from.low - to.low) / shared->count.stride : NAN;
 }
 
 // The loop may have used an element only in some iterations.
@@ -36,8 +36,9 @@ static Block *if_in_range(const Expression *place, Block *out) {
 static Expression *at_trip(const SharedLoop *shared, Expression *place, Expression *trip) {
     Block holder = {0};
     emit(&holder, (Statement){STATEMENT_CLEAR, .target = place});
-    replace_all(holder, shared->counter,
-                binary(shared->first, OP_ADD, binary(trip, OP_MULTIPLY, integer(shared->stride))));
+    replace_all(holder, shared->count.counter,
+                binary(shared->count.first, OP_ADD,
+                       binary(trip, OP_MULTIPLY, integer(shared->count.stride))));
     return holder.items[0]->target;
 }
 
@@ -93,7 +94,7 @@ bool carry_in_scalar(SharedLoop *shared, Variable *array) {
         assign(if_in_range(first, &shared->before), carry, OP_NONE, first);
         assign(body, carry, OP_NONE, cell);
     } else {
-        Expression *last = at_trip(shared, other, plus(shared->trips, -1));
+        Expression *last = at_trip(shared, other, plus(shared->count.trips, -1));
         assign(&opening, cell, OP_ADD, carry);
         assign(&opening, carry, OP_NONE, integer(0));
         assign(if_in_range(last, &shared->after), last, OP_ADD, carry);
@@ -143,18 +144,12 @@ static Expression *slope_of(const Linearity *linear, Expression *value) {
     return slope;
 }
 
-// The backward sweep skips what an adjoint of 0 would add, which changes no sum.
-static bool only_skips_zero(const Linearity *linear, const Statement *branch) {
-    return linear->carry->is_accumulator && is_operator(branch->value, OP_NOT_EQUAL) &&
-           is_literal(branch->value->operands[1], 0) && !branch->otherwise.count;
-}
-
 static void add_slopes(const Linearity *linear, Block block, Block *out) {
     EACH_ITEM (Statement, statement, block) {
         bool is_compound = statement->kind == STATEMENT_IF || statement->kind == STATEMENT_LOOP;
         Expression *target = statement->variable ? use(statement->variable) : statement->target;
         if (is_compound && depends(linear, statement->value)) {
-            if (statement->kind == STATEMENT_LOOP || !only_skips_zero(linear, statement))
+            if (statement->role != ROLE_SEED_TEST)
                 not_linear(linear);
             add_slopes(linear, statement->body, out);
             continue;
@@ -215,8 +210,8 @@ void write_scan(const GroupHook *hook, const SharedLoop *shared, Expression *tri
     assign(out, carry, OP_NONE, integer(0));
     Statement *trial = copy_block(block_of(stretch)).items[0];
     trial->body = (Block){0};
-    assign(&trial->body, shared->counter, OP_NONE,
-           binary(shared->first, OP_ADD, product(trip, integer(shared->stride))));
+    assign(&trial->body, shared->count.counter, OP_NONE,
+           binary(shared->count.first, OP_ADD, product(trip, integer(shared->count.stride))));
     add_slopes(&linear, slice, &trial->body);
     PUSH(out, trial);
 

@@ -221,18 +221,6 @@ static void schedule_loop(Scheduler *scheduler, Statement *loop, Set live, Block
     schedule_whole(scheduler, loop, live, out);
 }
 
-// A whole array is cleared or copied by a loop, which can be shared.
-static Block as_loop(const Statement *statement, Expression *target) {
-    Block block = {0};
-    Expression *k = declare(&block, "k", &int_type);
-    Expression *value = statement->kind == STATEMENT_ASSIGN ? element(statement->value, k) : NULL;
-    emit(&loop_up_to(&block, k, target->type->length)->body,
-         (Statement){value ? STATEMENT_ASSIGN : STATEMENT_CLEAR, .target = element(target, k),
-                     .value = value});
-    locate(block, 0, statement->origin);
-    return block;
-}
-
 static void schedule_declaration(Scheduler *scheduler, Statement *declaration, Set live,
                                  Block *out) {
     GroupHook *hook = scheduler->hook;
@@ -244,7 +232,7 @@ static void schedule_declaration(Scheduler *scheduler, Statement *declaration, S
     set_add(&hook->common, variable);
     PUSH(&hook->work, variable);
     if (variable->is_accumulator)
-        schedule_block(scheduler, as_loop(declaration, use(variable)), live, out);
+        schedule_block(scheduler, array_as_loop(declaration, use(variable)), live, out);
 }
 
 // Loops within branches that stay whole.
@@ -265,7 +253,7 @@ static void schedule_statement(Scheduler *scheduler, Statement *statement, Set l
         schedule_loop(scheduler, statement, live, out);
     } else if (statement->kind != STATEMENT_CALL && target && target->type->kind == TYPE_ARRAY &&
                sets_meet(roots_of(target), scheduler->hook->common)) {
-        schedule_block(scheduler, as_loop(statement, target), live, out);
+        schedule_block(scheduler, array_as_loop(statement, target), live, out);
     } else if (statement->kind != STATEMENT_IF ||
                !schedule_within(scheduler, statement, live, out)) {
         note_serial_within(scheduler->hook, statement);

@@ -49,8 +49,8 @@ static Statement *loop_by(Block *out, Expression *counter, Expression *first, Ex
 }
 
 static void write_iteration(const SharedLoop *shared, Expression *trip, Block *out) {
-    assign(out, shared->counter, OP_NONE,
-           binary(shared->first, OP_ADD, product(trip, integer(shared->stride))));
+    assign(out, shared->count.counter, OP_NONE,
+           binary(shared->count.first, OP_ADD, product(trip, integer(shared->count.stride))));
     emit_all(out, shared->loop->body);
 }
 
@@ -58,12 +58,12 @@ static void write_iteration(const SharedLoop *shared, Expression *trip, Block *o
 static void write_interleaved(const SharedLoop *shared, Block *out) {
     Expression *trip = declare(out, "simrun_trip", &int_type);
     write_iteration(shared, trip,
-                    &loop_by(out, trip, member_number(), shared->trips, group_size())->body);
+                    &loop_by(out, trip, member_number(), shared->count.trips, group_size())->body);
 }
 
 static void write_runs(const SharedLoop *shared, bool is_short, Block *out) {
     Expression *first = declare(out, "simrun_first", &int_type), *run = integer(RUN);
-    Statement *outer = loop_by(out, first, product(member_number(), run), shared->trips,
+    Statement *outer = loop_by(out, first, product(member_number(), run), shared->count.trips,
                                product(group_size(), run));
     hint(outer, "#pragma unroll 1");
     Expression *k = declare(&outer->body, "simrun_k", &int_type);
@@ -71,23 +71,25 @@ static void write_runs(const SharedLoop *shared, bool is_short, Block *out) {
     hint(inner, is_short ? "SIMRUN_GPU_UNROLL" : "#pragma unroll 1");
     Expression *trip = binary(first, OP_ADD, k);
     Block *body = &inner->body;
-    if (shared->trips->kind != EXPRESSION_NUMBER || shared->trips->value.whole % RUN)
-        body = &emit(body, (Statement){STATEMENT_IF, .value = binary(trip, OP_LESS, shared->trips)})
+    if (shared->count.trips->kind != EXPRESSION_NUMBER || shared->count.trips->value.whole % RUN)
+        body = &emit(body,
+                     (Statement){STATEMENT_IF, .value = binary(trip, OP_LESS, shared->count.trips)})
                     ->body;
     write_iteration(shared, trip, body);
 }
 
 // An odd length keeps the work-items in different banks of local memory.
 static void write_stretches(const GroupHook *hook, const SharedLoop *shared, Block *out) {
-    Expression *trips = device_call("simrun_extent", &long_type, ARGUMENTS(shared->trips));
+    Expression *trips = device_call("simrun_extent", &long_type, ARGUMENTS(shared->count.trips));
     Expression *share =
         binary(binary(trips, OP_ADD, plus(group_size(), -1)), OP_DIVIDE, group_size());
     Expression *length =
         keep_value(out, "simrun_length", cast(&int_type, binary(share, OP_BIT_OR, integer(1))));
     Expression *first = keep_value(out, "simrun_first", product(member_number(), length));
-    Expression *end = keep_value(
-        out, "simrun_last",
-        device_call("min", &int_type, ARGUMENTS(binary(first, OP_ADD, length), shared->trips)));
+    Expression *end =
+        keep_value(out, "simrun_last",
+                   device_call("min", &int_type,
+                               ARGUMENTS(binary(first, OP_ADD, length), shared->count.trips)));
     Expression *trip = declare(out, "simrun_trip", &int_type);
     Statement *stretch = loop_by(&(Block){0}, trip, first, end, integer(1));
     write_iteration(shared, trip, &stretch->body);
@@ -260,9 +262,7 @@ static void write_scattering(GroupHook *hook, SharedLoop *shared, Copies copies,
 }
 
 static bool is_scalar_parameter(const GroupHook *hook, const Expression *node) {
-    return node->member && is_number(node->type) &&
-           node->operands[0]->kind == EXPRESSION_DEREFERENCE &&
-           is_variable(node->operands[0]->operands[0], hook->code.p);
+    return field_at(node, hook->code.p) && is_number(node->type);
 }
 
 // No compiler moves a load past an atomic, so the scalar parameters are read before the loop.

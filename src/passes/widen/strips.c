@@ -98,7 +98,7 @@ static void write_strips(void *context) {
     const Request *request = context;
     const Subject *subject = request->subject;
     Derivative term = read_term(subject, request->with_gradient);
-    Variation variation = find_variation(&term);
+    Variation variation = find_variation(&term, (Set){0});
     Strips strips = {.observations = subject->observations,
                      .width = choose_width(&variation, subject->observations)};
     strips.count = divide_up(strips.observations, strips.width);
@@ -108,6 +108,7 @@ static void write_strips(void *context) {
         private_bytes(&variation, strips.width) > MOST_BYTES)
         return;
 
+    strips.takes_turns = widened.takes_turns;
     Source *source = request->source;
     source->origin = (Origin){0};
     source_include(source, "engine/posterior/likelihood/strips.h");

@@ -10,6 +10,7 @@ typedef struct Member Member;
 typedef struct {
     size_t observations, width;
     size_t count;                 // 0 if there are none; the last may overlap the one before
+    bool takes_turns;             // some of its work is done an observation at a time
     LIST(const Member *) columns; // the fields of Data that are read from tiles, in their order
 } Strips;
 

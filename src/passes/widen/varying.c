@@ -16,9 +16,7 @@ Expression *array_around(Expression *place) {
 
 static const Member *field_through(const Variable *pointer, Expression *place) {
     const Expression *array = array_around(place);
-    bool is_field = array && array->member && array->operands[0]->kind == EXPRESSION_DEREFERENCE &&
-                    is_variable(array->operands[0]->operands[0], pointer);
-    return is_field ? array->member : NULL;
+    return array ? field_at(array, pointer) : NULL;
 }
 
 const Member *row_field(const Variation *variation, Expression *place) {
@@ -103,15 +101,17 @@ bool varies(const Variation *variation, Statement *statement) {
     Statement head = *statement;
     head.body = head.otherwise = (Block){0};
     return sets_meet(block_mentions(block_of(&head)), variation->varying) ||
-           (statement->kind == STATEMENT_LOOP && only_gathers(variation, statement));
+           (statement->kind == STATEMENT_LOOP && !variation->is_pack &&
+            only_gathers(variation, statement));
 }
 
-static Variation analyse(const Derivative *term) {
+static Variation analyse(const Derivative *term, Set of_chain) {
     Variation variation = {term,
                            block_declarations(term->body),
                            {0},
-                           {0},
-                           set_has(block_uses(term->body), term->seed)};
+                           set_copy(of_chain),
+                           set_has(block_uses(term->body), term->seed),
+                           map_count(of_chain) > 0};
     variation.addressed = find_addressed(term->body, variation.declared);
     set_join(&variation.varying, variation.addressed);
     set_join(&variation.varying, flow_of(term->grad)->targets);
@@ -128,9 +128,19 @@ static Variation analyse(const Derivative *term) {
     return variation;
 }
 
+// Such a call holds a loop.
+static bool takes_array(const Statement *statement) {
+    EACH (Expression, node, all_nodes(statement->value, NULL))
+        for (size_t i = 0; node->callee && i < node->count; i++)
+            if (is_address(node->operands[i]->type) &&
+                node->operands[i]->kind != EXPRESSION_ADDRESS)
+                return true;
+    return false;
+}
+
 bool is_straight(const Variation *variation, Statement *statement) {
     EACH (Statement, inner, all_statements(block_of(statement))) {
-        if (inner->kind == STATEMENT_LOOP)
+        if (inner->kind == STATEMENT_LOOP || (variation->is_pack && takes_array(inner)))
             return false;
         if (sets_meet(own_writes(inner), flow_of(variation->term->grad)->targets) &&
             !common_slope(variation, inner))
@@ -206,9 +216,7 @@ static void open_branches(const Variation *variation, Block *block) {
 
 // The reversal tests a seed only where the forward sweep has read the same place.
 static bool tests_seed(const Variation *variation, const Statement *branch) {
-    return variation->is_seeded && is_operator(branch->value, OP_NOT_EQUAL) &&
-           branch->value->operands[0]->type->kind == TYPE_REAL &&
-           is_literal(branch->value->operands[1], 0);
+    return variation->is_seeded && branch->role == ROLE_SEED_TEST;
 }
 
 // A sum that only some lanes store is slow to read back, so the others add zero.
@@ -267,12 +275,12 @@ static Set declared_repeatedly(Block body) {
     return repeated;
 }
 
-Variation find_variation(Derivative *term) {
+Variation find_variation(Derivative *term, Set of_chain) {
     declare_each_once(term->body, declared_repeatedly(term->body));
     find_targets(term->body);
-    Variation first = analyse(term);
+    Variation first = analyse(term, of_chain);
     open_branches(&first, &term->body);
-    Variation second = analyse(term);
+    Variation second = analyse(term, of_chain);
     lift_sums(&second, &term->body);
-    return analyse(term);
+    return analyse(term, of_chain);
 }

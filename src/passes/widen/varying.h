@@ -1,4 +1,5 @@
-// What differs between the observations of a strip. The rest is uniform, and is done once for all.
+// What differs between the observations of a strip, or the chains of a pack.
+// The rest is uniform, and is done once for all.
 #pragma once
 
 #include "passes/derivative/derivative.h"
@@ -10,10 +11,12 @@ typedef struct {
     Set addressed;  // declared, and used as a whole or through a pointer
     Set varying;    // with `i`, the seed, the gradient and the term's value
     bool is_seeded; // the gradient is derived, and multiplied by the seed
+    bool is_pack;
 } Variation;
 
 // Also moves uniform loops, and additions at scattered places, out of the branches that vary.
-Variation find_variation(Derivative *term);
+// For a pack, `of_chain` has what each chain brings, and the term's own variables go unused.
+Variation find_variation(Derivative *term, Set of_chain);
 
 // Whether a statement must run once for each observation. If not, those within it still may.
 bool varies(const Variation *variation, Statement *statement);

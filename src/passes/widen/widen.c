@@ -22,6 +22,7 @@ typedef struct {
     Set pointed_at;
     LIST(Adjoint) adjoints;
     size_t lane_loops;
+    bool takes_turns;
 } Widener;
 
 const Type *with_lanes_last(const Type *type, size_t width) {
@@ -144,13 +145,21 @@ static bool is_short(Block block) {
 }
 
 static void loop_over_lanes(Widener *widener, Block body, bool is_vector, Block *out) {
+    widener->lane_loops++;
+    widener->takes_turns |= !is_vector;
+    if (widener->variation->is_pack) {
+        Statement *loop = loop_up_to(out, widener->lane, widener->width);
+        hint(loop, is_vector ? "SIMRUN_IN_ONE_VECTOR" : "SIMRUN_IN_TURN");
+        loop->body = body;
+        loop->role = is_vector ? ROLE_IN_VECTOR : ROLE_IN_TURN;
+        return;
+    }
     // Unrolled, a short body keeps its operands in registers from one pass to the next.
     Statement *vectors = loop_up_to(out, widener->vector, widener->width / VECTOR_LANES);
     hint(vectors, is_vector && is_short(body) ? "#pragma unroll" : "SIMRUN_IN_TURN");
     Statement *loop = loop_up_to(&vectors->body, widener->slot, VECTOR_LANES);
     hint(loop, is_vector ? "SIMRUN_IN_VECTORS" : "SIMRUN_IN_TURN");
     loop->body = body;
-    widener->lane_loops++;
 }
 
 // `later` is what the rest of the block mentions.
@@ -273,5 +282,15 @@ Widened widen(const Variation *variation, size_t width, size_t observations, con
                      &widened.body);
     }
     widened.lane_loops = widener.lane_loops;
+    widened.takes_turns = widener.takes_turns;
     return widened;
+}
+
+Widened widen_pack(const Variation *variation, size_t width, Map wide) {
+    Widener widener = {variation, width, .lane = use(new_variable("simrun_lane", &int_type)),
+                       .wide = wide};
+    EACH (Variable, variable, members_of(variation->declared))
+        set_join(&widener.pointed_at, flow_of(variable)->targets);
+    Block body = widen_block(&widener, variation->term->body);
+    return (Widened){.body = body, .lane_loops = widener.lane_loops};
 }

@@ -14,6 +14,11 @@ typedef struct {
 #include <engine/posterior/likelihood/distributed.h>
 #else
 #include <engine/posterior/likelihood/plain.h>
+#if SIMRUN_IN_PACKS
+#include <engine/posterior/likelihood/packs.h>
+#else
+#define simrun_evaluate_slice simrun_evaluate_plainly
+#endif
 #endif
 
 // Turns the leader's density and gradient into those of model^power reference^(1 - power).

@@ -3,17 +3,12 @@
 #ifndef SIMRUN_STRIPS_H
 #define SIMRUN_STRIPS_H
 
-#include <engine/wide.h>
+#include <engine/posterior/likelihood/lanes.h>
 
 #define SIMRUN_HAS_STRIPS
-#define SIMRUN_VECTOR_ALIGNED __attribute__((aligned(sizeof(double16))))
 
 // Compilers otherwise keep to vectors of 256 bits.
 #define SIMRUN_WIDE_INLINE SIMRUN_INLINE __attribute__((min_vector_width(512)))
-
-// An unrolled loop would never reach the vectoriser.
-#define SIMRUN_IN_TURN _Pragma("clang loop unroll(disable)")
-#define SIMRUN_IN_VECTORS SIMRUN_IN_TURN _Pragma("clang loop vectorize_width(16)")
 
 #define SIMRUN_SUM_SLOTS(Type)                                 \
     SIMRUN_OVERLOAD Type simrun_sum_slots(const Type *slots) { \
@@ -26,9 +21,7 @@ SIMRUN_SUM_SLOTS(float)
 SIMRUN_SUM_SLOTS(double)
 
 SIMRUN_INLINE simrun_wide simrun_total_of_slots(const double *totals) {
-    double sum = simrun_sum_slots(totals);
-    real high = sum;
-    return (simrun_wide){high, high - high == 0 ? sum - high : 0};
+    return simrun_wide_of_double(simrun_sum_slots(totals));
 }
 
 #endif

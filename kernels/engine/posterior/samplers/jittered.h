@@ -60,6 +60,8 @@ SIMRUN_INLINE void simrun_find_force(const simrun_worker *w) {
     SIMRUN_EACH(k) w->g[k] = isnan(adjoints[k]) ? 0 : adjoints[k];
 #elif SIMRUN_BY_GROUP
     SIMRUN_EACH(k) if (isnan(w->g[k])) w->g[k] = 0;
+#elif !SIMRUN_GPU && SIMRUN_DIMENSION > SIMRUN_MOST_UNROLLED // in vectors
+    SIMRUN_EACH(k) w->g[k] = w->g[k] == w->g[k] ? w->g[k] : 0;
 #else
     bool any_nan = false;
     SIMRUN_EACH(k)

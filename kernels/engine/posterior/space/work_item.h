@@ -9,8 +9,9 @@
 #define SIMRUN_FIRST_OWN 0
 #define SIMRUN_OWN_STRIDE 1
 
-// Whether all of a group's work-items must evaluate together, as they must on tensor cores too.
-#define SIMRUN_IN_STEP (SIMRUN_SLICES > 1 || SIMRUN_COLUMNS > 0)
+// Whether all of a group's work-items must evaluate together, as they must on tensor cores and in
+// packs too.
+#define SIMRUN_IN_STEP (SIMRUN_SLICES > 1 || SIMRUN_COLUMNS > 0 || SIMRUN_IN_PACKS)
 
 #if SIMRUN_DIMENSION <= SIMRUN_MOST_UNROLLED
 #define SIMRUN_UNROLL SIMRUN_GPU_UNROLL
@@ -105,8 +106,33 @@ SIMRUN_INLINE real simrun_greatest_of_coordinates(const simrun_worker *w, real a
     return above_one;
 }
 
+// A stream gives one number after another. So for a long vector, a CPU takes whole blocks from the
+// upper half of the stream, side by side, and makes four normals of each by Box and Muller's
+// method.
 SIMRUN_INLINE void simrun_draw_normals(shared real *vector, Rng *rng) {
+#if !SIMRUN_GPU && !SIMRUN_DOUBLE && SIMRUN_DIMENSION >= 128
+    const int blocks = SIMRUN_DIMENSION / 4;
+    const philox4x32_key_t key = rng->key;
+    const philox4x32_ctr_t start = rng->counter;
+#pragma clang loop vectorize(enable)
+    for (int b = 0; b < blocks; b++) {
+        philox4x32_ctr_t counter = {{1U << 31 | b, start.v[1], start.v[2], start.v[3]}};
+        philox4x32_ctr_t block = philox4x32(counter, key);
+#pragma unroll
+        for (int half_of = 0; half_of < 4; half_of += 2) {
+            real u = (real)block.v[half_of] * 0x1.fffffep-33f + 0x1p-33f;
+            real2 point =
+                simrun_on_circle(as_int(block.v[half_of + 1]) * (real)(SIMRUN_PI * 0x1p-31));
+            real radius = sqrt(-2 * simrun_log(u));
+            vector[half_of * blocks + b] = radius * point.x;
+            vector[(half_of + 1) * blocks + b] = radius * point.y;
+        }
+    }
+    for (int k = 4 * blocks; k < SIMRUN_DIMENSION; k++)
+        vector[k] = rng_normal(rng);
+#else
     SIMRUN_EACH(k) vector[k] = rng_normal(rng);
+#endif
 }
 
 #endif

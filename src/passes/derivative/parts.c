@@ -1,10 +1,7 @@
-// Readies a hook for distribution. Each field that it writes becomes a variable, so that the flow
-// of one is known apart from the others'.
-#include "passes/derivative/activity.h"
-#include "passes/distribute/hook.h"
-#include "passes/widen/expand.h"
+#include "passes/derivative/parts.h"
 
-enum { MOST_PRIVATE_BYTES = 128 };
+#include "passes/derivative/activity.h"
+#include "passes/widen/expand.h"
 
 static Variable *target_of(const Variable *pointer) {
     return members_of(flow_of(pointer)->targets)[0];
@@ -33,52 +30,50 @@ static void shorten_sums(Block body) {
 }
 
 // derive writes the fields themselves, where its gradient has copies.
-static void write_in_place(GroupHook *hook) {
+static void write_in_place(Part *part) {
     Block rest = {0};
-    EACH (Statement, statement, statements_in(hook->code.body)) {
+    EACH (Statement, statement, statements_in(part->code.body)) {
         Variable *field = statement->kind == STATEMENT_DECLARE ? statement->variable : NULL;
         if (field && activity_of(field)->field) {
             field->name = FORMAT("p->%s", field->name);
-            field->qualifiers.memory = IN_SHARED;
             field->is_accumulator = true; // which keeps it from being pruned
-            set_add(&hook->common, field);
+            set_add(&part->fields, field);
         } else if (statement->role != ROLE_SETUP) {
             PUSH(&rest, statement);
         }
     }
-    hook->code.body = rest;
-    leave_as_written(&hook->code);
-    EACH (Variable, field, members_of(hook->common))
+    part->code.body = rest;
+    leave_as_written(&part->code);
+    EACH (Variable, field, members_of(part->fields))
         field->is_accumulator = false;
 }
 
 typedef struct {
-    GroupHook *hook;
+    Part *part;
     Map variables; // by member
 } Fields;
 
 static Expression *name_adjoint(Expression *node, void *context) {
     Fields *fields = context;
-    Variable *grad = fields->hook->code.grad;
-    if (!node->member || node->operands[0]->kind != EXPRESSION_DEREFERENCE ||
-        !is_variable(node->operands[0]->operands[0], grad))
+    if (!field_at(node, fields->part->code.grad))
         return node;
     Variable *variable = map_find(fields->variables, node->member);
     if (!variable) {
         variable = new_variable(FORMAT("grad->%s", node->text), node->type);
         variable->is_accumulator = true;
+        activity_of(variable)->field = node->member;
         map_set(&fields->variables, node->member, variable);
-        set_add(&fields->hook->only_added, variable);
+        set_add(&fields->part->only_added, variable);
     }
     return use(variable);
 }
 
 // A pointer to the whole struct could reach any field, so then the adjoints stay one variable.
-static void split_adjoints(GroupHook *hook) {
-    Derivative *code = &hook->code;
+static void split_adjoints(Part *part) {
+    Derivative *code = &part->code;
     Block split = copy_block(code->body);
-    rewrite_block(split, name_adjoint, &(Fields){.hook = hook});
-    if (accesses_to(code->grad, split).count) {
+    rewrite_block(split, name_adjoint, &(Fields){.part = part});
+    if (set_has(block_uses(split), code->grad)) {
         target_of(code->grad)->name = "(*grad)";
         return;
     }
@@ -88,15 +83,14 @@ static void split_adjoints(GroupHook *hook) {
     find_targets(split);
 }
 
-static void add_to_total(GroupHook *hook) {
-    Derivative *code = &hook->code;
-    hook->total = code->value->variable;
-    set_add(&hook->common, hook->total);
+static void add_to_total(Part *part) {
+    Derivative *code = &part->code;
+    part->total = code->value->variable;
     Block rest = {0};
     EACH (Statement, statement, statements_in(code->body)) {
-        if (is_variable(statement->target, hook->total) && !statement->op)
+        if (is_variable(statement->target, part->total) && !statement->op)
             statement->op = OP_ADD;
-        if (statement->variable != hook->total)
+        if (statement->variable != part->total)
             PUSH(&rest, statement);
     }
     code->body = rest;
@@ -121,56 +115,32 @@ static void drop_unused(Block *block, Set used) {
     *block = rest;
 }
 
-GroupHook prepare_part(const Subject *subject, GroupPart part, Memory adjoints) {
-    static const char *const names[] = {"derive", "log_likelihood", "log_prior", "derive"};
-    GroupHook hook = {lower_hook(subject, names[part]),
-                      .sums = new_variable("simrun_sums", &void_type)};
-    Derivative *code = &hook.code;
+const char *hook_of_part(PartName name) {
+    static const char *const hooks[PARTS] = {"derive", "log_likelihood", "log_prior", "derive"};
+    return hooks[name];
+}
+
+Part lower_part(const Subject *subject, PartName name) {
+    Part part = {.code = lower_hook(subject, hook_of_part(name))};
+    Derivative *code = &part.code;
     code->stays_in_core = true;
     expand_subscripts(subject, code);
     shorten_sums(code->body);
-    if (part == GROUP_DERIVE) {
-        write_in_place(&hook);
+    if (name == PART_DERIVE) {
+        write_in_place(&part);
         drop_unused(&code->body, block_uses(code->body));
-        return hook;
+        return part;
     }
     differentiate(subject, code, real_one());
-    split_adjoints(&hook);
-    Set touched = block_uses(code->body), declared = block_declarations(code->body);
-    EACH (Variable, variable, members_of(touched))
-        if (variable->is_accumulator && !set_has(declared, variable)) {
-            variable->qualifiers.memory = adjoints;
-            set_add(&hook.common, variable);
-        }
-    drop_unused(&code->body, touched);
+    split_adjoints(&part);
+    drop_unused(&code->body, block_uses(code->body));
     if (code->value)
-        add_to_total(&hook);
-    if (part == GROUP_LIKELIHOOD)
+        add_to_total(&part);
+    Set declared = block_declarations(code->body);
+    EACH (Variable, variable, members_of(block_uses(code->body)))
+        if (variable->is_accumulator && !set_has(declared, variable) && variable != part.total)
+            set_add(&part.fields, variable);
+    if (name == PART_LIKELIHOOD)
         loop_over_observations(subject, code);
-    return hook;
-}
-
-// The library's array functions take any address space, and so do their adjoints.
-static bool takes_any_space(const Expression *call) {
-    return call->callee->is_macro ||
-           (call->callee->kind == FUNCTION_BUILTIN && strstr(call->text, "_adjoint") &&
-            !strstr(call->text, "_partials"));
-}
-
-bool belongs_in_common(const GroupHook *hook, const Variable *variable) {
-    const Type *type = variable->type;
-    TRY(type->kind == TYPE_ARRAY && type->bytes > MOST_PRIVATE_BYTES && !holds(type, TYPE_POINTER));
-    EACH (Variable, pointer, members_of(block_declarations(hook->code.body))) {
-        Set targets = flow_of(pointer)->targets;
-        TRY(!set_has(targets, variable) || (map_count(targets) == 1 && !is_record(pointer->type)));
-    }
-    EACH (Expression, node, every_node(hook->code.body)) {
-        bool is_choice = node->kind == EXPRESSION_CONDITIONAL && is_address(node->type);
-        TRY(node->kind != EXPRESSION_ADDRESS || !is_variable(node->operands[0], variable));
-        for (size_t i = 0;
-             (is_choice || (node->callee && !takes_any_space(node))) && i < node->count; i++)
-            TRY(!is_address(node->operands[i]->type) ||
-                !set_has(targets_of(node->operands[i]), variable));
-    }
-    return true;
+    return part;
 }
