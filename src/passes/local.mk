@@ -49,6 +49,7 @@ libsimrun_a_SOURCES += \
     src/passes/predictor/predictor.c src/passes/predictor/predictor.h \
     src/passes/prune.c src/passes/prune.h \
     src/passes/ranges.c src/passes/ranges.h \
+    src/passes/scopes.c src/passes/scopes.h \
     src/passes/split.c \
     src/passes/stack.c src/passes/stack.h \
     src/passes/subject.h \

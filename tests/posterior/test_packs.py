@@ -31,7 +31,8 @@ def test_a_pack_gives_the_exact_posterior_and_the_same_bits(simrun, settings):
 @pytest.mark.parametrize("seed", range(24 if LONG else 1))
 def test_random_loops_give_a_pack_the_gradient_of_plain_ones(simrun, seed):
     ini = "[mcmc]\nlayout = pack\nsampler = chees\nchains = 9\nmax_steps = 2\n"
-    loop_programs.compare_with_plain_loop(simrun, loop_programs.random_model(seed), ini, seed)
+    source, data = loop_programs.random_model(seed), loop_programs.data_of(seed)
+    loop_programs.compare_with_plain_loop(simrun, source, ini, data)
 
 
 WIDE = """

@@ -8,6 +8,7 @@ import shutil
 
 import loop_programs
 import pytest
+import random_programs
 from conftest import LONG, ROOT, Simrun
 from layers import DATA, LAYERS, assert_exact
 
@@ -66,12 +67,22 @@ def compare_with_plain_loop(simrun, source, seed, **options):
         [device]
         shared = {["auto", "auto", "global"][seed % 3]}
     """
-    return loop_programs.compare_with_plain_loop(simrun, source, ini, seed, **options)
+    return loop_programs.compare_with_plain_loop(
+        simrun, source, ini, loop_programs.data_of(seed), **options
+    )
 
 
 @pytest.mark.parametrize("seed", range(24 if LONG or Simrun.gpu_name else 1))
 def test_random_loops_give_the_gradient_of_plain_ones(simrun, seed):
     compare_with_plain_loop(simrun, loop_programs.random_model(seed), seed)
+
+
+@pytest.mark.parametrize("seed", [6, *range(7, 27 if LONG else 7)])
+def test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop(simrun, seed):
+    """These have pointers, structs and jumps. In the first, a tape is declared in two scopes."""
+    ini = "[mcmc]\nlayout = work_group\nsampler = chees\nchains = 3\nmax_steps = 1\n"
+    source = random_programs.random_likelihood(seed)
+    loop_programs.compare_with_plain_loop(simrun, source, ini, random_programs.DATA)
 
 
 @pytest.mark.parametrize("part", range(4))

@@ -20,6 +20,7 @@ SLOW = {
     "test_mode_weights_and_evidence_match_the_closed_form": "",
     "test_modes_of_any_shape_get_their_weights": "",
     "test_ranks_are_uniform": "",
+    "test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop": "",
     "test_retries_keep_the_exact_moments": "slice",
     "test_a_chain": "global",
     "test_a_damaged_checkpoint_gives_way_to_the_one_before": "empty",

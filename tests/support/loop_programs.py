@@ -135,9 +135,9 @@ def data_of(seed):
     }
 
 
-def compare_with_plain_loop(simrun, source, ini, seed, **options):
+def compare_with_plain_loop(simrun, source, ini, data, **options):
     """In double precision, `check` wants eight digits of the density and the gradient."""
-    config = simrun.configure(source, ini, data_of(seed))
+    config = simrun.configure(source, ini, data)
     checked = simrun("check", config, "device.precision=double", "--only", "sampler", **options)
     assert re.search(r"gradient of a plain loop at (\d) of \1 points", checked.stdout)
     return checked

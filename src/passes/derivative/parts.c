@@ -1,6 +1,7 @@
 #include "passes/derivative/parts.h"
 
 #include "passes/derivative/activity.h"
+#include "passes/scopes.h"
 #include "passes/widen/expand.h"
 
 static Variable *target_of(const Variable *pointer) {
@@ -132,6 +133,7 @@ Part lower_part(const Subject *subject, PartName name) {
         return part;
     }
     differentiate(subject, code, real_one());
+    declare_each_once(code->body);
     split_adjoints(&part);
     drop_unused(&code->body, block_uses(code->body));
     if (code->value)

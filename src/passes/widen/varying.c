@@ -1,5 +1,7 @@
 #include "passes/widen/varying.h"
 
+#include "passes/scopes.h"
+
 Set block_mentions(Block block) {
     Set mentions = block_uses(block);
     set_join(&mentions, block_declarations(block));
@@ -245,39 +247,8 @@ static void lift_sums(const Variation *variation, Block *block) {
     *block = out;
 }
 
-static Expression *rename_variable(Expression *node, void *context) {
-    Variable *const *old_and_new = context;
-    return node->variable == old_and_new[0] ? use(old_and_new[1]) : node;
-}
-
-// The reversal declares one variable in several scopes, which may be nested.
-static void declare_each_once(Block block, Set repeated) {
-    for (size_t i = block.count; i-- > 0;) {
-        Statement *statement = block.items[i];
-        declare_each_once(statement->body, repeated);
-        declare_each_once(statement->otherwise, repeated);
-        Variable *old = statement->variable;
-        if (!old || !set_has(repeated, old))
-            continue;
-        Variable *own = statement->variable = new_variable(old->name, old->type);
-        own->is_accumulator = old->is_accumulator;
-        flow_of(own)->targets = set_copy(flow_of(old)->targets);
-        rewrite_block((Block){block.items + i, block.count - i, 0}, rename_variable,
-                      (Variable *[]){old, own});
-    }
-}
-
-static Set declared_repeatedly(Block body) {
-    Set seen = {0}, repeated = {0};
-    EACH (Statement, statement, all_statements(body))
-        if (statement->variable)
-            set_add(set_has(seen, statement->variable) ? &repeated : &seen, statement->variable);
-    return repeated;
-}
-
 Variation find_variation(Derivative *term, Set of_chain) {
-    declare_each_once(term->body, declared_repeatedly(term->body));
-    find_targets(term->body);
+    declare_each_once(term->body);
     Variation first = analyse(term, of_chain);
     open_branches(&first, &term->body);
     Variation second = analyse(term, of_chain);
