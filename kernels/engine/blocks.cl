@@ -1,17 +1,18 @@
 // Sums over fixed blocks of worlds, in order.
 #include <simrun/core.h>
 
-// Adds to sums[block][product] the block's sum of the product of two rows of terms[row][world].
+// Adds to sums[block][product] the block's sum of the product of two rows of the terms. `steps`
+// lead to the next row, and to the next world.
 kernel void simrun_sum_blocks(global const real *terms, global const uint2 *products,
-                              global real *sums, uint product_count, uint worlds,
-                              uint block_length) {
+                              global real *sums, uint product_count, uint worlds, uint block_length,
+                              uint2 steps) {
     size_t item = get_global_id(0), first = item / product_count * block_length;
     if (first >= worlds)
         return;
     uint2 rows = products[item % product_count];
-    global const real *a = terms + (size_t)rows.x * worlds, *b = terms + (size_t)rows.y * worlds;
+    global const real *a = terms + (size_t)rows.x * steps.x, *b = terms + (size_t)rows.y * steps.x;
     real sum = 0;
     for (size_t world = first; world < min(first + block_length, (size_t)worlds); world++)
-        sum += a[world] * b[world];
+        sum += a[world * steps.y] * b[world * steps.y];
     sums[item] += sum;
 }

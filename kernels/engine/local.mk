@@ -29,6 +29,7 @@ kernel_files += \
     kernels/engine/posterior/metric/rows.h \
     kernels/engine/posterior/protocol.h \
     kernels/engine/posterior/samplers/adapt.cl \
+    kernels/engine/posterior/samplers/window.cl \
     kernels/engine/posterior/samplers/chain.h \
     kernels/engine/posterior/samplers/chees.cl \
     kernels/engine/posterior/samplers/delayed_rejection.cl \

@@ -115,6 +115,16 @@ static bool is_constant(const Quantity *quantity, RunShape shape) {
     return sd == 0 || (sd < rounding && fabs(moments_mean(&quantity->moments) - 1) < rounding);
 }
 
+bool falls_short(const Analysis *analysis, size_t first, size_t count) {
+    for (size_t i = first; i < first + count; i++) {
+        const Quantity *quantity = &analysis->quantities[i];
+        if (fmin(quantity->figures.ess_bulk, quantity->figures.ess_tail) < analysis->enough_ess &&
+            !is_constant(quantity, analysis->shape))
+            return true;
+    }
+    return false;
+}
+
 // A constant among continuous parameters is the model's doing. An event that never happened, or a
 // field that is constant as a whole, is a result.
 static void mark_fixed(Quantity *elements, RunShape shape) {

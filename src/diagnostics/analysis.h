@@ -34,6 +34,7 @@ typedef struct Analysis {
     Quantity *quantities; // field by field
     size_t quantity_count;
     size_t parameter_fields, parameter_count; // the first so many; the rest are predictions
+    double enough_ess; // measuring may end early at a quantity with less, and leave the rest NaN
 } Analysis;
 
 // Reads the run's attributes, and lists its quantities. There may be none.

@@ -38,9 +38,16 @@ static bool rank_quantity(void *context, size_t thread, size_t slot, Error *err)
     (void)err;
     Group *group = context;
     Quantity *quantity = &group->scan.analysis->quantities[group->scan.first + slot];
+    RunShape shape = group->scan.analysis->shape;
+    Reals draws = slot_of(group->scan.slots, slot, quantity);
+    for (size_t chain = 0; chain < shape.chains; chain++) {
+        ChainSums sums;
+        chain_sums_add(&sums, reals_from(draws, chain * shape.draws), 1, 0, shape.draws,
+                       shape.draws);
+        moments_add_chain(&quantity->moments, &sums, shape);
+    }
     if (!quantity->moments.non_finite)
-        quantity->figures =
-            rank_figures(slot_of(group->scan.slots, slot, quantity), &group->scratch[thread]);
+        quantity->figures = rank_figures(draws, &group->scratch[thread]);
     return true;
 }
 
@@ -48,7 +55,6 @@ bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t threads, Erro
     Group group = {.scan = {.analysis = analysis,
                             .threads = threads,
                             .range = whole_run(analysis->shape),
-                            .sums_moments = true,
                             .stratum = 1}};
     TRY(group_create(scratch, &group, err));
     for (Scan *scan = &group.scan; scan->first < analysis->quantity_count;
@@ -56,6 +62,8 @@ bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t threads, Erro
         scan->count = min_size(group.capacity, analysis->quantity_count - scan->first);
         TRY(scan_quantities(scan, err));
         TRY(parallel_for(group.rank_threads, scan->count, rank_quantity, &group, err));
+        if (falls_short(analysis, scan->first, scan->count))
+            break;
     }
     return true;
 }

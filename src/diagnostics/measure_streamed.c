@@ -142,6 +142,8 @@ bool measure_by_streaming(Analysis *analysis, size_t threads, Error *err) {
         Arena scratch = {0};
         ok = measure_group(&scratch, &group, err);
         arena_free(&scratch);
+        if (falls_short(analysis, first, group.scan.count))
+            break;
     }
     return ok;
 }

@@ -11,6 +11,8 @@ enum {
     MAX_TILE_BYTES = 1 << 23, // for a very wide field
     MIN_TILE_DRAWS = 16,      // enough to repay fetching a chain's sums
     MIN_SKIP_BYTES = 1 << 12, // a shorter gap is quicker to read than to skip
+    LINE = 64,                // bytes, in the cache
+    SLOTS_AHEAD = 16,
     ROUND_SUMS = 1 << 17,
     MAX_READERS = 8, // reads take turns, so more threads would only wait
 };
@@ -27,7 +29,9 @@ bool any_needs_doubles(const Analysis *analysis) {
 
 bool slots_create(Arena *arena, const Analysis *analysis, size_t count, size_t draws, Slots *slots,
                   Error *err) {
-    slots->slot_bytes = draws * real_size(any_needs_doubles(analysis));
+    // An odd number of lines keeps the slots from sharing a few sets of the processor's cache.
+    slots->slot_bytes =
+        (divide_up(draws * real_size(any_needs_doubles(analysis)), LINE) | 1) * LINE;
     return (slots->items = arena_alloc(arena, count, slots->slot_bytes, err)) != NULL;
 }
 
@@ -43,6 +47,7 @@ typedef struct {
     size_t width, skipped; // numbers read of each draw, and those of them before the wanted ones
     bool wide, is_predicted;
     size_t threads, tile_chains, tile_draws;
+    size_t stretch; // whole batches of draws, whose ends no tile crosses
     void *tiles[MAX_READERS];
     DrawRange round;
     ChainSums *sums; // [round.chains][count]
@@ -59,9 +64,15 @@ static void copy_strided(Reals to, Reals from, size_t stride, size_t count) {
 
 // Copies `count` draws of a row to a place in every slot.
 static void copy_draws(const Pass *pass, Reals row, size_t count, size_t place) {
-    for (size_t k = 0; k < pass->count; k++)
-        copy_strided(reals_from(slot_of(pass->slots, k, pass->quantities), place),
-                     reals_from(row, k), pass->width, count);
+    Reals to = reals_from(slot_of(pass->slots, 0, pass->quantities), place);
+    size_t apart = pass->slots.slot_bytes, bytes = count * real_size(to.wide);
+    for (size_t k = 0; k < pass->count; k++, to.items = (char *)to.items + apart) {
+        if (k + SLOTS_AHEAD < pass->count) {
+            __builtin_prefetch((char *)to.items + SLOTS_AHEAD * apart, 1);
+            __builtin_prefetch((char *)to.items + SLOTS_AHEAD * apart + bytes - 1, 1);
+        }
+        copy_strided(to, reals_from(row, k), pass->width, count);
+    }
 }
 
 // SplitMix64's output function. A fixed place could fall in with a period of the chains.
@@ -135,8 +146,8 @@ static bool read_chains(void *context, size_t thread, size_t task, Error *err) {
     tile.chains = min_size(pass->tile_chains, pass->round.chains - first_in_round);
     for (size_t end = tile.first_draw + tile.draws; tile.first_draw < end;
          tile.first_draw += tile.draws) {
-        size_t batch_end = min_size(round_up(tile.first_draw + 1, pass->stored->batch_length), end);
-        tile.draws = min_size(pass->tile_draws, batch_end - tile.first_draw);
+        size_t stretch_end = min_size(round_up(tile.first_draw + 1, pass->stretch), end);
+        tile.draws = min_size(pass->tile_draws, stretch_end - tile.first_draw);
         TRY(read_tile(pass, tile, pass->tiles[thread], err));
         take_tile(pass, tile, (Reals){pass->tiles[thread], pass->wide}, first_in_round);
     }
@@ -172,8 +183,10 @@ static bool run_pass(Arena *scratch, Pass *pass, Error *err) {
     DrawRange range = pass->scan->range;
     size_t draw_bytes = pass->width * real_size(pass->wide);
     size_t least_draws = clamp_size(MAX_TILE_BYTES / draw_bytes, 1, MIN_TILE_DRAWS);
+    // Batches that are shorter than that are read several at a time.
+    pass->stretch = round_up(least_draws, pass->stored->batch_length);
     pass->tile_draws = clamp_size(max_size(least_draws, TILE_BYTES / draw_bytes), 1,
-                                  min_size(pass->stored->batch_length, range.draws));
+                                  min_size(pass->stretch, range.draws));
     size_t row_bytes = pass->tile_draws * draw_bytes;
     size_t tiles = range.chains * range.draws * draw_bytes / TILE_BYTES;
     pass->threads =

@@ -39,11 +39,12 @@ bool block_sums_open(Job *job, Program *program, Share worlds, const ProductList
     return program_kernel(program, "simrun_sum_blocks", &sums->kernel, err);
 }
 
-bool block_sums_add(BlockSums *sums, const Buffer *terms, Error *err) {
+bool block_sums_add(BlockSums *sums, const Buffer *terms, TermSteps steps, Error *err) {
     const Argument arguments[] = {
         BUFFER_ARGUMENT(terms),       BUFFER_ARGUMENT(sums->products),
         BUFFER_ARGUMENT(sums->sums),  VALUE_ARGUMENT(sums->count),
         VALUE_ARGUMENT(sums->worlds), VALUE_ARGUMENT(sums->block_length),
+        VALUE_ARGUMENT(steps),
     };
     Grid grid = kernel_grid(sums->kernel, sums->blocks.count * sums->count, GROUP);
     return kernel_launch(sums->kernel, grid, arguments, LENGTH(arguments), err);

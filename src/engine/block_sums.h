@@ -5,7 +5,12 @@
 #include "engine/job.h"
 #include "engine/snapshot.h"
 
-// Two rows of terms[row][world].
+// How far apart the terms of neighbouring rows lie, and those of neighbouring worlds.
+typedef struct {
+    uint32_t row, world;
+} TermSteps;
+
+// Two rows of the terms.
 typedef struct {
     uint32_t first, second;
 } Product;
@@ -29,7 +34,7 @@ MUST_USE bool block_sums_open(Job *job, Program *program, Share worlds, const Pr
                               Origin blame, BlockSums *sums, Error *err);
 
 // Adds the products of the present terms.
-MUST_USE bool block_sums_add(BlockSums *sums, const Buffer *terms, Error *err);
+MUST_USE bool block_sums_add(BlockSums *sums, const Buffer *terms, TermSteps steps, Error *err);
 
 // Sets `totals` to all that was added, and starts again from zero.
 MUST_USE bool block_sums_take(BlockSums *sums, Error *err);

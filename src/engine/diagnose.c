@@ -18,12 +18,13 @@ static bool keep_figures(Job *job, const Analysis *analysis, Error *err) {
     return true;
 }
 
-bool job_measure_draws(Job *job, Arena *scratch, size_t chains_per_superchain, Analysis *analysis,
-                       Error *err) {
+bool job_measure_draws(Job *job, Arena *scratch, size_t chains_per_superchain, double enough_ess,
+                       Analysis *analysis, Error *err) {
     Reader *reader = NULL;
     bool ok = reader_open_result(scratch, job->result, &reader, err) &&
               analysis_open(scratch, reader, analysis, err);
     analysis->shape.chains_per_superchain = chains_per_superchain;
+    analysis->enough_ess = enough_ess;
     ok = ok && analysis_measure(analysis, available_threads(), NULL, err) &&
          keep_figures(job, analysis, err);
     reader_close(reader);

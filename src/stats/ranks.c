@@ -44,7 +44,7 @@ bool rank_scratch_create(Arena *arena, const RankPlan *plan, RankScratch *scratc
 }
 
 // Ranks `first` to `first + ties - 1` share the score of their mean.
-static float tied_score(const RankPlan *plan, size_t first, size_t ties) {
+static inline float tied_score(const RankPlan *plan, size_t first, size_t ties) {
     return ties % 2 ? plan->scores[first + ties / 2]
                     : normal_score((double)first + (double)(ties - 1) / 2, split_count(plan));
 }
@@ -90,7 +90,14 @@ static Mixing bulk_mixing(Sorted sorted, RankScratch *scratch) {
 
 // Of the indicator that a draw is at most the quantile.
 static double quantile_ess(Reals draws, size_t count, double quantile, RankScratch *scratch) {
-    for (size_t i = 0; i < count; i++)
+    float limit = (float)quantile;
+    limit = limit > quantile ? nextafterf(limit, -INFINITY) : limit;
+    size_t i = 0;
+    for (; !draws.wide && i + LANES <= count; i += LANES) {
+        Lanes values = *(const Lanes *)reals_from(draws, i).items;
+        *(Lanes *)&scratch->series[i] = __builtin_convertvector(-(values <= limit), Lanes);
+    }
+    for (; i < count; i++)
         scratch->series[i] = (float)(real_at(draws, i) <= quantile);
     return mixing_of_series(scratch).ess;
 }

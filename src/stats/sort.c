@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 
 enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS, DIGITS = 3 };
-enum { ENTRIES_PER_CACHE_LINE = 64 / sizeof(SortEntry) };
+enum { ENTRIES_PER_CACHE_LINE = 64 / sizeof(SortEntry), CACHED_ENTRIES = 1 << 15 };
 
 // Keys are bit patterns whose order as integers is the order of the numbers: a negative number has
 // all its bits flipped, and a positive one its sign.
@@ -32,7 +32,25 @@ static uint32_t digit_of(uint32_t key, int place) {
     return key >> (place * DIGIT_BITS) & (DIGIT_VALUES - 1);
 }
 
-// A stable radix sort by key. Its three passes leave the result in `to`.
+// One pass of a stable radix sort. `next` has how many keys have each digit.
+static inline void scatter(const SortEntry *from, SortEntry *to, size_t count, int place,
+                           uint32_t *next) {
+    for (uint32_t digit = 0, before = 0; digit < DIGIT_VALUES; digit++) {
+        uint32_t size = next[digit];
+        next[digit] = before;
+        before += size;
+    }
+    for (size_t i = 0; i < count; i++) {
+        SortEntry entry = from[i];
+        size_t slot = next[digit_of(entry.key, place)]++;
+        // The processor cannot follow this many streams by itself.
+        if (count > CACHED_ENTRIES)
+            __builtin_prefetch(&to[min_size(slot + ENTRIES_PER_CACHE_LINE, count - 1)], 1);
+        to[slot] = entry;
+    }
+}
+
+// By key. Three passes leave the result in `to`.
 static void sort_entries(SortEntry *from, SortEntry *to, size_t count) {
     uint32_t slots[DIGITS][DIGIT_VALUES] = {{0}};
     for (size_t i = 0; i < count; i++) {
@@ -41,24 +59,9 @@ static void sort_entries(SortEntry *from, SortEntry *to, size_t count) {
         slots[1][digit_of(key, 1)]++;
         slots[2][digit_of(key, 2)]++;
     }
-    for (int place = 0; place < DIGITS; place++) {
-        uint32_t *next = slots[place];
-        for (uint32_t digit = 0, before = 0; digit < DIGIT_VALUES; digit++) {
-            uint32_t size = next[digit];
-            next[digit] = before;
-            before += size;
-        }
-        for (size_t i = 0; i < count; i++) {
-            SortEntry entry = from[i];
-            size_t slot = next[digit_of(entry.key, place)]++;
-            // The processor cannot follow this many streams by itself.
-            __builtin_prefetch(&to[min_size(slot + ENTRIES_PER_CACHE_LINE, count - 1)], 1);
-            to[slot] = entry;
-        }
-        SortEntry *emptied = from;
-        from = to;
-        to = emptied;
-    }
+    scatter(from, to, count, 0, slots[0]);
+    scatter(to, from, count, 1, slots[1]);
+    scatter(from, to, count, 2, slots[2]);
 }
 
 static Sorted sort_floats(const float *values, size_t count, SortEntry *first, SortEntry *second) {

@@ -31,6 +31,16 @@ static const Member *find_member(const Group *group, const char *name) {
     return NULL;
 }
 
+// A cache joins short stretches. Long ones need none, and the diagnostics, which take a few columns
+// at a time, would read whole chunks many times over through it.
+static size_t cache_bytes(const Declaration *declaration) {
+    enum { LONG_STRETCH = 1 << 10 };
+    size_t stretch = H5Tget_size(declaration->type);
+    for (int k = 2; k < declaration->rank; k++)
+        stretch *= declaration->chunk[k];
+    return stretch < LONG_STRETCH ? CHUNK_BYTES : 0;
+}
+
 // With every chunk allocated and none filled, writing values changes no metadata, so a kill
 // cannot damage what is already there.
 static bool plan_chunks(Handles *handles, const Declaration *declaration, hid_t creation,
@@ -39,7 +49,7 @@ static bool plan_chunks(Handles *handles, const Declaration *declaration, hid_t 
     return checked(handles, H5Pset_chunk(creation, declaration->rank, declaration->chunk)) &&
            checked(handles, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY)) &&
            checked(handles, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER)) &&
-           checked(handles, H5Pset_chunk_cache(access, CACHE_SLOTS, CHUNK_BYTES, 1));
+           checked(handles, H5Pset_chunk_cache(access, CACHE_SLOTS, cache_bytes(declaration), 1));
 }
 
 static bool create_member(Handles *handles, Group *group, const Declaration *declaration,

@@ -113,3 +113,27 @@ def test_a_merge_leaves_out_what_a_number_of_draws_went_on_from(simrun):
     assert "2 in all" in simrun("merge", "-o", "all.h5", *results).stderr
     with h5py.File(simrun.folder / "all.h5") as file:
         assert file["posterior/mu"].shape == (2 * 71, 600)
+
+
+def test_looks_that_end_early_stop_where_whole_ones_would(simrun):
+    """So many quantities are measured in several groups, and only the last mixes slowly."""
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real quick[3000], a, b; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            real total = normal_lpdf(p->a, 0, 1) + normal_lpdf(p->b, p->a * p->a, 2);
+            return total - dot_product(p->quick, p->quick, 3000) / 2;
+        }
+    """
+    config = simrun.configure(source, "[mcmc]\nchains = 64\ntarget_ess = 4000\nthin = 1\n")
+    run = simrun.run(config)
+    draws, summary = run["posterior/a"].shape[1], simrun.summary(run)
+    assert least_ess(summary) >= 4000 and greatest_rhat(summary) < 1.01
+    assert f"at least {int(least_ess(summary))}," in run.stdout
+    means = [row["mean"] for row in summary["quantities"][:3000]]
+    np.testing.assert_allclose(means, run["posterior/quick"].mean((0, 1), float), atol=1e-12)
+
+    before = STOPPING_POINTS[STOPPING_POINTS.index(draws) - 1]
+    assert before > 64
+    shorter = simrun.summary(simrun.run(config, f"mcmc.draws={before}"))
+    assert least_ess(shorter) < 4000 or greatest_rhat(shorter) >= 1.01

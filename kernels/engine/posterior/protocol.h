@@ -30,7 +30,7 @@ enum {
     SIMRUN_WINDOW_VECTORS
 };
 
-// Rows of terms[row][chain], which adaptation sums across chains. All are 0 for a lagging chain.
+// Rows of the terms, which adaptation sums across chains. All are 0 for a lagging chain.
 enum {
     SIMRUN_TERM_ONE,
     SIMRUN_TERM_ACCEPTANCE,

@@ -193,7 +193,9 @@ static bool read_standing(const Draws *draws, const uint64_t *totals, Standing *
                      stiffness_may_retry(chains->tuner) ? totals[SIMRUN_DIVERGENCES] : 0};
     Arena scratch = {0};
     Analysis analysis;
-    bool ok = job_measure_draws(job, &scratch, chains->plan.superchain_length, &analysis, err);
+    RunShape shape = {chains->plan.chains, draws_made(chains), chains->plan.superchain_length};
+    double enough = stopping_enough_ess(shape, effort, job->config.mcmc.target_ess);
+    bool ok = job_measure_draws(job, &scratch, shape.chains_per_superchain, enough, &analysis, err);
     if (ok)
         *standing = stopping_decide(&analysis, effort, job->config.mcmc.target_ess);
     arena_free(&scratch);

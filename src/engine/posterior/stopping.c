@@ -43,6 +43,12 @@ static bool is_spent(RunShape shape, Effort effort, size_t target_ess) {
            effort.bytes >= BYTE_BUDGET || effort.transitions >= MOST_TRANSITIONS;
 }
 
+double stopping_enough_ess(RunShape shape, Effort effort, size_t target_ess) {
+    bool may_give_up =
+        effort.curable || shape.draws >= HOPELESS_DRAWS || is_spent(shape, effort, target_ess);
+    return may_give_up ? 0 : (double)target_ess;
+}
+
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess) {
     Standing standing = {SAMPLING_GOES_ON, analysis_least_ess(analysis)};
     double rhat = analysis_greatest_rhat(analysis);

@@ -28,4 +28,7 @@ typedef struct {
     double least_ess; // infinite if no quantity has one
 } Standing;
 
+// An ESS below which any one quantity settles that sampling goes on; 0 if all must be known.
+double stopping_enough_ess(RunShape shape, Effort effort, size_t target_ess);
+
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess);

@@ -4,10 +4,12 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "base/numbers.h"
 #include "engine/posterior/collapse.h"
 #include "engine/posterior/jumps.h"
 #include "engine/posterior/kernels.h"
 #include "engine/posterior/start.h"
+#include "engine/posterior/window.h"
 
 // The best mean length for a standard normal, and the longest jitter as a multiple of the mean.
 static const double NORMAL_LENGTH = 1.25, LONGEST_JITTER = 1.5;
@@ -28,8 +30,20 @@ static const double JUMPING_ACCEPTANCE = 0.35;
 // While chains approach with steps of their own, this is the mean number in a trajectory.
 static const float APPROACH_STEPS = 4;
 
+enum { SHORT_VECTOR = 100, POINTS_PER_TRANSITION = 32, LONGEST_PERIOD = 4 };
+
+static size_t term_rows(const Chains *chains) {
+    return SIMRUN_TERM_VECTORS + 2 * chains->plan.space.dimension;
+}
+
+// As SIMRUN_TERM has them.
+static TermSteps term_steps(const Chains *chains) {
+    return chains->plan.group_chains == 1 ? (TermSteps){1, (uint32_t)term_rows(chains)}
+                                          : (TermSteps){(uint32_t)chains->share.count, 1};
+}
+
 double tuner_terms_bytes(const Chains *chains) {
-    return (SIMRUN_TERM_VECTORS + 2 * (double)chains->plan.space.dimension) *
+    return (double)term_rows(chains) *
            (double)(chains->share.count * scalar_size(chains->job->model.real));
 }
 
@@ -140,6 +154,7 @@ bool tuner_open(Tuner *tuner, Error *err) {
     TRY(block_sums_open(job, chains->program, chains->share, &moments, blame, &tuner->moments,
                         err));
     TRY(program_kernel(chains->program, "simrun_observe", &tuner->observe, err));
+    TRY(program_kernel(chains->program, "simrun_extend_window", &tuner->extend_window, err));
     TRY(kernels_open(tuner, err));
     chains->tuner = tuner;
 
@@ -250,6 +265,14 @@ static bool learn(Tuner *tuner, const double *totals, Error *err) {
            check_step_size(tuner, err);
 }
 
+// Summing a long vector's moments costs as much as several steps, and with many chains a diagonal
+// is well known from a few transitions.
+static size_t moments_period(const Plan *plan) {
+    if (plan->dense || plan->space.dimension <= SHORT_VECTOR)
+        return 1;
+    return clamp_size(plan->chains / POINTS_PER_TRANSITION, 1, LONGEST_PERIOD);
+}
+
 bool tuner_transition(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     bool approaching = chains->launch.phase == SIMRUN_APPROACHING;
@@ -259,12 +282,13 @@ bool tuner_transition(Tuner *tuner, Error *err) {
         counts_steps ? APPROACH_STEPS : (float)exp(tuner->log_length);
     TRY(chains_advance(chains, 1, err));
     TRY(chains_launch(chains, tuner->observe, tuner->terms, err));
-    chains->launch.observed++;
-    TRY(block_sums_add(&tuner->moments, tuner->terms, err));
+    TRY(window_extend(chains, tuner->extend_window, err));
+    TRY(chains->transitions % moments_period(&chains->plan) != 0 ||
+        block_sums_add(&tuner->moments, tuner->terms, term_steps(chains), err));
     if (approaching)
         return device_finish(chains->job->device, err);
 
-    TRY(block_sums_add(&tuner->scalars, tuner->terms, err));
+    TRY(block_sums_add(&tuner->scalars, tuner->terms, term_steps(chains), err));
     TRY(block_sums_take(&tuner->scalars, err));
     return learn(tuner, tuner->scalars.totals, err);
 }

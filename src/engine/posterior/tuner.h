@@ -33,7 +33,7 @@ typedef struct {
 
 struct Tuner {
     Chains *chains;
-    Kernel *observe;
+    Kernel *observe, *extend_window;
     Buffer *terms; // the caller allocates tuner_terms_bytes
     BlockSums scalars, moments;
     Metric metric;

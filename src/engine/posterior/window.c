@@ -2,9 +2,10 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "stats/normal.h"
 
-enum { SUMS = SIMRUN_WINDOW_BLOCKED + 1 - SIMRUN_WINDOW_LOG_DENSITY };
+enum { SUMS = SIMRUN_WINDOW_BLOCKED + 1 - SIMRUN_WINDOW_LOG_DENSITY, GROUP = 256 };
 
 static const double MOST_DRIFT = 0.3; // in standard deviations
 
@@ -18,6 +19,15 @@ static double mean_of(const double *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         sum += values[i];
     return sum / (double)count;
+}
+
+bool window_extend(Chains *chains, Kernel *kernel, Error *err) {
+    const Argument arguments[] = {VALUE_ARGUMENT(chains->launch), BUFFER_ARGUMENT(chains->metric),
+                                  BUFFER_ARGUMENT(chains->states), BUFFER_ARGUMENT(chains->status)};
+    Grid grid = kernel_grid(kernel, chains->share.count * chains->plan.space.dimension, GROUP);
+    TRY(kernel_launch(kernel, grid, arguments, LENGTH(arguments), err));
+    chains->launch.observed++;
+    return true;
 }
 
 bool window_take(Chains *chains, Arena *arena, bool with_vectors, Window *window, Error *err) {

@@ -18,6 +18,9 @@ static inline bool window_has_walls(const Window *window) {
     return window->blocked >= 0.01;
 }
 
+// Adds the chains' present positions. `kernel` is simrun_extend_window.
+MUST_USE bool window_extend(Chains *chains, Kernel *kernel, Error *err);
+
 // Reads the sums, the last three only `with_vectors`, and starts a new window.
 MUST_USE bool window_take(Chains *chains, Arena *arena, bool with_vectors, Window *window,
                           Error *err);

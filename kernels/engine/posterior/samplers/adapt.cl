@@ -1,7 +1,13 @@
 // After each warm-up transition: every chain's terms for the sums that adaptation takes.
 #include <engine/posterior/samplers/chain.h>
 
+// Where no chains work side by side, each one's terms lie together.
+#if SIMRUN_GROUP_CHAINS == 1
+#define SIMRUN_TERM(row) \
+    ((global real *)extra)[(size_t)w->chain * (SIMRUN_TERM_VECTORS + 2 * SIMRUN_DIMENSION) + (row)]
+#else
 #define SIMRUN_TERM(row) ((global real *)extra)[(size_t)(row)*launch.chains + w->chain]
+#endif
 
 // The acceptance at which a chain's own step size holds steady.
 #define SIMRUN_OWN_TARGET (SIMRUN_GRADIENTS ? 0.6f : 0.25f)
@@ -37,22 +43,6 @@ SIMRUN_INLINE real simrun_next_own_step(real step, real acceptance) {
     return step * exp(is_near_limit ? fmin(change, (real)0.1f) : change);
 }
 
-#define SIMRUN_WINDOW(w, vector, k) \
-    SIMRUN_STATUS(w, SIMRUN_STATUS_ROWS + (vector)*SIMRUN_DIMENSION + (k))
-
-// By Welford's updates, since a chain may be far from the centre for its spread.
-SIMRUN_INLINE void simrun_extend_window(const simrun_worker *w) {
-    real share = (real)1 / (w->launch.observed + 1);
-    SIMRUN_EACH_IN_TURN(k) {
-        real x = SIMRUN_ROW(w->position, k),
-             deviation = x - SIMRUN_WINDOW(w, SIMRUN_WINDOW_MEAN, k);
-        SIMRUN_WINDOW(w, SIMRUN_WINDOW_MEAN, k) += share * deviation;
-        SIMRUN_WINDOW(w, SIMRUN_WINDOW_SQUARES, k) += (1 - share) * deviation * deviation;
-        SIMRUN_WINDOW(w, SIMRUN_WINDOW_DISTANCE, k) +=
-            share * (fabs(x - w->metric[k]) - SIMRUN_WINDOW(w, SIMRUN_WINDOW_DISTANCE, k));
-    }
-}
-
 SIMRUN_INLINE void simrun_observe_scalars(const simrun_worker *w, global uchar *extra, bool counts,
                                           real length_slope) {
     const simrun_launch launch = w->launch;
@@ -72,7 +62,7 @@ SIMRUN_INLINE void simrun_observe_scalars(const simrun_worker *w, global uchar *
     SIMRUN_TERM(SIMRUN_TERM_LENGTH_SLOPE) = counts && isfinite(slope) ? slope : 0;
 }
 
-// `extra` is terms[row][chain]. With launch.reset_steps it only sets the chains' own step sizes.
+// `extra` has the terms. With launch.reset_steps it only sets the chains' own step sizes.
 SIMRUN_KERNEL(simrun_observe) {
     SIMRUN_WORKER(w);
     if (!SIMRUN_BY_GROUP && (!w->leads || w->chain >= launch.chains))
@@ -86,7 +76,6 @@ SIMRUN_KERNEL(simrun_observe) {
         return;
     }
     bool counts = SIMRUN_STATUS(w, SIMRUN_LAGGING) == 0;
-    simrun_extend_window(w);
     SIMRUN_EACH(k) {
         SIMRUN_TERM(SIMRUN_TERM_VECTORS + k) = counts ? w->x[k] : 0;
         SIMRUN_TERM(SIMRUN_TERM_VECTORS + SIMRUN_DIMENSION + k) =
