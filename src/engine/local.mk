@@ -95,3 +95,4 @@ libsimrun_a_SOURCES += \
     src/engine/stored_runs.h \
     src/engine/task_attributes.c \
     src/engine/task_attributes.h
+unit_tests += tests/unit/test_plan

@@ -30,6 +30,11 @@ DERIVE = [
     "for (int t = 0; t < N; t++) p->h[t] = t ? p->h[t - 1] / 2 + VALUE : p->a;",
     "for (int t = 1; t < N; t++) p->h[t] = tanh(p->h[t - 1]) + VALUE;",
     "for (int t = 2; t < N; t++) p->h[t] = (p->h[t - 1] - p->h[t - 2]) / 3 + VALUE;",
+    "for (int t = N - 4; t >= 0; t--) p->h[t] = p->h[t + 3] * p->b - p->h[t + 1] / 4 + VALUE;",
+    "for (int t = 0; t < N - 2; t++) { p->h[t + 2] += p->h[t] * p->b; p->h[t + 1] -= VALUE; }",
+    "for (int t = 1; t < N; t++) "
+    "{ p->h[t] = p->h[t - 1] / 2 + VALUE; p->m[2][t] = p->m[2][t - 1] * p->b + p->h[t - 1]; }",
+    "{ real y = 0, v = p->a; EACH { v = v * p->b + VALUE; y += v / 9; p->h[t] = y; } p->s += v; }",
     "{ real y = p->a; EACH { y = y * p->b + VALUE; p->h[t] = y; } p->s += y; }",
     "{ real y = 1; EACH if (d->x[t] > 0) y = VALUE; else y /= 2; p->s += y; }",
     "{ real y = 0; EACH y += VALUE; for (int t = 0; t < N; t++) p->h[t] -= y / N; }",

@@ -19,34 +19,37 @@
 static const struct {
     const char *functions;
     size_t scatters;
-    bool has_scan;
+    size_t carries;
 } shared_loops[] = {
-    {IN_DERIVE(EACH_T "p->h[t] = p->a * p->z[t];"), 0, false},
-    {IN_DERIVE(EACH_T "p->h[199 - t] = exp(p->u[d->g[t]]);"), 1, false},
-    {IN_DERIVE("for (int k = 0; k < 3; k++) " EACH_T "p->m[k][t] = p->z[t] * p->a;"), 0, false},
-    {IN_DERIVE(LATER_T "p->h[t] = p->a * p->h[t - 1] + p->z[t];"), 0, true},
-    {IN_DERIVE("real s = 0; " EACH_T "{ s += p->z[t]; p->h[t] = s; }"), 0, true},
-    {IN_DERIVE("real s = 0; " EACH_T "{ s = s * p->a + p->z[t]; p->h[t] = s; }"), 0, true},
-    {IN_DERIVE(EACH_T "p->h[t] = dot_product(d->X[t], p->u, 40);"), 0, false},
-    {IN_PRIOR(EACH_T "lp += normal_lpdf(p->z[t], 0, p->a);"), 0, false},
-    {IN_PRIOR(EACH_T "lp = lp - p->z[t] * p->z[t] + p->a;"), 0, false},
-    {IN_PRIOR("if (p->a > 3) return -INFINITY; " EACH_T "lp -= exp(p->z[t]);"), 0, false},
-    {IN_PRIOR("for (int t = 0; t < d->n; t += 2) lp -= p->a * d->x[t % 200];"), 0, false},
-    {IN_PRIOR(LATER_T "lp -= pow(p->z[t] - p->z[t - 1], 2);"), 1, false},
+    {IN_DERIVE(EACH_T "p->h[t] = p->a * p->z[t];"), 0, 0},
+    {IN_DERIVE(EACH_T "p->h[199 - t] = exp(p->u[d->g[t]]);"), 1, 0},
+    {IN_DERIVE("for (int k = 0; k < 3; k++) " EACH_T "p->m[k][t] = p->z[t] * p->a;"), 0, 0},
+    {IN_DERIVE(LATER_T "p->h[t] = p->a * p->h[t - 1] + p->z[t];"), 0, 1},
+    {IN_DERIVE("real s = 0; " EACH_T "{ s += p->z[t]; p->h[t] = s; }"), 0, 1},
+    {IN_DERIVE("real s = 0; " EACH_T "{ s = s * p->a + p->z[t]; p->h[t] = s; }"), 0, 1},
+    {IN_DERIVE("for (int t = 2; t < 200; t++) p->h[t] = 2 * p->h[t - 1] - p->h[t - 2] + p->z[t];"),
+     0, 2},
+    {IN_DERIVE("real s = 0, v = p->a; " EACH_T "{ v += p->z[t]; s += v; p->h[t] = s; }"), 0, 2},
+    {IN_DERIVE(EACH_T "p->h[t] = dot_product(d->X[t], p->u, 40);"), 0, 0},
+    {IN_PRIOR(EACH_T "lp += normal_lpdf(p->z[t], 0, p->a);"), 0, 0},
+    {IN_PRIOR(EACH_T "lp = lp - p->z[t] * p->z[t] + p->a;"), 0, 0},
+    {IN_PRIOR("if (p->a > 3) return -INFINITY; " EACH_T "lp -= exp(p->z[t]);"), 0, 0},
+    {IN_PRIOR("for (int t = 0; t < d->n; t += 2) lp -= p->a * d->x[t % 200];"), 0, 0},
+    {IN_PRIOR(LATER_T "lp -= pow(p->z[t] - p->z[t - 1], 2);"), 1, 0},
     {IN_PRIOR(EACH_T "lp -= pow(p->z[d->g[t]] - p->z[d->g[199 - t]], 2); lp = -exp(lp);"), 1,
      false},
     {IN_PRIOR("real y[200]; " EACH_T "y[t] = p->z[t]; " EACH_T "lp += y[t] * y[199 - t];"), 1,
      false},
-    {IN_LIKELIHOOD("return p->z[i] * p->u[d->g[i]] * p->h[d->g[i]];"), 2, false},
-    {IN_LIKELIHOOD("if (d->x[i] > 0) return 0; return p->u[i % 40];"), 1, false},
-    {IN_LIKELIHOOD("return sin(dot_product(d->X[i], p->u, 40));"), 0, false},
+    {IN_LIKELIHOOD("return p->z[i] * p->u[d->g[i]] * p->h[d->g[i]];"), 2, 0},
+    {IN_LIKELIHOOD("if (d->x[i] > 0) return 0; return p->u[i % 40];"), 1, 0},
+    {IN_LIKELIHOOD("return sin(dot_product(d->X[i], p->u, 40));"), 0, 0},
 };
 
 static const Example serial_loops[] = {
     {IN_DERIVE(LATER_T "p->h[t] = tanh(p->h[t - 1]) + p->z[t];"), "not linear"},
     {IN_DERIVE(LATER_T "p->h[t] = p->h[t - 1] * p->h[t - 1];"), "not linear"},
     {IN_DERIVE(LATER_T "if (p->h[t - 1] != 0) p->h[t] = p->h[t - 1] + p->a;"), "not linear"},
-    {IN_DERIVE("for (int t = 2; t < 200; t++) p->h[t] = p->h[t - 2] + p->z[t];"), "element of h"},
+    {IN_DERIVE("for (int t = 4; t < 200; t++) p->h[t] = p->h[t - 4] + p->z[t];"), "element of h"},
     {IN_DERIVE(EACH_T "p->h[d->g[t]] = p->z[t];"), "element of h"},
     {IN_DERIVE(EACH_T "p->h[t / 2] = p->z[t];"), "element of h"},
     {IN_PRIOR(EACH_T "{ if (p->z[t] > 9) return -INFINITY; lp -= p->z[t]; }"), "end early"},
@@ -67,7 +70,7 @@ START_TEST(shares_maps_sums_gathers_and_linear_recurrences) {
     ck_assert_msg(!found.serial_loops.count, "%s", found.serial_loops.items[0].reason);
     ck_assert(found.distributed > found.serial);
     ck_assert_uint_eq(found.scatters, shared_loops[_i].scatters);
-    ck_assert_int_eq(found.has_scan, shared_loops[_i].has_scan);
+    ck_assert_uint_eq(found.carries, shared_loops[_i].carries);
 }
 
 START_TEST(names_a_serial_loop_and_its_reason) {

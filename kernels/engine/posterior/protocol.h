@@ -118,8 +118,8 @@ typedef struct {
 #define SIMRUN_MOST_UNROLLED 32
 
 // Where a chain has a work-group: the sums that it takes at once, with and without NVIDIA's
-// shuffles, and the maps that a scan composes in a block.
-enum { SIMRUN_SHUFFLED_SUMS = 16, SIMRUN_EXCHANGED_SUMS = 6, SIMRUN_SCAN_BLOCK = 16 };
+// shuffles.
+enum { SIMRUN_SHUFFLED_SUMS = 16, SIMRUN_EXCHANGED_SUMS = 6 };
 
 // The reals that are taken from the metric at once. As many follow its end.
 #define SIMRUN_PIECE 8

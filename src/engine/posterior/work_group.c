@@ -10,8 +10,9 @@
 enum {
     FEWEST_PARAMETERS = 65, // with fewer, a work-item's registers hold most of a chain
     LARGEST_AUTO_GROUP = 256,
-    ITEMS_PER_UNIT = 1024, // what keeps a multiprocessor busy
-    TRIPS_PER_ITEM = 16,   // every work-item also runs the scalar code and the group's sums
+    ITEMS_PER_UNIT = 1024,     // what keeps a multiprocessor busy
+    STATEMENTS_PER_ITEM = 256, // to repay the scalar code and the group's sums, which each runs
+    STATEMENTS_PER_COORDINATE = 8,
     CPU_GROUP = 4,
     MANY_CHAINS_PER_UNIT = 16,
     BROADCAST_BYTES = 256,
@@ -62,9 +63,12 @@ static bool gains(const Job *job, const Plan *plan) {
 
 static size_t group_size(const Job *job, const Plan *plan) {
     const DeviceInfo *device = job->device_info;
-    size_t longest = max_size((size_t)plan->group.distribution.longest, plan->space.dimension);
-    size_t wanted = min_size(2 * ITEMS_PER_UNIT * power_of_two_below(device->units) / plan->chains,
-                             longest / TRIPS_PER_ITEM);
+    const Distribution *found = &plan->group.distribution;
+    size_t dimension = plan->space.dimension;
+    size_t statements = (size_t)found->distributed + STATEMENTS_PER_COORDINATE * dimension;
+    size_t wanted = min_size(
+        2 * ITEMS_PER_UNIT * power_of_two_below(device->units) / plan->chains,
+        min_size(statements / STATEMENTS_PER_ITEM, max_size((size_t)found->longest, dimension)));
     wanted = device->is_gpu ? clamp_size(wanted, WARP, LARGEST_AUTO_GROUP) : CPU_GROUP;
     return power_of_two_below(min_size(wanted, device->max_group));
 }
@@ -77,9 +81,14 @@ static size_t exchange_reals(const Job *job, const Plan *plan) {
     size_t items = plan->slices;
     size_t sums = has_shuffles(job, plan) ? SIMRUN_SHUFFLED_SUMS * (items / WARP)
                                           : SIMRUN_EXCHANGED_SUMS * items;
-    size_t scan = 2 * (items + divide_up(items, SIMRUN_SCAN_BLOCK));
-    return max_size(max_size(sums, plan->group.distribution.has_scan ? scan : 0),
-                    BROADCAST_BYTES / sizeof(float));
+    size_t carries = plan->group.distribution.carries;
+    size_t scan = carries * (carries + 1) * items;
+    return max_size(max_size(sums, scan), BROADCAST_BYTES / sizeof(float));
+}
+
+static bool has_room_to_exchange(const Job *job, const Plan *plan) {
+    return exchange_reals(job, plan) * scalar_size(job->model.real) + LOCAL_SLACK <=
+           job->device_info->local_memory;
 }
 
 // The gradient of a bound takes the parameters and their adjoints in one address space.
@@ -130,6 +139,12 @@ bool work_group_choose(const Job *job, Plan *plan, Error *err) {
     plan->dense = plan->uses_tensor_cores = false;
     plan->group_chains = plan->slice_groups = 1;
     plan->slices = job->config.mcmc.slices ? job->config.mcmc.slices : group_size(job, plan);
+    while (!job->config.mcmc.slices && plan->slices > 2 && !has_room_to_exchange(job, plan))
+        plan->slices /= 2;
+    if (!has_room_to_exchange(job, plan))
+        return refuse(err, config_origin(&job->config, "mcmc.slices"),
+                      "so many work-items need more local memory than %s has; leave slices at auto",
+                      job->device_info->name);
     plan->group.exchange_reals = exchange_reals(job, plan);
     place_segments(job, plan);
     return !job->device || pocl_allow_conditional_barriers(job->device_info, err);
@@ -149,9 +164,10 @@ bool work_group_write_model(const Job *job, Plan *plan, Source *source, Error *e
     source_printf(source,
                   "#define SIMRUN_GROUP %zu\n#define SIMRUN_EXCHANGE_REALS %zu\n"
                   "#define SIMRUN_SCATTERS %zu\n#define SIMRUN_HAS_LOCAL_SUMS %d\n"
-                  "#define SIMRUN_HAS_SHUFFLES %d\n",
+                  "#define SIMRUN_HAS_SHUFFLES %d\n#define SIMRUN_CARRIES %zu\n",
                   plan->slices, group->exchange_reals, group->distribution.scatters,
-                  group->segments[SEGMENT_SUMS].is_local, has_shuffles(job, plan));
+                  group->segments[SEGMENT_SUMS].is_local, has_shuffles(job, plan),
+                  group->distribution.carries);
     plan->forms = (LikelihoodForms){.by_group = true,
                                     .residence = {group->segments[SEGMENT_ADJOINTS].is_local,
                                                   group->segments[SEGMENT_WORK].is_local}};

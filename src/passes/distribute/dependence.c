@@ -133,43 +133,43 @@ static void share_common(const Study *study, Variable *variable) {
         PUSH(&shared->owned, variable);
     else if (share_sum(study, variable))
         return;
-    else if (!shared->carry && carry_in_scalar(shared, variable))
+    else if (carry_in_scalars(shared, variable))
         PUSH(&shared->owned, variable);
     else
         cannot_distribute("one iteration may use an element of %s that another writes",
                           plain_name(variable));
 }
 
+// What a carry needs from the iteration before is carried too.
 static void share_private(const Study *study, VariableList rest, Set live) {
     SharedLoop *shared = study->shared;
-    Set outputs = {0};
+    Set outputs = {0}, needed = set_copy(live);
     EACH_ITEM (Variable, variable, shared->reduced)
         set_add(&outputs, variable);
-    if (shared->carry)
-        set_add(&outputs, shared->carry);
-    EACH_ITEM (Variable, variable, rest)
-        if (set_has(live, variable))
+    EACH_ITEM (Variable, carry, shared->carries)
+        set_add(&outputs, carry);
+    for (bool grew = true; grew;) {
+        set_join(&needed, live_before(study->hook, shared->loop->body, outputs));
+        grew = false;
+        EACH_ITEM (Variable, variable, rest) {
+            if (!set_has(needed, variable) || set_has(outputs, variable))
+                continue;
+            if (!same_type(variable->type, real_type()))
+                cannot_distribute("each iteration takes %s from the one before",
+                                  plain_name(variable));
+            PUSH(&shared->carries, variable);
             set_add(&outputs, variable);
-    Set inputs = live_before(study->hook, shared->loop->body, outputs);
-    EACH_ITEM (Variable, variable, rest) {
-        if (!set_has(inputs, variable) && !set_has(live, variable))
-            continue;
-        if (shared->carry || !same_type(variable->type, real_type()))
-            cannot_distribute("each iteration takes %s from the one before", plain_name(variable));
-        shared->carry = variable;
+            grew = true;
+        }
     }
-    // What the carry needs from the iteration before is carried too.
-    if (shared->carry)
-        set_add(&outputs, shared->carry);
-    inputs = live_before(study->hook, shared->loop->body, outputs);
-    EACH_ITEM (Variable, variable, rest)
-        if (variable != shared->carry && set_has(inputs, variable))
-            cannot_distribute("each iteration takes %s from the one before", plain_name(variable));
+    if (shared->carries.count > MOST_CARRIES)
+        cannot_distribute("each iteration takes more than %d values from the one before",
+                          MOST_CARRIES);
 }
 
 // A loop that scatters may run twice, and writes its own elements only in one of those runs.
 static void check_repeatable(const SharedLoop *shared) {
-    if (shared->carry)
+    if (shared->carries.count)
         cannot_distribute("it has both a recurrence and subscripts that the data choose");
     EACH_ITEM (Variable, variable, shared->owned) {
         bool is_written = false;

@@ -73,6 +73,10 @@ static void write_part(const Request *request, PartName part, Distribution *foun
     const Subject *subject = request->subject;
     Memory adjoints = memory_of(request->residence.has_local_adjoints);
     GroupHook hook = start_hook(lower_part(subject, part), adjoints, *found);
+    Tree tables = {0};
+    if (part == PART_LIKELIHOOD)
+        PUSH(&tables.structs, transpose_tables(subject, &hook.code, &hook.found.tables));
+    print_tree(output_for(subject, request->source), &tables);
     schedule(&hook);
     Block body = place_work(&hook, memory_of(request->residence.has_local_work));
     Expression *total = hook.total ? widen_total(&hook, &body) : NULL;

@@ -2,9 +2,7 @@
 // and they share out the iterations of each loop that allows it.
 #pragma once
 
-#include "base/source.h"
-
-typedef struct Subject Subject;
+#include "passes/widen/strips.h"
 
 // A loop, or a call of the library on long arrays, that one work-item runs alone.
 typedef struct {
@@ -13,13 +11,14 @@ typedef struct {
 } SerialLoop;
 
 typedef struct {
-    size_t sums_bytes; // for adjoints that are scattered
-    size_t work_bytes; // for the hooks' own long arrays
-    size_t scatters;   // arrays of such adjoints, each with a scale of its own
-    bool has_scan;
+    size_t sums_bytes;          // for adjoints that are scattered
+    size_t work_bytes;          // for the hooks' own long arrays
+    size_t scatters;            // arrays of such adjoints, each with a scale of its own
+    size_t carries;             // the most reals that one scan passes on, or 0
     bool shares_observations;   // nothing long in log_likelihood is serial
     double distributed, serial; // statements run for one gradient, roughly
     double longest;             // trips of a distributed loop
+    Strips tables;              // transposed copies of the data, as one strip
     LIST(SerialLoop) serial_loops;
 } Distribution;
 

@@ -53,7 +53,7 @@ typedef struct {
     VariableList owned;     // each iteration keeps to elements of its own
     VariableList reduced;   // only added to: each work-item keeps a copy, and those are summed
     VariableList scattered; // adjoints that are only added to, at places that the iteration chooses
-    Variable *carry;        // a real that passes linearly from each iteration to the next; or NULL
+    VariableList carries;   // reals that pass linearly from each iteration to the next
     Block before, after;    // what must run around the loop
 } SharedLoop;
 
@@ -68,13 +68,15 @@ const char *plain_name(const Variable *variable);
 
 // In recurrence.c.
 
-// Turns x[t] = f(x[t - 1]), or its adjoint, into a recurrence in a new scalar. False if the array
-// is used in any other way.
-bool carry_in_scalar(SharedLoop *shared, Variable *array);
+// The matrix that a scan composes has the square of this many entries.
+enum { MOST_CARRIES = 3 };
+
+// Turns x[t] = f(x[t - 1], ...), or its adjoint, into a recurrence in new scalars. False if the
+// array is used in any other way.
+bool carry_in_scalars(SharedLoop *shared, Variable *array);
 
 // A loop that runs a stretch of iterations for each work-item, after a scan has found its carry.
-void write_scan(const GroupHook *hook, const SharedLoop *shared, Expression *trip,
-                Statement *stretch, Block *out);
+void write_scan(const GroupHook *hook, const SharedLoop *shared, Statement *stretch, Block *out);
 
 // In sharing.c.
 
@@ -85,6 +87,12 @@ void write_shared_loop(GroupHook *hook, SharedLoop *shared, Block *out);
 Expression *group_call(const char *name, const Type *result, size_t count,
                        Expression *const *arguments);
 void emit_call(Block *out, Expression *call);
+
+// In tables.c.
+
+// Makes the likelihood read each table with a row for each observation from a transposed copy.
+// Returns the struct of those copies.
+const Type *transpose_tables(const Subject *subject, Derivative *likelihood, Strips *tables);
 
 // In schedule.c.
 

@@ -128,8 +128,8 @@ static void schedule_shared(Trial *trial, Block *out) {
     hook->found.distributed += work_in(original);
     hook->found.longest = fmax(hook->found.longest, trips_in(trial->loop));
     Set live = set_copy(trial->live);
-    if (shared->carry)
-        set_add(&live, shared->carry);
+    EACH_ITEM (Variable, carry, shared->carries)
+        set_add(&live, carry);
     locate(shared->before, 0, trial->loop->origin);
     schedule_block(scheduler, shared->before, live_before(hook, original, live), out);
 

@@ -93,7 +93,7 @@ static void write_stretches(const GroupHook *hook, const SharedLoop *shared, Blo
     Expression *trip = declare(out, "simrun_trip", &int_type);
     Statement *stretch = loop_by(&(Block){0}, trip, first, end, integer(1));
     write_iteration(shared, trip, &stretch->body);
-    write_scan(hook, shared, trip, stretch, out);
+    write_scan(hook, shared, stretch, out);
 }
 
 // Each work-item's copies of the reduced variables. The scalars lie together, for one group sum.
@@ -287,10 +287,10 @@ void write_shared_loop(GroupHook *hook, SharedLoop *shared, Block *out) {
         return;
     }
     emit_all(out, copies.clear);
-    if (shared->carry)
+    if (shared->carries.count)
         write_stretches(hook, shared, out);
     else
         write_interleaved(shared, out);
     emit_all(out, copies.sum);
-    hook->found.has_scan |= shared->carry != NULL;
+    hook->found.carries = max_size(hook->found.carries, shared->carries.count);
 }

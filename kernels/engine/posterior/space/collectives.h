@@ -11,11 +11,13 @@
 
 typedef struct {
     local real *exchange;
-    SIMRUN_SUMS ulong *sums; // see likelihood/scatter.h
-    SIMRUN_WORK uchar *work; // for the hooks' long arrays
+    SIMRUN_SUMS ulong *sums;   // see likelihood/scatter.h
+    SIMRUN_WORK uchar *work;   // for the hooks' long arrays
+    global const void *tables; // the data's, transposed
     int exponents[SIMRUN_SCATTERS + 1];
 } simrun_work_group;
 
+#define SIMRUN_TABLES (*(global const simrun_tile *)simrun_group->tables)
 #define SIMRUN_WORK_AT(offset) (simrun_group->work + (offset))
 
 SIMRUN_INLINE void simrun_meet_group(void) {
@@ -141,41 +143,54 @@ SIMRUN_INLINE void simrun_broadcast(simrun_work_group *group, void *own, int byt
         ((uchar *)own)[k] = ((local uchar *)group->exchange)[k];
 }
 
-// A carry of 0 stays out of the product, where a slope that has overflowed would make it NaN.
-SIMRUN_INLINE real simrun_carry_through(real slope, real offset, real carry) {
-    return carry == 0 ? offset : slope * carry + offset;
+#define SIMRUN_SCAN_BLOCK 16
+#define SIMRUN_MOST_CARRIES (SIMRUN_CARRIES > 1 ? SIMRUN_CARRIES : 1)
+
+// An affine map of n reals has n rows, each of n slopes and an offset.
+#define SIMRUN_EACH_BELOW(k, n) _Pragma("unroll") for (int k = 0; k < (n); k++)
+
+// Applies the map whose entries lie `stride` apart, with or without its offsets. A 0 stays out of
+// the products, where a slope that has overflowed would make it NaN.
+SIMRUN_INLINE void simrun_apply(local const real *map, int stride, int n, bool offsets, real *x) {
+    real y[SIMRUN_MOST_CARRIES];
+    SIMRUN_EACH_BELOW(i, n) {
+        y[i] = offsets ? map[(i * (n + 1) + n) * stride] : 0;
+        SIMRUN_EACH_BELOW(j, n) y[i] += x[j] == 0 ? 0 : map[(i * (n + 1) + j) * stride] * x[j];
+    }
+    SIMRUN_EACH_BELOW(i, n) x[i] = y[i];
 }
 
-// Each work-item gives the map c -> slope * c + offset. Returns `start` as the maps of those before
-// it leave it, and sets `end` to what all of them do. Blocks of maps are composed first.
-SIMRUN_INLINE real simrun_scan(simrun_work_group *group, real slope, real offset, real start,
-                               real *end) {
-    const int side = min(SIMRUN_GROUP, SIMRUN_SCAN_BLOCK), blocks = SIMRUN_GROUP / side;
-    local real *slopes = group->exchange, *offsets = slopes + SIMRUN_GROUP + blocks;
-    // Map j of block b lies at j * blocks + b, so that composing meets no bank conflicts.
-    const int block = SIMRUN_MEMBER / side, place = SIMRUN_MEMBER % side * blocks + block;
-    simrun_meet_group();
-    slopes[place] = slope;
-    offsets[place] = offset;
-    simrun_meet_group();
-    if (SIMRUN_MEMBER < blocks) {
-        real2 before = (real2)(1, 0);
-        for (int at = SIMRUN_MEMBER; at < SIMRUN_GROUP; at += blocks) {
-            real2 own = (real2)(slopes[at], offsets[at]);
-            slopes[at] = before.x;
-            offsets[at] = before.y;
-            before = (real2)(own.x * before.x, simrun_carry_through(own.x, own.y, before.y));
-        }
-        slopes[SIMRUN_GROUP + SIMRUN_MEMBER] = before.x;
-        offsets[SIMRUN_GROUP + SIMRUN_MEMBER] = before.y;
+// Replaces each of `count` maps, which lie `step` apart, by what it and those before it do.
+SIMRUN_INLINE void simrun_compose(local real *maps, int stride, int n, int count, int step) {
+    real columns[SIMRUN_MOST_CARRIES + 1][SIMRUN_MOST_CARRIES];
+    SIMRUN_EACH_BELOW(j, n + 1) SIMRUN_EACH_BELOW(i, n) columns[j][i] = i == j;
+    for (local real *map = maps; map < maps + count * step; map += step) {
+        SIMRUN_EACH_BELOW(j, n + 1) simrun_apply(map, stride, n, j == n, columns[j]);
+        SIMRUN_EACH_BELOW(j, n + 1)
+        SIMRUN_EACH_BELOW(i, n) map[(i * (n + 1) + j) * stride] = columns[j][i];
     }
+}
+
+// Each work-item gives a map. `all` goes through all of them, and `own` gets it as the maps of the
+// work-items before this one leave it. Blocks of maps are composed first. Map j of block b lies at
+// j * blocks + b, so that composing meets no bank conflicts.
+SIMRUN_INLINE void simrun_scan(simrun_work_group *group, const real *map, int n, real *own,
+                               real *all) {
+    const int side = SIMRUN_GROUP < SIMRUN_SCAN_BLOCK ? SIMRUN_GROUP : SIMRUN_SCAN_BLOCK;
+    const int blocks = SIMRUN_GROUP / side, block = SIMRUN_MEMBER / side;
+    local real *maps = group->exchange, *place = maps + SIMRUN_MEMBER % side * blocks + block;
     simrun_meet_group();
-    real entry = *end = start;
+    SIMRUN_EACH_BELOW(k, n * (n + 1)) place[k * SIMRUN_GROUP] = map[k];
+    simrun_meet_group();
+    if (SIMRUN_MEMBER < blocks)
+        simrun_compose(maps + SIMRUN_MEMBER, SIMRUN_GROUP, n, side, blocks);
+    simrun_meet_group();
     for (int b = 0; b < blocks; b++) {
-        entry = b == block ? *end : entry;
-        *end = simrun_carry_through(slopes[SIMRUN_GROUP + b], offsets[SIMRUN_GROUP + b], *end);
+        SIMRUN_EACH_BELOW(i, n) own[i] = b == 0 || b == block ? all[i] : own[i];
+        simrun_apply(maps + (side - 1) * blocks + b, SIMRUN_GROUP, n, true, all);
     }
-    return simrun_carry_through(slopes[place], offsets[place], entry);
+    if (SIMRUN_MEMBER % side)
+        simrun_apply(place - blocks, SIMRUN_GROUP, n, true, own);
 }
 
 #endif

@@ -30,7 +30,7 @@
     SIMRUN_DECLARE(SIMRUN_ADJOINTS, Params, adjoints, 1, SIMRUN_ADJOINTS_OFFSET);                 \
     SIMRUN_DECLARE(SIMRUN_WORK, uchar, work, SIMRUN_WORK_BYTES, SIMRUN_WORK_OFFSET);              \
     SIMRUN_DECLARE(SIMRUN_COORDINATES, real, x, 3 * SIMRUN_DIMENSION, SIMRUN_COORDINATES_OFFSET); \
-    simrun_work_group group = {exchange, sums, work};                                             \
+    simrun_work_group group = {exchange, sums, work, tiles};                                      \
     simrun_fault fault = {0};                                                                     \
     const simrun_worker worker = {SIMRUN_CHAIN_AT(SIMRUN_ITEM),                                   \
                                   .shares = 1,                                                    \
