@@ -34,11 +34,13 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/jumps.c src/engine/posterior/jumps.h \
     src/engine/posterior/kernels.c src/engine/posterior/kernels.h \
     src/engine/posterior/ladder.c src/engine/posterior/ladder.h \
+    src/engine/posterior/lineage.c src/engine/posterior/lineage.h \
     src/engine/posterior/metropolis.c \
     src/engine/posterior/modes.c src/engine/posterior/modes.h \
     src/engine/posterior/nuts.c \
     src/engine/posterior/path.c src/engine/posterior/path.h \
     src/engine/posterior/pack.c src/engine/posterior/pack.h \
+    src/engine/posterior/peak.c src/engine/posterior/peak.h \
     src/engine/posterior/plan.c \
     src/engine/posterior/plan.h \
     src/engine/posterior/points.c src/engine/posterior/points.h \

@@ -61,6 +61,8 @@ SLOW = {
     "test_stiffness_that_warm_up_missed_starts_the_run_again_whatever_kills_it": "",
     "test_modes_that_differ_in_one_of_many_coordinates_are_not_merged": "",
     "test_a_few_chains_beyond_a_stretch_of_rounding_error_do_not_displace_the_rest": "",
+    "test_a_named_sampler_says_that_it_has_missed_the_peak": "",
+    "test_the_evidence_is_right_or_is_in_doubt": "",
     "test_chains_take_the_plain_path": "slice_groups",
     "test_chains_that_stuck_in_a_funnel_do_not_outweigh_another_mode": "",
     "test_chains_follow_their_streams": "5-global|1-local",

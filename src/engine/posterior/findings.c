@@ -22,8 +22,13 @@ static bool write_ladder(const Tuner *tuner, Result *result, Error *err) {
 static const char *doubt_of(const Course *course) {
     if (course->has_few_survivors)
         return "the likelihood is zero at nearly all draws from the prior, so the evidence rests "
-               "on "
-               "too few of them; use more chains";
+               "on too few of them; use more chains";
+    if (course->has_missed_peak)
+        return "the density has a narrow peak that holds much of the mass, which the chains have "
+               "missed; sampler = tempering weighs such a peak";
+    if (course->has_few_founders)
+        return "the particles descend from only a few of the first ones, so the evidence and the "
+               "weights of any modes are rough; use more chains";
     if (course->may_lack_modes)
         return "several modes were each found by only one chain, so others may have been missed; "
                "use more chains, or tell the modes apart with ORDERED";

@@ -5,7 +5,7 @@
 #include "engine/posterior/window.h"
 
 // If the chains kept apart during the window, drops the regions that are negligible. Starts the
-// ladder if several matter and the sampler may, or if the sampler always has one.
+// ladder if the sampler always has one, or if it may and there are several modes or a missed peak.
 MUST_USE bool modes_review(Tuner *tuner, const Window *window, Error *err);
 
 // Starts the ladder whatever the chains have found.

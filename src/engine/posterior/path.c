@@ -1,4 +1,4 @@
-// The simplified string method (E, Ren and Vanden-Eijnden, 2007). Points that slide off a saddle
+// The simplified string method. Points that slide off a saddle
 // are put back across it by the spacing, so a real valley never goes away.
 #include "engine/posterior/path.h"
 

@@ -27,6 +27,17 @@ bool points_read_levels(Chains *chains, double *log_densities, Error *err) {
     return read;
 }
 
+bool points_rank(Chains *chains, Arena *arena, Ranked **ranking, Error *err) {
+    size_t count = chains->plan.chains;
+    double *levels;
+    TRY(NEW(arena, levels, count, err) && NEW(arena, *ranking, count, err));
+    TRY(points_read_levels(chains, levels, err));
+    for (size_t i = 0; i < count; i++)
+        (*ranking)[i] = (Ranked){levels[i], i};
+    ranking_sort(*ranking, count);
+    return true;
+}
+
 // Where a row of a chain's state lies, in bytes.
 static size_t place_of(const Chains *chains, size_t chain, size_t row) {
     size_t side = chains->plan.group_chains, rows = 2 * chains->plan.space.dimension;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/posterior/chains.h"
+#include "engine/ranking.h"
 
 typedef struct {
     double *positions;   // [chain][coordinate], in free coordinates
@@ -17,6 +18,9 @@ MUST_USE bool points_read(Chains *chains, Points *points, Error *err);
 
 // Only the log density of each chain, with all its digits.
 MUST_USE bool points_read_levels(Chains *chains, double *log_densities, Error *err);
+
+// A new list of the chains, by their log density.
+MUST_USE bool points_rank(Chains *chains, Arena *arena, Ranked **ranking, Error *err);
 
 // Fills the first `count` points from the chains that are `chosen`.
 MUST_USE bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *points,

@@ -6,24 +6,12 @@
 #include "engine/posterior/points.h"
 #include "engine/precision/posteriors.h"
 #include "engine/precision/precision.h"
-#include "engine/ranking.h"
 
 enum { FEWEST_POINTS = 4, MOST_POINTS = 32, MOST_COORDINATES = 4000 };
 
 // A sequence that covers 0 to 1 evenly from its start. `prime` chooses among unrelated ones.
 static double scattered(size_t i, double prime) {
     return fmod((double)i * (sqrt(prime) + 1) / 2, 1);
-}
-
-static bool rank_chains(Chains *chains, Arena *arena, Ranked **ranking, Error *err) {
-    size_t count = chains->plan.chains;
-    double *levels;
-    TRY(NEW(arena, levels, count, err) && NEW(arena, *ranking, count, err));
-    TRY(points_read_levels(chains, levels, err));
-    for (size_t i = 0; i < count; i++)
-        (*ranking)[i] = (Ranked){levels[i], i};
-    ranking_sort(*ranking, count);
-    return true;
 }
 
 // The first point is the best chain's. The lowest quarter of the chains is left out, since some of
@@ -36,7 +24,7 @@ static bool choose_points(Chains *chains, Arena *arena, TypicalPoints *points, E
     Points picked;
     double *aside;
     points->count = clamp_size(MOST_COORDINATES / dimension, FEWEST_POINTS, MOST_POINTS);
-    TRY(NEW(arena, aside, dimension, err) && rank_chains(chains, arena, &ranking, err));
+    TRY(NEW(arena, aside, dimension, err) && points_rank(chains, arena, &ranking, err));
     for (size_t i = 0; i < points->count; i++)
         chosen[i] = ranking[(size_t)(scattered(i, 5) * 0.75 * (double)all)].index;
     TRY(points_allocate(chains, points->count, arena, &picked, err) &&

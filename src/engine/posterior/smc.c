@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
 #include "engine/posterior/modes.h"
+#include "engine/posterior/peak.h"
 #include "engine/posterior/points.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/stiffness.h"
@@ -19,6 +20,10 @@ static const double KEPT_SHARE = 0.8;
 
 // No stage can be gentle where the likelihood is zero. This many leave the evidence a 10% error.
 static const double FEWEST_SURVIVORS = 100;
+
+// With this kinship the log evidence errs by 0.14 or more. Few particles are always akin, so they
+// may have as much as families of this size give.
+static const double MOST_KINSHIP = 0.02, USUAL_FAMILY = 64;
 
 // A prior whose chains run off past these, in free coordinates, has no finite integral.
 static const double WIDEST_PRIOR = 1e12, FARTHEST_LOGARITHM = 30;
@@ -148,7 +153,7 @@ static bool resample(Particles *particles, float rise, Error *err) {
                                  BUFFER_ARGUMENT(chains->parents)};
     Grid each_chain = kernel_grid(particles->choose_parents, chains->share.count, SIMRUN_WEIGHERS);
     TRY(kernel_launch(particles->choose_parents, each_chain, choosing, LENGTH(choosing), err));
-    return chains_inherit(chains, err);
+    return chains_inherit(chains, err) && lineage_follow(&particles->tuner->lineage, chains, err);
 }
 
 static bool leave_reference(Tuner *tuner, Error *err) {
@@ -218,6 +223,20 @@ static bool draw_particles(Tuner *tuner, Error *err) {
     return reference_draw(tuner, err);
 }
 
+// A peak that the stages have missed is missing from the evidence, even if particles fall in later.
+static bool judge_evidence(Tuner *tuner, Error *err) {
+    Arena scratch = {0};
+    Peak peak = {0};
+    double kinship = 0;
+    bool looked = peak_look(tuner, &scratch, &peak, err) &&
+                  lineage_kinship(&tuner->lineage, tuner->chains, &kinship, err);
+    tuner->course.has_few_founders =
+        kinship > fmax(MOST_KINSHIP, USUAL_FAMILY / (double)tuner->chains->plan.chains);
+    tuner->course.has_missed_peak = peak.is_missed;
+    arena_free(&scratch);
+    return looked;
+}
+
 // What comes next follows from the count of moves, so a resumed run finds its place.
 static bool move_particles(Particles *particles, Error *err) {
     Tuner *tuner = particles->tuner;
@@ -226,6 +245,7 @@ static bool move_particles(Particles *particles, Error *err) {
     TRY(made < tuner->stages * MOVES_IN_STAGE || chains->launch.beta == 1 ||
         begin_stage(particles, err));
     bool is_final = made >= tuner->stages * MOVES_IN_STAGE;
+    TRY(made != tuner->stages * MOVES_IN_STAGE || judge_evidence(tuner, err));
     TRY(is_final || made % MOVES_IN_STAGE != MOVES_BEFORE_METRIC ||
         tuner_update_metric(tuner, err));
     TRY(tuner_transition(tuner, err));

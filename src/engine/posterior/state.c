@@ -135,6 +135,8 @@ static bool keep_course(Tuner *tuner, Snapshot *snapshot, Error *err) {
     size_t rows = chains_status_rows(chains) - SIMRUN_STATUS_ROWS;
     TRY(!chains->launch.observed ||
         keep_rows(chains, status_rows(chains, "window", SIMRUN_STATUS_ROWS, rows), snapshot, err));
+    TRY(!chains->plan.sampler->has_particles ||
+        lineage_keep(&tuner->lineage, chains, snapshot, err));
     return kernels_change(tuner, forms[0], forms[1], err) && reference_keep(tuner, snapshot, err) &&
            keep_ladder(tuner, snapshot, err);
 }

@@ -4,6 +4,7 @@
 #include "engine/block_sums.h"
 #include "engine/posterior/chains.h"
 #include "engine/posterior/ladder.h"
+#include "engine/posterior/lineage.h"
 #include "engine/posterior/recent_points.h"
 #include "engine/posterior/reference.h"
 #include "stats/metric.h"
@@ -29,6 +30,8 @@ typedef struct {
     bool may_lack_modes;
     double log_prior_constant; // by smc
     bool has_few_survivors;    // the likelihood was zero at nearly all its particles
+    bool has_missed_peak;      // that no ladder leads to
+    bool has_few_founders;     // of smc's first particles, from which the last descend
 } Course;
 
 struct Tuner {
@@ -40,6 +43,7 @@ struct Tuner {
     RecentPoints recent;
     Reference reference;
     Ladder ladder;
+    Lineage lineage;
     Course course;
 
     double target_rejection;     // 1 less the acceptance that the step size aims for
