@@ -27,6 +27,7 @@ kernel_files += \
     kernels/engine/posterior/metric/low_rank.h \
     kernels/engine/posterior/metric/metric.h \
     kernels/engine/posterior/metric/rows.h \
+    kernels/engine/posterior/metric/spread.h \
     kernels/engine/posterior/protocol.h \
     kernels/engine/posterior/samplers/adapt.cl \
     kernels/engine/posterior/samplers/window.cl \

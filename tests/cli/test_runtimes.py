@@ -40,6 +40,7 @@ SAMPLERS = [
 ]
 SLICED = [
     "mcmc.sampler=chees mcmc.slices=2",  # in pairs, which PoCL 7 miscompiles if left to itself
+    "mcmc.sampler=nuts mcmc.layout=pack",
     "mcmc.sampler=nuts mcmc.slices=2 mcmc.slice_groups=2 device.shared=global",
     "mcmc.sampler=metropolis mcmc.slices=3 device.shared=local mcmc.warmup=600 mcmc.thin=8",
 ]

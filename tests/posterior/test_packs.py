@@ -73,5 +73,7 @@ def test_only_the_chain_that_overruns_is_blamed(simrun):
     data = {"table": [0, 0, 0]}
     run = simrun.model(source, "sizes.LIMIT=3", ini=INI, data=data)
     assert_moments(run["posterior/x"], 0, 0.97334, "x")  # of a normal cut off at 3
+    again = simrun.model(source, "sizes.LIMIT=3", "run.launch_length=7", ini=INI, data=data)
+    assert again.datasets() == run.datasets()
     run = simrun.model(source, "sizes.LIMIT=9", ini=INI, data=data, status=1)
     assert "model.cl:5: overrun" in run.stderr

@@ -2,9 +2,8 @@
 loops are shared.
 """
 
-import os
 import random
-import shutil
+from pathlib import Path
 
 import loop_programs
 import pytest
@@ -30,8 +29,8 @@ def runtime(monkeypatch):
     "settings",
     [
         "mcmc.sampler=chees",
-        "mcmc.sampler=nuts mcmc.slices=8 device.shared=global device.precision=double",
-        "mcmc.sampler=smc mcmc.chains=200 mcmc.draws=30",
+        "mcmc.sampler=nuts mcmc.metric=low_rank mcmc.slices=8 device.shared=global device.precision=double",
+        "mcmc.sampler=smc mcmc.metric=diagonal mcmc.chains=200 mcmc.draws=30",
         "mcmc.sampler=tempering",
         "mcmc.sampler=chees mcmc.slices=64",
     ],
@@ -55,26 +54,22 @@ def test_a_work_group_goes_on_from_a_shorter_run(simrun):
     assert longer.datasets() == whole.datasets()
 
 
-def compare_with_plain_loop(simrun, source, seed, **options):
+def compare_with_plain_loop(simrun, source, seed, *settings):
     ini = f"""
-        [mcmc]
-        layout = work_group
-        sampler = {["chees", "nuts"][seed % 2]}
-        chains = 3
-        max_steps = 2
-        max_depth = 2
-        slices = {[32, 4, 8, 64][seed // 2 % 4]}
         [device]
         shared = {["auto", "auto", "global"][seed % 3]}
+        [mcmc]
+        layout = work_group
+        slices = {[32, 4, 8, 64][seed // 2 % 4]}
     """
-    return loop_programs.compare_with_plain_loop(
-        simrun, source, ini, loop_programs.data_of(seed), **options
-    )
+    data = loop_programs.data_of(seed)
+    return loop_programs.compare_with_plain_loop(simrun, source, ini, data, *settings)
 
 
 @pytest.mark.parametrize("seed", range(24 if LONG or Simrun.gpu_name else 1))
 def test_random_loops_give_the_gradient_of_plain_ones(simrun, seed):
-    compare_with_plain_loop(simrun, loop_programs.random_model(seed), seed)
+    settings = f"mcmc.sampler={['chees', 'nuts'][seed % 2]} mcmc.chains=3 mcmc.max_steps=2"
+    compare_with_plain_loop(simrun, loop_programs.random_model(seed), seed, *settings.split())
 
 
 @pytest.mark.parametrize("seed", [6, *range(7, 27 if LONG else 7)])
@@ -85,22 +80,43 @@ def test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop(simrun, seed):
     loop_programs.compare_with_plain_loop(simrun, source, ini, random_programs.DATA)
 
 
-@pytest.mark.parametrize("part", range(4))
-def test_no_work_item_races_with_another(simrun, part):
-    """Oclgrind sees a missing barrier that no CPU would show. The parts have every loop."""
-    if Simrun.gpu_name or not shutil.which("oclgrind"):
+@pytest.fixture
+def oclgrind(simrun, monkeypatch):
+    """It sees a missing barrier that no CPU would show, and reports it on standard error."""
+    driver = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+    if Simrun.gpu_name or not driver.exists():
         pytest.skip("needs Oclgrind")
+    icd = simrun.write("vendors/oclgrind.icd", f"{driver}\n")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(icd.parent))
+    options = "-cl-opt-disable -Drestrict= -Dalways_inline= -D__builtin_constant_p(x)=0"
+    monkeypatch.setenv("OCLGRIND_BUILD_OPTIONS", options)
+    monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
+    monkeypatch.setenv("OCLGRIND_UNIFORM_WRITES", "1")
+
+
+@pytest.mark.parametrize("part", range(6))
+def test_no_work_items_race_in_a_loop(simrun, oclgrind, part):
+    """Together, the parts have every kind of loop."""
     kinds = (loop_programs.DERIVE, loop_programs.PRIOR, loop_programs.LIKELIHOOD)
-    source = loop_programs.model_of(*(loops[part::4] for loops in kinds), random.Random(part))
-    simrun.write("vendors/oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so\n")
-    environment = os.environ | {
-        "OCL_ICD_VENDORS": str(simrun.folder / "vendors"),
-        "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -Drestrict= -Dalways_inline= "
-        "-D__builtin_constant_p(x)=0",
-        "OCLGRIND_DATA_RACES": "1",
-        "OCLGRIND_UNIFORM_WRITES": "1",
-    }
-    assert compare_with_plain_loop(simrun, source, part + 2, env=environment).stderr == ""
+    source = loop_programs.model_of(*(loops[part::6] for loops in kinds), random.Random(part))
+    settings = "mcmc.sampler=chees mcmc.chains=2 mcmc.max_steps=1 mcmc.metric=diagonal"
+    assert compare_with_plain_loop(simrun, source, part + 2, *settings.split()).stderr == ""
+
+
+@pytest.mark.parametrize("sampler", ["nuts", "chees", "tempering"])
+@pytest.mark.parametrize("metric", ["dense", "low_rank"])
+def test_no_work_items_race_in_a_sampler(simrun, oclgrind, sampler, metric):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real x[9]; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            return -dot_product(p->x, p->x, 9) - p->x[0] * p->x[8];
+        }
+    """
+    ini = "[mcmc]\nlayout = work_group\nchains = 2\nwarmup = 30\ndraws = 4\nthin = 2\n"
+    settings = f"mcmc.sampler={sampler} mcmc.metric={metric} mcmc.max_depth=3 mcmc.max_steps=3"
+    run = simrun.model(source, "device.precision=single", *settings.split(), ini=ini)
+    assert "Oclgrind" in run.stderr and "Kernel:" not in run.stderr
 
 
 def test_a_subscript_that_a_parameter_chooses_stops_at_its_line(simrun):
@@ -122,7 +138,6 @@ def test_a_subscript_that_a_parameter_chooses_stops_at_its_line(simrun):
     ("setting", "needed"),
     [
         ("mcmc.sampler=metropolis", "a sampler that uses gradients"),
-        ("mcmc.metric=dense", "a metric that is not dense"),
         ("mcmc.slices=6", "a power of 2"),
     ],
 )

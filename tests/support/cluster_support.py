@@ -33,6 +33,7 @@ CASES = {
     **{name: f"{SCHOOLS} mcmc.sampler={name}" for name in ("nuts", "metropolis", "ensemble")},
     "auto": f"{SCHOOLS} mcmc.sampler=nuts mcmc.draws=auto mcmc.target_ess=2000",
     "smc": f"{SCHOOLS} mcmc.sampler=smc",
+    "packs": f"{SCHOOLS} mcmc.layout=pack",
     "restarts": f"tests/models/two_wells.ini mcmc.chains=71 {DRAWS}",
     "modes": "tests/models/two_modes.ini mcmc.chains=71 mcmc.target_ess=3000 run.launch_length=75",
     "low_rank": f"tests/models/ridges.ini mcmc.chains=37 {DRAWS}",

@@ -45,14 +45,15 @@ SLOW = {
     "test_a_run_resumes_from_early_and_late_checkpoints": (
         "metropolis|ensemble|nuts|low_rank|pso|^es$"
     ),
-    "test_a_sliced_posterior": "metropolis",
+    "test_a_sliced_posterior": "metropolis|pack",
     "test_a_sparse_dirichlet_keeps_the_shares_that_single_takes_for_0": "",
     "test_a_trial_stops_at_its_first_overrun": (
         "data|below|store|far|moved|walked|bytes|unset|null l"
     ),
     "test_a_work_group_gives_the_exact_posterior_and_the_same_bits": "smc|tempering|slices",
     "test_a_world": "global",
-    "test_no_work_item_races_with_another": "[023]",
+    "test_no_work_items_race_in_a_loop": "[1-5]",
+    "test_no_work_items_race_in_a_sampler": "low_rank|chees|tempering",
     "test_any_number_of_ranks_gives_the_same_bits": (
         "nuts|metropolis|ensemble|restarts|low_rank|replicas|lanes|annealing|pso|^es$|cmaes"
         "|evaluation"

@@ -45,6 +45,8 @@ DERIVE = [
     "for (int k = 1; k < K; k++) for (int t = 1; t < N; t++) "
     "p->m[k][t] = p->m[k][t - 1] * p->b + p->m[k - 1][t] + VALUE;",
     "{ real y[N] = {0}; EACH y[t] = VALUE; for (int t = 0; t < N; t++) p->h[t] += y[N - 1 - t]; }",
+    "{ real y[N][K]; multiply(y, p->w, p->L, N, K, K); EACH p->h[t] += y[t][1]; }",
+    "multiply_vector(p->h, d->X, p->u, N, G);",
     "if (p->a > 0) EACH p->h[t] = VALUE; else p->s += p->c;",
     "{ real y[N]; multiply(y, d->X, p->u, N, G, 1); EACH p->h[t] += y[t]; }",
 ]
@@ -140,9 +142,9 @@ def data_of(seed):
     }
 
 
-def compare_with_plain_loop(simrun, source, ini, data, **options):
+def compare_with_plain_loop(simrun, source, ini, data, *settings):
     """In double precision, `check` wants eight digits of the density and the gradient."""
     config = simrun.configure(source, ini, data)
-    checked = simrun("check", config, "device.precision=double", "--only", "sampler", **options)
+    checked = simrun("check", config, "device.precision=double", *settings, "--only", "sampler")
     assert re.search(r"gradient of a plain loop at (\d) of \1 points", checked.stdout)
     return checked

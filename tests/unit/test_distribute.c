@@ -31,6 +31,7 @@ static const struct {
      0, 2},
     {IN_DERIVE("real s = 0, v = p->a; " EACH_T "{ v += p->z[t]; s += v; p->h[t] = s; }"), 0, 2},
     {IN_DERIVE(EACH_T "p->h[t] = dot_product(d->X[t], p->u, 40);"), 0, 0},
+    {IN_DERIVE("multiply_vector(p->h, d->X, p->u, 200, 40);"), 0, 0},
     {IN_PRIOR(EACH_T "lp += normal_lpdf(p->z[t], 0, p->a);"), 0, 0},
     {IN_PRIOR(EACH_T "lp = lp - p->z[t] * p->z[t] + p->a;"), 0, 0},
     {IN_PRIOR("if (p->a > 3) return -INFINITY; " EACH_T "lp -= exp(p->z[t]);"), 0, 0},

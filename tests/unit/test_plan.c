@@ -54,7 +54,7 @@ static const struct {
     {CROSSED(300, 100, 9000, EFFECTS), "", &gpu, true, false},
     {CROSSED(300, 100, 9000, EFFECTS), "sampler = nuts", &gpu, true, false},
     {CROSSED(300, 100, 9000, EFFECTS), "sampler = metropolis", &gpu, false, false},
-    {CROSSED(300, 100, 9000, EFFECTS), "metric = dense", &gpu, false, false},
+    {CROSSED(300, 100, 9000, EFFECTS), "metric = dense", &gpu, true, false},
     {CROSSED(300, 100, 9000, EFFECTS), "slices = 8", &gpu, false, false},
     {CROSSED(9, 9, 9000, EFFECTS), "", &gpu, false, false},
     {REGRESSION(150), "chains = 4096", &gpu, false, false},

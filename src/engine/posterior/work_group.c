@@ -27,8 +27,6 @@ static const char *obstacle(const Job *job, const Plan *plan) {
     const Config *config = &job->config;
     if (!plan->move->uses_gradient)
         return "a sampler that uses gradients";
-    if (config->mcmc.metric == METRIC_DENSE)
-        return "a metric that is not dense";
     if (config->mcmc.slice_groups > 1 || config->mcmc.tensor_cores == TENSOR_YES)
         return "slice_groups and tensor_cores at auto";
     if (config->device.shared == SPACE_PRIVATE)
@@ -48,8 +46,8 @@ static bool is_worth_studying(const Job *job, const Plan *plan) {
     const Config *config = &job->config;
     size_t dimension = plan->space.dimension;
     bool is_regression = plan->uses_tensor_cores && 2 * plan->forms.columns >= dimension;
-    return job->device_info->is_gpu && dimension >= FEWEST_PARAMETERS && !plan->dense &&
-           !is_regression && !config->mcmc.slices && !config->mcmc.slice_groups &&
+    return job->device_info->is_gpu && dimension >= FEWEST_PARAMETERS && !is_regression &&
+           !config->mcmc.slices && !config->mcmc.slice_groups &&
            config->device.shared == SPACE_AUTO;
 }
 
@@ -136,7 +134,7 @@ bool work_group_choose(const Job *job, Plan *plan, Error *err) {
     plan->by_group = wish == CHAIN_LAYOUT_WORK_GROUP || gains(job, plan);
     if (!plan->by_group)
         return true;
-    plan->dense = plan->uses_tensor_cores = false;
+    plan->uses_tensor_cores = false;
     plan->group_chains = plan->slice_groups = 1;
     plan->slices = job->config.mcmc.slices ? job->config.mcmc.slices : group_size(job, plan);
     while (!job->config.mcmc.slices && plan->slices > 2 && !has_room_to_exchange(job, plan))

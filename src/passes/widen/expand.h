@@ -3,6 +3,6 @@
 
 #include "passes/derivative/derivative.h"
 
-// Turns dot_product and log_sum_exp_array into loops. After `row = d->X[i]`, `row[k]` becomes
-// `d->X[i][k]`, and after `t = i + 1`, `d->y[t]` becomes `d->y[i + 1]`.
+// Turns the library's products and log_sum_exp_array into loops. After `row = d->X[i]`, `row[k]`
+// becomes `d->X[i][k]`, and after `t = i + 1`, `d->y[t]` becomes `d->y[i + 1]`.
 void expand_subscripts(const Subject *subject, Derivative *lowered);

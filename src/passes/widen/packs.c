@@ -193,9 +193,24 @@ static void select_terms(Block block, Expression *guard, Set inner, Block *out) 
     }
 }
 
+// Such a loop ends early once a check has failed, which in a pack may be another chain's.
+static bool has_hopeless_loop(Block body, Map *seen) {
+    EACH (Expression, node, every_node(body))
+        if (node->callee && !map_find(*seen, node->callee)) {
+            map_set(seen, node->callee, node);
+            if (is_call_of(node, "simrun_is_hopeless") ||
+                (node->callee->kind == FUNCTION_AUTHOR &&
+                 has_hopeless_loop(node->callee->body, seen)))
+                return true;
+        }
+    return false;
+}
+
 // The author's functions name the address space of what they are given.
 static void check_calls(const Evaluation *evaluation, Block body) {
     Set fields = block_declarations(evaluation->declarations);
+    if (has_hopeless_loop(body, &(Map){0}))
+        cannot_derive((Origin){0}, "a loop heeds failed checks");
     EACH (Expression, node, every_node(body))
         for (size_t i = 0; node->callee && node->callee->kind == FUNCTION_AUTHOR && i < node->count;
              i++)

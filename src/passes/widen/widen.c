@@ -53,7 +53,7 @@ static Expression *moved(const Widener *widener, Expression *place, Expression *
 
 // Only a value may be read from a tile; an address must stay in the data.
 static Expression *in_lane(const Widener *widener, Expression *node, bool may_move) {
-    const Member *field = may_move ? row_field(widener->variation, node) : NULL;
+    const Member *field = may_move && widener->tile ? row_field(widener->variation, node) : NULL;
     if (field) {
         Expression *rows = member_of(widener->tile, find_member(widener->tile->type, field->name));
         return element(moved(widener, node, rows, true), widener->lane);

@@ -13,11 +13,11 @@ typedef struct {
 #if SIMRUN_BY_GROUP
 #include <engine/posterior/likelihood/distributed.h>
 #else
-#include <engine/posterior/likelihood/plain.h>
+#include <engine/posterior/likelihood/slices.h>
 #if SIMRUN_IN_PACKS
 #include <engine/posterior/likelihood/packs.h>
 #else
-#define simrun_evaluate_slice simrun_evaluate_plainly
+#include <engine/posterior/likelihood/plain.h>
 #endif
 #endif
 

@@ -3,7 +3,8 @@
 #ifndef SIMRUN_PACKS_H
 #define SIMRUN_PACKS_H
 
-#include <engine/posterior/likelihood/plain.h>
+#include <engine/posterior/likelihood/faults.h>
+#include <engine/posterior/likelihood/slices.h>
 
 // Rows of the exchange: each chain's two totals, and whether a check failed in any lane.
 enum { SIMRUN_PACK_FAILED = 4 };
@@ -37,15 +38,19 @@ SIMRUN_INLINE void simrun_run_pack(global simrun_storage *chains, global const D
 SIMRUN_PACK_FUNCTION(simrun_pack_density, true)
 SIMRUN_PACK_FUNCTION(simrun_pack_gradient, false)
 
-SIMRUN_OUT_OF_LINE simrun_density simrun_evaluate_apart(const simrun_worker *w) {
-    return simrun_evaluate_plainly(w, true);
+// The lanes share one note of a failed check, so after a failure each chain looks for its own.
+SIMRUN_OUT_OF_LINE void simrun_heed_apart(const simrun_worker *w) {
+    simrun_place(w);
+    (void)simrun_prior(w);
+    for (int i = 0; i < SIMRUN_OBSERVATIONS; i++)
+        (void)simrun_likelihood(w, i);
+    simrun_heed(w);
 }
 
 SIMRUN_INLINE simrun_wide simrun_pack_total(const simrun_worker *w, int k) {
     return (simrun_wide){SIMRUN_EXCHANGED(w, 2 * k, 0), SIMRUN_EXCHANGED(w, 2 * k + 1, 0)};
 }
 
-// The lanes share one note of a failed check, so after a failure each chain goes again by itself.
 SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
     *w->fault = (simrun_fault){0};
     simrun_clear_unsampled(w->params);
@@ -63,7 +68,7 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
                               simrun_pack_total(w, 1)};
 #if SIMRUN_CHECKS
     if (w->fault->check || w->exchange[SIMRUN_PACK_FAILED * SIMRUN_EXCHANGE_ROW] != 0)
-        density = simrun_evaluate_apart(w);
+        simrun_heed_apart(w);
 #endif
     return density;
 }

@@ -66,7 +66,7 @@ SIMRUN_INLINE real simrun_carry_back(const simrun_worker *w, bool with_prior) {
 
 // This slice's part of the density. The chain rule is linear, so each slice carries its own
 // adjoints back to free coordinates, and only the first adds the prior and the Jacobian.
-SIMRUN_INLINE simrun_density simrun_evaluate_plainly(const simrun_worker *w, bool with_value) {
+SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
     simrun_share_position(w);
     *w->fault = (simrun_fault){0};
     simrun_wide prior = simrun_place(w);

@@ -43,6 +43,23 @@ SIMRUN_INLINE real simrun_component_density(global const real *component, real s
            (SIMRUN_DEGREES + SIMRUN_DIMENSION) * 0.5f * log1p(square / SIMRUN_DEGREES);
 }
 
+// Adds the gradient of -pull / 2 times the square distance. In a work-group each work-item may add
+// only to its own coordinates.
+SIMRUN_INLINE void simrun_pull(const simrun_worker *w, global const real *component, real pull) {
+#if SIMRUN_BY_GROUP && SIMRUN_DENSE
+    for (int i = 0; i < SIMRUN_DIMENSION; i++) {
+        real slope = pull * simrun_standardised(w, component, i);
+        SIMRUN_EACH_IN_TURN(j) if (j <= i) w->g[j] -= SIMRUN_ROOT(component, i, j) * slope;
+    }
+    simrun_meet_group();
+#else
+    SIMRUN_EACH(i) {
+        real slope = pull * simrun_standardised(w, component, i);
+        SIMRUN_EACH_IN_ROOT(j, i) w->g[j] -= SIMRUN_ROOT(component, i, j) * slope;
+    }
+#endif
+}
+
 // Returns the reference's log density, and adds `power` times its gradient to the worker's. The
 // first pass over the components finds the total, and the second each one's share of it.
 SIMRUN_INLINE real simrun_add_reference(const simrun_worker *w, real power) {
@@ -58,10 +75,7 @@ SIMRUN_INLINE real simrun_add_reference(const simrun_worker *w, real power) {
         } else if (term > total - 20) {
             real pull = power * exp(term - total) * (SIMRUN_DEGREES + SIMRUN_DIMENSION) /
                         (SIMRUN_DEGREES + square);
-            SIMRUN_EACH(i) {
-                real slope = pull * simrun_standardised(w, component, i);
-                SIMRUN_EACH_IN_ROOT(j, i) w->g[j] -= SIMRUN_ROOT(component, i, j) * slope;
-            }
+            simrun_pull(w, component, pull);
         }
     }
     return total;

@@ -7,7 +7,7 @@
 #include <simrun/rng.h>
 
 // A dense metric either fits a GPU's registers or is too large for them.
-#define SIMRUN_SMALL_METRIC (SIMRUN_DENSE && SIMRUN_DIMENSION <= 12)
+#define SIMRUN_SMALL_METRIC (SIMRUN_DENSE && SIMRUN_DIMENSION <= 12 && !SIMRUN_BY_GROUP)
 #define SIMRUN_LARGE_METRIC (SIMRUN_GPU && SIMRUN_DENSE && !SIMRUN_SMALL_METRIC)
 
 // simrun_drift is x += time L r. simrun_whiten_gradient turns g into the force L' g, which is what
@@ -15,6 +15,8 @@
 // simrun_whiten sets x to the whitened form of a stored position.
 #if SIMRUN_LOW_RANK
 #include <engine/posterior/metric/low_rank.h>
+#elif SIMRUN_DENSE && SIMRUN_BY_GROUP
+#include <engine/posterior/metric/spread.h>
 #elif SIMRUN_DENSE && SIMRUN_DIMENSION > SIMRUN_MOST_UNROLLED
 #include <engine/posterior/metric/blocks.h>
 #else
