@@ -78,18 +78,28 @@ static void note_divergence(Divergences *found, size_t chain, size_t draw) {
     found->places[found->kept++] = (DrawRange){chain, 1, 1, draw, 1};
 }
 
+// Steps through all the draws, as many at a time as a tile holds. `range` starts as zeros.
+static bool next_tile(const StoredDraws *stored, DrawRange *range) {
+    size_t room = max_size(TILE_NUMBERS / max_size(stored->field.count, 1), 1);
+    size_t draws = clamp_size(min_size(stored->batch_length, stored->draws), 1, room);
+    size_t chain = range->first_chain, draw = range->first_draw + range->draws;
+    if (draw >= stored->draws) {
+        chain += range->chains;
+        draw = 0;
+    }
+    TRY(chain < stored->chains && stored->draws > 0);
+    *range = (DrawRange){chain, min_size(room / draws, stored->chains - chain), 1, draw,
+                         min_size(draws, stored->draws - draw)};
+    return true;
+}
+
 static bool scan_divergences(const StoredDraws *flags, char *tile, Divergences *found, Error *err) {
-    size_t tile_draws = clamp_size(min_size(flags->batch_length, flags->draws), 1, TILE_NUMBERS);
-    size_t tile_chains = TILE_NUMBERS / tile_draws;
-    for (size_t chain = 0; chain < flags->chains; chain += tile_chains) {
-        for (size_t draw = 0; draw < flags->draws; draw += tile_draws) {
-            DrawRange range = {chain, min_size(tile_chains, flags->chains - chain), 1, draw,
-                               min_size(tile_draws, flags->draws - draw)};
-            TRY(reader_read_draws(flags, range, SCALAR_CHAR, tile, err));
-            for (size_t i = 0; i < range.chains * range.draws; i++)
-                if (tile[i])
-                    note_divergence(found, chain + i / range.draws, draw + i % range.draws);
-        }
+    for (DrawRange range = {0}; next_tile(flags, &range);) {
+        TRY(reader_read_draws(flags, range, SCALAR_CHAR, tile, err));
+        for (size_t i = 0; i < range.chains * range.draws; i++)
+            if (tile[i])
+                note_divergence(found, range.first_chain + i / range.draws,
+                                range.first_draw + i % range.draws);
     }
     return true;
 }
@@ -142,18 +152,11 @@ static void pool_row(const FieldReading *field, const Sample *sample, const doub
 
 static bool read_pool(const FieldReading *field, const Sample *sample, Error *err) {
     const StoredDraws *stored = field->stored;
-    size_t width = stored->field.count, room = max_size(TILE_NUMBERS / width, 1);
-    size_t tile_draws = clamp_size(min_size(stored->batch_length, stored->draws), 1, room);
-    size_t tile_chains = room / tile_draws;
-    for (size_t chain = 0; chain < stored->chains; chain += tile_chains) {
-        for (size_t draw = 0; draw < stored->draws; draw += tile_draws) {
-            DrawRange range = {chain, min_size(tile_chains, stored->chains - chain), 1, draw,
-                               min_size(tile_draws, stored->draws - draw)};
-            TRY(reader_read_draws(stored, range, SCALAR_DOUBLE, field->tile, err));
-            for (size_t i = 0; i < range.chains; i++)
-                pool_row(field, sample, field->tile + i * range.draws * width,
-                         (chain + i) * stored->draws + draw, range.draws);
-        }
+    for (DrawRange range = {0}; next_tile(stored, &range);) {
+        TRY(reader_read_draws(stored, range, SCALAR_DOUBLE, field->tile, err));
+        for (size_t i = 0; i < range.chains; i++)
+            pool_row(field, sample, field->tile + i * range.draws * stored->field.count,
+                     (range.first_chain + i) * stored->draws + range.first_draw, range.draws);
     }
     return true;
 }
