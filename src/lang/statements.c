@@ -100,6 +100,15 @@ void rewrite_block(Block block, Change *change, void *context) {
     }
 }
 
+static Expression *replace_node(Expression *node, void *context) {
+    Expression *const *pair = context;
+    return same_expression(node, pair[0]) ? pair[1] : node;
+}
+
+void replace_all(Block block, Expression *old, Expression *value) {
+    rewrite_block(block, replace_node, (Expression *[]){old, value});
+}
+
 static void take_declarations(Block *block, Block *declarations) {
     Block rest = {0};
     EACH (Statement, statement, statements_in(*block)) {

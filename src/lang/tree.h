@@ -247,6 +247,9 @@ typedef Expression *Change(Expression *node, void *context);
 Expression *rewrite(const Expression *expression, Change *change, void *context);
 void rewrite_block(Block block, Change *change, void *context);
 
+// Puts `value` for each expression of the block that is the same as `old`.
+void replace_all(Block block, Expression *old, Expression *value);
+
 // Of a place, and of what a pointer or an array points at.
 Qualifiers qualifiers_of(const Expression *place);
 Qualifiers target_qualifiers(const Expression *pointer);

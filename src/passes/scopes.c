@@ -2,11 +2,6 @@
 
 #include "passes/flow.h"
 
-static Expression *rename_variable(Expression *node, void *context) {
-    Variable *const *old_and_new = context;
-    return node->variable == old_and_new[0] ? use(old_and_new[1]) : node;
-}
-
 static void rename_repeated(Block block, Set repeated) {
     for (size_t i = block.count; i-- > 0;) {
         Statement *statement = block.items[i];
@@ -19,8 +14,7 @@ static void rename_repeated(Block block, Set repeated) {
         own->is_accumulator = old->is_accumulator;
         own->is_addressed = old->is_addressed;
         flow_of(own)->targets = set_copy(flow_of(old)->targets);
-        rewrite_block((Block){block.items + i, block.count - i, 0}, rename_variable,
-                      (Variable *[]){old, own});
+        replace_all((Block){block.items + i, block.count - i, 0}, use(old), use(own));
     }
 }
 

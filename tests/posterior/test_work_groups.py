@@ -29,7 +29,8 @@ def runtime(monkeypatch):
     "settings",
     [
         "mcmc.sampler=chees",
-        "mcmc.sampler=nuts mcmc.metric=low_rank mcmc.slices=8 device.shared=global device.precision=double",
+        "mcmc.sampler=nuts mcmc.metric=low_rank mcmc.slices=8 device.shared=global "
+        "device.precision=double",
         "mcmc.sampler=smc mcmc.metric=diagonal mcmc.chains=200 mcmc.draws=30",
         "mcmc.sampler=tempering",
         "mcmc.sampler=chees mcmc.slices=64",

@@ -43,7 +43,7 @@ SLOW = {
     "test_a_requeued_job_gives_the_same_bits": "preempted|lingering",
     "test_a_run_moves_to_another_device_and_back": "cmaes|annealing|evaluation",
     "test_a_run_resumes_from_early_and_late_checkpoints": (
-        "metropolis|ensemble|nuts|low_rank|pso|^es$"
+        "metropolis|ensemble|nuts|low_rank|packs|pso|^es$"
     ),
     "test_a_sliced_posterior": "metropolis|pack",
     "test_a_sparse_dirichlet_keeps_the_shares_that_single_takes_for_0": "",
@@ -55,7 +55,7 @@ SLOW = {
     "test_no_work_items_race_in_a_loop": "[1-5]",
     "test_no_work_items_race_in_a_sampler": "low_rank|chees|tempering",
     "test_any_number_of_ranks_gives_the_same_bits": (
-        "nuts|metropolis|ensemble|restarts|low_rank|replicas|lanes|annealing|pso|^es$|cmaes"
+        "nuts|metropolis|ensemble|packs|restarts|low_rank|replicas|lanes|annealing|pso|^es$|cmaes"
         "|evaluation"
     ),
     "test_chains_in_the_long_tails_of_a_mode_do_not_count_as_further_modes": "",

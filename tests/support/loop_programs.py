@@ -10,7 +10,9 @@ N, G, K = 41, 13, 3
 HEAD = """
 #include <simrun/posterior.h>
 typedef struct { int group[N] BETWEEN(0, G - 1), other[N], count; real x[N], X[N][G]; } Data;
+typedef struct { real raw, value DERIVED; int bin DERIVED; } Unit;
 typedef struct {
+    Unit units[G];
     real a, b BETWEEN(-1, 1), c LOWER(0), z[N], u[G], w[N][K] LOWER(0), few[K];
     real e[G] LOWER(p->a), order[2][K] ORDERED, share[G] SIMPLEX, L[K][K] CHOLESKY_CORR;
     real h[N] DERIVED, v[G] DERIVED, m[K][N] DERIVED, s DERIVED;
@@ -41,6 +43,8 @@ DERIVE = [
     "for (int g = 0; g < G; g++) p->v[g] = p->u[g] * p->c + p->h[g];",
     "EACH p->v[d->group[t]] += VALUE;",
     "EACH p->s += VALUE / N;",
+    "for (int g = 0; g < G; g++) "
+    "{ p->units[g].value += p->a * p->units[g].raw; p->units[g].bin = p->units[g].raw > 0; }",
     "for (int k = 0; k < K; k++) EACH p->m[k][t] = VALUE * p->few[k];",
     "for (int k = 1; k < K; k++) for (int t = 1; t < N; t++) "
     "p->m[k][t] = p->m[k][t - 1] * p->b + p->m[k - 1][t] + VALUE;",
@@ -75,6 +79,7 @@ LIKELIHOOD = [
     "for (int k = 0; k < K; k++) mean += p->m[k][d->other[t]] * p->w[t][k];",
     "if (d->x[t] > 0) mean += VALUE;",
     "mean += p->u[p->z[t] > 0 ? d->group[t] : 0];",
+    "mean += p->few[p->units[t % G].bin] * p->units[d->group[t]].raw;",
     "mean += log_sum_exp_array(p->u, G);",
 ]
 LOOPS = [
@@ -96,7 +101,7 @@ SAMPLED = [
     "p->a",
     "d->x[t]",
 ]
-DERIVED = ["p->h[t]", "p->v[d->group[t]]", "p->m[1][t]", "p->s"]
+DERIVED = ["p->h[t]", "p->v[d->group[t]]", "p->m[1][t]", "p->s", "p->units[d->other[t]].value"]
 
 
 def fill(template, rng, leaves):

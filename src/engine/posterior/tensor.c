@@ -30,8 +30,7 @@ static const char *obstacle(const Job *job, const Plan *plan) {
     if (!plan->forms.columns)
         return "they need a log_likelihood with a derived gradient, no printf, no subscript or "
                "count that the device must test, and a sum of data "
-               "times parameters outside any branch, written out with no other local variable, "
-               "as in mean += d->X[i][k] * p->beta[k]";
+               "times parameters outside any branch, as in mean += d->X[i][k] * p->beta[k]";
     if (plan->forms.columns > MOST_COLUMNS)
         return "they allow at most 1024 columns";
     if (job->config.mcmc.slices > MOST_SLICES)

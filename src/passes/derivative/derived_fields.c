@@ -81,16 +81,6 @@ void localize_derived_fields(Variable *parameters, Block *block) {
     find_activity(*block);
 }
 
-typedef struct {
-    const Variable *copy;
-    Expression *field;
-} Original;
-
-static Expression *use_field(Expression *node, void *context) {
-    const Original *original = context;
-    return is_variable(node, original->copy) ? original->field : node;
-}
-
 // A pointer to the copy would be private, and one to the field is not.
 static bool is_only_subscripted(const Variable *copy, Block block) {
     int uses = 0;
@@ -114,8 +104,7 @@ bool read_finished_fields(Variable *parameters, Block whole, Block backward) {
         if (!member || copy->type->bytes < LONG_BYTES || !set_has(read, copy) ||
             set_has(written, copy) || !is_only_subscripted(copy, backward))
             continue;
-        Original original = {copy, member_of(dereference(use(parameters)), member)};
-        rewrite_block(backward, use_field, &original);
+        replace_all(backward, use(copy), member_of(dereference(use(parameters)), member));
         has_changed = true;
     }
     return has_changed;

@@ -45,15 +45,6 @@ AccessList accesses_to(const Variable *variable, Block block) {
     return list;
 }
 
-static Expression *replace_node(Expression *node, void *context) {
-    Expression *const *pair = context;
-    return same_expression(node, pair[0]) ? pair[1] : node;
-}
-
-void replace_all(Block block, Expression *old, Expression *value) {
-    rewrite_block(block, replace_node, (Expression *[]){old, value});
-}
-
 Set live_before(const GroupHook *hook, Block block, Set after) {
     Set outputs = set_copy(after);
     set_join(&outputs, hook->common);

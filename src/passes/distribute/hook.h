@@ -31,9 +31,6 @@ typedef LIST(Access) AccessList;
 
 AccessList accesses_to(const Variable *variable, Block block);
 
-// Puts `value` for each expression of the block that is the same as `old`.
-void replace_all(Block block, Expression *old, Expression *value);
-
 // The variables whose values the block reads before setting them, or leaves for `after` to read.
 Set live_before(const GroupHook *hook, Block block, Set after);
 

@@ -53,20 +53,37 @@ static size_t fixed_trips(const Statement *loop, double *first) {
     return is_fixed && from.low <= to.low ? (size_t)(to.low - from.low) + 1 : 0;
 }
 
-// Lowering gives every loop a flag for `continue`, which most never read.
+static bool names_a_value(const Statement *statement, Set inner) {
+    const Variable *local =
+        statement->kind == STATEMENT_ASSIGN ? statement->target->variable : NULL;
+    return local && set_has(inner, local) && !statement->op && !local->is_addressed &&
+           is_number(local->type);
+}
+
+// The loop's one statement that outlasts an iteration, with each local variable written out.
 static const Statement *only_work(const Statement *loop) {
+    Block body = copy_block(loop->body);
+    Set inner = block_declarations(body);
     const Statement *found = NULL;
-    Set unread = block_declarations(loop->body);
-    EACH (Variable, variable, members_of(block_reads(loop->body)))
-        set_remove(&unread, variable);
-    EACH (Statement, statement, statements_in(loop->body)) {
-        if (statement->kind == STATEMENT_DECLARE ||
-            (statement->kind == STATEMENT_ASSIGN && statement->target->variable &&
-             set_has(unread, statement->target->variable)))
+    for (size_t i = 0; i < body.count; i++) {
+        const Statement *statement = body.items[i];
+        if (statement->kind == STATEMENT_DECLARE)
             continue;
-        if (found)
+        if (!names_a_value(statement, inner)) {
+            if (found)
+                return NULL;
+            found = statement;
+            continue;
+        }
+        Expression *local = statement->target, *value = statement->value;
+        if (!same_type(local->type, value->type))
+            value = cast(local->type, value);
+        Block rest = {body.items + i + 1, body.count - i - 1, 0};
+        if (set_has(block_writes(rest), local->variable) &&
+            set_has(block_reads(rest), local->variable))
             return NULL;
-        found = statement;
+        if (set_has(block_reads(rest), local->variable))
+            replace_all(rest, local, value);
     }
     return found;
 }

@@ -224,6 +224,9 @@ static Block whole_evaluation(const Subject *subject, Evaluation *evaluation) {
     for (PartName name = 0; name < PARTS; name++)
         if (tree_function(subject->tree, hook_of_part(name)))
             add_part(subject, evaluation, name, &parts);
+    for (size_t i = 0; i < evaluation->params->members.count; i++) // so that none is left unset
+        if (!find_mark(&evaluation->params->members.items[i], "DERIVED"))
+            local_field(evaluation, &evaluation->params->members.items[i], true);
     emit_all(&body, evaluation->declarations);
     exchange_fields(evaluation, false, &body);
     emit_all(&body, parts);

@@ -55,7 +55,6 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
     *w->fault = (simrun_fault){0};
     simrun_clear_unsampled(w->params);
     simrun_wide log_jacobian = simrun_constrain(w->x, w->params, w->data, w->fault);
-    simrun_clear_adjoints(w->adjoints);
     SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     global simrun_storage *first = (global simrun_storage *)w->params;
     if (get_local_id(0) == 0 && (with_value || SIMRUN_TEMPERED))
