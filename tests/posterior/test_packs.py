@@ -3,7 +3,6 @@
 import loop_programs
 import numpy as np
 import pytest
-from conftest import LONG
 from exact import assert_moments
 from layers import DATA, LAYERS, assert_exact
 
@@ -28,7 +27,7 @@ def test_a_pack_gives_the_exact_posterior_and_the_same_bits(simrun, settings):
     assert simrun.run(again, "run.launch_length=7").datasets() == run.datasets()
 
 
-@pytest.mark.parametrize("seed", range(24 if LONG else 1))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_loops_give_a_pack_the_gradient_of_plain_ones(simrun, seed):
     ini = "[mcmc]\nlayout = pack\nsampler = chees\nchains = 9\nmax_steps = 2\n"
     source, data = loop_programs.random_model(seed), loop_programs.data_of(seed)

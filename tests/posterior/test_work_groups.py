@@ -8,7 +8,7 @@ from pathlib import Path
 import loop_programs
 import pytest
 import random_programs
-from conftest import LONG, ROOT, Simrun
+from conftest import ROOT, Simrun
 from layers import DATA, LAYERS, assert_exact
 
 INI = "[mcmc]\nlayout = work_group\nchains = 37\nwarmup = 150\ndraws = 150\n"
@@ -67,13 +67,13 @@ def compare_with_plain_loop(simrun, source, seed, *settings):
     return loop_programs.compare_with_plain_loop(simrun, source, ini, data, *settings)
 
 
-@pytest.mark.parametrize("seed", range(24 if LONG or Simrun.gpu_name else 1))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_loops_give_the_gradient_of_plain_ones(simrun, seed):
     settings = f"mcmc.sampler={['chees', 'nuts'][seed % 2]} mcmc.chains=3 mcmc.max_steps=2"
     compare_with_plain_loop(simrun, loop_programs.random_model(seed), seed, *settings.split())
 
 
-@pytest.mark.parametrize("seed", [6, *range(7, 27 if LONG else 7)])
+@pytest.mark.parametrize("seed", range(6, 27))
 def test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop(simrun, seed):
     """These have pointers, structs and jumps. In the first, a tape is declared in two scopes."""
     ini = "[mcmc]\nlayout = work_group\nsampler = chees\nchains = 3\nmax_steps = 1\n"

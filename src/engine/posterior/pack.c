@@ -6,7 +6,8 @@
 #include "passes/derivative/gradient.h"
 
 enum {
-    FEWEST_STATEMENTS = 5000, // in a gradient, to repay a build that is two seconds longer
+    FEWEST_STATEMENTS = 5000,  // in a gradient, to repay a build that is two seconds longer
+    STATEMENTS_PER_LOOP = 200, // likewise for long code
     FEW_PARAMETERS = 64,
     MOST_AUTO_CHAINS = 256,
 };
@@ -47,12 +48,12 @@ bool pack_choose(const Job *job, Plan *plan, bool has_gradient, Error *err) {
     if (!needed &&
         (wish == CHAIN_LAYOUT_PACK || (wish == CHAIN_LAYOUT_AUTO && is_worth_studying(job, plan))))
         TRY(pack_write(job->model.subject, &pack, &unused, err));
-    if (wish == CHAIN_LAYOUT_PACK && !pack.is_written)
+    if (wish == CHAIN_LAYOUT_PACK && !pack.loops)
         return refuse(err, config_origin(&job->config, "mcmc.layout"),
                       "a pack of chains needs %s; change that, or leave layout at auto",
                       needed ? needed : "a shorter model, which names the fields that it uses");
-    plan->in_packs =
-        wish == CHAIN_LAYOUT_PACK || pack.in_vectors >= fmax(FEWEST_STATEMENTS, 2 * pack.in_turn);
+    double fewest = (double)max_size(FEWEST_STATEMENTS, STATEMENTS_PER_LOOP * pack.loops);
+    plan->in_packs = wish == CHAIN_LAYOUT_PACK || pack.in_vectors >= fmax(fewest, 2 * pack.in_turn);
     if (plan->in_packs && !job->config.mcmc.chains)
         plan->chains = max_size(plan->chains, chains_to_fill(job));
     return true;

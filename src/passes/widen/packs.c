@@ -303,7 +303,8 @@ static void write_pack(void *context) {
                           "global const Data *d, real simrun_beta, " FAULT_PARAMETER ") {\n");
     write_lowered(subject, (VariableList){parameters, LENGTH(parameters), 0}, widened.body, NULL,
                   source);
-    request->pack->is_written = true;
+    source_printf(source, "#define SIMRUN_PACK_LOOPS %zu\n", widened.lane_loops);
+    request->pack->loops = widened.lane_loops;
     count_work(widened.body, 1, request->pack);
 }
 

@@ -10,7 +10,7 @@ enum { PACK_CHAINS = 8 };
 
 // What came of it, in statements run for one pack.
 typedef struct {
-    bool is_written;
+    size_t loops; // over the lanes, each of which adds to the build; 0 if nothing was written
     double in_vectors, in_turn; // the second run for each chain by itself
 } Pack;
 

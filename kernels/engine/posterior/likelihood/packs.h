@@ -29,6 +29,9 @@ SIMRUN_INLINE void simrun_run_pack(global simrun_storage *chains, global const D
     }
 }
 
+// Long code is not built a second time without the density.
+#define SIMRUN_LONG_PACK (SIMRUN_PACK_LOOPS > 40)
+
 #define SIMRUN_PACK_FUNCTION(name, with_value)                                \
     SIMRUN_OUT_OF_LINE void name(global simrun_storage *restrict chains,      \
                                  global const Data *restrict data, real beta, \
@@ -57,7 +60,7 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
     simrun_wide log_jacobian = simrun_constrain(w->x, w->params, w->data, w->fault);
     SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     global simrun_storage *first = (global simrun_storage *)w->params;
-    if (get_local_id(0) == 0 && (with_value || SIMRUN_TEMPERED))
+    if (get_local_id(0) == 0 && (with_value || SIMRUN_TEMPERED || SIMRUN_LONG_PACK))
         simrun_pack_density(first, w->data, w->launch.beta, w->exchange);
     else if (get_local_id(0) == 0)
         simrun_pack_gradient(first, w->data, w->launch.beta, w->exchange);
