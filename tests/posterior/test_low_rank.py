@@ -42,6 +42,7 @@ def test_without_such_directions_it_is_the_diagonal(simrun):
         "mcmc.sampler=chees device.precision=double",
         "mcmc.sampler=chees mcmc.slices=2 mcmc.slice_groups=2",
         "mcmc.sampler=metropolis sizes.HALF=5",
+        "mcmc.sampler=ensemble sizes.HALF=5",
         "mcmc.sampler=tempering sizes.HALF=5",
         "mcmc.sampler=smc sizes.HALF=5 mcmc.chains=1024",
     ],

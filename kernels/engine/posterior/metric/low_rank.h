@@ -7,7 +7,7 @@
 #include <engine/posterior/space/worker.h>
 
 #define SIMRUN_SCALE(w, k) (w)->metric[SIMRUN_DIMENSION + (k)]
-#define SIMRUN_STRETCH(w, j) (w)->metric[SIMRUN_STRETCH_PLACE(SIMRUN_DIMENSION, j)]
+#define SIMRUN_STRETCH_ALONG(w, j) (w)->metric[SIMRUN_STRETCH_PLACE(SIMRUN_DIMENSION, j)]
 #define SIMRUN_DIRECTION(w, j, k) (w)->metric[SIMRUN_DIRECTION_PLACE(SIMRUN_DIMENSION, j) + (k)]
 
 // Zeros fill the last bundle.
@@ -30,7 +30,7 @@ SIMRUN_INLINE void simrun_weigh_bundle(const simrun_worker *w, int first,
     }
     simrun_sum_coordinates(w, weights, SIMRUN_BUNDLE);
     SIMRUN_EACH_IN_BUNDLE(j) {
-        real stretch = SIMRUN_STRETCH(w, first + j);
+        real stretch = SIMRUN_STRETCH_ALONG(w, first + j);
         weights[j] *= (undoes ? 1 / stretch : stretch) - 1;
     }
 }
@@ -42,8 +42,8 @@ SIMRUN_INLINE real simrun_bundle_change(const simrun_worker *w, int first, const
     return change;
 }
 
-SIMRUN_INLINE void simrun_stretch(const simrun_worker *w, SIMRUN_COORDINATES real *vector,
-                                  bool undoes) {
+SIMRUN_INLINE void simrun_apply_directions(const simrun_worker *w, SIMRUN_COORDINATES real *vector,
+                                           bool undoes) {
     SIMRUN_EACH_BUNDLE(first, w) {
         real weights[SIMRUN_BUNDLE];
         simrun_weigh_bundle(w, first, vector, undoes, weights);
@@ -64,12 +64,12 @@ SIMRUN_INLINE void simrun_drift(const simrun_worker *w, real time) {
 
 SIMRUN_INLINE void simrun_whiten_gradient(const simrun_worker *w) {
     SIMRUN_EACH(k) w->g[k] *= SIMRUN_SCALE(w, k);
-    simrun_stretch(w, w->g, false);
+    simrun_apply_directions(w, w->g, false);
 }
 
 SIMRUN_INLINE void simrun_whiten(const simrun_worker *w, global const real *position) {
     SIMRUN_EACH(k) w->x[k] = (SIMRUN_ROW(position, k) - w->metric[k]) / SIMRUN_SCALE(w, k);
-    simrun_stretch(w, w->x, true);
+    simrun_apply_directions(w, w->x, true);
 }
 
 #endif
