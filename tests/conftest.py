@@ -7,6 +7,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import further_set
 import gpu
 import h5py
 import long_set
@@ -21,6 +22,7 @@ LONG = os.environ.get("SIMRUN_LONG", "") not in ("", "0")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--further", action="store_true", help="run only the further set")
     parser.addoption("--gpu", action="store_true", help="test the kernels; fail without a GPU")
 
 
@@ -38,8 +40,10 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     def is_left_out(item):
-        is_quick_here = config.getoption("gpu") and item.path.stem in gpu.QUICK_THERE
-        return not LONG and long_set.is_slow(item) and not is_quick_here
+        if config.getoption("gpu"):
+            return not LONG and long_set.is_slow(item) and item.path.stem not in gpu.QUICK_THERE
+        is_in_other_set = further_set.is_further(item) != config.getoption("further")
+        return not LONG and (long_set.is_slow(item) or is_in_other_set)
 
     config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
     items[:] = [item for item in items if not is_left_out(item)]

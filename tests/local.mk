@@ -19,7 +19,10 @@ endif
 EXTRA_DIST += build-aux/pytest.sh tests/conftest.py tests/support tests/faults tests/formats tests/models \
     tests/language tests/library tests/posterior tests/world tests/trial tests/chain tests/storage tests/cli
 
-.PHONY: check-long check-unit
+.PHONY: check-further check-long check-unit
+check-further:
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) check-local PYTEST_FLAGS="--further $(PYTEST_FLAGS)"
+
 check-long:
 	$(AM_V_at)SIMRUN_LONG=1 $(MAKE) $(AM_MAKEFLAGS) check
 

@@ -1,7 +1,7 @@
 """The slow cases that only `make check-long` runs.
 
 Nearly all the time of a test goes into building its model. Each case here has a quicker relative
-that `make check` runs.
+that CI runs.
 """
 
 import re

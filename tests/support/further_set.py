@@ -1,0 +1,37 @@
+"""The cases that `make check-further` runs, and so CI, but that `make check` leaves out.
+
+They keep that command under ten minutes on two cores. They are other runtimes, a cluster's tools,
+and second variants of what it does test.
+"""
+
+import re
+
+# From a file's name to a pattern that those of its tests match, with their cases.
+FURTHER = {
+    "test_against_c": "never_proved.*Ranges|pointers_overrun.*1",
+    "test_bench": "laplace_with_skew",
+    "test_chain": "too_large_for_local_memory",
+    "test_check": "passes_every_part.*trial|librarys_adjoints|slices=2|another_density|"
+    "depend_on_the_address_space|without_oclgrind",
+    "test_gradients": r"random_programs\[(15|20|25)",
+    "test_library_arrays": "double",
+    "test_library_draws": "double",
+    "test_library_scalars": "double",
+    "test_merge": "samplers_are_stacked|other_shapes",
+    "test_mpi": "smc|modes|mpich|numbers_of_ranks",
+    "test_resume": r"early_and_late.*(modes|replicas|smc)",
+    "test_runtimes": "",
+    "test_samplers": "every_constraint.*(smc|tempering|ensemble)",
+    "test_scale": "five_thousand",
+    "test_slurm": "requeued",
+    "test_smc": "normalised_prior",
+    "test_stop": "eight_jobs",
+    "test_trial": "large_array_with_labels|come_late.*(2-single|double)",
+    "test_trial_importance": "1e28|7-7-no",
+    "test_work_groups": "",
+}
+
+
+def is_further(item):
+    pattern = FURTHER.get(item.path.stem)
+    return pattern is not None and re.search(pattern, item.name) is not None
