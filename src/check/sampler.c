@@ -67,9 +67,10 @@ static bool rehearse(Job *job, FILE *out, Error *err) {
                compared, differences, sample.count);
         return error_blame_single(err, "the order of a sum changes the density in single");
     }
-    fprintf(out, "Sampler: %s with %zu chain%s%s has the %s of a plain loop at %zu of %zu points\n", plan->sampler->name,
-            plan->chains, plan->chains == 1 ? "" : "s",
-            plan->uses_tensor_cores ? " on tensor cores" : "", compared, sample.count - differences, sample.count);
+    fprintf(out, "Sampler: %s with %zu chain%s%s has the %s of a plain loop at %zu of %zu points\n",
+            plan->sampler->name, plan->chains, plan->chains == 1 ? "" : "s",
+            plan->uses_tensor_cores ? " on tensor cores" : "", compared, sample.count - differences,
+            sample.count);
     return true;
 }
 
