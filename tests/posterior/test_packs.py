@@ -49,7 +49,7 @@ WIDE = """
 
 
 def test_a_wide_regression_runs_in_packs_by_default(simrun):
-    """Its rows are taken four at a time, and its momenta are drawn in vectors."""
+    """Its rows are taken eight at a time, and its momenta are drawn in vectors."""
     rng = np.random.default_rng(3)
     x, y = rng.normal(0, 0.1, (51, 131)), rng.normal(size=51)
     run = simrun.model(WIDE, data={"X": x, "y": y})

@@ -3,7 +3,7 @@
 #include "passes/flow.h"
 #include "passes/trips.h"
 
-enum { TOGETHER = 4, FEWEST_INNER_TRIPS = 8, MOST_STATEMENTS = 60 };
+enum { TOGETHER = 8, FEWEST_INNER_TRIPS = 8, MOST_STATEMENTS = 40 };
 
 // Whether the loop runs alike in every iteration of the outer one.
 static bool is_fixed_count(const Statement *loop, Count *count) {
