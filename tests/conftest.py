@@ -146,6 +146,17 @@ def simrun(tmp_path):
     return Simrun(tmp_path)
 
 
+@pytest.fixture
+def work_group_runtime(monkeypatch):
+    """Debian's PoCL cannot compile the barriers of a work-group for each chain."""
+    vendors = ROOT / "build/runtimes/pocl/vendors"
+    if Simrun.gpu_name:
+        return
+    if not vendors.exists():
+        pytest.skip("needs a GPU, or the PoCL that .ci/runtimes.sh provides")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(vendors))
+
+
 @pytest.fixture(scope="module")
 def module_simrun(tmp_path_factory):
     """For runs that the tests of one file share."""

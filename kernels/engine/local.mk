@@ -23,6 +23,7 @@ kernel_files += \
     kernels/engine/posterior/likelihood/slices.h \
     kernels/engine/posterior/likelihood/strips.h \
     kernels/engine/posterior/likelihood/tensor.h \
+    kernels/engine/posterior/likelihood/wide_predictor.h \
     kernels/engine/posterior/metric/blocks.h \
     kernels/engine/posterior/metric/low_rank.h \
     kernels/engine/posterior/metric/metric.h \

@@ -19,6 +19,7 @@
 typedef struct {
     const Probe *probe;
     bool has_compiled, has_ended;
+    struct itimerval time_left; // while the compiler runs
     Verdict verdict;
 } Exchange;
 
@@ -37,6 +38,12 @@ static Source annotated(const Probe *probe, const Source *plain) {
     return source;
 }
 
+static bool set_timer(const struct itimerval *limit, struct itimerval *left, Error *err) {
+    return setitimer(ITIMER_PROF, limit, left) == 0 ||
+           fail(err, "cannot limit the model's time: %s", strerror(errno));
+}
+
+// The limit is for the model, and a GPU's compiler may take longer than that.
 static bool before_build(void *context, Source *source, Text *options, Error *err) {
     Exchange *exchange = context;
     const Probe *probe = exchange->probe;
@@ -46,7 +53,11 @@ static bool before_build(void *context, Source *source, Text *options, Error *er
     TRY(source_finish(source, err));
     if (probe->annotate)
         *source = annotated(probe, source);
-    return true;
+    return set_timer(&(struct itimerval){0}, &exchange->time_left, err);
+}
+
+static bool after_build(void *context, Error *err) {
+    return set_timer(&((Exchange *)context)->time_left, NULL, err);
 }
 
 // The device prints to standard output, so that goes to the parent, and `out` to the user.
@@ -75,7 +86,7 @@ static void work_as_child(Exchange *exchange, int to_parent) {
     Job job = exchange->probe->job;
     job.started = clock_seconds();
     job.precision.is_auto = job.precision.may_change = false; // that is for the parent
-    job.before_build = (BuildHook){before_build, exchange};
+    job.before_build = (BuildHook){before_build, after_build, exchange};
     FILE *out;
     if (!set_up_child(exchange->probe, to_parent, &out, &verdict->error) ||
         !exchange->probe->work(&job, out, &verdict->error)) {

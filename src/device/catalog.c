@@ -66,7 +66,7 @@ static bool read_device(Arena *arena, DeviceInfo *info, Error *err) {
     info->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     info->type = info->is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
     info->has_double = doubles != 0;
-    info->has_bounded_natives = is_nvidia(info);
+    info->has_bounded_natives = info->fits_required_groups = is_nvidia(info);
     info->cuts_loops = strstr(info->name, "llvmpipe") != NULL;
     info->units = units;
     return read_tensor_cores(info, err);

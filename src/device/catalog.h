@@ -14,6 +14,7 @@ typedef struct {
     const char *type; // "GPU", "CPU" or "accelerator"
     bool is_gpu, has_double;
     bool has_bounded_natives;                // native_exp and its kin have documented errors
+    bool fits_required_groups;               // by its registers, though it reports a limit of 256
     bool cuts_loops;                         // see loop_watch.c
     bool has_tensor_cores;                   // that multiply halves and bfloats
     bool has_fast_tensor_cores;              // about 15 times as fast as the plain units

@@ -65,15 +65,26 @@ static bool ask(const Device *device, cl_kernel kernel, cl_kernel_work_group_inf
                      "describing a kernel", err);
 }
 
+// `required` is 0 if the kernel takes any size.
+static bool ask_group_sizes(const Device *device, cl_kernel kernel, size_t *allowed,
+                            size_t *required, Error *err) {
+    size_t sizes[3];
+    TRY(ask(device, kernel, CL_KERNEL_WORK_GROUP_SIZE, allowed, sizeof *allowed, err));
+    TRY(ask(device, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizes, sizeof sizes, err));
+    *required = sizes[0];
+    if (device->info->fits_required_groups)
+        *allowed = max_size(*allowed, min_size(*required, device->info->max_group));
+    return true;
+}
+
 // Lowers `limit` to the kernel's own if the kernel requires more, and writes any wrapper.
 static bool survey_kernel(const Device *device, cl_kernel kernel, size_t *limit, Text *wrappers,
                           Error *err) {
-    size_t allowed, required[3];
-    TRY(ask(device, kernel, CL_KERNEL_WORK_GROUP_SIZE, &allowed, sizeof allowed, err));
-    TRY(ask(device, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required, sizeof required, err));
-    if (required[0] > allowed)
+    size_t allowed, required;
+    TRY(ask_group_sizes(device, kernel, &allowed, &required, err));
+    if (required > allowed)
         *limit = min_size(*limit, allowed);
-    return !wrappers || loop_watch_write_wrapper(kernel, required[0], wrappers, err);
+    return !wrappers || loop_watch_write_wrapper(kernel, required, wrappers, err);
 }
 
 // Fails if a kernel cannot have the group that it requires. `wrappers` may be NULL.
@@ -164,8 +175,8 @@ bool program_kernel(Program *program, const char *name, Kernel **made, Error *er
     *kernel = (Kernel){
         .device = device, .name = name, .handle = clCreateKernel(program->handle, entry, &code)};
     TRY(opencl_ok(code, "finding a kernel", err));
-    return ask(device, kernel->handle, CL_KERNEL_WORK_GROUP_SIZE, &kernel->max_group,
-               sizeof kernel->max_group, err);
+    size_t required;
+    return ask_group_sizes(device, kernel->handle, &kernel->max_group, &required, err);
 }
 
 Grid kernel_grid(const Kernel *kernel, size_t items, size_t wanted) {

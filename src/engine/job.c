@@ -191,6 +191,7 @@ bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
         job->before_build.call(job->before_build.context, source, &text, err));
     const char *options = text_finish(&text, err);
     TRY(options && program_build(job->device, source, options, program, err));
+    TRY(!job->before_build.conclude || job->before_build.conclude(job->before_build.context, err));
     job->seconds.build += clock_seconds() - start;
     if (job->data_buffer)
         return true;

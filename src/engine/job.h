@@ -14,6 +14,7 @@
 // Sees each program before it is compiled, and may change it.
 typedef struct {
     bool (*call)(void *context, Source *source, Text *options, Error *err); // or NULL
+    bool (*conclude)(void *context, Error *err); // follows the build; or NULL
     void *context;
 } BuildHook;
 

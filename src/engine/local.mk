@@ -65,6 +65,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/stiffness.c src/engine/posterior/stiffness.h \
     src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
     src/engine/posterior/tempering.c \
+    src/engine/posterior/tiles.c src/engine/posterior/tiles.h \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
     src/engine/posterior/recent_points.c src/engine/posterior/recent_points.h \
     src/engine/posterior/tuner.c \

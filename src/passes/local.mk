@@ -32,7 +32,7 @@ libsimrun_a_SOURCES += \
     src/passes/distribute/recurrence.c \
     src/passes/distribute/schedule.c \
     src/passes/distribute/sharing.c \
-    src/passes/distribute/tables.c \
+    src/passes/distribute/tables.c src/passes/distribute/tables.h \
     src/passes/flow.c src/passes/flow.h \
     src/passes/intervals.c src/passes/intervals.h \
     src/passes/lints/arithmetic.c \

@@ -4,7 +4,7 @@ import loop_programs
 import numpy as np
 import pytest
 from exact import assert_moments
-from layers import DATA, LAYERS, assert_exact
+from layers import assert_exact_and_repeatable
 
 INI = "[mcmc]\nlayout = pack\nchains = 37\nwarmup = 150\ndraws = 150\n"
 
@@ -19,12 +19,7 @@ INI = "[mcmc]\nlayout = pack\nchains = 37\nwarmup = 150\ndraws = 150\n"
     ],
 )
 def test_a_pack_gives_the_exact_posterior_and_the_same_bits(simrun, settings):
-    config = simrun.configure(LAYERS, INI + "[output]\nlog_likelihood = yes\n", DATA)
-    run = simrun.run(config, *settings.split())
-    assert "packs of 8" in run.stderr
-    assert_exact(run)
-    again = simrun.write("again.ini", run.attrs["configuration"])
-    assert simrun.run(again, "run.launch_length=7").datasets() == run.datasets()
+    assert "packs of 8" in assert_exact_and_repeatable(simrun, INI, settings).stderr
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -14,6 +14,9 @@ SLOW_ON_A_CPU = pytest.mark.skipif(
     reason="slow on a CPU: make check-long and pytest --gpu run it",
 )
 
+BY_GROUP = "mcmc.layout=work_group"
+TEAM = "mcmc.slices=32"  # on an NVIDIA GPU
+
 # The sum skips a column, shares its coefficients with another term, and leaves its counter in use.
 AWKWARD = """
     #include <simrun/posterior.h>
@@ -77,9 +80,15 @@ def awkward_density(run, x, y, group):
         pytest.param(2200, 13, "mcmc.sampler=nuts mcmc.slices=1", marks=SLOW_ON_A_CPU),
         pytest.param(150, 33, "mcmc.sampler=nuts mcmc.slices=3", marks=SLOW_ON_A_CPU),
         pytest.param(96, 70, "mcmc.sampler=chees device.shared=global", marks=SLOW_ON_A_CPU),
+        (45, 17, f"{BY_GROUP} mcmc.sampler=chees mcmc.slices=64 mcmc.chains=3"),
+        pytest.param(300, 131, f"{BY_GROUP} mcmc.sampler=chees {TEAM}", marks=SLOW_ON_A_CPU),
+        pytest.param(70, 290, f"{BY_GROUP} mcmc.sampler=nuts {TEAM}", marks=SLOW_ON_A_CPU),
+        pytest.param(200, 49, f"{BY_GROUP} {TEAM} device.shared=global", marks=SLOW_ON_A_CPU),
     ],
 )
-def test_chains_take_the_plain_path(simrun, rows, columns, settings):
+def test_chains_take_the_plain_path(simrun, request, rows, columns, settings):
+    if BY_GROUP in settings:
+        request.getfixturevalue("work_group_runtime")
     rng = np.random.default_rng(3)
     x, y = singles(rng.normal(size=(rows, columns))), singles(rng.normal(size=rows))
     x[::9, 2] = np.nan
@@ -103,16 +112,21 @@ def test_chains_take_the_plain_path(simrun, rows, columns, settings):
     assert simrun.run(again, "run.launch_length=1").datasets() == run.datasets()
 
 
+@pytest.mark.parametrize("layout", ["mcmc.slices=1", f"{BY_GROUP} {TEAM}"])
 @pytest.mark.parametrize("rows", [21, pytest.param(1203, marks=SLOW_ON_A_CPU)])
-def test_predictors_keep_twenty_bits_whatever_the_columns_units(simrun, rows):
+def test_predictors_keep_twenty_bits_whatever_the_columns_units(simrun, request, rows, layout):
     """The term reads no other parameter, so it runs where the product leaves it."""
+    if BY_GROUP in layout:
+        request.getfixturevalue("work_group_runtime")
     rng = np.random.default_rng(6)
     units = 10.0 ** np.arange(-9, 9)
     x, y = singles(rng.normal(size=(rows, 18)) * units), singles(rng.normal(size=rows))
     start = singles(rng.normal(size=18) / units)
     ini = "[mcmc]\nsampler = chees\ntensor_cores = yes\nchains = 5\nwarmup = 0\ndraws = 1\n"
-    ini += f"max_steps = 2\nslices = 1\n[init]\nbeta = {', '.join(map(str, start))}\n"
-    run = simrun.model(LINEAR, "device.precision=single", ini=ini, data={"X": x, "y": y})
+    ini += f"max_steps = 2\n[init]\nbeta = {', '.join(map(str, start))}\n"
+    run = simrun.model(
+        LINEAR, "device.precision=single", *layout.split(), ini=ini, data={"X": x, "y": y}
+    )
     assert "tensor_cores = yes" in run.attrs["configuration"]
     beta = run["posterior/beta"].astype(float)
     misses = y - beta @ x.T
@@ -133,6 +147,40 @@ def test_nearly_collinear_columns_give_the_exact_posterior(simrun, sampler):
     covariance = np.linalg.inv(x.T @ x)
     assert_moments(run["posterior/beta"], covariance @ x.T @ y, np.diag(covariance), "beta")
     assert run["sample_stats/n_steps"].mean() < 10
+
+
+@pytest.mark.skipif("not config.getoption('gpu')", reason="only NVIDIA's GPUs have teams")
+@pytest.mark.parametrize("sampler", ["chees", "nuts", "tempering"])
+def test_a_team_gives_the_exact_posterior_of_a_wide_regression_with_groups(simrun, sampler):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real X[N][D], y[N]; int group[N] BETWEEN(0, 29); } Data;
+        typedef struct { real z[D], effect[30], beta[D] DERIVED; } Params;
+        #define OBSERVATIONS N
+        void derive(shared Params *p, global const Data *d) {
+            for (int k = 0; k < D; k++)
+                p->beta[k] = p->z[k] / 8;
+        }
+        real log_prior(shared const Params *p, global const Data *d) {
+            return -(dot_product(p->z, p->z, D) + dot_product(p->effect, p->effect, 30)) / 2;
+        }
+        real log_likelihood(shared const Params *p, global const Data *d, int i) {
+            real mean = dot_product(d->X[i], p->beta, D);
+            return normal_lpdf(d->y[i], mean + p->effect[d->group[i]], 1);
+        }
+    """
+    rng = np.random.default_rng(7)
+    x, y = singles(rng.normal(size=(500, 80))), singles(rng.normal(size=500))
+    group = rng.integers(30, size=500)
+    ini = f"[mcmc]\nsampler = {sampler}\nchains = 101\nwarmup = 200\ndraws = 100\n"
+    run = simrun.model(source, ini=ini, data={"X": x, "y": y, "group": group})
+    assert "in teams of 8" in run.stderr
+    design = np.hstack([x / 8, np.eye(30)[group]])
+    covariance = np.linalg.inv(design.T @ design + np.eye(110))
+    draws = np.concatenate([run["posterior/z"], run["posterior/effect"]], axis=-1).astype(float)
+    assert_moments(draws, covariance @ design.T @ y, np.diag(covariance), "coefficients")
+    again = simrun.write("again.ini", run.attrs["configuration"])
+    assert simrun.run(again, "run.launch_length=7").datasets() == run.datasets()
 
 
 @pytest.mark.parametrize("others", [1, 0])

@@ -6,23 +6,18 @@ import random
 from pathlib import Path
 
 import loop_programs
+import numpy as np
 import pytest
 import random_programs
-from conftest import ROOT, Simrun
-from layers import DATA, LAYERS, assert_exact
+from conftest import LONG, Simrun
+from exact import assert_moments
+from layers import DATA, LAYERS, assert_exact_and_repeatable
 
 INI = "[mcmc]\nlayout = work_group\nchains = 37\nwarmup = 150\ndraws = 150\n"
+RANDOM_MODELS = 24 if LONG else 6
 
 
-@pytest.fixture(autouse=True)
-def runtime(monkeypatch):
-    """Debian's PoCL cannot compile so many barriers."""
-    vendors = ROOT / "build/runtimes/pocl/vendors"
-    if Simrun.gpu_name:
-        return
-    if not vendors.exists():
-        pytest.skip("needs a GPU, or the PoCL that .ci/runtimes.sh provides")
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(vendors))
+pytestmark = pytest.mark.usefixtures("work_group_runtime")
 
 
 @pytest.mark.parametrize(
@@ -37,12 +32,7 @@ def runtime(monkeypatch):
     ],
 )
 def test_a_work_group_gives_the_exact_posterior_and_the_same_bits(simrun, settings):
-    config = simrun.configure(LAYERS, INI + "[output]\nlog_likelihood = yes\n", DATA)
-    run = simrun.run(config, *settings.split())
-    assert "a work-group of" in run.stderr
-    assert_exact(run)
-    again = simrun.write("again.ini", run.attrs["configuration"])
-    assert simrun.run(again, "run.launch_length=7").datasets() == run.datasets()
+    assert "a work-group of" in assert_exact_and_repeatable(simrun, INI, settings).stderr
 
 
 def test_a_work_group_goes_on_from_a_shorter_run(simrun):
@@ -53,6 +43,52 @@ def test_a_work_group_goes_on_from_a_shorter_run(simrun):
     longer = type(whole)(0, "", "", simrun.folder / "longer.h5")
     assert longer.attrs["resumes"] == 1
     assert longer.datasets() == whole.datasets()
+
+
+UNEVEN = """
+    #include <simrun/posterior.h>
+    typedef struct {
+        int a[N] BETWEEN(0, 39), b[N] BETWEEN(0, 19);
+        real y[N], z[N], unit[40];
+    } Data;
+    typedef struct { real u[40], v[20]; } Params;
+    #define OBSERVATIONS N
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        int a = d->a[i], b = d->b[i];
+        return normal_lpdf(d->y[i], p->u[a], d->unit[a]) + normal_lpdf(d->z[i], p->v[b], d->unit[b]);
+    }
+"""
+
+
+def test_groups_in_very_different_units_all_keep_their_slopes(simrun):
+    """The rows are sorted by a. The slopes of v meet in coarse cells, or else in fine ones."""
+    rng = np.random.default_rng(8)
+    rows, unit = 1003, 10.0 ** (np.arange(40) % 9 - 4)
+    a, b = rng.integers(40, size=rows), rng.integers(20, size=rows)
+    y, z = (unit[group] * rng.normal(size=rows) for group in (a, b))
+    data = {"a": a, "b": b, "y": y, "z": z, "unit": unit}
+    settings = "mcmc.warmup=auto mcmc.chains=16 mcmc.metric=diagonal device.precision=single"
+    run = simrun.model(UNEVEN, *settings.split(), ini=INI, data=data)
+    for name, group, values in (("u", a, y), ("v", b, z)):
+        counts = np.bincount(group)
+        mean, variance = np.bincount(group, values) / counts, unit[: len(counts)] ** 2 / counts
+        assert_moments(run[f"posterior/{name}"].astype(float), mean, variance, name)
+    assert run["sample_stats/n_steps"].mean() < 8 and run.attrs["jumps"] == 0
+
+
+@pytest.mark.parametrize("slices", [4, 64])
+def test_coarse_sums_that_overflow_give_the_gradient_of_a_plain_loop(simrun, slices):
+    """Far from the data, all of a huge group's terms have one sign."""
+    rng = np.random.default_rng(9)
+    rows = 5001
+    a, b = rng.integers(40, size=rows), np.minimum(rng.geometric(0.7, rows) - 1, 19)
+    data = {"a": a, "b": b, "y": rng.normal(size=rows), "z": 50.0 * (-1) ** b, "unit": np.ones(40)}
+    config = simrun.configure(UNEVEN, INI, data)
+    settings = f"mcmc.slices={slices} mcmc.chains=3 mcmc.sampler=chees mcmc.max_steps=1"
+    checked = simrun(
+        "check", config, "device.precision=single", *settings.split(), "--only=sampler"
+    )
+    assert "gradient of a plain loop at 3 of 3 points" in checked.stdout
 
 
 def compare_with_plain_loop(simrun, source, seed, *settings):
@@ -67,13 +103,13 @@ def compare_with_plain_loop(simrun, source, seed, *settings):
     return loop_programs.compare_with_plain_loop(simrun, source, ini, data, *settings)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(RANDOM_MODELS))
 def test_random_loops_give_the_gradient_of_plain_ones(simrun, seed):
     settings = f"mcmc.sampler={['chees', 'nuts'][seed % 2]} mcmc.chains=3 mcmc.max_steps=2"
     compare_with_plain_loop(simrun, loop_programs.random_model(seed), seed, *settings.split())
 
 
-@pytest.mark.parametrize("seed", range(6, 27))
+@pytest.mark.parametrize("seed", range(6, 6 + RANDOM_MODELS))
 def test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop(simrun, seed):
     """These have pointers, structs and jumps. In the first, a tape is declared in two scopes."""
     ini = "[mcmc]\nlayout = work_group\nsampler = chees\nchains = 3\nmax_steps = 1\n"

@@ -62,3 +62,13 @@ def assert_exact(run):
     np.testing.assert_allclose(run["posterior/h"], x[..., -TIMES:] @ SERIES.T, atol=1e-6)
     np.testing.assert_array_equal(run["posterior_predictive/next"], run["posterior/h"][..., -1] / 2)
     np.testing.assert_allclose(run["log_likelihood/observations"], terms, atol=1e-5)
+
+
+def assert_exact_and_repeatable(simrun, ini, settings):
+    """The stored configuration must give the same bits, in launches of another length."""
+    config = simrun.configure(LAYERS, ini + "[output]\nlog_likelihood = yes\n", DATA)
+    run = simrun.run(config, *settings.split())
+    assert_exact(run)
+    again = simrun.write("again.ini", run.attrs["configuration"])
+    assert simrun.run(again, "run.launch_length=7").datasets() == run.datasets()
+    return run

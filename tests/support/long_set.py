@@ -22,6 +22,7 @@ SLOW = {
     "test_modes_of_any_shape_get_their_weights": "",
     "test_ranks_are_uniform": "",
     "test_random_loops_give_a_pack_the_gradient_of_plain_ones": "",
+    "test_coarse_sums_that_overflow_give_the_gradient_of_a_plain_loop": "64",
     "test_random_loops_give_the_gradient_of_plain_ones": "",
     "test_the_profile_names_a_loop_that_is_not_shared": "",
     "test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop": "",

@@ -81,7 +81,54 @@ START_TEST(names_a_serial_loop_and_its_reason) {
     assert_contains(found.serial_loops.items[0].reason, serial_loops[_i].expected);
 }
 
+static const struct {
+    const char *functions;
+    bool is_sorted;
+} orders[] = {
+    {IN_LIKELIHOOD("return p->u[d->g[i]] * d->x[i];"), true},
+    {IN_LIKELIHOOD("int j = 39 - d->g[i]; return p->u[j] * p->m[1][j] * d->X[i][j];"), true},
+    {IN_LIKELIHOOD("return p->u[d->g[i]] * p->z[i];"), false},
+    {IN_LIKELIHOOD("return p->u[d->g[i]] * d->x[199 - i];"), false},
+    {IN_LIKELIHOOD("return i < 5 ? 0 : p->u[d->g[i]];"), false},
+    {IN_LIKELIHOOD("return p->a * d->x[i];"), false},
+};
+
+START_TEST(sorts_rows_only_where_their_order_is_free) {
+    ck_assert_int_eq(distributed(orders[_i].functions).tables.key != NULL, orders[_i].is_sorted);
+}
+
+START_TEST(sorted_tables_have_every_row_once_and_give_a_work_item_runs_of_a_group) {
+    Tables tables = distributed(orders[0].functions).tables;
+    static struct {
+        float x[200], X[200][40];
+        int g[200], n;
+    } data;
+    for (int i = 0; i < 200; i++) {
+        data.x[i] = (float)i;
+        data.g[i] = i * 7 % 40;
+    }
+    struct {
+        int g[224];
+        float x[224];
+    } copy = {0};
+    ck_assert_uint_eq(tables_bytes(&tables), sizeof copy);
+    size_t items = 2 + 3 * (size_t)_i;
+    assert_ok(tables_fill(&tables, &data, items, &copy, err));
+    bool is_seen[200] = {0};
+    for (size_t place = 0; place < 200; place++) {
+        int row = (int)copy.x[place];
+        ck_assert(!is_seen[row] && copy.g[place] == data.g[row]);
+        is_seen[row] = true;
+        size_t next =
+            place % TABLE_RUN < TABLE_RUN - 1 ? place + 1 : place + 1 + (items - 1) * TABLE_RUN;
+        ck_assert(next >= 200 || copy.g[next] >= copy.g[place]);
+    }
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, sorts_rows_only_where_their_order_is_free, 0, LENGTH(orders));
+    tcase_add_loop_test(
+        tests, sorted_tables_have_every_row_once_and_give_a_work_item_runs_of_a_group, 0, 4);
     tcase_add_loop_test(tests, shares_maps_sums_gathers_and_linear_recurrences, 0,
                         LENGTH(shared_loops));
     tcase_add_loop_test(tests, names_a_serial_loop_and_its_reason, 0, LENGTH(serial_loops));

@@ -57,7 +57,9 @@ static const struct {
     {CROSSED(300, 100, 9000, EFFECTS), "metric = dense", &gpu, true, false},
     {CROSSED(300, 100, 9000, EFFECTS), "slices = 8", &gpu, false, false},
     {CROSSED(9, 9, 9000, EFFECTS), "", &gpu, false, false},
-    {REGRESSION(150), "chains = 4096", &gpu, false, false},
+    {REGRESSION(25), "chains = 4096", &gpu, false, false},
+    {REGRESSION(150), "", &gpu, true, false},
+    {REGRESSION(1000), "chains = 128", &gpu, false, false},
     {CROSSED(300, 100, 9000, EFFECTS), "", &cpu, false, true},
     {CROSSED(9, 9, 9000, EFFECTS), "", &cpu, false, true},
     {CROSSED(9, 9, 90, EFFECTS), "", &cpu, false, false},
@@ -77,9 +79,9 @@ static const struct {
     const char *text;
     const char *local; // a 1 for each Segment that is
 } residences[] = {
-    {CROSSED(300, 100, 9000, EFFECTS), "11111"},
-    {CROSSED(3000, 1000, 100000, EFFECTS), "11010"},
-    {CROSSED(900000, 100000, 1000000, EFFECTS), "00010"},
+    {CROSSED(300, 100, 9000, EFFECTS), "1111111"},
+    {CROSSED(3000, 1000, 100000, EFFECTS), "1011101"},
+    {CROSSED(900000, 100000, 1000000, EFFECTS), "1000101"},
 };
 
 START_TEST(a_chain_keeps_what_fits_in_local_memory) {
@@ -93,7 +95,27 @@ START_TEST(a_chain_keeps_what_fits_in_local_memory) {
     ck_assert_uint_lt(bytes, gpu.local_memory);
 }
 
+static const struct {
+    const char *setting;
+    bool uses_tensor_cores;
+    size_t team, items;
+} teams[] = {
+    {"", true, 8, 32},
+    {"chains = 16", true, 1, 256},
+    {"layout = work_group\nslices = 64", true, 1, 64},
+    {"layout = work_group\nslices = 16", false, 1, 16},
+};
+
+START_TEST(the_chains_of_a_wide_regression_share_tensor_cores) {
+    Plan plan = planned(REGRESSION(150), &gpu, teams[_i].setting);
+    ck_assert_int_eq(plan.uses_tensor_cores, teams[_i].uses_tensor_cores);
+    ck_assert_uint_eq(plan.group_chains, teams[_i].team);
+    ck_assert_uint_eq(plan.slices, teams[_i].items);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, the_chains_of_a_wide_regression_share_tensor_cores, 0,
+                        LENGTH(teams));
     tcase_add_loop_test(tests, the_layout_suits_the_model_and_the_device, 0, LENGTH(layouts));
     tcase_add_loop_test(tests, a_chain_keeps_what_fits_in_local_memory, 0, LENGTH(residences));
 }

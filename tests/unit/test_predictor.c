@@ -58,7 +58,7 @@ static const struct {
 static const char *written(const char *functions, size_t *columns) {
     assert_ok(load_model(arena_printf(arena, err, STRUCTS DERIVE "%s", functions)));
     Source source = source_new(arena);
-    assert_ok(predictor_write(model.subject, columns, &source, err));
+    assert_ok(predictor_write(model.subject, false, columns, &source, err));
     return source_finish(&source, err);
 }
 

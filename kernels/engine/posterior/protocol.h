@@ -99,6 +99,12 @@ typedef struct {
 // A number this many powers of 2 below the largest begins to lose bits.
 enum { SIMRUN_HALVES_RANGE = 17 };
 
+// A team takes the matrix in plain squares, with a further column, and in rounds of a tile for each
+// warp. Each work-item needs a quad of local memory, or three in the imitation.
+enum { SIMRUN_MOST_IN_TEAM = 8 };
+#define SIMRUN_WIDE_BLOCKS(columns) ((columns) / SIMRUN_TILE_SIDE + 1)
+#define SIMRUN_ROUNDS_OF(rows, warps) (((rows)-1) / ((warps)*SIMRUN_TILE_SIDE) + 1)
+
 // Rows of what one work-group finds, where a chain's observations span several.
 enum { SIMRUN_PART_PRIOR = 0, SIMRUN_PART_LIKELIHOOD = 2, SIMRUN_PART_GRADIENT = 4 };
 

@@ -4,10 +4,10 @@
 
 #include "base/numbers.h"
 #include "engine/faults.h"
-#include "engine/posterior/design.h"
+#include "engine/posterior/tiles.h"
 #include "engine/posterior/tuner.h"
 
-enum { COPY_GROUP = 32, TILE_WRITE_BYTES = 1 << 20 };
+enum { COPY_GROUP = 32 };
 
 size_t chains_padded(const Chains *chains) {
     return round_up(chains->share.count, chains->plan.group_chains);
@@ -33,12 +33,6 @@ size_t chains_status_rows(const Chains *chains) {
 
 Origin chains_origin(const Chains *chains) {
     return config_origin(&chains->job->config, "mcmc.chains");
-}
-
-static size_t tiles_bytes(const Job *job, const Plan *plan) {
-    const Strips *strips = &plan->forms.strips;
-    return plan->uses_tensor_cores ? design_bytes(job, plan)
-                                   : strips->count * strips_tile_bytes(strips);
 }
 
 static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
@@ -72,23 +66,6 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
     return device_allocate(job->device, all.items, all.count, chains_origin(chains), err);
 }
 
-static bool write_strips(Chains *chains, Error *err) {
-    const Strips *strips = &chains->plan.forms.strips;
-    size_t bytes = strips_tile_bytes(strips);
-    if (!bytes)
-        return true;
-    size_t together = min_size(divide_up(TILE_WRITE_BYTES, bytes), strips->count);
-    char *tiles = arena_alloc(chains->job->arena, together, bytes, err);
-    TRY(tiles);
-    for (size_t first = 0; first < strips->count; first += together) {
-        size_t count = min_size(together, strips->count - first);
-        for (size_t i = 0; i < count; i++)
-            strips_fill_tile(strips, chains->job->data, first + i, tiles + i * bytes);
-        TRY(buffer_write(chains->tiles, first * bytes, count * bytes, tiles, err));
-    }
-    return true;
-}
-
 bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err) {
     Job *job = chains->job;
     const Plan *plan = &chains->plan;
@@ -103,7 +80,7 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
                                      .model_power = 1};
     TRY(allocate(chains, extras, err));
     TRY(job_build(job, source, plan->shared, &chains->program, err));
-    TRY(plan->uses_tensor_cores ? design_lay_out(chains, err) : write_strips(chains, err));
+    TRY(tiles_lay_out(chains, err));
     chains->row = arena_alloc(job->arena, whole_row_bytes(chains), 1, err);
     return chains->row && buffer_write(chains->given, 0, model_struct(&job->model, "Params")->bytes,
                                        plan->given, err);

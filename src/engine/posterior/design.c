@@ -57,6 +57,9 @@ static bool keeps_bits(const simrun_column *columns, size_t count, size_t rows) 
 
 bool design_is_exact(Chains *chains, bool *is_exact, Error *err) {
     Job *job = chains->job;
+    *is_exact = true;
+    if (!chains->plan.uses_tensor_cores || chains->plan.by_group) // which has a float's range
+        return true;
     size_t count = chains->plan.forms.columns;
     simrun_column *columns;
     TRY(NEW(job->arena, columns, count, err));

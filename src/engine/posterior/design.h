@@ -1,4 +1,5 @@
-// The copy of a regression's design matrix that the tensor cores read.
+// The copy of a regression's design matrix that the tensor cores read, where a chain has
+// work-items and not a work-group.
 #pragma once
 
 #include "engine/posterior/chains.h"

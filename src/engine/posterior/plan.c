@@ -186,8 +186,8 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
     TRY(check_settings(job, plan, err));
     tensor_choose(job, plan);
     TRY(work_group_choose(job, plan, err) && plan_layout(job, plan, config->mcmc.slices, err));
-    TRY(!(plan->by_group || plan->in_packs) || plan_write_model(job, plan, true, source, err));
     tensor_explain(job, plan);
+    TRY(!(plan->by_group || plan->in_packs) || plan_write_model(job, plan, true, source, err));
     settle_config(config, plan);
     return true;
 }

@@ -47,7 +47,7 @@ static bool build_to_suit_data(Job *job, Posterior *run, Error *err) {
     Config as_given = job->config;
     bool suits = true;
     TRY(plan_and_build(job, run, err));
-    TRY(!run->chains.plan.uses_tensor_cores || design_is_exact(&run->chains, &suits, err));
+    TRY(design_is_exact(&run->chains, &suits, err));
     if (suits)
         return true;
     log_note("Running without tensor cores, since the regression has entries of very "
@@ -73,7 +73,9 @@ static void announce(const Chains *chains) {
              config->mcmc.draws ? config->mcmc.draws : config->mcmc.target_ess);
     if (plan->in_packs)
         log_note("Layout: packs of %d chains, one in each lane of a vector", PACK_CHAINS);
-    if (plan->by_group)
+    if (plan->by_group && plan->group_chains > 1)
+        log_note("Layout: a warp for each chain, in teams of %zu", plan->group_chains);
+    else if (plan->by_group)
         log_note("Layout: a work-group of %zu for each chain", plan->slices);
     if (plan->by_group && chains->job->profile.is_on)
         work_group_explain(plan);

@@ -9,6 +9,8 @@ enum {
     MOST_COLUMNS = 1024, // each takes 8 bytes of private memory
     FEWEST_COLUMNS = 10,
     FEWEST_OBSERVATIONS = 256,
+    FEWEST_GROUP_COLUMNS = 32, // a work-group keeps the adjoints of fewer in its registers
+    FEWEST_GROUP_OBSERVATIONS = 64,
     CHAINS_PER_UNIT = 16, // with fewer, only work-groups that share the observations fill a GPU
 };
 
@@ -22,7 +24,7 @@ bool tensor_is_considered(const Job *job, bool gradients) {
            (wish == TENSOR_AUTO ? job->device_info->has_fast_tensor_cores : wish == TENSOR_YES);
 }
 
-static const char *obstacle(const Job *job, const Plan *plan) {
+static const char *model_obstacle(const Job *job, const Plan *plan) {
     if (job->model.real != SCALAR_FLOAT)
         return "they need precision = single";
     if (!plan->move->uses_gradient)
@@ -33,6 +35,22 @@ static const char *obstacle(const Job *job, const Plan *plan) {
                "times parameters outside any branch, as in mean += d->X[i][k] * p->beta[k]";
     if (plan->forms.columns > MOST_COLUMNS)
         return "they allow at most 1024 columns";
+    return NULL;
+}
+
+static const char *group_obstacle(const Job *job, const Plan *plan) {
+    const char *reason = model_obstacle(job, plan);
+    size_t slices = job->config.mcmc.slices;
+    if (!reason &&
+        ((slices && slices < WARP) || job->device_info->max_group < SIMRUN_MOST_IN_TEAM * WARP))
+        return "they need at least 32 slices, and a device that allows this model 256 work-items "
+               "in a group";
+    return reason;
+}
+
+static const char *obstacle(const Job *job, const Plan *plan) {
+    if (model_obstacle(job, plan))
+        return model_obstacle(job, plan);
     if (job->config.mcmc.slices > MOST_SLICES)
         return "they allow at most 8 slices";
     size_t fewest = job->config.mcmc.slice_groups > 1 ? 2 : 1;
@@ -57,11 +75,25 @@ void tensor_choose(const Job *job, Plan *plan) {
         !obstacle(job, plan) && (job->config.mcmc.tensor_cores == TENSOR_YES || gains(job, plan));
 }
 
+bool tensor_suits_group(const Job *job, const Plan *plan) {
+    size_t bytes =
+        job->model.observations * (plan->forms.columns + SIMRUN_TILE_SIDE) * sizeof(float);
+    bool gains = plan->forms.columns >= FEWEST_GROUP_COLUMNS &&
+                 job->model.observations >= FEWEST_GROUP_OBSERVATIONS &&
+                 bytes <= job->device_info->max_buffer / 2;
+    return !group_obstacle(job, plan) && (job->config.mcmc.tensor_cores == TENSOR_YES || gains);
+}
+
 void tensor_explain(const Job *job, const Plan *plan) {
     Origin origin = config_origin(&job->config, "mcmc.tensor_cores");
     if (plan->uses_tensor_cores && !job->device_info->has_tensor_cores)
         log_warning(origin, "this device has no tensor cores, and imitates them very slowly; set "
                             "tensor_cores = auto");
-    if (!plan->uses_tensor_cores && job->config.mcmc.tensor_cores == TENSOR_YES)
-        log_warning(origin, "running without tensor cores, since %s", obstacle(job, plan));
+    if (plan->uses_tensor_cores || job->config.mcmc.tensor_cores != TENSOR_YES)
+        return;
+    const char *reason = (plan->by_group ? group_obstacle : obstacle)(job, plan);
+    log_warning(
+        origin, "running without tensor cores, since %s",
+        reason ? reason
+               : "a work-group needs a coefficient of its own for each column, as in p->beta[k]");
 }

@@ -11,3 +11,6 @@ void tensor_choose(const Job *job, Plan *plan);
 
 // Warns a run that asked for tensor cores, and does not get them.
 void tensor_explain(const Job *job, const Plan *plan);
+
+// Whether they should serve a chain that has a work-group, as far as the plain forms tell.
+bool tensor_suits_group(const Job *job, const Plan *plan);

@@ -5,30 +5,39 @@
 #include "device/pocl.h"
 #include "engine/posterior/plan.h"
 #include "engine/posterior/protocol.h"
+#include "engine/posterior/tensor.h"
 #include "passes/derivative/gradient.h"
+#include "passes/predictor/predictor.h"
 
 enum {
-    FEWEST_PARAMETERS = 65, // with fewer, a work-item's registers hold most of a chain
-    LARGEST_AUTO_GROUP = 256,
-    ITEMS_PER_UNIT = 1024,     // what keeps a multiprocessor busy
+    FEWEST_PARAMETERS = 65,             // with fewer, a work-item's registers hold most of a chain
+    LARGE_GROUP = 512,                  // a larger one leaves each work-item only 64 registers
+    STATEMENTS_PER_CRAMPED_ITEM = 1024, // to repay that
+    ITEMS_PER_UNIT = 1024,              // what keeps a multiprocessor busy
     STATEMENTS_PER_ITEM = 256, // to repay the scalar code and the group's sums, which each runs
     STATEMENTS_PER_COORDINATE = 8,
     CPU_GROUP = 4,
     MANY_CHAINS_PER_UNIT = 16,
     BROADCAST_BYTES = 256,
     SEGMENT_ALIGNMENT = 128,
-    LOCAL_SLACK = 128, // bytes that drivers keep, or that alignment takes
+    MOST_LONE_CHAINS = 64, // on tensor cores; more would saturate the cache that they all read
+    LOCAL_SLACK = 128,     // bytes that drivers keep, or that alignment takes
 };
 
 // The share of a gradient's work that may be serial where the chains alone could fill the device.
 static const double MOST_SERIAL = 0.02;
 
+// Of local memory, the most that coarse sums may take. The rest leaves room to exchange.
+static const double COARSE_SHARE = 0.85;
+
+static const double TALL_ENTRIES = 5e6; // of a design matrix
+
 static const char *obstacle(const Job *job, const Plan *plan) {
     const Config *config = &job->config;
     if (!plan->move->uses_gradient)
         return "a sampler that uses gradients";
-    if (config->mcmc.slice_groups > 1 || config->mcmc.tensor_cores == TENSOR_YES)
-        return "slice_groups and tensor_cores at auto";
+    if (config->mcmc.slice_groups > 1)
+        return "slice_groups at auto";
     if (config->device.shared == SPACE_PRIVATE)
         return "[device] shared at auto, local or global";
     size_t slices = config->mcmc.slices;
@@ -41,13 +50,20 @@ static const char *obstacle(const Job *job, const Plan *plan) {
     return gradient_parts_obstacle(job->model.subject);
 }
 
+// Only the other layout can spread a chain's rows over the multiprocessors that few teams leave
+// idle.
+static bool is_tall_regression(const Job *job, const Plan *plan) {
+    size_t columns = plan->uses_tensor_cores ? plan->forms.columns : 0;
+    return 2 * columns >= plan->space.dimension &&
+           (double)columns * (double)job->model.observations >= TALL_ENTRIES &&
+           2 * plan->chains < SIMRUN_MOST_IN_TEAM * power_of_two_below(job->device_info->units);
+}
+
 // Settings that only the other layout has ask for that one.
 static bool is_worth_studying(const Job *job, const Plan *plan) {
     const Config *config = &job->config;
-    size_t dimension = plan->space.dimension;
-    bool is_regression = plan->uses_tensor_cores && 2 * plan->forms.columns >= dimension;
-    return job->device_info->is_gpu && dimension >= FEWEST_PARAMETERS && !is_regression &&
-           !config->mcmc.slices && !config->mcmc.slice_groups &&
+    return job->device_info->is_gpu && plan->space.dimension >= FEWEST_PARAMETERS &&
+           !is_tall_regression(job, plan) && !config->mcmc.slices && !config->mcmc.slice_groups &&
            config->device.shared == SPACE_AUTO;
 }
 
@@ -62,12 +78,18 @@ static bool gains(const Job *job, const Plan *plan) {
 static size_t group_size(const Job *job, const Plan *plan) {
     const DeviceInfo *device = job->device_info;
     const Distribution *found = &plan->group.distribution;
+    if (plan->uses_tensor_cores)
+        return device->has_tensor_cores && plan->chains <= MOST_LONE_CHAINS
+                   ? SIMRUN_MOST_IN_TEAM * WARP
+                   : WARP;
     size_t dimension = plan->space.dimension;
     size_t statements = (size_t)found->distributed + STATEMENTS_PER_COORDINATE * dimension;
     size_t wanted = min_size(
         2 * ITEMS_PER_UNIT * power_of_two_below(device->units) / plan->chains,
         min_size(statements / STATEMENTS_PER_ITEM, max_size((size_t)found->longest, dimension)));
-    wanted = device->is_gpu ? clamp_size(wanted, WARP, LARGEST_AUTO_GROUP) : CPU_GROUP;
+    size_t largest =
+        clamp_size(statements / STATEMENTS_PER_CRAMPED_ITEM, LARGE_GROUP, ITEMS_PER_UNIT);
+    wanted = device->is_gpu ? clamp_size(wanted, WARP, largest) : CPU_GROUP;
     return power_of_two_below(min_size(wanted, device->max_group));
 }
 
@@ -84,36 +106,107 @@ static size_t exchange_reals(const Job *job, const Plan *plan) {
     return max_size(max_size(sums, scan), BROADCAST_BYTES / sizeof(float));
 }
 
-static bool has_room_to_exchange(const Job *job, const Plan *plan) {
-    return exchange_reals(job, plan) * scalar_size(job->model.real) + LOCAL_SLACK <=
-           job->device_info->local_memory;
+static size_t slope_quads(const Job *job, const Plan *plan) {
+    size_t each = job->device_info->has_tensor_cores ? 1 : 3;
+    return plan->uses_tensor_cores ? each * plan->group_chains * plan->slices : 1;
+}
+
+// The local memory that each chain of a team has for its segments; negative if there is none.
+static double local_room(const Job *job, const Plan *plan) {
+    double common = LOCAL_SLACK + 4 * sizeof(float) * (double)slope_quads(job, plan);
+    return ((double)job->device_info->local_memory - common) / (double)plan->group_chains -
+           (double)(exchange_reals(job, plan) * scalar_size(job->model.real));
+}
+
+static void place_segment(Plan *plan, Segment segment, bool is_local, double *room) {
+    size_t bytes = plan->group.segments[segment].bytes;
+    plan->group.segments[segment].is_local = is_local;
+    plan->group.segments[segment].offset = plan->storage_bytes;
+    if (is_local)
+        *room -= (double)bytes;
+    else
+        plan->storage_bytes += round_up(bytes, SEGMENT_ALIGNMENT);
+}
+
+static void size_segments(const Job *job, Plan *plan) {
+    const Distribution *found = &plan->group.distribution;
+    size_t real = scalar_size(job->model.real), params = model_struct(&job->model, "Params")->bytes;
+    const size_t bytes[SEGMENTS] = {
+        found->coarse_bytes,
+        found->sums_bytes,
+        params,
+        params,
+        found->work_bytes,
+        3 * plan->space.dimension * real,
+        plan->uses_tensor_cores ? job->model.observations * real : 0,
+    };
+    for (Segment segment = 0; segment < SEGMENTS; segment++)
+        plan->group.segments[segment].bytes =
+            round_up(max_size(bytes[segment], 1), 2 * sizeof(double));
 }
 
 // The gradient of a bound takes the parameters and their adjoints in one address space.
 static void place_segments(const Job *job, Plan *plan) {
     WorkGroup *group = &plan->group;
-    size_t real = scalar_size(job->model.real), params = model_struct(&job->model, "Params")->bytes;
-    const size_t bytes[SEGMENTS] = {group->distribution.sums_bytes, params, params,
-                                    group->distribution.work_bytes,
-                                    3 * plan->space.dimension * real};
     bool are_tied = free_space_has_moving_bounds(&plan->space);
-    size_t used = group->exchange_reals * real + LOCAL_SLACK;
-    size_t room = job->config.device.shared == SPACE_GLOBAL ? 0 : job->device_info->local_memory;
-    plan->storage_bytes = SEGMENT_ALIGNMENT;
-    for (Segment segment = 0; segment < SEGMENTS; segment++) {
-        size_t own = round_up(max_size(bytes[segment], 1), 2 * sizeof(double));
-        bool is_local = used + (are_tied && segment == SEGMENT_PARAMS ? 2 * own : own) <= room;
+    bool are_sums_last = !group->distribution.has_busy_sums;
+    double room = job->config.device.shared == SPACE_GLOBAL ? 0 : local_room(job, plan);
+    size_segments(job, plan);
+    plan->storage_bytes = 0;
+    place_segment(plan, SEGMENT_COARSE_SUMS, true, &room);
+    for (Segment segment = SEGMENT_SUMS + are_sums_last; segment < SEGMENTS; segment++) {
+        double needed = (double)group->segments[segment].bytes;
+        bool is_local = (are_tied && segment == SEGMENT_PARAMS ? 2 * needed : needed) <= room;
         if (are_tied && segment == SEGMENT_ADJOINTS)
             is_local = group->segments[SEGMENT_PARAMS].is_local;
-        group->segments[segment].is_local = is_local;
-        group->segments[segment].bytes = own;
-        group->segments[segment].offset = plan->storage_bytes - SEGMENT_ALIGNMENT;
-        if (is_local)
-            used += own;
-        else
-            plan->storage_bytes += round_up(own, SEGMENT_ALIGNMENT);
+        place_segment(plan, segment, is_local, &room);
     }
+    if (are_sums_last)
+        place_segment(plan, SEGMENT_SUMS, (double)group->segments[SEGMENT_SUMS].bytes <= room,
+                      &room);
+    plan->storage_bytes +=
+        round_up(group->distribution.scatters * sizeof(int) + 1, SEGMENT_ALIGNMENT);
     plan->shared = group->segments[SEGMENT_PARAMS].is_local ? SPACE_LOCAL : SPACE_GLOBAL;
+    group->residence.has_local_adjoints = group->segments[SEGMENT_ADJOINTS].is_local;
+    group->residence.has_local_work = group->segments[SEGMENT_WORK].is_local;
+}
+
+// Finds which loops a group could share, and what memory that takes.
+static bool study(const Job *job, Plan *plan, Error *err) {
+    Residence *residence = &plan->group.residence;
+    Source unused = source_new(job->arena);
+    size_t columns = 0;
+    TRY(!tensor_suits_group(job, plan) ||
+        predictor_write(job->model.subject, true, &columns, &unused, err));
+    *residence = (Residence){.has_predictors = columns > 0};
+    if (job->model.real == SCALAR_FLOAT && job->config.device.shared != SPACE_GLOBAL)
+        residence->coarse_room = (size_t)(COARSE_SHARE * (double)job->device_info->local_memory) /
+                                 (columns ? SIMRUN_MOST_IN_TEAM : 1);
+    return distribute_write(job->model.subject, *residence, &plan->group.distribution, &unused,
+                            err);
+}
+
+static bool has_room(const Job *job, const Plan *plan) {
+    size_t coarse = plan->group.distribution.coarse_bytes + 2 * sizeof(double);
+    return local_room(job, plan) >= (double)coarse;
+}
+
+static bool size_group(const Job *job, Plan *plan, Error *err) {
+    size_t asked = job->config.mcmc.slices;
+    plan->slices = asked ? asked : group_size(job, plan);
+    bool is_team =
+        plan->uses_tensor_cores && job->device_info->has_tensor_cores && plan->slices == WARP;
+    plan->group_chains = is_team ? SIMRUN_MOST_IN_TEAM : 1;
+    plan->slice_groups = 1;
+    if (!has_room(job, plan))
+        plan->group_chains = 1;
+    while (!asked && plan->slices > (plan->uses_tensor_cores ? WARP : 2) && !has_room(job, plan))
+        plan->slices /= 2;
+    plan->group.exchange_reals = exchange_reals(job, plan);
+    return has_room(job, plan) ||
+           refuse(err, config_origin(&job->config, "mcmc.slices"),
+                  "so many work-items need more local memory than %s has; leave slices at auto",
+                  job->device_info->name);
 }
 
 bool work_group_choose(const Job *job, Plan *plan, Error *err) {
@@ -128,30 +221,19 @@ bool work_group_choose(const Job *job, Plan *plan, Error *err) {
         (wish != CHAIN_LAYOUT_AUTO || needed || !is_worth_studying(job, plan)))
         return true;
 
-    Source unused = source_new(job->arena);
-    TRY(distribute_write(job->model.subject, (Residence){0}, &plan->group.distribution, &unused,
-                         err));
+    TRY(study(job, plan, err));
     plan->by_group = wish == CHAIN_LAYOUT_WORK_GROUP || gains(job, plan);
     if (!plan->by_group)
         return true;
-    plan->uses_tensor_cores = false;
-    plan->group_chains = plan->slice_groups = 1;
-    plan->slices = job->config.mcmc.slices ? job->config.mcmc.slices : group_size(job, plan);
-    while (!job->config.mcmc.slices && plan->slices > 2 && !has_room_to_exchange(job, plan))
-        plan->slices /= 2;
-    if (!has_room_to_exchange(job, plan))
-        return refuse(err, config_origin(&job->config, "mcmc.slices"),
-                      "so many work-items need more local memory than %s has; leave slices at auto",
-                      job->device_info->name);
-    plan->group.exchange_reals = exchange_reals(job, plan);
+    plan->uses_tensor_cores = plan->group.residence.has_predictors;
+    TRY(size_group(job, plan, err));
     place_segments(job, plan);
     return !job->device || pocl_allow_conditional_barriers(job->device_info, err);
 }
 
-bool work_group_write_model(const Job *job, Plan *plan, Source *source, Error *err) {
-    static const char *const names[SEGMENTS] = {"SUMS", "PARAMS", "ADJOINTS", "WORK",
-                                                "COORDINATES"};
-    const WorkGroup *group = &plan->group;
+static void write_segments(const WorkGroup *group, Source *source) {
+    static const char *const names[SEGMENTS] = {
+        "COARSE_SUMS", "SUMS", "PARAMS", "ADJOINTS", "WORK", "COORDINATES", "PREDICTORS"};
     for (Segment segment = 0; segment < SEGMENTS; segment++) {
         const char *name = names[segment];
         source_printf(source, "#define SIMRUN_%s %s\n", name,
@@ -159,17 +241,35 @@ bool work_group_write_model(const Job *job, Plan *plan, Source *source, Error *e
         source_printf(source, "#define SIMRUN_%s_BYTES %zu\n#define SIMRUN_%s_OFFSET %zu\n", name,
                       group->segments[segment].bytes, name, group->segments[segment].offset);
     }
-    source_printf(source,
-                  "#define SIMRUN_GROUP %zu\n#define SIMRUN_EXCHANGE_REALS %zu\n"
-                  "#define SIMRUN_SCATTERS %zu\n#define SIMRUN_HAS_LOCAL_SUMS %d\n"
-                  "#define SIMRUN_HAS_SHUFFLES %d\n#define SIMRUN_CARRIES %zu\n",
-                  plan->slices, group->exchange_reals, group->distribution.scatters,
-                  group->segments[SEGMENT_SUMS].is_local, has_shuffles(job, plan),
-                  group->distribution.carries);
-    plan->forms = (LikelihoodForms){.by_group = true,
-                                    .residence = {group->segments[SEGMENT_ADJOINTS].is_local,
-                                                  group->segments[SEGMENT_WORK].is_local}};
+}
+
+bool work_group_write_model(const Job *job, Plan *plan, Source *source, Error *err) {
+    const WorkGroup *group = &plan->group;
+    const struct {
+        const char *name;
+        size_t value;
+    } macros[] = {
+        {"GROUP", plan->slices},
+        {"TEAM", plan->group_chains},
+        {"EXCHANGE_REALS", group->exchange_reals},
+        {"SLOPE_QUADS", slope_quads(job, plan)},
+        {"SCATTERS", group->distribution.scatters},
+        {"HAS_LOCAL_SUMS", group->segments[SEGMENT_SUMS].is_local},
+        {"HAS_SHUFFLES", has_shuffles(job, plan)},
+        {"CARRIES", group->distribution.carries},
+        {"TABLES_BYTES", work_group_tables_bytes(plan)},
+    };
+    write_segments(group, source);
+    for (size_t i = 0; i < LENGTH(macros); i++)
+        source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
+    plan->forms = (LikelihoodForms){.wants_predictor = plan->uses_tensor_cores,
+                                    .by_group = true,
+                                    .residence = group->residence};
     return glue_write_posterior(&job->model, &plan->space, true, &plan->forms, source, err);
+}
+
+size_t work_group_tables_bytes(const Plan *plan) {
+    return round_up(tables_bytes(&plan->group.distribution.tables), SEGMENT_ALIGNMENT);
 }
 
 void work_group_explain(const Plan *plan) {

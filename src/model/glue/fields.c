@@ -23,10 +23,7 @@ void glue_open_shared_loop(const Field *field, int rank, Source *source) {
     size_t count = 1;
     for (int k = 0; k < rank; k++)
         count *= field->axes[k].length;
-    source_printf(source,
-                  "    for (int simrun_at = SIMRUN_MEMBER; simrun_at < %zu; simrun_at += "
-                  "SIMRUN_GROUP) {\n",
-                  count);
+    source_printf(source, "    SIMRUN_EACH_SHARE(simrun_at, %zu) {\n", count);
     size_t stride = 1;
     for (int k = field->rank - 1; k >= 0; k--) {
         size_t length = k < rank ? max_size(field->axes[k].length, 1) : 1;

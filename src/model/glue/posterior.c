@@ -336,13 +336,11 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
     TRY(!gradients || write_gradients(model, model->subject, source, err));
     TRY(!forms->wants_strips ||
         strips_write(model->subject, gradients, &forms->strips, source, err));
-    TRY(!forms->wants_predictor || predictor_write(model->subject, &forms->columns, source, err));
+    TRY(!forms->wants_predictor ||
+        predictor_write(model->subject, forms->by_group, &forms->columns, source, err));
     TRY(!forms->in_packs || pack_write(model->subject, &(Pack){0}, source, err));
-    if (forms->by_group) {
-        Distribution distribution;
-        TRY(distribute_write(model->subject, forms->residence, &distribution, source, err));
-        forms->strips = distribution.tables;
-    }
+    TRY(!forms->by_group ||
+        distribute_write(model->subject, forms->residence, &(Distribution){0}, source, err));
 
     source->origin = (Origin){0};
     glue_write_clear(params, "shared", source);

@@ -4,7 +4,7 @@
 #include "passes/subject.h"
 
 // One derivative, with the parameters that they all choose from.
-typedef struct {
+typedef struct Derivative {
     Variable *p, *d, *i, *grad, *seed;
     Block body;
     Expression *result; // what the lowered body computes; NULL if it returns nothing

@@ -121,11 +121,20 @@ const char *hook_of_part(PartName name) {
     return hooks[name];
 }
 
+Derivative lower_for_part(const Subject *subject, PartName name) {
+    Derivative code = lower_hook(subject, hook_of_part(name));
+    code.stays_in_core = true;
+    expand_subscripts(subject, &code);
+    return code;
+}
+
 Part lower_part(const Subject *subject, PartName name) {
-    Part part = {.code = lower_hook(subject, hook_of_part(name))};
+    return finish_part(subject, name, lower_for_part(subject, name));
+}
+
+Part finish_part(const Subject *subject, PartName name, Derivative lowered) {
+    Part part = {.code = lowered};
     Derivative *code = &part.code;
-    code->stays_in_core = true;
-    expand_subscripts(subject, code);
     shorten_sums(code->body);
     if (name == PART_DERIVE) {
         write_in_place(&part);

@@ -20,3 +20,7 @@ const char *hook_of_part(PartName name);
 
 // The model must have the hook, and its gradient must be derivable.
 Part lower_part(const Subject *subject, PartName name);
+
+// The same in two steps, between which the code may be changed.
+Derivative lower_for_part(const Subject *subject, PartName name);
+Part finish_part(const Subject *subject, PartName name, Derivative lowered);

@@ -4,6 +4,7 @@
 #include "passes/derivative/parts.h"
 #include "passes/distribute/hook.h"
 #include "passes/output.h"
+#include "passes/predictor/predictor.h"
 
 enum { WORK_ALIGNMENT = 16 };
 
@@ -72,10 +73,14 @@ static void write_part(const Request *request, PartName part, Distribution *foun
     static const char *const names[] = {"derive", "log_likelihood", "log_prior", "derive_grad"};
     const Subject *subject = request->subject;
     Memory adjoints = memory_of(request->residence.has_local_adjoints);
-    GroupHook hook = start_hook(lower_part(subject, part), adjoints, *found);
+    Derivative code = lower_for_part(subject, part);
+    if (part == PART_LIKELIHOOD && request->residence.has_predictors)
+        predictor_take_as_found(&code);
+    GroupHook hook = start_hook(finish_part(subject, part, code), adjoints, *found);
+    hook.coarse_room = request->residence.coarse_room;
     Tree tables = {0};
     if (part == PART_LIKELIHOOD)
-        PUSH(&tables.structs, transpose_tables(subject, &hook.code, &hook.found.tables));
+        PUSH(&tables.structs, read_from_tables(subject, &hook));
     print_tree(output_for(subject, request->source), &tables);
     schedule(&hook);
     Block body = place_work(&hook, memory_of(request->residence.has_local_work));

@@ -2,7 +2,10 @@
 // and they share out the iterations of each loop that allows it.
 #pragma once
 
-#include "passes/widen/strips.h"
+#include "base/source.h"
+#include "passes/distribute/tables.h"
+
+typedef struct Subject Subject;
 
 // A loop, or a call of the library on long arrays, that one work-item runs alone.
 typedef struct {
@@ -11,20 +14,23 @@ typedef struct {
 } SerialLoop;
 
 typedef struct {
-    size_t sums_bytes;          // for adjoints that are scattered
-    size_t work_bytes;          // for the hooks' own long arrays
-    size_t scatters;            // arrays of such adjoints, each with a scale of its own
-    size_t carries;             // the most reals that one scan passes on, or 0
-    bool shares_observations;   // nothing long in log_likelihood is serial
-    double distributed, serial; // statements run for one gradient, roughly
-    double longest;             // trips of a distributed loop
-    Strips tables;              // transposed copies of the data, as one strip
+    size_t sums_bytes, coarse_bytes; // for adjoints that are scattered
+    bool has_busy_sums;              // the terms of some go straight to their fine cells
+    size_t work_bytes;               // for the hooks' own long arrays
+    size_t scatters;                 // arrays of such adjoints, each with a scale of its own
+    size_t carries;                  // the most reals that one scan passes on, or 0
+    bool shares_observations;        // nothing long in log_likelihood is serial
+    double distributed, serial;      // statements run for one gradient, roughly
+    double longest;                  // trips of a distributed loop
+    Tables tables;
     LIST(SerialLoop) serial_loops;
 } Distribution;
 
-// Where the group keeps these: in local memory, or else in global.
+// What a chain's group has.
 typedef struct {
-    bool has_local_adjoints, has_local_work;
+    bool has_local_adjoints, has_local_work; // or else they are in global memory
+    size_t coarse_room;                      // bytes of local memory for coarse sums
+    bool has_predictors;                     // from tensor cores: see passes/predictor
 } Residence;
 
 // Writes simrun_group_derive, _log_likelihood, _log_prior and _derive_grad, as far as the model has

@@ -14,7 +14,9 @@ typedef struct {
     Set only_added;  // adjoints that this hook never reads
     Variable *total; // each work-item's part of the hook's value; or NULL
     Variable *sums;  // stands for the memory of scattered adjoints
-    VariableList work; // the local arrays that have become common
+    VariableList work;  // the local arrays that have become common
+    Set keyed;          // adjoints whose elements the key of the tables chooses
+    size_t coarse_room; // bytes
     Distribution found;
 } GroupHook;
 
@@ -87,9 +89,8 @@ void emit_call(Block *out, Expression *call);
 
 // In tables.c.
 
-// Makes the likelihood read each table with a row for each observation from a transposed copy.
-// Returns the struct of those copies.
-const Type *transpose_tables(const Subject *subject, Derivative *likelihood, Strips *tables);
+// Makes the likelihood read its observation's rows from found.tables. Returns their struct.
+const Type *read_from_tables(const Subject *subject, GroupHook *hook);
 
 // In schedule.c.
 

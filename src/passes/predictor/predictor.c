@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "lang/library.h"
 #include "passes/derivative/activity.h"
+#include "passes/derivative/derivative.h"
 #include "passes/loops.h"
 #include "passes/output.h"
 #include "passes/ranges.h"
@@ -10,6 +11,7 @@
 
 typedef struct {
     const Subject *subject;
+    bool by_group;
     size_t *columns;
     Source *source;
 } Request;
@@ -119,8 +121,8 @@ static bool leaves_zero(Block block, const Variable *variable) {
     return false;
 }
 
-// Replaces the longest predictor among the body's outermost loops with `*value`.
-static Predictor take_out_predictor(Derivative *term, Variable *value) {
+// Replaces the longest predictor among the body's outermost loops with `value`.
+static Predictor take_out_predictor(Derivative *term, Expression *value) {
     Block studied = copy_block(term->body);
     study_loops(&studied);
     Predictor best = {0};
@@ -142,8 +144,7 @@ static Predictor take_out_predictor(Derivative *term, Variable *value) {
 
     Block body = {0};
     emit_all(&body, (Block){term->body.items, best_at, 0});
-    assign(&body, best.total, leaves_zero(body, best.total->variable) ? OP_NONE : OP_ADD,
-           dereference(use(value)));
+    assign(&body, best.total, leaves_zero(body, best.total->variable) ? OP_NONE : OP_ADD, value);
     assign(&body, use(best.counter), OP_NONE, integer(best.first + (double)best.columns));
     locate(body, best_at, term->body.items[best_at]->origin);
     emit_all(&body, (Block){term->body.items + best_at + 1, term->body.count - best_at - 1, 0});
@@ -204,6 +205,35 @@ static bool may_fail(const Subject *subject, Block term) {
     return false;
 }
 
+// A work-group adds to all the coefficients' adjoints at once, so no two may be the same.
+static bool has_distinct_coefficients(const Predictor *predictor) {
+    for (const Expression *place = predictor->coefficient; place->count; place = place->operands[0])
+        if (place->kind == EXPRESSION_INDEX &&
+            is_exact(offset_from(place->operands[1], predictor->counter)))
+            return true;
+    return false;
+}
+
+static void write_term(const Subject *subject, Derivative *term, Variable *value, Source *source) {
+    source_printf(source,
+                  "SIMRUN_INLINE real simrun_term_at(shared const Params *p, "
+                  "global const Data *d, int i, shared Params *grad, "
+                  "const real *simrun_predictor, real *simrun_slope, " FAULT_PARAMETER ") {\n");
+    Variable *parameters[] = {term->p,    term->d, term->i,
+                              term->grad, value,   activity_of(value)->adjoint};
+    write_lowered(subject, (VariableList){parameters, LENGTH(parameters), 0}, term->body,
+                  term->value, source);
+    Set used = block_uses(term->body);
+    source_printf(source, "#define SIMRUN_ONLY_PREDICTOR %d\n",
+                  !set_has(used, term->p) && !set_has(used, term->grad));
+}
+
+static void hold_constant(Variable *pointer) {
+    activity_of(pointer)->is_active = false;
+    EACH (Variable, target, members_of(flow_of(pointer)->targets))
+        activity_of(target)->is_active = false;
+}
+
 static void write_predictor(void *context) {
     const Request *request = context;
     const Subject *subject = request->subject;
@@ -212,28 +242,19 @@ static void write_predictor(void *context) {
         return;
     expand_subscripts(subject, &term);
     Variable *value = active_input("simrun_predictor", "simrun_slope");
-    Predictor predictor = take_out_predictor(&term, value);
-    if (!predictor.columns)
+    Predictor predictor = take_out_predictor(&term, dereference(use(value)));
+    if (!predictor.columns || (request->by_group && !has_distinct_coefficients(&predictor)))
         return;
     activity_of(value)->is_suspect =
         is_suspect(predictor.entry) || is_suspect(predictor.coefficient);
+    if (request->by_group) // which finds the other adjoints later
+        hold_constant(term.p);
     find_activity(term.body);
     differentiate(subject, &term, real_one());
 
-    Source *source = request->source;
-    source->origin = (Origin){0};
-    write_factors(subject, &term, &predictor, source);
-    source_printf(source,
-                  "SIMRUN_INLINE real simrun_term_at(shared const Params *p, "
-                  "global const Data *d, int i, shared Params *grad, "
-                  "const real *simrun_predictor, real *simrun_slope, " FAULT_PARAMETER ") {\n");
-    Variable *parameters[] = {term.p,    term.d, term.i,
-                              term.grad, value,  activity_of(value)->adjoint};
-    write_lowered(subject, (VariableList){parameters, LENGTH(parameters), 0}, term.body, term.value,
-                  source);
-    Set used = block_uses(term.body);
-    source_printf(source, "#define SIMRUN_ONLY_PREDICTOR %d\n",
-                  !set_has(used, term.p) && !set_has(used, term.grad));
+    request->source->origin = (Origin){0};
+    write_factors(subject, &term, &predictor, request->source);
+    write_term(subject, &term, value, request->source);
     *request->columns = predictor.columns;
 }
 
@@ -242,10 +263,18 @@ static void try_predictor(void *context) {
     attempt(write_predictor, context);
 }
 
-bool predictor_write(const Subject *subject, size_t *columns, Source *source, Error *err) {
+bool predictor_write(const Subject *subject, bool by_group, size_t *columns, Source *source,
+                     Error *err) {
     *columns = 0;
     if (subject->unit->parsed.prints || !tree_function(subject->tree, "log_likelihood") ||
         tree_function(subject->tree, "log_likelihood_grad"))
         return true;
-    return unit_run(subject->unit, false, try_predictor, &(Request){subject, columns, source}, err);
+    return unit_run(subject->unit, false, try_predictor,
+                    &(Request){subject, by_group, columns, source}, err);
+}
+
+void predictor_take_as_found(Derivative *term) {
+    Expression *row = use(term->i);
+    take_out_predictor(term, device_call("SIMRUN_PREDICTOR_AT", real_type(), 1, &row));
+    find_activity(term->body);
 }

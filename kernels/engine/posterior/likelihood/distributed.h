@@ -4,6 +4,9 @@
 #define SIMRUN_DISTRIBUTED_H
 
 #include <engine/posterior/likelihood/faults.h>
+#if SIMRUN_COLUMNS
+#include <engine/posterior/likelihood/wide_predictor.h>
+#endif
 
 #define SIMRUN_IN_GROUP_CALL(hook, w) \
     simrun_group_##hook((w)->params, (w)->data, (w)->adjoints, (w)->group, (w)->fault)
@@ -34,6 +37,9 @@ SIMRUN_INLINE void simrun_heed_together(const simrun_worker *w) {
 SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
     *w->fault = (simrun_fault){0};
     simrun_wide totals[2] = {simrun_place_together(w)};
+#if SIMRUN_COLUMNS
+    simrun_multiply_design(w);
+#endif
 #if SIMRUN_HAS_log_likelihood
     totals[1] = SIMRUN_IN_GROUP_CALL(log_likelihood, w);
 #endif

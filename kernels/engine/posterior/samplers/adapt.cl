@@ -65,7 +65,7 @@ SIMRUN_INLINE void simrun_observe_scalars(const simrun_worker *w, global uchar *
 // `extra` has the terms. With launch.reset_steps it only sets the chains' own step sizes.
 SIMRUN_KERNEL(simrun_observe) {
     SIMRUN_WORKER(w);
-    if (!SIMRUN_BY_GROUP && (!w->leads || w->chain >= launch.chains))
+    if (!w->leads || w->chain >= launch.chains)
         return;
     simrun_load(w->g, w->gradient);
     simrun_whiten(w, w->position);

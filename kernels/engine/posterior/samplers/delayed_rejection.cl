@@ -32,13 +32,15 @@ SIMRUN_INLINE bool simrun_wants_density(const simrun_trajectory *trajectory) {
     return true;
 }
 
-// A trajectory that would pass the limit of steps is shorter instead.
+// A trajectory that would pass the limit of steps is shorter instead. In warm-up a retry has no
+// more steps than the first try, since there all chains wait for the slowest at every transition.
 SIMRUN_INLINE void simrun_set_steps(const simrun_worker *w, simrun_trajectory *trajectory,
                                     int retries) {
     int parts = 1 << 2 * retries;
     trajectory->step = trajectory->transition.step_size / parts;
     trajectory->kick = trajectory->step / 2;
-    trajectory->steps_left = min((long)trajectory->first_steps * parts, (long)w->launch.limit);
+    int longer = w->launch.phase == SIMRUN_SAMPLING ? parts : 1;
+    trajectory->steps_left = min((long)trajectory->first_steps * longer, (long)w->launch.limit);
 }
 
 SIMRUN_INLINE void simrun_begin_transition(const simrun_worker *w, const simrun_chain *chain,

@@ -6,22 +6,44 @@
 #include <engine/posterior/protocol.h>
 #include <engine/wide.h>
 
-#define SIMRUN_MEMBER ((int)get_local_id(0))
-#define SIMRUN_IS_LEADER (get_local_id(0) == 0)
+// A work-group is a team of SIMRUN_TEAM chains, each with SIMRUN_GROUP work-items. There are
+// several only where each is a warp of NVIDIA's, which can meet apart from the others.
+#define SIMRUN_MEMBER ((int)(SIMRUN_TEAM > 1 ? get_local_id(0) % SIMRUN_GROUP : get_local_id(0)))
+#define SIMRUN_IS_LEADER (SIMRUN_MEMBER == 0)
+#define SIMRUN_PLACE_IN_TEAM ((int)(SIMRUN_TEAM > 1 ? get_local_id(0) / SIMRUN_GROUP : 0))
+
+// This work-item's share of a constant count. All make the same number of trips, which leaves a
+// compiler no remainder to handle, and lets it start all the loads of a short loop at once.
+#define SIMRUN_EACH_SHARE(k, count)                                                      \
+    for (int simrun_round = 0, k = SIMRUN_MEMBER; simrun_round * SIMRUN_GROUP < (count); \
+         simrun_round++, k += SIMRUN_GROUP)                                              \
+        if (simrun_round < (count) / SIMRUN_GROUP || k < (count))
 
 typedef struct {
     local real *exchange;
-    SIMRUN_SUMS ulong *sums;   // see likelihood/scatter.h
-    SIMRUN_WORK uchar *work;   // for the hooks' long arrays
-    global const void *tables; // the data's, transposed
+    local int *coarse_sums; // this and the next: see likelihood/scatter.h
+    SIMRUN_SUMS ulong *sums;
+    SIMRUN_WORK uchar *work;            // for the hooks' long arrays
+    SIMRUN_PREDICTORS real *predictors; // see likelihood/wide_predictor.h
+    global const void *tables;          // the data's rows, rearranged
+    global int *last_exponents;         // those that an earlier launch ended with
     int exponents[SIMRUN_SCATTERS + 1];
 } simrun_work_group;
 
 #define SIMRUN_TABLES (*(global const simrun_tile *)simrun_group->tables)
 #define SIMRUN_WORK_AT(offset) (simrun_group->work + (offset))
+#define SIMRUN_PREDICTOR_AT(i) (simrun_group->predictors[i])
+
+SIMRUN_INLINE void simrun_meet_team(void) {
+    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
 
 SIMRUN_INLINE void simrun_meet_group(void) {
-    SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#if SIMRUN_TEAM > 1
+    __asm__ volatile("bar.warp.sync -1;" ::: "memory");
+#else
+    simrun_meet_team();
+#endif
 }
 
 #define SIMRUN_EACH_SUM(k, count) \

@@ -8,6 +8,8 @@
 #define SIMRUN_RECORDS true
 #define SIMRUN_FIRST_OWN 0
 #define SIMRUN_OWN_STRIDE 1
+#define SIMRUN_EVERY SIMRUN_EACH
+#define SIMRUN_EACH_IN_TURN(k) for (int k = 0; k < SIMRUN_DIMENSION; k++)
 
 // Whether all of a group's work-items must evaluate together, as they must on tensor cores and in
 // packs too.

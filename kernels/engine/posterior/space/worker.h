@@ -3,6 +3,8 @@
 //
 //   SIMRUN_KERNEL, SIMRUN_WORKER     which open a kernel
 //   SIMRUN_FIRST_OWN, _OWN_STRIDE    the coordinates that this work-item keeps
+//   SIMRUN_EACH_IN_TURN              a loop over those
+//   SIMRUN_EVERY                     a loop over all, for a work-item that goes through them alone
 //   SIMRUN_RECORDS                   whether it is the one that stores the chain's scalars
 //   simrun_sum_coordinates           which completes sums that were taken with SIMRUN_EACH, as
 //                                    simrun_total_ and simrun_greatest_of_coordinates do theirs
@@ -14,12 +16,7 @@
 #include <engine/wide.h>
 #include <simrun/rng.h>
 
-#define SIMRUN_EACH_IN_TURN(k) \
-    for (int k = SIMRUN_FIRST_OWN; k < SIMRUN_DIMENSION; k += SIMRUN_OWN_STRIDE)
 #define SIMRUN_EACH(k) SIMRUN_UNROLL SIMRUN_EACH_IN_TURN(k)
-
-// For a work-item that goes through all the coordinates alone.
-#define SIMRUN_EVERY(k) SIMRUN_UNROLL for (int k = 0; k < SIMRUN_DIMENSION; k++)
 
 // A chain's rows in global memory are interleaved with those of its group, for coalesced access.
 #define SIMRUN_ROW(rows, k) (rows)[(k)*SIMRUN_GROUP_CHAINS]
@@ -56,6 +53,7 @@ typedef struct {
     local real *exchange;
 #if SIMRUN_BY_GROUP
     simrun_work_group *group;
+    local float4 *slopes; // of a round of the team's terms
 #endif
     shared Params *params;
     SIMRUN_ADJOINTS Params *adjoints;
@@ -79,9 +77,11 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
         global const simrun_quad *restrict metric, global real *restrict states,                  \
         global real *restrict status, global real *restrict scratch, global real *restrict draws, \
         global ulong *tallies, global uchar *spill, global uchar *extra,                          \
-        global const void *restrict tiles, global uchar *pauses, global simrun_chain_fault *report
-#define SIMRUN_ENTRY(name) \
-    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(SIMRUN_PARAMETERS)
+        global const simrun_quad *restrict tiles, global uchar *pauses,                           \
+        global simrun_chain_fault *report
+#define SIMRUN_ENTRY(name)                                                                       \
+    kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP_CHAINS * SIMRUN_SLICES, 1, 1))) void \
+    name(SIMRUN_PARAMETERS)
 
 // The members of a worker that follow from those arguments.
 #define SIMRUN_CHAIN_AT(number)                                                                   \
