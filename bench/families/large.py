@@ -161,17 +161,32 @@ def cold_build(name: str, bench: Bench) -> Iterator[Row]:
 
 
 @cache
-def default_runs(bench: Bench, name: str) -> list[Run]:
+def default_runs(bench: Bench, name: str, times: int = 1) -> list[Run]:
     """After one that fills the driver's cache, with any kernels that warm-up turns to."""
 
     def run_once(seed: int) -> Run:
-        run = bench.simrun(config(bench, name), [f"run.seed={seed}"])
+        run = bench.simrun(config(bench, name, times), [f"run.seed={seed}"])
         if not run.attributes["converged"]:
             raise WrongAnswerError(run, "it did not converge")
         return replace(run, draws=large_data.watched(run.draws))
 
     run_once(1)
     return bench.repeat(run_once)
+
+
+def diagnostics(bench: Bench) -> Iterator[Row]:
+    """The volatility model saves two numbers for each time, so twice its size has 10,003."""
+    runs = default_runs(bench, "volatility", 2)
+    ratios = [
+        run.attributes["seconds_diagnostics"] / run.attributes["seconds_sampling"] for run in runs
+    ]
+    seconds = median(run.attributes["seconds_diagnostics"] for run in runs)
+    yield Row(
+        "Stochastic volatility at twice the size: seconds of diagnostics over those of sampling",
+        runs[0].short_device,
+        Figure(ratios, detail=f"{number(seconds)} s"),
+        target=None if bench.cpu else AtMost(1),
+    )
 
 
 def seconds_to_target(run: Run) -> float:
@@ -286,5 +301,6 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     **{f"large_build_{name}": partial(cold_build, name) for name in CASES},
     **{f"large_answer_{name}": partial(time_to_answer, name) for name in CASES},
     "large_mean": mean_ratio,
+    "large_diagnostics": diagnostics,
     **{f"large_cpu_{name}": partial(efficiency, name) for name in CORE},
 }

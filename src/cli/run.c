@@ -25,8 +25,10 @@ static bool close_and_summarise(Job *job, Error *err) {
     bool in_thread = pthread_create(&closer, NULL, close_job, job) == 0;
     SummaryOptions options = {
         .format = SUMMARY_TABLE, .max_rows = CLOSING_ROWS, .known = job->analysis};
+    double start = clock_seconds();
     bool printed =
         !cluster_is_root() || summary_print(job->config.output.file, options, stdout, err);
+    job->profile.summary = clock_seconds() - start;
     if (in_thread)
         pthread_join(closer, NULL);
     else

@@ -115,14 +115,26 @@ static bool is_constant(const Quantity *quantity, RunShape shape) {
     return sd == 0 || (sd < rounding && fabs(moments_mean(&quantity->moments) - 1) < rounding);
 }
 
-bool falls_short(const Analysis *analysis, size_t first, size_t count) {
-    for (size_t i = first; i < first + count; i++) {
-        const Quantity *quantity = &analysis->quantities[i];
-        if (fmin(quantity->figures.ess_bulk, quantity->figures.ess_tail) < analysis->enough_ess &&
-            !is_constant(quantity, analysis->shape))
-            return true;
+static double lesser_ess(const Quantity *quantity) {
+    return fmin(quantity->figures.ess_bulk, quantity->figures.ess_tail);
+}
+
+bool misses_goal(const Analysis *analysis, const Quantity *quantity) {
+    Goal goal = analysis->goal;
+    return goal.ess > 0 &&
+           (lesser_ess(quantity) < goal.ess || quantity->figures.rhat >= goal.rhat) &&
+           !is_constant(quantity, analysis->shape);
+}
+
+void goal_name_suspects(Goal *goal, const Analysis *earlier) {
+    double ess = analysis_least_ess(earlier), rhat = analysis_greatest_rhat(earlier);
+    goal->suspect_count = 0;
+    for (size_t i = 0; i < earlier->quantity_count; i++) {
+        const Quantity *quantity = &earlier->quantities[i];
+        if ((lesser_ess(quantity) == ess || quantity->figures.rhat == rhat) &&
+            goal->suspect_count < LENGTH(goal->suspects))
+            goal->suspects[goal->suspect_count++] = i;
     }
-    return false;
 }
 
 // A constant among continuous parameters is the model's doing. An event that never happened, or a
@@ -179,7 +191,7 @@ double analysis_least_ess(const Analysis *analysis) {
     for (size_t i = 0; i < analysis->quantity_count; i++) {
         const Quantity *quantity = &analysis->quantities[i];
         if (!quantity->is_fixed)
-            least = fmin(least, fmin(quantity->figures.ess_bulk, quantity->figures.ess_tail));
+            least = fmin(least, lesser_ess(quantity));
     }
     return least;
 }

@@ -21,6 +21,14 @@ typedef struct {
     uint64_t transitions, divergences, non_finite, at_limit, restarted_chains;
 } SamplerCounts;
 
+// Measuring may end at any quantity that misses a goal, and leave the figures of others NaN.
+// Zeroed, it is no goal, and all are measured.
+typedef struct {
+    double ess, rhat;   // at least, and below
+    size_t suspects[2]; // the quantities to try first
+    size_t suspect_count;
+} Goal;
+
 typedef struct Analysis {
     const char *sampler;                    // "" where the model makes its own moves
     const char *doubt;                      // why warm-up does not trust the draws, or ""
@@ -34,7 +42,7 @@ typedef struct Analysis {
     Quantity *quantities; // field by field
     size_t quantity_count;
     size_t parameter_fields, parameter_count; // the first so many; the rest are predictions
-    double enough_ess; // measuring may end early at a quantity with less, and leave the rest NaN
+    Goal goal;
 } Analysis;
 
 // Reads the run's attributes, and lists its quantities. There may be none.
@@ -44,6 +52,9 @@ MUST_USE bool analysis_open(Arena *arena, Reader *reader, Analysis *analysis, Er
 // are copied from `known`, an earlier analysis of the same draws, unless that is NULL.
 MUST_USE bool analysis_measure(Analysis *analysis, size_t threads, const Analysis *known,
                                Error *err);
+
+// Takes the quantities with the least ESS and the greatest R-hat in an analysis of earlier draws.
+void goal_name_suspects(Goal *goal, const Analysis *earlier);
 
 // Predictions follow from the parameters, so this leaves them out unless no parameter is saved.
 Analysis analysis_to_judge(const Analysis *analysis);

@@ -16,7 +16,8 @@ typedef enum {
 } Cause;
 
 // Whether so many rejected transitions may have kept the chains out of a part of the posterior
-// that matters.
+// that matters: beside one ESS, or beside the least of the analysis.
+bool is_notable(uint64_t transitions, double ess);
 bool may_hide_mass(const Analysis *analysis, uint64_t transitions);
 
 // The sampler's own counts may explain a fault better than what the draws suggest.

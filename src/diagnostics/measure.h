@@ -3,8 +3,7 @@
 
 #include "diagnostics/analysis.h"
 
-// Whether one of these quantities, once measured, has less than analysis->enough_ess.
-bool falls_short(const Analysis *analysis, size_t first, size_t count);
+bool misses_goal(const Analysis *analysis, const Quantity *quantity);
 
 // Holds a quantity's draws in memory, and sorts them.
 MUST_USE bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t threads, Error *err);

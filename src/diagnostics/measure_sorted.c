@@ -1,3 +1,5 @@
+#include <stdatomic.h>
+
 #include "base/numbers.h"
 #include "diagnostics/measure.h"
 #include "diagnostics/parallel.h"
@@ -12,6 +14,7 @@ enum { MAX_GROUPS = 8 };
 typedef struct {
     Scan scan;
     size_t capacity, rank_threads;
+    atomic_bool has_missed; // the goal
     RankPlan plan;
     RankScratch scratch[MAX_THREADS];
 } Group;
@@ -37,9 +40,12 @@ static bool group_create(Arena *arena, Group *group, Error *err) {
 static bool rank_quantity(void *context, size_t thread, size_t slot, Error *err) {
     (void)err;
     Group *group = context;
+    if (group->has_missed)
+        return true;
     Quantity *quantity = &group->scan.analysis->quantities[group->scan.first + slot];
     RunShape shape = group->scan.analysis->shape;
     Reals draws = slot_of(group->scan.slots, slot, quantity);
+    quantity->moments = (Moments){0}; // a suspect is measured twice
     for (size_t chain = 0; chain < shape.chains; chain++) {
         ChainSums sums;
         chain_sums_add(&sums, reals_from(draws, chain * shape.draws), 1, 0, shape.draws,
@@ -48,7 +54,17 @@ static bool rank_quantity(void *context, size_t thread, size_t slot, Error *err)
     }
     if (!quantity->moments.non_finite)
         quantity->figures = rank_figures(draws, &group->scratch[thread]);
+    if (misses_goal(group->scan.analysis, quantity))
+        group->has_missed = true;
     return true;
+}
+
+static bool measure_group(Group *group, size_t first, size_t count, Error *err) {
+    group->scan.first = first;
+    group->scan.count = count;
+    return group->has_missed ||
+           (scan_quantities(&group->scan, err) &&
+            parallel_for(group->rank_threads, count, rank_quantity, group, err));
 }
 
 bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t threads, Error *err) {
@@ -57,13 +73,9 @@ bool measure_by_sorting(Arena *scratch, Analysis *analysis, size_t threads, Erro
                             .range = whole_run(analysis->shape),
                             .stratum = 1}};
     TRY(group_create(scratch, &group, err));
-    for (Scan *scan = &group.scan; scan->first < analysis->quantity_count;
-         scan->first += scan->count) {
-        scan->count = min_size(group.capacity, analysis->quantity_count - scan->first);
-        TRY(scan_quantities(scan, err));
-        TRY(parallel_for(group.rank_threads, scan->count, rank_quantity, &group, err));
-        if (falls_short(analysis, scan->first, scan->count))
-            break;
-    }
+    for (size_t i = 0; i < analysis->goal.suspect_count; i++)
+        TRY(measure_group(&group, analysis->goal.suspects[i], 1, err));
+    for (size_t first = 0, count = analysis->quantity_count; first < count; first += group.capacity)
+        TRY(measure_group(&group, first, min_size(group.capacity, count - first), err));
     return true;
 }

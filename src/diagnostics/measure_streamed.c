@@ -142,8 +142,9 @@ bool measure_by_streaming(Analysis *analysis, size_t threads, Error *err) {
         Arena scratch = {0};
         ok = measure_group(&scratch, &group, err);
         arena_free(&scratch);
-        if (falls_short(analysis, first, group.scan.count))
-            break;
+        for (size_t slot = 0; ok && slot < group.scan.count; slot++)
+            if (misses_goal(analysis, quantity_of(&group, slot)))
+                return true;
     }
     return ok;
 }

@@ -1,7 +1,6 @@
 #include "diagnostics/scan.h"
 
 #include <math.h>
-#include <pthread.h>
 
 #include "base/numbers.h"
 #include "diagnostics/parallel.h"
@@ -14,11 +13,7 @@ enum {
     LINE = 64,                // bytes, in the cache
     SLOTS_AHEAD = 16,
     ROUND_SUMS = 1 << 17,
-    MAX_READERS = 8, // reads take turns, so more threads would only wait
 };
-
-// HDF5 serves one thread at a time.
-static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool any_needs_doubles(const Analysis *analysis) {
     for (size_t i = 0; i < analysis->fields.count; i++)
@@ -48,7 +43,7 @@ typedef struct {
     bool wide, is_predicted;
     size_t threads, tile_chains, tile_draws;
     size_t stretch; // whole batches of draws, whose ends no tile crosses
-    void *tiles[MAX_READERS];
+    void *tiles[MAX_THREADS];
     DrawRange round;
     ChainSums *sums; // [round.chains][count]
 } Pass;
@@ -128,14 +123,12 @@ static bool read_tile(const Pass *pass, DrawRange tile, void *values, Error *err
     slab.shape[0] = tile.chains;
     slab.start[1] = tile.first_draw;
     slab.shape[1] = tile.draws;
-    pthread_mutex_lock(&library_lock);
-    bool ok = reader_read_slab(pass->stored->array, &slab,
-                               pass->wide ? SCALAR_DOUBLE : SCALAR_FLOAT, values, err);
-    pthread_mutex_unlock(&library_lock);
+    TRY(reader_read_tile(pass->stored, &slab, pass->wide ? SCALAR_DOUBLE : SCALAR_FLOAT, values,
+                         err));
     double fill = pass->stored->array->fill;
-    if (ok && pass->is_predicted && !isnan(fill))
+    if (pass->is_predicted && !isnan(fill))
         mark_missing((Reals){values, pass->wide}, tile.chains * tile.draws * pass->width, fill);
-    return ok;
+    return true;
 }
 
 static bool read_chains(void *context, size_t thread, size_t task, Error *err) {
@@ -189,9 +182,10 @@ static bool run_pass(Arena *scratch, Pass *pass, Error *err) {
                                   min_size(pass->stretch, range.draws));
     size_t row_bytes = pass->tile_draws * draw_bytes;
     size_t tiles = range.chains * range.draws * draw_bytes / TILE_BYTES;
-    pass->threads =
-        clamp_size(min_size(pass->scan->threads, tiles), 1, min_size(MAX_READERS, range.chains));
-    size_t round_chains = clamp_size(ROUND_SUMS / pass->count, pass->threads, range.chains);
+    pass->threads = clamp_size(min_size(pass->scan->threads, tiles), 1, range.chains);
+    size_t round_chains = pass->scan->sums_moments
+                              ? clamp_size(ROUND_SUMS / pass->count, pass->threads, range.chains)
+                              : range.chains;
     pass->tile_chains = clamp_size(TILE_BYTES / row_bytes, 1, round_chains / pass->threads);
 
     for (size_t i = 0; i < pass->threads; i++)

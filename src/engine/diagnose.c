@@ -18,13 +18,15 @@ static bool keep_figures(Job *job, const Analysis *analysis, Error *err) {
     return true;
 }
 
-bool job_measure_draws(Job *job, Arena *scratch, size_t chains_per_superchain, double enough_ess,
+bool job_measure_draws(Job *job, Arena *scratch, size_t chains_per_superchain, Goal goal,
                        Analysis *analysis, Error *err) {
     Reader *reader = NULL;
     bool ok = reader_open_result(scratch, job->result, &reader, err) &&
               analysis_open(scratch, reader, analysis, err);
     analysis->shape.chains_per_superchain = chains_per_superchain;
-    analysis->enough_ess = enough_ess;
+    if (goal.ess > 0 && job->analysis)
+        goal_name_suspects(&goal, job->analysis);
+    analysis->goal = goal;
     ok = ok && analysis_measure(analysis, available_threads(), NULL, err) &&
          keep_figures(job, analysis, err);
     reader_close(reader);
@@ -53,6 +55,6 @@ bool job_judge(Job *job, Error *err) {
               judge(job, &scratch, reader, err);
     reader_close(reader);
     arena_free(&scratch);
-    job->seconds.judging = clock_seconds() - start;
+    job->seconds.diagnostics += clock_seconds() - start;
     return ok;
 }

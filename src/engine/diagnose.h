@@ -5,9 +5,9 @@
 #include "engine/job.h"
 
 // Measures the draws, which must fill the result. The analysis lives in `scratch`, and a copy of
-// its figures in job->analysis. `enough_ess` is as in Analysis.
-MUST_USE bool job_measure_draws(Job *job, Arena *scratch, size_t chains_per_superchain,
-                                double enough_ess, Analysis *analysis, Error *err);
+// its figures in job->analysis, where the next call finds its suspects.
+MUST_USE bool job_measure_draws(Job *job, Arena *scratch, size_t chains_per_superchain, Goal goal,
+                                Analysis *analysis, Error *err);
 
 // Sets the attribute `converged` of a concluded posterior or chain. Any rank or kind may call it.
 MUST_USE bool job_judge(Job *job, Error *err);

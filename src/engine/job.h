@@ -79,7 +79,7 @@ typedef struct {
 
     double started; // by clock_seconds
     struct {
-        double startup, derive, build, warmup, sampling, checkpoints, judging;
+        double startup, derive, build, warmup, sampling, checkpoints, diagnostics;
         double earlier; // of the processes that this one resumes
     } seconds;
 
@@ -87,7 +87,7 @@ typedef struct {
         bool is_on;
         MeterReadings readings;
         Work work;                  // done while sampling
-        double finished, published; // by clock_seconds
+        double publishing, summary; // seconds
     } profile;
 } Job;
 

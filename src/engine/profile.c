@@ -23,22 +23,17 @@ static void print_bytes(const char *name, double seconds, double bytes, double t
 
 static void print_stages(const Job *job, double total) {
     double build = job->seconds.derive + job->seconds.build;
-    double named = job->seconds.startup + build + job->seconds.warmup + job->seconds.sampling;
-    double running =
-        job->seconds.earlier + job->profile.finished - job->started - job->seconds.judging;
-    double publishing = job->profile.published - job->profile.finished;
+    double diagnostics = job->seconds.diagnostics + job->profile.summary;
+    double named = job->seconds.startup + build + job->seconds.warmup + job->seconds.sampling +
+                   job->profile.publishing + diagnostics;
     const struct {
         const char *name;
         double seconds;
     } stages[] = {
-        {"start-up", job->seconds.startup},
-        {"build", build},
-        {"warm-up", job->seconds.warmup},
-        {"sampling", job->seconds.sampling},
-        {"other", fmax(running - named, 0)},
-        {"publishing", publishing},
-        {"diagnostics", total - running - publishing},
-        {"total", total},
+        {"start-up", job->seconds.startup}, {"build", build},
+        {"warm-up", job->seconds.warmup},   {"sampling", job->seconds.sampling},
+        {"other", fmax(total - named, 0)},  {"publishing", job->profile.publishing},
+        {"diagnostics", diagnostics},       {"total", total},
     };
     log_fact("%-28s %9s %6s", "Profile", "seconds", "share");
     for (size_t i = 0; i < LENGTH(stages); i++)

@@ -3,6 +3,5 @@
 
 #include "engine/job.h"
 
-// Prints on standard error. Call it last: the time since the job was published counts as
-// diagnostics.
+// Prints on standard error. Call it last, since the total runs until then.
 void profile_print(const Job *job);

@@ -20,6 +20,11 @@ void progress_continue(Progress *progress, double done, double *seconds) {
     progress->seconds = seconds;
 }
 
+void progress_leave_out(Progress *progress, double seconds) {
+    progress->started += seconds;
+    progress->counted_to += seconds;
+}
+
 static double count_time(Progress *progress) {
     double now = clock_seconds();
     if (progress->seconds)

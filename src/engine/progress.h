@@ -18,6 +18,9 @@ Progress progress_start(const char *stage, const char *unit, double total);
 // `seconds` as it passes, unless that is NULL.
 void progress_continue(Progress *progress, double done, double *seconds);
 
+// Leaves seconds that have just passed out of the stage's time.
+void progress_leave_out(Progress *progress, double seconds);
+
 void progress_show(Progress *progress, double done);
 
 // Returns the seconds that the stage took.

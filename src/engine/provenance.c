@@ -50,6 +50,7 @@ bool write_provenance(Job *job, Error *err) {
         {"seconds_build", job->seconds.build},
         {"seconds_warmup", job->seconds.warmup},
         {"seconds_sampling", job->seconds.sampling},
+        {"seconds_diagnostics", job->seconds.diagnostics},
         {"seconds_checkpoints", job->seconds.checkpoints},
         {"seconds_total", job->seconds.earlier + clock_seconds() - job->started},
     };

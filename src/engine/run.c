@@ -68,11 +68,11 @@ static bool close_result(Job *job, Error *err) {
 static bool publish(Job *job, Error *err) {
     TRY(job_judge(job, err));
     TRY(!job->profile.is_on || meter_read(job->device, &job->profile.readings, err));
-    job->profile.finished = clock_seconds();
+    double start = clock_seconds();
     TRY(cluster_meet(err) && write_provenance(job, err));
     TRY(!cluster_is_root() ||
         (close_result(job, err) && destination_publish(job->destination, err)));
-    job->profile.published = clock_seconds();
+    job->profile.publishing = clock_seconds() - start;
     return true;
 }
 

@@ -74,16 +74,24 @@ static Mixing mixing_of_series(RankScratch *scratch) {
     return series_mixing(halves, &scratch->spectrum);
 }
 
+// Ties are few, so all ranks are first scored as if there were none.
 static Mixing bulk_mixing(Sorted sorted, RankScratch *scratch) {
-    for (size_t first = 0, end; first < sorted.count; first = end) {
-        for (end = first + 1; end < sorted.count && sorted.values[end] == sorted.values[first];)
+    float *series = scratch->series;
+    const float *scores = scratch->plan->scores;
+    for (size_t i = 0; i < sorted.count; i++) {
+        size_t ahead = min_size(i + PREFETCH_DISTANCE, sorted.count - 1);
+        __builtin_prefetch(&series[sorted.entries[ahead].position], 1);
+        series[sorted.entries[i].position] = scores[i];
+    }
+    for (size_t end = 1; end < sorted.count; end++) {
+        size_t first = end - 1;
+        if (sorted.values[end] != sorted.values[first])
+            continue;
+        while (end < sorted.count && sorted.values[end] == sorted.values[first])
             end++;
         float score = tied_score(scratch->plan, first, end - first);
-        for (size_t i = first; i < end; i++) {
-            size_t ahead = min_size(i + PREFETCH_DISTANCE, sorted.count - 1);
-            __builtin_prefetch(&scratch->series[sorted.entries[ahead].position], 1);
-            scratch->series[sorted.entries[i].position] = score;
-        }
+        for (size_t i = first; i < end; i++)
+            series[sorted.entries[i].position] = score;
     }
     return mixing_of_series(scratch);
 }
@@ -111,39 +119,65 @@ static double mean_ess(Reals draws, Sorted sorted, RankScratch *scratch) {
     return mixing_of_series(scratch).ess;
 }
 
-// Adds the score of tied ranks to their half chains' sums, and returns their sum of squares.
-static inline double add_folded_scores(const SortEntry *entries, size_t first, size_t end,
-                                       RankScratch *scratch) {
-    double score = tied_score(scratch->plan, first, end - first);
+// `scores` has those of untied ranks already.
+static inline void share_score(const RankPlan *plan, size_t first, size_t end, float *scores) {
+    if (end - first < 2)
+        return;
+    float score = tied_score(plan, first, end - first);
     for (size_t rank = first; rank < end; rank++)
-        scratch->half_sums[entries[rank].key] += score;
-    return (double)(end - first) * score * score;
+        scores[rank] = score;
 }
 
-// Sums the normal scores of the draws' distances from the median over each half chain, and returns
-// the sum of their squares. Distances grow outwards from the middle of the sorted order, so
-// merging its two sides ranks them without a second sort. The spent keys note each rank's half.
-static double sum_folded_scores(Sorted sorted, RankScratch *scratch) {
-    const double *values = sorted.values;
-    double median = sorted_quantile(sorted, 0.5), tied_distance = 0, squares = 0;
-    uint32_t length = (uint32_t)(scratch->plan->draws / 2);
-    size_t low = sorted.count / 2, high = low, first_tied = 0;
-    for (size_t rank = 0; rank < sorted.count; rank++) {
-        // Arithmetic in place of a branch that would be mispredicted half the time.
-        size_t from_below =
-            low > 0 && (high == sorted.count || median - values[low - 1] < values[high] - median);
-        size_t next = high - from_below * (rank + 1);
-        low -= from_below;
-        high += 1 - from_below;
-        double distance = fabs(values[next] - median);
-        if (rank > 0 && distance > tied_distance) {
-            squares += add_folded_scores(sorted.entries, first_tied, rank, scratch);
-            first_tied = rank;
-        }
-        tied_distance = distance;
-        sorted.entries[rank].key = sorted.entries[next].position / length;
+// A distance's bits are in the same order as its size, and are quicker to compare.
+static inline uint64_t distance_bits(const double *distances, size_t i) {
+    uint64_t bits;
+    memcpy(&bits, &distances[i], sizeof bits);
+    return bits;
+}
+
+// Takes the farther of the two ends of the stretch from `low` to `high`, without a branch that
+// would be mispredicted half the time.
+static inline size_t take_farther(const double *distances, size_t *low, size_t *high) {
+    size_t is_low = distance_bits(distances, *low) > distance_bits(distances, *high);
+    size_t taken = *high ^ ((*high ^ *low) & -is_low);
+    *low += is_low;
+    *high += is_low - 1;
+    return taken;
+}
+
+// Ranks the draws by their distances from the median, which replace the values. Distances shrink
+// from both ends of the sorted order, so merging those needs no second sort. For each rank, the
+// spent key gets the draw's position, and `scores` its normal score.
+static void rank_by_distance(Sorted sorted, const RankPlan *plan, float *scores) {
+    double *distances = sorted.values, median = sorted_quantile(sorted, 0.5);
+    for (size_t i = 0; i < sorted.count; i++)
+        distances[i] = fabs(distances[i] - median);
+    memcpy(scores, plan->scores, sorted.count * sizeof *scores);
+    uint64_t tied = 0;
+    size_t low = 0, high = sorted.count - 1, end = sorted.count;
+    for (size_t rank = sorted.count; rank-- > 0;) {
+        size_t taken = take_farther(distances, &low, &high);
+        sorted.entries[rank].key = sorted.entries[taken].position;
+        if (distance_bits(distances, taken) == tied)
+            continue;
+        share_score(plan, rank + 1, end, scores);
+        tied = distance_bits(distances, taken);
+        end = rank + 1;
     }
-    return squares + add_folded_scores(sorted.entries, first_tied, sorted.count, scratch);
+    share_score(plan, 0, end, scores);
+}
+
+// Sums the scores of those ranks over each half chain, and returns the sum of their squares.
+static double sum_folded_scores(Sorted sorted, RankScratch *scratch) {
+    uint32_t length = (uint32_t)(scratch->plan->draws / 2);
+    double squares = 0;
+    rank_by_distance(sorted, scratch->plan, scratch->series);
+    for (size_t rank = 0; rank < sorted.count; rank++) {
+        double score = scratch->series[rank];
+        scratch->half_sums[sorted.entries[rank].key / length] += score;
+        squares += score * score;
+    }
+    return squares;
 }
 
 // Sees chains that agree in location but not in scale.

@@ -81,6 +81,15 @@ static bool has_shape_of(Handles *handles, hid_t dataset, const Variable *variab
                           variable->checksum.path);
 }
 
+// A longer run has other batches. Without a cache, HDF5 would read those chain by chain.
+static bool open_with_cache(Handles *handles, const Reader *reader, const char *path,
+                            hid_t *dataset) {
+    hid_t access;
+    return hold(handles, &access, H5Pcreate(H5P_DATASET_ACCESS)) &&
+           checked(handles, H5Pset_chunk_cache(access, CACHE_SLOTS, CHUNK_BYTES, 1)) &&
+           hold(handles, dataset, H5Dopen2(reader->file, path, access));
+}
+
 static bool copy_variable(const Reader *reader, const Checksum *stored, Variable *variable,
                           Error *err) {
     Handles handles = handles_for_reading(reader->path, err);
@@ -88,8 +97,7 @@ static bool copy_variable(const Reader *reader, const Checksum *stored, Variable
     hid_t dataset;
     void *values = arena_alloc(&scratch, variable->rows * variable->chunk_positions,
                                variable->item_bytes, err);
-    bool ok = values &&
-              hold(&handles, &dataset, H5Dopen2(reader->file, stored->path, H5P_DEFAULT)) &&
+    bool ok = values && open_with_cache(&handles, reader, stored->path, &dataset) &&
               has_shape_of(&handles, dataset, variable) &&
               copy_batches(&handles, dataset, variable, stored->count, values);
     arena_free(&scratch);

@@ -45,7 +45,6 @@ static size_t cache_bytes(const Declaration *declaration) {
 // cannot damage what is already there.
 static bool plan_chunks(Handles *handles, const Declaration *declaration, hid_t creation,
                         hid_t access) {
-    enum { CACHE_SLOTS = 101 };
     return checked(handles, H5Pset_chunk(creation, declaration->rank, declaration->chunk)) &&
            checked(handles, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY)) &&
            checked(handles, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER)) &&

@@ -66,4 +66,4 @@ MUST_USE bool group_shorten(Handles *handles, Group *group, const char *axis, si
 MUST_USE bool group_close(Handles *handles, Group *group, bool ok);
 
 // A chunk of at most this size is assembled in memory when a write covers only part of it.
-enum { CHUNK_BYTES = 4 << 20 };
+enum { CHUNK_BYTES = 4 << 20, CACHE_SLOTS = 101 };

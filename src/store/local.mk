@@ -1,6 +1,7 @@
 libsimrun_a_SOURCES += \
     src/store/checkpoint.c src/store/checkpoint.h \
     src/store/checksum.c src/store/checksum.h \
+    src/store/chunk_map.c src/store/chunk_map.h \
     src/store/committed.c src/store/committed.h \
     src/store/destination.c src/store/destination.h \
     src/store/disk.c src/store/disk.h \

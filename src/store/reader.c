@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "store/chunk_map.h"
 #include "store/group.h"
 #include "store/reading.h"
 #include "store/result_file.h"
@@ -62,7 +63,9 @@ bool reader_open(Arena *arena, const char *path, Reader **reader, Error *err) {
 
 bool reader_open_result(Arena *arena, const Result *result, Reader **reader, Error *err) {
     Handles handles = handles_for_reading(result->path, err);
-    TRY(NEW(arena, *reader, 1, err));
+    // Draws are read past HDF5's caches.
+    Handles writing = handles_for_writing(result->path, err);
+    TRY(checked(&writing, H5Fflush(result->file, H5F_SCOPE_LOCAL)) && NEW(arena, *reader, 1, err));
     **reader = (Reader){.arena = arena, .path = result->path, .file = H5Freopen(result->file)};
     if (checked(&handles, (*reader)->file) && stack_open(*reader, err))
         return true;
@@ -250,10 +253,12 @@ static bool describe_batches(Handles *handles, StoredDraws *stored) {
     hid_t creation, dataset = stored->array->dataset;
     hsize_t chunk[H5S_MAX_RANK] = {0, stored->draws};
     TRY(hold(handles, &creation, H5Dget_create_plist(dataset)));
-    TRY(H5Pget_layout(creation) != H5D_CHUNKED ||
-        checked(handles, H5Pget_chunk(creation, H5S_MAX_RANK, chunk)));
+    bool is_chunked = H5Pget_layout(creation) == H5D_CHUNKED;
+    TRY(!is_chunked || checked(handles, H5Pget_chunk(creation, H5S_MAX_RANK, chunk)));
     stored->batch_length = chunk[1];
-    return true;
+    const Reader *reader = stored->array->reader;
+    return !is_chunked || reader->stack.rank > 0 ||
+           chunk_map_create(handles, reader->arena, creation, chunk, stored);
 }
 
 size_t stored_array_shape(const StoredArray *stored, size_t *shape) {
@@ -432,8 +437,18 @@ bool reader_find_draws(Reader *reader, const char *group, const char *name, Stor
     return handles_close(&handles, describe_batches(&handles, stored));
 }
 
+bool reader_read_tile(const StoredDraws *stored, const Slab *slab, ScalarType type, void *values,
+                      Error *err) {
+    if (stored->map && type == stored->field.type)
+        return chunk_map_read(stored, slab, values, err);
+    pthread_mutex_lock(&library_lock);
+    bool ok = reader_read_slab(stored->array, slab, type, values, err);
+    pthread_mutex_unlock(&library_lock);
+    return ok;
+}
+
 // Spaced chains are read one by one, because HDF5 takes a strided selection number by number.
-static bool read_range(const StoredDraws *stored, DrawRange range, ScalarType type, char *values,
+bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type, void *values,
                        Error *err) {
     size_t together = range.chain_stride == 1 ? range.chains : 1;
     size_t chain_bytes = range.draws * stored->field.count * scalar_size(type);
@@ -443,15 +458,7 @@ static bool read_range(const StoredDraws *stored, DrawRange range, ScalarType ty
     slab.shape[1] = range.draws;
     for (size_t i = 0; i < range.chains; i += together) {
         slab.start[0] = range.first_chain + i * range.chain_stride;
-        TRY(reader_read_slab(stored->array, &slab, type, values + i * chain_bytes, err));
+        TRY(reader_read_tile(stored, &slab, type, (char *)values + i * chain_bytes, err));
     }
     return true;
-}
-
-bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type, void *values,
-                       Error *err) {
-    pthread_mutex_lock(&library_lock);
-    bool ok = read_range(stored, range, type, values, err);
-    pthread_mutex_unlock(&library_lock);
-    return ok;
 }

@@ -25,6 +25,7 @@ typedef struct {
     size_t chains, draws;
     size_t batch_length; // reads are fastest within one batch of draws
     const StoredArray *array;
+    const struct ChunkMap *map; // NULL if reads must go through HDF5
 } StoredDraws;
 
 typedef LIST(StoredDraws) StoredDrawsList;
@@ -74,7 +75,12 @@ MUST_USE bool reader_list_draws(Reader *reader, const char *group, StoredDrawsLi
 MUST_USE bool reader_find_draws(Reader *reader, const char *group, const char *name,
                                 StoredDraws *stored, Error *err);
 
-// Fills values[chain][draw][field.count] with numbers of `type`. Threads may call this together.
+// As reader_read_slab, for a slab that has the whole of each axis after the third. Threads may call
+// this together.
+MUST_USE bool reader_read_tile(const StoredDraws *stored, const Slab *slab, ScalarType type,
+                               void *values, Error *err);
+
+// Likewise fills values[chain][draw][field.count].
 MUST_USE bool reader_read_draws(const StoredDraws *stored, DrawRange range, ScalarType type,
                                 void *values, Error *err);
 

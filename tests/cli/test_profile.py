@@ -28,6 +28,7 @@ def test_a_profile_adds_up_and_changes_no_number(simrun, arguments, kernel, unit
     seconds = {name: float(value) for name, value in rows}
     assert sum(seconds[stage] for stage in STAGES) == pytest.approx(seconds["total"], abs=0.005)
     assert seconds["sampling"] == pytest.approx(run.attrs["seconds_sampling"], abs=0.001)
+    assert run.attrs["seconds_diagnostics"] <= seconds["diagnostics"] + 0.001
     for name in ("writing", "transfer from the device", f"kernel {kernel}"):
         assert seconds[name] < seconds["total"]
 

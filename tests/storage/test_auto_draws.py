@@ -137,3 +137,19 @@ def test_looks_that_end_early_stop_where_whole_ones_would(simrun):
     assert before > 64
     shorter = simrun.summary(simrun.run(config, f"mcmc.draws={before}"))
     assert least_ess(shorter) < 4000 or greatest_rhat(shorter) >= 1.01
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [{"compression": "gzip"}, {"chunks": (2, 5, 3)}, {"chunks": (3, 7, 8)}, {"dtype": ">f4"}, {}],
+    ids=str,
+)
+def test_draws_that_another_program_stored_anew_have_the_same_summary(simrun, storage):
+    run = simrun.run("configs/model.ini", "mcmc.chains=8", "mcmc.draws=50")
+    before = simrun.summary(run)["quantities"]
+    with h5py.File(run.path, "r+") as file:
+        del file.attrs["checksums"]
+        values = file["posterior"].pop("theta")[:]
+        chunks = {"chunks": values.shape} if storage else {}
+        file["posterior"].create_dataset("theta", data=values, **chunks | storage)
+    assert simrun.summary(run)["quantities"] == before

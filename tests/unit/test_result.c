@@ -86,6 +86,16 @@ START_TEST(batches_of_any_shape_read_back_in_place) {
     assert_ok(reader_read_draws(list.items, spaced, SCALAR_UINT, values, err));
     for (size_t i = 0; i < spaced.chains; i++)
         ck_assert_uint_eq(values[i * width], (2 * i * draws + draws - 1) * width);
+
+    ck_assert_ptr_nonnull(list.items->map);
+    Slab part = {{chains / 3, draws / 3, width / 2},
+                 {chains - chains / 3, draws - draws / 3, width - width / 2}};
+    assert_ok(reader_read_tile(list.items, &part, SCALAR_UINT, values, err));
+    for (size_t chain = part.start[0]; chain < chains; chain++)
+        for (size_t draw = part.start[1]; draw < draws; draw++)
+            for (size_t i = part.start[2]; i < width; i++)
+                misplaced += *values++ != (chain * draws + draw) * width + i;
+    ck_assert_uint_eq(misplaced, 0);
     reader_close(reader);
 }
 END_TEST

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/checkpoints.h"
@@ -194,8 +195,8 @@ static bool read_standing(const Draws *draws, const uint64_t *totals, Standing *
     Arena scratch = {0};
     Analysis analysis;
     RunShape shape = {chains->plan.chains, draws_made(chains), chains->plan.superchain_length};
-    double enough = stopping_enough_ess(shape, effort, job->config.mcmc.target_ess);
-    bool ok = job_measure_draws(job, &scratch, shape.chains_per_superchain, enough, &analysis, err);
+    Goal goal = stopping_goal(shape, effort, job->config.mcmc.target_ess);
+    bool ok = job_measure_draws(job, &scratch, shape.chains_per_superchain, goal, &analysis, err);
     if (ok)
         *standing = stopping_decide(&analysis, effort, job->config.mcmc.target_ess);
     arena_free(&scratch);
@@ -216,7 +217,11 @@ static bool sample_to_target(Draws *draws, Pace *pace, Progress *progress, Error
     for (size_t least = draws_made(chains); standing.stopping == SAMPLING_GOES_ON;
          least = draws_made(chains) + 1) {
         TRY(sample_until(draws, next_length(chains, least), pace, progress, err));
+        double start = clock_seconds();
         TRY(find_standing(draws, &standing, err));
+        double looking = clock_seconds() - start;
+        progress_leave_out(progress, looking);
+        chains->job->seconds.diagnostics += looking;
         snprintf(progress->remark, sizeof progress->remark, "ESS so far %.0f", standing.least_ess);
     }
     if (standing.stopping == RETRIES_NEEDED)

@@ -43,10 +43,11 @@ static bool is_spent(RunShape shape, Effort effort, size_t target_ess) {
            effort.bytes >= BYTE_BUDGET || effort.transitions >= MOST_TRANSITIONS;
 }
 
-double stopping_enough_ess(RunShape shape, Effort effort, size_t target_ess) {
-    bool may_give_up =
-        effort.curable || shape.draws >= HOPELESS_DRAWS || is_spent(shape, effort, target_ess);
-    return may_give_up ? 0 : (double)target_ess;
+// No ESS is below the number of chains, so very few divergences are harmless whatever it is.
+Goal stopping_goal(RunShape shape, Effort effort, size_t target_ess) {
+    bool may_give_up = is_notable(effort.curable, (double)shape.chains) ||
+                       shape.draws >= HOPELESS_DRAWS || is_spent(shape, effort, target_ess);
+    return may_give_up ? (Goal){0} : (Goal){.ess = (double)target_ess, .rhat = RHAT_LIMIT};
 }
 
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess) {

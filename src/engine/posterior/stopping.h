@@ -28,7 +28,8 @@ typedef struct {
     double least_ess; // infinite if no quantity has one
 } Standing;
 
-// An ESS below which any one quantity settles that sampling goes on; 0 if all must be known.
-double stopping_enough_ess(RunShape shape, Effort effort, size_t target_ess);
+// Any one quantity that misses this settles that sampling goes on. It is zeroed if all must be
+// known.
+Goal stopping_goal(RunShape shape, Effort effort, size_t target_ess);
 
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess);
