@@ -63,6 +63,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/state.c \
     src/engine/posterior/state.h \
     src/engine/posterior/stiffness.c src/engine/posterior/stiffness.h \
+    src/engine/posterior/underflow.c src/engine/posterior/underflow.h \
     src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
     src/engine/posterior/tempering.c \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "engine/posterior/kernels.h"
+#include "engine/posterior/underflow.h"
 
 // Shares of transitions that diverge. The kernel of chees that retries is slower, so for a few
 // divergences in a nearly normal posterior it is cheaper to shorten all steps by a quarter, which
@@ -30,6 +31,8 @@ bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     Course *course = &tuner->course;
     double share = course->diverged / fmax(course->heeded, 1);
     course->diverged = course->heeded = 0;
+    // No retry crosses that wall, and each tries at great cost.
+    TRY(share <= FEW_DIVERGENCES || check_underflow(tuner->chains, err));
     if (share <= FEW_DIVERGENCES || !stiffness_may_retry(tuner))
         return true;
     bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
