@@ -63,14 +63,15 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/state.c \
     src/engine/posterior/state.h \
     src/engine/posterior/stiffness.c src/engine/posterior/stiffness.h \
-    src/engine/posterior/underflow.c src/engine/posterior/underflow.h \
     src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
     src/engine/posterior/tempering.c \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
+    src/engine/posterior/underflow.c src/engine/posterior/underflow.h \
     src/engine/posterior/recent_points.c src/engine/posterior/recent_points.h \
     src/engine/posterior/tuner.c \
     src/engine/posterior/tuner.h \
     src/engine/posterior/valleys.c src/engine/posterior/valleys.h \
+    src/engine/posterior/walls.c src/engine/posterior/walls.h \
     src/engine/posterior/warm_up.c \
     src/engine/posterior/warm_up.h \
     src/engine/posterior/window.c src/engine/posterior/window.h \

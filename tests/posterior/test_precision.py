@@ -172,6 +172,36 @@ def test_a_density_that_single_cannot_start_on_runs_in_double(simrun):
     assert_moments(run["posterior/x"], 0, 1, "x")
 
 
+def walled(count, term):
+    """A standard normal, and a term in z: the standardised sum of its coordinates."""
+    body = f"""
+        real z = 0;
+        for (int k = 0; k < {count}; k++)
+            z += p->x[k] / sqrt((real){count});
+        return {term} - dot_product(p->x, p->x, {count}) / 2;
+    """
+    return density(f"real x[{count}];", body)
+
+
+# Both are constant, until a float's exp overflows or underflows at z = 2.
+WALLS = {
+    "nan": "log(1 + exp(44 * z)) - log(2 + 2 * exp(44 * z))",
+    "zero": "(z > 1 ? log(exp(-52 * z)) + 52 * z : 0)",
+}
+
+
+@pytest.mark.parametrize(("wall", "count"), [("nan", 1), ("nan", 30), ("zero", 30)])
+def test_a_wall_that_double_lacks_calls_for_double(simrun, wall, count):
+    run = simrun.model(walled(count, WALLS[wall]))
+    assert_choice(run, "double")
+    assert_moments(run["posterior/x"].sum(-1), 0, count, "the sum")
+    assert "warning" not in run.stderr
+
+
+def test_a_wall_that_double_has_too_is_left_in_single(simrun):
+    assert_choice(simrun.model(walled(30, "(z > 2 ? -INFINITY : 0)")), "single")
+
+
 def test_single_serves_many_cut_points_and_the_middle_of_a_wide_interval(simrun):
     """Under a logistic prior, the cut points' probabilities are those of a Dirichlet."""
     body = """
@@ -273,9 +303,21 @@ def test_a_prediction_that_single_would_coarsen_calls_for_double(simrun):
     assert_moments(run["posterior_predictive/y"] - 1e8, 0, 2, "y")
 
 
+TOO_SPARSE = density(
+    "real theta[5] SIMPLEX;",
+    "real a[] = {6.005, 3.005, 1.005, 0.005, 0.005}; return dirichlet_lpdf(p->theta, a, 5);",
+)
+
+
+def test_many_chains_find_shares_too_small_for_double_early_in_warm_up(simrun):
+    run = simrun.model(TOO_SPARSE, "mcmc.chains=1024", "device.precision=double", status=1)
+    assert "theta lies below 1e-308, which even double precision cannot hold" in run.stderr
+    assert "retried" not in run.stderr
+
+
 def test_shares_too_small_even_for_double_are_named_as_the_cause(simrun):
-    body = "real a[] = {6.005, 3.005, 1.005, 0.005, 0.005}; return dirichlet_lpdf(p->theta, a, 5);"
-    run = simrun.model(density("real theta[5] SIMPLEX;", body))
+    """Two chains are too few for warm-up to tell, so it is left to the verdict."""
+    run = simrun.model(TOO_SPARSE, "mcmc.chains=2")
     assert_mean(
         run["posterior/theta"][..., :3], np.array([6.005, 3.005, 1.005]) / 10.025, "theta", 0.01
     )

@@ -24,6 +24,7 @@ FURTHER = {
     "test_merge": "samplers_are_stacked|other_shapes|example_sweep|opens_in_arviz",
     "test_mpi": "smc|modes|mpich|numbers_of_ranks|killed_rank|stop_them_all",
     "test_packs": "wide_regression",
+    "test_precision": "a_wall_that|many_chains_find_shares",
     "test_resume": r"early_and_late.*(modes|replicas|smc)",
     "test_runtimes": "",
     "test_samplers": "every_constraint.*(smc|tempering|ensemble)",

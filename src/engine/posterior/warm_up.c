@@ -14,6 +14,7 @@
 #include "engine/posterior/review.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/stiffness.h"
+#include "engine/posterior/walls.h"
 #include "engine/progress.h"
 
 static const double APPROACH_END = 0.3; // as a share of the round
@@ -182,6 +183,7 @@ static bool give_up_hopeless_ladder(Tuner *tuner, Error *err) {
 static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agrees, Error *err) {
     Window window;
     TRY(window_take(tuner->chains, scratch, true, &window, err));
+    TRY(test_walls(tuner, &window, err));
     double time = window_mixing_time(&window, &tuner->metric);
     bool has_drifted = !tuner->ladder.plan.bottom && window_has_drifted(&window, &tuner->metric);
     TRY(review_stiffness(tuner, true, err) && give_up_hopeless_ladder(tuner, err));
