@@ -97,6 +97,10 @@ static void add_targets(Set *targets, const Expression *pointer) {
                 add_targets(targets, operand);
 }
 
+Variable *target_of(const Variable *pointer) {
+    return members_of(flow_of(pointer)->targets)[0];
+}
+
 Set roots_of(const Expression *place) {
     Set roots = {0};
     add_roots(&roots, place);

@@ -30,6 +30,9 @@ bool set_join(Set *set, Set other);
 // An array for EACH, in order of creation.
 Variable *const *members_of(Set set);
 
+// The first of a pointer's targets, or NULL.
+Variable *target_of(const Variable *pointer);
+
 // The variables that a place may lie in, and those that a pointer or an array may point into.
 Set roots_of(const Expression *place);
 Set targets_of(const Expression *pointer);

@@ -20,10 +20,6 @@ static Variable *pointer_parameter(const char *name, const Type *type, Qualifier
     return pointer;
 }
 
-static Variable *target_of(const Variable *pointer) {
-    return members_of(flow_of(pointer)->targets)[0];
-}
-
 static Derivative start_derivative(const Subject *subject) {
     Derivative derivative = {
         .p = pointer_parameter("p", subject->params, (Qualifiers){IN_SHARED, .is_const = true}),

@@ -4,10 +4,6 @@
 #include "passes/scopes.h"
 #include "passes/widen/expand.h"
 
-static Variable *target_of(const Variable *pointer) {
-    return members_of(flow_of(pointer)->targets)[0];
-}
-
 // The derivative of `x += y` is plainly a sum, and that of `x = x + y` is not.
 static void shorten_sums(Block body) {
     EACH (Statement, statement, all_statements(body)) {

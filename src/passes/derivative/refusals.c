@@ -6,7 +6,7 @@
 #include "passes/ranges.h"
 
 static void check_pointer(const Variable *pointer, Origin origin) {
-    const Variable *first = members_of(flow_of(pointer)->targets)[0];
+    const Variable *first = target_of(pointer);
     EACH (Variable, target, members_of(flow_of(pointer)->targets)) {
         if (activity_of(target)->is_active && holds(pointer->type, TYPE_STRUCT))
             cannot_derive(
