@@ -459,20 +459,12 @@ static void print_branch(Printer *printer, const Statement *branch) {
 }
 
 // C can neither assign nor clear a whole array, nor clear a struct. A NULL value clears.
-static Block spelt_out(Expression *target, Expression *value) {
-    const Type *type = target->type;
-    Block block = {0};
-    if (type->kind == TYPE_ARRAY) {
-        Expression *k = use(new_variable("k", &int_type));
-        loop_up_to(&block, k, type->length)->body =
-            spelt_out(element(target, k), value ? element(value, k) : NULL);
-    } else if (is_record(type) && !value) {
-        for (size_t i = 0; i < type->members.count; i++)
-            emit_all(&block, spelt_out(member_of(target, &type->members.items[i]), NULL));
-    } else {
-        assign(&block, target, OP_NONE, value ? value : integer(0));
-    }
-    return block;
+static bool assign_in_c(const void *context, Expression *target, Expression *value, Block *out) {
+    (void)context;
+    if (target->type->kind == TYPE_ARRAY || (is_record(target->type) && !value))
+        return false;
+    assign(out, target, OP_NONE, value ? value : integer(0));
+    return true;
 }
 
 // The first part of a `for` has room for only one declaration.
@@ -521,7 +513,9 @@ static void print_statement(Printer *printer, const Statement *statement) {
         print_pragma(printer, statement);
     } else if (kind == STATEMENT_CLEAR ||
                (kind == STATEMENT_ASSIGN && statement->target->type->kind == TYPE_ARRAY)) {
-        EACH (Statement, part, statements_in(spelt_out(statement->target, statement->value)))
+        Block parts = {0};
+        spell_out(assign_in_c, NULL, statement->target, statement->value, &parts);
+        EACH (Statement, part, statements_in(parts))
             print_statement(printer, part);
     } else {
         print_plain(printer, statement);

@@ -58,6 +58,20 @@ Block array_as_loop(const Statement *statement, Expression *target) {
     return block;
 }
 
+void spell_out(PartWriter *write, const void *context, Expression *a, Expression *b, Block *out) {
+    if (write(context, a, b, out))
+        return;
+    const Type *type = a->type;
+    if (type->kind == TYPE_ARRAY) {
+        Expression *k = use(new_variable("k", &int_type));
+        spell_out(write, context, element(a, k), b ? element(b, k) : NULL,
+                  &loop_up_to(out, k, type->length)->body);
+        return;
+    }
+    for (const Member *member = type->members.items; member != LIST_END(type->members); member++)
+        spell_out(write, context, member_of(a, member), b ? member_of(b, member) : NULL, out);
+}
+
 void hint(Statement *loop, const char *text) {
     emit(&loop->hints, (Statement){STATEMENT_PRAGMA, .text = text});
 }

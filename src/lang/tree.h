@@ -295,6 +295,12 @@ Statement *loop_up_to(Block *block, Expression *counter, size_t count);
 // A loop over the first axis of `target`. It copies the statement's value, or else clears.
 Block array_as_loop(const Statement *statement, Expression *target);
 
+// Returns false for an array or a struct that it wants in parts. `b` may be NULL.
+typedef bool PartWriter(const void *context, Expression *a, Expression *b, Block *out);
+
+// Spells out two places of one shape, by loops and member by member, as far as `write` asks.
+void spell_out(PartWriter *write, const void *context, Expression *a, Expression *b, Block *out);
+
 // Puts a line, such as a pragma, before a loop.
 void hint(Statement *loop, const char *text);
 

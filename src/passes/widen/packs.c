@@ -65,34 +65,26 @@ static Block localized(Evaluation *evaluation, const Part *part) {
     return body;
 }
 
-// Calls `each` for every number or struct of two arrays of the same shape.
-typedef void Visit(const Evaluation *evaluation, Expression *a, Expression *b, Block *out);
-
-static void for_elements(const Evaluation *evaluation, Visit *each, Expression *a, Expression *b,
-                         Block *out) {
-    if (a->type->kind == TYPE_ARRAY) {
-        Expression *k = use(new_variable("k", &int_type));
-        for_elements(evaluation, each, element(a, k), element(b, k),
-                     &loop_up_to(out, k, a->type->length)->body);
-    } else if (is_record(a->type)) {
-        for (size_t i = 0; i < a->type->members.count; i++)
-            for_elements(evaluation, each, member_of(a, &a->type->members.items[i]),
-                         member_of(b, &a->type->members.items[i]), out);
-    } else {
-        each(evaluation, a, b, out);
-    }
+static bool has_parts(const Type *type) {
+    return type->kind == TYPE_ARRAY || is_record(type);
 }
 
-static void copy(const Evaluation *evaluation, Expression *to, Expression *from, Block *out) {
-    (void)evaluation;
+static bool copy(const void *context, Expression *to, Expression *from, Block *out) {
+    (void)context;
+    if (has_parts(to->type))
+        return false;
     assign(out, to, OP_NONE, from);
+    return true;
 }
 
 // At a power of 0 the likelihood's adjoints may be anything.
-static void temper(const Evaluation *evaluation, Expression *to, Expression *from, Block *out) {
-    Expression *beta = use(evaluation->beta);
+static bool temper(const void *evaluation, Expression *to, Expression *from, Block *out) {
+    if (has_parts(to->type))
+        return false;
+    Expression *beta = use(((const Evaluation *)evaluation)->beta);
     assign(out, to, OP_NONE,
            conditional(binary(beta, OP_GREATER, integer(0)), product(beta, from), integer(0)));
+    return true;
 }
 
 static void temper_adjoints(const Evaluation *evaluation, Block *out) {
@@ -100,8 +92,8 @@ static void temper_adjoints(const Evaluation *evaluation, Block *out) {
     Block *body = &emit(out, (Statement){STATEMENT_IF, .value = is_tempered})->body;
     for (size_t i = 0; i < evaluation->params->members.count; i++)
         if (evaluation->adjoints[i])
-            for_elements(evaluation, temper, use(evaluation->adjoints[i]),
-                         use(evaluation->adjoints[i]), body);
+            spell_out(temper, evaluation, use(evaluation->adjoints[i]),
+                      use(evaluation->adjoints[i]), body);
 }
 
 static void exchange_fields(const Evaluation *evaluation, bool are_adjoints, Block *out) {
@@ -112,8 +104,8 @@ static void exchange_fields(const Evaluation *evaluation, bool are_adjoints, Blo
             continue;
         Expression *own =
             member_of(dereference(use(are_adjoints ? evaluation->grad : evaluation->p)), member);
-        for_elements(evaluation, copy, are_adjoints ? own : use(local),
-                     are_adjoints ? use(local) : own, out);
+        spell_out(copy, NULL, are_adjoints ? own : use(local), are_adjoints ? use(local) : own,
+                  out);
     }
 }
 
