@@ -62,16 +62,20 @@ bool path_new(Tuner *tuner, const double *from, const double *to, Arena *arena, 
     return move_to_trial(path, err);
 }
 
-// A point stays where it is if the step would go too far, or its gradient is not finite.
+void step_uphill(const Metric *metric, Uphill step, double *scratch, double *position) {
+    Metric here = *metric;
+    here.centre = memcpy(position, step.from, metric->dimension * sizeof *position);
+    for (size_t k = 0; k < metric->dimension; k++)
+        scratch[k] = step.share * step.force[k];
+    metric_seek_peak(&here, metric, scratch, step.farthest);
+}
+
 static void aim_uphill(Path *path, size_t i) {
-    size_t dimension = dimension_of(path), first = i * dimension;
-    Metric here = path->tuner->metric;
-    double *force = path->trial.forces + first;
-    here.centre = memcpy(path->trial.positions + first, path->at.positions + first,
-                         dimension * sizeof(double));
-    for (size_t k = 0; k < dimension; k++)
-        force[k] = path->steps[i] * path->at.forces[first + k];
-    metric_seek_peak(&here, &path->tuner->metric, force, FARTHEST_CLIMB);
+    size_t first = i * dimension_of(path);
+    Uphill step = {path->at.positions + first, path->at.forces + first, path->steps[i],
+                   FARTHEST_CLIMB};
+    step_uphill(&path->tuner->metric, step, path->trial.forces + first,
+                path->trial.positions + first);
 }
 
 static bool climb(Path *path, Error *err) {

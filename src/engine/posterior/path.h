@@ -16,6 +16,16 @@ typedef struct {
 // has its valley.
 double path_share(size_t i, size_t count);
 
+// A share of the way to the peak of a normal distribution of the metric's shape.
+typedef struct {
+    const double *from, *force;
+    double share;
+    double farthest; // in standard deviations; a longer step is not taken
+} Uphill;
+
+// `scratch` has room for a force. A gradient that is not finite gives no step.
+void step_uphill(const Metric *metric, Uphill step, double *scratch, double *position);
+
 // The straight line. The move must have a gradient.
 MUST_USE bool path_new(Tuner *tuner, const double *from, const double *to, Arena *arena, Path *path,
                        Error *err);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "engine/posterior/points.h"
+#include "engine/posterior/path.h"
 
 // With more dimensions, a peak would have to match the mode's shape too closely to be seen.
 enum { MOST_DIMENSIONS = 100, FEWEST_CHAINS = 16, MOST_SHRUNK = 128 };
@@ -43,12 +43,8 @@ typedef struct {
 static void place_step(const void *context, size_t i, double *position) {
     const Slope *slope = context;
     const Look *look = slope->look;
-    Metric here = look->tuner->metric;
-    here.centre = memcpy(position, look->summit, look->dimension * sizeof *position);
-    for (size_t k = 0; k < look->dimension; k++)
-        slope->scratch[k] = pow(STEP_RATIO, (double)i - 1) * look->force[k];
-    if (i > 0)
-        metric_seek_peak(&here, &look->tuner->metric, slope->scratch, INFINITY);
+    Uphill step = {look->summit, look->force, pow(STEP_RATIO, (double)i - 1), i ? INFINITY : 0};
+    step_uphill(&look->tuner->metric, step, slope->scratch, position);
 }
 
 static bool climb(Look *look, Arena *arena, Error *err) {
