@@ -5,7 +5,7 @@
 #include "lang/library.h"
 #include "model/reading.h"
 #include "passes/bounds/bounds.h"
-#include "passes/lints/lints.h"
+#include "passes/subject.h"
 
 // Numbers have an order of their own, and two labels can be coded only two ways, which agree but
 // for a sign.
@@ -32,7 +32,7 @@ bool model_check(Model *model, const void *data, Error *err) {
     EACH_ITEM (Function, function, subject->tree->functions)
         if (kind_hook(model->kind, function->name) || is_reserved(function->name))
             TRY(LIST_PUSH(model->arena, &hooks, function->name, err));
-    return run_lints(subject, err) && add_checks(subject, hooks, data, err);
+    return add_checks(subject, hooks, data, err);
 }
 
 size_t model_check_count(const Model *model) {

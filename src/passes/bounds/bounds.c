@@ -160,7 +160,7 @@ static void prove_all(void *context) {
 static void prove_and_rewrite(void *context) {
     const Request *request = context;
     Subject *subject = request->subject;
-    Prover prover = {subject, request->data, .counts = find_counts(subject)};
+    Prover prover = {subject, request->data, .counts = run_lints(subject)};
     EACH_ITEM (const char, name, request->hooks) {
         const Function *hook = tree_function(subject->tree, name);
         map_set(&prover.hooks, hook, hook);

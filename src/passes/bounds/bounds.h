@@ -7,8 +7,9 @@
 
 typedef struct Subject Subject;
 
-// Refuses what is sure to fail with `data`, the bound Data struct. Fills subject->checks, and
-// points subject->tree at a tree that makes them. `hooks` are the functions that the engine calls.
+// Runs the lints, whose counts it must prove, and refuses what is sure to fail with `data`, the
+// bound Data struct. Fills subject->checks, and points subject->tree at a tree that makes them.
+// `hooks` are the functions that the engine calls.
 MUST_USE bool add_checks(Subject *subject, StringList hooks, const void *data, Error *err);
 
 // Sets `err` from the device's report that a check failed: see engine/checks.h.

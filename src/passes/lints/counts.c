@@ -29,8 +29,7 @@ static void refuse_parameter(const Subject *subject, const Conversion *argument)
 }
 
 // Assigning to an int is how C rounds down, so that is suspect only on the way to a distribution.
-Map find_counts(const Subject *subject) {
-    ConversionList conversions = conversions_in(subject->tree);
+Map find_counts(const Subject *subject, ConversionList conversions) {
     Map narrowed = {0}, counts = {0};
     for (Conversion *each = conversions.items; each != LIST_END(conversions); each++) {
         if (narrows(each))

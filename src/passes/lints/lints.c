@@ -32,15 +32,11 @@ static void add_marks(const Tree *tree, ConversionList *list) {
                 }
 }
 
-static void lint_all(void *context) {
-    const Subject *subject = context;
-    ConversionList conversions = conversions_in(subject->tree);
-    add_marks(subject->tree, &conversions);
-    lint_arithmetic(subject, conversions);
+Map run_lints(const Subject *subject) {
+    ConversionList in_code = conversions_in(subject->tree), all = in_code;
+    add_marks(subject->tree, &all);
+    lint_arithmetic(subject, all);
     if (subject->unordered.count)
-        lint_categories(subject, conversions);
-}
-
-bool run_lints(const Subject *subject, Error *err) {
-    return unit_run(subject->unit, false, lint_all, (void *)subject, err);
+        lint_categories(subject, all);
+    return find_counts(subject, in_code);
 }

@@ -3,9 +3,10 @@
 
 #include "passes/lints/conversions.h"
 
-MUST_USE bool run_lints(const Subject *subject, Error *err);
+// All of these need a workspace, and give up at the first slip.
 
-// The rest need a workspace, and give up at the first slip.
+// Runs every lint, and gives what find_counts does.
+Map run_lints(const Subject *subject);
 
 // A whole-number division that loses its fraction on the way to a real, and ^ for a power.
 void lint_arithmetic(const Subject *subject, ConversionList conversions);
@@ -15,7 +16,7 @@ void lint_categories(const Subject *subject, ConversionList conversions);
 
 // The reals that become counts without a cast, and so must be whole: a Conversion for each, whose
 // `call` takes the count.
-Map find_counts(const Subject *subject);
+Map find_counts(const Subject *subject, ConversionList conversions);
 
 // The member of Data that a place lies in, or NULL.
 const Member *data_member(const Subject *subject, const Expression *place);
