@@ -24,8 +24,6 @@ typedef struct {
     size_t count;
 } TokenRange;
 
-typedef LIST(TokenRange) TokenRangeList;
-
 // Splits text into tokens without preprocessing it. A character that C has no use for, or a quote
 // that is never closed, is punctuation. If origin.text is `text`, each token has its own place in
 // it; otherwise all have `origin`.

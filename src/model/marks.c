@@ -45,7 +45,7 @@ static const MarkRule *find_rule(const char *name) {
     return NULL;
 }
 
-bool is_mark(const char *name) {
+static bool is_mark(const char *name) {
     return find_rule(name) != NULL;
 }
 

@@ -4,8 +4,6 @@
 #include "lang/unit.h"
 #include "model/kind.h"
 
-bool is_mark(const char *name);
-
 // Refuses a mark where none belongs.
 MUST_USE bool check_not_a_mark(Name name, Error *err);
 

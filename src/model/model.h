@@ -86,9 +86,6 @@ MUST_USE bool model_check_spelling(const Model *model, Error *err);
 // The relative rounding error of the coarsest reals that the model computes with.
 double model_epsilon(const Model *model);
 
-// Whether the model calls printf.
-bool model_prints(const Model *model);
-
 // Writes the kind's header, the sizes, the model and assertions of its layouts.
 // Sizes stay defined for the glue that follows, until model_write_end.
 MUST_USE bool model_write(const Model *model, Source *source, Error *err);

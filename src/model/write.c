@@ -11,7 +11,7 @@ double model_epsilon(const Model *model) {
     return has_floats ? FLT_EPSILON : DBL_EPSILON;
 }
 
-bool model_prints(const Model *model) {
+static bool model_prints(const Model *model) {
     return unit_of(model)->parsed.prints;
 }
 

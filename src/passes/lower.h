@@ -28,9 +28,8 @@ void lower_effects(Expression *expression, Block *out);
 // Lowers statements that hold no jump out of them.
 void lower_statements(Block statements, Block *out);
 
-// The same where there must be a value, and for the operands alone.
+// The same where there must be a value.
 Expression *lower_value(Expression *expression, Block *out);
-Expression *lower_operands(const Expression *expression, Block *out);
 
 void lower_initializer(Expression *whole, Expression *initializer, Block *out);
 

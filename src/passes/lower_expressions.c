@@ -56,7 +56,7 @@ Expression *lower_value(Expression *expression, Block *out) {
 }
 
 // Compilers go from left to right, so a value is kept from the side effects that follow it.
-Expression *lower_operands(const Expression *expression, Block *out) {
+static Expression *lower_operands(const Expression *expression, Block *out) {
     Expression *node = copy_node(expression);
     for (size_t i = 0; i < node->count; i++) {
         Expression *operand = lower_value(node->operands[i], out);

@@ -23,7 +23,7 @@ const Cell *outside_cell(void) {
     return &not_local;
 }
 
-bool is_cell(const Variable *variable) {
+static bool is_cell(const Variable *variable) {
     return variable->name == cell_name;
 }
 

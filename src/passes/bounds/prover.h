@@ -122,7 +122,6 @@ Abstract value_of(const Prover *prover, const Variable *variable);
 
 // `step` is what was added to the old value, or unknown.
 void set_variable(Prover *prover, const Variable *variable, Abstract value, Range step);
-void forget_facts(Prover *prover, const Variable *variable);
 
 // What holds of the expression, now that it is known to lie in `range`.
 void narrow(Prover *prover, const Expression *expression, Range range);
@@ -140,7 +139,6 @@ const Cell *member_cell(const Cell *cell, const Expression *place);
 // The same memory, read as this type.
 const Cell *cell_as(const Cell *cell, const Type *type);
 
-bool is_cell(const Variable *variable);
 VariableList live_cells(Prover *prover, State state);
 void declare_cells(Prover *prover, const Statement *declaration);
 void forget_cells(Prover *prover, const Cell *cell);

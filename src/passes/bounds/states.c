@@ -73,7 +73,7 @@ static const Fact *without(const Fact *fact, const Variable *variable) {
     return earlier == fact->earlier ? fact : MAKE(Fact, fact->expression, fact->range, earlier);
 }
 
-void forget_facts(Prover *prover, const Variable *variable) {
+static void forget_facts(Prover *prover, const Variable *variable) {
     prover->state.facts = without(prover->state.facts, variable);
 }
 
