@@ -55,7 +55,8 @@ UNEVEN = """
     #define OBSERVATIONS N
     real log_likelihood(shared const Params *p, global const Data *d, int i) {
         int a = d->a[i], b = d->b[i];
-        return normal_lpdf(d->y[i], p->u[a], d->unit[a]) + normal_lpdf(d->z[i], p->v[b], d->unit[b]);
+        real first = normal_lpdf(d->y[i], p->u[a], d->unit[a]);
+        return first + normal_lpdf(d->z[i], p->v[b], d->unit[b]);
     }
 """
 
