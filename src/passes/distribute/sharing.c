@@ -9,10 +9,12 @@
 enum {
     MOST_COPIES = 32,   // of each scattered sum, so that fewer work-items meet at one
     MOST_CELLS = 1024,  // with their copies
-    TRIPS_PER_COPY = 8, // fewer would not repay clearing and reading it
+    TRIPS_PER_COPY = 4, // fewer would not repay clearing and reading it
     CELL_BYTES = 8,
     COARSE_CELL_BYTES = 4,
     MOST_COARSE_SHIFT = 30, // so that an overflow fits a fine cell
+    LONG_LOOP = 512,        // trips
+    MOST_PEELED = 30,       // statements in an iteration
     MOST_UNROLLED = 100,    // statements in an iteration
 };
 
@@ -57,7 +59,8 @@ static void write_iteration(const SharedLoop *shared, Expression *trip, Block *o
 }
 
 // Neighbouring work-items take neighbouring iterations, so that their loads join. Where the trips
-// are known, the loop is that of SIMRUN_EACH_SHARE.
+// are known, the loop is that of SIMRUN_EACH_SHARE. A long loop of little work waits for its loads,
+// so its whole rounds come first, without the test that would keep those apart.
 static void write_interleaved(const SharedLoop *shared, Block *out) {
     Expression *trip = declare(out, "simrun_trip", &int_type), *trips = shared->count.trips;
     Range known = range_of(trips);
@@ -66,12 +69,20 @@ static void write_interleaved(const SharedLoop *shared, Block *out) {
                         &loop_by(out, trip, member_number(), trips, group_size())->body);
         return;
     }
-    Expression *first = declare(out, "simrun_first", &int_type);
-    Block *round = &loop_by(out, first, integer(0), trips, group_size())->body;
+    Expression *first = declare(out, "simrun_first", &int_type), *count = integer(known.low);
+    Expression *last_whole = binary(count, OP_SUBTRACT, group_size());
+    Expression *start = integer(0);
+    if (known.low >= LONG_LOOP && work_in(shared->loop->body) <= MOST_PEELED) {
+        Statement *whole = loop_by(out, first, start, plus(last_whole, 1), group_size());
+        hint(whole, "SIMRUN_GPU_UNROLL_PARTLY");
+        write_iteration(shared, binary(first, OP_ADD, member_number()), &whole->body);
+        whole->body = copy_block(whole->body);
+        start = product(binary(count, OP_DIVIDE, group_size()), group_size());
+    }
+    Block *round = &loop_by(out, first, start, trips, group_size())->body;
     assign(round, trip, OP_NONE, binary(first, OP_ADD, member_number()));
-    Expression *is_whole =
-        binary(first, OP_LESS_EQUAL, binary(integer(known.low), OP_SUBTRACT, group_size()));
-    Expression *exists = binary(is_whole, OP_OR, binary(trip, OP_LESS, trips));
+    Expression *exists =
+        binary(binary(first, OP_LESS_EQUAL, last_whole), OP_OR, binary(trip, OP_LESS, trips));
     write_iteration(shared, trip, &emit(round, (Statement){STATEMENT_IF, .value = exists})->body);
 }
 
@@ -224,13 +235,14 @@ static size_t coarse_shift(const SharedLoop *shared) {
 // Sorted rows leave few terms to add, and those are larger than coarse cells expect.
 static Expression *open_sums(GroupHook *hook, const SharedLoop *shared, Variable *variable,
                              const Type *type, Scatter *scatter) {
-    size_t cells = reals_in(variable->type), copies = copies_of_cells(shared, cells);
+    size_t count = reals_in(variable->type), cells = count | 1; // as SIMRUN_COPY_STRIDE
+    size_t copies = copies_of_cells(shared, cells);
     bool is_keyed = set_has(hook->keyed, variable);
     bool is_coarse = !is_keyed && (scatter->coarse_cells + cells * copies) * COARSE_CELL_BYTES <=
                                       hook->coarse_room;
     size_t fine_copies = is_keyed || is_coarse ? 1 : copies, coarse_copies = is_coarse ? copies : 0;
     const size_t numbers[] = {
-        hook->found.scatters++, cells,         scatter->cells,      fine_copies,
+        hook->found.scatters++, count,         scatter->cells,      fine_copies,
         scatter->coarse_cells,  coarse_copies, coarse_shift(shared)};
     Expression *arguments[LENGTH(numbers)];
     for (size_t i = 0; i < LENGTH(numbers); i++)

@@ -22,13 +22,16 @@
 #endif
 
 typedef struct {
-    SIMRUN_SUMS ulong *cells; // [count][copies]
+    SIMRUN_SUMS ulong *cells; // [copies][SIMRUN_COPY_STRIDE(count)]
     local int *coarse_cells;  // likewise
     int number;               // among the group's exponents
     int count, copies, coarse_copies;
     int shift; // from the coarse unit to the fine
     real scale, magnitude;
 } simrun_fixed_sums;
+
+// An odd stride puts the copies of a cell in different banks.
+#define SIMRUN_COPY_STRIDE(count) ((count) | 1)
 
 // A term keeps at least 8 bits in a coarse cell.
 #define SIMRUN_LEAST_COARSE 0x1p7f
@@ -52,6 +55,23 @@ SIMRUN_DEFINE_READ_RUN(real)
 
 #define SIMRUN_CELL_OF(place, start) ((int)(&(place) - (__typeof__(&(place)))(start)))
 
+// These two are for normal numbers, and spare the branches of ldexp and ilogb.
+SIMRUN_INLINE real simrun_power_of_two(int exponent) {
+#if SIMRUN_DOUBLE
+    return as_double((ulong)(exponent + 1023) << 52);
+#else
+    return as_float((uint)(exponent + 127) << 23);
+#endif
+}
+
+SIMRUN_INLINE int simrun_exponent_of(real positive) {
+#if SIMRUN_DOUBLE
+    return (int)(as_ulong(positive) >> 52) - 1023;
+#else
+    return (int)(as_uint(positive) >> 23) - 127;
+#endif
+}
+
 // The guesses end the chain's storage. Warm-up has a launch for each transition, whose first
 // evaluation would otherwise always run twice.
 SIMRUN_INLINE void simrun_recall_exponents(simrun_work_group *group, global uchar *end) {
@@ -71,25 +91,27 @@ SIMRUN_INLINE simrun_fixed_sums simrun_open_sums(simrun_work_group *group, int n
                               copies,
                               coarse_copies,
                               shift,
-                              .scale = ldexp((real)1, 62 - group->exponents[number])};
-    SIMRUN_EACH_SHARE(k, count * copies) sums.cells[k] = 0;
-    SIMRUN_EACH_SHARE(k, count * coarse_copies) sums.coarse_cells[k] = 0;
+                              .scale = simrun_power_of_two(62 - group->exponents[number])};
+    SIMRUN_EACH_SHARE(k, SIMRUN_COPY_STRIDE(count) * copies) sums.cells[k] = 0;
+    SIMRUN_EACH_SHARE(k, SIMRUN_COPY_STRIDE(count) * coarse_copies) sums.coarse_cells[k] = 0;
     return sums;
 }
 
-#define SIMRUN_OWN_COPY(cell, copies) ((cell) * (copies) + (SIMRUN_MEMBER & ((copies)-1)))
+SIMRUN_INLINE int simrun_copy_place(const simrun_fixed_sums *sums, int cell, int copy) {
+    return copy * SIMRUN_COPY_STRIDE(sums->count) + cell;
+}
 
 SIMRUN_INLINE void simrun_add_fine(const simrun_fixed_sums *sums, int cell, real amount) {
     if (amount == 0)
         return;
     ulong units = convert_long_sat(rint(amount));
-    int at = SIMRUN_OWN_COPY(cell, sums->copies);
+    int at = simrun_copy_place(sums, cell, SIMRUN_MEMBER & (sums->copies - 1));
 #if SIMRUN_WHOLE_CELLS
     atom_add(sums->cells + at, units);
 #else
     volatile SIMRUN_SUMS uint *words = (SIMRUN_SUMS uint *)sums->cells + at;
     uint low = (uint)units, carry = atomic_add(words, low) + low < low;
-    atomic_add(words + sums->count * sums->copies, (uint)(units >> 32) + carry);
+    atomic_add(words + simrun_copy_place(sums, 0, sums->copies), (uint)(units >> 32) + carry);
 #endif
 }
 
@@ -98,6 +120,7 @@ SIMRUN_INLINE void simrun_add_fine(const simrun_fixed_sums *sums, int cell, real
 // All the atomics start before any branch waits for one.
 SIMRUN_INLINE void simrun_add_coarse(simrun_fixed_sums *sums, const simrun_run *terms, int count) {
     const real coarse_unit = 1 << sums->shift, scale = sums->scale * (1 / coarse_unit);
+    const int own_copy = SIMRUN_MEMBER & (sums->coarse_copies - 1);
     int units[4], overflows[4]; // the latter in its sign
     bool is_any_left = false;
     SIMRUN_EACH_TERM(k, count) {
@@ -106,7 +129,7 @@ SIMRUN_INLINE void simrun_add_coarse(simrun_fixed_sums *sums, const simrun_run *
         sums->magnitude += fabs(terms[k].sum);
         units[k] = convert_int_rte(fits ? terms[k].sum * scale : 0);
         const uint before = atomic_add(
-            &sums->coarse_cells[SIMRUN_OWN_COPY(terms[k].cell, sums->coarse_copies)], units[k]);
+            &sums->coarse_cells[simrun_copy_place(sums, terms[k].cell, own_copy)], units[k]);
         const uint after = before + (uint)units[k];
         overflows[k] = (before ^ after) & ((uint)units[k] ^ after);
         is_any_left |= !fits | (overflows[k] < 0);
@@ -170,7 +193,8 @@ SIMRUN_INLINE bool simrun_rescale(simrun_work_group *group, simrun_fixed_sums su
     const int least = SIMRUN_DOUBLE ? -900 : -60; // so that the scale is finite
     if (!(magnitude > 0 && magnitude < INFINITY))
         return false;
-    int exponent = max((ilogb(magnitude) | 3) + 1, least), guess = group->exponents[sums.number];
+    int exponent = max((simrun_exponent_of(magnitude) | 3) + 1, least),
+        guess = group->exponents[sums.number];
     group->exponents[sums.number] = exponent;
     if (exponent != guess && SIMRUN_IS_LEADER)
         group->last_exponents[sums.number] = exponent;
@@ -179,21 +203,23 @@ SIMRUN_INLINE bool simrun_rescale(simrun_work_group *group, simrun_fixed_sums su
 
 SIMRUN_INLINE ulong simrun_cell_at(simrun_fixed_sums sums, int at) {
     SIMRUN_SUMS const uint *words = (SIMRUN_SUMS const uint *)sums.cells + at;
-    return SIMRUN_WHOLE_CELLS ? sums.cells[at]
-                              : (ulong)words[sums.count * sums.copies] << 32 | *words;
+    return SIMRUN_WHOLE_CELLS
+               ? sums.cells[at]
+               : (ulong)words[simrun_copy_place(&sums, 0, sums.copies)] << 32 | *words;
 }
 
 // One term that is not finite spoils every sum.
 #define simrun_add_sums(to, sums, magnitude) simrun_add_cells(simrun_wrap(to), sums, magnitude)
 
 SIMRUN_INLINE void simrun_add_cells(simrun_array to, simrun_fixed_sums sums, real magnitude) {
-    real unit = magnitude < INFINITY ? ldexp((real)1, -ilogb(sums.scale)) : NAN;
+    real unit = magnitude < INFINITY ? simrun_power_of_two(-simrun_exponent_of(sums.scale)) : NAN;
     SIMRUN_EACH_SHARE(k, sums.count) {
         ulong units = 0;
         for (int copy = 0; copy < sums.copies; copy++)
-            units += simrun_cell_at(sums, k * sums.copies + copy);
+            units += simrun_cell_at(sums, simrun_copy_place(&sums, k, copy));
         for (int copy = 0; copy < sums.coarse_copies; copy++)
-            units += (ulong)(long)sums.coarse_cells[k * sums.coarse_copies + copy] << sums.shift;
+            units += (ulong)(long)sums.coarse_cells[simrun_copy_place(&sums, k, copy)]
+                     << sums.shift;
         simrun_add(to, k, (long)units * unit);
     }
 }

@@ -29,9 +29,16 @@
 #define SIMRUN_EACH_OF(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
 #endif
 
-typedef struct __attribute__((aligned(16))) {
-    float entries[SIMRUN_TILE_SIDE][SIMRUN_TILE_SIDE];
+// Sixteen rows and columns, in quads of two rows by two columns, with the rows changing fastest.
+// A quad is a left factor as it is, and after a swap of its middle entries for the transpose.
+typedef struct {
+    float4 quads[8 * 8];
 } simrun_square;
+
+// Eight neighbouring lanes load two quads of four rows, or four of two. Neither meets a bank twice.
+SIMRUN_INLINE int simrun_quad_place(int row_pair, int column_pair) {
+    return column_pair / 4 * 32 + row_pair * 4 + (column_pair % 4 ^ (row_pair & 2));
+}
 
 // The design matrix follows the tables.
 SIMRUN_INLINE global simrun_square *simrun_square_at(global const void *tiles, int tile, int b) {
@@ -51,7 +58,9 @@ kernel void simrun_lay_out_squares(global const Data *d, global void *tiles) {
         float entry = k < SIMRUN_COLUMNS && i < SIMRUN_OBSERVATIONS ? simrun_entry(d, i, k) : 0;
         gap = isfinite(entry) ? gap : NAN;
         entry = k == SIMRUN_COLUMNS ? gap : isfinite(entry) ? entry : 0;
-        simrun_square_at(tiles, i / side, k / side)->entries[i % side][k % side] = entry;
+        global float4 *quads = simrun_square_at(tiles, i / side, k / side)->quads;
+        ((global float *)&quads[simrun_quad_place(i % side / 2, k % side / 2)])[k % 2 * 2 + i % 2] =
+            entry;
     }
 }
 
@@ -128,12 +137,12 @@ SIMRUN_INLINE shared Params *simrun_params_of(const simrun_worker *w, int chain)
     return SIMRUN_OF_TEAMMATE(SIMRUN_PARAMS, Params, w->params, 1, chain % SIMRUN_TEAM);
 }
 
-// Those of chain g, for the columns 4 t to 4 t + 3 of a block.
+// Those of chain g, for the pairs t and t + 4 of a block's columns.
 SIMRUN_INLINE float4 simrun_coefficients_in(const simrun_worker *w, int b) {
     shared Params *params = simrun_params_of(w, SIMRUN_LANE / 4);
     float quad[4];
     SIMRUN_EACH_OF(e, 4) {
-        const int k = b * SIMRUN_TILE_SIDE + SIMRUN_LANE % 4 * 4 + e;
+        const int k = b * SIMRUN_TILE_SIDE + SIMRUN_LANE % 4 * 2 + e / 2 * 8 + e % 2;
         quad[e] = k < SIMRUN_COLUMNS ? *simrun_coefficient(params, k) : 0;
     }
     return (float4)(quad[0], quad[1], quad[2], quad[3]);
@@ -141,14 +150,13 @@ SIMRUN_INLINE float4 simrun_coefficients_in(const simrun_worker *w, int b) {
 
 SIMRUN_INLINE void simrun_add_block(const simrun_worker *w, int tile, int b,
                                     simrun_quad_parts right, simrun_product *sum) {
-    global const float4 *quads = (global const float4 *)simrun_square_at(w->tiles, tile, b);
-    float4 upper = quads[SIMRUN_LANE], lower = quads[32 + SIMRUN_LANE];
-    float4 left[2] = {(float4)(upper.x, lower.x, upper.y, lower.y),
-                      (float4)(upper.z, lower.z, upper.w, lower.w)};
+    global const float4 *quad = simrun_square_at(w->tiles, tile, b)->quads +
+                                simrun_quad_place(SIMRUN_LANE / 4, SIMRUN_LANE % 4);
+    const float4 left[2] = {quad[0], quad[simrun_quad_place(0, 4)]};
     simrun_multiply_square(w, left, right, sum);
 }
 
-// Of the rows g and g + 8, each for the chains 2 t and 2 t + 1.
+// Of the rows 2 g and 2 g + 1, each for the chains 2 t and 2 t + 1.
 SIMRUN_INLINE float4 simrun_tile_predictors(const simrun_worker *w, int tile,
                                             const simrun_quad_parts *held) {
     simrun_product sum = {0};
@@ -162,7 +170,7 @@ SIMRUN_INLINE float4 simrun_tile_predictors(const simrun_worker *w, int tile,
 }
 
 SIMRUN_INLINE int simrun_row_of(int e) {
-    return SIMRUN_LANE / 4 + e / 2 * 8;
+    return SIMRUN_LANE / 4 * 2 + e / 2;
 }
 
 SIMRUN_INLINE int simrun_chain_of(int e) {
@@ -185,17 +193,17 @@ SIMRUN_INLINE float4 simrun_find_slopes(const simrun_worker *w, int tile, float4
         if (i < SIMRUN_OBSERVATIONS && simrun_chain_of(e) < SIMRUN_TEAM)
             SIMRUN_OF_TEAMMATE(SIMRUN_PREDICTORS, real, w->group->predictors, SIMRUN_OBSERVATIONS,
                                simrun_chain_of(e))
-            [i] = predictors[e];
+        [i] = predictors[e];
     }
     return (float4)(slopes[0], slopes[1], slopes[2], slopes[3]);
 }
 
-// Lane 4 g + t will find the slopes of chain g at the rows t, t + 4, t + 8 and t + 12 as one quad.
+// Lane 4 g + t will find the slopes of chain g at the pairs t and t + 4 of rows as one quad.
 SIMRUN_INLINE void simrun_pass_slopes(const simrun_worker *w, float4 quad) {
     const float slopes[4] = {quad.x, quad.y, quad.z, quad.w};
     SIMRUN_EACH_OF(e, 4) {
-        const int row = simrun_row_of(e), lane = simrun_chain_of(e) * 4 + row % 4;
-        ((local float *)&w->slopes[SIMRUN_WARP * 32 + lane])[row / 4] = slopes[e];
+        const int row = simrun_row_of(e), lane = simrun_chain_of(e) * 4 + row / 2 % 4;
+        ((local float *)&w->slopes[SIMRUN_WARP * 32 + lane])[row / 8 * 2 + row % 2] = slopes[e];
     }
 }
 
@@ -203,10 +211,9 @@ SIMRUN_INLINE void simrun_pass_slopes(const simrun_worker *w, float4 quad) {
 SIMRUN_INLINE float4 simrun_round_adjoints(const simrun_worker *w, int first_tile, int b) {
     simrun_product sum = {0};
     SIMRUN_EACH_OF(tile, SIMRUN_TEAM_WARPS) {
-        global const float2 *pairs =
-            (global const float2 *)simrun_square_at(w->tiles, first_tile + tile, b) +
-            SIMRUN_LANE % 4 * 8 + SIMRUN_LANE / 4;
-        float4 left[2] = {(float4)(pairs[0], pairs[32]), (float4)(pairs[64], pairs[96])};
+        global const float4 *quad = simrun_square_at(w->tiles, first_tile + tile, b)->quads +
+                                    simrun_quad_place(SIMRUN_LANE % 4, SIMRUN_LANE / 4);
+        const float4 left[2] = {quad[0].xzyw, quad[simrun_quad_place(4, 0)].xzyw};
         simrun_multiply_square(w, left, simrun_split_quad(w->slopes[tile * 32 + SIMRUN_LANE]),
                                &sum);
     }
@@ -216,7 +223,7 @@ SIMRUN_INLINE float4 simrun_round_adjoints(const simrun_worker *w, int first_til
 SIMRUN_INLINE void simrun_add_to_adjoints(const simrun_worker *w, int b, float4 quad) {
     const float sums[4] = {quad.x, quad.y, quad.z, quad.w};
     SIMRUN_EACH_OF(e, 4) {
-        const int k = b * SIMRUN_TILE_SIDE + SIMRUN_LANE / 4 * 2 + e / 2;
+        const int k = b * SIMRUN_TILE_SIDE + simrun_row_of(e);
         const int chain = simrun_chain_of(e);
         if (k < SIMRUN_COLUMNS && chain < SIMRUN_TEAM) {
             SIMRUN_ADJOINTS Params *adjoints =
