@@ -1,11 +1,11 @@
 // Sums over fixed blocks of worlds, in order.
 #include <simrun/core.h>
 
-// Adds to sums[block][product] the block's sum of the product of two rows of the terms. `steps`
-// lead to the next row, and to the next world.
+// Sets sums[block][product] to the block's sum of the product of two rows of the terms, or with
+// `accumulates` adds that. `steps` lead to the next row, and to the next world.
 kernel void simrun_sum_blocks(global const real *terms, global const uint2 *products,
                               global real *sums, uint product_count, uint worlds, uint block_length,
-                              uint2 steps) {
+                              uint2 steps, uint accumulates) {
     size_t item = get_global_id(0), first = item / product_count * block_length;
     if (first >= worlds)
         return;
@@ -14,5 +14,5 @@ kernel void simrun_sum_blocks(global const real *terms, global const uint2 *prod
     real sum = 0;
     for (size_t world = first; world < min(first + block_length, (size_t)worlds); world++)
         sum += a[world * steps.y] * b[world * steps.y];
-    sums[item] += sum;
+    sums[item] = accumulates ? sums[item] + sum : sum;
 }

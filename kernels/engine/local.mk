@@ -44,8 +44,10 @@ kernel_files += \
     kernels/engine/posterior/samplers/proposals.h \
     kernels/engine/posterior/samplers/resample.cl \
     kernels/engine/posterior/samplers/substeps.h \
+    kernels/engine/posterior/samplers/tune.cl \
     kernels/engine/posterior/space/collectives.h \
     kernels/engine/posterior/space/constraints.h \
+    kernels/engine/posterior/space/problem.h \
     kernels/engine/posterior/space/work_group.h \
     kernels/engine/posterior/space/work_item.h \
     kernels/engine/posterior/space/worker.h \

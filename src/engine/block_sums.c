@@ -14,6 +14,10 @@ static size_t sums_bytes(const BlockSums *sums) {
     return sums->blocks.count * block_bytes(sums);
 }
 
+static size_t all_bytes(const BlockSums *sums) {
+    return sums->blocks.all * block_bytes(sums);
+}
+
 size_t block_sums_length(size_t worlds) {
     return min_size(power_of_two_below(worlds / USUAL_BLOCKS), LONGEST_BLOCK);
 }
@@ -30,7 +34,7 @@ bool block_sums_open(Job *job, Program *program, Share worlds, const ProductList
     size_t list_bytes = products->count * sizeof(Product);
     const BufferRequest requests[] = {
         {&sums->products, (double)list_bytes, "the list of sums"},
-        {&sums->sums, (double)sums_bytes(sums), "sums across worlds"},
+        {&sums->sums, (double)all_bytes(sums), "sums across worlds"},
     };
     TRY(device_allocate(job->device, requests, LENGTH(requests), blame, err));
     TRY(buffer_write(sums->products, 0, list_bytes, products->items, err));
@@ -39,21 +43,36 @@ bool block_sums_open(Job *job, Program *program, Share worlds, const ProductList
     return program_kernel(program, "simrun_sum_blocks", &sums->kernel, err);
 }
 
-bool block_sums_add(BlockSums *sums, const Buffer *terms, TermSteps steps, Error *err) {
+static bool launch(BlockSums *sums, const Buffer *terms, TermSteps steps, uint32_t accumulates,
+                   Error *err) {
     const Argument arguments[] = {
         BUFFER_ARGUMENT(terms),       BUFFER_ARGUMENT(sums->products),
         BUFFER_ARGUMENT(sums->sums),  VALUE_ARGUMENT(sums->count),
         VALUE_ARGUMENT(sums->worlds), VALUE_ARGUMENT(sums->block_length),
-        VALUE_ARGUMENT(steps),
+        VALUE_ARGUMENT(steps),        VALUE_ARGUMENT(accumulates),
     };
     Grid grid = kernel_grid(sums->kernel, sums->blocks.count * sums->count, GROUP);
     return kernel_launch(sums->kernel, grid, arguments, LENGTH(arguments), err);
 }
 
-bool block_sums_take(BlockSums *sums, Error *err) {
+bool block_sums_add(BlockSums *sums, const Buffer *terms, TermSteps steps, Error *err) {
+    return launch(sums, terms, steps, true, err);
+}
+
+static bool fetch(BlockSums *sums, Error *err) {
     char *own = sums->fetched + sums->blocks.first * block_bytes(sums);
-    TRY(buffer_read(sums->sums, 0, sums_bytes(sums), own, err));
-    TRY(cluster_gather_everywhere(sums->blocks, block_bytes(sums), sums->fetched, err));
+    return buffer_read(sums->sums, 0, sums_bytes(sums), own, err) &&
+           cluster_gather_everywhere(sums->blocks, block_bytes(sums), sums->fetched, err);
+}
+
+bool block_sums_share(BlockSums *sums, const Buffer *terms, TermSteps steps, Error *err) {
+    TRY(launch(sums, terms, steps, false, err));
+    return cluster_size() == 1 ||
+           (fetch(sums, err) && buffer_write(sums->sums, 0, all_bytes(sums), sums->fetched, err));
+}
+
+bool block_sums_take(BlockSums *sums, Error *err) {
+    TRY(fetch(sums, err));
     memset(sums->totals, 0, sums->count * sizeof *sums->totals);
     const char *next = sums->fetched;
     size_t size = scalar_size(sums->real);

@@ -1,5 +1,5 @@
 // Sums across worlds that do not depend on how the work was shared out: the device sums fixed
-// blocks of worlds, and the host adds the blocks in order.
+// blocks of worlds, and the host or a kernel adds the blocks in order.
 #pragma once
 
 #include "engine/job.h"
@@ -35,6 +35,10 @@ MUST_USE bool block_sums_open(Job *job, Program *program, Share worlds, const Pr
 
 // Adds the products of the present terms.
 MUST_USE bool block_sums_add(BlockSums *sums, const Buffer *terms, TermSteps steps, Error *err);
+
+// Leaves the present terms' sums on the device, as sums[block][product] for the blocks of all
+// ranks. A single rank only queues this. It does not mix with the functions that add and take.
+MUST_USE bool block_sums_share(BlockSums *sums, const Buffer *terms, TermSteps steps, Error *err);
 
 // Sets `totals` to all that was added, and starts again from zero.
 MUST_USE bool block_sums_take(BlockSums *sums, Error *err);

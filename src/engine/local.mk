@@ -71,6 +71,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/recent_points.c src/engine/posterior/recent_points.h \
     src/engine/posterior/tuner.c \
     src/engine/posterior/tuner.h \
+    src/engine/posterior/tuning.c src/engine/posterior/tuning.h \
     src/engine/posterior/valleys.c src/engine/posterior/valleys.h \
     src/engine/posterior/walls.c src/engine/posterior/walls.h \
     src/engine/posterior/warm_up.c \
@@ -100,4 +101,4 @@ libsimrun_a_SOURCES += \
     src/engine/stored_runs.h \
     src/engine/task_attributes.c \
     src/engine/task_attributes.h
-unit_tests += tests/unit/test_plan
+unit_tests += tests/unit/test_plan tests/unit/test_tuning

@@ -158,6 +158,34 @@ typedef enum {
     SIMRUN_SAMPLING,
 } simrun_phase;
 
+// A problem is one posterior, which has an equal share of the job's chains. This is what its chains
+// learn together from each transition.
+typedef struct {
+    float step_size, trajectory_length; // in whitened coordinates
+    float target_rejection;             // 1 less the acceptance that the step size aims for
+    float slope_size;                   // the running root mean square of the length's slope
+    unsigned updates;                   // since the metric last changed
+    unsigned has_jump;                  // the density does
+    unsigned diverged, heeded;          // of the chains' transitions in this stretch
+    struct {
+        float log_step, log_length;
+        unsigned count;
+    } settling; // means over the transitions that give the final values
+} simrun_tuning;
+
+// How all problems learn from a transition.
+typedef struct {
+    unsigned blocks; // of chains, in each problem
+    unsigned learns_step, learns_length;
+    unsigned is_stiff, has_ladder;
+    unsigned heeds_divergences, settles;
+    float dimension, most_steps;
+    float normal_step; // the best for a standard normal
+} simrun_tuning_rules;
+
+// The best mean length of a trajectory for a standard normal.
+#define SIMRUN_NORMAL_LENGTH 1.25f
+
 typedef struct {
     unsigned long seed;
     unsigned chains;                  // on this device
@@ -176,7 +204,9 @@ typedef struct {
     unsigned observed;                  // transitions in the window's sums so far
     unsigned rung;                      // of a ladder, from 0 at the posterior
     unsigned components;                // of the reference; 0 for none
+    unsigned is_tuned;                  // each chain takes the next two from its problem's tuning
     float step_size, trajectory_length; // in whitened coordinates
+    float reach;                        // of a trajectory, as a multiple of that tuning's length
     float beta;                         // the likelihood's power
     float model_power;                  // against the reference, which has the rest of 1
 } simrun_launch;

@@ -9,6 +9,13 @@
 
 enum { COPY_GROUP = 32 };
 
+// ChEES serves variances alone. On a normal, going this much farther costs them few effective
+// draws, and gives means over twice as many.
+static const float SAMPLING_REACH = 1.4F;
+
+// While chains approach with steps of their own, this is the mean number in a trajectory.
+static const float APPROACH_STEPS = 4;
+
 size_t chains_padded(const Chains *chains) {
     return round_up(chains->share.count, chains->plan.group_chains);
 }
@@ -51,6 +58,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
         {&chains->old_status, SIMRUN_STATUS_ROWS * whole_row, "a copy of the chains' status"},
         {&chains->parents, (double)(padded * sizeof(uint32_t)), "resampling"},
         {&chains->metric, (double)(metric * chains_real_size(chains)), "the metric"},
+        {&chains->tunings, sizeof(simrun_tuning), "the tuning"},
         {&chains->scratch, (double)plan->scratch_rows * row, "the chains' trajectories"},
         {&chains->draws, extras.draws_bytes, "the chains' draws"},
         {&chains->tallies, (double)(padded * SIMRUN_TALLIES * sizeof(uint64_t)), "counters"},
@@ -86,8 +94,7 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
                                        plan->given, err);
 }
 
-// After every launch, so that nothing which follows a failure is ever stored.
-static bool heed_checks(Chains *chains, Error *err) {
+bool chains_heed_checks(Chains *chains, Error *err) {
     simrun_chain_fault report = {0};
     TRY(!model_check_count(&chains->job->model) ||
         buffer_read(chains->report, 0, sizeof report, &report, err));
@@ -111,10 +118,11 @@ bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer
         BUFFER_ARGUMENT(chains->tiles),
         BUFFER_ARGUMENT(chains->relay.pauses ? chains->relay.pauses : chains->given),
         BUFFER_ARGUMENT(chains->report),
+        BUFFER_ARGUMENT(chains->tunings),
     };
     Grid grid = {items, chains->plan.group_chains * chains->plan.slices};
     return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err) &&
-           heed_checks(chains, err);
+           (chains->defers_checks || chains_heed_checks(chains, err));
 }
 
 bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *err) {
@@ -136,8 +144,10 @@ static bool has_jump(const Chains *chains) {
 }
 
 // No gradient leads from one plateau of a density to another, so some trajectories go much farther.
-static float reach_across_jumps(size_t transition) {
-    return transition % 3 ? 1 : transition % 9 ? 3 : 9;
+static float next_reach(const Chains *chains) {
+    if (has_jump(chains))
+        return chains->transitions % 3 ? 1 : chains->transitions % 9 ? 3 : 9;
+    return chains->launch.phase == SIMRUN_SAMPLING ? SAMPLING_REACH : 1;
 }
 
 static bool advance(Chains *chains, size_t count, Error *err) {
@@ -145,6 +155,10 @@ static bool advance(Chains *chains, size_t count, Error *err) {
     simrun_launch *launch = &chains->launch;
     launch->first = (unsigned)chains->transitions;
     launch->count = (unsigned)count;
+    launch->is_tuned = launch->phase != SIMRUN_APPROACHING || !move->learns_length;
+    launch->step_size = 1;
+    launch->trajectory_length = APPROACH_STEPS;
+    launch->reach = next_reach(chains);
     launch->limit = (unsigned)move->limit(&chains->job->config, chains->plan.space.dimension,
                                           launch->phase == SIMRUN_APPROACHING);
     launch->sampling_start = (unsigned)(chains->transitions - chains->sampled);
@@ -157,15 +171,9 @@ static bool advance(Chains *chains, size_t count, Error *err) {
 bool chains_advance(Chains *chains, size_t count, Error *err) {
     if (!has_ladder(chains) && !has_jump(chains))
         return advance(chains, count, err);
-    float length = chains->launch.trajectory_length;
-    bool stretches = has_jump(chains) && chains->launch.phase != SIMRUN_APPROACHING, ok = true;
-    for (size_t made = 0; ok && made < count; made++) {
-        chains->launch.trajectory_length =
-            length * (stretches ? reach_across_jumps(chains->transitions) : 1);
-        ok = advance(chains, 1, err);
-    }
-    chains->launch.trajectory_length = length;
-    return ok;
+    for (size_t made = 0; made < count; made++)
+        TRY(advance(chains, 1, err));
+    return true;
 }
 
 // Fills `all` with a row of the buffer from every rank, at `chain_bytes` for each chain.

@@ -15,9 +15,11 @@ struct Chains {
     simrun_launch launch;
     size_t transitions; // made so far by each chain
     size_t sampled;     // of those, the ones that lead to draws
+    bool defers_checks; // launches leave chains_heed_checks to the caller, and so need not wait
 
     Buffer *states, *status, *parents;
     Buffer *old_states, *old_status; // copies, of the chains of all ranks
+    Buffer *tunings;                 // a simrun_tuning for each problem
     Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles, *report;
     Relay relay;           // if plan.slice_groups is over 1
     void *row;             // room on the host for a row of old_status
@@ -58,6 +60,9 @@ Origin chains_origin(const Chains *chains);
 MUST_USE bool chains_launch(Chains *chains, Kernel *kernel, const Buffer *extra, Error *err);
 MUST_USE bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer *extra,
                                Error *err);
+
+// Fails if one of the model's checks has. Nothing that follows a failure may be stored.
+MUST_USE bool chains_heed_checks(Chains *chains, Error *err);
 
 // Launches the sampler's kernel for the transitions that chains->launch describes.
 MUST_USE bool chains_move(Chains *chains, const Buffer *extra, Error *err);

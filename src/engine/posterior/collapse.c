@@ -55,7 +55,7 @@ static bool check_moves(Tuner *tuner, double step, Error *err) {
 }
 
 bool check_step_size(Tuner *tuner, Error *err) {
-    double step = exp(tuner->log_step);
+    double step = tuner->tuning.step_size;
     if (step >= SMALLEST_STEP)
         return true;
     TRY(check_moves(tuner, 1, err));
@@ -76,5 +76,5 @@ bool check_step_size(Tuner *tuner, Error *err) {
 }
 
 bool check_resolution(Tuner *tuner, Error *err) {
-    return check_moves(tuner, fmin(exp(tuner->log_step), 1), err);
+    return check_moves(tuner, fminf(tuner->tuning.step_size, 1), err);
 }

@@ -8,6 +8,7 @@ void kernels_write(const Job *job, const Plan *plan, Source *source) {
     if (plan->slice_groups > 1)
         source_include(source, "engine/posterior/driver/relay.cl");
     source_include(source, "engine/posterior/samplers/adapt.cl");
+    source_include(source, "engine/posterior/samplers/tune.cl");
     source_include(source, "engine/posterior/samplers/window.cl");
     if (plan->is_tempered)
         source_include(source, "engine/posterior/samplers/ladder.cl");

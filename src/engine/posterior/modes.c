@@ -73,8 +73,7 @@ static bool search(Tuner *tuner, Arena *arena, Regions *regions, Error *err) {
     size_t restarted = tuner->restarted_chains;
     TRY(scatter(tuner, regions, arena, err));
     tuner->chains->launch.phase = SIMRUN_APPROACHING;
-    for (size_t made = 0; made < SEARCH_TRANSITIONS; made++)
-        TRY(tuner_transition(tuner, err));
+    TRY(tuner_advance(tuner, SEARCH_TRANSITIONS, err));
     TRY(regions_survey(tuner, true, arena, regions, err));
     tuner->restarted_chains = restarted;
     return true;

@@ -150,8 +150,5 @@ bool posterior_rehearse(Job *job, size_t transitions, Chains **chains, Error *er
     *chains = &run->chains;
     TRY(build_to_suit_data(job, run, err) && open_kernels(run, err) && start_chains(*chains, err));
     run->chains.launch.phase = SIMRUN_APPROACHING;
-    TRY(tuner_reset_own_steps(&run->tuner, err));
-    for (size_t i = 0; i < transitions; i++)
-        TRY(tuner_transition(&run->tuner, err));
-    return true;
+    return tuner_reset_own_steps(&run->tuner, err) && tuner_advance(&run->tuner, transitions, err);
 }

@@ -28,11 +28,11 @@ bool recent_points_open(const Chains *chains, RecentPoints *recent, Error *err) 
 }
 
 // Visits are spread over the window's last two thirds.
-bool recent_points_are_due(const RecentPoints *recent, size_t left, size_t length) {
-    if (recent->visits + 1 >= recent->room || left == 0)
-        return false;
+size_t recent_points_next_visit(const RecentPoints *recent, size_t left, size_t length) {
+    if (recent->visits + 1 >= recent->room)
+        return 0;
     size_t span = 2 * length / 3, gap = max_size(span / recent->room, 1);
-    return left % gap == 0 && left / gap < recent->room && left <= span;
+    return gap * min_size(min_size(left - 1, span) / gap, recent->room - 1);
 }
 
 static void add_visit(RecentPoints *recent, const Metric *metric, Points *points) {

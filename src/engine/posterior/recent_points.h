@@ -14,9 +14,9 @@ typedef struct {
 
 MUST_USE bool recent_points_open(const Chains *chains, RecentPoints *recent, Error *err);
 
-// Whether to visit the chains with `left` transitions to go, in a window of `length`. The last
-// visit is left to whoever ends the window.
-bool recent_points_are_due(const RecentPoints *recent, size_t left, size_t length);
+// With `left` transitions to go in a window of `length`, those that will be left at the next visit.
+// The visit at 0 is left to whoever ends the window.
+size_t recent_points_next_visit(const RecentPoints *recent, size_t left, size_t length);
 
 MUST_USE bool recent_points_visit(RecentPoints *recent, Chains *chains, const Metric *metric,
                                   Error *err);

@@ -181,7 +181,7 @@ static bool fit_regions(Tuner *tuner, const Window *window, Arena *arena, Region
     for (size_t i = 0; i < regions->count; i++)
         TRY(open_fit(tuner, window, arena, &regions->items[i], &sums[i], err));
     for (size_t made = 0; made < FITTING_TRANSITIONS; made++) {
-        TRY(tuner_transition(tuner, err) &&
+        TRY(tuner_advance(tuner, 1, err) &&
             points_pick(chains, panel.chains, panel.count, &panel.points, err));
         add_points(regions, &panel, sums);
     }
@@ -282,8 +282,7 @@ bool regions_survey(Tuner *tuner, bool fits_lone, Arena *arena, Regions *regions
     chains->launch.phase = SIMRUN_APPROACHING;
     TRY(chains_clear_statuses(chains, SIMRUN_LAGGING, 1, err));
     TRY(window_take(chains, arena, false, &unused, err));
-    for (size_t made = 0; made < SETTLING_TRANSITIONS; made++)
-        TRY(tuner_transition(tuner, err));
+    TRY(tuner_advance(tuner, SETTLING_TRANSITIONS, err));
     TRY(window_take(chains, arena, true, &window, err) &&
         regions_group(&window, arena, regions, err));
     TRY((regions->count == 1 && !fits_lone) || fit_regions(tuner, &window, arena, regions, err));

@@ -237,20 +237,29 @@ static bool judge_evidence(Tuner *tuner, Error *err) {
     return looked;
 }
 
+// The moves that can be made before the host has work to do.
+static size_t moves_ahead(const Tuner *tuner) {
+    size_t staged = tuner->stages * MOVES_IN_STAGE, in_stage = tuner->moves % MOVES_IN_STAGE;
+    if (tuner->moves >= staged)
+        return staged + FINAL_MOVES - tuner->moves;
+    return (in_stage < MOVES_BEFORE_METRIC ? MOVES_BEFORE_METRIC : MOVES_IN_STAGE) - in_stage;
+}
+
 // What comes next follows from the count of moves, so a resumed run finds its place.
-static bool move_particles(Particles *particles, Error *err) {
+static bool move_particles(Particles *particles, Pace *pace, Error *err) {
     Tuner *tuner = particles->tuner;
     Chains *chains = tuner->chains;
-    size_t made = tuner->moves++;
+    size_t made = tuner->moves;
     TRY(made < tuner->stages * MOVES_IN_STAGE || chains->launch.beta == 1 ||
         begin_stage(particles, err));
     bool is_final = made >= tuner->stages * MOVES_IN_STAGE;
     TRY(made != tuner->stages * MOVES_IN_STAGE || judge_evidence(tuner, err));
     TRY(is_final || made % MOVES_IN_STAGE != MOVES_BEFORE_METRIC ||
         tuner_update_metric(tuner, err));
-    TRY(tuner_transition(tuner, err));
-    if (is_final)
-        tuner_settle(tuner);
+    size_t count = pace_begin(pace, tuner_stretch(tuner, moves_ahead(tuner)));
+    TRY(is_final ? tuner_settle(tuner, count, err) : tuner_advance(tuner, count, err));
+    pace_end(pace, count);
+    tuner->moves += count;
     return true;
 }
 
@@ -261,12 +270,13 @@ static bool temper(Tuner *tuner, Error *err) {
     TRY(tuner->stages == 0 ? draw_particles(tuner, err) : !tuner->is_redone || warm_up(tuner, err));
 
     double start = clock_seconds(), shown = start, before = chains->job->seconds.warmup;
+    Pace pace = pace_new(chains->job->config.run.launch_length);
     chains->launch.phase = SIMRUN_ADAPTING;
     while (tuner->moves < tuner->stages * MOVES_IN_STAGE + FINAL_MOVES) {
-        TRY(move_particles(&particles, err));
+        TRY(move_particles(&particles, &pace, err));
         show_stage(tuner->stages, chains->launch.beta, &shown);
         chains->job->seconds.warmup = before + clock_seconds() - start;
-        TRY(job_pause(chains->job, NULL, err));
+        TRY(job_pause(chains->job, &pace, err));
     }
     log_note("Tempering took %s (%zu stages)", duration_text(clock_seconds() - start).chars,
              tuner->stages);

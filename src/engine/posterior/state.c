@@ -98,9 +98,7 @@ static bool keep_tuning(Tuner *tuner, Snapshot *snapshot, Error *err) {
     };
     for (size_t i = 0; i < LENGTH(own); i++)
         TRY(keep_rows(chains, own[i], snapshot, err));
-    return KEEP(snapshot, "step_size", chains->launch.step_size, err) &&
-           KEEP(snapshot, "trajectory_length", chains->launch.trajectory_length, err) &&
-           tuner_keep(tuner, snapshot, err);
+    return tuner_keep(tuner, snapshot, err);
 }
 
 static bool keep_ladder(Tuner *tuner, Snapshot *snapshot, Error *err) {

@@ -10,7 +10,7 @@
 // divergences in a nearly normal posterior it is cheaper to shorten all steps by a quarter, which
 // this rejection rate does. That is tried only once.
 static const double FEW_DIVERGENCES = 2e-4, MANY_DIVERGENCES = 0.01, STILL_TOO_MANY = 1e-3;
-static const double CAREFUL_REJECTION = 0.1;
+static const float CAREFUL_REJECTION = 0.1F;
 
 // The longest trajectory that a nearly normal posterior needs, in whitened coordinates.
 static const double NEARLY_NORMAL_LENGTH = 2.5;
@@ -29,6 +29,7 @@ bool stiffness_start_again(Job *job, Error *err) {
 bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     const Plan *plan = &tuner->chains->plan;
     Course *course = &tuner->course;
+    simrun_tuning *tuning = &tuner->tuning;
     double share = course->diverged / fmax(course->heeded, 1);
     course->diverged = course->heeded = 0;
     // No retry crosses that wall, and each tries at great cost.
@@ -37,17 +38,18 @@ bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
         return true;
     bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
     bool is_nearly_normal =
-        plan->move->learns_length && exp(tuner->log_length) < NEARLY_NORMAL_LENGTH;
-    if (is_free && is_nearly_normal && tuner->target_rejection > CAREFUL_REJECTION &&
+        plan->move->learns_length && tuning->trajectory_length < NEARLY_NORMAL_LENGTH;
+    if (is_free && is_nearly_normal && tuning->target_rejection > CAREFUL_REJECTION &&
         share < (is_last ? STILL_TOO_MANY : MANY_DIVERGENCES)) {
-        tuner->target_rejection = CAREFUL_REJECTION;
-        tuner->log_step += log(0.75);
-        tuner_unsettle(tuner);
+        tuning->target_rejection = CAREFUL_REJECTION;
+        tuning->step_size *= 0.75F;
+        tuning_unsettle(tuning);
         return true;
     }
     if (is_nearly_normal && share < STILL_TOO_MANY)
         return true;
-    tuner->target_rejection = is_free ? 1 - plan->move->target_accept : tuner->target_rejection;
+    if (is_free)
+        tuning->target_rejection = (float)(1 - plan->move->target_accept);
     log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
     course->is_revised = true;
     return kernels_change(tuner, plan->is_tempered, true, err);

@@ -11,24 +11,15 @@
 #include "engine/posterior/start.h"
 #include "engine/posterior/window.h"
 
-// The best mean length for a standard normal, and the longest jitter as a multiple of the mean.
-static const double NORMAL_LENGTH = 1.25, LONGEST_JITTER = 1.5;
-
-static const double LENGTH_RATE = 0.05, SLOPE_MEMORY = 0.95;
-static const double STIFF_STEPS = 4; // times the root of the dimension
-
-// ChEES serves variances alone. On a normal, going this much farther costs them few
-// effective draws, and gives means over twice as many.
-static const double LENGTH_STRETCH = 1.4;
-
 // A jump is looked for each time that the step size has fallen by this factor.
 static const double SUSPECT_FALL = 5;
 
 // Across jumps, the acceptance that trajectories aim for, as a random walk would.
-static const double JUMPING_ACCEPTANCE = 0.35;
+static const float JUMPING_ACCEPTANCE = 0.35F;
 
-// While chains approach with steps of their own, this is the mean number in a trajectory.
-static const float APPROACH_STEPS = 4;
+// The host looks at the step size after every so many transitions. In between, it can fall by a
+// factor of 150 at most.
+enum { CHECK_PERIOD = 10 };
 
 enum { SHORT_VECTOR = 100, POINTS_PER_TRANSITION = 32, LONGEST_PERIOD = 4 };
 
@@ -124,17 +115,15 @@ bool tuner_forget_directions(Tuner *tuner, Error *err) {
     return tuner_send_metric(tuner, err) && refresh_chains(tuner->chains, err);
 }
 
-// The best steps for a standard normal shrink as these powers of the dimension.
-static double normal_log_step(const Plan *plan) {
-    double log_dimension = log((double)plan->space.dimension);
-    return plan->move->uses_gradient ? -log_dimension / 4 : log(2.38) - log_dimension / 2;
+void tuner_forget_steps(Tuner *tuner) {
+    tuner->tuning.step_size = tuning_normal_step(&tuner->chains->plan);
+    tuner->tuning.trajectory_length = SIMRUN_NORMAL_LENGTH;
+    tuner->tuning.updates = 0;
+    tuner->course.is_revised = true;
 }
 
-void tuner_forget_steps(Tuner *tuner) {
-    tuner->log_step = normal_log_step(&tuner->chains->plan);
-    tuner->log_length = log(NORMAL_LENGTH);
-    tuner->updates = 0;
-    tuner->course.is_revised = true;
+static double log_step(const Tuner *tuner) {
+    return log((double)tuner->tuning.step_size);
 }
 
 bool tuner_open(Tuner *tuner, Error *err) {
@@ -155,84 +144,25 @@ bool tuner_open(Tuner *tuner, Error *err) {
                         err));
     TRY(program_kernel(chains->program, "simrun_observe", &tuner->observe, err));
     TRY(program_kernel(chains->program, "simrun_extend_window", &tuner->extend_window, err));
+    TRY(program_kernel(chains->program, "simrun_tune", &tuner->tune, err));
     TRY(kernels_open(tuner, err));
     chains->tuner = tuner;
 
     double asked = job->config.mcmc.target_accept;
-    tuner->target_rejection = 1 - (asked > 0 ? asked : plan->move->target_accept);
+    tuner->tuning.target_rejection = (float)(1 - (asked > 0 ? asked : plan->move->target_accept));
     tuner_forget_steps(tuner);
     tuner->course = (Course){
-        .level = INFINITY, .probed_log_step = tuner->log_step, .may_temper = plan->is_automatic};
+        .level = INFINITY, .probed_log_step = log_step(tuner), .may_temper = plan->is_automatic};
     TRY(metric_new(job->arena, dimension, plan->dense, &tuner->metric, err));
     TRY(!plan->low_rank || (metric_allow_directions(job->arena, &tuner->metric, err) &&
                             recent_points_open(chains, &tuner->recent, err)));
     return tuner_send_metric(tuner, err);
 }
 
-// Robbins and Monro, with a gain that starts again when the metric changes. Rejections grow about
-// as the square of the step, so it is their relative miss that counts.
-static void learn_step(Tuner *tuner, const double *totals) {
-    double counted =
-        totals[SIMRUN_TERM_ONE] - (tuner->course.has_jump ? 0 : totals[SIMRUN_TERM_BLOCKED]);
-    if (tuner->chains->plan.move->target_accept == 0 || counted <= 0)
-        return;
-    double target = tuner->target_rejection;
-    double miss = (target - 1 + totals[SIMRUN_TERM_ACCEPTANCE] / counted) / (target * (1 - target));
-    tuner->log_step += fmax(miss * fmax(0.3 / sqrt((double)tuner->updates + 3), 0.03), -0.5);
-}
-
-// Divergences at an otherwise sound step size show a stiff region.
-static void count_divergences(Tuner *tuner, const double *totals) {
-    double chains = totals[SIMRUN_TERM_ONE], accepted = totals[SIMRUN_TERM_ACCEPTANCE];
-    if (!tuner->heeds_divergences || accepted < chains / 2)
-        return;
-    tuner->course.diverged += totals[SIMRUN_TERM_DIVERGED];
-    tuner->course.heeded += chains;
-}
-
-// In a stiff posterior, the chains in its widest part would have trajectories grow without end,
-// while those of the others are retried at great cost. So would particles in separate modes.
-static double longest_stiff_length(const Tuner *tuner) {
-    double steps = STIFF_STEPS * sqrt((double)tuner->metric.dimension);
-    double least = tuner->ladder.plan.bottom ? 0 : 2 * NORMAL_LENGTH; // swaps do the rest
-    return fmax(least, steps * exp(tuner->log_step));
-}
-
-// Climbs ChEES with steps scaled by the slope's running size. The slope cannot see a model's
-// walls, so the length shrinks when most trajectories end in one.
-static void learn_length(Tuner *tuner, const double *totals) {
-    double slope = totals[SIMRUN_TERM_LENGTH_SLOPE] / totals[SIMRUN_TERM_ONE];
-    if (2 * totals[SIMRUN_TERM_BLOCKED] > totals[SIMRUN_TERM_ONE]) {
-        tuner->log_length -= 2 * LENGTH_RATE;
-    } else if (tuner->ladder.plan.bottom) { // its regions share no centre, so the slope misleads
-        tuner->log_length = fmin(tuner->log_length + LENGTH_RATE, log(NORMAL_LENGTH));
-    } else if (isnormal(slope * slope * (1 - SLOPE_MEMORY))) {
-        tuner->slope_power = SLOPE_MEMORY * tuner->slope_power + (1 - SLOPE_MEMORY) * slope * slope;
-        double power = tuner->slope_power / (1 - pow(SLOPE_MEMORY, (double)tuner->updates));
-        tuner->log_length += LENGTH_RATE * slope / sqrt(power);
-    }
-    double most_steps = (double)tuner->chains->job->config.mcmc.max_steps;
-    tuner->log_length = fmin(tuner->log_length, tuner->log_step + log(2 * most_steps));
-    if (tuner->chains->plan.retries || tuner->chains->plan.sampler->has_particles)
-        tuner->log_length = fmin(tuner->log_length, log(longest_stiff_length(tuner)));
-    tuner->log_step = fmin(tuner->log_step, tuner->log_length + log(LONGEST_JITTER));
-}
-
-// No step is small enough for a jump, so only a shorter trajectory is accepted more often. It keeps
-// the number of steps that the smooth part needs. A tree of nuts weighs its points, and needs
-// nothing.
-static void learn_across_jumps(Tuner *tuner, const double *totals) {
-    double log_step = normal_log_step(&tuner->chains->plan);
-    if (tuner->chains->plan.move->learns_length)
-        learn_step(tuner, totals);
-    tuner->log_step = fmin(tuner->log_step, log_step - log(2));
-    tuner->log_length = tuner->log_step + log(2 * NORMAL_LENGTH) - log_step;
-}
-
 bool tuner_expect_jumps(Tuner *tuner, Error *err) {
     tuner->course.has_jump = true;
     if (tuner->chains->job->config.mcmc.target_accept == 0)
-        tuner->target_rejection = 1 - JUMPING_ACCEPTANCE;
+        tuner->tuning.target_rejection = 1 - JUMPING_ACCEPTANCE;
     tuner_forget_steps(tuner);
     return kernels_change(tuner, tuner->chains->plan.is_tempered, false, err);
 }
@@ -240,29 +170,15 @@ bool tuner_expect_jumps(Tuner *tuner, Error *err) {
 static bool look_for_jump(Tuner *tuner, Error *err) {
     Course *course = &tuner->course;
     if (!tuner_trusts_gradients(tuner) ||
-        tuner->log_step > course->probed_log_step - log(SUSPECT_FALL))
+        log_step(tuner) > course->probed_log_step - log(SUSPECT_FALL))
         return true;
-    course->probed_log_step = tuner->log_step;
+    course->probed_log_step = log_step(tuner);
     bool has_jump;
     TRY(find_jump(tuner, &has_jump, err));
     if (has_jump)
         log_note(
             "The density jumps, or its gradient is wrong, so the moves are tuned to cross jumps");
     return !has_jump || tuner_expect_jumps(tuner, err);
-}
-
-static bool learn(Tuner *tuner, const double *totals, Error *err) {
-    tuner->updates++;
-    count_divergences(tuner, totals);
-    if (tuner->course.has_jump) {
-        learn_across_jumps(tuner, totals);
-    } else {
-        learn_step(tuner, totals);
-        if (tuner->chains->plan.move->learns_length)
-            learn_length(tuner, totals);
-    }
-    return (!tuner->ladder.plan.bottom || ladder_tune(tuner, err)) && look_for_jump(tuner, err) &&
-           check_step_size(tuner, err);
 }
 
 // Summing a long vector's moments costs as much as several steps, and with many chains a diagonal
@@ -273,24 +189,74 @@ static size_t moments_period(const Plan *plan) {
     return clamp_size(plan->chains / POINTS_PER_TRANSITION, 1, LONGEST_PERIOD);
 }
 
-bool tuner_transition(Tuner *tuner, Error *err) {
+static bool queue_learning(Tuner *tuner, bool settles, Error *err) {
     Chains *chains = tuner->chains;
-    bool approaching = chains->launch.phase == SIMRUN_APPROACHING;
-    bool counts_steps = approaching && chains->plan.move->learns_length;
-    chains->launch.step_size = counts_steps ? 1 : (float)exp(tuner->log_step);
-    chains->launch.trajectory_length =
-        counts_steps ? APPROACH_STEPS : (float)exp(tuner->log_length);
+    const Plan *plan = &chains->plan;
+    simrun_tuning_rules rules = {.blocks = (unsigned)tuner->scalars.blocks.all,
+                                 .learns_step = plan->move->target_accept > 0,
+                                 .learns_length = plan->move->learns_length,
+                                 .is_stiff = plan->retries || plan->sampler->has_particles,
+                                 .has_ladder = tuner->ladder.plan.bottom > 0,
+                                 .heeds_divergences = tuner->heeds_divergences,
+                                 .settles = settles,
+                                 .dimension = (float)plan->space.dimension,
+                                 .most_steps = (float)chains->job->config.mcmc.max_steps,
+                                 .normal_step = tuning_normal_step(plan)};
+    const Argument arguments[] = {VALUE_ARGUMENT(rules), BUFFER_ARGUMENT(tuner->scalars.sums),
+                                  BUFFER_ARGUMENT(chains->tunings)};
+    return block_sums_share(&tuner->scalars, tuner->terms, term_steps(chains), err) &&
+           kernel_launch(tuner->tune, (Grid){1, 1}, arguments, LENGTH(arguments), err);
+}
+
+static bool queue_transition(Tuner *tuner, bool settles, Error *err) {
+    Chains *chains = tuner->chains;
     TRY(chains_advance(chains, 1, err));
     TRY(chains_launch(chains, tuner->observe, tuner->terms, err));
     TRY(window_extend(chains, tuner->extend_window, err));
     TRY(chains->transitions % moments_period(&chains->plan) != 0 ||
         block_sums_add(&tuner->moments, tuner->terms, term_steps(chains), err));
-    if (approaching)
-        return device_finish(chains->job->device, err);
+    if (chains->launch.phase == SIMRUN_APPROACHING)
+        return true;
+    return queue_learning(tuner, settles, err) &&
+           (!tuner->ladder.plan.bottom || ladder_tune(tuner, err));
+}
 
-    TRY(block_sums_add(&tuner->scalars, tuner->terms, term_steps(chains), err));
-    TRY(block_sums_take(&tuner->scalars, err));
-    return learn(tuner, tuner->scalars.totals, err);
+static bool run_stretch(Tuner *tuner, size_t length, bool settles, Error *err) {
+    Chains *chains = tuner->chains;
+    simrun_tuning *tuning = &tuner->tuning;
+    tuning->has_jump = tuner->course.has_jump;
+    tuning->diverged = tuning->heeded = 0;
+    bool is_queued = tuning_send(tuning, chains, err);
+    chains->defers_checks = true;
+    for (size_t made = 0; is_queued && made < length; made++)
+        is_queued = queue_transition(tuner, settles, err);
+    chains->defers_checks = false;
+    TRY(is_queued && tuning_fetch(tuning, chains, err) && chains_heed_checks(chains, err));
+    tuner->course.diverged += tuning->diverged;
+    tuner->course.heeded += tuning->heeded;
+    return true;
+}
+
+size_t tuner_stretch(const Tuner *tuner, size_t wanted) {
+    return min_size(wanted, CHECK_PERIOD - tuner->chains->transitions % CHECK_PERIOD);
+}
+
+static bool run_stretches(Tuner *tuner, size_t count, bool settles, Error *err) {
+    const Chains *chains = tuner->chains;
+    for (size_t end = chains->transitions + count; chains->transitions < end;) {
+        TRY(run_stretch(tuner, tuner_stretch(tuner, end - chains->transitions), settles, err));
+        if (chains->launch.phase != SIMRUN_APPROACHING && chains->transitions % CHECK_PERIOD == 0)
+            TRY(look_for_jump(tuner, err) && check_step_size(tuner, err));
+    }
+    return true;
+}
+
+bool tuner_advance(Tuner *tuner, size_t count, Error *err) {
+    return run_stretches(tuner, count, false, err);
+}
+
+bool tuner_settle(Tuner *tuner, size_t count, Error *err) {
+    return run_stretches(tuner, count, true, err);
 }
 
 bool tuner_update_metric(Tuner *tuner, Error *err) {
@@ -307,8 +273,8 @@ bool tuner_update_metric(Tuner *tuner, Error *err) {
     TRY(tuner_learns_directions(tuner)
             ? recent_points_teach(&tuner->recent, tuner->chains, &positions, trusted, metric, err)
             : metric_update(metric, &positions, trusted, err));
-    tuner->updates = 0;
-    tuner->slope_power = 0;
+    tuner->tuning.updates = 0;
+    tuner->tuning.slope_size = 0;
     TRY(tuner_send_metric(tuner, err));
     // The chains keep their gradients whitened.
     return !has_gradients || refresh_chains(tuner->chains, err);
@@ -328,6 +294,7 @@ static double shortest_move(const Tuner *tuner) {
 bool tuner_reset_own_steps(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     chains->launch.reset_steps = true;
+    chains->launch.is_tuned = false;
     chains->launch.step_size = (float)(1 / tuner->metric.growth);
     chains->launch.trajectory_length = (float)shortest_move(tuner);
     bool launched = chains_launch(chains, tuner->observe, tuner->terms, err);
@@ -335,28 +302,11 @@ bool tuner_reset_own_steps(Tuner *tuner, Error *err) {
     return launched;
 }
 
-void tuner_settle(Tuner *tuner) {
-    tuner->settling.log_step += tuner->log_step;
-    tuner->settling.log_length += tuner->log_length;
-    tuner->settling.count++;
-}
-
-void tuner_unsettle(Tuner *tuner) {
-    tuner->settling.log_step = tuner->settling.log_length = tuner->settling.count = 0;
-}
-
 bool tuner_freeze(Tuner *tuner, Error *err) {
-    if (tuner->settling.count > 0) {
-        tuner->log_step = tuner->settling.log_step / tuner->settling.count;
-        tuner->log_length = tuner->settling.log_length / tuner->settling.count;
-    }
-    tuner_unsettle(tuner);
-    simrun_launch *launch = &tuner->chains->launch;
-    launch->phase = SIMRUN_SAMPLING;
-    launch->step_size = (float)exp(tuner->log_step);
-    double stretch = tuner->course.has_jump ? 1 : LENGTH_STRETCH;
-    launch->trajectory_length = (float)(stretch * exp(tuner->log_length));
-    return check_resolution(tuner, err);
+    TRY(tuner->tuning.settling.count == 0 || check_step_size(tuner, err));
+    tuning_freeze(&tuner->tuning);
+    tuner->chains->launch.phase = SIMRUN_SAMPLING;
+    return tuning_send(&tuner->tuning, tuner->chains, err) && check_resolution(tuner, err);
 }
 
 static bool keep_directions(Directions *directions, Snapshot *snapshot, Error *err) {
@@ -369,12 +319,7 @@ static bool keep_directions(Directions *directions, Snapshot *snapshot, Error *e
 bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
     Metric *metric = &tuner->metric;
     size_t entries = metric_entries(metric->dimension, metric->dense);
-    return KEEP(snapshot, "target_rejection", tuner->target_rejection, err) &&
-           KEEP(snapshot, "log_step", tuner->log_step, err) &&
-           KEEP(snapshot, "log_length", tuner->log_length, err) &&
-           KEEP(snapshot, "slope_power", tuner->slope_power, err) &&
-           KEEP(snapshot, "updates", tuner->updates, err) &&
-           KEEP(snapshot, "settling", tuner->settling, err) &&
+    return tuning_keep(&tuner->tuning, snapshot, err) &&
            KEEP(snapshot, "heeds_divergences", tuner->heeds_divergences, err) &&
            KEEP(snapshot, "warmed", tuner->warmed, err) &&
            KEEP(snapshot, "is_redone", tuner->is_redone, err) &&
@@ -384,5 +329,6 @@ bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
            keep_bytes(snapshot, "factor", metric->factor, entries * sizeof(double), err) &&
            (!metric->directions || keep_directions(metric->directions, snapshot, err)) &&
            recent_points_keep(&tuner->recent, metric->dimension, snapshot, err) &&
-           (!snapshot->is_loading || tuner_send_metric(tuner, err));
+           (!snapshot->is_loading ||
+            (tuner_send_metric(tuner, err) && tuning_send(&tuner->tuning, tuner->chains, err)));
 }

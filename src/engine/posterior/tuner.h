@@ -7,6 +7,7 @@
 #include "engine/posterior/lineage.h"
 #include "engine/posterior/recent_points.h"
 #include "engine/posterior/reference.h"
+#include "engine/posterior/tuning.h"
 #include "stats/metric.h"
 
 enum { MOST_SUSPECTS = 8 };
@@ -36,7 +37,7 @@ typedef struct {
 
 struct Tuner {
     Chains *chains;
-    Kernel *observe, *extend_window;
+    Kernel *observe, *extend_window, *tune;
     Buffer *terms; // the caller allocates tuner_terms_bytes
     BlockSums scalars, moments;
     Metric metric;
@@ -46,14 +47,8 @@ struct Tuner {
     Lineage lineage;
     Course course;
 
-    double target_rejection;     // 1 less the acceptance that the step size aims for
-    bool heeds_divergences;      // by counting them
-    double log_step, log_length; // in whitened coordinates
-    double slope_power;          // the running mean square of the length's slope
-    size_t updates;              // since the metric last changed
-    struct {
-        double log_step, log_length, count;
-    } settling; // sums over the transitions whose mean is kept
+    simrun_tuning tuning;
+    bool heeds_divergences; // by counting them
 
     size_t warmed;  // transitions of the present round
     bool is_redone; // the chains had warmed up, but their tuning was lost
@@ -67,8 +62,15 @@ struct Tuner {
 double tuner_terms_bytes(const Chains *chains);
 MUST_USE bool tuner_open(Tuner *tuner, Error *err);
 
-// Makes one transition in the phase that chains->launch names, and learns from it.
-MUST_USE bool tuner_transition(Tuner *tuner, Error *err);
+// Makes transitions in the phase that chains->launch names, and learns from them. How they are
+// divided between calls changes nothing.
+MUST_USE bool tuner_advance(Tuner *tuner, size_t count, Error *err);
+
+// The same, and counts the tuning after each towards the final one.
+MUST_USE bool tuner_settle(Tuner *tuner, size_t count, Error *err);
+
+// How many of `wanted` transitions can be queued before the host must look at the tuning.
+size_t tuner_stretch(const Tuner *tuner, size_t wanted);
 
 // Changes the metric, by the transitions since it last changed.
 MUST_USE bool tuner_update_metric(Tuner *tuner, Error *err);
@@ -93,9 +95,7 @@ void tuner_forget_steps(Tuner *tuner);
 // Has each chain guess a step size of its own from its gradient.
 MUST_USE bool tuner_reset_own_steps(Tuner *tuner, Error *err);
 
-// Counts the present values towards the final ones, which tuner_freeze hands to the chains.
-void tuner_settle(Tuner *tuner);
-void tuner_unsettle(Tuner *tuner);
+// Hands the final tuning to the chains, for sampling.
 MUST_USE bool tuner_freeze(Tuner *tuner, Error *err);
 
 // What has been learnt from all chains together.

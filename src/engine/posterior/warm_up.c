@@ -46,6 +46,7 @@ static const double HOPELESS_BARRIER = 0.7 * MOST_POSTERIOR_RUNGS;
 typedef struct {
     Tuner *tuner;
     Progress progress;
+    Pace pace;
     bool is_automatic;
     size_t done, total; // in this round
 } Schedule;
@@ -61,19 +62,33 @@ static double chain_transitions(const Schedule *schedule, size_t in_round) {
     return (double)((tuner->course.earlier_transitions + in_round) * tuner->chains->plan.chains);
 }
 
-static bool advance_to(Schedule *schedule, size_t end, bool teaches_metric, Error *err) {
+// What a part of a round is for, besides the step size and the length.
+typedef enum { ONLY_MOVING, TEACHING_METRIC, SETTLING } Purpose;
+
+// The part has `length` transitions, and ends at `end`.
+static bool advance_a_stretch(Schedule *schedule, size_t end, size_t length, Purpose purpose,
+                              Error *err) {
     Tuner *tuner = schedule->tuner;
-    for (size_t length = end - schedule->done; schedule->done < end; schedule->done++) {
-        if (is_catching_up(schedule))
-            continue;
-        TRY(tuner_transition(tuner, err));
-        if (teaches_metric && tuner_learns_directions(tuner) &&
-            recent_points_are_due(&tuner->recent, end - schedule->done - 1, length))
-            TRY(recent_points_visit(&tuner->recent, tuner->chains, &tuner->metric, err));
-        tuner->warmed++;
+    size_t left = end - schedule->done;
+    size_t visit = purpose == TEACHING_METRIC && tuner_learns_directions(tuner)
+                       ? recent_points_next_visit(&tuner->recent, left, length)
+                       : 0;
+    size_t count = pace_begin(&schedule->pace, tuner_stretch(tuner, left - visit));
+    TRY(purpose == SETTLING ? tuner_settle(tuner, count, err) : tuner_advance(tuner, count, err));
+    pace_end(&schedule->pace, count);
+    tuner->warmed = schedule->done += count;
+    return !visit || left - count != visit ||
+           recent_points_visit(&tuner->recent, tuner->chains, &tuner->metric, err);
+}
+
+static bool advance_to(Schedule *schedule, size_t end, Purpose purpose, Error *err) {
+    size_t length = end - schedule->done;
+    schedule->done = min_size(end, schedule->tuner->warmed);
+    while (schedule->done < end) {
+        TRY(advance_a_stretch(schedule, end, length, purpose, err));
         schedule->progress.total = chain_transitions(schedule, schedule->total);
-        progress_show(&schedule->progress, chain_transitions(schedule, schedule->done + 1));
-        TRY(job_pause(tuner->chains->job, NULL, err));
+        progress_show(&schedule->progress, chain_transitions(schedule, schedule->done));
+        TRY(job_pause(schedule->tuner->chains->job, &schedule->pace, err));
     }
     return true;
 }
@@ -104,7 +119,7 @@ static bool review(Schedule *schedule, bool is_late, bool updates_metric, Arena 
 
 static bool run_window(Schedule *schedule, size_t end, bool is_late, bool updates_metric,
                        Error *err) {
-    TRY(advance_to(schedule, end, updates_metric, err));
+    TRY(advance_to(schedule, end, updates_metric ? TEACHING_METRIC : ONLY_MOVING, err));
     Arena scratch = {0};
     bool reviewed =
         is_catching_up(schedule) || review(schedule, is_late, updates_metric, &scratch, err);
@@ -145,8 +160,8 @@ static bool approach(Schedule *schedule, Error *err) {
     // Trajectories start short if steps are, and grow as far as they pay.
     double step;
     TRY(review_typical_step(tuner->chains, &step, err));
-    tuner->log_step = fmin(tuner->log_step, log(step));
-    tuner->log_length = fmin(tuner->log_length, log(16 * step));
+    tuner->tuning.step_size = fminf(tuner->tuning.step_size, (float)step);
+    tuner->tuning.trajectory_length = fminf(tuner->tuning.trajectory_length, (float)(16 * step));
     return true;
 }
 
@@ -160,13 +175,9 @@ static bool adapt(Schedule *schedule, Error *err) {
             TRY(run_window(schedule, end, windows[i].is_late, true, err));
         tuner->heeds_divergences = windows[i].is_late;
     }
-    TRY(advance_to(schedule, schedule->done + (schedule->total - schedule->done) / 4, false, err));
-    while (schedule->done < schedule->total) {
-        TRY(advance_to(schedule, schedule->done + 1, false, err));
-        if (!is_catching_up(schedule))
-            tuner_settle(tuner);
-    }
-    return true;
+    size_t settling = schedule->done + (schedule->total - schedule->done) / 4;
+    return advance_to(schedule, settling, ONLY_MOVING, err) &&
+           advance_to(schedule, schedule->total, SETTLING, err);
 }
 
 static bool give_up_hopeless_ladder(Tuner *tuner, Error *err) {
@@ -224,7 +235,7 @@ static bool run_rounds(Schedule *schedule, Error *err) {
         if (agrees || !has_next)
             return true;
         start_over(schedule);
-        tuner_unsettle(tuner);
+        tuning_unsettle(&tuner->tuning);
         tuner->course.round++;
         schedule->total = round_length(tuner);
     }
@@ -233,6 +244,7 @@ static bool run_rounds(Schedule *schedule, Error *err) {
 bool warm_up(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     Schedule schedule = {.tuner = tuner,
+                         .pace = pace_new(chains->job->config.run.launch_length),
                          .is_automatic = chains->job->config.mcmc.warmup == COUNT_AUTO,
                          .total = round_length(tuner)};
     schedule.progress =

@@ -61,7 +61,7 @@ _Static_assert(sizeof(simrun_storage) <= SIMRUN_STORAGE_BYTES, "the host's estim
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
     SIMRUN_ENTRY(name) {                                                                         \
         name##_body(launch, data, metric, states, status, scratch, draws, tallies, spill, extra, \
-                    tiles, pauses, report, get_global_id(0), get_global_size(0));                \
+                    tiles, pauses, report, tunings, get_global_id(0), get_global_size(0));       \
     }                                                                                            \
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items)
 #define SIMRUN_ITEM item

@@ -12,7 +12,7 @@
 #ifndef SIMRUN_WORKER_H
 #define SIMRUN_WORKER_H
 
-#include <engine/posterior/protocol.h>
+#include <engine/posterior/space/problem.h>
 #include <engine/wide.h>
 #include <simrun/rng.h>
 
@@ -78,15 +78,15 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
         global real *restrict status, global real *restrict scratch, global real *restrict draws, \
         global ulong *tallies, global uchar *spill, global uchar *extra,                          \
         global const simrun_quad *restrict tiles, global uchar *pauses,                           \
-        global simrun_chain_fault *report
+        global simrun_chain_fault *report, global const simrun_tuning *restrict tunings
 #define SIMRUN_ENTRY(name)                                                                       \
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP_CHAINS * SIMRUN_SLICES, 1, 1))) void \
     name(SIMRUN_PARAMETERS)
 
 // The members of a worker that follow from those arguments.
 #define SIMRUN_CHAIN_AT(number)                                                                   \
-    .launch = launch, .chain = (number), .data = &data->fields, .tiles = tiles,                   \
-    .metric = (global const real *)metric, .guides = (global real *)extra,                        \
+    .launch = simrun_tuned(launch, tunings, number), .chain = (number), .data = &data->fields,    \
+    .tiles = tiles, .metric = (global const real *)metric, .guides = (global real *)extra,        \
     .position = simrun_rows_of(states, number, 2 * SIMRUN_DIMENSION),                             \
     .gradient = simrun_vector(simrun_rows_of(states, number, 2 * SIMRUN_DIMENSION), 1),           \
     .status = status + (number), .scratch = simrun_rows_of(scratch, number, SIMRUN_SCRATCH_ROWS), \

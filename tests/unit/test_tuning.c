@@ -1,0 +1,172 @@
+// The tuning kernel, with several problems side by side.
+#include "support.h"
+
+#include <math.h>
+
+#include "device/catalog.h"
+#include "device/program.h"
+#include "engine/posterior/protocol.h"
+
+enum { PROBLEMS = 3, BLOCKS = 4, BLOCK_LENGTH = 8, CHAINS = BLOCKS * BLOCK_LENGTH };
+
+typedef float Sums[PROBLEMS][BLOCKS][SIMRUN_TERM_VECTORS];
+
+static const simrun_tuning FIRST = {
+    .step_size = 0.5F, .trajectory_length = 1, .target_rejection = 0.2F};
+static const simrun_tuning_rules CHEES = {.blocks = BLOCKS,
+                                          .learns_step = true,
+                                          .learns_length = true,
+                                          .dimension = 16,
+                                          .most_steps = 1000,
+                                          .normal_step = 0.5F};
+
+static struct {
+    Device *device;
+    Kernel *tune, *look_up;
+    Buffer *sums, *tunings, *found;
+} bench;
+
+static void open_bench(void) {
+    Catalog catalog;
+    const DeviceInfo *info;
+    assert_ok(catalog_read(arena, &catalog, err));
+    assert_ok(catalog_choose(arena, &catalog, &(Config){0}, &info, err));
+    assert_ok(device_open(arena, info, NULL, &bench.device, err));
+    Source source = source_new(arena);
+    source_printf(&source, "#define SIMRUN_PROBLEMS %d\n", PROBLEMS);
+    source_include(&source, "engine/posterior/samplers/tune.cl");
+    source_printf(&source,
+                  "kernel void look_up(simrun_launch launch, global const simrun_tuning *tunings,\n"
+                  "                    global float2 *found) {\n"
+                  "    simrun_launch own = simrun_tuned(launch, tunings, get_global_id(0));\n"
+                  "    found[get_global_id(0)] = (float2)(own.step_size, own.trajectory_length);\n"
+                  "}\n");
+    Text options = {.arena = arena};
+    program_write_options(info, (Dialect){SCALAR_FLOAT, SPACE_PRIVATE, false}, &options);
+    Program *program;
+    assert_ok(program_build(bench.device, &source, options.chars, &program, err));
+    assert_ok(program_kernel(program, "simrun_tune", &bench.tune, err));
+    assert_ok(program_kernel(program, "look_up", &bench.look_up, err));
+    const BufferRequest requests[] = {{&bench.sums, sizeof(Sums), "sums"},
+                                      {&bench.tunings, PROBLEMS * sizeof FIRST, "tunings"},
+                                      {&bench.found, sizeof(float[PROBLEMS * CHAINS][2]), "steps"}};
+    assert_ok(device_allocate(bench.device, requests, 3, (Origin){0}, err));
+}
+
+// Every chain of the problem has these terms.
+static void fill(Sums sums, size_t problem, float acceptance, float diverged, float slope) {
+    for (size_t block = 0; block < BLOCKS; block++) {
+        float *terms = sums[problem][block];
+        terms[SIMRUN_TERM_ONE] = BLOCK_LENGTH;
+        terms[SIMRUN_TERM_ACCEPTANCE] = BLOCK_LENGTH * acceptance;
+        terms[SIMRUN_TERM_BLOCKED] = 0;
+        terms[SIMRUN_TERM_DIVERGED] = BLOCK_LENGTH * diverged;
+        terms[SIMRUN_TERM_LENGTH_SLOPE] = BLOCK_LENGTH * slope;
+    }
+}
+
+static void tune(simrun_tuning_rules rules, Sums sums, int times, simrun_tuning *tunings) {
+    assert_ok(buffer_write(bench.sums, 0, sizeof(Sums), sums, err));
+    assert_ok(buffer_write(bench.tunings, 0, PROBLEMS * sizeof *tunings, tunings, err));
+    const Argument arguments[] = {VALUE_ARGUMENT(rules), BUFFER_ARGUMENT(bench.sums),
+                                  BUFFER_ARGUMENT(bench.tunings)};
+    while (times--)
+        assert_ok(kernel_launch(bench.tune, (Grid){PROBLEMS, 2}, arguments, 3, err));
+    assert_ok(buffer_read(bench.tunings, 0, PROBLEMS * sizeof *tunings, tunings, err));
+}
+
+START_TEST(each_problem_learns_from_its_own_chains) {
+    open_bench();
+    Sums sums;
+    fill(sums, 0, 1, 0, 3);
+    fill(sums, 1, 0.75F, 0.125F, -1e30F); // whose square is no float
+    fill(sums, 2, 0, 1, NAN);
+    simrun_tuning tunings[] = {FIRST, FIRST, FIRST};
+    simrun_tuning_rules rules = CHEES;
+    rules.heeds_divergences = true;
+    tune(rules, sums, 1, tunings);
+    device_close(bench.device);
+
+    const double gain = 0.15 / (0.2 * 0.8);
+    const double log_steps[] = {0.2 * gain, -0.05 * gain, -0.5}, log_lengths[] = {0.05, -0.05, 0};
+    const unsigned diverged[] = {0, CHAINS / 8, 0}, heeded[] = {CHAINS, CHAINS, 0};
+    for (size_t i = 0; i < PROBLEMS; i++) {
+        ck_assert_double_eq_tol(tunings[i].step_size, 0.5 * exp(log_steps[i]), 1e-6);
+        ck_assert_double_eq_tol(tunings[i].trajectory_length, exp(log_lengths[i]), 1e-6);
+        ck_assert_uint_eq(tunings[i].diverged, diverged[i]);
+        ck_assert_uint_eq(tunings[i].heeded, heeded[i]);
+    }
+}
+END_TEST
+
+START_TEST(jumps_and_settling_belong_to_each_problem) {
+    open_bench();
+    Sums sums;
+    fill(sums, 0, 0.8F, 0, 1);
+    fill(sums, 1, 0.8F, 0, -1);
+    fill(sums, 2, 1, 0, 1);
+    simrun_tuning tunings[] = {FIRST, FIRST, FIRST};
+    tunings[2].has_jump = true;
+    simrun_tuning_rules rules = CHEES;
+    rules.settles = true;
+    tune(rules, sums, 9, tunings);
+    device_close(bench.device);
+
+    const double steps[] = {0.5, 0.5, 0.25}, log_lengths[] = {5 * 0.05, -5 * 0.05, log(1.25)};
+    for (size_t i = 0; i < PROBLEMS; i++) {
+        ck_assert_uint_eq(tunings[i].settling.count, 9);
+        ck_assert_double_eq_tol(tunings[i].settling.log_step, log(steps[i]), 1e-5);
+        ck_assert_double_eq_tol(tunings[i].settling.log_length, log_lengths[i], 1e-5);
+    }
+}
+END_TEST
+
+START_TEST(a_step_that_is_always_accepted_stays_finite) {
+    open_bench();
+    Sums sums;
+    for (size_t i = 0; i < PROBLEMS; i++)
+        fill(sums, i, 1, 0, 0);
+    simrun_tuning tunings[] = {FIRST, FIRST, FIRST};
+    tunings[0].step_size = 3e38F;
+    simrun_tuning_rules rules = CHEES;
+    rules.learns_length = false;
+    tune(rules, sums, 10, tunings);
+    device_close(bench.device);
+    ck_assert(isfinite(tunings[0].step_size));
+}
+END_TEST
+
+// The rank starts in the middle of the first problem, and has padding after the last.
+START_TEST(a_chain_finds_its_own_problems_tuning) {
+    open_bench();
+    simrun_tuning tunings[PROBLEMS];
+    for (size_t i = 0; i < PROBLEMS; i++)
+        tunings[i] = (simrun_tuning){.step_size = (float)i, .trajectory_length = (float)(10 + i)};
+    assert_ok(buffer_write(bench.tunings, 0, sizeof tunings, tunings, err));
+    simrun_launch launch = {.first_chain = BLOCK_LENGTH,
+                            .all_chains = PROBLEMS * CHAINS,
+                            .is_tuned = _i,
+                            .step_size = 7,
+                            .trajectory_length = 8,
+                            .reach = 3};
+    const Argument arguments[] = {VALUE_ARGUMENT(launch), BUFFER_ARGUMENT(bench.tunings),
+                                  BUFFER_ARGUMENT(bench.found)};
+    float found[PROBLEMS * CHAINS][2];
+    assert_ok(kernel_launch(bench.look_up, (Grid){launch.all_chains, 1}, arguments, 3, err));
+    assert_ok(buffer_read(bench.found, 0, sizeof found, found, err));
+    device_close(bench.device);
+    for (size_t chain = 0; chain < launch.all_chains; chain++) {
+        size_t world = launch.first_chain + chain;
+        size_t problem = world < launch.all_chains ? world / CHAINS : PROBLEMS - 1;
+        ck_assert_float_eq(found[chain][0], launch.is_tuned ? problem : 7);
+        ck_assert_float_eq(found[chain][1], launch.is_tuned ? 3 * (10 + problem) : 8);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, each_problem_learns_from_its_own_chains);
+    tcase_add_test(tests, jumps_and_settling_belong_to_each_problem);
+    tcase_add_test(tests, a_step_that_is_always_accepted_stays_finite);
+    tcase_add_loop_test(tests, a_chain_finds_its_own_problems_tuning, 0, 2);
+}
