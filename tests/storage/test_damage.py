@@ -45,7 +45,7 @@ def test_a_flipped_bit_in_committed_values_is_made_again(simrun, case):
 @pytest.mark.parametrize(("stops", "resumes"), [(1, True), (3, False)])
 def test_a_result_older_than_its_checkpoints_is_never_published(simrun, stops, resumes):
     job = Job(simrun, "nuts")
-    reference = stop_part_way(job, 0.88)
+    reference = stop_part_way(job, 0.55)
     assert committed(job) > 0
     old = shutil.copy(job.part / "result.h5", simrun.folder / "old.h5")
     for _ in range(stops):

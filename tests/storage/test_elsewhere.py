@@ -38,7 +38,7 @@ def legs(run):
 @pytest.mark.parametrize("case", ["chees", "annealing", "trial", "cmaes", "evaluation"])
 def test_a_run_moves_to_another_device_and_back(simrun, case):
     job = on_pocl(simrun, case)
-    reference = stop_part_way(job, 0.8 if case == "chees" else 0.4)
+    reference = stop_part_way(job, 0.4)
     first = committed(job)
     assert NOTICE in job.run("run.time_limit=0s", status=STOPPED, environment=OTHER_DEVICE).stderr
     second = committed(job)
@@ -73,7 +73,7 @@ def test_worlds_under_way_go_on_in_waves_of_another_size(simrun):
 
 def test_chains_keep_their_places_under_another_layout_and_auto_is_adopted(simrun):
     job = on_pocl(simrun, "chees", "mcmc.slices=2", "mcmc.chains=auto", "mcmc.thin=1")
-    reference = stop_part_way(job, 0.96)
+    reference = stop_part_way(job, 0.8)
     count = committed(job)
     for path in checkpoints(job):
         with edited_checkpoint(path) as file:
@@ -109,7 +109,7 @@ def test_a_key_that_a_checkpoint_lacks_does_not_strand_it(simrun):
     assert resumed.datasets() == reference.datasets()
 
 
-@pytest.mark.parametrize(("case", "share"), [("chees", 0.93), ("nuts", 0.3), ("smc", 0.7)])
+@pytest.mark.parametrize(("case", "share"), [("chees", 0.72), ("nuts", 0.15), ("smc", 0.45)])
 def test_lost_tuning_is_redone_and_no_draw_is_dropped(simrun, case, share):
     job = on_pocl(simrun, case)
     reference = stop_part_way(job, share)

@@ -25,7 +25,7 @@ SHORT = "mcmc.chains=17 mcmc.warmup=100 mcmc.draws=40 run.launch_length=10"
 
 # The case, settings, the checkpoint to stop at, and the dataset that grows.
 STORED = {
-    "warm_up": ("chees", SHORT, 50, "posterior/mu"),
+    "warm_up": ("chees", SHORT, 7, "posterior/mu"),
     "posterior": ("chees", SHORT, -3, "posterior/mu"),
     "chain": ("annealing", "mcmc.chains=2 mcmc.draws=300", 3, "posterior/length"),
     "trial": ("trial", "trial.save=50 run.launch_length=100000", 2, "samples/die"),

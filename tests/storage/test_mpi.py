@@ -158,7 +158,7 @@ def test_a_failing_rank_ends_the_job_with_its_message_and_leaves_the_work(simrun
 def test_a_killed_rank_leaves_a_run_that_resumes(simrun):
     job = Job(simrun, "nuts")
     reference, calls = job.trace()
-    faults = with_faults(at=checkpoint_ends(calls)[20] + 1, signal=int(signal.SIGKILL))
+    faults = with_faults(at=checkpoint_ends(calls)[4] + 1, signal=int(signal.SIGKILL))
     assert mpirun(job, [3, "run.checkpoint_every=0"], status=None, env=faults).status != 0
     resumed = mpirun(job, [2])
     assert "Resuming" in resumed.stderr

@@ -237,7 +237,7 @@ def test_two_jobs_aimed_at_one_file_leave_one_result_and_one_refusal(simrun):
     assert_same(Run(0, "", "", job.path), reference)
 
 
-@pytest.mark.parametrize(("checkpoints", "calls_before"), [(0, 0), (30, 0), (30, 5), (30, 20)])
+@pytest.mark.parametrize(("checkpoints", "calls_before"), [(0, 0), (8, 0), (8, 5), (8, 20)])
 def test_without_locks_the_later_job_ousts_the_earlier(simrun, checkpoints, calls_before):
     job = Job(simrun, "nuts")
     reference, calls = job.trace()
