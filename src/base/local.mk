@@ -6,6 +6,7 @@ libsimrun_a_SOURCES += \
     src/base/files.c src/base/files.h \
     src/base/log.c src/base/log.h \
     src/base/numbers.h \
+    src/base/parallel.c src/base/parallel.h \
     src/base/parse.c src/base/parse.h \
     src/base/scalar.c src/base/scalar.h \
     src/base/source.c src/base/source.h \

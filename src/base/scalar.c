@@ -57,3 +57,23 @@ void scalar_store(ScalarType type, void *at, double value) {
         *(uint8_t *)at = (uint8_t)value;
     }
 }
+
+void scalar_load_reals(ScalarType type, const void *at, size_t stride, size_t count,
+                       double *values) {
+    if (type == SCALAR_FLOAT)
+        for (size_t i = 0; i < count; i++)
+            values[i] = ((const float *)at)[i * stride];
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = ((const double *)at)[i * stride];
+}
+
+void scalar_store_reals(ScalarType type, void *at, size_t stride, size_t count,
+                        const double *values) {
+    if (type == SCALAR_FLOAT)
+        for (size_t i = 0; i < count; i++)
+            ((float *)at)[i * stride] = (float)values[i];
+    else
+        for (size_t i = 0; i < count; i++)
+            ((double *)at)[i * stride] = values[i];
+}

@@ -28,3 +28,9 @@ double scalar_load(ScalarType type, const void *at);
 
 // The caller has checked that an integer type can hold the value.
 void scalar_store(ScalarType type, void *at, double value);
+
+// The same for `count` floats or doubles, which lie `stride` of them apart.
+void scalar_load_reals(ScalarType type, const void *at, size_t stride, size_t count,
+                       double *values);
+void scalar_store_reals(ScalarType type, void *at, size_t stride, size_t count,
+                        const double *values);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "diagnostics/measure.h"
-#include "diagnostics/parallel.h"
 
 // Counts of draws: of one quantity, and of all.
 enum { ALWAYS_SORTED = 1 << 17, MOST_SORTED = 1 << 20, ALL_SORTED = 1 << 27 };

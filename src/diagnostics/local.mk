@@ -6,7 +6,6 @@ libsimrun_a_SOURCES += \
     src/diagnostics/measure_present.c \
     src/diagnostics/measure_sorted.c \
     src/diagnostics/measure_streamed.c \
-    src/diagnostics/parallel.c src/diagnostics/parallel.h \
     src/diagnostics/pipeline.c src/diagnostics/pipeline.h \
     src/diagnostics/scan.c src/diagnostics/scan.h \
     src/diagnostics/verdict.c src/diagnostics/verdict.h

@@ -1,8 +1,8 @@
 #include <stdatomic.h>
 
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "diagnostics/measure.h"
-#include "diagnostics/parallel.h"
 #include "diagnostics/scan.h"
 
 // Counts of draws.

@@ -1,8 +1,8 @@
 // The first pass takes the moments and a sample, and the second the figures. Only a quantile that
 // the sample placed too loosely needs another. Nothing that shapes the sums depends on the threads.
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "diagnostics/measure.h"
-#include "diagnostics/parallel.h"
 #include "diagnostics/pipeline.h"
 #include "diagnostics/scan.h"
 #include "stats/rank_stream.h"

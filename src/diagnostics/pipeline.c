@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "diagnostics/parallel.h"
+#include "base/parallel.h"
 
 enum { READ_AHEAD = PIPELINE_BUFFERS / 2 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "diagnostics/parallel.h"
+#include "base/parallel.h"
 
 enum {
     TILE_BYTES = 1 << 19,     // one read; it stays in the processor's cache

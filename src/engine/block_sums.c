@@ -71,14 +71,25 @@ bool block_sums_share(BlockSums *sums, const Buffer *terms, TermSteps steps, Err
            (fetch(sums, err) && buffer_write(sums->sums, 0, all_bytes(sums), sums->fetched, err));
 }
 
+static void add_block(BlockSums *sums, const void *block) {
+    double *totals = sums->totals;
+    if (sums->real == SCALAR_FLOAT)
+        for (size_t i = 0; i < sums->count; i++)
+            totals[i] += ((const float *)block)[i];
+    else
+        for (size_t i = 0; i < sums->count; i++)
+            totals[i] += ((const double *)block)[i];
+}
+
 bool block_sums_take(BlockSums *sums, Error *err) {
     TRY(fetch(sums, err));
     memset(sums->totals, 0, sums->count * sizeof *sums->totals);
-    const char *next = sums->fetched;
-    size_t size = scalar_size(sums->real);
     for (size_t block = 0; block < sums->blocks.all; block++)
-        for (size_t i = 0; i < sums->count; i++, next += size)
-            sums->totals[i] += scalar_load(sums->real, next);
+        add_block(sums, sums->fetched + block * block_bytes(sums));
+    return block_sums_clear(sums, err);
+}
+
+bool block_sums_clear(BlockSums *sums, Error *err) {
     return buffer_clear(sums->sums, 0, sums_bytes(sums), err);
 }
 

@@ -43,4 +43,7 @@ MUST_USE bool block_sums_share(BlockSums *sums, const Buffer *terms, TermSteps s
 // Sets `totals` to all that was added, and starts again from zero.
 MUST_USE bool block_sums_take(BlockSums *sums, Error *err);
 
+// Only starts again.
+MUST_USE bool block_sums_clear(BlockSums *sums, Error *err);
+
 MUST_USE bool block_sums_keep(BlockSums *sums, const char *name, Snapshot *snapshot, Error *err);

@@ -1,7 +1,7 @@
 #include "engine/diagnose.h"
 
 #include "base/clock.h"
-#include "diagnostics/parallel.h"
+#include "base/parallel.h"
 #include "diagnostics/verdict.h"
 
 // The job keeps the figures only, and in the same memory at every look.

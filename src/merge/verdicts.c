@@ -1,6 +1,6 @@
 #include "merge/verdicts.h"
 
-#include "diagnostics/parallel.h"
+#include "base/parallel.h"
 #include "diagnostics/verdict.h"
 #include "store/stacked_array.h"
 

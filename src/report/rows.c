@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "diagnostics/parallel.h"
+#include "base/parallel.h"
 
 static const char *const column_names[COLUMNS] = {
     [COLUMN_MEAN] = "mean",

@@ -10,10 +10,15 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "stats/lanes.h"
 #include "stats/linear_algebra.h"
 
 enum { WIDTH = MOST_DIRECTIONS + 8, ITERATIONS = 2, POINTS_PER_CANDIDATE = 4 };
+
+// Threads share out the points, or strips of this many coordinates. Each sum is one thread's, so
+// their number changes nothing.
+enum { STRIP = 128 };
 
 static const double LEAST_RATIO = 2;  // of variances: a direction nearer 1 than this is left alone
 static const double LEAST_GAIN = 1.2; // in the work of a trajectory, which is only roughly known
@@ -31,9 +36,10 @@ typedef union {
 
 typedef struct {
     size_t dimension, points, width;
-    double *basis;    // [width][dimension], orthonormal
-    Row *rows;        // [dimension]: the same, transposed
-    Row *projections; // [points]
+    double *basis;        // [width][dimension], orthonormal
+    Row *rows;            // [dimension]: the same, transposed
+    Row *projections;     // [points]
+    const float *subject; // the points that are being projected or combined
 } Subspace;
 
 typedef struct {
@@ -41,23 +47,13 @@ typedef struct {
     double weights[WIDTH]; // of the basis
 } Candidate;
 
-static void centre(float *points, size_t count, size_t dimension, double *sums) {
-    memset(sums, 0, dimension * sizeof *sums);
-    for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < dimension; k++)
-            sums[k] += points[i * dimension + k];
-    for (size_t k = 0; k < dimension; k++)
-        sums[k] /= (double)count;
-    for (size_t i = 0; i < count; i++)
-        for (size_t k = 0; k < dimension; k++)
-            points[i * dimension + k] -= (float)sums[k];
+static bool share_points(size_t points, size_t dimension, Task *task, void *context, Error *err) {
+    return parallel_for(threads_for_pass(points * dimension), points, task, context, err);
 }
 
-static double total_variance(const float *points, size_t count, size_t dimension) {
-    double squares = 0;
-    for (size_t i = 0; i < count * dimension; i++)
-        squares += (double)points[i] * points[i];
-    return squares / (double)count;
+static bool share_strips(size_t points, size_t dimension, Task *task, void *context, Error *err) {
+    return parallel_for(threads_for_pass(points * dimension), divide_up(dimension, STRIP), task,
+                        context, err);
 }
 
 // By Gram and Schmidt. A vector that adds nothing to the earlier ones is dropped.
@@ -87,30 +83,46 @@ static inline void add_row(Row *to, float weight, const Row *from) {
         to->lanes[j] += weight * from->lanes[j];
 }
 
-static void project(Subspace *space, const float *points) {
-    for (size_t i = 0; i < space->points; i++, points += space->dimension) {
-        Row sum = {0};
-        for (size_t k = 0; k < space->dimension; k++)
-            add_row(&sum, points[k], &space->rows[k]);
-        space->projections[i] = sum;
-    }
+static bool project_point(void *context, size_t thread, size_t i, Error *err) {
+    (void)thread, (void)err;
+    Subspace *space = context;
+    const float *point = space->subject + i * space->dimension;
+    Row sum = {0};
+    for (size_t k = 0; k < space->dimension; k++)
+        add_row(&sum, point[k], &space->rows[k]);
+    space->projections[i] = sum;
+    return true;
 }
 
-// Each vector of the basis becomes the sum of the points, weighted by their projections on it.
-static void combine(Subspace *space, const float *points) {
+static bool project(Subspace *space, const float *points, Error *err) {
+    space->subject = points;
+    return share_points(space->points, space->dimension, project_point, space, err);
+}
+
+static bool combine_strip(void *context, size_t thread, size_t strip, Error *err) {
+    (void)thread, (void)err;
+    Subspace *space = context;
     size_t n = space->dimension;
-    for (size_t k = 0; k < n; k++) {
+    for (size_t k = strip * STRIP; k < min_size((strip + 1) * STRIP, n); k++) {
         Row sum = {0};
         for (size_t i = 0; i < space->points; i++)
-            add_row(&sum, points[i * n + k], &space->projections[i]);
+            add_row(&sum, space->subject[i * n + k], &space->projections[i]);
         for (size_t j = 0; j < space->width; j++)
             space->basis[j * n + k] = sum.items[j];
     }
+    return true;
+}
+
+// Each vector of the basis becomes the sum of the points, weighted by their projections on it.
+static bool combine(Subspace *space, const float *points, Error *err) {
+    space->subject = points;
+    TRY(share_strips(space->points, space->dimension, combine_strip, space, err));
     orthonormalise(space);
+    return true;
 }
 
 // The first weights need only be unrelated to the points, so Knuth's congruence serves.
-static void find_principal_components(Subspace *space, const float *points) {
+static bool find_principal_components(Subspace *space, const float *points, Error *err) {
     uint64_t state = 1;
     for (size_t i = 0; i < space->points; i++) {
         for (size_t j = 0; j < WIDTH; j++) {
@@ -118,18 +130,16 @@ static void find_principal_components(Subspace *space, const float *points) {
             space->projections[i].items[j] = (float)(state >> 40) * 0x1p-23F - 1;
         }
     }
-    combine(space, points);
-    for (int i = 0; i < ITERATIONS; i++) {
-        project(space, points);
-        combine(space, points);
-    }
+    TRY(combine(space, points, err));
+    for (int i = 0; i < ITERATIONS; i++)
+        TRY(project(space, points, err) && combine(space, points, err));
+    return true;
 }
 
-// Returns its trace.
-static double covariance_within(Subspace *space, const float *points, double *matrix) {
+// Of the points that were last projected. Returns its trace.
+static double covariance_within(const Subspace *space, double *matrix) {
     size_t width = space->width;
     double trace = 0;
-    project(space, points);
     for (size_t a = 0; a < width; a++) {
         for (size_t b = 0; b <= a; b++) {
             double sum = 0;
@@ -224,75 +234,126 @@ static void adopt(const Subspace *space, const Candidate *candidate, Directions 
         fmin(fmax(sqrt(candidate->variance), 1 / MOST_STRETCH), MOST_STRETCH);
 }
 
-static void add_points(float *to, float sign, const float *from, size_t count) {
+// The sample on its way to the coordinates that the new diagonal whitens.
+typedef struct {
+    Sample sample;
+    size_t dimension;
+    double *position_squares, *gradient_squares; // [dimension]: their sums about the mean
+    float *stretches;                            // [dimension]: of the diagonal
+} Cloud;
+
+static void centre_strip(const Cloud *cloud, size_t first, float *points, double *squares) {
+    size_t n = cloud->dimension, count = cloud->sample.count, width = min_size(STRIP, n - first);
+    double means[STRIP] = {0}, sums[STRIP] = {0};
     for (size_t i = 0; i < count; i++)
-        to[i] += sign * from[i];
+        for (size_t k = 0; k < width; k++)
+            means[k] += points[i * n + first + k];
+    for (size_t k = 0; k < width; k++)
+        means[k] /= (double)count;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < width; k++) {
+            double deviation = points[i * n + first + k] -= (float)means[k];
+            sums[k] += deviation * deviation;
+        }
+    }
+    memcpy(squares + first, sums, width * sizeof *sums);
 }
 
-static void learn(Subspace *space, Sample sample, BundleCost cost, Directions *directions) {
-    size_t n = space->dimension, cells = sample.count * n;
-    double c[WIDTH * WIDTH], g[WIDTH * WIDTH];
-    double outside = total_variance(sample.positions, sample.count, n), steepness = 0;
-    if (sample.gradients) {
-        steepness = total_variance(sample.gradients, sample.count, n);
-        add_points(sample.gradients, 1, sample.positions, cells);
+static bool centre_both(void *context, size_t thread, size_t strip, Error *err) {
+    (void)thread, (void)err;
+    const Cloud *cloud = context;
+    centre_strip(cloud, strip * STRIP, cloud->sample.positions, cloud->position_squares);
+    centre_strip(cloud, strip * STRIP, cloud->sample.gradients, cloud->gradient_squares);
+    return true;
+}
+
+// Leaves the residual in the gradient's place.
+static bool rescale_point(void *context, size_t thread, size_t i, Error *err) {
+    (void)thread, (void)err;
+    const Cloud *cloud = context;
+    size_t n = cloud->dimension;
+    float *position = cloud->sample.positions + i * n, *gradient = cloud->sample.gradients + i * n;
+    for (size_t k = 0; k < n; k++) {
+        position[k] /= cloud->stretches[k];
+        gradient[k] = gradient[k] * cloud->stretches[k] + position[k];
     }
-    find_principal_components(space, sample.gradients ? sample.gradients : sample.positions);
+    return true;
+}
+
+static bool restore_gradient(void *context, size_t thread, size_t i, Error *err) {
+    (void)thread, (void)err;
+    const Cloud *cloud = context;
+    for (size_t k = i * cloud->dimension; k < (i + 1) * cloud->dimension; k++)
+        cloud->sample.gradients[k] -= cloud->sample.positions[k];
+    return true;
+}
+
+static double total_variance(const Cloud *cloud, const double *squares) {
+    double sum = 0;
+    for (size_t k = 0; k < cloud->dimension; k++)
+        sum += squares[k];
+    return sum / (double)cloud->sample.count;
+}
+
+static bool learn(Subspace *space, Cloud *cloud, bool has_gradients, BundleCost cost,
+                  Directions *directions, Error *err) {
+    Sample sample = cloud->sample;
+    size_t n = space->dimension;
+    double c[WIDTH * WIDTH], g[WIDTH * WIDTH];
+    TRY(share_points(sample.count, n, rescale_point, cloud, err));
+    TRY(find_principal_components(space, has_gradients ? sample.gradients : sample.positions, err));
+    TRY(project(space, sample.positions, err));
     size_t width = space->width;
-    outside -= covariance_within(space, sample.positions, c);
-    double rest = (double)(n - width);
-    Bulk bulk = {rest, 1};
-    if (sample.gradients) {
-        add_points(sample.gradients, -1, sample.positions, cells);
-        steepness -= covariance_within(space, sample.gradients, g);
-        bulk.mean_variance = fmax(sqrt(outside * steepness) / fmax(rest, 1), 1);
+    double outside = total_variance(cloud, cloud->position_squares) - covariance_within(space, c);
+    Bulk bulk = {(double)(n - width), 1};
+    if (has_gradients) {
+        TRY(share_points(sample.count, n, restore_gradient, cloud, err) &&
+            project(space, sample.gradients, err));
+        double steepness =
+            total_variance(cloud, cloud->gradient_squares) - covariance_within(space, g);
+        bulk.mean_variance = fmax(sqrt(outside * steepness) / fmax(bulk.count, 1), 1);
     }
     Candidate candidates[WIDTH] = {0};
-    if ((sample.gradients && !blend(c, g, width)) || !list_candidates(c, width, candidates))
-        return;
+    if ((has_gradients && !blend(c, g, width)) || !list_candidates(c, width, candidates))
+        return true;
     Choice choice = choose(candidates, width, bulk, cost);
     for (size_t j = 0; j < width; j++)
         if (j < choice.wide || j >= width - choice.narrow)
             adopt(space, &candidates[j], directions);
+    return true;
 }
 
 // The sums that the diagonal alone would have given: `mean` is theirs, and the spread the sample's.
-static PointSums diagonal_sums(double count, double *mean, const float *points, size_t taken,
-                               size_t n) {
-    double *squares = memset(mean + n, 0, n * sizeof *mean);
-    for (size_t i = 0; i < taken; i++)
-        for (size_t k = 0; k < n; k++)
-            squares[k] += (double)points[i * n + k] * points[i * n + k];
-    for (size_t k = 0; k < n; k++)
-        squares[k] = count * squares[k] / (double)(taken - 1) + mean[k] * mean[k] / count;
+static PointSums diagonal_sums(const Cloud *cloud, double count, double *mean,
+                               const double *spread) {
+    double *squares = mean + cloud->dimension, freedom = (double)(cloud->sample.count - 1);
+    for (size_t k = 0; k < cloud->dimension; k++)
+        squares[k] = count * spread[k] / freedom + mean[k] * mean[k] / count;
     return (PointSums){count, mean, squares};
 }
 
 // The diagonal is learnt as if there were no directions. Were it fitted to what they leave, the two
 // could drift without end, each undoing the other. `room` is for five vectors.
 static bool update_diagonal(Metric *metric, const PointSums *positions, const PointSums *gradients,
-                            Sample sample, double *room, Error *err) {
+                            Cloud *cloud, double *room, Error *err) {
     size_t n = metric->dimension;
     double *old = room, *places = room + n, *forces = room + 3 * n;
-    centre(sample.positions, sample.count, n, room);
-    centre(sample.gradients, sample.count, n, room);
+    TRY(share_strips(cloud->sample.count, n, centre_both, cloud, err));
     memcpy(old, metric->factor, n * sizeof *old);
     PointSums own_positions = *positions, own_gradients = gradients ? *gradients : *positions;
     if (metric->directions->count) {
         directions_stretch(metric->directions, memcpy(places, positions->sums, n * sizeof *room));
         directions_undo(metric->directions, memcpy(forces, own_gradients.sums, n * sizeof *room));
-        own_positions = diagonal_sums(positions->count, places, sample.positions, sample.count, n);
-        own_gradients = diagonal_sums(positions->count, forces, sample.gradients, sample.count, n);
+        own_positions = diagonal_sums(cloud, positions->count, places, cloud->position_squares);
+        own_gradients = diagonal_sums(cloud, positions->count, forces, cloud->gradient_squares);
         metric->directions->count = 0;
     }
     TRY(metric_update(metric, &own_positions, gradients ? &own_gradients : NULL, err));
-    for (size_t k = 0; k < n; k++)
-        room[k] = metric->factor[k] / old[k];
-    for (size_t i = 0; i < sample.count * n; i += n) {
-        for (size_t k = 0; k < n; k++) {
-            sample.positions[i + k] /= (float)room[k];
-            sample.gradients[i + k] *= (float)room[k];
-        }
+    for (size_t k = 0; k < n; k++) {
+        double stretch = metric->factor[k] / old[k];
+        cloud->stretches[k] = (float)stretch;
+        cloud->position_squares[k] /= stretch * stretch;
+        cloud->gradient_squares[k] *= stretch * stretch;
     }
     return true;
 }
@@ -304,15 +365,16 @@ bool low_rank_update(Metric *metric, const PointSums *positions, const PointSums
     if (width == 0 || positions->count < 3)
         return metric_update(metric, positions, gradients, err);
     Subspace space = {.dimension = n, .points = sample.count, .width = width};
+    Cloud cloud = {.sample = sample, .dimension = n};
     Arena scratch = {0};
     double *room;
-    bool ok = NEW(&scratch, room, 5 * n, err) && NEW(&scratch, space.basis, width * n, err) &&
-              NEW(&scratch, space.rows, n, err) &&
-              NEW(&scratch, space.projections, sample.count, err) &&
-              update_diagonal(metric, positions, gradients, sample, room, err);
-    sample.gradients = gradients ? sample.gradients : NULL;
-    if (ok)
-        learn(&space, sample, cost, metric->directions);
+    bool ok =
+        NEW(&scratch, room, 5 * n, err) && NEW(&scratch, space.basis, width * n, err) &&
+        NEW(&scratch, space.rows, n, err) && NEW(&scratch, space.projections, sample.count, err) &&
+        NEW(&scratch, cloud.position_squares, n, err) &&
+        NEW(&scratch, cloud.gradient_squares, n, err) && NEW(&scratch, cloud.stretches, n, err) &&
+        update_diagonal(metric, positions, gradients, &cloud, room, err) &&
+        learn(&space, &cloud, gradients != NULL, cost, metric->directions, err);
     arena_free(&scratch);
     return ok;
 }

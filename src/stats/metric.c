@@ -214,13 +214,21 @@ double metric_log_volume(const Metric *metric) {
     return sum;
 }
 
-void metric_whiten(const Metric *metric, const double *offset, double *z) {
+static void solve_dense(const Metric *metric, const double *offset, double *z) {
     for (size_t i = 0; i < metric->dimension; i++) {
         double rest = offset[i];
-        for (size_t j = row_start(metric, i); j < i; j++)
-            rest -= metric->factor[entry(metric, i, j)] * z[j];
-        z[i] = rest / metric->factor[entry(metric, i, i)];
+        for (size_t j = 0; j < i; j++)
+            rest -= metric->factor[packed(i, j)] * z[j];
+        z[i] = rest / metric->factor[packed(i, i)];
     }
+}
+
+void metric_whiten(const Metric *metric, const double *offset, double *z) {
+    if (metric->dense)
+        solve_dense(metric, offset, z);
+    else
+        for (size_t i = 0; i < metric->dimension; i++)
+            z[i] = offset[i] / metric->factor[i];
     directions_undo(metric->directions, z);
 }
 

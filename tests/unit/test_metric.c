@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <math.h>
+#include <sched.h>
 
 #include "stats/linear_algebra.h"
 #include "stats/low_rank.h"
@@ -146,6 +147,45 @@ START_TEST(gradients_reveal_directions_from_few_points) {
 }
 END_TEST
 
+enum { LONG_VECTOR = 1100, MANY_POINTS = 256 };
+
+// All coordinates share a shift, which is one wide direction.
+static Metric learn_from_many_numbers(void) {
+    static float positions[MANY_POINTS][LONG_VECTOR], gradients[MANY_POINTS][LONG_VECTOR];
+    double zeros[LONG_VECTOR] = {0}, squares[LONG_VECTOR];
+    uint64_t state = 1;
+    for (int i = 0; i < MANY_POINTS; i++) {
+        double shift = next_uniform(&state) - 0.5;
+        for (int k = 0; k < LONG_VECTOR; k++) {
+            gradients[i][k] = (float)(sqrt(12) * (next_uniform(&state) - 0.5));
+            positions[i][k] = (float)shift - gradients[i][k];
+            squares[k] = MANY_POINTS;
+        }
+    }
+    Metric metric;
+    PointSums sums = {MANY_POINTS, zeros, squares};
+    assert_ok(metric_new(arena, LONG_VECTOR, false, &metric, err));
+    assert_ok(metric_allow_directions(arena, &metric, err));
+    assert_ok(low_rank_update(&metric, &sums, &sums, (Sample){MANY_POINTS, *positions, *gradients},
+                              (BundleCost){4, 0.1}, err));
+    return metric;
+}
+
+START_TEST(the_number_of_threads_changes_no_direction) {
+    const Directions *shared = learn_from_many_numbers().directions;
+    cpu_set_t all, one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ck_assert(!sched_getaffinity(0, sizeof all, &all) && !sched_setaffinity(0, sizeof one, &one));
+    const Directions *alone = learn_from_many_numbers().directions;
+    ck_assert(!sched_setaffinity(0, sizeof all, &all));
+    ck_assert_uint_eq(shared->count, 1);
+    ck_assert_uint_eq(alone->count, 1);
+    ck_assert_double_eq(shared->stretches[0], alone->stretches[0]);
+    ck_assert_mem_eq(shared->vectors, alone->vectors, LONG_VECTOR * sizeof(double));
+}
+END_TEST
+
 START_TEST(directions_are_taken_only_if_they_pay) {
     ck_assert_uint_eq(learn_ridges(1, 0, 0).directions->count, 0);
     ck_assert_uint_eq(learn_ridges(9, 0.1, 0).directions->count, 2);
@@ -159,5 +199,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, gradients_reveal_a_normal_from_points_anywhere, 0, 5);
     tcase_add_loop_test(tests, moments_that_overflowed_leave_the_metric_alone, 0, 2);
     tcase_add_test(tests, gradients_reveal_directions_from_few_points);
+    tcase_add_test(tests, the_number_of_threads_changes_no_direction);
     tcase_add_test(tests, directions_are_taken_only_if_they_pay);
 }

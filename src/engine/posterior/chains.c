@@ -192,8 +192,8 @@ static bool spread_rows(Chains *chains, const char *own, size_t rows, double *va
     for (size_t row = 0; row < rows; row++) {
         memcpy(whole + share.first * size, own + row * bytes, bytes);
         TRY(cluster_gather_everywhere(share, size, whole, err));
-        for (size_t i = 0; i < chains->plan.chains; i++)
-            *values++ = scalar_load(chains->job->model.real, whole + i * size);
+        scalar_load_reals(chains->job->model.real, whole, 1, chains->plan.chains,
+                          values + row * chains->plan.chains);
     }
     return true;
 }
@@ -244,9 +244,13 @@ static size_t all_states_bytes(const Chains *chains) {
     return plan_padded_chains(&chains->plan) * state_bytes(chains);
 }
 
+bool chains_allocate_gathered(Chains *chains, Error *err) {
+    return chains->gathered_states ||
+           NEW(chains->job->arena, chains->gathered_states, all_states_bytes(chains), err);
+}
+
 bool chains_gather_states(Chains *chains, Error *err) {
-    TRY(chains->gathered_states ||
-        NEW(chains->job->arena, chains->gathered_states, all_states_bytes(chains), err));
+    TRY(chains_allocate_gathered(chains, err));
     return gather_row(chains, chains->states, 0, state_bytes(chains), chains->gathered_states, err);
 }
 

@@ -82,7 +82,8 @@ MUST_USE bool chains_clear_statuses(Chains *chains, size_t first, size_t rows, E
 // The rows of status, with the vectors of the window.
 size_t chains_status_rows(const Chains *chains);
 
-// Fills gathered_states.
+// Make room for gathered_states, and fill it.
+MUST_USE bool chains_allocate_gathered(Chains *chains, Error *err);
 MUST_USE bool chains_gather_states(Chains *chains, Error *err);
 
 // The first `count` of one chain's rows, from a buffer that has `rows` for each chain.

@@ -44,14 +44,18 @@ static size_t place_of(const Chains *chains, size_t chain, size_t row) {
     return ((chain / side * rows + row) * side + chain % side) * chains_real_size(chains);
 }
 
-static void unpack(const Chains *chains, size_t chain, size_t point, Points *points) {
-    size_t dimension = chains->plan.space.dimension, stride = place_of(chains, 0, 1);
+void points_unpack(const Chains *chains, size_t chain, double *position, double *force) {
+    size_t dimension = chains->plan.space.dimension, side = chains->plan.group_chains;
     ScalarType real = chains->job->model.real;
-    const char *state = chains->gathered_states + place_of(chains, chain, 0);
-    for (size_t k = 0, at = point * dimension; k < dimension; k++, at++) {
-        points->positions[at] = scalar_load(real, state + k * stride);
-        points->forces[at] = scalar_load(real, state + (dimension + k) * stride);
-    }
+    const char *states = chains->gathered_states;
+    if (position)
+        scalar_load_reals(real, states + place_of(chains, chain, 0), side, dimension, position);
+    scalar_load_reals(real, states + place_of(chains, chain, dimension), side, dimension, force);
+}
+
+static void unpack(const Chains *chains, size_t chain, size_t point, Points *points) {
+    size_t first = point * chains->plan.space.dimension;
+    points_unpack(chains, chain, points->positions + first, points->forces + first);
 }
 
 bool points_read(Chains *chains, Points *points, Error *err) {
@@ -62,7 +66,7 @@ bool points_read(Chains *chains, Points *points, Error *err) {
 }
 
 // Brings those chains' part of gathered_states up to date. A few are read group by group.
-static bool fetch(Chains *chains, const size_t *chosen, size_t count, Error *err) {
+bool points_fetch(Chains *chains, const size_t *chosen, size_t count, Error *err) {
     size_t side = chains->plan.group_chains, bytes = place_of(chains, side, 0);
     if (!chains->gathered_states || cluster_size() > 1 || 4 * count * side > chains->plan.chains)
         return chains_gather_states(chains, err);
@@ -77,7 +81,7 @@ bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *poi
     Arena scratch = {0};
     double *levels;
     bool read = NEW(&scratch, levels, chains->plan.chains, err) &&
-                points_read_levels(chains, levels, err) && fetch(chains, chosen, count, err);
+                points_read_levels(chains, levels, err) && points_fetch(chains, chosen, count, err);
     for (size_t i = 0; read && i < count; i++) {
         unpack(chains, chosen[i], i, points);
         points->log_density[i] = levels[chosen[i]];
@@ -86,31 +90,45 @@ bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *poi
     return read;
 }
 
-// Only the groups that hold the first `count` chains are written. Their other chains, and those
-// that pad a group, become copies of the last.
-static bool write_first(Chains *chains, const double *positions, size_t count, Error *err) {
+// Puts the first chains at the itinerary's points from `start` on. Only the groups that hold those
+// are written. Their other chains, and those that pad a group, become copies of the last.
+static bool write_first(Chains *chains, Itinerary itinerary, size_t start, size_t count,
+                        Error *err) {
     size_t dimension = chains->plan.space.dimension, first = chains->share.first;
     if (count <= first)
         return true;
-    size_t own = min_size(count - first, chains->share.count);
-    size_t padded = round_up(own, chains->plan.group_chains), bytes = place_of(chains, padded, 0);
-    size_t stride = place_of(chains, 0, 1);
+    size_t own = min_size(count - first, chains->share.count), side = chains->plan.group_chains;
+    size_t padded = round_up(own, side);
     Arena scratch = {0};
-    char *states;
-    TRY(NEW(&scratch, states, bytes, err));
+    double *position;
+    TRY(chains_allocate_gathered(chains, err) && NEW(&scratch, position, dimension, err));
     for (size_t chain = 0; chain < padded; chain++) {
-        const double *position = positions + (first + min_size(chain, own - 1)) * dimension;
-        char *state = states + place_of(chains, chain, 0);
-        for (size_t k = 0; k < dimension; k++)
-            scalar_store(chains->job->model.real, state + k * stride, position[k]);
+        if (chain < own)
+            itinerary.place(itinerary.context, start + first + chain, position);
+        scalar_store_reals(chains->job->model.real,
+                           chains->gathered_states + place_of(chains, chain, 0), side, dimension,
+                           position);
     }
-    bool written = buffer_write(chains->states, 0, bytes, states, err);
     arena_free(&scratch);
-    return written;
+    return buffer_write(chains->states, 0, place_of(chains, padded, 0), chains->gathered_states,
+                        err);
+}
+
+typedef struct {
+    const double *positions;
+    size_t dimension;
+} Listing;
+
+static void place_as_listed(const void *context, size_t i, double *position) {
+    const Listing *listing = context;
+    memcpy(position, listing->positions + i * listing->dimension,
+           listing->dimension * sizeof *position);
 }
 
 bool points_write(Chains *chains, const double *positions, Error *err) {
-    return write_first(chains, positions, chains->plan.chains, err);
+    Listing listing = {positions, chains->plan.space.dimension};
+    Itinerary itinerary = {chains->plan.chains, place_as_listed, &listing, NULL};
+    return write_first(chains, itinerary, 0, itinerary.count, err);
 }
 
 bool points_move(Chains *chains, const double *positions, Error *err) {
@@ -121,22 +139,18 @@ static bool evaluate_in_turns(Chains *chains, Arena *scratch, Itinerary itinerar
                               double *log_densities, Error *err) {
     size_t room = min_size(chains->plan.chains, itinerary.count);
     size_t dimension = chains->plan.space.dimension;
-    Points at;
-    TRY(NEW(scratch, at.positions, room * dimension, err) &&
-        NEW(scratch, at.log_density, chains->plan.chains, err));
+    double *levels;
+    TRY(NEW(scratch, levels, chains->plan.chains, err));
     for (size_t first = 0; first < itinerary.count; first += room) {
         size_t taken = min_size(room, itinerary.count - first);
-        for (size_t i = 0; i < taken; i++)
-            itinerary.place(itinerary.context, first + i, at.positions + i * dimension);
-        TRY(write_first(chains, at.positions, taken, err) && refresh_chains(chains, err));
-        TRY(points_read_levels(chains, at.log_density, err));
-        memcpy(log_densities + first, at.log_density, taken * sizeof(double));
+        TRY(write_first(chains, itinerary, first, taken, err) && refresh_chains(chains, err));
+        TRY(points_read_levels(chains, levels, err));
+        memcpy(log_densities + first, levels, taken * sizeof *levels);
         if (!itinerary.forces)
             continue;
-        at.forces = itinerary.forces + first * dimension;
         TRY(chains_gather_states(chains, err));
         for (size_t i = 0; i < taken; i++)
-            unpack(chains, i, i, &at);
+            points_unpack(chains, i, NULL, itinerary.forces + (first + i) * dimension);
     }
     return true;
 }

@@ -26,6 +26,10 @@ MUST_USE bool points_rank(Chains *chains, Arena *arena, Ranked **ranking, Error 
 MUST_USE bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *points,
                           Error *err);
 
+// The same in two parts, for a caller that needs only one point at a time. `position` may be NULL.
+MUST_USE bool points_fetch(Chains *chains, const size_t *chosen, size_t count, Error *err);
+void points_unpack(const Chains *chains, size_t chain, double *position, double *force);
+
 // Puts the chains at `positions`. Only points_move also evaluates them there.
 MUST_USE bool points_write(Chains *chains, const double *positions, Error *err);
 MUST_USE bool points_move(Chains *chains, const double *positions, Error *err);

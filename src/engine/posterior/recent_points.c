@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "engine/posterior/points.h"
 #include "stats/low_rank.h"
 
@@ -35,27 +36,40 @@ size_t recent_points_next_visit(const RecentPoints *recent, size_t left, size_t 
     return gap * min_size(min_size(left - 1, span) / gap, recent->room - 1);
 }
 
-static void add_visit(RecentPoints *recent, const Metric *metric, Points *points) {
-    size_t n = metric->dimension, first = recent->visits++ * recent->chains * n;
-    for (size_t at = 0; at < recent->chains * n; at += n) {
-        directions_undo(metric->directions, points->forces + at);
-        for (size_t k = 0; k < n; k++) {
-            double offset = points->positions[at + k] - metric->centre[k];
-            recent->positions[first + at + k] = (float)(offset / metric->factor[k]);
-            recent->gradients[first + at + k] = (float)points->forces[at + k];
-        }
+typedef struct {
+    RecentPoints *recent;
+    const Chains *chains;
+    const Metric *metric;
+    double *room; // two vectors for each thread
+} Visit;
+
+static bool add_point(void *context, size_t thread, size_t index, Error *err) {
+    (void)err;
+    const Visit *visit = context;
+    RecentPoints *recent = visit->recent;
+    const Metric *metric = visit->metric;
+    size_t n = metric->dimension, first = (recent->visits * recent->chains + index) * n;
+    double *position = visit->room + 2 * thread * n, *force = position + n;
+    points_unpack(visit->chains, recent->chosen[index], position, force);
+    directions_undo(metric->directions, force);
+    for (size_t k = 0; k < n; k++) {
+        double offset = position[k] - metric->centre[k];
+        recent->positions[first + k] = (float)(offset / metric->factor[k]);
+        recent->gradients[first + k] = (float)force[k];
     }
+    return true;
 }
 
 bool recent_points_visit(RecentPoints *recent, Chains *chains, const Metric *metric, Error *err) {
+    size_t threads = threads_for_pass(2 * recent->chains * metric->dimension);
     Arena scratch = {0};
-    Points points;
-    bool read = points_allocate(chains, recent->chains, &scratch, &points, err) &&
-                points_pick(chains, recent->chosen, recent->chains, &points, err);
-    if (read)
-        add_visit(recent, metric, &points);
+    Visit visit = {recent, chains, metric, NULL};
+    bool added = points_fetch(chains, recent->chosen, recent->chains, err) &&
+                 NEW(&scratch, visit.room, 2 * threads * metric->dimension, err) &&
+                 parallel_for(threads, recent->chains, add_point, &visit, err);
+    recent->visits += added;
     arena_free(&scratch);
-    return read;
+    return added;
 }
 
 // Closes up the points of the chains that do not lag.

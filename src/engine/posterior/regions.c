@@ -8,6 +8,7 @@
 #include "engine/posterior/review.h"
 #include "engine/posterior/valleys.h"
 #include "engine/ranking.h"
+#include "stats/linear_algebra.h"
 
 enum {
     SETTLING_TRANSITIONS = 30,
@@ -22,12 +23,15 @@ static const double FARTHEST_OVERLAP = 4, FARTHEST_FIT = 6; // in standard devia
 
 // Grouping
 
-// The density times the volume that one chain has covered.
-static double rough_log_mass(const Window *window, size_t chain) {
-    double log_mass = window->level[chain];
+// By the density times the volume that each has covered.
+static void rank_by_rough_mass(const Window *window, Ranked *order) {
+    for (size_t i = 0; i < window->chains; i++)
+        order[i] = (Ranked){window->level[i], i};
+    const double *variance = window->variance;
     for (size_t k = 0; k < window->dimension; k++)
-        log_mass += log(window->variance[k * window->chains + chain]) / 2;
-    return log_mass;
+        for (size_t i = 0; i < window->chains; i++)
+            order[i].score += log(*variance++) / 2;
+    ranking_sort(order, window->chains);
 }
 
 static bool overlap(const Window *window, size_t a, size_t b) {
@@ -60,9 +64,7 @@ bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *
     *regions = (Regions){0};
     TRY(NEW(arena, order, window->chains, err) &&
         NEW(arena, regions->of_chain, window->chains, err));
-    for (size_t i = 0; i < window->chains; i++)
-        order[i] = (Ranked){rough_log_mass(window, i), i};
-    ranking_sort(order, window->chains);
+    rank_by_rough_mass(window, order);
     // The median chain goes first, so that many lone chains cannot take all the room.
     Ranked median = order[window->chains / 2];
     memmove(order + 1, order, window->chains / 2 * sizeof *order);
@@ -87,17 +89,21 @@ typedef struct {
 
 static void add_vector(const Metric *shape, const double *vector, double *sums) {
     double *products = sums + shape->dimension;
-    for (size_t i = 0; i < shape->dimension; i++) {
-        sums[i] += vector[i];
-        for (size_t j = shape->dense ? 0 : i; j <= i; j++)
-            *products++ += vector[i] * vector[j];
-    }
+    size_t n = shape->dimension;
+    vector_add_multiple(sums, 1, vector, n);
+    if (shape->dense)
+        for (size_t i = 0; i < n; products += ++i)
+            vector_add_multiple(products, vector[i], vector, i + 1);
+    else
+        for (size_t i = 0; i < n; i++)
+            products[i] += vector[i] * vector[i];
 }
 
 // The chains whose points are fitted.
 typedef struct {
     size_t *chains, count;
-    Points points;
+    double *levels;           // of all chains
+    double *position, *force; // of one at a time, which stays in the cache
 } Panel;
 
 static bool choose_panel(const Chains *chains, const Regions *regions, Arena *arena, Panel *panel,
@@ -109,23 +115,28 @@ static bool choose_panel(const Chains *chains, const Regions *regions, Arena *ar
         if (number != NO_REGION && taken[number]++ < MOST_FITTED_MEMBERS)
             panel->chains[panel->count++] = chain;
     }
-    return points_allocate(chains, panel->count, arena, &panel->points, err);
+    size_t dimension = chains->plan.space.dimension;
+    return NEW(arena, panel->levels, chains->plan.chains, err) &&
+           NEW(arena, panel->position, dimension, err) && NEW(arena, panel->force, dimension, err);
 }
 
 // Each shape still has the factor of the tuner's metric, in which the forces are whitened.
-static void add_points(const Regions *regions, Panel *panel, Sums *all) {
+static bool add_points(Chains *chains, const Regions *regions, Panel *panel, Sums *all,
+                       Error *err) {
+    TRY(points_read_levels(chains, panel->levels, err) &&
+        points_fetch(chains, panel->chains, panel->count, err));
     for (size_t i = 0; i < panel->count; i++) {
-        size_t number = regions->of_chain[panel->chains[i]];
+        size_t chain = panel->chains[i], number = regions->of_chain[chain];
         const Metric *shape = &regions->items[number].shape;
-        double *position = panel->points.positions + i * shape->dimension;
-        for (size_t k = 0; k < shape->dimension; k++)
-            position[k] -= shape->centre[k];
-        metric_whiten(shape, position, position);
-        add_vector(shape, position, all[number].positions);
-        add_vector(shape, panel->points.forces + i * shape->dimension, all[number].forces);
-        all[number].level += panel->points.log_density[i];
+        points_unpack(chains, chain, panel->position, panel->force);
+        vector_add_multiple(panel->position, -1, shape->centre, shape->dimension);
+        metric_whiten(shape, panel->position, panel->position);
+        add_vector(shape, panel->position, all[number].positions);
+        add_vector(shape, panel->force, all[number].forces);
+        all[number].level += panel->levels[chain];
         all[number].count++;
     }
+    return true;
 }
 
 static bool open_fit(const Tuner *tuner, const Window *window, Arena *arena, Region *region,
@@ -180,11 +191,8 @@ static bool fit_regions(Tuner *tuner, const Window *window, Arena *arena, Region
     TRY(NEW(arena, sums, regions->count, err) && choose_panel(chains, regions, arena, &panel, err));
     for (size_t i = 0; i < regions->count; i++)
         TRY(open_fit(tuner, window, arena, &regions->items[i], &sums[i], err));
-    for (size_t made = 0; made < FITTING_TRANSITIONS; made++) {
-        TRY(tuner_advance(tuner, 1, err) &&
-            points_pick(chains, panel.chains, panel.count, &panel.points, err));
-        add_points(regions, &panel, sums);
-    }
+    for (size_t made = 0; made < FITTING_TRANSITIONS; made++)
+        TRY(tuner_advance(tuner, 1, err) && add_points(chains, regions, &panel, sums, err));
     for (size_t i = 0; i < regions->count; i++)
         TRY(close_fit(tuner, window, &sums[i], arena, &regions->items[i], err));
     return true;
@@ -288,5 +296,6 @@ bool regions_survey(Tuner *tuner, bool fits_lone, Arena *arena, Regions *regions
     TRY((regions->count == 1 && !fits_lone) || fit_regions(tuner, &window, arena, regions, err));
     TRY(regions->count == 0 || drop_negligible(tuner, &window, arena, regions, err));
     chains->launch.phase = SIMRUN_ADAPTING;
-    return window_take(chains, arena, false, &unused, err) && block_sums_take(&tuner->moments, err);
+    return window_take(chains, arena, false, &unused, err) &&
+           block_sums_clear(&tuner->moments, err);
 }

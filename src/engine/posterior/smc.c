@@ -183,7 +183,7 @@ static bool begin_stage(Particles *particles, Error *err) {
     TRY(resample(particles, (float)rise, err));
     *power = next;
     TRY(refresh_chains(chains, err));
-    return block_sums_take(&tuner->moments, err); // those of the last stage no longer apply
+    return block_sums_clear(&tuner->moments, err); // those of the last stage no longer apply
 }
 
 static bool open_particles(Particles *particles, Error *err) {

@@ -188,7 +188,7 @@ static bool give_up_hopeless_ladder(Tuner *tuner, Error *err) {
     tuner->chains->launch.components = 0;
     tuner->course.may_temper = false;
     tuner->course.is_revised = true;
-    return refresh_chains(tuner->chains, err) && block_sums_take(&tuner->moments, err);
+    return refresh_chains(tuner->chains, err) && block_sums_clear(&tuner->moments, err);
 }
 
 static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agrees, Error *err) {

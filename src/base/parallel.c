@@ -1,4 +1,4 @@
-#include "diagnostics/parallel.h"
+#include "base/parallel.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -20,6 +20,11 @@ size_t available_threads(void) {
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 1;
     return clamp_size((size_t)CPU_COUNT(&allowed), 1, MAX_THREADS);
+}
+
+size_t threads_for_pass(size_t numbers) {
+    enum { NUMBERS_PER_THREAD = 1 << 17, MOST_THREADS = 8 }; // memory serves no more
+    return clamp_size(numbers / NUMBERS_PER_THREAD, 1, min_size(available_threads(), MOST_THREADS));
 }
 
 static void *work(void *argument) {
