@@ -3,6 +3,7 @@ kernel_files += \
     kernels/engine/checks.h \
     kernels/engine/fault.h \
     kernels/engine/natives.cl \
+    kernels/engine/posterior/driver/beats.cl \
     kernels/engine/posterior/driver/emit.cl \
     kernels/engine/posterior/driver/inspect.cl \
     kernels/engine/posterior/driver/relay.cl \
@@ -41,8 +42,10 @@ kernel_files += \
     kernels/engine/posterior/samplers/ladder.cl \
     kernels/engine/posterior/samplers/metropolis.cl \
     kernels/engine/posterior/samplers/nuts.cl \
+    kernels/engine/posterior/samplers/points.h \
     kernels/engine/posterior/samplers/proposals.h \
     kernels/engine/posterior/samplers/resample.cl \
+    kernels/engine/posterior/samplers/spans.h \
     kernels/engine/posterior/samplers/substeps.h \
     kernels/engine/posterior/space/collectives.h \
     kernels/engine/posterior/space/constraints.h \

@@ -51,7 +51,7 @@ def assert_exact(run):
     "settings",
     [
         "mcmc.sampler=chees mcmc.slices=2 mcmc.slice_groups=3",
-        "mcmc.sampler=nuts mcmc.slice_groups=2 device.shared=global",
+        "mcmc.sampler=nuts mcmc.slice_groups=2 device.shared=global mcmc.draws=200",
         "mcmc.sampler=ensemble mcmc.slices=20 mcmc.slice_groups=2",
     ],
 )

@@ -37,6 +37,32 @@ def test_retries_keep_the_exact_moments(simrun, sampler, layout):
     assert_moments(run["posterior/x"][..., 0] / np.exp(v / 2), 0, 1, "x over its scale")
 
 
+@pytest.mark.parametrize(("size", "precision"), [(1, "single"), (12, "double")])
+def test_trees_in_local_memory_are_exact_whatever_the_launches(simrun, size, precision):
+    """So a GPU keeps small trees, while its chains wait for a beat. A CPU does so if asked."""
+    ini = f"""
+        [sizes]
+        D = {size}
+        [device]
+        precision = {precision}
+        shared = local
+        [mcmc]
+        sampler = nuts
+        target_accept = 0.6
+        chains = 128
+        warmup = 300
+        draws = 500
+        thin = 3
+    """
+    run = simrun.model(FUNNEL, ini=ini, data={"spread": 1.5})
+    v = run["posterior/v"]
+    assert run.attrs["retries"] == 1
+    assert_moments(v, 0, 1.5**2, "v")
+    assert_moments(run["posterior/x"] / np.exp(v / 2)[..., None], 0, 1, "x over its scale")
+    again = simrun.model(FUNNEL, "run.launch_length=7", ini=ini, data={"spread": 1.5})
+    assert again.datasets() == run.datasets()
+
+
 @pytest.mark.parametrize("sampler", ["auto", "nuts", "metropolis", "ensemble"])
 def test_a_funnel_is_right_or_is_called_unconverged(simrun, sampler):
     settings = ["sizes.D=9", f"mcmc.sampler={sampler}", "mcmc.target_ess=2000"]

@@ -2,6 +2,7 @@
 #include "model_support.h"
 
 #include "engine/posterior/plan.h"
+#include "engine/posterior/sharing.h"
 
 static const DeviceInfo gpu = {.name = "GPU",
                                .is_gpu = true,
@@ -33,8 +34,9 @@ static const DeviceInfo cpu = {.name = "CPU",
     "real log_likelihood(shared const Params *p, global const Data *d, int i) { return " \
     "bernoulli_logit_lpmf(d->y[i], dot_product(d->X[i], p->b, " #columns ")); }"
 
+static Job job;
+
 static Plan planned(const char *text, const DeviceInfo *device, const char *setting) {
-    static Job job;
     job = (Job){.arena = arena, .device_info = device};
     write_file("m.cl", arena_printf(arena, err, HEADER "%s", text));
     write_file("run.ini", arena_printf(arena, err, "[model]\nfile = m.cl\n[mcmc]\n%s\n", setting));
@@ -113,9 +115,28 @@ START_TEST(the_chains_of_a_wide_regression_share_tensor_cores) {
     ck_assert_uint_eq(plan.slices, teams[_i].items);
 }
 
+static const struct {
+    const char *text, *setting;
+    const DeviceInfo *device;
+    bool is_in_beats;
+} beats[] = {
+    {CROSSED(4, 5, 20, EFFECTS), "sampler = nuts", &gpu, true},
+    {CROSSED(4, 5, 20, EFFECTS), "sampler = nuts\nchains = 65536", &gpu, false},
+    {CROSSED(4, 5, 20, EFFECTS), "sampler = chees", &gpu, false},
+    {CROSSED(4, 5, 900, EFFECTS), "sampler = nuts", &gpu, false},
+    {CROSSED(20, 20, 20, EFFECTS), "sampler = nuts", &gpu, false},
+    {CROSSED(4, 5, 20, EFFECTS), "sampler = nuts", &cpu, false},
+};
+
+START_TEST(small_trees_keep_to_a_beat_on_a_gpu) {
+    Plan plan = planned(beats[_i].text, beats[_i].device, beats[_i].setting);
+    ck_assert_int_eq(sharing_is_in_beats(&job, &plan), beats[_i].is_in_beats);
+}
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_chains_of_a_wide_regression_share_tensor_cores, 0,
                         LENGTH(teams));
+    tcase_add_loop_test(tests, small_trees_keep_to_a_beat_on_a_gpu, 0, LENGTH(beats));
     tcase_add_loop_test(tests, the_layout_suits_the_model_and_the_device, 0, LENGTH(layouts));
     tcase_add_loop_test(tests, a_chain_keeps_what_fits_in_local_memory, 0, LENGTH(residences));
 }

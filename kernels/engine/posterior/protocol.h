@@ -77,7 +77,7 @@ enum {
 // The vectors of scratch that each sampler needs per chain.
 enum {
     SIMRUN_CHEES_VECTORS = 4,
-    SIMRUN_NUTS_VECTORS = 13,
+    SIMRUN_NUTS_VECTORS = 18,
     SIMRUN_NUTS_VECTORS_PER_LEVEL = 3,
 };
 

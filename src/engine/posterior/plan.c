@@ -309,6 +309,7 @@ void plan_write_macros(const Job *job, const Plan *plan, Source *source) {
         {"RETRIES", plan->retries},
         {"METRIC_REALS", plan_metric_reals(plan)},
         {"SLICE_GROUPS", plan->slice_groups},
+        {"IN_BEATS", sharing_is_in_beats(job, plan)},
         {"PAIRED", plan->is_paired},
         {"COLUMNS", plan->uses_tensor_cores ? plan->forms.columns : 0},
         {"HAS_TENSOR_CORES", job->device_info->has_tensor_cores},

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "engine/posterior/protocol.h"
 
 enum {
     SPLIT_GROUP = 256,           // work-items; also what it takes to keep a multiprocessor busy
@@ -14,6 +15,8 @@ enum {
     LONG_ROW_BYTES = 32,        // of data for each observation
     PAIRED_PARAMS_BYTES = 128,  // two chains' parameters and adjoints must fit the registers
     MOST_SPANNING_PER_UNIT = 4, // chains; more make good use of a row within one group
+    BEAT_INSTRUCTIONS = 2000,   // in a likelihood; with more, waiting costs what it saves
+    SPARE_LOCAL_BYTES = 1024,   // for the driver, and for padding
 };
 
 // The instructions in one evaluation of a chain before spreading them repays two launches. The
@@ -131,4 +134,17 @@ bool sharing_is_paired(const Job *job, const Plan *plan) {
            plan->shared == SPACE_PRIVATE && plan->slices > 1 &&
            plan->group_chains >= CPU_SIDE_BY_SIDE &&
            worthwhile_shares(job, plan) >= plan->slices * plan->slice_groups;
+}
+
+// A CPU gains nothing by it, but runs the same code if asked for local memory.
+bool sharing_is_in_beats(const Job *job, const Plan *plan) {
+    size_t dimension = plan->space.dimension;
+    size_t reals = plan->scratch_rows / dimension * round_up(dimension, 4);
+    size_t stored = plan->shared == SPACE_LOCAL ? plan->storage_bytes : 0;
+    size_t bytes = (reals * scalar_size(job->model.real) + stored) * plan->group_chains;
+    bool is_alone = plan->slices == 1 && !plan->uses_tensor_cores && !plan->by_group;
+    return plan->move == &nuts_move && is_alone && (job->device_info->is_gpu || stored) &&
+           dimension <= SIMRUN_MOST_UNROLLED &&
+           likelihood_instructions(&job->model) <= BEAT_INSTRUCTIONS &&
+           bytes + SPARE_LOCAL_BYTES <= job->device_info->local_memory;
 }

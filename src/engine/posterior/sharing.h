@@ -8,3 +8,6 @@ MUST_USE bool sharing_choose(const Job *job, Plan *plan, size_t slices, Error *e
 
 // Whether work-items should serve two chains at once, given the rest of the layout.
 bool sharing_is_paired(const Job *job, const Plan *plan);
+
+// Whether nuts keeps its trees in local memory, and a warp's chains to a beat: see beats.cl.
+bool sharing_is_in_beats(const Job *job, const Plan *plan);

@@ -50,8 +50,9 @@ SIMRUN_INLINE simrun_density simrun_total_density(const simrun_worker *w, simrun
     term = w->launch.beta > 0 ? simrun_wide_times(term, w->launch.beta) : simrun_widen(0);
 #endif
     // Where the prior rejects a point, the likelihood may be anything.
-    if (density.total.high != -INFINITY)
-        density.total = simrun_wide_sum(density.total, term);
+    if (density.total.high == -INFINITY)
+        term = simrun_widen(0);
+    density.total = simrun_wide_sum(density.total, term);
     return simrun_blend(w, density);
 }
 

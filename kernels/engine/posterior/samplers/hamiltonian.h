@@ -10,7 +10,7 @@
 typedef struct {
     simrun_wide kinetic;
     real error; // against the start; infinite where the point cannot be taken
-    bool diverged, blocked, non_finite;
+    int diverged, blocked, non_finite; // with bools, NVIDIA's compiler copies a verdict by bytes
 } simrun_verdict;
 
 // A chain can stick for long where the posterior is too stiff for the usual step. So while
