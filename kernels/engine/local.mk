@@ -49,6 +49,7 @@ kernel_files += \
     kernels/engine/posterior/samplers/substeps.h \
     kernels/engine/posterior/space/collectives.h \
     kernels/engine/posterior/space/constraints.h \
+    kernels/engine/posterior/space/filling.h \
     kernels/engine/posterior/space/work_group.h \
     kernels/engine/posterior/space/work_item.h \
     kernels/engine/posterior/space/worker.h \

@@ -80,7 +80,8 @@ SIMRUN_INLINE void simrun_branch_off(Rng *rng) {
     if (branch == 0)
         return;
     rng->counter.v[3]++;
-    rng->counter.v[0] = rng->words_left = rng->has_normal = 0;
+    rng->counter.v[0] &= 0xffc00000; // which tells apart the work-items that share a stream
+    rng->words_left = rng->has_normal = 0;
 }
 
 // A word alone resolves chances of 2e-10. The dither takes that to 2e-16 without further words:

@@ -40,12 +40,12 @@ size_t device_buffer_count(const Device *device) {
     return device->buffers.count;
 }
 
-void device_release_buffers(Device *device, size_t first, const Buffer *kept) {
+void device_release_buffers(Device *device, size_t first) {
     // A queue that a kernel has broken has reported its error, and fails all further work.
     bool works = device->queue && clFinish(device->queue) == CL_SUCCESS;
     for (size_t i = first; i < device->buffers.count; i++) {
         Buffer *buffer = device->buffers.items[i];
-        if (buffer == kept || !buffer->memory)
+        if (!buffer->memory)
             continue;
         if (buffer->mapped && works) {
             opencl_released(clEnqueueUnmapMemObject(device->queue, buffer->memory, buffer->mapped,
@@ -61,7 +61,7 @@ void device_release_buffers(Device *device, size_t first, const Buffer *kept) {
 void device_close(Device *device) {
     if (!device || !device->context)
         return;
-    device_release_buffers(device, 0, NULL);
+    device_release_buffers(device, 0);
     meter_close(device->meter);
     for (size_t i = 0; i < device->kernels.count; i++)
         if (device->kernels.items[i]->handle)

@@ -36,8 +36,8 @@ size_t device_bytes_taken(const Device *device);
 // Of all that were ever made.
 size_t device_buffer_count(const Device *device);
 
-// Releases every buffer from number `first` on, apart from `kept`, which may be NULL.
-void device_release_buffers(Device *device, size_t first, const Buffer *kept);
+// Releases every buffer from number `first` on.
+void device_release_buffers(Device *device, size_t first);
 
 // Host memory that the device can fill at full speed.
 MUST_USE bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *err);

@@ -230,6 +230,6 @@ bool program_run_in_place(Program *program, const char *name, size_t items, void
     TRY(buffer_write(buffer, 0, bytes, values, err));
     TRY(kernel_launch(kernel, (Grid){items, 1}, &BUFFER_ARGUMENT(buffer), 1, err));
     TRY(buffer_read(buffer, 0, bytes, values, err));
-    device_release_buffers(device, buffers, NULL);
+    device_release_buffers(device, buffers);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "engine/group_limit.h"
 
+#include <string.h>
+
 static bool lower_limit(Job *job, size_t limit, Error *err) {
     DeviceInfo *info;
     TRY(NEW(job->arena, info, 1, err));
@@ -7,6 +9,13 @@ static bool lower_limit(Job *job, size_t limit, Error *err) {
     info->max_group = limit;
     job->device_info = info;
     return true;
+}
+
+// The sums of `prepare` may depend on the size of its group, so it runs again on the data as given.
+static void forget_prepared(Job *job) {
+    if (job->unprepared != job->data)
+        memcpy(job->data, job->unprepared, model_struct(&job->model, "Data")->bytes);
+    job->data_buffer = NULL;
 }
 
 bool job_fit_groups(Job *job, Attempt attempt, void *context, Error *err) {
@@ -17,8 +26,8 @@ bool job_fit_groups(Job *job, Attempt attempt, void *context, Error *err) {
         if (limit == 0 || limit >= job->device_info->max_group)
             return false;
         job->config = as_given;
-        // The data stay, since `prepare` runs only once.
-        device_release_buffers(job->device, buffers, job->data_buffer);
+        device_release_buffers(job->device, buffers);
+        forget_prepared(job);
         TRY(lower_limit(job, limit, err));
     }
     return true;

@@ -23,20 +23,18 @@ static bool bind_data(Job *job, DataSources *sources, Error *err) {
         return refuse(err, model_struct(&job->model, "Data")->origin,
                       "Data takes %s, which is more than this machine's memory; check its sizes",
                       bytes_text((double)data_bytes(job)).chars);
-    if (!job->precision.is_auto || job->model.real == SCALAR_DOUBLE)
-        return data_bind(sources, &job->model, job->data, NULL, err);
-    size_t floats = data_bytes(job) / sizeof(float);
     ExactData exact = {0};
-    TRY(NEW(job->arena, exact.residuals, floats, err) &&
-        data_bind(sources, &job->model, job->data, &exact, err));
+    bool is_exact = job->precision.is_auto && job->model.real != SCALAR_DOUBLE;
+    TRY(!is_exact || NEW(job->arena, exact.residuals, data_bytes(job) / sizeof(float), err));
+    TRY(data_bind(sources, &job->model, job->data, is_exact ? &exact : NULL, err));
     job->precision.residuals = exact.residuals;
     job->precision.data_loss = exact.loss;
-    job->precision.bound = job->data;
+    job->unprepared = job->data;
     if (!model_function(&job->model, "prepare"))
         return true;
     char *copy;
     TRY(NEW(job->arena, copy, data_bytes(job), err));
-    job->precision.bound = memcpy(copy, job->data, data_bytes(job));
+    job->unprepared = memcpy(copy, job->data, data_bytes(job));
     return true;
 }
 
@@ -154,14 +152,20 @@ bool job_open_device(Job *job, Error *err) {
 
 static bool run_prepare(Job *job, Program *program, Error *err) {
     Kernel *prepare;
-    Buffer *report;
+    Buffer *report, *work;
     simrun_fault fault;
-    BufferRequest request = {&report, sizeof fault, "the result of checks"};
-    TRY(device_allocate(job->device, &request, 1, (Origin){0}, err));
+    size_t earlier = device_buffer_count(job->device), items = max_size(job->prepare.items, 1);
+    const BufferRequest requests[] = {
+        {&report, sizeof fault, "the result of checks"},
+        {&work, (double)job->prepare.work_bytes, "the arrays of prepare"},
+    };
+    TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){0}, err));
     TRY(program_kernel(program, "simrun_prepare", &prepare, err));
-    const Argument arguments[] = {BUFFER_ARGUMENT(job->data_buffer), BUFFER_ARGUMENT(report)};
-    TRY(kernel_launch(prepare, (Grid){1, 1}, arguments, LENGTH(arguments), err));
+    const Argument arguments[] = {BUFFER_ARGUMENT(job->data_buffer), BUFFER_ARGUMENT(report),
+                                  BUFFER_ARGUMENT(work)};
+    TRY(kernel_launch(prepare, (Grid){items, items}, arguments, LENGTH(arguments), err));
     TRY(buffer_read(report, 0, sizeof fault, &fault, err));
+    device_release_buffers(job->device, earlier);
     return !fault.check || report_fault(job, fault, err, "in prepare");
 }
 
@@ -220,7 +224,7 @@ bool job_share_text(Job *job, const char **text, Error *err) {
 
 bool job_discard_attempt(Job *job, Error *err) {
     TRY(device_finish(job->device, err));
-    device_release_buffers(job->device, 0, NULL);
+    device_release_buffers(job->device, 0);
     resume_close_checkpoint(job);
     result_abandon(job->result);
     bool had_folder = job->result != NULL;

@@ -34,16 +34,16 @@ typedef struct {
     } needs;
 
     Model model;
-    void *data;           // the bound Data struct
-    const char *inputs;   // the identity of those two, before `prepare`
-    const char *identity; // once "auto" is settled; taken once, since its files may change later
-    const char *request;  // the identity before any "auto" is settled, and the swept keys
+    void *data;             // the bound Data struct
+    const char *unprepared; // the same before `prepare`
+    const char *inputs;     // the identity of the model and those data
+    const char *identity;   // once "auto" is settled; taken once, since its files may change later
+    const char *request;    // the identity before any "auto" is settled, and the swept keys
 
     struct {
         bool is_auto;          // was asked for
         bool may_change;       // the run is in single, and starts again in double if it must
-        const char *bound;     // Data as it was before `prepare`
-        float *residuals;      // what rounding took from each float in it
+        float *residuals;      // what rounding took from each float of `unprepared`
         const char *data_loss; // how single precision fails the data, or NULL
         const char *reason;    // for the choice of "auto", or NULL
     } precision;
@@ -56,6 +56,9 @@ typedef struct {
     DeviceCache *device_cache; // shared by the tasks of a sweep, or NULL
     Device *device;
     Buffer *data_buffer;
+    struct {
+        size_t items, work_bytes; // 0 unless a work-group shares its loops
+    } prepare;
     const char *build_options;
     BuildHook before_build;
     size_t lone_world; // that `simrun check --world` runs

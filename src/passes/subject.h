@@ -48,4 +48,5 @@ typedef struct Subject {
 #define FAULT_PARAMETER "simrun_fault *" FAULT_ARGUMENT
 
 // Ends the task because the code at `origin` cannot be differentiated.
-#define cannot_derive(origin, ...) give_up(origin, "cannot derive a gradient: " __VA_ARGS__)
+#define CANNOT_DERIVE "cannot derive a gradient: "
+#define cannot_derive(origin, ...) give_up(origin, CANNOT_DERIVE __VA_ARGS__)

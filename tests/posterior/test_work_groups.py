@@ -12,6 +12,7 @@ import random_programs
 from conftest import LONG, Simrun
 from exact import assert_moments
 from layers import DATA, LAYERS, assert_exact_and_repeatable
+from scipy import stats
 
 INI = "[mcmc]\nlayout = work_group\nchains = 37\nwarmup = 150\ndraws = 150\n"
 RANDOM_MODELS = 24 if LONG else 6
@@ -187,3 +188,136 @@ def test_the_profile_names_a_loop_that_is_not_shared(simrun):
     run = simrun.model(source, "mcmc.warmup=0", "mcmc.draws=1", "--profile", ini=INI, data=DATA)
     assert "model.cl:8: one work-item runs this alone" in run.stderr
     assert "not linear" in run.stderr
+
+
+BRIEF = "[mcmc]\nsampler = chees\nchains = 2\nwarmup = 0\ndraws = 2\nmax_steps = 1\n"
+
+
+def predictions(run):
+    names = [name for name in run.datasets() if name.startswith("posterior_predictive/")]
+    return {name.split("/")[1]: run[name] for name in names}
+
+
+def filled_model(part, parts):
+    """Together, the parts have every kind of loop in both hooks."""
+    loops = loop_programs.DERIVE
+    prepare, predict = loops[part::parts], loops[(part + 1) % parts :: parts]
+    return loop_programs.filled_model(prepare, predict, random.Random(part))
+
+
+@pytest.mark.parametrize("part", range(6))
+def test_prepare_and_predict_give_what_plain_loops_do(simrun, part):
+    config = simrun.configure(filled_model(part, 6), BRIEF, loop_programs.data_of(part))
+    plain, shared = (
+        predictions(simrun.run(config, "device.precision=double", *layout.split()))
+        for layout in ("mcmc.layout=work_item", f"mcmc.layout=work_group mcmc.slices={2 << part}")
+    )
+    assert np.any(plain["prepared"])
+    for name, values in plain.items():
+        np.testing.assert_allclose(shared[name], values, rtol=1e-12, atol=1e-12, err_msg=name)
+
+
+@pytest.mark.parametrize("part", range(3))
+def test_no_work_items_race_in_prepare_or_predict(simrun, oclgrind, part):
+    settings = "mcmc.layout=work_group", "device.precision=double"
+    run = simrun.model(filled_model(part, 3), *settings, ini=BRIEF, data=loop_programs.data_of(1))
+    assert "Oclgrind" in run.stderr and "Kernel:" not in run.stderr
+
+
+DRAWING = """
+    #include <simrun/posterior.h>
+    #define N 40
+    typedef struct { real x[N]; } Params;
+    typedef struct { real first, noise[N], walk[N], step[N], last, mean;
+                     int count[N], later[N], gap; } Predicted;
+    real log_prior(shared const Params *p, global const Data *d) {
+        return -dot_product(p->x, p->x, N) / 2;
+    }
+    real around(real mean, Context *c) { return rng_normal(c->rng, mean, 1); }
+    void predict(global Predicted *out, shared const Params *p, global const Data *d, Context *c) {
+        real shift = out->first = rng_normal(c->rng), level = 0, rates[N];
+        for (int t = 0; t < N; t++)
+            out->noise[t] = around(shift + p->x[t], c) - shift - p->x[t];
+        for (int t = 0; t < N; t++) {
+            real step = rng_normal(c->rng, 0, p->x[t] * 0 + 1);
+            out->walk[t] = level += step;
+            out->step[t] = step;
+        }
+        out->last = rng_normal(c->rng);
+        for (int t = 0; t < N; t++)
+            rates[t] = 20 * (p->x[t] + 2);
+        for (int t = 0; t < N; t++) {
+            out->count[t] = rng_poisson(c->rng, rates[N - 1 - t]);
+            out->mean += out->count[t] / (real)N;
+        }
+        for (int t = 0; t < N; t++) {
+            int spare = rng_poisson(c->rng, 1 + out->count[(t + 1) % N] % 50);
+            out->later[t] = rng_poisson(c->rng, 30) + (spare < 0);
+        }
+        out->gap = out->count[1] - out->count[0];
+    }
+"""
+
+
+def test_work_items_draw_apart_and_miss_only_what_is_invalid(simrun):
+    run = simrun.model(DRAWING, "--profile", "mcmc.slices=8", ini=INI)
+    assert "one work-item runs" not in run.stderr
+    drawn = {
+        name: each.reshape(37 * 150, -1) for name, each in predictions(run).items() if each.ndim > 1
+    }
+    normals = np.hstack([drawn[name] for name in ("first", "noise", "step", "last")])
+    assert stats.kstest(normals.ravel(), "norm").pvalue > 1e-4
+    correlations = np.corrcoef(normals.T) - np.eye(normals.shape[1])
+    assert np.abs(correlations).max() < 5.5 / len(normals) ** 0.5
+    np.testing.assert_allclose(drawn["walk"], drawn["step"].cumsum(axis=1), atol=1e-4)
+
+    is_invalid = run["posterior/x"].reshape(len(normals), -1)[:, ::-1] < -2
+    assert np.array_equal(drawn["count"] < 0, is_invalid)
+    assert np.array_equal(np.isnan(drawn["mean"][:, 0]), is_invalid.any(axis=1))
+    gap = run["posterior_predictive/gap"].ravel()
+    assert np.array_equal(gap < -1000, is_invalid[:, :2].any(axis=1))
+    assert stats.ttest_1samp(drawn["later"].ravel(), 30).pvalue > 1e-4 and drawn["later"].min() > 0
+    assert "model.cl:23: rng_poisson needs" in run.attrs["invalid_draws"]
+    again = simrun.model(DRAWING, "run.launch_length=7", "mcmc.slices=8", ini=INI)
+    assert again.datasets() == run.datasets()
+
+
+def test_no_work_items_race_over_invalid_draws(simrun, oclgrind):
+    settings = "mcmc.layout=work_group", "device.precision=double", "mcmc.metric=diagonal"
+    run = simrun.model(DRAWING.replace("[t] + 2", "[t] + 1"), *settings, ini=BRIEF)
+    assert run.attrs["invalid_draws"] and "Kernel:" not in run.stderr
+
+
+OVERRUNS = """
+    #include <simrun/posterior.h>
+    typedef struct { real x[40], y[40] DERIVED; } Data;
+    typedef struct { real a; } Params;
+    typedef struct { real y[40]; } Predicted;
+    real log_prior(shared const Params *p, global const Data *d) { return -p->a * p->a; }
+    void prepare(global Data *d) {
+        for (int t = 0; t < 40; t++) d->y[t] = d->x[(int)sinh(d->x[t] * d->x[0])];
+    }
+    void predict(global Predicted *out, shared const Params *p, global const Data *d, Context *c) {
+        for (int t = 0; t < 40; t++) out->y[t] = d->y[(int)sinh(d->x[t] + p->a * 0)];
+    }
+"""
+
+
+@pytest.mark.parametrize(("first", "line"), [(1, 7), (0, 10)])
+def test_an_overrun_by_any_work_item_stops_prepare_or_predict(simrun, first, line):
+    data = {"x": [first] + [0] * 36 + [5, 0, 0]}
+    run = simrun.model(OVERRUNS, "mcmc.layout=work_group", ini=BRIEF, data=data, status=1)
+    assert f"model.cl:{line}: overrun" in run.stderr and "reaches 74" in run.stderr
+
+
+def test_a_predict_that_copies_its_stream_runs_on_one_work_item(simrun):
+    body = """{
+        Rng start = *c->rng;
+        for (int t = 0; t < N; t++) out->noise[t] = rng_normal(c->rng);
+        for (int t = 0; t < N; t++) out->step[t] = rng_normal(&start);
+    }"""
+    source = DRAWING[: DRAWING.index("{\n        real shift")] + body
+    run = simrun.model(source, "--profile", "mcmc.layout=work_group", ini=BRIEF)
+    assert "model.cl:10: one work-item runs this alone, since it copies a random" in run.stderr
+    drawn = predictions(run)
+    assert np.all(drawn["noise"]) and np.array_equal(drawn["noise"], drawn["step"])

@@ -153,3 +153,56 @@ def compare_with_plain_loop(simrun, source, ini, data, *settings):
     checked = simrun("check", config, "device.precision=double", *settings, "--only", "sampler")
     assert re.search(r"gradient of a plain loop at (\d) of \1 points", checked.stdout)
     return checked
+
+
+FILLED = """
+#include <simrun/posterior.h>
+typedef struct { real raw, value; int bin; } Unit;
+typedef struct {
+    int group[N] BETWEEN(0, G - 1), other[N], count;
+    real x[N], X[N][G];
+    real a DERIVED, b DERIVED, c DERIVED, z[N] DERIVED, u[G] DERIVED, w[N][K] DERIVED;
+    real few[K] DERIVED, e[G] DERIVED, share[G] DERIVED, L[K][K] DERIVED;
+    real h[N] DERIVED, v[G] DERIVED, m[K][N] DERIVED, s DERIVED;
+    Unit units[G] DERIVED;
+} Data;
+typedef struct { real x; } Params;
+typedef struct {
+    real h[N], v[G], m[K][N], s, prepared[K + 2][N];
+    Unit units[G];
+} Predicted;
+real pick(global const real *from, int k) { return from[k] * from[k] / 4; }
+real log_prior(shared const Params *p, global const Data *d) { return -p->x * p->x; }
+void prepare(global Data *d) {
+    d->a = d->x[0], d->b = tanh(d->x[1]), d->c = exp(d->x[2]);
+    for (int t = 0; t < N; t++) {
+        d->z[t] = d->X[t][0];
+        for (int k = 0; k < K; k++)
+            d->w[t][k] = d->X[t][k + 1];
+    }
+    for (int g = 0; g < G; g++)
+        d->u[g] = d->X[0][g], d->e[g] = d->X[1][g], d->share[g] = d->units[g].raw = d->X[2][g];
+    for (int k = 0; k < K; k++)
+        d->few[k] = d->L[k][k] = d->L[k][0] = d->x[k + 3];
+PREPARE}
+void predict(global Predicted *out, shared const Params *p, global const Data *d, Context *c) {
+    for (int g = 0; g < G; g++)
+        out->units[g] = d->units[g];
+PREDICT    for (int t = 0; t < N; t++) {
+        out->prepared[K][t] = d->h[t];
+        out->prepared[K + 1][t] = d->v[t % G] + d->s;
+        for (int k = 0; k < K; k++)
+            out->prepared[k][t] = d->m[k][t];
+    }
+}
+"""
+
+
+def filled_model(prepare, predict, rng):
+    """The loops of DERIVE, in those two hooks. What they find follows from the data alone."""
+
+    def lines(templates, filled):
+        text = "".join(f"    {fill(each, rng, SAMPLED + DERIVED[1:2])}\n" for each in templates)
+        return re.sub(r"p->(h|v|m|s|units)\b", rf"{filled}->\1", text).replace("p->", "d->")
+
+    return FILLED.replace("PREPARE", lines(prepare, "d")).replace("PREDICT", lines(predict, "out"))

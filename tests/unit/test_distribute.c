@@ -125,10 +125,47 @@ START_TEST(sorted_tables_have_every_row_once_and_give_a_work_item_runs_of_a_grou
     }
 }
 
+#define IN_PREPARE(body) PRIOR DERIVE "void prepare(global Data *d) {" body "}"
+#define IN_PREDICT(body)                                                                         \
+    PRIOR DERIVE "typedef struct { real y[200], s; int k[200]; } Predicted; void "               \
+                 "predict(global Predicted *out, shared const " ARGUMENTS ", Context *c) {" body \
+                 "}"
+
+static const struct {
+    const char *functions;
+    const char *reason; // for a loop that stays serial, or NULL
+    size_t own_bytes;
+} fillings[] = {
+    {IN_PREPARE("real s = 0; " EACH_T "s += d->x[t]; " EACH_T "d->x[t] -= s / 200;"), NULL, 0},
+    {IN_PREPARE("real y[200]; " EACH_T "y[t] = d->x[t]; " EACH_T "d->x[t] = y[199 - t];"), NULL,
+     800},
+    {IN_PREPARE(EACH_T "d->x[t] = d->x[199 - t];"), "element of x", 0},
+    {IN_PREPARE("Data old = *d; " EACH_T "d->x[t] = old.x[199 - t];"), "whole struct", 0},
+    {IN_PREDICT(EACH_T "out->y[t] = rng_normal(c->rng, p->u[d->g[t]], p->a);"), NULL, 0},
+    {IN_PREDICT("Rng *r = c->rng; " EACH_T "out->s += out->k[t] = rng_poisson(r, p->a);"), NULL, 0},
+    {IN_PREDICT(EACH_T "do out->y[t] = rng_normal(c->rng); while (out->y[t] < 0);"), NULL, 0},
+    {IN_PREDICT(LATER_T "out->y[t] = p->a * out->y[t - 1] + rng_normal(c->rng);"), NULL, 0},
+    {IN_PREDICT(LATER_T "out->y[t] = rng_normal(c->rng, 0, exp(out->y[t - 1]));"), "not linear", 0},
+    {IN_PREDICT("Rng r = *c->rng; " EACH_T "out->y[t] = rng_normal(&r);"), "random stream", 0},
+    {IN_PREDICT("c->step = 0; " EACH_T "out->y[t] = c->step;"), "its Context", 0},
+    {IN_PREDICT(EACH_T "if (p->z[t] > 0) goto end; end: out->s = 1;"), "goto", 0},
+};
+
+START_TEST(shares_the_loops_of_prepare_and_predict_or_says_why_not) {
+    Distribution found = distributed(fillings[_i].functions);
+    const char *reason = found.serial_loops.count ? found.serial_loops.items[0].reason : NULL;
+    ck_assert_msg(!reason == !fillings[_i].reason, "%s", reason ? reason : "no loop is serial");
+    if (reason)
+        assert_contains(reason, fillings[_i].reason);
+    ck_assert_uint_eq(found.prepare_bytes + found.predict_bytes, fillings[_i].own_bytes);
+}
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, sorts_rows_only_where_their_order_is_free, 0, LENGTH(orders));
     tcase_add_loop_test(
         tests, sorted_tables_have_every_row_once_and_give_a_work_item_runs_of_a_group, 0, 4);
+    tcase_add_loop_test(tests, shares_the_loops_of_prepare_and_predict_or_says_why_not, 0,
+                        LENGTH(fillings));
     tcase_add_loop_test(tests, shares_maps_sums_gathers_and_linear_recurrences, 0,
                         LENGTH(shared_loops));
     tcase_add_loop_test(tests, names_a_serial_loop_and_its_reason, 0, LENGTH(serial_loops));

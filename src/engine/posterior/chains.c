@@ -79,6 +79,8 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
                                      .beta = 1,
                                      .model_power = 1};
     TRY(allocate(chains, extras, err));
+    job->prepare.items = plan->by_group ? plan->slices : 0;
+    job->prepare.work_bytes = plan->by_group ? plan->group.distribution.prepare_bytes : 0;
     TRY(job_build(job, source, plan->shared, &chains->program, err));
     TRY(tiles_lay_out(chains, err));
     chains->row = arena_alloc(job->arena, whole_row_bytes(chains), 1, err);

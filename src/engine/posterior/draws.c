@@ -72,7 +72,7 @@ static bool add_outputs(Draws *draws, const Layout *predicted, Source *source, E
     TRY(add_params(draws, layouts[0], source, err));
     TRY(add_statistics(draws, source, err));
     TRY(!job->config.output.log_likelihood || add_pointwise(draws, source, err));
-    TRY(!predicted || predictions_plan(job, &draws->recorder, predicted, source, err));
+    TRY(!predicted || predictions_plan(draws->chains, &draws->recorder, predicted, source, err));
     source_printf(source, "#define SIMRUN_PREDICTS %d\n#define SIMRUN_OUTPUT_END %zu\n",
                   predicted != NULL, draws->recorder.item_bytes);
     source_include(source, "engine/posterior/driver/emit.cl");
@@ -102,7 +102,7 @@ bool draws_plan(Draws *draws, Source *source, Error *err) {
         (double)staged * (double)(chains_padded(draws->chains) * recorder->longest_batch);
 
     const DeviceInfo *device = job->device_info;
-    size_t predicted_bytes = predicted ? predicted->bytes : 0;
+    size_t predicted_bytes = predicted ? predictions_worker_bytes(plan, predicted) : 0;
     size_t items = device->units * (device->is_gpu ? GPU_EMITTERS : CPU_EMITTERS);
     size_t each = plan_worker_items(plan);
     size_t wanted = min_size(max_size(items / each, device->units),

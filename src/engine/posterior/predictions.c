@@ -9,9 +9,11 @@
 #define GROUP "posterior_predictive"
 
 enum { FLAG_BITS = 32, FLAGS = SIMRUN_DRAW_FLAG_WORDS * FLAG_BITS, MOST_NAMED = 4 };
+enum { WORK_ALIGNMENT = 128 };
 
 // As glue_write_emit, but it compares with what is stored, and leaves a gap where that differs.
-static void write_comparison(const Layout *predicted, const size_t *offsets, Source *source) {
+static void write_comparison(const Layout *predicted, const size_t *offsets, OpenLoops *open_loops,
+                             Source *source) {
     source_printf(source, "SIMRUN_INLINE void simrun_compare_Predicted(global const Predicted *s, "
                           "global uchar *batch, size_t room, size_t item, bool is_lost) {\n");
     for (size_t i = 0; i < predicted->fields.count; i++) {
@@ -19,7 +21,7 @@ static void write_comparison(const Layout *predicted, const size_t *offsets, Sou
         const char *type = scalar_name(field->type == SCALAR_BOOL ? SCALAR_CHAR : field->type);
         if (offsets[i] == GLUE_NOT_SAVED)
             continue;
-        glue_open_loops(field, field->rank, source);
+        open_loops(field, field->rank, source);
         source_printf(source,
                       "        global %s *stored = (global %s *)(batch + %zu * room) + item * %zu "
                       "+ simrun_at;\n"
@@ -34,18 +36,33 @@ static void write_comparison(const Layout *predicted, const size_t *offsets, Sou
     source_printf(source, "}\n");
 }
 
-bool predictions_plan(Job *job, Recorder *recorder, const Layout *predicted, Source *source,
-                      Error *err) {
+static size_t work_bytes(const Plan *plan) {
+    return plan->by_group ? round_up(plan->group.distribution.predict_bytes, WORK_ALIGNMENT) : 0;
+}
+
+size_t predictions_worker_bytes(const Plan *plan, const Layout *predicted) {
+    return predicted->bytes + work_bytes(plan) + (work_bytes(plan) ? WORK_ALIGNMENT : 0);
+}
+
+bool predictions_plan(const Chains *chains, Recorder *recorder, const Layout *predicted,
+                      Source *source, Error *err) {
+    Job *job = chains->job;
+    OpenLoops *open_loops = chains->plan.by_group ? glue_open_shared_loop : glue_open_loops;
     bool may_have_gaps = model_tested_draws(&job->model) > 0;
     size_t *offsets, first = recorder->outputs.count;
     TRY(recorder_add_struct(job, recorder, GROUP, predicted, &offsets, err));
     for (size_t i = first; i < recorder->outputs.count; i++)
         recorder->outputs.items[i].field.marks.missing = may_have_gaps;
-    glue_write_clear(predicted, "global", source);
-    glue_write_emit(predicted, "global", offsets, glue_open_loops, source);
-    source_printf(source, "#define SIMRUN_TESTS_DRAWS %d\n", may_have_gaps);
+    source_printf(source, "SIMRUN_INLINE void simrun_clear_Predicted(global Predicted *s) {\n");
+    glue_write_fill(predicted, "0", open_loops, source);
+    source_printf(source, "}\n");
+    glue_write_emit(predicted, "global", offsets, open_loops, source);
+    source_printf(source,
+                  "#define SIMRUN_TESTS_DRAWS %d\n#define SIMRUN_PREDICT_BYTES %zu\n"
+                  "#define SIMRUN_PREDICT_ALIGNMENT %d\n",
+                  may_have_gaps, work_bytes(&chains->plan), WORK_ALIGNMENT);
     if (may_have_gaps)
-        write_comparison(predicted, offsets, source);
+        write_comparison(predicted, offsets, open_loops, source);
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include "engine/snapshot.h"
 
 // Adds Predicted to the outputs, and writes the glue that emit.cl calls.
-MUST_USE bool predictions_plan(Job *job, Recorder *recorder, const Layout *predicted,
+MUST_USE bool predictions_plan(const Chains *chains, Recorder *recorder, const Layout *predicted,
                                Source *source, Error *err);
 
 // Which draws have been invalid so far.
@@ -14,3 +14,6 @@ MUST_USE bool predictions_keep(Chains *chains, Snapshot *snapshot, Error *err);
 
 // Names their lines in job->result. A finished result also gets the count of missing values.
 MUST_USE bool predictions_describe(Chains *chains, bool is_finished, Error *err);
+
+// What each worker needs past the end of a batch.
+size_t predictions_worker_bytes(const Plan *plan, const Layout *predicted);

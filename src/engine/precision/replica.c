@@ -24,7 +24,7 @@ bool field_is_inexact(const Job *job, const Field *field) {
 static bool take_data(Replica *replica, const char *bytes, Error *err) {
     const Job *job = replica->job;
     const Field *field = replica->rounded.field;
-    DataImage image = {bytes, job->precision.bound, job->precision.residuals};
+    DataImage image = {bytes, job->unprepared, job->precision.residuals};
     TRY(interpreter_data(replica->code, image, field != NULL, &replica->data, err));
     for (size_t i = 0; field && i < field->count; i++) {
         size_t offset = field_offset(field, i);
@@ -37,7 +37,7 @@ static bool take_data(Replica *replica, const char *bytes, Error *err) {
 bool replica_open(const Job *job, Arena *arena, Rounded rounded, Replica *replica, Error *err) {
     *replica = (Replica){job, arena, .rounded = rounded};
     return interpreter_new(arena, job->model.subject, rounded.everything, &replica->code, err) &&
-           take_data(replica, job->precision.bound, err);
+           take_data(replica, job->unprepared, err);
 }
 
 bool replica_prepare(Replica *replica, Error *err) {

@@ -330,8 +330,10 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
                                         "log_likelihood_grad"};
     const Layout *params = model_struct(model, "Params");
     source_include(source, "engine/posterior/space/constraints.h");
-    if (forms->by_group)
+    if (forms->by_group) {
         source_include(source, "engine/posterior/likelihood/scatter.h");
+        source_include(source, "engine/posterior/space/filling.h");
+    }
     TRY(model_write(model, source, err));
     TRY(!gradients || write_gradients(model, model->subject, source, err));
     TRY(!forms->wants_strips ||

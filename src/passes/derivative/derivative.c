@@ -9,7 +9,7 @@
 #include "passes/ranges.h"
 #include "passes/tidy.h"
 
-static Variable *pointer_parameter(const char *name, const Type *type, Qualifiers qualifiers) {
+Variable *pointer_parameter(const char *name, const Type *type, Qualifiers qualifiers) {
     Variable *pointer = new_variable(name, pointer_to(type, qualifiers));
     Variable *target = new_variable(type->name, type);
     target->qualifiers = qualifiers;

@@ -12,6 +12,9 @@ typedef struct Derivative {
     bool stays_in_core; // for a further pass, and is not tidied for reading
 } Derivative;
 
+// A hook's parameter, with a variable for what it points at.
+Variable *pointer_parameter(const char *name, const Type *type, Qualifiers qualifiers);
+
 // The hook in the core language, with the functions that meet the parameters inlined.
 Derivative lower_hook(const Subject *subject, const char *name);
 

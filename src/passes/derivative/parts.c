@@ -5,7 +5,7 @@
 #include "passes/widen/expand.h"
 
 // The derivative of `x += y` is plainly a sum, and that of `x = x + y` is not.
-static void shorten_sums(Block body) {
+void shorten_sums(Block body) {
     EACH (Statement, statement, all_statements(body)) {
         Expression *target = statement->target;
         if (statement->kind != STATEMENT_ASSIGN || statement->op || !target->variable ||
@@ -102,7 +102,7 @@ static void loop_over_observations(const Subject *subject, Derivative *code) {
 }
 
 // Pruning leaves the declarations of what it removes, and a long array would still be given room.
-static void drop_unused(Block *block, Set used) {
+void drop_unused(Block *block, Set used) {
     Block rest = {0};
     EACH_ITEM (Statement, statement, *block) {
         drop_unused(&statement->body, used);

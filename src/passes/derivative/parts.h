@@ -16,6 +16,12 @@ typedef struct {
     Variable *total; // which the hook's value is added to; or NULL
 } Part;
 
+// Turns `x = x + y + z` into `x += y + z`.
+void shorten_sums(Block body);
+
+// Removes the declarations of variables that are not `used`.
+void drop_unused(Block *block, Set used);
+
 const char *hook_of_part(PartName name);
 
 // The model must have the hook, and its gradient must be derivable.

@@ -199,7 +199,7 @@ SharedLoop study_dependence(const GroupHook *hook, Statement *loop, Set live) {
 
     VariableList rest = {0};
     EACH (Variable, variable, members_of(shared.written)) {
-        if (variable == hook->total)
+        if (variable == hook->total || variable == hook->stream)
             continue;
         if (set_has(hook->common, variable))
             share_common(&study, variable);

@@ -20,7 +20,7 @@ static Memory memory_of(bool is_local) {
 }
 
 // Each common array becomes a pointer into the group's working memory, which the hooks use in turn.
-static Block place_work(GroupHook *hook, Memory memory) {
+Block place_work(GroupHook *hook, Memory memory, const char *macro) {
     Block pointers = {0};
     size_t offset = 0;
     EACH_ITEM (Variable, array, hook->work) {
@@ -28,8 +28,8 @@ static Block place_work(GroupHook *hook, Memory memory) {
         Variable *pointer =
             new_variable(array->name, pointer_to(array->type->element, array->qualifiers));
         set_add(&flow_of(pointer)->targets, array);
-        Expression *start = device_call("SIMRUN_WORK_AT", pointer->type, 1,
-                                        (Expression *[]){integer((double)offset)});
+        Expression *start =
+            device_call(macro, pointer->type, 1, (Expression *[]){integer((double)offset)});
         start = cast(pointer->type, start);
         emit(&pointers, (Statement){STATEMENT_DECLARE, .variable = pointer, .value = start});
         replace_all(hook->code.body, use(array), use(pointer));
@@ -83,7 +83,7 @@ static void write_part(const Request *request, PartName part, Distribution *foun
         PUSH(&tables.structs, read_from_tables(subject, &hook));
     print_tree(output_for(subject, request->source), &tables);
     schedule(&hook);
-    Block body = place_work(&hook, memory_of(request->residence.has_local_work));
+    Block body = place_work(&hook, memory_of(request->residence.has_local_work), "SIMRUN_WORK_AT");
     Expression *total = hook.total ? widen_total(&hook, &body) : NULL;
     emit_all(&body, hook.code.body);
     if (part == PART_LIKELIHOOD)
@@ -126,6 +126,12 @@ static void write_parts(void *context) {
     for (PartName part = 0; part < PARTS; part++)
         if (tree_function(request->subject->tree, hook_of_part(part)))
             write_part(request, part, &found);
+    const Function *prepare = tree_function(request->subject->tree, "prepare");
+    const Function *predict = tree_function(request->subject->tree, "predict");
+    if (prepare)
+        found.prepare_bytes = write_filling(request->subject, prepare, &found, request->source);
+    if (predict)
+        found.predict_bytes = write_filling(request->subject, predict, &found, request->source);
     keep_serial_loops(request, found);
 }
 

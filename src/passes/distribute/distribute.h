@@ -23,6 +23,8 @@ typedef struct {
     double distributed, serial;      // statements run for one gradient, roughly
     double longest;                  // trips of a distributed loop
     Tables tables;
+    // Of global memory, for the long arrays of prepare and of predict.
+    size_t prepare_bytes, predict_bytes;
     LIST(SerialLoop) serial_loops;
 } Distribution;
 
@@ -33,8 +35,8 @@ typedef struct {
     bool has_predictors;                     // from tensor cores: see passes/predictor
 } Residence;
 
-// Writes simrun_group_derive, _log_likelihood, _log_prior and _derive_grad, as far as the model has
-// those hooks, for kernels/engine/posterior/likelihood/distributed.h. The gradient must be
-// derivable.
+// Writes simrun_group_derive, _log_likelihood, _log_prior, _derive_grad, _prepare and _predict, as
+// far as the model has those hooks: see kernels/engine/posterior/likelihood/distributed.h. The
+// gradient must be derivable.
 MUST_USE bool distribute_write(const Subject *subject, Residence residence,
                                Distribution *distribution, Source *source, Error *err);

@@ -18,6 +18,10 @@ typedef struct {
     Set keyed;          // adjoints whose elements the key of the tables chooses
     size_t coarse_room; // bytes
     Distribution found;
+
+    // Of prepare and predict:
+    bool shares_faults;         // a failed check is made known to the whole group at once
+    Variable *stream, *context; // what stands for each work-item's own Rng, and `c`; or NULL
 } GroupHook;
 
 // In accesses.c.
@@ -95,4 +99,18 @@ const Type *read_from_tables(const Subject *subject, GroupHook *hook);
 // In schedule.c.
 
 // Gives each statement to all work-items, to the first alone, or to all in shares, with barriers.
+// The first gives up where it cannot, and the second then leaves the whole hook to the leader.
+void share_out(GroupHook *hook);
 void schedule(GroupHook *hook);
+
+// In filling.c.
+
+// Writes simrun_group_prepare or _predict, and adds its serial loops and carries to `found`.
+// Returns the bytes of global memory that its long arrays need.
+size_t write_filling(const Subject *subject, const Function *function, Distribution *found,
+                     Source *source);
+
+// In distribute.c.
+
+// Declares each common array as a pointer, which `macro` gives from its offset.
+Block place_work(GroupHook *hook, Memory memory, const char *macro);

@@ -221,12 +221,18 @@ static Set find_dependent(Block slice, Set dependent) {
 }
 
 // Of one iteration, only what leads to the carry. The stores of common variables stay out, so an
-// iteration must not read back what it has written there.
+// iteration must not read back what it has written there. If it needs one draw, it makes them all.
 static Block slice_for(const GroupHook *hook, const SharedLoop *shared) {
     Block slice = copy_block(shared->loop->body);
     prune(&slice, carries_of(shared), 0);
+    if (hook->stream && set_has(block_writes(slice), hook->stream)) {
+        Set needed = carries_of(shared);
+        set_add(&needed, hook->stream);
+        slice = copy_block(shared->loop->body);
+        prune(&slice, needed, 0);
+    }
     EACH (Variable, variable, members_of(block_writes(slice)))
-        if (set_has(hook->common, variable))
+        if (set_has(hook->common, variable) && variable != hook->stream)
             cannot_distribute("its recurrence passes through %s", plain_name(variable));
     return slice;
 }
@@ -251,6 +257,19 @@ static Expression *entry(Expression *array, size_t k) {
     return element(array, integer((double)k));
 }
 
+// The second run of the stretch must draw what the first did.
+static void write_first_run(const GroupHook *hook, Block run, Block *out) {
+    if (!hook->stream || !set_has(block_writes(run), hook->stream)) {
+        emit_all(out, run);
+        return;
+    }
+    Expression *mark = declare(out, "simrun_mark", new_struct(TYPE_STRUCT, "simrun_bookmark"));
+    Expression *arguments[] = {use(hook->context), mark};
+    assign(out, mark, OP_NONE, device_call("SIMRUN_BOOKMARK", mark->type, 1, arguments));
+    emit_all(out, run);
+    emit_call(out, device_call("SIMRUN_REWIND", &void_type, 2, arguments));
+}
+
 void write_scan(const GroupHook *hook, const SharedLoop *shared, Statement *stretch, Block *out) {
     Block slice = slice_for(hook, shared), enter = {0}, leave = {0};
     Linearity linear = declare_slopes(shared, slice, out);
@@ -273,7 +292,7 @@ void write_scan(const GroupHook *hook, const SharedLoop *shared, Statement *stre
         assign(&leave, carry, OP_NONE, entry(all, i));
     }
     Expression *arguments[] = {map, integer((double)count), own, all};
-    emit_all(out, copy_block(summary));
+    write_first_run(hook, copy_block(summary), out);
     emit_call(out, group_call("simrun_scan", &void_type, LENGTH(arguments), arguments));
     emit_all(out, enter);
     PUSH(out, stretch);

@@ -31,7 +31,7 @@ static void schedule_block(Scheduler *scheduler, Block block, Set live, Block *o
 static Set common_among(const GroupHook *hook, Set variables) {
     Set common = {0};
     EACH (Variable, variable, members_of(variables))
-        if (set_has(hook->common, variable) && variable != hook->total)
+        if (set_has(hook->common, variable) && variable != hook->total && variable != hook->stream)
             set_add(&common, variable);
     return common;
 }
@@ -65,6 +65,22 @@ static void before_block(Scheduler *scheduler, Runner runner, Block block, Block
                common_among(hook, block_writes(block)), out);
 }
 
+static bool may_fail(Block code) {
+    EACH (Expression, node, every_node(code))
+        if (node->callee && (node->callee->kind == FUNCTION_AUTHOR ||
+                             strncmp(node->text, "simrun_", strlen("simrun_")) == 0))
+            return true;
+    return false;
+}
+
+// Follows code that the work-items have run apart.
+static void share_fault(Scheduler *scheduler, Block code, Block *out) {
+    if (!scheduler->hook->shares_faults || !may_fail(code))
+        return;
+    emit_call(out, group_call("SIMRUN_SHARE_FAULT", &void_type, 0, NULL));
+    scheduler->pending = (Pending){0};
+}
+
 // Statements that are not shared
 
 static void broadcast(Scheduler *scheduler, Variable *variable, Block *out) {
@@ -94,6 +110,7 @@ static void schedule_whole(Scheduler *scheduler, Statement *statement, Set live,
         if (set_has(live, variable) && !set_has(hook->common, variable) &&
             !set_has(inner, variable))
             broadcast(scheduler, variable, out);
+    share_fault(scheduler, one, out);
 }
 
 static void note_serial(GroupHook *hook, Origin origin, const char *reason) {
@@ -146,6 +163,7 @@ static void schedule_shared(Trial *trial, Block *out) {
     emit_all(out, trial->code);
     if (shared->reduced.count && !shared->scattered.count)
         scheduler->pending = (Pending){0}; // the loop ends with a group sum
+    share_fault(scheduler, original, out);
     schedule_block(scheduler, shared->after, trial->live, out);
 }
 
@@ -275,8 +293,8 @@ static void schedule_block(Scheduler *scheduler, Block block, Set live, Block *o
         schedule_statement(scheduler, block.items[i], after[i + 1], out);
 }
 
-static void schedule_hook(void *context) {
-    GroupHook *hook = context, trial = *hook;
+void share_out(GroupHook *hook) {
+    GroupHook trial = *hook;
     Scheduler scheduler = {.hook = &trial};
     Block out = {0};
     trial.common = set_copy(hook->common);
@@ -284,6 +302,10 @@ static void schedule_hook(void *context) {
     meet_if_pending(&scheduler, &out);
     *hook = trial;
     hook->code.body = out;
+}
+
+static void schedule_hook(void *hook) {
+    share_out(hook);
 }
 
 void schedule(GroupHook *hook) {

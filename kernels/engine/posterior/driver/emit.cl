@@ -35,14 +35,28 @@ SIMRUN_INLINE void simrun_emit_pointwise(const simrun_worker *w, global uchar *b
 }
 
 #if SIMRUN_PREDICTS
+// Past the end of the batch each worker has a Predicted, and past those, room for the hook's long
+// arrays if a group shares them.
+SIMRUN_INLINE global uchar *simrun_predict_work(global Predicted *all, size_t item, size_t items) {
+    global uchar *end = (global uchar *)(all + items);
+    return end + -(size_t)end % SIMRUN_PREDICT_ALIGNMENT + item * SIMRUN_PREDICT_BYTES;
+}
+
+// All of a chain's group learn the same fault.
 SIMRUN_INLINE simrun_fault simrun_predict(const simrun_worker *w, uint chain, uint draw,
-                                          global Predicted *out, int stand_in) {
+                                          global Predicted *out, global uchar *work, int stand_in) {
     Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_PREDICT, chain, 0, draw);
     rng.stand_in = stand_in;
     Context context = {.rng = &rng, .world = chain, .step = draw, .steps = w->launch.draws};
     simrun_fault fault = {0};
     simrun_clear_Predicted(out);
+#if SIMRUN_BY_GROUP
+    simrun_take_stretch(&rng);
+    simrun_meet_group();
+    simrun_group_predict(out, w->params, w->data, &context, w->group, work, &fault);
+#else
     predict(out, w->params, w->data, &context, &fault);
+#endif
     return fault;
 }
 #endif
@@ -53,26 +67,30 @@ SIMRUN_INLINE void simrun_flag_draw(const simrun_worker *w, int check) {
         atomic_or(&w->report->invalid_draws[place / 32], bit);
 }
 
-// Each worker has a Predicted of its own past the end of the batch. After an invalid draw the
-// hook runs once with each stand-in, and whatever changes with them is missing.
+// After an invalid draw the hook runs once with each stand-in, and whatever changes with them is
+// missing.
 SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, uint draw,
-                                          global uchar *batch, size_t at, size_t item) {
+                                          global uchar *batch, size_t at, size_t item,
+                                          size_t items) {
 #if SIMRUN_PREDICTS
+    global uchar *work = simrun_predict_work(SIMRUN_OUTPUT(Predicted, END), item, items);
     global Predicted *out = SIMRUN_OUTPUT(Predicted, END) + item;
 #pragma unroll 1
     for (int stand_in = 0; stand_in < (SIMRUN_TESTS_DRAWS ? SIMRUN_STAND_INS : 1); stand_in++) {
-        simrun_fault fault = simrun_predict(w, chain, draw, out, stand_in);
+        simrun_fault fault = simrun_predict(w, chain, draw, out, work, stand_in);
         if (stand_in == SIMRUN_ORDINARY_STAND_IN)
             simrun_emit_Predicted(out, batch, w->launch.batch_room, at);
         if (fault.check >= 0) {
-            simrun_report(w, chain, fault);
+            if (SIMRUN_RECORDS)
+                simrun_report(w, chain, fault);
             break;
         }
 #if SIMRUN_TESTS_DRAWS
         bool is_cut_short =
             stand_in == SIMRUN_ORDINARY_STAND_IN && fault.trips == SIMRUN_MOST_TRIPS;
         simrun_compare_Predicted(out, batch, w->launch.batch_room, at, is_cut_short);
-        simrun_flag_draw(w, fault.check);
+        if (SIMRUN_RECORDS)
+            simrun_flag_draw(w, fault.check);
 #endif
     }
 #endif
@@ -94,11 +112,10 @@ SIMRUN_KERNEL(simrun_emit) {
         simrun_emit_Params(w->params, extra, launch.batch_room, at);
         simrun_emit_pointwise(w, extra, at);
         simrun_report(w, launch.first_chain + source, *w->fault);
-        if (SIMRUN_RECORDS) {
+        if (SIMRUN_RECORDS)
             simrun_emit_statistics(w, rows, extra, at);
-            simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
-                                   SIMRUN_ITEM);
-        }
+        simrun_emit_prediction(w, launch.first_chain + source, launch.first + draw, extra, at,
+                               SIMRUN_ITEM, SIMRUN_ITEMS);
 #if SIMRUN_BY_GROUP
         simrun_meet_group();
 #endif
