@@ -3,6 +3,7 @@ kernel_files += \
     kernels/engine/checks.h \
     kernels/engine/fault.h \
     kernels/engine/natives.cl \
+    kernels/engine/posterior/driver/beats.cl \
     kernels/engine/posterior/driver/emit.cl \
     kernels/engine/posterior/driver/inspect.cl \
     kernels/engine/posterior/driver/relay.cl \
@@ -41,12 +42,15 @@ kernel_files += \
     kernels/engine/posterior/samplers/ladder.cl \
     kernels/engine/posterior/samplers/metropolis.cl \
     kernels/engine/posterior/samplers/nuts.cl \
+    kernels/engine/posterior/samplers/points.h \
     kernels/engine/posterior/samplers/proposals.h \
     kernels/engine/posterior/samplers/resample.cl \
+    kernels/engine/posterior/samplers/spans.h \
     kernels/engine/posterior/samplers/substeps.h \
     kernels/engine/posterior/samplers/tune.cl \
     kernels/engine/posterior/space/collectives.h \
     kernels/engine/posterior/space/constraints.h \
+    kernels/engine/posterior/space/filling.h \
     kernels/engine/posterior/space/problem.h \
     kernels/engine/posterior/space/work_group.h \
     kernels/engine/posterior/space/work_item.h \
