@@ -29,7 +29,7 @@ from families.cpu import require_cpu
 
 TARGET_ESS = 10_000  # simrun's default
 DENSITY_TOLERANCE = 0.01  # in the standard deviation that a normal posterior's log density has
-RATE_WARMUP, TRIAL_THIN = 60, 30  # transitions
+RATE_WARMUP, TRIAL_THIN = 48, 30  # transitions; so short a warm-up turns on no retries
 RATE_SECONDS = 2  # of sampling, so that writing the one draw hardly counts
 JAX_PEERS = {"BlackJAX ChEES": "blackjax_large", "NumPyro NUTS": "numpyro_large"}
 PEER_PARTS = 8  # of 50 draws

@@ -24,7 +24,7 @@ static const struct {
     bool is_late; // the tuning is good enough to tell modes and stiff regions
 } windows[] = {{0.4, false}, {0.55, true}, {0.8, true}};
 
-enum { SHORTEST_WINDOW = 10, LONGEST_APPROACH_WINDOW = 30, SHORTEST_SURVEYED_ROUND = 50 };
+enum { SHORTEST_WINDOW = 10, LONGEST_APPROACH_WINDOW = 30, SHORTEST_JUDGED_ROUND = 50 };
 
 // Few chains have less to learn from in each transition, so their first round is twice as long.
 enum { FIRST_ROUND = 250, MANY_CHAINS = 32, LONGEST_ROUND = 4000, MOST_APPROACHES = 8 };
@@ -55,6 +55,11 @@ typedef struct {
 // Its checkpoint came straight after a transition.
 static bool is_catching_up(const Schedule *schedule) {
     return schedule->done < schedule->tuner->warmed;
+}
+
+// In a very short round, chains keep apart and diverge only because they are not yet tuned.
+static bool can_judge(const Schedule *schedule) {
+    return schedule->total >= SHORTEST_JUDGED_ROUND;
 }
 
 static double chain_transitions(const Schedule *schedule, size_t in_round) {
@@ -103,7 +108,7 @@ static void start_over(Schedule *schedule) {
 static bool review(Schedule *schedule, bool is_late, bool updates_metric, Arena *scratch,
                    Error *err) {
     Tuner *tuner = schedule->tuner;
-    bool surveys = is_late && !tuner->is_redone && schedule->total >= SHORTEST_SURVEYED_ROUND;
+    bool surveys = is_late && !tuner->is_redone && can_judge(schedule);
     Window window;
     tuner->course.is_revised = false;
     TRY(window_take(tuner->chains, scratch, surveys, &window, err));
@@ -173,7 +178,7 @@ static bool adapt(Schedule *schedule, Error *err) {
         size_t end = share_of(schedule, windows[i].end);
         if (end >= schedule->done + SHORTEST_WINDOW)
             TRY(run_window(schedule, end, windows[i].is_late, true, err));
-        tuner->heeds_divergences = windows[i].is_late;
+        tuner->heeds_divergences = windows[i].is_late && can_judge(schedule);
     }
     size_t settling = schedule->done + (schedule->total - schedule->done) / 4;
     return advance_to(schedule, settling, ONLY_MOVING, err) &&
