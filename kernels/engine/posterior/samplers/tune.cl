@@ -96,13 +96,8 @@ SIMRUN_INLINE void simrun_learn(simrun_tuning_rules rules, simrun_tuning *tuning
         simrun_settle(tuning);
 }
 
-// A work-item for each problem. sums[problem][block][term] has the blocks of all ranks.
-kernel void simrun_tune(simrun_tuning_rules rules, global const real *restrict sums,
-                        global simrun_tuning *restrict tunings) {
-    size_t problem = get_global_id(0);
-    if (problem >= SIMRUN_PROBLEMS)
-        return;
-    sums += problem * rules.blocks * SIMRUN_TERM_VECTORS;
+SIMRUN_OUT_OF_LINE void simrun_tune_problem(simrun_tuning_rules rules, global const real *sums,
+                                            global simrun_tuning *stored) {
     float totals[SIMRUN_TERM_VECTORS] = {0};
     SIMRUN_GPU_UNROLL_PARTLY
     for (uint block = 0; block < rules.blocks; block++) {
@@ -110,7 +105,16 @@ kernel void simrun_tune(simrun_tuning_rules rules, global const real *restrict s
         for (int term = 0; term < SIMRUN_TERM_VECTORS; term++)
             totals[term] += (float)*sums++;
     }
-    simrun_tuning tuning = tunings[problem];
+    simrun_tuning tuning = *stored;
     simrun_learn(rules, &tuning, totals);
-    tunings[problem] = tuning;
+    *stored = tuning;
+}
+
+// A work-item for each problem. sums[problem][block][term] has the blocks of all ranks.
+kernel void simrun_tune(simrun_tuning_rules rules, global const real *restrict sums,
+                        global simrun_tuning *restrict tunings) {
+    size_t problem = get_global_id(0);
+    if (problem < SIMRUN_PROBLEMS)
+        simrun_tune_problem(rules, sums + problem * rules.blocks * SIMRUN_TERM_VECTORS,
+                            tunings + problem);
 }
