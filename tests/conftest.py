@@ -41,7 +41,7 @@ def pytest_ignore_collect(collection_path, config):
 def pytest_collection_modifyitems(config, items):
     def is_left_out(item):
         if config.getoption("gpu"):
-            return not LONG and long_set.is_slow(item) and item.path.stem not in gpu.QUICK_THERE
+            return not LONG and long_set.is_slow(item) and not gpu.is_quick_there(item)
         is_in_other_set = further_set.is_further(item) != config.getoption("further")
         return not LONG and (long_set.is_slow(item) or is_in_other_set)
 

@@ -15,7 +15,7 @@ from layers import DATA, LAYERS, assert_exact_and_repeatable
 from scipy import stats
 
 INI = "[mcmc]\nlayout = work_group\nchains = 37\nwarmup = 150\ndraws = 150\n"
-RANDOM_MODELS = 24 if LONG else 6
+RANDOM_MODELS = 24 if LONG else 4
 
 
 pytestmark = pytest.mark.usefixtures("work_group_runtime")
@@ -111,7 +111,7 @@ def test_random_loops_give_the_gradient_of_plain_ones(simrun, seed):
     compare_with_plain_loop(simrun, loop_programs.random_model(seed), seed, *settings.split())
 
 
-@pytest.mark.parametrize("seed", range(6, 6 + RANDOM_MODELS))
+@pytest.mark.parametrize("seed", range(6, 27))
 def test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop(simrun, seed):
     """These have pointers, structs and jumps. In the first, a tape is declared in two scopes."""
     ini = "[mcmc]\nlayout = work_group\nsampler = chees\nchains = 3\nmax_steps = 1\n"

@@ -23,8 +23,11 @@ FILES = {
     TESTS / folder / f"test_{name}.py" for folder, names in NAMES.items() for name in names.split()
 }
 
-# A CPU only imitates what these test, so their slow cases are quick on a GPU.
-QUICK_THERE = ("test_tensor_cores", "test_work_groups")
+
+def is_quick_there(item):
+    """A CPU only imitates what these test. NVIDIA's compiler takes minutes over the random C."""
+    files = ("test_tensor_cores", "test_work_groups")
+    return item.path.stem in files and not item.name.startswith("test_random_c_")
 
 
 def find(binary):
