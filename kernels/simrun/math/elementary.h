@@ -80,6 +80,12 @@ SIMRUN_INLINE real simrun_log(real x) {
 #endif
 }
 
+// The second term restores what rounding 1 + x lost. Unlike NVIDIA's log1p, this has no branch.
+SIMRUN_INLINE real simrun_log1p_by_log(real x) {
+    real sum = 1 + x, lost = (x - (sum - 1)) / sum;
+    return simrun_log(sum) + (lost == lost ? lost : 0);
+}
+
 #if SIMRUN_GPU
 
 SIMRUN_INLINE real simrun_exp(real x) {
@@ -117,10 +123,8 @@ SIMRUN_INLINE real simrun_exp(real x) {
     return sum * simrun_power_of_2(half_way) * simrun_power_of_2(exponent - half_way);
 }
 
-// The second term restores what rounding 1 + x lost.
 SIMRUN_INLINE real simrun_log1p(real x) {
-    real sum = 1 + x, lost = (x - (sum - 1)) / sum;
-    return simrun_log(sum) + (lost == lost ? lost : 0);
+    return simrun_log1p_by_log(x);
 }
 
 #endif
@@ -183,7 +187,7 @@ SIMRUN_INLINE real simrun_log1p_of_fraction(real x) {
 // log(1 + x^2), even where the square would overflow.
 SIMRUN_INLINE real simrun_log1p_square(real x) {
     bool large = simrun_abs(x) > 1 / REAL_EPSILON;
-    return (large ? 2 : 1) * simrun_log1p(large ? simrun_abs(x) : x * x);
+    return (large ? 2 : 1) * simrun_log1p_by_log(large ? simrun_abs(x) : x * x);
 }
 
 // The cosine and sine of an angle within pi of 0, to a few roundings of 1. Taylor's series give

@@ -61,7 +61,7 @@ static const struct {
     OWN(isnan), OWN(isnormal), OWN(signbit), OWN(popcount),
     {"cos simrun_cosine", cos}, {"sin simrun_sine", sin},
     {"fabs abs simrun_abs", fabs}, {"sqrt simrun_sqrt", sqrt}, {"exp simrun_exp", exp},
-    {"log simrun_log", log}, {"log1p simrun_log1p simrun_log1p_of_fraction", log1p},
+    {"log simrun_log", log}, {"log1p simrun_log1p simrun_log1p_by_log simrun_log1p_of_fraction", log1p},
     {"convert_float convert_double convert_int convert_uint convert_long", host_same},
     {"convert_int_rtn", floor}, {"convert_int_rtp", ceil}, {"convert_int_rte", rint},
 };
