@@ -133,7 +133,14 @@ START_TEST(small_trees_keep_to_a_beat_on_a_gpu) {
     ck_assert_int_eq(sharing_is_in_beats(&job, &plan), beats[_i].is_in_beats);
 }
 
+START_TEST(work_groups_take_no_more_chains_than_fill_the_device) {
+    ck_assert_uint_eq(planned(CROSSED(90, 10, 900, EFFECTS), &gpu, "").chains, 256);
+    ck_assert_uint_eq(planned(CROSSED(90, 10, 900, EFFECTS), &gpu, "chains = 999").chains, 999);
+    ck_assert_uint_gt(planned(CROSSED(90, 10, 900, EFFECTS), &gpu, "sampler = smc").chains, 999);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, work_groups_take_no_more_chains_than_fill_the_device);
     tcase_add_loop_test(tests, the_chains_of_a_wide_regression_share_tensor_cores, 0,
                         LENGTH(teams));
     tcase_add_loop_test(tests, small_trees_keep_to_a_beat_on_a_gpu, 0, LENGTH(beats));

@@ -180,12 +180,12 @@ bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
                       : config->mcmc.metric == METRIC_DENSE;
     plan->low_rank = config->mcmc.metric == METRIC_AUTO ? !plan->dense && plan->move->uses_gradient
                                                         : config->mcmc.metric == METRIC_LOW_RANK;
-    plan->superchain_length = superchain_length(plan);
     if (plan->move->scratch_vectors)
         plan->scratch_rows = plan->move->scratch_vectors(config) * dimension;
     TRY(check_settings(job, plan, err));
     tensor_choose(job, plan);
     TRY(work_group_choose(job, plan, err) && plan_layout(job, plan, config->mcmc.slices, err));
+    plan->superchain_length = superchain_length(plan);
     tensor_explain(job, plan);
     TRY(!(plan->by_group || plan->in_packs) || plan_write_model(job, plan, true, source, err));
     settle_config(config, plan);

@@ -18,6 +18,8 @@ enum {
     STATEMENTS_PER_COORDINATE = 8,
     CPU_GROUP = 4,
     MANY_CHAINS_PER_UNIT = 16,
+    AUTO_CHAINS_PER_UNIT = 2,
+    FEWEST_AUTO_CHAINS = 64, // on a small GPU, so that warm-up has enough to learn from
     BROADCAST_BYTES = 256,
     SEGMENT_ALIGNMENT = 128,
     MOST_LONE_CHAINS = 64, // on tensor cores; more would saturate the cache that they all read
@@ -209,6 +211,17 @@ static bool size_group(const Job *job, Plan *plan, Error *err) {
                   job->device_info->name);
 }
 
+// Every chain must warm up and make some 32 draws, and all wait for the slowest. So chains beyond
+// those that fill the device only add to the time. A team's steps take as long with fewer.
+static void limit_chains(const Job *job, Plan *plan) {
+    const DeviceInfo *device = job->device_info;
+    if (device->is_gpu && !job->config.mcmc.chains && !plan->sampler->has_particles &&
+        !plan->uses_tensor_cores)
+        plan->chains = min_size(
+            plan->chains,
+            max_size(AUTO_CHAINS_PER_UNIT * power_of_two_below(device->units), FEWEST_AUTO_CHAINS));
+}
+
 bool work_group_choose(const Job *job, Plan *plan, Error *err) {
     ChainLayout wish = job->config.mcmc.layout;
     const char *needed = obstacle(job, plan);
@@ -226,6 +239,7 @@ bool work_group_choose(const Job *job, Plan *plan, Error *err) {
     if (!plan->by_group)
         return true;
     plan->uses_tensor_cores = plan->group.residence.has_predictors;
+    limit_chains(job, plan);
     TRY(size_group(job, plan, err));
     place_segments(job, plan);
     return !job->device || pocl_allow_conditional_barriers(job->device_info, err);

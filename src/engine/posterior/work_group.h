@@ -29,8 +29,8 @@ typedef struct {
     } segments[SEGMENTS];
 } WorkGroup;
 
-// Sets plan->by_group and, if that is so, the whole layout. The sampler, the chains and the
-// tensor cores must have been chosen.
+// Sets plan->by_group and, if that is so, the whole layout. It may lower an automatic number of
+// chains. The sampler, the chains and the tensor cores must have been chosen.
 MUST_USE bool work_group_choose(const Job *job, Plan *plan, Error *err);
 
 // Writes the model, and before it the macros that its code needs.
