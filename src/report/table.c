@@ -1,6 +1,7 @@
 // The summary for people to read.
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "report/rows.h"
@@ -21,6 +22,8 @@ static ShortText cell_text(const Row *row, size_t column) {
                sd = row->values[COLUMN_SD];
         bool is_quantile = column != COLUMN_MEAN && column != COLUMN_SD;
         text = estimate_text(value, is_quantile && width > 0 ? fmin(sd, width) : sd);
+        if (is_quantile && row->values[COLUMN_Q5] > 0 && strtod(text.chars, NULL) == 0)
+            snprintf(text.chars, sizeof text.chars, "%.1e", value); // it is positive, however small
     }
     return text;
 }

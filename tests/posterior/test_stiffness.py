@@ -22,6 +22,15 @@ FUNNEL = """
 """
 
 
+@pytest.mark.parametrize(("spread", "retries"), [(0.02, 0), (0.6, 1)])
+def test_a_funnel_that_no_chain_diverges_in_gets_retries(simrun, spread, retries):
+    """The log density has the sd 50 spread, against 7 for a normal distribution."""
+    settings = f"sizes.D=100 data.spread={spread} mcmc.chains=32 mcmc.target_ess=1000"
+    run = simrun.model(FUNNEL, *settings.split(), "mcmc.layout=work_item")
+    assert run.attrs["retries"] == retries
+    assert_moments(run["posterior/v"].astype(float), 0, spread**2, "v")
+
+
 @pytest.mark.parametrize("layout", ["", "mcmc.slices=2 mcmc.slice_groups=2"])
 @pytest.mark.parametrize("sampler", ["chees", "nuts"])
 def test_retries_keep_the_exact_moments(simrun, sampler, layout):

@@ -376,3 +376,15 @@ def test_a_field_named_like_an_axis_is_refused(simrun):
     assert "model.cl:3" in stderr
     assert "draw" in stderr
     assert names_in(simrun.folder) == ["model.cl", "model.ini"]
+
+
+def test_the_summary_shows_a_tiny_quantile_of_a_positive_quantity(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real x, tiny DERIVED; } Params;
+        void derive(shared Params *p, global const Data *d) { p->tiny = exp(20 * fmin(p->x, 0)); }
+        real log_prior(shared const Params *p, global const Data *d) { return -p->x * p->x / 2; }
+    """
+    run = simrun.model(source)
+    q5 = float(next(line for line in run.stdout.splitlines() if line.startswith("tiny")).split()[3])
+    assert q5 == pytest.approx(np.quantile(run["posterior/tiny"], 0.05), rel=0.1, abs=0)

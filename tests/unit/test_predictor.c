@@ -83,7 +83,29 @@ START_TEST(keeps_other_parameters_with_their_chain) {
     assert_contains(written(with_other_parameters[_i], &columns), "SIMRUN_ONLY_PREDICTOR 0");
 }
 
+static const struct {
+    const char *functions;
+    size_t columns;
+} for_groups[] = {
+    {EACH_COLUMN(ADD), 9},
+    {EACH_COLUMN("s += d->x[i][k] * p->m[1][8 - k];"), 9},
+    {LOOP("int k = 0; k < 8; k++", "s += d->x[i][k] * p->b[k + 1];"), 8},
+    {EACH_COLUMN("s += d->x[i][k] * p->b[k / 2];"), 0},
+    {EACH_COLUMN("s += d->x[i][k] * p->b[k - k];"), 0},
+    {EACH_COLUMN("s += d->x[i][k] * p->a;"), 0},
+};
+
+START_TEST(a_work_group_needs_a_coefficient_for_each_column) {
+    size_t columns;
+    assert_ok(load_model(arena_printf(arena, err, STRUCTS DERIVE "%s", for_groups[_i].functions)));
+    Source source = source_new(arena);
+    assert_ok(predictor_write(model.subject, true, &columns, &source, err));
+    ck_assert_uint_eq(columns, for_groups[_i].columns);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_work_group_needs_a_coefficient_for_each_column, 0,
+                        LENGTH(for_groups));
     tcase_add_loop_test(tests, finds_only_products_of_matrices, 0, LENGTH(examples));
     tcase_add_test(tests, frees_a_term_without_other_parameters);
     tcase_add_loop_test(tests, keeps_other_parameters_with_their_chain, 0,

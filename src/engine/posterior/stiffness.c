@@ -15,6 +15,9 @@ static const float CAREFUL_REJECTION = 0.1F;
 // The longest trajectory that a nearly normal posterior needs, in whitened coordinates.
 static const double NEARLY_NORMAL_LENGTH = 2.5;
 
+// Of the chains' mean log densities, over a normal posterior's variance of the log density itself.
+static const double FUNNEL_VARIANCE = 1;
+
 bool stiffness_may_retry(const Tuner *tuner) {
     return tuner_trusts_gradients(tuner) && !tuner->chains->plan.retries;
 }
@@ -24,6 +27,15 @@ bool stiffness_start_again(Job *job, Error *err) {
              "smaller parts there");
     job->needs_retries = true;
     return fail(err, "too many transitions diverge");
+}
+
+static bool start_retries(Tuner *tuner, Error *err) {
+    const Plan *plan = &tuner->chains->plan;
+    if (tuner->chains->job->config.mcmc.target_accept == 0)
+        tuner->tuning.target_rejection = (float)(1 - plan->move->target_accept);
+    log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
+    tuner->course.is_revised = true;
+    return kernels_change(tuner, plan->is_tempered, true, err);
 }
 
 bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
@@ -48,9 +60,18 @@ bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     }
     if (is_nearly_normal && share < STILL_TOO_MANY)
         return true;
-    if (is_free)
-        tuning->target_rejection = (float)(1 - plan->move->target_accept);
-    log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
-    course->is_revised = true;
-    return kernels_change(tuner, plan->is_tempered, true, err);
+    return start_retries(tuner, err);
+}
+
+// In a normal posterior the log density has the variance dimension / 2, and its mean in a chain
+// much less. Along a funnel it changes with the logarithm of the width, times the coordinates that
+// narrow.
+bool review_funnel(Tuner *tuner, const Window *window, Error *err) {
+    double mean = 0, squares = 0, chains = (double)window->chains;
+    for (size_t chain = 0; chain < window->chains; chain++)
+        mean += window->level[chain] / chains;
+    for (size_t chain = 0; chain < window->chains; chain++)
+        squares += pow(window->level[chain] - mean, 2);
+    bool is_funnel = squares > FUNNEL_VARIANCE * (chains - 1) * (double)window->dimension / 2;
+    return !is_funnel || !stiffness_may_retry(tuner) || start_retries(tuner, err);
 }

@@ -204,7 +204,9 @@ static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agree
     bool has_drifted = !tuner->ladder.plan.bottom && window_has_drifted(&window, &tuner->metric);
     TRY(review_stiffness(tuner, true, err) && give_up_hopeless_ladder(tuner, err));
     double times = tuner->course.round ? TIMES_IN_LATER_ROUND : TIMES_IN_FIRST_ROUND;
-    *agrees = times * time <= (double)window.length && !has_drifted && !tuner->course.is_revised;
+    bool has_mixed = times * time <= (double)window.length && !has_drifted;
+    TRY(!has_mixed || !has_next || review_funnel(tuner, &window, err));
+    *agrees = has_mixed && !tuner->course.is_revised;
 
     const Config *config = &tuner->chains->job->config;
     bool is_walled_in = window.blocked > WALLED_IN && times * time > (double)window.length;

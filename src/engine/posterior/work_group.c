@@ -49,6 +49,8 @@ static const char *obstacle(const Job *job, const Plan *plan) {
         return "more work-items in a group than the device allows this model";
     if (!pocl_bears_conditional_barriers(job->device_info))
         return "PoCL 4 or later, or another driver";
+    if (job->device_info->cuts_loops) // which crashes on it
+        return "a driver other than Mesa's llvmpipe";
     return gradient_parts_obstacle(job->model.subject);
 }
 

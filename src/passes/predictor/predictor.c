@@ -205,11 +205,17 @@ static bool may_fail(const Subject *subject, Block term) {
     return false;
 }
 
+// Whether the index is a constant plus or minus the counter.
+static bool steps_with(const Expression *index, const Variable *counter) {
+    if (is_operator(index, OP_SUBTRACT) && is_exact(range_of(index->operands[0])))
+        index = index->operands[1];
+    return is_exact(offset_from(index, counter));
+}
+
 // A work-group adds to all the coefficients' adjoints at once, so no two may be the same.
 static bool has_distinct_coefficients(const Predictor *predictor) {
     for (const Expression *place = predictor->coefficient; place->count; place = place->operands[0])
-        if (place->kind == EXPRESSION_INDEX &&
-            is_exact(offset_from(place->operands[1], predictor->counter)))
+        if (place->kind == EXPRESSION_INDEX && steps_with(place->operands[1], predictor->counter))
             return true;
     return false;
 }
