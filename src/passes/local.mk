@@ -31,8 +31,9 @@ libsimrun_a_SOURCES += \
     src/passes/distribute/filling.c \
     src/passes/distribute/hook.h \
     src/passes/distribute/recurrence.c \
+    src/passes/distribute/scatter.c \
     src/passes/distribute/schedule.c \
-    src/passes/distribute/sharing.c \
+    src/passes/distribute/sharing.c src/passes/distribute/sharing.h \
     src/passes/distribute/tables.c src/passes/distribute/tables.h \
     src/passes/flow.c src/passes/flow.h \
     src/passes/intervals.c src/passes/intervals.h \

@@ -32,7 +32,7 @@ FURTHER = {
     "test_sharing": "smaller_work_groups",
     "test_slurm": "requeued",
     "test_smc": "normalised_prior",
-    "test_stiffness": "trees_in_local_memory",
+    "test_stiffness": "trees_in_local_memory|no_chain_diverges",
     "test_stop": "eight_jobs",
     "test_strips": "by_hand",
     "test_trial": "large_array_with_labels|come_late.*(2-single|double)|intervals_cover|paired",
