@@ -27,8 +27,10 @@ static bool bind_data(Job *job, DataSources *sources, Error *err) {
     bool is_exact = job->precision.is_auto && job->model.real != SCALAR_DOUBLE;
     TRY(!is_exact || NEW(job->arena, exact.residuals, data_bytes(job) / sizeof(float), err));
     TRY(data_bind(sources, &job->model, job->data, is_exact ? &exact : NULL, err));
-    job->precision.residuals = exact.residuals;
-    job->precision.data_loss = exact.loss;
+    if (is_exact) { // a load in double keeps the reason for it
+        job->precision.residuals = exact.residuals;
+        job->precision.data_loss = exact.loss;
+    }
     job->unprepared = job->data;
     if (!model_function(&job->model, "prepare"))
         return true;
