@@ -71,3 +71,18 @@ def test_only_the_chain_that_overruns_is_blamed(simrun):
     assert again.datasets() == run.datasets()
     run = simrun.model(source, "sizes.LIMIT=9", ini=INI, data=data, status=1)
     assert "model.cl:5: overrun" in run.stderr
+
+
+def test_each_chain_of_a_pack_draws_starts_until_one_has_a_density(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real edge; } Data;
+        typedef struct { real x, y; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            bool inside = p->x > d->edge && p->y > d->edge;
+            return inside ? -(p->x * p->x + p->y * p->y) / 2 : -INFINITY;
+        }
+    """
+    run = simrun.model(source, ini=INI, data={"edge": 0})
+    assert "found no point" not in run.stderr
+    assert run["posterior/x"].min() > 0 and run["posterior/y"].min() > 0

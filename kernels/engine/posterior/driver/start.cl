@@ -24,8 +24,9 @@ SIMRUN_KERNEL(simrun_start) {
     if (simrun_is_idle(w))
         return;
     if (w->leads) {
-        bool redraws =
-            launch.count && (launch.first == 0 || !isfinite(SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY)));
+        // With `||`, PoCL takes the branch below for one that the whole group agrees on.
+        bool redraws = (launch.count != 0) &
+                       ((launch.first == 0) | !isfinite(SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY)));
         if (!redraws)
             simrun_load(w->x, w->position);
         else if (SIMRUN_RECORDS)
