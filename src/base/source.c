@@ -45,6 +45,11 @@ static void join_line(Source *source, const char *line, int length) {
         source_include(source, name);
 }
 
+void source_define(Source *source, const SourceMacro *macros, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
+}
+
 void source_include(Source *source, const char *name) {
     Error ignored;
     Arena *arena = source->text.arena;

@@ -17,6 +17,13 @@ Source source_new(Arena *arena);
 
 void source_printf(Source *source, const char *format, ...) PRINTF_LIKE(2);
 
+typedef struct {
+    const char *name; // less its prefix, SIMRUN_
+    size_t value;
+} SourceMacro;
+
+void source_define(Source *source, const SourceMacro *macros, size_t count);
+
 // Joins an embedded file and, in place, the <files> that it includes; each at most once.
 void source_include(Source *source, const char *name);
 

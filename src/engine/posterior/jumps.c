@@ -26,14 +26,11 @@ typedef struct {
 
 // A lone chain's line leads to the centre.
 static bool aim_lines(Tuner *tuner, Arena *arena, Walk *walk, Error *err) {
-    size_t count = walk->count, dimension = walk->dimension, chosen[MOST_LINES];
+    size_t count = walk->count, dimension = walk->dimension;
     Points from;
-    for (size_t i = 0; i < count; i++)
-        chosen[i] = i * tuner->chains->plan.chains / count;
     TRY(NEW(arena, walk->ways, count * dimension, err) &&
         NEW(arena, walk->whitened, count * dimension, err));
-    TRY(points_allocate(tuner->chains, count, arena, &from, err) &&
-        points_pick(tuner->chains, chosen, count, &from, err));
+    TRY(points_sample(tuner->chains, count, arena, &from, err));
     walk->starts = from.positions;
     for (size_t i = 0, row = 0; i < count; i++, row += dimension) {
         const double *to =

@@ -100,12 +100,8 @@ static double judge_scale(const Look *look, size_t number, const double *levels)
 
 static bool take_sample(Look *look, Arena *arena, Error *err) {
     Chains *chains = look->tuner->chains;
-    size_t chosen[MOST_SHRUNK];
     look->count = min_size(chains->plan.chains, MOST_SHRUNK);
-    for (size_t i = 0; i < look->count; i++)
-        chosen[i] = i * chains->plan.chains / look->count;
-    return points_allocate(chains, look->count, arena, &look->sample, err) &&
-           points_pick(chains, chosen, look->count, &look->sample, err);
+    return points_sample(chains, look->count, arena, &look->sample, err);
 }
 
 static bool weigh(Look *look, Arena *arena, Peak *peak, Error *err) {

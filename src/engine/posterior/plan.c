@@ -292,10 +292,7 @@ size_t plan_metric_reals(const Plan *plan) {
 }
 
 void plan_write_macros(const Job *job, const Plan *plan, Source *source) {
-    const struct {
-        const char *name;
-        size_t value;
-    } macros[] = {
+    const SourceMacro macros[] = {
         {"BY_GROUP", plan->by_group},
         {"IN_PACKS", plan->in_packs},
         {"GROUP_CHAINS", plan->group_chains},
@@ -314,6 +311,5 @@ void plan_write_macros(const Job *job, const Plan *plan, Source *source) {
         {"COLUMNS", plan->uses_tensor_cores ? plan->forms.columns : 0},
         {"HAS_TENSOR_CORES", job->device_info->has_tensor_cores},
     };
-    for (size_t i = 0; i < LENGTH(macros); i++)
-        source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
+    source_define(source, macros, LENGTH(macros));
 }

@@ -90,6 +90,20 @@ bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *poi
     return read;
 }
 
+bool points_choose(const Chains *chains, size_t count, Arena *arena, size_t **chosen, Error *err) {
+    TRY(NEW(arena, *chosen, count, err));
+    for (size_t i = 0; i < count; i++)
+        (*chosen)[i] = i * chains->plan.chains / count;
+    return true;
+}
+
+bool points_sample(Chains *chains, size_t count, Arena *arena, Points *points, Error *err) {
+    size_t *chosen;
+    return points_choose(chains, count, arena, &chosen, err) &&
+           points_allocate(chains, count, arena, points, err) &&
+           points_pick(chains, chosen, count, points, err);
+}
+
 // Puts the first chains at the itinerary's points from `start` on. Only the groups that hold those
 // are written. Their other chains, and those that pad a group, become copies of the last.
 static bool write_first(Chains *chains, Itinerary itinerary, size_t start, size_t count,

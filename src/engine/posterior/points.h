@@ -22,6 +22,13 @@ MUST_USE bool points_read_levels(Chains *chains, double *log_densities, Error *e
 // A new list of the chains, by their log density.
 MUST_USE bool points_rank(Chains *chains, Arena *arena, Ranked **ranking, Error *err);
 
+// New points, from `count` chains that are spread evenly over all.
+MUST_USE bool points_sample(Chains *chains, size_t count, Arena *arena, Points *points, Error *err);
+
+// A new list of those chains.
+MUST_USE bool points_choose(const Chains *chains, size_t count, Arena *arena, size_t **chosen,
+                            Error *err);
+
 // Fills the first `count` points from the chains that are `chosen`.
 MUST_USE bool points_pick(Chains *chains, const size_t *chosen, size_t count, Points *points,
                           Error *err);

@@ -22,9 +22,7 @@ bool recent_points_open(const Chains *chains, RecentPoints *recent, Error *err) 
     recent->room = points / recent->chains;
     size_t cells = recent->room * recent->chains * dimension;
     Arena *arena = chains->job->arena;
-    TRY(NEW(arena, recent->chosen, recent->chains, err));
-    for (size_t i = 0; i < recent->chains; i++)
-        recent->chosen[i] = i * chains->plan.chains / recent->chains;
+    TRY(points_choose(chains, recent->chains, arena, &recent->chosen, err));
     return NEW(arena, recent->positions, cells, err) && NEW(arena, recent->gradients, cells, err);
 }
 

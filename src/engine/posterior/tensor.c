@@ -49,8 +49,9 @@ static const char *group_obstacle(const Job *job, const Plan *plan) {
 }
 
 static const char *obstacle(const Job *job, const Plan *plan) {
-    if (model_obstacle(job, plan))
-        return model_obstacle(job, plan);
+    const char *reason = model_obstacle(job, plan);
+    if (reason)
+        return reason;
     if (job->config.mcmc.slices > MOST_SLICES)
         return "they allow at most 8 slices";
     size_t fewest = job->config.mcmc.slice_groups > 1 ? 2 : 1;

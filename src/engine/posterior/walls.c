@@ -39,13 +39,9 @@ static void place_probe(const void *context, size_t i, double *position) {
 static bool probe(Tuner *tuner, Arena *scratch, Error *err) {
     Chains *chains = tuner->chains;
     Spiral spiral = {&tuner->metric, .count = min_size(chains->plan.chains, MOST_CHAINS)};
-    size_t chosen[MOST_CHAINS];
     double levels[PROBES], *position;
-    for (size_t i = 0; i < spiral.count; i++)
-        chosen[i] = i * chains->plan.chains / spiral.count;
     TRY(NEW(scratch, position, tuner->metric.dimension, err) &&
-        points_allocate(chains, spiral.count, scratch, &spiral.chains, err) &&
-        points_pick(chains, chosen, spiral.count, &spiral.chains, err));
+        points_sample(chains, spiral.count, scratch, &spiral.chains, err));
     TRY(points_evaluate(chains, (Itinerary){PROBES, place_probe, &spiral, NULL}, levels, err));
     for (size_t i = 0, tested = 0; i < PROBES && tested < MOST_TESTED; i++) {
         if (isfinite(levels[i]))

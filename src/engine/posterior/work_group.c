@@ -261,10 +261,7 @@ static void write_segments(const WorkGroup *group, Source *source) {
 
 bool work_group_write_model(const Job *job, Plan *plan, Source *source, Error *err) {
     const WorkGroup *group = &plan->group;
-    const struct {
-        const char *name;
-        size_t value;
-    } macros[] = {
+    const SourceMacro macros[] = {
         {"GROUP", plan->slices},
         {"TEAM", plan->group_chains},
         {"EXCHANGE_REALS", group->exchange_reals},
@@ -276,8 +273,7 @@ bool work_group_write_model(const Job *job, Plan *plan, Source *source, Error *e
         {"TABLES_BYTES", work_group_tables_bytes(plan)},
     };
     write_segments(group, source);
-    for (size_t i = 0; i < LENGTH(macros); i++)
-        source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
+    source_define(source, macros, LENGTH(macros));
     plan->forms = (LikelihoodForms){.wants_predictor = plan->uses_tensor_cores,
                                     .by_group = true,
                                     .residence = group->residence};

@@ -134,10 +134,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         glue_write_nan_test(model_struct(model, "Agent"), "private", source);
     }
     model_write_end(model, source);
-    const struct {
-        const char *name;
-        size_t value;
-    } macros[] = {
+    const SourceMacro macros[] = {
         {"AGENTS", model->agents},
         {"ADVANCE_TESTS_DRAWS", model_advance_tests_draws(model)},
         {"LANES", plan->lanes},
@@ -148,8 +145,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         {"HAS_advance", model_function(model, "advance") != NULL},
         {"HAS_done", model_function(model, "done") != NULL},
     };
-    for (size_t i = 0; i < LENGTH(macros); i++)
-        source_printf(source, "#define SIMRUN_%s %zu\n", macros[i].name, macros[i].value);
+    source_define(source, macros, LENGTH(macros));
     source_include(source, "engine/world/rollout.cl");
     return true;
 }
