@@ -9,6 +9,7 @@ kernel_files += \
     kernels/engine/posterior/driver/relay.cl \
     kernels/engine/posterior/driver/start.cl \
     kernels/engine/posterior/driver/ticks.cl \
+    kernels/engine/posterior/likelihood/copies.h \
     kernels/engine/posterior/likelihood/density.h \
     kernels/engine/posterior/likelihood/design.h \
     kernels/engine/posterior/likelihood/distributed.h \

@@ -29,6 +29,7 @@ libsimrun_a_SOURCES += \
     src/passes/distribute/dependence.c \
     src/passes/distribute/distribute.c src/passes/distribute/distribute.h \
     src/passes/distribute/filling.c \
+    src/passes/distribute/grid.c \
     src/passes/distribute/hook.h \
     src/passes/distribute/recurrence.c \
     src/passes/distribute/scatter.c \

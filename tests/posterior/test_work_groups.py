@@ -15,6 +15,7 @@ from layers import DATA, LAYERS, assert_exact_and_repeatable
 from scipy import stats
 
 INI = "[mcmc]\nlayout = work_group\nchains = 37\nwarmup = 150\ndraws = 150\n"
+BRIEF = "[mcmc]\nsampler = chees\nchains = 2\nwarmup = 0\ndraws = 2\nmax_steps = 1\n"
 RANDOM_MODELS = 24 if LONG else 4
 
 
@@ -91,6 +92,42 @@ def test_coarse_sums_that_overflow_give_the_gradient_of_a_plain_loop(simrun, sli
         "check", config, "device.precision=single", *settings.split(), "--only=sampler"
     )
     assert "gradient of a plain loop at 3 of 3 points" in checked.stdout
+
+
+TABLE = """
+    #include <simrun/posterior.h>
+    typedef struct { real y[R][C], x[R * C]; int pick[R * C] BETWEEN(0, R - 1); } Data;
+    typedef struct { real row[R], column[C], scale[C] LOWER(0), shift; } Params;
+    #define OBSERVATIONS (R * C)
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        int r = i / C, c = i % C;
+        real mean = p->row[r] * p->column[c] + p->shift;
+        EXTRA
+        return normal_lpdf(d->y[r][c], mean, 1 + p->scale[c]);
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "slices", "extra"),
+    [
+        (70, 13, 32, ""),
+        (11, 37, 64, "if (d->x[i] > 0) return mean;"),
+        (41, 35, 32, ""),
+        (33, 3, 8, "mean += d->x[i] * p->column[C - 1 - c];"),
+        (30, 9, 4, "mean += p->row[(r + 1) % R];"),
+        (26, 10, 32, "mean += p->row[d->pick[i]] + p->column[i / R];"),
+    ],
+)
+def test_a_table_of_observations_gives_the_gradient_of_a_plain_loop(
+    simrun, rows, columns, slices, extra
+):
+    """In the first four a work-item takes a whole line. The last two have to scatter."""
+    rng, cells = np.random.default_rng(rows), rows * columns
+    data = {"y": rng.normal(size=(rows, columns)), "x": rng.normal(size=cells)}
+    data["pick"] = rng.integers(rows, size=cells)
+    ini = f"{BRIEF}layout = work_group\nslices = {slices}\n"
+    loop_programs.compare_with_plain_loop(simrun, TABLE.replace("EXTRA", extra), ini, data)
 
 
 def compare_with_plain_loop(simrun, source, seed, *settings):
@@ -189,9 +226,6 @@ def test_the_profile_names_a_loop_that_is_not_shared(simrun):
     run = simrun.model(source, "mcmc.warmup=0", "mcmc.draws=1", "--profile", ini=INI, data=DATA)
     assert "model.cl:8: one work-item runs this alone" in run.stderr
     assert "not linear" in run.stderr
-
-
-BRIEF = "[mcmc]\nsampler = chees\nchains = 2\nwarmup = 0\ndraws = 2\nmax_steps = 1\n"
 
 
 def predictions(run):

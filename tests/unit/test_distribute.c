@@ -42,7 +42,11 @@ static const struct {
     {IN_PRIOR("real y[200]; " EACH_T "y[t] = p->z[t]; " EACH_T "lp += y[t] * y[199 - t];"), 1,
      false},
     {IN_LIKELIHOOD("return p->z[i] * p->u[d->g[i]] * p->h[d->g[i]];"), 2, 0},
-    {IN_LIKELIHOOD("if (d->x[i] > 0) return 0; return p->u[i % 40];"), 1, 0},
+    {IN_LIKELIHOOD("if (d->x[i] > 0) return 0; return p->u[i % 37];"), 1, 0},
+    {IN_LIKELIHOOD("return p->u[i % 40] * p->z[i / 40];"), 2, 0},
+    {IN_LIKELIHOOD("int row = i / 40; return d->X[row][i % 40] * p->u[i % 40] * p->a;"), 0, 0},
+    {IN_LIKELIHOOD("return p->z[i / 4] * p->u[i % 4] * d->x[i];"), 0, 0},
+    {IN_LIKELIHOOD("return p->z[i / 4] * p->u[d->g[i]];"), 2, 0},
     {IN_LIKELIHOOD("return sin(dot_product(d->X[i], p->u, 40));"), 0, 0},
 };
 

@@ -103,8 +103,9 @@ static bool has_shuffles(const Job *job, const Plan *plan) {
 
 static size_t exchange_reals(const Job *job, const Plan *plan) {
     size_t items = plan->slices;
-    size_t sums = has_shuffles(job, plan) ? SIMRUN_SHUFFLED_SUMS * (items / WARP)
-                                          : SIMRUN_EXCHANGED_SUMS * items;
+    size_t for_warp = plan->group.distribution.adds_shares ? WARP : SIMRUN_SHUFFLED_SUMS;
+    size_t sums =
+        has_shuffles(job, plan) ? for_warp * (items / WARP) : SIMRUN_EXCHANGED_SUMS * items;
     size_t carries = plan->group.distribution.carries;
     size_t scan = carries * (carries + 1) * items;
     return max_size(max_size(sums, scan), BROADCAST_BYTES / sizeof(float));

@@ -331,6 +331,7 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
     const Layout *params = model_struct(model, "Params");
     source_include(source, "engine/posterior/space/constraints.h");
     if (forms->by_group) {
+        source_include(source, "engine/posterior/likelihood/copies.h");
         source_include(source, "engine/posterior/likelihood/scatter.h");
         source_include(source, "engine/posterior/space/filling.h");
     }

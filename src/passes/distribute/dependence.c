@@ -2,10 +2,7 @@
 #include "passes/distribute/hook.h"
 #include "passes/ranges.h"
 
-enum {
-    FEW_REALS = 8,      // so many cost less to copy than to scatter
-    MOST_COPIED = 1024, // reals, in each work-item
-};
+enum { MOST_COPIED = 1024 }; // reals, in each work-item
 
 const char *plain_name(const Variable *variable) {
     const char *arrow = strstr(variable->name, "->");

@@ -79,8 +79,10 @@ static void write_part(const Request *request, PartName part, Distribution *foun
     GroupHook hook = start_hook(finish_part(subject, part, code), adjoints, *found);
     hook.coarse_room = request->residence.coarse_room;
     Tree tables = {0};
-    if (part == PART_LIKELIHOOD)
+    if (part == PART_LIKELIHOOD) {
         PUSH(&tables.structs, read_from_tables(subject, &hook));
+        nest_observations(&hook, subject->observations);
+    }
     print_tree(output_for(subject, request->source), &tables);
     schedule(&hook);
     Block body = place_work(&hook, memory_of(request->residence.has_local_work), "SIMRUN_WORK_AT");

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     size_t sums_bytes, coarse_bytes; // for adjoints that are scattered
     bool has_busy_sums;              // the terms of some go straight to their fine cells
+    bool adds_shares;                // an array's copies are summed straight into common memory
     size_t work_bytes;               // for the hooks' own long arrays
     size_t scatters;                 // arrays of such adjoints, each with a scale of its own
     size_t carries;                  // the most reals that one scan passes on, or 0

@@ -48,6 +48,8 @@ bool belongs_in_common(const GroupHook *hook, const Variable *variable);
 
 // In dependence.c.
 
+enum { FEW_REALS = 8 }; // so many cost less to copy and sum than to scatter
+
 // How a loop's iterations meet. A common variable in none of the lists is only read.
 typedef struct {
     Statement *loop;
@@ -95,6 +97,11 @@ void emit_call(Block *out, Expression *call);
 
 // Makes the likelihood read its observation's rows from found.tables. Returns their struct.
 const Type *read_from_tables(const Subject *subject, GroupHook *hook);
+
+// In grid.c.
+
+// Turns the likelihood's loop into one over the lines of a table, where that spares scattering.
+void nest_observations(GroupHook *hook, size_t observations);
 
 // In schedule.c.
 

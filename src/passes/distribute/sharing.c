@@ -109,7 +109,23 @@ static void use_copy(const SharedLoop *shared, Variable *variable, Expression *c
     find_targets(body);
 }
 
-static Copies make_copies(SharedLoop *shared, Block *out) {
+// A loop that scatters may run again, so its sums must wait until it is over.
+static void sum_array(GroupHook *hook, SharedLoop *shared, Variable *variable, Expression *copy,
+                      Block *sum) {
+    size_t reals = reals_in(variable->type);
+    Expression *to = start_of(use(variable)), *count = integer((double)reals);
+    if (set_has(hook->common, variable) && !shared->scattered.count && reals > FEW_REALS) {
+        emit_call(
+            sum, group_call("simrun_add_shares", &void_type, ARGUMENTS(to, start_of(copy), count)));
+        hook->found.adds_shares = true;
+        return;
+    }
+    sum_across_group(copy, sum);
+    emit_call(&shared->after,
+              device_call("simrun_add_reals", &void_type, ARGUMENTS(to, start_of(copy), count)));
+}
+
+static Copies make_copies(GroupHook *hook, SharedLoop *shared, Block *out) {
     Copies copies = {0};
     size_t scalars = shared->scattered.count;
     EACH_ITEM (Variable, variable, shared->reduced)
@@ -128,11 +144,7 @@ static Copies make_copies(SharedLoop *shared, Block *out) {
         } else {
             copy = declare(out, FORMAT("%s_part", plain_name(variable)), variable->type);
             emit(&copies.clear, (Statement){STATEMENT_CLEAR, .target = copy});
-            sum_across_group(copy, &copies.sum);
-            Expression *count = integer((double)reals_in(variable->type));
-            emit_call(&shared->after,
-                      device_call("simrun_add_reals", &void_type,
-                                  ARGUMENTS(start_of(use(variable)), start_of(copy), count)));
+            sum_array(hook, shared, variable, copy, &copies.sum);
         }
         use_copy(shared, variable, copy);
     }
@@ -140,7 +152,7 @@ static Copies make_copies(SharedLoop *shared, Block *out) {
 }
 
 void write_shared_loop(GroupHook *hook, SharedLoop *shared, Block *out) {
-    Copies copies = make_copies(shared, out);
+    Copies copies = make_copies(hook, shared, out);
     if (shared->scattered.count) {
         write_scattering(hook, shared, copies, out);
         return;

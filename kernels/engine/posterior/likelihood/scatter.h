@@ -224,12 +224,4 @@ SIMRUN_INLINE void simrun_add_cells(simrun_array to, simrun_fixed_sums sums, rea
     }
 }
 
-// For an array of which each work-item kept a copy.
-#define simrun_add_reals(to, from, count) simrun_add_array(simrun_wrap(to), (real *)(from), count)
-
-SIMRUN_INLINE void simrun_add_array(simrun_array to, const real *from, int count) {
-    for (int k = 0; k < count; k++)
-        simrun_add(to, k, from[k]);
-}
-
 #endif

@@ -59,18 +59,22 @@ SIMRUN_INLINE uint simrun_shuffle_word(uint word, int distance) {
     return word;
 }
 
+// What the lane has whose number differs from this one's by the bit `distance`.
+SIMRUN_INLINE real simrun_shuffle(real x, int distance) {
+#if SIMRUN_DOUBLE
+    uint2 words = as_uint2(x);
+    return as_double(
+        (uint2)(simrun_shuffle_word(words.x, distance), simrun_shuffle_word(words.y, distance)));
+#else
+    return as_float(simrun_shuffle_word(as_uint(x), distance));
+#endif
+}
+
 // The sum over each `width` neighbours in a warp.
 SIMRUN_INLINE real simrun_sum_lanes(real x, int width) {
 #pragma unroll
-    for (int distance = 1; distance < width; distance *= 2) {
-#if SIMRUN_DOUBLE
-        uint2 words = as_uint2(x);
-        x += as_double((uint2)(simrun_shuffle_word(words.x, distance),
-                               simrun_shuffle_word(words.y, distance)));
-#else
-        x += as_float(simrun_shuffle_word(as_uint(x), distance));
-#endif
-    }
+    for (int distance = 1; distance < width; distance *= 2)
+        x += simrun_shuffle(x, distance);
     return x;
 }
 
