@@ -2,7 +2,7 @@
 // compile again: the context, and the programs built last. Memory and kernels are never kept.
 #pragma once
 
-#include "base/arena.h"
+#include "device/catalog.h"
 
 typedef struct DeviceCache DeviceCache;
 
@@ -13,3 +13,6 @@ size_t device_cache_builds(const DeviceCache *cache);
 
 // Releases what is kept. Accepts NULL.
 void device_cache_clear(DeviceCache *cache);
+
+// Has a thread make the context of an empty cache, which takes a GPU's driver 0.15 s.
+void device_cache_open_ahead(DeviceCache *cache, const DeviceInfo *info);

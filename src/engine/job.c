@@ -100,58 +100,6 @@ bool job_show_codes(const Job *job, FILE *out, Error *err) {
     return true;
 }
 
-// The ranks of a machine take the chosen device and its twins in turn.
-static const DeviceInfo *device_of_rank(const Catalog *catalog, const DeviceInfo *chosen) {
-    const Platform *platform = &catalog->items[chosen->platform_number];
-    size_t number = chosen->number;
-    for (size_t turns = cluster_local_rank(); turns > 0;) {
-        number = (number + 1) % platform->devices.count;
-        turns -= strcmp(platform->devices.items[number].name, chosen->name) == 0;
-    }
-    return &platform->devices.items[number];
-}
-
-static bool announce_ranks(const Job *job, Error *err) {
-    enum { RANKS_SHOWN = 16 };
-    size_t ranks = cluster_size(), *numbers;
-    if (ranks == 1)
-        return true;
-    TRY(NEW(job->arena, numbers, ranks, err));
-    numbers[0] = job->device_info->number;
-    TRY(cluster_gather(cluster_share_of_ranks(), sizeof *numbers, numbers, err));
-    Text list = {.arena = job->arena};
-    for (size_t rank = 0; rank < min_size(ranks, RANKS_SHOWN); rank++)
-        text_printf(&list, "%s%zu", rank ? ", " : "", numbers[rank]);
-    TRY(text_finish(&list, err));
-    log_fact("Ranks: %zu, on devices %s%s", ranks, list.chars, ranks > RANKS_SHOWN ? ", ..." : "");
-    return true;
-}
-
-bool job_open_device(Job *job, Error *err) {
-    Catalog catalog;
-    TRY(catalog_read(job->arena, &catalog, err));
-    TRY(catalog_choose(job->arena, &catalog, &job->config, &job->device_info, err));
-    const DeviceInfo *info = job->device_info = device_of_rank(&catalog, job->device_info);
-    log_fact("Device: %s (platform %zu, device %zu)", info->name, info->platform_number,
-             info->number);
-    job->leg = leg_of_this_release(
-        info->name, arena_printf(job->arena, err, "%s %s", info->platform, info->driver));
-    TRY(job->leg.driver && announce_ranks(job, err));
-    if (job->model.real == SCALAR_DOUBLE && !info->has_double && !job->precision.data_loss)
-        return refuse(err, config_origin(&job->config, "device.precision"),
-                      "%s has no double precision; leave precision at auto, or use another device",
-                      info->name);
-    if (job->model.real == SCALAR_DOUBLE && !info->has_double)
-        return refuse(err, (Origin){.file = job->config.model.file},
-                      "this model needs double precision, since %s\n%s has no double precision; "
-                      "`simrun devices` shows which do",
-                      job->precision.data_loss, info->name);
-    if (info->cuts_loops && !job->config.run.launch_length)
-        job->config.run.launch_length = 1;
-    TRY(device_open(job->arena, info, job->device_cache, &job->device, err));
-    return !job->profile.is_on || meter_start(job->device, err);
-}
-
 static bool run_prepare(Job *job, Program *program, Error *err) {
     Kernel *prepare;
     Buffer *report, *work;
@@ -248,4 +196,5 @@ void job_close(Job *job) {
     result_abandon(job->result);
     destination_release(job->destination);
     device_close(job->device);
+    device_cache_clear(job->ahead.cache);
 }

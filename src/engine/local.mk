@@ -12,6 +12,7 @@ libsimrun_a_SOURCES += \
     src/engine/group_limit.h \
     src/engine/job.c \
     src/engine/job.h \
+    src/engine/job_device.c \
     src/engine/ladder_plan.c src/engine/ladder_plan.h \
     src/engine/legs.c \
     src/engine/legs.h \

@@ -107,6 +107,7 @@ static bool run_in_enough_precision(Job *job, const Config *as_asked, Error *err
 }
 
 static bool run(Job *job, Error *err) {
+    job_open_device_ahead(job);
     TRY(job_load(job, err));
     TRY(check_inputs_survive(job, err));
     TRY(take_request(job, err) && job_look_for_finished(job, err));
