@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 
-static const double TARGET_SECONDS = 0.1;
+static const double TARGET_SECONDS = 0.1, UNEVEN_SECONDS = 0.5;
 
 // A launch may be this many times the last, or as long as promises to take this share of the
 // target.
@@ -23,7 +23,8 @@ size_t pace_begin(Pace *pace, size_t steps_left) {
 void pace_end(Pace *pace, size_t length) {
     if (pace->is_fixed)
         return;
-    double fitting = (double)length * TARGET_SECONDS / (clock_seconds() - pace->launched);
+    double target = pace->is_uneven ? UNEVEN_SECONDS : TARGET_SECONDS;
+    double fitting = (double)length * target / (clock_seconds() - pace->launched);
     double most =
         fmax(fmax(MOST_GROWTH * (double)length, SAFE_SHARE * fitting), (double)pace->length);
     pace->length = (size_t)fmax(fmin(fitting, most), 1);

@@ -8,6 +8,7 @@
 typedef struct {
     size_t length;
     bool is_fixed;
+    bool is_uneven; // a launch waits long for its slowest chain, so there should be fewer
     double launched;
 } Pace;
 

@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pytest
 from cluster_support import Job, assert_same, checkpoint_ends
+from conftest import Run
 from exact import assert_mean, assert_moments
 
 # The scale of x is e^(v / 2).
@@ -44,6 +45,19 @@ def test_retries_keep_the_exact_moments(simrun, sampler, layout):
     assert_moments(v, 0, 9, "v")
     assert_mean(v < -6, 0.02275, "the neck's mass", 0.002)
     assert_moments(run["posterior/x"][..., 0] / np.exp(v / 2), 0, 1, "x over its scale")
+
+
+def test_batches_that_wait_on_the_device_are_written_in_their_places(simrun):
+    """With retries, several batches of 500 draws wait together, unless checkpoints take them."""
+    ini = "[sizes]\nD = 1\n[mcmc]\nchains = 48\nwarmup = 300\nthin = 2\ntarget_accept = 0.6\n"
+    config = simrun.configure(FUNNEL, ini, {"spread": 3})
+    whole = simrun.run(config, "mcmc.draws=2000")
+    assert whole.attrs["retries"] == 1
+    for draws in (333, 2000):
+        pauses = "run.checkpoint_every=0", "run.launch_length=777"
+        simrun(config, f"mcmc.draws={draws}", *pauses, "-o", "longer.h5")
+    assert Run(0, "", "", simrun.folder / "longer.h5").datasets() == whole.datasets()
+    assert np.all(np.diff(whole["posterior/v"], axis=1).any(axis=0))
 
 
 @pytest.mark.parametrize(("size", "precision"), [(1, "single"), (12, "double")])

@@ -194,7 +194,7 @@ typedef struct {
     unsigned phase;
     unsigned first, count;   // transitions to make, or the draws of a batch to write out
     unsigned sampling_start; // the first transition towards draw 0
-    unsigned batch_start;    // the first transition of the batch being filled
+    unsigned batch_start;    // the first transition of the draws that wait on the device
     unsigned batch_room;     // the draws, over all chains, that the output has room for
     unsigned thin, draws;
     unsigned limit;                     // of steps, doublings or proposals in a transition

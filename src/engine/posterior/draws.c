@@ -17,6 +17,9 @@
 // Work-items for each compute unit, as far as their own storage stays this small.
 enum { GPU_EMITTERS = 512, CPU_EMITTERS = 4, EMITTER_BYTES = 64 << 20 };
 
+// Batches can wait on the device, so that uneven chains seldom have to wait for each other.
+enum { MOST_STAGED = 8, GPU_STAGED_BYTES = 64 << 20, CPU_STAGED_BYTES = 4 << 20 };
+
 static bool add_named(Draws *draws, Output output, Source *source, Error *err) {
     source_printf(source, "#define SIMRUN_OUTPUT_%s %zu\n", output.field.name,
                   draws->recorder.item_bytes);
@@ -98,10 +101,13 @@ bool draws_plan(Draws *draws, Source *source, Error *err) {
     LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, next_length(draws->chains, 0)}, 0};
     recorder->grows = !job->config.mcmc.draws;
     recorder_plan(recorder, axes, draws->chains->share, staged);
-    draws->staged_bytes =
-        (double)staged * (double)(chains_padded(draws->chains) * recorder->longest_batch);
-
     const DeviceInfo *device = job->device_info;
+    size_t room = device->is_gpu ? GPU_STAGED_BYTES : CPU_STAGED_BYTES;
+    draws->most_staged =
+        clamp_size(room / staged / plan->chains / recorder->longest_batch, 1, MOST_STAGED);
+    draws->staged_bytes = (double)(staged * draws->most_staged) *
+                          (double)(chains_padded(draws->chains) * recorder->longest_batch);
+
     size_t predicted_bytes = predicted ? predictions_worker_bytes(plan, predicted) : 0;
     size_t items = device->units * (device->is_gpu ? GPU_EMITTERS : CPU_EMITTERS);
     size_t each = plan_worker_items(plan);
@@ -138,19 +144,25 @@ static bool advance_to(Chains *chains, size_t transitions, Pace *pace, Progress 
     return true;
 }
 
-static bool take_batch(Draws *draws, Error *err) {
+// A batch that is not full is taken again later.
+static bool take_batches(Draws *draws, Error *err) {
     Chains *chains = draws->chains;
-    size_t count = draws_made(chains) - draws->first;
-    chains->launch.first = (unsigned)draws->first;
-    chains->launch.count = (unsigned)count;
-    return count == 0 ||
-           (chains_launch_on(chains, draws->emit, draws->emitters, draws->recorder.batch, err) &&
-            recorder_take_batch(&draws->recorder, draws->first, count, count, err));
+    for (size_t made = draws_made(chains), first = draws->first; first < made;) {
+        size_t full = recorder_batch_from(&draws->recorder, first);
+        size_t count = min_size(full, made - first);
+        chains->launch.first = (unsigned)first;
+        chains->launch.count = (unsigned)count;
+        TRY(chains_launch_on(chains, draws->emit, draws->emitters, draws->recorder.batch, err));
+        TRY(recorder_take_batch(&draws->recorder, first, count, count, err));
+        first += count;
+        draws->first = count == full ? first : draws->first;
+    }
+    return true;
 }
 
 bool draws_flush(Draws *draws, size_t *written, Error *err) {
     *written = draws_made(draws->chains);
-    return take_batch(draws, err) && recorder_wait(&draws->recorder, err);
+    return take_batches(draws, err) && recorder_wait(&draws->recorder, err);
 }
 
 bool draws_sum_tallies(const Chains *chains, uint64_t *totals, Error *err) {
@@ -165,6 +177,7 @@ bool draws_sum_tallies(const Chains *chains, uint64_t *totals, Error *err) {
     return ok && cluster_sum(totals, SIMRUN_TALLIES, err);
 }
 
+// Even chains take one batch at a time, which is written while they make the next.
 static bool sample_until(Draws *draws, size_t length, Pace *pace, Progress *progress, Error *err) {
     Chains *chains = draws->chains;
     size_t thin = chains->launch.thin;
@@ -174,10 +187,12 @@ static bool sample_until(Draws *draws, size_t length, Pace *pace, Progress *prog
     chains->launch.draws = (unsigned)length;
     progress->total = (double)(length * thin) * (double)chains->plan.chains;
     while ((draws->first = draws_made(chains)) < length) {
-        size_t end = draws->first + recorder_batch_from(&draws->recorder, draws->first);
+        size_t end = draws->first, batches = pace->is_uneven ? draws->most_staged : 1;
+        while (end < length && batches-- > 0)
+            end += recorder_batch_from(&draws->recorder, end);
         chains->launch.batch_start =
             (unsigned)(chains->transitions - chains->sampled + draws->first * thin);
-        TRY(advance_to(chains, end * thin, pace, progress, err) && take_batch(draws, err));
+        TRY(advance_to(chains, end * thin, pace, progress, err) && take_batches(draws, err));
     }
     return recorder_wait(&draws->recorder, err);
 }
@@ -240,6 +255,7 @@ bool draws_sample(Draws *draws, Error *err) {
     Chains *chains = draws->chains;
     Job *job = chains->job;
     Pace pace = pace_new(job->config.run.launch_length);
+    pace.is_uneven = chains->plan.retries;
     Progress progress = progress_start("Sampling", "transitions", 0);
     progress_continue(&progress, (double)(chains->sampled * chains->plan.chains),
                       &job->seconds.sampling);

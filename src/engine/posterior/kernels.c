@@ -1,12 +1,16 @@
 #include "engine/posterior/kernels.h"
 
+static void write_move(const Plan *plan, Source *source) {
+    source_include(source, plan->retries ? plan->move->retrying_file : plan->move->kernel_file);
+    if (plan->slice_groups > 1)
+        source_include(source, "engine/posterior/driver/relay.cl");
+}
+
 void kernels_write(const Job *job, const Plan *plan, Source *source) {
     plan_write_macros(job, plan, source);
     source_include(source, "engine/blocks.cl");
     source_include(source, "engine/posterior/driver/start.cl");
-    source_include(source, plan->retries ? plan->move->retrying_file : plan->move->kernel_file);
-    if (plan->slice_groups > 1)
-        source_include(source, "engine/posterior/driver/relay.cl");
+    write_move(plan, source);
     source_include(source, "engine/posterior/samplers/adapt.cl");
     source_include(source, "engine/posterior/samplers/tune.cl");
     source_include(source, "engine/posterior/samplers/window.cl");
@@ -16,13 +20,17 @@ void kernels_write(const Job *job, const Plan *plan, Source *source) {
         source_include(source, "engine/posterior/samplers/resample.cl");
 }
 
+static bool open_move(Chains *chains, Program *program, Error *err) {
+    return program_kernel(program, "simrun_advance", &chains->advance, err) &&
+           (chains->plan.slice_groups == 1 ||
+            program_kernel(program, "simrun_evaluate_part", &chains->relay.evaluate_part, err));
+}
+
 bool kernels_open(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     Program *program = chains->program;
     TRY(program_kernel(program, "simrun_start", &chains->start, err));
-    TRY(program_kernel(program, "simrun_advance", &chains->advance, err));
-    TRY(chains->plan.slice_groups == 1 ||
-        program_kernel(program, "simrun_evaluate_part", &chains->relay.evaluate_part, err));
+    TRY(open_move(chains, program, err));
     return !chains->plan.is_tempered ||
            (program_kernel(program, "simrun_draw_reference", &tuner->reference.draw, err) &&
             program_kernel(program, "simrun_swap", &tuner->ladder.swap, err));
@@ -33,11 +41,19 @@ bool kernels_change(Tuner *tuner, bool is_tempered, bool retries, Error *err) {
     Plan *plan = &chains->plan;
     if (plan->is_tempered == is_tempered && plan->retries == retries)
         return true;
+    bool only_moves = plan->is_tempered == is_tempered;
     plan->is_tempered = is_tempered;
     plan->retries = retries;
     Source source;
     TRY(plan_write_model(chains->job, plan, plan->move->uses_gradient, &source, err));
-    kernels_write(chains->job, plan, &source);
-    return job_build(chains->job, &source, plan->shared, &chains->program, err) &&
-           kernels_open(tuner, err);
+    if (!only_moves) {
+        kernels_write(chains->job, plan, &source);
+        return job_build(chains->job, &source, plan->shared, &chains->program, err) &&
+               kernels_open(tuner, err);
+    }
+    Program *program;
+    plan_write_macros(chains->job, plan, &source);
+    write_move(plan, &source);
+    return job_build(chains->job, &source, plan->shared, &program, err) &&
+           open_move(chains, program, err);
 }

@@ -14,6 +14,7 @@ enum {
     SETTLING_TRANSITIONS = 30,
     FITTING_TRANSITIONS = 40,
     MOST_FITTED_MEMBERS = 64,
+    MOST_FITTED_FOR_DIAGONAL = 16, // which needs far fewer points than a dense shape
 };
 
 // A fit may lack as much log volume again as its chains did not cover, up to this much.
@@ -109,10 +110,11 @@ typedef struct {
 static bool choose_panel(const Chains *chains, const Regions *regions, Arena *arena, Panel *panel,
                          Error *err) {
     size_t taken[MOST_REGIONS] = {0};
+    size_t most = chains->plan.dense ? MOST_FITTED_MEMBERS : MOST_FITTED_FOR_DIAGONAL;
     TRY(NEW(arena, panel->chains, chains->plan.chains, err));
     for (size_t chain = 0; chain < chains->plan.chains; chain++) {
         size_t number = regions->of_chain[chain];
-        if (number != NO_REGION && taken[number]++ < MOST_FITTED_MEMBERS)
+        if (number != NO_REGION && taken[number]++ < most)
             panel->chains[panel->count++] = chain;
     }
     size_t dimension = chains->plan.space.dimension;

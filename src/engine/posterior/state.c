@@ -126,6 +126,10 @@ static bool keep_course(Tuner *tuner, Snapshot *snapshot, Error *err) {
     if (!has_course)
         return chains_clear_statuses(chains, SIMRUN_WINDOW_LOG_DENSITY, 2, err);
     TRY(KEEP(snapshot, "course", tuner->course, err) && KEEP(snapshot, "kernel_forms", forms, err));
+    bool has_rounds;
+    TRY(snapshot_has(snapshot, "rounds_without_retries", &has_rounds, err));
+    TRY(!has_rounds ||
+        KEEP(snapshot, "rounds_without_retries", tuner->rounds_without_retries, err));
     TRY(KEEP(snapshot, "thin", chains->launch.thin, err));
     TRY(KEEP(snapshot, "observed", chains->launch.observed, err));
     TRY(keep_rows(chains, status_rows(chains, "window_blocked", SIMRUN_WINDOW_BLOCKED, 1), snapshot,

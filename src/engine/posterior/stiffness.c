@@ -35,6 +35,7 @@ static bool start_retries(Tuner *tuner, Error *err) {
         tuner->tuning.target_rejection = (float)(1 - plan->move->target_accept);
     log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
     tuner->course.is_revised = true;
+    tuner->rounds_without_retries = tuner->course.round + 1;
     return kernels_change(tuner, plan->is_tempered, true, err);
 }
 

@@ -50,8 +50,9 @@ struct Tuner {
     simrun_tuning tuning;
     bool heeds_divergences; // by counting them
 
-    size_t warmed;  // transitions of the present round
-    bool is_redone; // the chains had warmed up, but their tuning was lost
+    size_t rounds_without_retries; // if warm-up has turned them on, and else 0
+    size_t warmed;                 // transitions of the present round
+    bool is_redone;                // the chains had warmed up, but their tuning was lost
 
     size_t restarted_chains;
     size_t moves;        // of smc, made so far

@@ -219,12 +219,15 @@ static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agree
     return true;
 }
 
-// The particles of smc sample the prior here, and need not agree.
+// Retries change how the chains mix, so the rounds that follow their start double anew. The
+// particles of smc sample the prior here, and need not agree.
 static size_t round_length(const Tuner *tuner) {
     const Plan *plan = &tuner->chains->plan;
     size_t asked = tuner->chains->job->config.mcmc.warmup;
     bool is_doubled = plan->chains < MANY_CHAINS || plan->sampler->has_particles;
-    return asked != COUNT_AUTO ? asked : (size_t)FIRST_ROUND << (tuner->course.round + is_doubled);
+    size_t round = tuner->course.round, earlier = tuner->rounds_without_retries;
+    size_t doublings = (round < earlier ? round : round - earlier) + is_doubled;
+    return asked != COUNT_AUTO ? asked : (size_t)FIRST_ROUND << doublings;
 }
 
 static bool run_rounds(Schedule *schedule, Error *err) {

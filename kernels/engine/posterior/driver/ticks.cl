@@ -14,7 +14,8 @@ SIMRUN_KERNEL(simrun_advance) {
             simrun_begin_transition(w, &own, &trajectory, launch.first + made);
         if (busy)
             simrun_begin_step(w, &trajectory);
-        simrun_density density = simrun_evaluate(w);
+        bool with_value = !SIMRUN_SKIPS_DENSITIES || simrun_wants_density(&trajectory);
+        simrun_density density = simrun_total_density(w, simrun_evaluate_slice(w, with_value));
         if (busy && !(under_way = simrun_end_step(w, &own, &trajectory, density))) {
             simrun_record(w, &own, &trajectory.transition);
             busy = ++made < launch.count;

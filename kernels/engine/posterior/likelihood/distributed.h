@@ -33,13 +33,9 @@ SIMRUN_INLINE void simrun_heed_together(const simrun_worker *w) {
     simrun_meet_group();
 }
 
-// The prior's total, with the Jacobian, and the likelihood's.
-SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
-    *w->fault = (simrun_fault){0};
-    simrun_wide totals[2] = {simrun_place_together(w)};
-#if SIMRUN_COLUMNS
-    simrun_multiply_design(w);
-#endif
+SIMRUN_INLINE simrun_density simrun_add_terms(const simrun_worker *w, simrun_wide log_jacobian,
+                                              bool with_value) {
+    simrun_wide totals[2] = {log_jacobian};
 #if SIMRUN_HAS_log_likelihood
     totals[1] = SIMRUN_IN_GROUP_CALL(log_likelihood, w);
 #endif
@@ -54,10 +50,24 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
     SIMRUN_IN_GROUP_CALL(derive_grad, w);
 #endif
     simrun_constrain_grad(w->x, w->params, w->data, w->adjoints, 1, w->g, w->group, w->fault);
-    if (with_value || SIMRUN_TEMPERED)
+    if (with_value)
         simrun_sum_wides(w->group, totals, 2);
     simrun_heed_together(w);
     return (simrun_density){totals[0], totals[1]};
+}
+
+// The prior's total, with the Jacobian, and the likelihood's. The chains of a team may differ in
+// `with_value`. The compiler keeps a copy of the terms for each case, but only one of the rest.
+SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
+    *w->fault = (simrun_fault){0};
+    simrun_wide log_jacobian = simrun_place_together(w);
+#if SIMRUN_COLUMNS
+    simrun_multiply_design(w);
+#endif
+    if (with_value)
+        return simrun_add_terms(w, log_jacobian, true);
+    simrun_add_terms(w, log_jacobian, false);
+    return (simrun_density){0};
 }
 
 SIMRUN_INLINE simrun_wide simrun_sum_totals(const simrun_worker *w, simrun_wide total) {

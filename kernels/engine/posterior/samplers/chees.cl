@@ -86,7 +86,10 @@ SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
     return goes_on;
 }
 
-#if SIMRUN_SLICE_GROUPS == 1
+// The loop below is a little faster than ticks, but would have a wide predictor compiled twice.
+#if SIMRUN_BY_GROUP && SIMRUN_COLUMNS
+#include <engine/posterior/driver/ticks.cl>
+#elif SIMRUN_SLICE_GROUPS == 1
 SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(w);
     if (simrun_is_idle(w))

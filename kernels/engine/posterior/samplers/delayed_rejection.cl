@@ -22,24 +22,26 @@ typedef struct {
     Rng rng; // as the momentum leaves it
 } simrun_trajectory;
 
-#define SIMRUN_SKIPS_DENSITIES 0
+// Chains that share a warp end their trajectories at different ticks.
+#define SIMRUN_SKIPS_DENSITIES SIMRUN_BY_GROUP
 
 SIMRUN_INLINE bool simrun_moves(const simrun_worker *w) {
     return true;
 }
 
 SIMRUN_INLINE bool simrun_wants_density(const simrun_trajectory *trajectory) {
-    return true;
+    return !SIMRUN_SKIPS_DENSITIES || trajectory->steps_left == 1;
 }
 
-// A trajectory that would pass the limit of steps is shorter instead. In warm-up a retry has no
-// more steps than the first try, since there all chains wait for the slowest at every transition.
+// All chains wait for the slowest, and what needs tiny steps is soon crossed. So a retry has at
+// most four times the steps of the first try, and in warm-up, which waits at every transition, as
+// many.
 SIMRUN_INLINE void simrun_set_steps(const simrun_worker *w, simrun_trajectory *trajectory,
                                     int retries) {
     int parts = 1 << 2 * retries;
     trajectory->step = trajectory->transition.step_size / parts;
     trajectory->kick = trajectory->step / 2;
-    int longer = w->launch.phase == SIMRUN_SAMPLING ? parts : 1;
+    int longer = w->launch.phase == SIMRUN_SAMPLING ? min(parts, 4) : 1;
     trajectory->steps_left = min((long)trajectory->first_steps * longer, (long)w->launch.limit);
 }
 
