@@ -159,8 +159,8 @@ static void scatter_into(GroupHook *hook, const SharedLoop *shared, Variable *va
            device_call("SIMRUN_MAGNITUDE", real_type(), ARGUMENTS(sums)));
     Expression *is_off = group_call("simrun_rescale", &bool_type, ARGUMENTS(sums, magnitude));
     assign(&scatter->judge, again, OP_NONE, binary(is_off, OP_OR, again));
-    emit_call(&scatter->finish, device_call("simrun_add_sums", &void_type,
-                                            ARGUMENTS(start_of(use(variable)), sums, magnitude)));
+    emit_call(&scatter->finish, group_call("simrun_add_sums", &void_type,
+                                           ARGUMENTS(start_of(use(variable)), sums, magnitude)));
 }
 
 static void guard_writes(Block *block, Set owned, Expression *condition) {

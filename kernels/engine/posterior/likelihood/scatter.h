@@ -196,8 +196,6 @@ SIMRUN_INLINE bool simrun_rescale(simrun_work_group *group, simrun_fixed_sums su
     int exponent = max((simrun_exponent_of(magnitude) | 3) + 1, least),
         guess = group->exponents[sums.number];
     group->exponents[sums.number] = exponent;
-    if (exponent != guess && SIMRUN_IS_LEADER)
-        group->last_exponents[sums.number] = exponent;
     return exponent != guess;
 }
 
@@ -209,9 +207,15 @@ SIMRUN_INLINE ulong simrun_cell_at(simrun_fixed_sums sums, int at) {
 }
 
 // One term that is not finite spoils every sum.
-#define simrun_add_sums(to, sums, magnitude) simrun_add_cells(simrun_wrap(to), sums, magnitude)
+#define simrun_add_sums(group, to, sums, magnitude) \
+    simrun_add_cells(group, simrun_wrap(to), sums, magnitude)
 
-SIMRUN_INLINE void simrun_add_cells(simrun_array to, simrun_fixed_sums sums, real magnitude) {
+// The exponent is stored only here. Were the leader to store it when it changes, LLVM would join
+// that branch to the loop's, and PoCL would lose track of which work-items go round again.
+SIMRUN_INLINE void simrun_add_cells(simrun_work_group *group, simrun_array to,
+                                    simrun_fixed_sums sums, real magnitude) {
+    if (SIMRUN_IS_LEADER)
+        group->last_exponents[sums.number] = group->exponents[sums.number];
     real unit = magnitude < INFINITY ? simrun_power_of_two(-simrun_exponent_of(sums.scale)) : NAN;
     SIMRUN_EACH_SHARE(k, sums.count) {
         ulong units = 0;
