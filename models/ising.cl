@@ -38,6 +38,7 @@ void start(shared State *s, global const Data *d, Context *c) {
 void sweep(shared State *s, global const Data *d, Context *c) {
     real coupling = c->beta / d->temperature;
     for (uint colour = 0; colour < 2; colour++) {
+#pragma unroll 4 // the uniforms that one block of random words gives
         for (uint pair = c->lane; pair < L * L / 2; pair += LANES) {
             uint row = 2 * pair / L, column = 2 * pair % L + (row + colour) % 2;
             real up = inv_logit(2 * coupling * neighbours(s, row, column));

@@ -40,10 +40,11 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     def is_left_out(item):
-        if config.getoption("gpu"):
-            return not LONG and long_set.is_slow(item) and not gpu.is_quick_there(item)
-        is_in_other_set = further_set.is_further(item) != config.getoption("further")
-        return not LONG and (long_set.is_slow(item) or is_in_other_set)
+        is_slow, is_further = long_set.is_slow(item), further_set.is_further(item)
+        if config.getoption("gpu") and gpu.is_imitated_on_cpu(item):
+            is_slow, is_further = item.name.startswith("test_random_c_"), False
+        is_further |= config.getoption("gpu") and gpu.compiles_slowly(item)
+        return not LONG and (is_slow or is_further != config.getoption("further"))
 
     config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
     items[:] = [item for item in items if not is_left_out(item)]

@@ -24,10 +24,14 @@ FILES = {
 }
 
 
-def is_quick_there(item):
-    """A CPU only imitates what these test. NVIDIA's compiler takes minutes over the random C."""
-    files = ("test_tensor_cores", "test_work_groups")
-    return item.path.stem in files and not item.name.startswith("test_random_c_")
+def is_imitated_on_cpu(item):
+    """These are slow on a CPU, and matter most on a GPU."""
+    return item.path.stem in ("test_tensor_cores", "test_work_groups")
+
+
+def compiles_slowly(item):
+    """NVIDIA's compiler takes a minute or more over a random program."""
+    return item.name.startswith(("test_random_programs", "test_random_loops"))
 
 
 def find(binary):

@@ -143,12 +143,8 @@ START_TEST(a_chain_finds_its_own_problems_tuning) {
     for (size_t i = 0; i < PROBLEMS; i++)
         tunings[i] = (simrun_tuning){.step_size = (float)i, .trajectory_length = (float)(10 + i)};
     assert_ok(buffer_write(bench.tunings, 0, sizeof tunings, tunings, err));
-    simrun_launch launch = {.first_chain = BLOCK_LENGTH,
-                            .all_chains = PROBLEMS * CHAINS,
-                            .is_tuned = _i,
-                            .step_size = 7,
-                            .trajectory_length = 8,
-                            .reach = 3};
+    simrun_launch launch = {
+        .first_chain = BLOCK_LENGTH, .all_chains = PROBLEMS * CHAINS, .reach = 3};
     const Argument arguments[] = {VALUE_ARGUMENT(launch), BUFFER_ARGUMENT(bench.tunings),
                                   BUFFER_ARGUMENT(bench.found)};
     float found[PROBLEMS * CHAINS][2];
@@ -158,8 +154,8 @@ START_TEST(a_chain_finds_its_own_problems_tuning) {
     for (size_t chain = 0; chain < launch.all_chains; chain++) {
         size_t world = launch.first_chain + chain;
         size_t problem = world < launch.all_chains ? world / CHAINS : PROBLEMS - 1;
-        ck_assert_float_eq(found[chain][0], launch.is_tuned ? problem : 7);
-        ck_assert_float_eq(found[chain][1], launch.is_tuned ? 3 * (10 + problem) : 8);
+        ck_assert_float_eq(found[chain][0], problem);
+        ck_assert_float_eq(found[chain][1], 3 * (10 + problem));
     }
 }
 END_TEST
@@ -168,5 +164,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, each_problem_learns_from_its_own_chains);
     tcase_add_test(tests, jumps_and_settling_belong_to_each_problem);
     tcase_add_test(tests, a_step_that_is_always_accepted_stays_finite);
-    tcase_add_loop_test(tests, a_chain_finds_its_own_problems_tuning, 0, 2);
+    tcase_add_test(tests, a_chain_finds_its_own_problems_tuning);
 }

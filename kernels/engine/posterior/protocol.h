@@ -204,8 +204,8 @@ typedef struct {
     unsigned observed;                  // transitions in the window's sums so far
     unsigned rung;                      // of a ladder, from 0 at the posterior
     unsigned components;                // of the reference; 0 for none
-    unsigned is_tuned;                  // each chain takes the next two from its problem's tuning
-    float step_size, trajectory_length; // in whitened coordinates
+    unsigned staged;                    // draws that lie on the device before those written out
+    float step_size, trajectory_length; // a worker has its problem's instead: see problem.h
     float reach;                        // of a trajectory, as a multiple of that tuning's length
     float beta;                         // the likelihood's power
     float model_power;                  // against the reference, which has the rest of 1

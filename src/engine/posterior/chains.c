@@ -59,6 +59,7 @@ static bool allocate(Chains *chains, ChainsExtras extras, Error *err) {
         {&chains->parents, (double)(padded * sizeof(uint32_t)), "resampling"},
         {&chains->metric, (double)(metric * chains_real_size(chains)), "the metric"},
         {&chains->tunings, sizeof(simrun_tuning), "the tuning"},
+        {&chains->approach_tunings, sizeof(simrun_tuning), "the tuning"},
         {&chains->scratch, (double)plan->scratch_rows * row, "the chains' trajectories"},
         {&chains->draws, extras.draws_bytes, "the chains' draws"},
         {&chains->tallies, (double)(padded * SIMRUN_TALLIES * sizeof(uint64_t)), "counters"},
@@ -87,6 +88,8 @@ bool chains_open(Chains *chains, Source *source, ChainsExtras extras, Error *err
                                      .beta = 1,
                                      .model_power = 1};
     TRY(allocate(chains, extras, err));
+    const simrun_tuning approach = {.step_size = 1, .trajectory_length = APPROACH_STEPS};
+    TRY(buffer_write(chains->approach_tunings, 0, sizeof approach, &approach, err));
     job->prepare.items = plan->by_group ? plan->slices : 0;
     job->prepare.work_bytes = plan->by_group ? plan->group.distribution.prepare_bytes : 0;
     TRY(job_build(job, source, plan->shared, &chains->program, err));
@@ -102,6 +105,11 @@ bool chains_heed_checks(Chains *chains, Error *err) {
         buffer_read(chains->report, 0, sizeof report, &report, err));
     return !report.has_failed ||
            report_fault(chains->job, report.fault, err, "in chain %u", report.chain);
+}
+
+static bool is_tuned(const Chains *chains) {
+    const Move *move = chains->plan.move;
+    return chains->launch.phase != SIMRUN_APPROACHING || !move->learns_length;
 }
 
 bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer *extra,
@@ -120,7 +128,7 @@ bool chains_launch_on(Chains *chains, Kernel *kernel, size_t items, const Buffer
         BUFFER_ARGUMENT(chains->tiles),
         BUFFER_ARGUMENT(chains->relay.pauses ? chains->relay.pauses : chains->given),
         BUFFER_ARGUMENT(chains->report),
-        BUFFER_ARGUMENT(chains->tunings),
+        BUFFER_ARGUMENT(is_tuned(chains) ? chains->tunings : chains->approach_tunings),
     };
     Grid grid = {items, chains->plan.group_chains * chains->plan.slices};
     return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err) &&
@@ -157,10 +165,7 @@ static bool advance(Chains *chains, size_t count, Error *err) {
     simrun_launch *launch = &chains->launch;
     launch->first = (unsigned)chains->transitions;
     launch->count = (unsigned)count;
-    launch->is_tuned = launch->phase != SIMRUN_APPROACHING || !move->learns_length;
-    launch->step_size = 1;
-    launch->trajectory_length = APPROACH_STEPS;
-    launch->reach = next_reach(chains);
+    launch->reach = is_tuned(chains) ? next_reach(chains) : 1;
     launch->limit = (unsigned)move->limit(&chains->job->config, chains->plan.space.dimension,
                                           launch->phase == SIMRUN_APPROACHING);
     launch->sampling_start = (unsigned)(chains->transitions - chains->sampled);

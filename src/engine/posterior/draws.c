@@ -152,6 +152,7 @@ static bool take_batches(Draws *draws, Error *err) {
         size_t count = min_size(full, made - first);
         chains->launch.first = (unsigned)first;
         chains->launch.count = (unsigned)count;
+        chains->launch.staged = (unsigned)(first - draws->first_staged);
         TRY(chains_launch_on(chains, draws->emit, draws->emitters, draws->recorder.batch, err));
         TRY(recorder_take_batch(&draws->recorder, first, count, count, err));
         first += count;
@@ -187,6 +188,7 @@ static bool sample_until(Draws *draws, size_t length, Pace *pace, Progress *prog
     chains->launch.draws = (unsigned)length;
     progress->total = (double)(length * thin) * (double)chains->plan.chains;
     while ((draws->first = draws_made(chains)) < length) {
+        draws->first_staged = draws->first;
         size_t end = draws->first, batches = pace->is_uneven ? draws->most_staged : 1;
         while (end < length && batches-- > 0)
             end += recorder_batch_from(&draws->recorder, end);

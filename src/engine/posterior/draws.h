@@ -8,7 +8,8 @@ typedef struct {
     Chains *chains;
     Recorder recorder;
     Kernel *emit;
-    size_t first;        // the first draw on the device that no full batch has taken
+    size_t first_staged; // the first draw that lies on the device
+    size_t first;        // the first of those that no full batch has taken
     size_t most_staged;  // batches that can wait there
     size_t emitters;     // work-items that turn positions into outputs
     double staged_bytes; // for chains->draws

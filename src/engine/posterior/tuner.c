@@ -294,7 +294,6 @@ static double shortest_move(const Tuner *tuner) {
 bool tuner_reset_own_steps(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     chains->launch.reset_steps = true;
-    chains->launch.is_tuned = false;
     chains->launch.step_size = (float)(1 / tuner->metric.growth);
     chains->launch.trajectory_length = (float)shortest_move(tuner);
     bool launched = chains_launch(chains, tuner->observe, tuner->terms, err);

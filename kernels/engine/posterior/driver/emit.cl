@@ -100,10 +100,9 @@ SIMRUN_INLINE void simrun_emit_prediction(const simrun_worker *w, uint chain, ui
 SIMRUN_KERNEL(simrun_emit) {
     SIMRUN_WORKER(w);
     size_t total = (size_t)launch.chains * launch.count;
-    uint earlier = launch.first - (launch.batch_start - launch.sampling_start) / launch.thin;
     for (size_t at = SIMRUN_ITEM; at < total; at += SIMRUN_ITEMS) {
         uint source = at / launch.count, draw = at % launch.count;
-        global const real *rows = simrun_draw_rows(w, source, earlier + draw);
+        global const real *rows = simrun_draw_rows(w, source, launch.staged + draw);
         simrun_load(w->x, &SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION));
 #if SIMRUN_BY_GROUP
         simrun_place_together(w);

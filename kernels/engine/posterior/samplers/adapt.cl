@@ -15,15 +15,15 @@
 // Over the distance to the mode, the gradient is a measure of curvature. That distance is taken to
 // be the chain's from the centre, and at least launch.trajectory_length. If the mode is farther
 // still, the step that the chain had learnt is longer; launch.step_size converts it to the metric.
-SIMRUN_INLINE real simrun_guess_step(const simrun_worker *w) {
+SIMRUN_INLINE real simrun_guess_step(const simrun_worker *w, simrun_launch launch) {
     if (!SIMRUN_GRADIENTS)
         return rsqrt((real)SIMRUN_DIMENSION);
     real steepest = 4;
     SIMRUN_EACH(k) {
-        real distance = fmax(fabs(w->x[k]), (real)w->launch.trajectory_length);
+        real distance = fmax(fabs(w->x[k]), (real)launch.trajectory_length);
         steepest = fmax(steepest, fabs(w->g[k]) / distance);
     }
-    real learnt = SIMRUN_STATUS(w, SIMRUN_OWN_STEP) * w->launch.step_size;
+    real learnt = SIMRUN_STATUS(w, SIMRUN_OWN_STEP) * launch.step_size;
     steepest = simrun_greatest_of_coordinates(w, steepest);
     return fmax(rsqrt(steepest), fmin(learnt, (real)0.25f));
 }
@@ -70,7 +70,7 @@ SIMRUN_KERNEL(simrun_observe) {
     simrun_load(w->g, w->gradient);
     simrun_whiten(w, w->position);
     if (launch.reset_steps) {
-        real step = simrun_guess_step(w);
+        real step = simrun_guess_step(w, launch);
         if (SIMRUN_RECORDS)
             SIMRUN_STATUS(w, SIMRUN_OWN_STEP) = step;
         return;

@@ -19,13 +19,13 @@ SIMRUN_INLINE uint simrun_problem_of(simrun_launch launch, uint chain) {
     return min(problem, (uint)SIMRUN_PROBLEMS - 1);
 }
 
-// The launch as one chain sees it.
+// The launch as one chain sees it. The host chooses the tunings, since a choice here costs a small
+// model a fifth more registers on NVIDIA.
 SIMRUN_INLINE simrun_launch simrun_tuned(simrun_launch launch, global const simrun_tuning *tunings,
                                          uint chain) {
     global const simrun_tuning *own = tunings + simrun_problem_of(launch, chain);
-    float step_size = own->step_size, trajectory_length = own->trajectory_length * launch.reach;
-    launch.step_size = launch.is_tuned ? step_size : launch.step_size;
-    launch.trajectory_length = launch.is_tuned ? trajectory_length : launch.trajectory_length;
+    launch.step_size = own->step_size;
+    launch.trajectory_length = own->trajectory_length * launch.reach;
     return launch;
 }
 
