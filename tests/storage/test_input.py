@@ -1,5 +1,6 @@
 """Configuration and data, from files that real tools write to the result's /constant_data."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -165,10 +166,13 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def peak_bytes_to_read(simrun, rows):
-    """The last value is out of bounds, so the run ends once all are bound."""
+    """The last value is out of bounds, so the run ends once all are bound. No driver loads."""
     simrun.write("rows.csv", "").write_text("y\n" + "1\n" * (rows - 1) + "-1\n")
     command = [sys.executable, "-c", MEASURE, simrun.binary, "model.ini", "model.data=rows.csv"]
-    done = subprocess.run(command, cwd=simrun.folder, capture_output=True, text=True, check=True)
+    env = {**os.environ, "OCL_ICD_VENDORS": str(simrun.folder)}
+    done = subprocess.run(
+        command, cwd=simrun.folder, env=env, capture_output=True, text=True, check=True
+    )
     assert f"rows.csv:{rows + 1}: y[{rows - 1}] is -1" in done.stderr
     return int(done.stdout) * 1024
 
