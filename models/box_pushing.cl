@@ -1,6 +1,6 @@
 // Robots push a box to a goal. A robot pushes with 2 N and the floor holds the box with 3 N, so one
-// alone can only nudge it. The box is agent 0, because both sides of a contact must respond in the
-// same phase. Units are metres, seconds and kilograms.
+// alone can only nudge it. The box is agent 0, since all that moves is an agent.
+// Units are metres, seconds and kilograms.
 #include <simrun/world.h>
 
 #ifndef ROBOTS
@@ -8,17 +8,18 @@
 #endif
 #define AGENTS (ROBOTS + 1)
 #define BOX 0
+#define FIXTURES 4 // the walls
 
 #define DT 0.05
 #define SIDE 4 // of the square arena
 #define BOX_LENGTH 0.6
 #define BOX_WIDTH 0.45
 #define BOX_MASS 2
-#define BOX_BRAKING 1.5    // m/s^2
-#define BOX_SPIN_BRAKING 8 // rad/s^2
+#define BOX_GRIP 3         // N
+#define BOX_SPIN_GRIP 0.75 // N m
 #define ROBOT_RADIUS 0.1
 #define ROBOT_MASS 1
-#define TRACTION 2 // m/s^2
+#define TRACTION 2 // N
 #define TOP_SPEED 0.6
 #define GOAL_DISTANCE 1.2
 
@@ -39,6 +40,7 @@ typedef struct {
 typedef struct {
     real x, y, heading;
     real velocity_x, velocity_y, spin;
+    real speed; // of a robot's wheels, on average
 } Agent;
 
 // How `simrun report` draws it. A negative colour hides a shape.
@@ -59,17 +61,31 @@ Shape shape_of(shared const World *w, int i) {
                     : disc_shape(a->x, a->y, ROBOT_RADIUS);
 }
 
+Scene rigid_scene(shared const World *w, global const Data *d) {
+    return (Scene){.dt = DT};
+}
+
 // The agents, then the four walls. Wheels keep a robot from being turned by a contact.
-Body body_of(shared const World *w, int i) {
+Body rigid_body(shared const World *w, global const Data *d, int i) {
     if (i >= AGENTS)
         return (Body){arena_wall(SIDE, SIDE, i - AGENTS), .friction = 0.2};
     shared const Agent *a = &w->agents[i];
-    return (Body){shape_of(w, i),
-                  .velocity = (real2)(a->velocity_x, a->velocity_y),
-                  .spin = a->spin,
-                  .mass = i == BOX ? BOX_MASS : ROBOT_MASS,
-                  .inertia = i == BOX ? 0 : INFINITY,
-                  .friction = 0.2};
+    Body body = {shape_of(w, i), (real2)(a->velocity_x, a->velocity_y), a->spin, .friction = 0.2};
+    if (i == BOX) {
+        body.mass = BOX_MASS;
+        body.grip = BOX_GRIP, body.spin_grip = BOX_SPIN_GRIP;
+    } else {
+        body.mass = ROBOT_MASS, body.inertia = INFINITY;
+        body.grip = TRACTION, body.drive = a->speed * direction_of(a->heading);
+    }
+    return body;
+}
+
+void rigid_motion(Agent *me, const Motion *m) {
+    me->x = m->position.x, me->y = m->position.y;
+    me->heading = wrap_angle(me->heading + m->turn);
+    me->velocity_x = m->velocity.x, me->velocity_y = m->velocity.y;
+    me->spin = m->spin;
 }
 
 real2 box_to_goal(shared const World *w) {
@@ -112,25 +128,8 @@ void act(Agent *me, shared const World *w, shared const Genome *g, global const 
                 quick_tanh);
     dense_layer(wheels, g->wheel_weights, g->wheel_bias, signals, 2, INPUTS + HIDDEN, quick_tanh);
 
-    real2 wanted = TOP_SPEED * (wheels[0] + wheels[1]) / 2 * direction_of(me->heading);
-    real2 velocity = floor_grip((real2)(me->velocity_x, me->velocity_y), wanted, TRACTION * DT);
-    me->velocity_x = velocity.x, me->velocity_y = velocity.y;
+    me->speed = TOP_SPEED * (wheels[0] + wheels[1]) / 2;
     me->spin = TOP_SPEED * (wheels[1] - wheels[0]) / (2 * ROBOT_RADIUS);
-}
-
-void interact(Agent *me, shared const World *w, shared const Genome *g, global const Data *d,
-              Context *c) {
-    Response response = resolve_contacts(c->agent, AGENTS + 4, body_of, w);
-    real2 velocity = (real2)(me->velocity_x, me->velocity_y) + response.velocity;
-    me->spin += response.spin;
-    if (c->agent == BOX) {
-        velocity = floor_grip(velocity, (real2)(0, 0), BOX_BRAKING * DT);
-        me->spin -= clamp(me->spin, -BOX_SPIN_BRAKING * DT, BOX_SPIN_BRAKING * DT);
-    }
-    me->velocity_x = velocity.x, me->velocity_y = velocity.y;
-    me->x += velocity.x * DT + response.shift.x;
-    me->y += velocity.y * DT + response.shift.y;
-    me->heading = wrap_angle(me->heading + me->spin * DT);
 }
 
 // The share of the way that the box has come: 0 where it began, and 1 at the goal.

@@ -158,6 +158,20 @@ def work_group_runtime(monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(vendors))
 
 
+@pytest.fixture
+def oclgrind(simrun, monkeypatch):
+    """It sees a missing barrier that no CPU would show, and reports it on standard error."""
+    driver = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+    if Simrun.gpu_name or not driver.exists():
+        pytest.skip("needs Oclgrind")
+    icd = simrun.write("vendors/oclgrind.icd", f"{driver}\n")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(icd.parent))
+    options = "-cl-opt-disable -Drestrict= -Dalways_inline= -D__builtin_constant_p(x)=0"
+    monkeypatch.setenv("OCLGRIND_BUILD_OPTIONS", options)
+    monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
+    monkeypatch.setenv("OCLGRIND_UNIFORM_WRITES", "1")
+
+
 @pytest.fixture(scope="module")
 def module_simrun(tmp_path_factory):
     """For runs that the tests of one file share."""

@@ -19,7 +19,8 @@ kernel_files += \
     kernels/simrun/math/special.h \
     kernels/simrun/ode.h \
     kernels/simrun/physics.h \
-    kernels/simrun/physics/contacts.h \
+    kernels/simrun/physics/bodies.h \
+    kernels/simrun/physics/grid.h \
     kernels/simrun/physics/motion.h \
     kernels/simrun/physics/overlaps.h \
     kernels/simrun/physics/placement.h \

@@ -4,7 +4,7 @@
 #define SIMRUN_PHYSICS_H
 
 #include <simrun/controllers.h>
-#include <simrun/physics/contacts.h>
+#include <simrun/physics/bodies.h>
 #include <simrun/physics/motion.h>
 #include <simrun/physics/placement.h>
 #include <simrun/physics/sensors.h>

@@ -6,6 +6,7 @@
 #include <simrun/library.h>
 #include <simrun/math/builtins.h>
 #include <simrun/physics.h>
+#include <simrun/physics/grid.h>
 
 // `step` counts the steps of one trial, and `trial` the trials of one genome.
 typedef struct {
@@ -13,8 +14,12 @@ typedef struct {
     int agent;
     int trial, trials;
     constant char *simrun_failure;
+#ifndef SIMRUN_HOST
+    global simrun_grid *simrun_grid; // in act and interact, if the model searches
+#endif
 } Context;
 
 #include <simrun/failure.h>
+#include <simrun/physics/neighbours.h>
 
 #endif

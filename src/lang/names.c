@@ -190,7 +190,7 @@ static void refuse_if_declared_later(const Parser *parser, const Token *name) {
     }
 }
 
-// What a Stan or R user types first.
+// What a Stan or R user types first, and names that a release has withdrawn.
 static const struct {
     const char *names, *advice;
 } habits[] = {
@@ -202,6 +202,9 @@ static const struct {
     {"square", "write x * x, or pow(x, 2)"},
     {"sum mean", "loop over the array's elements"},
     {"pi", "write M_PI"},
+    {"resolve_contacts Response",
+     "a world's contacts now come from the hooks rigid_body, rigid_scene and rigid_motion; see "
+     "'Upgrading from resolve_contacts' in docs/reference/bodies.md"},
 };
 
 static void advise(const Parser *parser, const char *name, bool is_function) {

@@ -151,13 +151,17 @@ static bool check_hook_is_served(const Model *model, const Hook *hook, Error *er
         return refuse(err, function->origin,
                       "%s needs the number of observations, as in #define OBSERVATIONS N",
                       hook->name);
-    if (!hook->needs || model_function(model, hook->needs) || model_struct(model, hook->needs))
+    if (!hook->needs || model_struct(model, hook->needs))
         return true;
     if (kind_struct(model->kind, hook->needs))
         return refuse(err, function->origin, "%s needs: typedef struct { ... } %s;", hook->name,
                       hook->needs);
-    refuse(err, function->origin, "%s needs this hook beside it", hook->name);
-    return suggest_hooks(model, hook->needs, err);
+    for (const Hook *other = kind_rules(model->kind)->hooks; other->name; other++)
+        if (word_among(other->name, hook->needs) && !model_function(model, other->name)) {
+            refuse(err, function->origin, "%s needs this hook beside it", hook->name);
+            return suggest_hooks(model, other->name, err);
+        }
+    return true;
 }
 
 // Without the hook, the run would ignore the data and sample the prior.
@@ -171,6 +175,20 @@ static bool check_count_is_used(const Model *model, Error *err) {
     refuse(err, *macro, "%s is defined, but nothing is observed; remove it, or add the hook",
            count.name);
     return suggest_hooks(model, count.needed_by, err);
+}
+
+// Without FIXTURES, walls that rigid_body describes would silently be absent.
+static bool check_bodies(const Model *model, Error *err) {
+    const Function *function = model_function(model, "rigid_body");
+    const Name *search = model_borrowed(model, "bodies_near");
+    if (function && !model->reading->fixtures)
+        return refuse(err, function->origin,
+                      "rigid_body needs the number of bodies that are not agents, such as walls; "
+                      "write #define FIXTURES 4, or 0 if there are none");
+    if (function || !search)
+        return true;
+    refuse(err, search->origin, "bodies_near finds the bodies of this hook");
+    return suggest_hooks(model, "rigid_body", err);
 }
 
 static bool check_has_one_of(const Model *model, const char *hooks, Error *err) {
@@ -197,6 +215,7 @@ bool hooks_check(const Model *model, Error *err) {
     for (const char *const *hooks = rules->required; *hooks; hooks++)
         TRY(check_has_one_of(model, *hooks, err));
     TRY(check_count_is_used(model, err));
+    TRY(model->kind != KIND_WORLD || check_bodies(model, err));
     if (unit_of(model)->is_final)
         warn_of_misspelt_hooks(model);
     return true;

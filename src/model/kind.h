@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *signature;
-    const char *needs; // another hook or a struct
+    const char *needs; // a struct, or other hooks
 } Hook;
 
 // A number that the model gives by a macro or a size of this name.

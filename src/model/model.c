@@ -18,6 +18,14 @@ const Function *model_function(const Model *model, const char *name) {
     return tree_function(&unit_of(model)->parsed.tree, name);
 }
 
+const Name *model_borrowed(const Model *model, const char *name) {
+    return table_find(&unit_of(model)->parsed.borrowed, name);
+}
+
+bool model_searches(const Model *model) {
+    return model_borrowed(model, "bodies_near");
+}
+
 const char *axis_text(Arena *arena, const Axis *axis, Error *err) {
     return written_text(arena, axis->expression, err);
 }
@@ -174,6 +182,7 @@ static bool start_program(Model *model, Error *err) {
                   unit_symbol(unit, "Data")->type,
                   params ? unit_symbol(unit, "Params")->type : NULL,
                   .observations = model->kind == KIND_POSTERIOR ? model->observations : 0,
+                  .bodies = model->bodies,
                   .agents = model->kind == KIND_WORLD ? model->agents : 0,
                   .lanes = model->kind == KIND_CHAIN ? model->lanes : 0};
     return true;
@@ -190,5 +199,8 @@ bool model_resolve(Model *model, Error *err) {
     model->count = !count.needed_by;
     TRY(!reading->count || evaluate_count(model, reading->count, !count.needed_by, "the value of",
                                           count.name, &model->count, err));
+    TRY(!reading->fixtures || evaluate_count(model, reading->fixtures, 0, "the value of",
+                                             "FIXTURES", &model->bodies, err));
+    model->bodies += reading->fixtures ? model->agents : 0;
     return start_program(model, err);
 }

@@ -17,11 +17,15 @@ typedef struct Reading {
     // Each reading makes these anew.
     NameTable definitions; // of sizes: SizeDefinition
     Expression *count;     // the kind's; NULL unless the model has it and has a use for it
+    Expression *fixtures;  // likewise, a world's FIXTURES
 } Reading;
 
 static inline Unit *unit_of(const Model *model) {
     return &model->reading->unit;
 }
+
+// Where the model first uses one of the library's names, or NULL.
+const Name *model_borrowed(const Model *model, const char *name);
 
 // The struct that the model declares under one of its kind's names, or NULL.
 const Symbol *declared_struct(const Model *model, const char *name);

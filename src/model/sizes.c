@@ -136,6 +136,19 @@ static bool find_count(Model *model, Error *err) {
            use_sizes(model, model->reading->count, err);
 }
 
+static bool find_fixtures(Model *model, Error *err) {
+    Unit *unit = unit_of(model);
+    const Function *hook = model->kind == KIND_WORLD ? model_function(model, "rigid_body") : NULL;
+    const Origin *macro = unit_macro(unit, "FIXTURES");
+    model->reading->fixtures = NULL;
+    if (!hook || !(macro || model_size(model, "FIXTURES") || unit_symbol(unit, "FIXTURES") ||
+                   sizes_evidence(model, "FIXTURES")))
+        return true;
+    Name name = {"FIXTURES", macro ? *macro : hook->origin};
+    return unit_expand(unit, name, false, &model->reading->fixtures, err) &&
+           use_sizes(model, model->reading->fixtures, err);
+}
+
 // On the device a size is a macro, which would replace any other use of its name.
 static bool check_names_are_free(const Model *model, Error *err) {
     const Unit *unit = unit_of(model);
@@ -165,7 +178,7 @@ bool sizes_collect(Model *model, Error *err) {
     reading->definitions = (NameTable){0};
     TRY(use_names(model, unit->parsed.used_sizes, err));
     TRY(use_names(model, unit->preprocessed.tested_sizes, err));
-    TRY(find_count(model, err));
+    TRY(find_count(model, err) && find_fixtures(model, err));
     for (size_t i = 0; i < unit->parsed.lengths.count; i++)
         TRY(fix_macros(model, unit->parsed.lengths.items[i], err));
     for (size_t i = 0; i < reading->evidence.count; i++)

@@ -33,6 +33,7 @@ typedef struct Subject {
     const Tree *tree;          // the unit's; once add_checks has run, the one with the checks
     const Type *data, *params; // only a posterior has the second
     size_t observations;       // log_likelihood's index is below this
+    size_t bodies;             // and rigid_body's below this
     size_t agents, lanes;      // and so are those members of Context
     LIST(Unordered) unordered;
     bool is_for_reading; // so derived code has no hidden parameter

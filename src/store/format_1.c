@@ -177,6 +177,20 @@ static bool migrate_winners(const Migration *migration) {
     return true;
 }
 
+// Both entries have room for every finalist that is to come.
+bool format_1_take_winners(Checkpoint *checkpoint, Blob *genomes, Blob *fitness, Error *err) {
+    size_t count;
+    TRY(checkpoint_take(checkpoint, "finalist_genomes", genomes, err) &&
+        checkpoint_take(checkpoint, "finalist_fitness", fitness, err));
+    size_t room = fitness->count / sizeof(double);
+    if (room == 0)
+        return true;
+    TRY(checkpoint_get(checkpoint, "finalists", &count, sizeof count, err));
+    genomes->count = genomes->count / room * min_size(count, room);
+    fitness->count = sizeof(double) * min_size(count, room);
+    return true;
+}
+
 static bool migrate_world(const Migration *migration) {
     uint64_t counts[3];
     TRY(GET(migration, "trials_scored", counts[0]) && GET(migration, "non_finite", counts[1]) &&

@@ -12,6 +12,10 @@
 MUST_USE bool format_1_take_checksums(Arena *arena, const char *checkpoint, const char *result,
                                       ChecksumList *checksums, const char **damaged, Error *err);
 
+// An evolution's winners and their fitness, without its model. Both are empty if there are none.
+MUST_USE bool format_1_take_winners(Checkpoint *checkpoint, Blob *genomes, Blob *fitness,
+                                    Error *err);
+
 // `config` has the stored run's settings, but for its length and layout.
 MUST_USE bool format_1_migrate(Checkpoint *checkpoint, const Model *model, const Config *config,
                                Error *err);

@@ -3,13 +3,12 @@ loops are shared.
 """
 
 import random
-from pathlib import Path
 
 import loop_programs
 import numpy as np
 import pytest
 import random_programs
-from conftest import LONG, Simrun
+from conftest import LONG
 from exact import assert_moments
 from layers import DATA, LAYERS, assert_exact_and_repeatable
 from scipy import stats
@@ -154,20 +153,6 @@ def test_random_c_gives_a_work_group_the_gradient_of_a_plain_loop(simrun, seed):
     ini = "[mcmc]\nlayout = work_group\nsampler = chees\nchains = 3\nmax_steps = 1\n"
     source = random_programs.random_likelihood(seed)
     loop_programs.compare_with_plain_loop(simrun, source, ini, random_programs.DATA)
-
-
-@pytest.fixture
-def oclgrind(simrun, monkeypatch):
-    """It sees a missing barrier that no CPU would show, and reports it on standard error."""
-    driver = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
-    if Simrun.gpu_name or not driver.exists():
-        pytest.skip("needs Oclgrind")
-    icd = simrun.write("vendors/oclgrind.icd", f"{driver}\n")
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(icd.parent))
-    options = "-cl-opt-disable -Drestrict= -Dalways_inline= -D__builtin_constant_p(x)=0"
-    monkeypatch.setenv("OCLGRIND_BUILD_OPTIONS", options)
-    monkeypatch.setenv("OCLGRIND_DATA_RACES", "1")
-    monkeypatch.setenv("OCLGRIND_UNIFORM_WRITES", "1")
 
 
 @pytest.mark.parametrize("part", range(6))

@@ -58,6 +58,31 @@ def unpack(simrun, archive, name):
     return json.loads((simrun.folder / "arguments.json").read_text())
 
 
+@pytest.mark.parametrize("archive", ARCHIVES)
+def test_a_changed_model_takes_the_genomes_of_a_stopped_run(simrun, archive):
+    arguments = unpack(simrun, archive, "world")
+    [model] = simrun.folder.glob("*.cl")
+    model.write_text(model.read_text() + "real unused_so_far(void) { return 1; }\n")
+    simrun(*arguments, "-o", "out.h5", status=2)
+    simrun(*arguments, "world.genomes=out.h5.part", "-o", "on.h5")
+
+    # The first genome won a generation, so it has the best score on that generation's trials.
+    done = committed(SimpleNamespace(part=simrun.folder / "out.h5.part"))
+    reference = Run(0, "", "", simrun.folder / "reference.h5")
+    again = "evolve.optimizer=none", "world.genomes=out.h5.part"
+
+    def won(generation):
+        trials = f"world.trials={reference.attrs['trials']}", f"world.trial_set={generation + 2}"
+        simrun(*arguments, *again, *trials, "-o", "again.h5", "--overwrite")
+        fitness = Run(0, "", "", simrun.folder / "again.h5")["evaluation/fitness"][0].mean()
+        return fitness == pytest.approx(reference["evolution/fitness"][generation].max())
+
+    assert any(map(won, reversed(range(done))))
+
+    wider = simrun(*arguments, *again, "device.precision=double", "-o", "wide.h5", status=2)
+    assert "keep that run's Genome, [sizes] and [device] precision" in wider.stderr
+
+
 @pytest.mark.parametrize("name", STORED)
 @pytest.mark.parametrize("archive", ARCHIVES)
 def test_stored_work_opens_and_resumes(simrun, archive, name):

@@ -10,6 +10,7 @@ import re
 FURTHER = {
     "test_against_c": "never_proved.*Ranges|pointers_overrun.*1",
     "test_bench": "laplace_with_skew",
+    "test_bodies": "both_layouts",
     "test_chain": "too_large_for_local_memory",
     "test_chain_models": "crp_gaussian|integrated_out",
     "test_check": "passes_every_part.*trial|librarys_adjoints|slices=2|another_density|"

@@ -12,10 +12,10 @@ TESTS = Path(__file__).resolve().parent.parent
 NAMES = {
     "language": "gradients invalid_draws model_empty model_language subscripts",
     "library": "library_arrays library_draws library_elementary library_scalars "
-    "library_tails physics_contacts physics_geometry physics_robots",
+    "library_tails physics_geometry physics_robots",
     "posterior": "examples precision modes reproducibility samplers sharing smc stiffness "
     "tensor_cores thinning warm_up work_groups",
-    "world": "robot_examples swarm world world_control world_evolution",
+    "world": "bodies contacts neighbours robot_examples swarm world world_control world_evolution",
     "trial": "trial trial_examples trial_importance",
     "chain": "chain chain_models chain_tempering",
 }

@@ -1,6 +1,15 @@
 // A rollout is simrun_begin, then simrun_advance until the steps are spent, then simrun_score.
 #include <engine/world/worker.h>
 
+#if SIMRUN_BODIES
+#include <engine/world/rigid/phase.h>
+#else
+typedef void simrun_rigid;
+#define SIMRUN_RIGID(r, k, workspaces) simrun_rigid *r = 0
+#define simrun_map_bodies(k, r, runs, at, verdict) ((global simrun_grid *)0)
+#define simrun_move_bodies(k, r, runs, at, verdict)
+#endif
+
 // A lane takes agents lane, lane + SIMRUN_LANES and so on, one in each turn.
 #define SIMRUN_TURNS ((SIMRUN_AGENTS + SIMRUN_LANES - 1) / SIMRUN_LANES)
 #define SIMRUN_EACH_AGENT(k, turn, agent)                                                     \
@@ -15,23 +24,16 @@
 #define SIMRUN_WAITING(waiting) Agent waiting[SIMRUN_TURNS]
 #endif
 
-// Where a world's lanes learn that its trial is lost.
-#if SIMRUN_LANES == 1
-typedef int *simrun_verdict;
-#define simrun_lose(verdict) (*(verdict) = SIMRUN_LOST)
-#else
-typedef local int *simrun_verdict;
-#define simrun_lose(verdict) atomic_max(verdict, SIMRUN_LOST)
-#endif
-
 #define SIMRUN_PHASE(name, hook, purpose)                                                     \
-    SIMRUN_INLINE void name(const simrun_worker *k, bool runs, int at, global Agent *spill,   \
-                            simrun_verdict verdict) {                                         \
+    SIMRUN_INLINE void name(const simrun_worker *k, simrun_rigid *r, bool runs, int at,       \
+                            global Agent *spill, simrun_verdict verdict) {                    \
+        global simrun_grid *grid = simrun_map_bodies(k, r, runs, at, verdict);                \
         SIMRUN_WAITING(waiting);                                                              \
         if (runs)                                                                             \
             SIMRUN_EACH_AGENT(k, turn, agent) {                                               \
                 Agent me = k->world->fields.agents[agent];                                    \
                 SIMRUN_CONTEXT(c, k, purpose, at, agent);                                     \
+                c.simrun_grid = grid;                                                         \
                 hook(&me, SIMRUN_INPUTS(k));                                                  \
                 if (simrun_heed(k, &c, fault, &me))                                           \
                     simrun_lose(verdict);                                                     \
@@ -47,7 +49,7 @@ SIMRUN_PHASE(simrun_act, act, SIMRUN_PURPOSE_ACT)
 #if SIMRUN_HAS_interact
 SIMRUN_PHASE(simrun_interact, interact, SIMRUN_PURPOSE_INTERACT)
 #else
-#define simrun_interact(k, runs, at, spill, verdict)
+#define simrun_interact(k, r, runs, at, spill, verdict)
 #endif
 
 // The end of a step, on lane 0. Returns whether the world is done, or SIMRUN_LOST.
@@ -99,11 +101,13 @@ SIMRUN_KERNEL(simrun_advance) {
     if (!k->exists || episodes[k->index].is_done)
         return;
     simrun_load(k);
+    SIMRUN_RIGID(r, k, workspaces);
     int at = wave.first_step;
     int is_done = false;
     for (; at < (int)wave.end_step && !is_done; at++) {
-        simrun_act(k, true, at, spill, &is_done);
-        simrun_interact(k, true, at, spill, &is_done);
+        simrun_act(k, r, true, at, spill, &is_done);
+        simrun_move_bodies(k, r, true, at, &is_done);
+        simrun_interact(k, r, true, at, spill, &is_done);
         is_done = is_done ? is_done : simrun_conclude(k, at);
     }
     simrun_store(k);
@@ -117,6 +121,7 @@ SIMRUN_KERNEL(simrun_advance) {
 // A world that is done keeps meeting the others, until none in the group runs.
 SIMRUN_KERNEL(simrun_advance) {
     SIMRUN_WORKER(k);
+    SIMRUN_RIGID(r, k, workspaces);
     local int runs[SIMRUN_GROUP_WORLDS];
     local int last_run; // the latest step that some world of the group will take
     const bool ran = k->exists && !episodes[k->index].is_done;
@@ -130,8 +135,9 @@ SIMRUN_KERNEL(simrun_advance) {
 
     for (int at = wave.first_step; at < (int)wave.end_step; at++) {
         const bool is_running = runs[k->slot];
-        simrun_act(k, is_running, at, spill, &runs[k->slot]);
-        simrun_interact(k, is_running, at, spill, &runs[k->slot]);
+        simrun_act(k, r, is_running, at, spill, &runs[k->slot]);
+        simrun_move_bodies(k, r, is_running, at, &runs[k->slot]);
+        simrun_interact(k, r, is_running, at, spill, &runs[k->slot]);
 #if SIMRUN_HAS_advance || SIMRUN_HAS_done || SIMRUN_CHECKS
         if (is_running && k->lane == 0) {
             int is_done = SIMRUN_CHECKS && runs[k->slot] == SIMRUN_LOST ? SIMRUN_LOST

@@ -16,6 +16,11 @@ typedef union {
     simrun_word words[SIMRUN_WORDS(World)];
 } simrun_world;
 
+// Each is followed by what its rigid bodies keep, if it has any.
+SIMRUN_INLINE global simrun_world *simrun_world_at(global simrun_world *worlds, size_t index) {
+    return (global simrun_world *)((global uchar *)worlds + index * SIMRUN_WORLD_BYTES);
+}
+
 typedef union {
     Genome fields;
     simrun_word words[SIMRUN_WORDS(Genome)];
@@ -65,13 +70,13 @@ typedef struct {
 #endif
 
 // Every rollout kernel takes the same arguments. `spill` holds agents' copies that are too large
-// for private memory.
+// for private memory, and `workspaces` are for rigid bodies.
 #define SIMRUN_KERNEL(name)                                                             \
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(         \
         simrun_wave wave, global const simrun_aligned_data *restrict data,              \
         global simrun_genome *restrict genomes, global simrun_world *worlds,            \
         global simrun_episode *episodes, global real *scores, global simrun_news *news, \
-        global Agent *spill)
+        global Agent *spill, global uchar *workspaces)
 
 // Opens a kernel: declares the storage, and `k` for this work-item.
 #define SIMRUN_WORKER(k)                                                              \
@@ -79,7 +84,7 @@ typedef struct {
     const uint slot = get_local_id(0) / SIMRUN_LANES;                                 \
     const uint index = get_group_id(0) * SIMRUN_GROUP_WORLDS + slot;                  \
     const ulong in_row = wave.first + index;                                          \
-    global simrun_world *stored_world = worlds + index;                               \
+    global simrun_world *stored_world = simrun_world_at(worlds, index);               \
     global simrun_genome *stored_genome = genomes + in_row / wave.trials;             \
     const simrun_worker worker = {.wave = wave,                                       \
                                   .slot = slot,                                       \
@@ -143,8 +148,21 @@ SIMRUN_INLINE void simrun_store(const simrun_worker *k) {
                  .trial = (k)->trial,                                                     \
                  .trials = (k)->wave.trials}
 
-// Follows every hook, with the agent that it changes or NULL. The first failure to arrive is the
-// one reported. Returns whether the trial is lost, which stops nothing else.
+// The first failure to arrive is the one reported.
+SIMRUN_INLINE void simrun_announce(const simrun_worker *k, const Context *c, simrun_fault fault) {
+    global simrun_news *news = k->news;
+    if (!simrun_claim_failure(c, fault.check, &news->has_failed, news->message,
+                              sizeof news->message))
+        return;
+    news->fault = fault;
+    news->trial = c->trial;
+    news->step = c->step;
+    news->world_high = c->world >> 32;
+    news->world_low = c->world;
+}
+
+// Follows every hook, with the agent that it changes or NULL. Returns whether the trial is lost,
+// which stops nothing else.
 SIMRUN_INLINE bool simrun_heed(const simrun_worker *k, const Context *c, simrun_fault fault,
                                const Agent *me) {
 #if SIMRUN_CHECKS
@@ -152,17 +170,18 @@ SIMRUN_INLINE bool simrun_heed(const simrun_worker *k, const Context *c, simrun_
         (simrun_has_nan_World(&k->world->fields) || (me && simrun_has_nan_Agent(me))))
         return true;
 #endif
-    global simrun_news *news = k->news;
-    if (!simrun_claim_failure(c, fault.check, &news->has_failed, news->message,
-                              sizeof news->message))
-        return false;
-    news->fault = fault;
-    news->trial = c->trial;
-    news->step = c->step;
-    news->world_high = c->world >> 32;
-    news->world_low = c->world;
+    simrun_announce(k, c, fault);
     return false;
 }
+
+// Where a world's lanes learn that its trial is lost.
+#if SIMRUN_LANES == 1
+typedef int *simrun_verdict;
+#define simrun_lose(verdict) (*(verdict) = SIMRUN_LOST)
+#else
+typedef local int *simrun_verdict;
+#define simrun_lose(verdict) atomic_max(verdict, SIMRUN_LOST)
+#endif
 
 // What every hook takes last.
 #define SIMRUN_INPUTS(k) &(k)->world->fields, &(k)->genome->fields, (k)->data, &c, &fault

@@ -34,6 +34,7 @@ static bool open_world(Episode *episode, Error *err) {
     return genes_describe(model, model_struct(model, "Genome")->bytes, &episode->genes, err) &&
            interpreter_object(code, "Genome", &episode->genome, err) &&
            interpreter_object(code, "World", &episode->agents, err) &&
+           interpreter_object(code, "Motion", &episode->motion, err) &&
            interpreter_reals(code, 1, &episode->report, err);
 }
 
@@ -139,13 +140,35 @@ static bool run_phase(Episode *episode, const char *hook, size_t purpose, Error 
     return true;
 }
 
+// The rigid bodies coast, as simrun/physics/bodies.h says.
+static bool move_bodies(Episode *episode, Error *err) {
+    const Model *model = model_of(episode);
+    Interpreter *code = episode->replica.code;
+    if (!model_function(model, "rigid_motion"))
+        return true;
+    size_t first = interpreter_offset(code, "World", "agents");
+    size_t each = model_struct(model, "Agent")->bytes;
+    Word inputs[] = {episode->state.pointer, episode->replica.data.pointer, {0}};
+    Word scene, coasting[] = {episode->motion.pointer, {0}, {0}};
+    TRY(interpreter_call(code, "rigid_scene", inputs, 2, &scene, err) &&
+        interpreter_call(code, "simrun_step_of", &scene, 1, &coasting[2], err));
+    for (size_t agent = 0; agent < model->agents; agent++) {
+        Word moved[] = {object_part(episode->state, first + agent * each).pointer, coasting[0]};
+        inputs[2] = whole_word(agent);
+        TRY(interpreter_call(code, "rigid_body", inputs, 3, &coasting[1], err) &&
+            interpreter_call(code, "simrun_coast", coasting, 3, NULL, err) &&
+            interpreter_call(code, "rigid_motion", moved, 2, NULL, err));
+    }
+    return true;
+}
+
 bool episode_step(Episode *episode, bool *is_done, Error *err) {
     const Model *model = model_of(episode);
     Word done = {0};
     for (size_t lane = 0; model->kind == KIND_CHAIN && lane < model->lanes; lane++)
         TRY(call_hook(episode, "sweep", NULL, PURPOSE_STEP, lane, NULL, err));
     if (model->kind == KIND_WORLD)
-        TRY(run_phase(episode, "act", PURPOSE_STEP, err) &&
+        TRY(run_phase(episode, "act", PURPOSE_STEP, err) && move_bodies(episode, err) &&
             run_phase(episode, "interact", PURPOSE_INTERACT, err) &&
             call_hook(episode, "advance", NULL, PURPOSE_ADVANCE, 0, NULL, err) &&
             call_hook(episode, "done", NULL, PURPOSE_END, 0, &done, err));

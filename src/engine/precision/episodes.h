@@ -12,7 +12,7 @@ typedef struct {
     Object context;
     Object state;  // World or State
     Object report; // Outcome or Draw; for a world, one real for its fitness
-    Object genome, agents;
+    Object genome, agents, motion;
     Genes genes;
 } Episode;
 

@@ -1,9 +1,11 @@
 #include "engine/world/genome_file.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "data/input.h"
 #include "data/shape.h"
+#include "engine/world/stopped_genomes.h"
 #include "store/committed.h"
 
 typedef struct {
@@ -161,6 +163,9 @@ bool genome_file_read(Arena *arena, const Config *config, const Genes *genes, Ge
         return true;
     if (genes->count == 0)
         return refuse(err, origin, "the model has no Genome to read; remove this line");
+    struct stat status;
+    if (stat(config->world.genomes, &status) == 0 && S_ISDIR(status.st_mode))
+        return stopped_genomes_read(arena, config, genes, genomes, err);
     Arena scratch = {0};
     Input input = {.arena = &scratch,
                    .layout = genes->layout,

@@ -1,4 +1,5 @@
-// The genomes that [world] genomes names: the best of a result, or all those in a data file.
+// The genomes that [world] genomes names: the best of a result or of a stopped run, or all those in
+// a data file.
 #pragma once
 
 #include "engine/world/genes.h"

@@ -23,6 +23,8 @@ libsimrun_a_SOURCES += \
     src/engine/world/plan.h \
     src/engine/world/rollouts.c \
     src/engine/world/rollouts.h \
+    src/engine/world/stopped_genomes.c \
+    src/engine/world/stopped_genomes.h \
     src/engine/world/study.c \
     src/engine/world/study.h \
     src/engine/world/trajectory.c \
@@ -34,8 +36,19 @@ libsimrun_a_SOURCES += \
 kernel_files += \
     kernels/engine/world/emit.cl \
     kernels/engine/world/protocol.h \
+    kernels/engine/world/rigid/colours.h \
+    kernels/engine/world/rigid/contacts.h \
+    kernels/engine/world/rigid/impacts.h \
+    kernels/engine/world/rigid/manifold.h \
+    kernels/engine/world/rigid/movers.h \
+    kernels/engine/world/rigid/pairs.h \
+    kernels/engine/world/rigid/phase.h \
+    kernels/engine/world/rigid/state.h \
+    kernels/engine/world/rigid/step.h \
+    kernels/engine/world/rigid/survey.h \
     kernels/engine/world/rollout.cl \
     kernels/engine/world/worker.h \
+    kernels/simrun/physics/neighbours.h \
     kernels/simrun/world.h
 
 unit_tests += tests/unit/test_optimizers

@@ -9,12 +9,14 @@
 
 enum {
     WARP = 32,
+    WIDEST_FIELD = 8, // bytes
     LARGEST_GROUP = 256,
     REGISTER_BYTES = 1 << 10,
     GPU_PRIVATE_BYTES = 4 << 10, // per work-item; the driver reserves it for every possible one
     CPU_COPIED_BYTES = 64 << 10, // a launch copies a private world in and out
     LOCAL_BYTES_PER_ITEM = 768,  // with more, too few groups fit a multiprocessor
-    LOCAL_BOOKKEEPING = 16 + 4 * LARGEST_GROUP,
+    FEW_BODIES = 16,             // agents whose contacts leave most of a work-group idle
+    LOCAL_BOOKKEEPING = 32 + 4 * LARGEST_GROUP,
 };
 
 static bool check_agents(const Model *model, Error *err) {
@@ -29,8 +31,16 @@ static bool check_agents(const Model *model, Error *err) {
     return refuse(err, world->origin, "World needs the field: Agent agents[AGENTS];");
 }
 
+static bool check_fixtures(const Model *model, Error *err) {
+    return model->bodies <= model->agents + SIMRUN_MOST_FIXTURES ||
+           refuse(err, (Origin){.file = model->files.items[0].path},
+                  "FIXTURES is %zu, over the limit of %d", model->bodies - model->agents,
+                  SIMRUN_MOST_FIXTURES);
+}
+
 static size_t slot_bytes(const Model *model, const WorldPlan *plan) {
-    return plan->world_bytes + plan->genome_bytes + scalar_size(model->real);
+    size_t word = scalar_size(model->real);
+    return round_up(model_struct(model, "World")->bytes, word) + plan->genome_bytes + word;
 }
 
 static size_t local_room(const DeviceInfo *device) {
@@ -45,16 +55,19 @@ static size_t largest_group(const DeviceInfo *device) {
 static size_t choose_lanes(const Job *job) {
     const Config *config = &job->config;
     bool by_agents = config->world.layout == LAYOUT_AUTO
-                         ? job->device_info->is_gpu && config->device.shared != SPACE_PRIVATE
+                         ? job->device_info->is_gpu && config->device.shared != SPACE_PRIVATE &&
+                               (!job->model.bodies || job->model.agents > FEW_BODIES)
                          : config->world.layout == LAYOUT_AGENTS;
     size_t agents = job->model.agents;
     return by_agents ? divide_up(agents, divide_up(agents, largest_group(job->device_info))) : 1;
 }
 
 // The fewest worlds that fill their warps to nine tenths: small groups spread evenly over the
-// device, and wait less at barriers.
-static size_t choose_group_worlds(const DeviceInfo *device, size_t lanes) {
-    if (!device->is_gpu && lanes == 1)
+// device, and wait less at barriers. Rigid bodies meet at as many barriers as their own world
+// needs.
+static size_t choose_group_worlds(const Job *job, size_t lanes) {
+    const DeviceInfo *device = job->device_info;
+    if (lanes == 1 ? !device->is_gpu : job->model.bodies > 0)
         return 1;
     size_t most = largest_group(device) / lanes, worlds = 1;
     while (worlds < most && 10 * worlds * lanes < 9 * round_up(worlds * lanes, WARP))
@@ -112,12 +125,18 @@ static bool place_copies(const Job *job, WorldPlan *plan, Error *err) {
 bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     const Model *model = &job->model;
     Config *config = &job->config;
-    TRY(check_agents(model, err));
+    TRY(check_agents(model, err) && check_fixtures(model, err));
     size_t word = scalar_size(model->real);
     *plan = (WorldPlan){.lanes = choose_lanes(job),
                         .world_bytes = round_up(model_struct(model, "World")->bytes, word),
                         .genome_bytes = round_up(model_struct(model, "Genome")->bytes, word)};
-    plan->group_worlds = choose_group_worlds(job->device_info, plan->lanes);
+    plan->state_bytes = model_struct(model, "World")->bytes;
+    if (model->bodies) {
+        plan->state_bytes = plan->world_bytes + SIMRUN_MEMORY_BYTES(model->bodies, word);
+        plan->world_bytes = round_up(plan->state_bytes, WIDEST_FIELD);
+        plan->workspace_bytes = SIMRUN_WORKSPACE_BYTES(model->bodies, word);
+    }
+    plan->group_worlds = choose_group_worlds(job, plan->lanes);
     plan->shared =
         config->device.shared == SPACE_AUTO ? choose_space(job, plan) : config->device.shared;
     TRY(fit_space(job, plan, err) && place_copies(job, plan, err));
@@ -137,10 +156,14 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
     const SourceMacro macros[] = {
         {"AGENTS", model->agents},
         {"ADVANCE_TESTS_DRAWS", model_advance_tests_draws(model)},
+        {"BODIES", model->bodies},
+        {"SEARCHES", model_searches(model)},
+        {"WORLD_BYTES", plan->world_bytes},
         {"LANES", plan->lanes},
         {"GROUP_WORLDS", plan->group_worlds},
         {"IN_REGISTERS", plan->in_registers},
         {"SPILLS", plan->spill_bytes > 0},
+        {"HAS_rigid_motion", model_function(model, "rigid_motion") != NULL},
         {"HAS_interact", model_function(model, "interact") != NULL},
         {"HAS_advance", model_function(model, "advance") != NULL},
         {"HAS_done", model_function(model, "done") != NULL},

@@ -10,7 +10,9 @@ typedef struct {
     AddressSpace shared;
     bool in_registers;                // a world and its genome are small and private
     size_t spill_bytes;               // for each world, if its agents' copies wait in global memory
-    size_t world_bytes, genome_bytes; // in whole words
+    size_t workspace_bytes;           // for each world, if it has rigid bodies
+    size_t state_bytes;               // the World, and what its rigid bodies keep between steps
+    size_t world_bytes, genome_bytes; // that state and the Genome, in whole words
 } WorldPlan;
 
 // By [world] layout and [device] shared, whose "auto" it replaces in job->config.

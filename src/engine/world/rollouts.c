@@ -14,8 +14,8 @@ enum { GPU_AGENTS_PER_UNIT = 8192, CPU_AGENTS_PER_UNIT = 2048, WAVE_BYTES = 256 
 size_t rollouts_largest_wave(const Job *job, const WorldPlan *plan) {
     const DeviceInfo *device = job->device_info;
     size_t agents = device->units * (device->is_gpu ? GPU_AGENTS_PER_UNIT : CPU_AGENTS_PER_UNIT);
-    size_t fitting =
-        min_size(WAVE_BYTES, device->max_buffer / 2) / (plan->world_bytes + plan->spill_bytes);
+    size_t fitting = min_size(WAVE_BYTES, device->max_buffer / 2) /
+                     (plan->world_bytes + plan->spill_bytes + plan->workspace_bytes);
     size_t busy = max_size(agents / job->model.agents, 2 * device->units);
     return max_size(min_size(busy, fitting), 1);
 }
@@ -27,10 +27,11 @@ static size_t real_size(const Rollouts *rollouts) {
 static bool launch(Rollouts *rollouts, Kernel *kernel, Error *err) {
     const WorldPlan *plan = &rollouts->plan;
     const Argument arguments[] = {
-        VALUE_ARGUMENT(rollouts->wave),      BUFFER_ARGUMENT(rollouts->job->data_buffer),
-        BUFFER_ARGUMENT(rollouts->genomes),  BUFFER_ARGUMENT(rollouts->worlds),
-        BUFFER_ARGUMENT(rollouts->episodes), BUFFER_ARGUMENT(rollouts->scores),
-        BUFFER_ARGUMENT(rollouts->news),     BUFFER_ARGUMENT(rollouts->spill),
+        VALUE_ARGUMENT(rollouts->wave),        BUFFER_ARGUMENT(rollouts->job->data_buffer),
+        BUFFER_ARGUMENT(rollouts->genomes),    BUFFER_ARGUMENT(rollouts->worlds),
+        BUFFER_ARGUMENT(rollouts->episodes),   BUFFER_ARGUMENT(rollouts->scores),
+        BUFFER_ARGUMENT(rollouts->news),       BUFFER_ARGUMENT(rollouts->spill),
+        BUFFER_ARGUMENT(rollouts->workspaces),
     };
     Grid grid = {max_size(rollouts->wave.worlds, 1) * plan->lanes,
                  plan->group_worlds * plan->lanes};
@@ -45,6 +46,7 @@ static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
         {&rollouts->genomes, (double)genomes * (double)plan->genome_bytes, "the genomes"},
         {&rollouts->worlds, padded * (double)plan->world_bytes, "the worlds"},
         {&rollouts->spill, padded * (double)plan->spill_bytes, "the agents' copies"},
+        {&rollouts->workspaces, padded * (double)plan->workspace_bytes, "the rigid bodies"},
         {&rollouts->episodes, padded * sizeof(simrun_episode), "counting steps"},
         {&rollouts->scores, padded * (double)real_size(rollouts), "the scores"},
         {&rollouts->news, sizeof(simrun_news), "the model's message"},
@@ -70,8 +72,8 @@ bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, size_t wo
         min_size(divide_up(worlds, cluster_size()), rollouts_largest_wave(job, &rollouts->plan));
     rollouts->room = max_size(wave, job->config.world.record);
     rollouts->contest_room = worlds;
-    rollouts->backlog = (Backlog){.score_bytes = real_size(rollouts),
-                                  .world_bytes = model_struct(&job->model, "World")->bytes};
+    rollouts->backlog =
+        (Backlog){.score_bytes = real_size(rollouts), .world_bytes = rollouts->plan.state_bytes};
     rollouts->wave = (simrun_wave){
         .seed = job->config.run.seed, .trials = 1, .steps = (unsigned)job->config.world.steps};
     TRY(allocate(rollouts, genomes, err));

@@ -26,7 +26,7 @@ typedef struct {
     WorldPlan plan;
     Program *program;
     Kernel *begin, *advance, *score;
-    Buffer *genomes, *worlds, *episodes, *scores, *news, *spill;
+    Buffer *genomes, *worlds, *episodes, *scores, *news, *spill, *workspaces;
 
     size_t room; // worlds in a wave, on each rank
     simrun_wave wave;

@@ -403,9 +403,10 @@ static void prove_hook(Prover *prover, const Function *hook) {
                            .cell = outside_cell()};
             continue;
         }
-        arguments[i] = (Abstract){{0, (double)subject->observations - 1}, .is_tight = true};
-        prover->observation = hook->parameters.items[i];
-        prover->state.is_live = subject->observations > 0;
+        size_t count = subject->bodies ? subject->bodies : subject->observations;
+        arguments[i] = (Abstract){{0, (double)count - 1}, .is_tight = true};
+        prover->observation = subject->bodies ? NULL : hook->parameters.items[i];
+        prover->state.is_live = count > 0;
     }
     run_function(prover, hook, arguments);
 }

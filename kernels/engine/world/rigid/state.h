@@ -1,0 +1,167 @@
+// What the rigid bodies of one world keep, and how its lanes agree. With several lanes, a world has
+// a work-group to itself. docs/internals/contacts.md describes the method.
+#ifndef SIMRUN_RIGID_STATE_H
+#define SIMRUN_RIGID_STATE_H
+
+#include <engine/world/protocol.h>
+
+#define SIMRUN_SLOTS (SIMRUN_BODIES * SIMRUN_PAIRS_EACH)
+#define SIMRUN_COLOURS 64
+
+// A lane's share of some items.
+#define SIMRUN_SHARE(r, i, first, end) \
+    for (int i = (first) + (r)->lane; i < (end); i += SIMRUN_LANES)
+
+// Two bodies that are close. The smaller, a, keeps the pair in one of its slots. Loads are forces,
+// in N, so that they outlast a change of the substep.
+typedef struct {
+    int other;     // b
+    int touched;   // the last step in which they touched, from 1
+    real along[2]; // m from a's centre to each point of contact, along the tangent
+    real push[2];  // at each point
+    real rub;      // along the tangent, which both points share
+} simrun_pair;
+
+// What a body takes from one step to the next.
+typedef struct {
+    int pair_count;
+    real hold_x, hold_y, hold_spin; // the floor's force and torque
+    simrun_pair pairs[SIMRUN_PAIRS_EACH];
+} simrun_loads;
+
+// This follows the World, on the device and in checkpoints.
+typedef struct {
+    real substeps; // that the last step called for
+    simrun_loads loads[SIMRUN_BODIES];
+} simrun_memory;
+
+// Where a pair touches, or will.
+typedef struct {
+    real2 normal; // in which a leaves b; the tangent is a quarter turn to its left
+    real2 offset; // m from a's centre to b's, along the normal and the tangent
+    real height;  // m from a's centre to the points, along the normal
+    real gap[2];  // m
+    int points;   // 0 to 2
+    int colour;
+} simrun_manifold;
+
+typedef struct {
+    Body body; // its centre stays where the step began, so that small moves keep their digits
+    real2 moved, acceleration;
+    real2 velocity_before; // this substep's forces
+    real turned, spin_before;
+    real linear, angular; // 1 / kg and 1 / (kg m^2); 0 if nothing moves or turns it
+    real size;            // m: half its thickness; INFINITY if nothing moves it
+    real effort;          // N: the most that gravity, its force and the floor do to it
+    ulong colours;        // that its pairs have taken
+    uint claim, contacts;
+    int is_pressed; // in this substep
+} simrun_mover;
+
+// This lasts for a step.
+typedef struct {
+    simrun_mover movers[SIMRUN_BODIES];
+    simrun_manifold manifolds[SIMRUN_SLOTS];
+    int order[SIMRUN_SLOTS];   // the slots in use, colour by colour
+    uint ends[SIMRUN_COLOURS]; // of each colour in `order`
+    simrun_grid grid;
+    simrun_place places[SIMRUN_BODIES]; // room for the grid's
+} simrun_workspace;
+
+_Static_assert(sizeof(simrun_memory) == SIMRUN_MEMORY_BYTES(SIMRUN_BODIES, sizeof(real)),
+               "checkpoints need this layout");
+_Static_assert(sizeof(simrun_workspace) <= SIMRUN_WORKSPACE_BYTES(SIMRUN_BODIES, sizeof(real)),
+               "the host leaves too little room");
+
+// One lane's view. All but `lane` and `failure` is the same in every lane.
+typedef struct {
+    global simrun_memory *memory;
+    global simrun_workspace *work;
+    int lane, step;
+    constant char *failure;
+    real h;          // s in a substep
+    real size;       // m: the least of any body
+    real effort;     // N: at least the sum over all bodies
+    real negligible; // m/s: a slower impact that does not bounce is left to the solver
+    int colours, pairs;
+#if SIMRUN_LANES > 1
+    local uint *ballots; // [3]
+    int round;
+#endif
+} simrun_rigid;
+
+#if SIMRUN_LANES > 1
+
+#define simrun_regroup() SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define simrun_raise atomic_max
+#define simrun_count_up atomic_inc
+#define simrun_exchange atomic_xchg
+#define simrun_set_bits atomic_or
+#define simrun_replace atomic_cmpxchg
+
+// The greatest of the lanes' values. Three ballots take turns, so that one barrier is enough.
+SIMRUN_INLINE uint simrun_agree(simrun_rigid *r, uint value) {
+    int round = r->round;
+    r->round = round == 2 ? 0 : round + 1;
+    if (r->lane == 0)
+        r->ballots[r->round] = 0;
+    if (value)
+        atomic_max(&r->ballots[round], value);
+    simrun_regroup();
+    return r->ballots[round];
+}
+
+#else
+
+#define simrun_regroup() (void)0
+#define simrun_count_up(place) ((*(place))++)
+#define simrun_set_bits(place, bits) (*(place) |= (bits))
+#define simrun_agree(r, value) ((uint)(value))
+
+SIMRUN_INLINE void simrun_raise(global uint *place, uint value) {
+    *place = value > *place ? value : *place;
+}
+
+SIMRUN_INLINE int simrun_exchange(global int *place, int value) {
+    int old = *place;
+    *place = value;
+    return old;
+}
+
+SIMRUN_INLINE uint simrun_replace(global uint *place, uint expected, uint value) {
+    uint old = *place;
+    *place = old == expected ? value : old;
+    return old;
+}
+
+#endif
+
+// Floats that are not negative have the order of their bits.
+SIMRUN_INLINE real simrun_greatest(simrun_rigid *r, real value) {
+    return as_float(simrun_agree(r, as_uint((float)value)));
+}
+
+// The greater, where `value` is a number.
+SIMRUN_INLINE real simrun_at_least(real most, real value) {
+    return value > most ? value : most;
+}
+
+SIMRUN_INLINE global simrun_pair *simrun_pair_at(const simrun_rigid *r, uint slot) {
+    return &r->memory->loads[slot / SIMRUN_PAIRS_EACH].pairs[slot % SIMRUN_PAIRS_EACH];
+}
+
+// A body's shape as it lies now, seen from where `origin` lies now.
+SIMRUN_INLINE Shape simrun_shape_from(global const simrun_mover *origin,
+                                      global const simrun_mover *mover) {
+    Shape shape = mover->body.shape;
+    shape.centre = (shape.centre - origin->body.shape.centre) + (mover->moved - origin->moved);
+    return shape;
+}
+
+// In m/s, of the body's fastest point, but for the turning of a disc.
+SIMRUN_INLINE real simrun_speed_of(global const simrun_mover *mover) {
+    return sqrt(squared_length(mover->body.velocity)) +
+           simrun_abs(mover->body.spin) * sqrt(squared_length(mover->body.shape.extent));
+}
+
+#endif

@@ -1,0 +1,134 @@
+// Moves a world's rigid bodies through one step.
+#ifndef SIMRUN_RIGID_STEP_H
+#define SIMRUN_RIGID_STEP_H
+
+#include <engine/world/rigid/colours.h>
+#include <engine/world/rigid/movers.h>
+#include <engine/world/rigid/pairs.h>
+#include <engine/world/rigid/survey.h>
+
+#define SIMRUN_FEWEST_SUBSTEPS 4
+
+// A light body passes on only its share of a heavy one's momentum in each round of impacts, so they
+// take about five rounds for each unit of the ratio of the masses.
+#define SIMRUN_MOST_ROUNDS 1024
+#define SIMRUN_NEGLIGIBLE_IMPACT 0.005 // of the fastest
+
+enum { SIMRUN_COLLIDE, SIMRUN_WARM_START, SIMRUN_SOLVE, SIMRUN_RELAX };
+
+// Returns whether any pair collided.
+SIMRUN_OUT_OF_LINE bool simrun_solve_colour(const simrun_rigid *r, int colour, int pass) {
+    bool has_collided = false;
+    SIMRUN_EACH_OF_COLOUR(r, colour, at) {
+        simrun_couple c = simrun_couple_at(r, r->work->order[at]);
+        if ((pass == SIMRUN_WARM_START || pass == SIMRUN_RELAX) && simrun_load_of(&c) == 0)
+            continue;
+        // That is an impact, for the next substep.
+        if (pass == SIMRUN_RELAX && simrun_is_sudden(r, &c, simrun_closing_of(&c)))
+            continue;
+        if (pass == SIMRUN_COLLIDE)
+            has_collided |= simrun_collide(r, &c);
+        else if (pass == SIMRUN_WARM_START)
+            simrun_warm_start(r, &c);
+        else
+            simrun_solve_pair(r, &c, pass == SIMRUN_SOLVE);
+        simrun_store_couple(&c);
+        if (pass != SIMRUN_SOLVE || simrun_load_of(&c) == 0)
+            continue;
+        simrun_note_touch(r, &c);
+        if (c.linear_a > 0)
+            c.a->is_pressed = true;
+        if (c.linear_b > 0)
+            c.b->is_pressed = true;
+    }
+    return has_collided;
+}
+
+SIMRUN_INLINE bool simrun_pass(const simrun_rigid *r, int pass) {
+    bool has_collided = false;
+    for (int colour = 0; colour < r->colours; colour++) {
+        has_collided |= simrun_solve_colour(r, colour, pass);
+        simrun_regroup();
+    }
+    return has_collided;
+}
+
+SIMRUN_INLINE void simrun_collide_pairs(simrun_rigid *r, real fastest) {
+    r->negligible = SIMRUN_NEGLIGIBLE_IMPACT * fastest;
+    for (int round = fastest > 0 ? 0 : SIMRUN_MOST_ROUNDS; round < SIMRUN_MOST_ROUNDS; round++)
+        if (!simrun_agree(r, simrun_pass(r, SIMRUN_COLLIDE)))
+            break;
+}
+
+// Learns what holds for the whole step.
+SIMRUN_INLINE void simrun_take_stock(simrun_rigid *r) {
+    real effort = 0, fineness = 0;
+    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+        global const simrun_mover *mover = &r->work->movers[i];
+        effort = simrun_at_least(effort, mover->effort);
+        fineness = simrun_at_least(fineness, 1 / mover->size);
+    }
+    r->effort = SIMRUN_AGENTS * simrun_greatest(r, effort);
+    r->size = 1 / simrun_greatest(r, fineness);
+}
+
+// Lists the pairs anew. Returns how far, in m, any body may move before a pair could be missing.
+SIMRUN_INLINE real simrun_relist(simrun_rigid *r, real fastest, real time_left) {
+    real leeway =
+        simrun_lesser(0.4 * r->size, 0.1 * r->size + fastest * time_left) + 2 * fastest * r->h;
+    simrun_fill_grid(r);
+    bool is_cut = simrun_agree(r, simrun_list_pairs(r, 2 * leeway));
+    simrun_colour_pairs(r);
+    return is_cut ? 0 : leeway;
+}
+
+// With room to spare, so that the number seldom changes: each change stirs a stack at rest.
+SIMRUN_INLINE real simrun_ample_substeps(real needed) {
+    return simrun_lesser(ceil(1.25 * needed), SIMRUN_MOST_SUBSTEPS);
+}
+
+// A substep begins with its impacts, and ends with the relaxing pass of the loop's next turn, which
+// shares the narrow phase with the next substep.
+SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
+    real fewest = max(scene.substeps, SIMRUN_FEWEST_SUBSTEPS), most_needed = 0, leeway = 0;
+    real substeps = simrun_greater(r->memory->substeps, fewest);
+    int left = runs ? (int)substeps : -1;
+    r->h = scene.dt / substeps;
+    simrun_take_stock(r);
+    real fastest = simrun_greatest(r, simrun_fastest(r));
+    for (bool has_moved = false; left >= 0; has_moved = true, left--) {
+        // A bounce can double a speed.
+        if (!has_moved || (left > 0 && !(2 * fastest * r->h < leeway)))
+            leeway = simrun_relist(r, fastest, left * r->h);
+        simrun_needs needs = simrun_survey(r, scene.dt);
+        real needed = scene.dt * simrun_greatest(r, needs.rate);
+        most_needed = simrun_greater(most_needed, needed);
+        if (has_moved) {
+            simrun_pass(r, SIMRUN_RELAX);
+            simrun_grip_floors(r);
+            simrun_regroup();
+        }
+        if (left == 0)
+            break;
+        if (needed > substeps && substeps < SIMRUN_MOST_SUBSTEPS) {
+            real time_left = left * r->h;
+            left = (int)ceil(left * simrun_ample_substeps(needed) / substeps);
+            substeps = simrun_ample_substeps(needed);
+            r->h = time_left / left;
+        }
+        simrun_collide_pairs(r, simrun_greatest(r, needs.impact));
+        simrun_kick(r);
+        simrun_regroup();
+        for (int pass = SIMRUN_WARM_START; pass <= SIMRUN_SOLVE; pass++)
+            simrun_pass(r, pass);
+        fastest = simrun_greatest(r, simrun_drift(r));
+        leeway -= fastest * r->h;
+    }
+    if (runs && r->lane == 0)
+        r->memory->substeps =
+            most_needed > 0.6 * substeps
+                ? substeps
+                : simrun_greater(simrun_ample_substeps(most_needed), floor(0.75 * substeps));
+}
+
+#endif

@@ -1,0 +1,86 @@
+// The narrow phase: finds where each pair touches now, and how short a substep it needs.
+#ifndef SIMRUN_RIGID_SURVEY_H
+#define SIMRUN_RIGID_SURVEY_H
+
+#include <engine/world/rigid/impacts.h>
+#include <engine/world/rigid/manifold.h>
+
+#define SIMRUN_MOST_SUBSTEPS 1024
+
+// Shares of the thinner body's size.
+#define SIMRUN_SLOP 0.02
+#define SIMRUN_POINT_SINKING 0.02 // the overlap that carries a load at one point
+#define SIMRUN_EDGE_SINKING 0.005 // and at two, which must also keep a stack from buckling
+#define SIMRUN_IMPACT_TRAVEL 0.25 // how far a pair closes in a substep
+#define SIMRUN_BOUNCE_TRAVEL 0.02 // how early a bounce may come
+
+// Each load moves to the nearer of the new points.
+SIMRUN_INLINE void simrun_update_manifold(global simrun_manifold *manifold,
+                                          const simrun_couple *c) {
+    global simrun_pair *pair = c->pair;
+    Shape b = simrun_shape_from(c->a, c->b);
+    simrun_patch patch =
+        simrun_find_patch(simrun_shape_from(c->a, c->a), b, SIMRUN_SLOP * simrun_size_of(c));
+    real2 first = turn_back(patch.point[0], patch.normal);
+    real2 second = turn_back(patch.point[1], patch.normal), push = 0;
+    for (int k = 0; k < 2 && patch.points; k++)
+        push += simrun_abs(pair->along[k] - first.y) <= simrun_abs(pair->along[k] - second.y)
+                    ? (real2)(pair->push[k], 0)
+                    : (real2)(0, pair->push[k]);
+    pair->along[0] = first.y, pair->along[1] = second.y;
+    pair->push[0] = push.x, pair->push[1] = push.y;
+    pair->rub = push.x + push.y > 0 ? pair->rub : 0;
+    manifold->normal = patch.normal;
+    manifold->offset = turn_back(b.centre, patch.normal);
+    manifold->height = patch.gap[0] <= patch.gap[1] ? first.x : second.x;
+    manifold->gap[0] = patch.gap[0], manifold->gap[1] = patch.gap[1];
+    manifold->points = patch.points;
+}
+
+// A load of F sinks F mobility / omega^2 deep. A body that is crushed between two that nothing
+// moves would meet ever more force, so none counts beyond all the forces of the world.
+SIMRUN_INLINE real simrun_rate_for_load(const simrun_rigid *r, const simrun_couple *c) {
+    real load = simrun_greater(simrun_greater(c->a->effort, c->b->effort),
+                               simrun_lesser(simrun_load_of(c), r->effort));
+    real sinking = c->manifold->points == 2 ? SIMRUN_EDGE_SINKING : SIMRUN_POINT_SINKING;
+    return sqrt(load * (c->linear_a + c->linear_b) / (sinking * simrun_size_of(c))) /
+           SIMRUN_STIFFNESS;
+}
+
+SIMRUN_INLINE real simrun_rate_for_impact(const simrun_couple *c, real closing) {
+    real travel = simrun_restitution_of(c) > 0 ? SIMRUN_BOUNCE_TRAVEL : SIMRUN_IMPACT_TRAVEL;
+    return closing / (travel * simrun_size_of(c));
+}
+
+// Of one lane's pairs.
+typedef struct {
+    real rate;   // the substeps per second that they need
+    real impact; // m/s: the fastest that may come in the next substep, or 0
+} simrun_needs;
+
+SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
+    simrun_needs needs = {0};
+    SIMRUN_SHARE(r, at, 0, r->pairs) {
+        int slot = r->work->order[at];
+        simrun_couple c = simrun_couple_at(r, slot);
+        simrun_update_manifold(&r->work->manifolds[slot], &c);
+        real gap = simrun_lesser(c.manifold->gap[0], c.manifold->gap[1]);
+        real closing = simrun_closing_of(&c), pull = simrun_pull_of(&c);
+        if (!c.manifold->points || gap > 2 * r->h * (closing + r->h * pull))
+            continue;
+        if (gap <= 0)
+            simrun_note_touch(r, &c);
+        real for_load = simrun_rate_for_load(r, &c);
+        if (for_load * dt > SIMRUN_MOST_SUBSTEPS)
+            r->failure =
+                "the forces on a contact need over 1,024 substeps; shorten the Scene's dt, "
+                "or make the bodies thicker or more alike in mass";
+        needs.rate = simrun_at_least(needs.rate, for_load);
+        needs.rate = simrun_at_least(needs.rate, simrun_rate_for_impact(&c, closing));
+        if (closing > 4 * r->h * pull || simrun_restitution_of(&c) > 0)
+            needs.impact = simrun_at_least(needs.impact, closing);
+    }
+    return needs;
+}
+
+#endif
