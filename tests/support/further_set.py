@@ -10,11 +10,13 @@ import re
 FURTHER = {
     "test_against_c": "never_proved.*Ranges|pointers_overrun.*1",
     "test_bench": "laplace_with_skew",
-    "test_bodies": "both_layouts",
+    "test_bodies": "both_layouts|race|manual|not_a_number|overrun",
     "test_chain": "too_large_for_local_memory",
     "test_chain_models": "crp_gaussian|integrated_out",
     "test_check": "passes_every_part.*trial|librarys_adjoints|slices=2|another_density|"
     "depend_on_the_address_space|without_oclgrind",
+    "test_contacts": "0.01|pyramid|plank|crowd",
+    "test_contacts_box2d": "",
     "test_editor": "every_example",
     "test_elsewhere": "another_layout",
     "test_examples": "gaussian_process",
@@ -24,6 +26,7 @@ FURTHER = {
     "test_library_scalars": "double",
     "test_merge": "samplers_are_stacked|other_shapes|example_sweep|opens_in_arviz",
     "test_mpi": "smc|modes|mpich|numbers_of_ranks|killed_rank|stop_them_all",
+    "test_neighbours": "agents",
     "test_packs": "wide_regression",
     "test_precision": "a_wall_that|many_chains_find_shares",
     "test_resume": r"early_and_late.*(modes|replicas|smc)",

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from bodies import MODEL, Scene, box, capsule, crowd, disc, floor, room, wall
 from cluster_support import STOPPED
+from conftest import ROOT
 
 SMALL = Scene([box(0, 0.1), disc(0.05, 0.4)], [floor()], 0.1)
 
@@ -111,3 +112,13 @@ def test_a_mistaken_model_is_refused(simrun, source, message):
 def test_walls_cannot_be_left_out_by_forgetting_their_number(simrun):
     source = MODEL.replace("FIXTURES", "4")
     assert "write #define FIXTURES" in simrun.model(source, status=2).stderr
+
+
+def test_the_manual_s_robots_stay_in_their_room(simrun):
+    manual = (ROOT / "docs/reference/bodies.md").read_text()
+    simrun.write("roam.cl", re.search(r"```c\n(.*?)```", manual, re.S)[1])
+    config = simrun.write("roam.ini", re.search(r"```ini\n(.*?)```", manual, re.S)[1])
+    run = simrun.run(config, "world.record=1")
+    x, y = run["trajectory/agents_x"][0], run["trajectory/agents_y"][0]
+    assert max(abs(x).max(), abs(y).max()) < 1.903
+    assert np.hypot(np.diff(x, axis=0), np.diff(y, axis=0)).sum(axis=0).min() > 1
