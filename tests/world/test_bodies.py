@@ -66,6 +66,7 @@ def test_lanes_do_not_race(simrun):
         ([wall(0, 0, 1) | {"mass": 1}], [], "without thickness"),
         ([disc(0, 0, drive_x=1)], [], "a drive without a grip"),
         ([disc(0, 0, 0.1 + k / 100) for k in range(20)], [], "more than 12 others"),
+        ([disc(0, 0.1), box(0, 0.3, mass=0, vy=-1)], [floor()], "a body is crushed"),
         ([disc(0, 0.1, force_y=-1e9)], [floor()], "shorten the Scene's dt"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -73,6 +74,12 @@ def test_lanes_do_not_race(simrun):
 def test_an_impossible_body_stops_the_run(simrun, agents, fixtures, message):
     config = Scene(agents, fixtures, 0.02).configure(simrun)
     assert message in simrun.run(config, status=1).stderr
+
+
+@pytest.mark.parametrize(("x", "dtype"), [(100, "float32"), (1e5, "float64")])
+def test_bodies_far_from_the_origin_get_double_precision(simrun, x, dtype):
+    config = Scene([disc(x, 0)], [], 0.1).configure(simrun)
+    assert simrun.run(config, "device.precision=auto")["evaluation/fitness"].dtype == dtype
 
 
 def test_a_scene_needs_a_time_step(simrun):

@@ -202,3 +202,44 @@ def test_a_gas_keeps_its_energy_and_stays_in_its_room(simrun, dt, shapes):
     assert path.contacts.sum() > 200
     assert energy == pytest.approx(energy[0], rel=1e-3)
     assert max(abs(path.x).max(), abs(path.y).max()) < 1.26
+
+
+def test_two_blows_at_once_leave_a_box_straight(simrun, dt):
+    bodies = [box(0, 0, 0.6, 0.6, 2), *(disc(-0.6, y, vx=1) for y in (-0.2, 0.2))]
+    path = Scene(bodies, [], 1, dt, FLAT).run(simrun)
+    assert path.vx[-1] == pytest.approx([0.5] * 3, abs=0.002)
+    assert abs(path.spin[-1, 0]) < 0.005
+
+
+def test_a_cue_ball_splits_two_balls_evenly(simrun, dt):
+    balls = [disc(-0.5, 0, vx=1), disc(0, 0.1001), disc(0, -0.1001)]
+    path = Scene([ball | {"restitution": 1} for ball in balls], [], 1, dt, FLAT).run(simrun)
+    assert path.vx[-1] == pytest.approx([-0.2, 0.6, 0.6], abs=0.01)
+    assert path.vy[-1, 0] == pytest.approx(0, abs=1e-3)
+
+
+def test_a_box_bounces_squarely_from_two_posts(simrun, dt):
+    posts = [disc(1, y, mass=0) for y in (-0.2, 0.2)]
+    path = Scene([box(0, 0, 0.6, 0.6, vx=1, restitution=0.5)], posts, 1, dt, FLAT).run(simrun)
+    assert [path.vx[-1, 0], path.spin[-1, 0]] == pytest.approx([-0.5, 0], abs=1e-3)
+
+
+def test_a_grain_rests_on_a_crate(simrun, dt):
+    bodies = [box(0, 0.5, 1, 1, 1000), disc(0, 1.05, 0.005, 1e-3)]
+    assert Scene(bodies, [floor()], 1, dt).run(simrun).y[-1] == pytest.approx(
+        [0.5, 1.005], abs=3e-3
+    )
+
+
+@pytest.mark.parametrize("restitution", [0, 0.9])
+def test_a_disc_does_not_hop_at_the_seams_of_a_floor(simrun, dt, restitution):
+    tiles = [box(k, -0.5, 1, 1, 0) for k in range(6)]
+    path = Scene([disc(0, 0.1, vx=5, restitution=restitution)], tiles, 1, dt).run(simrun)
+    assert path.y == pytest.approx(0.1, abs=0.002)
+    assert path.vx == pytest.approx(5, rel=1e-3)
+
+
+def test_slow_moves_far_from_the_origin_add_up(simrun, dt):
+    discs = [disc(1000, 0, vx=0.002), disc(1000.21, 0)]
+    path = Scene(discs, [], 25, dt, FLAT).run(simrun)
+    assert path.x[-1] - 1000 == pytest.approx([0.03, 0.23], abs=2e-4)

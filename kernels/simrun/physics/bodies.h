@@ -47,6 +47,13 @@ SIMRUN_INLINE void simrun_coast(Motion *motion, const Body *body, real dt) {
     *motion = (Motion){body->shape.centre + dt * velocity, dt * body->spin, velocity, body->spin};
 }
 
+// How many times its own size a body that moves lies from the origin.
+SIMRUN_INLINE real simrun_remoteness(const Body *body) {
+    Shape shape = body->shape;
+    real size = shape.radius + simrun_lesser(shape.extent.x, shape.extent.y);
+    return body->mass > 0 && size > 0 ? sqrt(squared_length(shape.centre)) / size : 0;
+}
+
 SIMRUN_INLINE real simrun_step_of(const Scene *scene) {
     return scene->dt;
 }

@@ -149,7 +149,7 @@ static bool move_bodies(Episode *episode, Error *err) {
     size_t first = interpreter_offset(code, "World", "agents");
     size_t each = model_struct(model, "Agent")->bytes;
     Word inputs[] = {episode->state.pointer, episode->replica.data.pointer, {0}};
-    Word scene, coasting[] = {episode->motion.pointer, {0}, {0}};
+    Word scene, remoteness, coasting[] = {episode->motion.pointer, {0}, {0}};
     TRY(interpreter_call(code, "rigid_scene", inputs, 2, &scene, err) &&
         interpreter_call(code, "simrun_step_of", &scene, 1, &coasting[2], err));
     for (size_t agent = 0; agent < model->agents; agent++) {
@@ -157,7 +157,9 @@ static bool move_bodies(Episode *episode, Error *err) {
         inputs[2] = whole_word(agent);
         TRY(interpreter_call(code, "rigid_body", inputs, 3, &coasting[1], err) &&
             interpreter_call(code, "simrun_coast", coasting, 3, NULL, err) &&
+            interpreter_call(code, "simrun_remoteness", &coasting[1], 1, &remoteness, err) &&
             interpreter_call(code, "rigid_motion", moved, 2, NULL, err));
+        episode->remoteness = fmax(episode->remoteness, remoteness.real);
     }
     return true;
 }

@@ -14,6 +14,7 @@ typedef struct {
     Object report; // Outcome or Draw; for a world, one real for its fitness
     Object genome, agents, motion;
     Genes genes;
+    double remoteness; // the most that a rigid body has lain from the origin, over its size
 } Episode;
 
 // The fields of `state` and of `report`. The first is NULL for a trial.

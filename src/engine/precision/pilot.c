@@ -15,6 +15,7 @@ enum {
     FEWEST_FOR_SPREAD = 4,
     USUAL_WORK = 250000, // after this much, no further trial or step begins
     MOST_WORK = 1500000, // and after this much, one is cut off
+    MOST_REMOTE = 10000, // sizes of a body, at which a float places it to a thousandth of one
     LONG_RUN = 200000,   // steps, after which a float that counts them is off by a percent
 };
 
@@ -213,6 +214,9 @@ static bool blame(const Job *job, Arena *arena, const Pilot *exact, const Field 
 static bool compare(Job *job, Arena *arena, Error *err) {
     Pilot single, exact;
     TRY(run_pilot(job, arena, (Rounded){.everything = true}, NULL, &single, err));
+    if (single.episode.remoteness > MOST_REMOTE)
+        return precision_demand(job, err, "a body lies %.0f times its own size from the origin",
+                                single.episode.remoteness);
     if (single.count == 0) {
         TRY(replica_judge_sums(&single.episode.replica, err));
         precision_confirm(job, interpreter_is_spent(single.episode.replica.code)

@@ -1,10 +1,18 @@
-// Pairs that meet at speed collide one at a time, at the start of the substep in which they would
-// touch, and round after round until none does. No such collision adds energy. Left to the solver,
-// an impact would come back in the next warm start, and throw apart bodies that should not bounce.
+// Pairs that meet at speed collide at the start of the substep in which they would touch. Left to
+// the solver, an impact would come back in the next warm start, and throw apart bodies that should
+// not bounce.
+//
+// They collide in waves (Smith, Kaufman, Vouga, Tamstorf and Grinspun, 2012). All the points that
+// are closing get their restitution together, and that may set others closing. So a symmetric blow
+// stays symmetric, Newton's cradle works, and a restitution of 1 keeps the energy.
 #ifndef SIMRUN_RIGID_IMPACTS_H
 #define SIMRUN_RIGID_IMPACTS_H
 
 #include <engine/world/rigid/contacts.h>
+
+// Shares of the fastest impact in the world.
+#define SIMRUN_NEGLIGIBLE_IMPACT 1e-3
+#define SIMRUN_NEGLIGIBLE_BOUNCE 1e-4
 
 // The most, in m/s^2, that the bodies' own forces do to close a pair.
 SIMRUN_INLINE real simrun_pull_of(const simrun_couple *c) {
@@ -26,43 +34,82 @@ SIMRUN_INLINE real simrun_closing_of(const simrun_couple *c) {
     return closing;
 }
 
-// The speed in m/s that an impact adds to a point's parting, or 0 if it has none.
-SIMRUN_INLINE real simrun_rebound(const simrun_rigid *r, const simrun_couple *c, int point) {
-    real h = r->h, gap = c->manifold->gap[point], pull = simrun_pull_of(c);
-    real closing = -simrun_speed_along(c, simrun_normal_row(c, point));
-    if (point >= c->manifold->points || !(closing > 4 * h * pull && gap < h * (closing + h * pull)))
-        return 0;
-    if (simrun_restitution_of(c) > 0 && simrun_is_sudden(r, c, closing))
-        return (1 + simrun_restitution_of(c)) * closing;
-    real excess = closing - simrun_greater(gap, 0) / h;
-    return excess > r->negligible ? excess : 0;
+// The speed in m/s under which a pair's impacts count as done.
+SIMRUN_INLINE real simrun_negligible(const simrun_rigid *r, const simrun_couple *c) {
+    return simrun_greater(SIMRUN_NEGLIGIBLE_IMPACT * r->impact, r->h * simrun_pull_of(c) / 4);
 }
 
-// Newton's impact along the normal, then Coulomb's friction against the slip that remains. Returns
-// whether there was one.
-SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c) {
-    real2 wanted = (real2)(simrun_rebound(r, c, 0), simrun_rebound(r, c, 1));
-    if (wanted.x + wanted.y == 0)
+// Sets the speed at which each point must part after this wave. One that rests without restitution
+// takes part too, so that a chain of them stops as one. Returns whether any point calls for a wave.
+SIMRUN_INLINE bool simrun_aim(const simrun_rigid *r, const simrun_couple *c,
+                              global simrun_manifold *manifold) {
+    real h = r->h, pull = simrun_pull_of(c), restitution = simrun_restitution_of(c);
+    real negligible = simrun_negligible(r, c);
+    bool is_hit = false;
+    for (int k = 0; k < 2; k++) {
+        real gap = manifold->gap[k], closing = -simrun_speed_along(c, simrun_normal_row(c, k));
+        real allowed = simrun_greater(gap, 0) / h;
+        bool exists = k < manifold->points;
+        bool bounces = exists && restitution > 0 && simrun_is_sudden(r, c, closing) &&
+                       closing > SIMRUN_NEGLIGIBLE_BOUNCE * r->impact &&
+                       gap < h * (closing + h * pull);
+        bool stops = exists && closing - allowed > (restitution > 0 ? negligible : -negligible);
+        manifold->parting[k] = bounces ? restitution * closing : stops ? -allowed : -INFINITY;
+        manifold->blow[k] = 0;
+        is_hit |=
+            bounces || (stops && closing - allowed > 2 * negligible && closing > 4 * h * pull);
+    }
+    manifold->blow[2] = 0;
+    return is_hit;
+}
+
+// The impulses at two points that give each at least its `wanted` speed, and do not pull. They are
+// found together, so that a box that lands flat rises flat.
+SIMRUN_INLINE real2 simrun_share_blow(real2 wanted, real2 own, real mutual) {
+    real determinant = own.x * own.y - mutual * mutual;
+    real2 both = own.yx * wanted - mutual * wanted.yx;
+    if (isfinite(wanted.x + wanted.y) && determinant > 1e-4 * own.x * own.y && both.x > 0 &&
+        both.y > 0)
+        return both / determinant;
+    real2 alone = (real2)(simrun_at_least(0, wanted.x), simrun_at_least(0, wanted.y)) / own;
+    return alone.x * alone.x * own.x >= alone.y * alone.y * own.y ? (real2)(alone.x, 0)
+                                                                  : (real2)(0, alone.y);
+}
+
+// One pass of a wave along the normal. Returns whether it changed much.
+SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c,
+                                  global simrun_manifold *manifold) {
+    real2 parting = (real2)(manifold->parting[0], manifold->parting[1]);
+    real faster = simrun_greater(parting.x, parting.y);
+    if (faster == -INFINITY)
         return false;
     simrun_row first = simrun_normal_row(c, 0), second = simrun_normal_row(c, 1);
     real2 own = (real2)(simrun_mobility(c, first, first), simrun_mobility(c, second, second));
-
-    // Two points act as one if both would push, so that a box that lands flat rises flat.
     real mutual = simrun_mobility(c, first, second);
-    real determinant = own.x * own.y - mutual * mutual;
-    real2 both = own.yx * wanted - mutual * wanted.yx;
-    bool are_both =
-        wanted.x * wanted.y > 0 && determinant > 1e-4 * own.x * own.y && both.x > 0 && both.y > 0;
-    real2 push = are_both               ? both / determinant
-                 : wanted.x >= wanted.y ? (real2)(wanted.x / own.x, 0)
-                                        : (real2)(0, wanted.y / own.y);
-    simrun_strike(c, first, push.x);
-    simrun_strike(c, second, push.y);
-    simrun_row row = simrun_tangent_row(c);
-    real rub = -simrun_speed_along(c, row) / simrun_mobility(c, row, row);
-    simrun_strike(c, row, simrun_limited(rub, simrun_friction_of(c) * (push.x + push.y)));
+    real2 old = (real2)(manifold->blow[0], manifold->blow[1]);
+    real2 speed = (real2)(simrun_speed_along(c, first), simrun_speed_along(c, second));
+    real2 blow = simrun_share_blow(parting - speed + own * old + mutual * old.yx, own, mutual);
+    manifold->blow[0] = blow.x, manifold->blow[1] = blow.y;
+    simrun_strike(c, first, blow.x - old.x);
+    simrun_strike(c, second, blow.y - old.y);
+    real2 change = own * (blow - old) + mutual * (blow - old).yx;
+    real least = faster > 0 ? SIMRUN_NEGLIGIBLE_BOUNCE * r->impact : simrun_negligible(r, c);
+    return squared_length(change) > least * least;
+}
+
+// Coulomb's friction against the slip that a wave leaves. Coming after it, it cannot add energy.
+SIMRUN_INLINE bool simrun_graze(const simrun_rigid *r, simrun_couple *c,
+                                global simrun_manifold *manifold) {
+    real blow = manifold->blow[0] + manifold->blow[1], old = manifold->blow[2];
+    if (!(blow > 0))
+        return false;
     simrun_note_touch(r, c);
-    return true;
+    simrun_row row = simrun_tangent_row(c);
+    real mobility = simrun_mobility(c, row, row);
+    real rub = manifold->blow[2] =
+        simrun_limited(old - simrun_speed_along(c, row) / mobility, simrun_friction_of(c) * blow);
+    simrun_strike(c, row, rub - old);
+    return simrun_abs(rub - old) * mobility > simrun_negligible(r, c);
 }
 
 #endif

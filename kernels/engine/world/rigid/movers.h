@@ -47,6 +47,23 @@ SIMRUN_INLINE simrun_mover simrun_new_mover(Body body, real2 gravity) {
     return mover;
 }
 
+// A body that the model has left in its place goes on from there unrounded, so that slow moves far
+// from the origin add up.
+SIMRUN_INLINE void simrun_recall_position(global simrun_mover *mover,
+                                          global const simrun_loads *loads) {
+    real2 centre = mover->body.shape.centre;
+    mover->moved =
+        (real2)(centre.x == loads->x ? loads->rest_x : 0, centre.y == loads->y ? loads->rest_y : 0);
+}
+
+SIMRUN_INLINE real2 simrun_round_position(global const simrun_mover *mover,
+                                          global simrun_loads *loads) {
+    real2 start = mover->body.shape.centre, end = start + mover->moved;
+    real2 rest = mover->moved - (end - start);
+    loads->x = end.x, loads->y = end.y, loads->rest_x = rest.x, loads->rest_y = rest.y;
+    return end;
+}
+
 // The floor comes after the contacts in each pass, so what it can hold does not move at all.
 SIMRUN_INLINE void simrun_grip_floor(global simrun_mover *mover, global simrun_loads *loads,
                                      real h) {

@@ -75,7 +75,9 @@ SIMRUN_INLINE void simrun_gather(const simrun_rigid *r, int i, real margin,
     global const simrun_place *place = simrun_place_of(grid, i);
     Shape own = simrun_shape_from(a, a);
     real bound = simrun_bound(own);
-    Nearby near = simrun_search(grid, place->shape.centre, bound + margin, place->level);
+    real2 at = place->shape.centre;
+    real rounding = 2 * REAL_EPSILON * (simrun_abs(at.x) + simrun_abs(at.y));
+    Nearby near = simrun_search(grid, at, bound + margin + rounding, place->level);
     while (simrun_find_next(grid, &near)) {
         global const simrun_mover *b = &r->work->movers[near.body];
         Shape other = simrun_shape_from(a, b);

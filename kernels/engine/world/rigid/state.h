@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     int pair_count;
     real hold_x, hold_y, hold_spin; // the floor's force and torque
+    real x, y, rest_x, rest_y; // m: the position that the model got, and what rounding took from it
     simrun_pair pairs[SIMRUN_PAIRS_EACH];
 } simrun_loads;
 
@@ -37,11 +38,13 @@ typedef struct {
 
 // Where a pair touches, or will.
 typedef struct {
-    real2 normal; // in which a leaves b; the tangent is a quarter turn to its left
-    real2 offset; // m from a's centre to b's, along the normal and the tangent
-    real height;  // m from a's centre to the points, along the normal
-    real gap[2];  // m
-    int points;   // 0 to 2
+    real2 normal;    // in which a leaves b; the tangent is a quarter turn to its left
+    real2 offset;    // m from a's centre to b's, along the normal and the tangent
+    real height;     // m from a's centre to the points, along the normal
+    real gap[2];     // m
+    real parting[2]; // m/s after a wave of impacts; -INFINITY for a point that has no part in it
+    real blow[3];    // N s in that wave: at each point, and along the tangent
+    int points;      // 0 to 2
     int colour;
 } simrun_manifold;
 
@@ -79,10 +82,10 @@ typedef struct {
     global simrun_workspace *work;
     int lane, step;
     constant char *failure;
-    real h;          // s in a substep
-    real size;       // m: the least of any body
-    real effort;     // N: at least the sum over all bodies
-    real negligible; // m/s: a slower impact that does not bounce is left to the solver
+    real h;      // s in a substep
+    real size;   // m: the least of any body
+    real effort; // N: at least the sum over all bodies
+    real impact; // m/s: the fastest in this substep
     int colours, pairs;
 #if SIMRUN_LANES > 1
     local uint *ballots; // [3]

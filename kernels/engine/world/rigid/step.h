@@ -9,25 +9,30 @@
 
 #define SIMRUN_FEWEST_SUBSTEPS 4
 
-// A light body passes on only its share of a heavy one's momentum in each round of impacts, so they
-// take about five rounds for each unit of the ratio of the masses.
-#define SIMRUN_MOST_ROUNDS 1024
-#define SIMRUN_NEGLIGIBLE_IMPACT 0.005 // of the fastest
+// A light body passes on only its share of a heavy one's momentum in each pass, so a wave takes
+// about seven passes for each unit of the ratio of their masses.
+#define SIMRUN_MOST_PASSES 16384
 
-enum { SIMRUN_COLLIDE, SIMRUN_WARM_START, SIMRUN_SOLVE, SIMRUN_RELAX };
+// What is still closing after these does not bounce.
+#define SIMRUN_MOST_WAVES 512
 
-// Returns whether any pair collided.
+enum { SIMRUN_COLLIDE, SIMRUN_GRAZE, SIMRUN_WARM_START, SIMRUN_SOLVE, SIMRUN_RELAX };
+
+// Returns whether an impact changed much.
 SIMRUN_OUT_OF_LINE bool simrun_solve_colour(const simrun_rigid *r, int colour, int pass) {
-    bool has_collided = false;
+    bool has_changed = false;
     SIMRUN_EACH_OF_COLOUR(r, colour, at) {
-        simrun_couple c = simrun_couple_at(r, r->work->order[at]);
+        int slot = r->work->order[at];
+        simrun_couple c = simrun_couple_at(r, slot);
         if ((pass == SIMRUN_WARM_START || pass == SIMRUN_RELAX) && simrun_load_of(&c) == 0)
             continue;
         // That is an impact, for the next substep.
         if (pass == SIMRUN_RELAX && simrun_is_sudden(r, &c, simrun_closing_of(&c)))
             continue;
         if (pass == SIMRUN_COLLIDE)
-            has_collided |= simrun_collide(r, &c);
+            has_changed |= simrun_collide(r, &c, &r->work->manifolds[slot]);
+        else if (pass == SIMRUN_GRAZE)
+            has_changed |= simrun_graze(r, &c, &r->work->manifolds[slot]);
         else if (pass == SIMRUN_WARM_START)
             simrun_warm_start(r, &c);
         else
@@ -41,23 +46,41 @@ SIMRUN_OUT_OF_LINE bool simrun_solve_colour(const simrun_rigid *r, int colour, i
         if (c.linear_b > 0)
             c.b->is_pressed = true;
     }
-    return has_collided;
+    return has_changed;
 }
 
 SIMRUN_INLINE bool simrun_pass(const simrun_rigid *r, int pass) {
-    bool has_collided = false;
+    bool has_changed = false;
     for (int colour = 0; colour < r->colours; colour++) {
-        has_collided |= simrun_solve_colour(r, colour, pass);
+        has_changed |= simrun_solve_colour(r, colour, pass);
         simrun_regroup();
     }
-    return has_collided;
+    return has_changed;
 }
 
-SIMRUN_INLINE void simrun_collide_pairs(simrun_rigid *r, real fastest) {
-    r->negligible = SIMRUN_NEGLIGIBLE_IMPACT * fastest;
-    for (int round = fastest > 0 ? 0 : SIMRUN_MOST_ROUNDS; round < SIMRUN_MOST_ROUNDS; round++)
-        if (!simrun_agree(r, simrun_pass(r, SIMRUN_COLLIDE)))
-            break;
+SIMRUN_OUT_OF_LINE bool simrun_aim_pairs(const simrun_rigid *r) {
+    bool is_hit = false;
+    SIMRUN_SHARE(r, at, 0, r->pairs) {
+        int slot = r->work->order[at];
+        simrun_couple c = simrun_couple_at(r, slot);
+        is_hit |= simrun_aim(r, &c, &r->work->manifolds[slot]);
+    }
+    return is_hit;
+}
+
+// Each wave repeats its pass along the normals, and then its friction, until little changes.
+// Returns false if a wave has no end.
+SIMRUN_INLINE bool simrun_collide_pairs(simrun_rigid *r) {
+    int passes = 0;
+    for (int waves = r->impact > 0 ? SIMRUN_MOST_WAVES : 0;
+         waves > 0 && passes < SIMRUN_MOST_PASSES && simrun_agree(r, simrun_aim_pairs(r));
+         waves--) {
+        passes = 0;
+        for (int pass = SIMRUN_COLLIDE; pass <= SIMRUN_GRAZE && passes < SIMRUN_MOST_PASSES;
+             passes++)
+            pass += !simrun_agree(r, simrun_pass(r, pass));
+    }
+    return passes < SIMRUN_MOST_PASSES;
 }
 
 // Learns what holds for the whole step.
@@ -116,7 +139,14 @@ SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
             substeps = simrun_ample_substeps(needed);
             r->h = time_left / left;
         }
-        simrun_collide_pairs(r, simrun_greatest(r, needs.impact));
+        // Tolerances follow this, and must stay above the rounding of the velocities.
+        r->impact = simrun_greatest(r, needs.impact);
+        r->impact = r->impact > 0 ? simrun_greater(r->impact, fastest / 10) : 0;
+        if (!simrun_collide_pairs(r)) {
+            r->failure = "a body is crushed, by one that nothing moves or by one over 2,000 times "
+                         "its mass; give what presses on it a smaller mass, and a grip and a drive";
+            break;
+        }
         simrun_kick(r);
         simrun_regroup();
         for (int pass = SIMRUN_WARM_START; pass <= SIMRUN_SOLVE; pass++)

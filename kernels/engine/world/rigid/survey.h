@@ -14,6 +14,18 @@
 #define SIMRUN_IMPACT_TRAVEL 0.25 // how far a pair closes in a substep
 #define SIMRUN_BOUNCE_TRAVEL 0.02 // how early a bounce may come
 
+// Whether a disc will only brush a corner of a body that nothing moves, as at the seam of a floor.
+SIMRUN_INLINE bool simrun_brushes(const simrun_couple *c, simrun_patch patch, real slop) {
+    Shape a = c->a->body.shape, b = c->b->body.shape;
+    if (a.is_disc == b.is_disc || (a.is_disc ? c->linear_b : c->linear_a) > 0)
+        return false;
+    real2 side = turn_back(patch.normal, a.is_disc ? b.axis : a.axis);
+    real2 way = turn_back(c->velocity_a - c->velocity_b, patch.normal);
+    real radii = a.radius + b.radius;
+    return simrun_abs(side.x * side.y) > 1e-4 && way.x < 0 && simrun_load_of(c) == 0 &&
+           (radii + patch.gap[0]) * simrun_abs(way.y) > (radii - slop) * sqrt(squared_length(way));
+}
+
 // Each load moves to the nearer of the new points.
 SIMRUN_INLINE void simrun_update_manifold(global simrun_manifold *manifold,
                                           const simrun_couple *c) {
@@ -21,6 +33,8 @@ SIMRUN_INLINE void simrun_update_manifold(global simrun_manifold *manifold,
     Shape b = simrun_shape_from(c->a, c->b);
     simrun_patch patch =
         simrun_find_patch(simrun_shape_from(c->a, c->a), b, SIMRUN_SLOP * simrun_size_of(c));
+    if (simrun_brushes(c, patch, SIMRUN_SLOP * simrun_size_of(c)))
+        patch.points = 0;
     real2 first = turn_back(patch.point[0], patch.normal);
     real2 second = turn_back(patch.point[1], patch.normal), push = 0;
     for (int k = 0; k < 2 && patch.points; k++)
@@ -37,14 +51,25 @@ SIMRUN_INLINE void simrun_update_manifold(global simrun_manifold *manifold,
     manifold->points = patch.points;
 }
 
-// A load of F sinks F mobility / omega^2 deep. A body that is crushed between two that nothing
-// moves would meet ever more force, so none counts beyond all the forces of the world.
-SIMRUN_INLINE real simrun_rate_for_load(const simrun_rigid *r, const simrun_couple *c) {
-    real load = simrun_greater(simrun_greater(c->a->effort, c->b->effort),
-                               simrun_lesser(simrun_load_of(c), r->effort));
+// A load that would give the pair `acceleration` sinks acceleration / omega^2 deep.
+SIMRUN_INLINE real simrun_rate_for(const simrun_couple *c, real acceleration) {
     real sinking = c->manifold->points == 2 ? SIMRUN_EDGE_SINKING : SIMRUN_POINT_SINKING;
-    return sqrt(load * (c->linear_a + c->linear_b) / (sinking * simrun_size_of(c))) /
-           SIMRUN_STIFFNESS;
+    return sqrt(acceleration / (sinking * simrun_size_of(c))) / SIMRUN_STIFFNESS;
+}
+
+// A body that is squeezed between two that nothing moves would meet ever more force, so none counts
+// beyond all the forces of the world.
+SIMRUN_INLINE real simrun_rate_for_load(const simrun_rigid *r, const simrun_couple *c) {
+    return simrun_rate_for(c, simrun_lesser(simrun_load_of(c), r->effort) *
+                                  (c->linear_a + c->linear_b));
+}
+
+// A heavy body's load takes many substeps to build up, so it is foreseen. But only up to a limit,
+// since a grain that lies on a crate does not carry it.
+SIMRUN_INLINE real simrun_rate_for_efforts(const simrun_couple *c) {
+    real own = simrun_greater(c->linear_a * c->a->effort, c->linear_b * c->b->effort);
+    real borne = simrun_greater(c->a->effort, c->b->effort) * (c->linear_a + c->linear_b);
+    return simrun_rate_for(c, simrun_lesser(borne, 128 * own));
 }
 
 SIMRUN_INLINE real simrun_rate_for_impact(const simrun_couple *c, real closing) {
@@ -76,6 +101,7 @@ SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
                 "the forces on a contact need over 1,024 substeps; shorten the Scene's dt, "
                 "or make the bodies thicker or more alike in mass";
         needs.rate = simrun_at_least(needs.rate, for_load);
+        needs.rate = simrun_at_least(needs.rate, simrun_rate_for_efforts(&c));
         needs.rate = simrun_at_least(needs.rate, simrun_rate_for_impact(&c, closing));
         if (closing > 4 * r->h * pull || simrun_restitution_of(&c) > 0)
             needs.impact = simrun_at_least(needs.impact, closing);
