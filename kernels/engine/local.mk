@@ -6,6 +6,7 @@ kernel_files += \
     kernels/engine/posterior/driver/beats.cl \
     kernels/engine/posterior/driver/emit.cl \
     kernels/engine/posterior/driver/inspect.cl \
+    kernels/engine/posterior/driver/refresh.cl \
     kernels/engine/posterior/driver/relay.cl \
     kernels/engine/posterior/driver/start.cl \
     kernels/engine/posterior/driver/ticks.cl \

@@ -156,6 +156,7 @@ typedef enum {
     SIMRUN_APPROACHING, // every chain finds its own way to the bulk
     SIMRUN_ADAPTING,
     SIMRUN_SAMPLING,
+    SIMRUN_REFRESHING, // for one launch, in which the chains are evaluated where they stand
 } simrun_phase;
 
 // A problem is one posterior, which has an equal share of the job's chains. This is what its chains

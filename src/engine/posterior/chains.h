@@ -11,7 +11,7 @@ struct Chains {
     Share share;  // of plan.chains
     Tuner *tuner; // with any ladder below the chains
     Program *program;
-    Kernel *start, *advance, *inherit;
+    Kernel *start, *check_start, *refresh, *advance, *inherit;
     simrun_launch launch;
     size_t transitions; // made so far by each chain
     size_t sampled;     // of those, the ones that lead to draws

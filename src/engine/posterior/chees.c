@@ -15,6 +15,7 @@ const Move chees_move = {.kernel_file = "engine/posterior/samplers/chees.cl",
                          .retrying_file = "engine/posterior/samplers/delayed_rejection.cl",
                          .uses_gradient = true,
                          .learns_length = true,
+                         .can_refresh = true,
                          .target_accept = 0.8,
                          .scratch_vectors = scratch_vectors,
                          .limit = most_steps};

@@ -1,5 +1,9 @@
 #include "engine/posterior/kernels.h"
 
+static bool move_refreshes(const Plan *plan) {
+    return plan->by_group && plan->move->can_refresh;
+}
+
 static void write_move(const Plan *plan, Source *source) {
     source_include(source, plan->retries ? plan->move->retrying_file : plan->move->kernel_file);
     if (plan->slice_groups > 1)
@@ -10,6 +14,8 @@ void kernels_write(const Job *job, const Plan *plan, Source *source) {
     plan_write_macros(job, plan, source);
     source_include(source, "engine/blocks.cl");
     source_include(source, "engine/posterior/driver/start.cl");
+    if (!move_refreshes(plan))
+        source_include(source, "engine/posterior/driver/refresh.cl");
     write_move(plan, source);
     source_include(source, "engine/posterior/samplers/adapt.cl");
     source_include(source, "engine/posterior/samplers/tune.cl");
@@ -21,15 +27,20 @@ void kernels_write(const Job *job, const Plan *plan, Source *source) {
 }
 
 static bool open_move(Chains *chains, Program *program, Error *err) {
-    return program_kernel(program, "simrun_advance", &chains->advance, err) &&
-           (chains->plan.slice_groups == 1 ||
-            program_kernel(program, "simrun_evaluate_part", &chains->relay.evaluate_part, err));
+    TRY(program_kernel(program, "simrun_advance", &chains->advance, err));
+    if (move_refreshes(&chains->plan))
+        chains->refresh = chains->advance;
+    return chains->plan.slice_groups == 1 ||
+           program_kernel(program, "simrun_evaluate_part", &chains->relay.evaluate_part, err);
 }
 
 bool kernels_open(Tuner *tuner, Error *err) {
     Chains *chains = tuner->chains;
     Program *program = chains->program;
     TRY(program_kernel(program, "simrun_start", &chains->start, err));
+    TRY(program_kernel(program, "simrun_check_start", &chains->check_start, err));
+    TRY(move_refreshes(&chains->plan) ||
+        program_kernel(program, "simrun_refresh", &chains->refresh, err));
     TRY(open_move(chains, program, err));
     return !chains->plan.is_tempered ||
            (program_kernel(program, "simrun_draw_reference", &tuner->reference.draw, err) &&

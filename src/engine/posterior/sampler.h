@@ -14,6 +14,7 @@ typedef struct {
     bool learns_length;   // of trajectories
     bool branches;        // chains side by side do different things at the same time
     bool is_ensemble;     // chains guide each other: they need distinct starts, and no metric
+    bool can_refresh;     // in the phase SIMRUN_REFRESHING, where a chain has a work-group
     double target_accept; // of the step size; 0 leaves it alone
 
     // Scratch vectors for each chain; NULL for none.

@@ -89,10 +89,11 @@ bool start_chains(Chains *chains, Error *err) {
     bool *sound;
     TRY(NEW(chains->job->arena, densities, count, err));
     TRY(NEW(chains->job->arena, sound, count, err));
-    chains->launch.count = 1;
     for (unsigned attempt = 0; attempt < ATTEMPTS && started < count; attempt++) {
         chains->launch.first = attempt;
         TRY(chains_launch(chains, chains->start, chains->given, err));
+        TRY(refresh_chains(chains, err));
+        TRY(chains_launch(chains, chains->check_start, NULL, err));
         TRY(chains_read_status(chains, SIMRUN_LOG_DENSITY, densities, err));
         started = 0;
         for (size_t chain = 0; chain < count; chain++) {
@@ -112,6 +113,10 @@ bool start_chains(Chains *chains, Error *err) {
 }
 
 bool refresh_chains(Chains *chains, Error *err) {
-    chains->launch.count = 0;
-    return chains_launch(chains, chains->start, chains->given, err);
+    const simrun_launch usual = chains->launch;
+    chains->launch.phase = SIMRUN_REFRESHING;
+    chains->launch.count = chains->launch.limit = 1;
+    bool ok = chains_launch(chains, chains->refresh, NULL, err);
+    chains->launch = usual;
+    return ok;
 }

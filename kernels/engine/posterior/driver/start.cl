@@ -6,48 +6,41 @@ SIMRUN_INLINE void simrun_draw_start(const simrun_worker *w, uint attempt) {
     Rng rng = simrun_stream(w->launch.seed, SIMRUN_PURPOSE_START,
                             simrun_world(w) / w->launch.superchain_length, 0, attempt);
     real radius = attempt < 50 ? 2 : attempt % 2 ? 0.2f : 10;
+#pragma unroll 1
     for (int k = 0; k < SIMRUN_DIMENSION; k++)
         SIMRUN_ROW(w->position, k) = radius * (2 * rng_uniform(&rng) - 1);
 }
 
-SIMRUN_INLINE void simrun_find_start(const simrun_worker *w, global const Params *given) {
-    simrun_draw_start(w, w->launch.first);
-    SIMRUN_EVERY(k) w->x[k] = SIMRUN_ROW(w->position, k);
-    simrun_shape_start(w->x);
-    simrun_take_given(w->x, w->params, w->data, given, w->fault);
-}
-
-// Attempt launch.first at a starting point, for the chains that have none; `extra` is a Params
-// with the given values. With launch.count 0 it only evaluates every chain again where it stands.
+// Attempt launch.first at a starting point, for the chains that have none. `extra` is a Params with
+// the given values.
 SIMRUN_KERNEL(simrun_start) {
     SIMRUN_WORKER(w);
-    if (simrun_is_idle(w))
+    if (simrun_is_idle(w) || !w->leads || !SIMRUN_RECORDS)
         return;
-    if (w->leads) {
-        // With `||`, PoCL takes the branch below for one that the whole group agrees on.
-        bool redraws = (launch.count != 0) &
-                       ((launch.first == 0) | !isfinite(SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY)));
-        if (!redraws)
-            simrun_load(w->x, w->position);
-        else if (SIMRUN_RECORDS)
-            simrun_find_start(w, (global const Params *)extra);
+    if (launch.first != 0 && isfinite(SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY)))
+        return;
+    simrun_draw_start(w, launch.first);
+    SIMRUN_EVERY(k) w->x[k] = SIMRUN_ROW(w->position, k);
+    simrun_shape_start(w->x);
+    simrun_take_given(w->x, w->params, w->data, (global const Params *)extra, w->fault);
+    SIMRUN_EVERY(k) SIMRUN_ROW(w->position, k) = w->x[k];
+}
+
+// Follows that attempt's evaluation. A point whose coordinates or gradient are not finite gets a
+// density of NaN.
+SIMRUN_KERNEL(simrun_check_start) {
+    SIMRUN_WORKER(w);
+    if (simrun_is_idle(w) || !w->leads || !SIMRUN_RECORDS)
+        return;
+    bool is_usable = true;
+    SIMRUN_EVERY(k) {
+        is_usable &= isfinite(SIMRUN_ROW(w->position, k)) &&
+                     (!SIMRUN_GRADIENTS || isfinite(SIMRUN_ROW(w->gradient, k)));
     }
-#if SIMRUN_BY_GROUP
-    simrun_meet_group();
-#endif
-    simrun_density density = simrun_evaluate(w);
-    if (!w->leads)
-        return;
-    real unusable = 0;
-    SIMRUN_EACH(k) unusable += !(isfinite(w->x[k]) && (!SIMRUN_GRADIENTS || isfinite(w->g[k])));
-    simrun_sum_coordinates(w, &unusable, 1);
-    if (unusable > 0 && launch.count)
-        density.total = simrun_widen(NAN);
-    if (SIMRUN_GRADIENTS)
-        simrun_whiten_gradient(w);
-    simrun_move_here(w);
-    if (SIMRUN_RECORDS)
-        simrun_store_density(w, density);
+    if (!is_usable) {
+        SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY) = NAN;
+        SIMRUN_STATUS(w, SIMRUN_LOG_DENSITY_LOW) = 0;
+    }
 }
 
 // Chain c takes the state and status of chain parents[c] from `old_*`, which hold the whole

@@ -33,9 +33,8 @@ SIMRUN_INLINE void simrun_heed_together(const simrun_worker *w) {
     simrun_meet_group();
 }
 
-SIMRUN_INLINE simrun_density simrun_add_terms(const simrun_worker *w, simrun_wide log_jacobian,
-                                              bool with_value) {
-    simrun_wide totals[2] = {log_jacobian};
+// Adds to this work-item's totals: the prior's, and then the likelihood's.
+SIMRUN_INLINE void simrun_add_terms(const simrun_worker *w, simrun_wide *totals) {
 #if SIMRUN_HAS_log_likelihood
     totals[1] = SIMRUN_IN_GROUP_CALL(log_likelihood, w);
 #endif
@@ -46,6 +45,21 @@ SIMRUN_INLINE simrun_density simrun_add_terms(const simrun_worker *w, simrun_wid
 #if SIMRUN_HAS_log_prior
     totals[0] = simrun_wide_sum(totals[0], SIMRUN_IN_GROUP_CALL(log_prior, w));
 #endif
+}
+
+// The prior's total, with the Jacobian, and the likelihood's. They mean nothing without
+// `with_value`, in which the chains of a team may differ. The compiler keeps a copy of the terms
+// for each case, but only one of the rest.
+SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
+    *w->fault = (simrun_fault){0};
+    simrun_wide totals[2] = {simrun_place_together(w)}, unused[2] = {0};
+#if SIMRUN_COLUMNS
+    simrun_multiply_design(w);
+#endif
+    if (with_value)
+        simrun_add_terms(w, totals);
+    else
+        simrun_add_terms(w, unused);
 #if SIMRUN_HAS_derive
     SIMRUN_IN_GROUP_CALL(derive_grad, w);
 #endif
@@ -54,20 +68,6 @@ SIMRUN_INLINE simrun_density simrun_add_terms(const simrun_worker *w, simrun_wid
         simrun_sum_wides(w->group, totals, 2);
     simrun_heed_together(w);
     return (simrun_density){totals[0], totals[1]};
-}
-
-// The prior's total, with the Jacobian, and the likelihood's. The chains of a team may differ in
-// `with_value`. The compiler keeps a copy of the terms for each case, but only one of the rest.
-SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool with_value) {
-    *w->fault = (simrun_fault){0};
-    simrun_wide log_jacobian = simrun_place_together(w);
-#if SIMRUN_COLUMNS
-    simrun_multiply_design(w);
-#endif
-    if (with_value)
-        return simrun_add_terms(w, log_jacobian, true);
-    simrun_add_terms(w, log_jacobian, false);
-    return (simrun_density){0};
 }
 
 SIMRUN_INLINE simrun_wide simrun_sum_totals(const simrun_worker *w, simrun_wide total) {

@@ -55,23 +55,6 @@ SIMRUN_DEFINE_READ_RUN(real)
 
 #define SIMRUN_CELL_OF(place, start) ((int)(&(place) - (__typeof__(&(place)))(start)))
 
-// These two are for normal numbers, and spare the branches of ldexp and ilogb.
-SIMRUN_INLINE real simrun_power_of_two(int exponent) {
-#if SIMRUN_DOUBLE
-    return as_double((ulong)(exponent + 1023) << 52);
-#else
-    return as_float((uint)(exponent + 127) << 23);
-#endif
-}
-
-SIMRUN_INLINE int simrun_exponent_of(real positive) {
-#if SIMRUN_DOUBLE
-    return (int)(as_ulong(positive) >> 52) - 1023;
-#else
-    return (int)(as_uint(positive) >> 23) - 127;
-#endif
-}
-
 // The guesses end the chain's storage. Warm-up has a launch for each transition, whose first
 // evaluation would otherwise always run twice.
 SIMRUN_INLINE void simrun_recall_exponents(simrun_work_group *group, global uchar *end) {

@@ -69,6 +69,12 @@ SIMRUN_INLINE void simrun_close_chain(const simrun_worker *w, const simrun_chain
     w->tallies[SIMRUN_AT_LIMIT] += chain->at_limit;
 }
 
+// The density of a chain that has a work-group is slow to compile. So chees does the work of
+// driver/refresh.cl there, as a transition of one step that goes nowhere and is always accepted.
+SIMRUN_INLINE bool simrun_is_refreshing(const simrun_worker *w) {
+    return SIMRUN_BY_GROUP && w->launch.phase == SIMRUN_REFRESHING;
+}
+
 SIMRUN_INLINE Rng simrun_transition_stream(const simrun_worker *w, uint number) {
     uint lane = SIMRUN_TEMPERED ? w->launch.rung : 0;
     return simrun_stream(w->launch.seed, SIMRUN_PURPOSE_TRANSITION, simrun_world(w), lane, number);
@@ -114,7 +120,7 @@ SIMRUN_INLINE void simrun_keep_draw(const simrun_worker *w, const simrun_chain *
 SIMRUN_INLINE void simrun_record(const simrun_worker *w, simrun_chain *chain,
                                  const simrun_transition *transition) {
     if (w->launch.phase != SIMRUN_SAMPLING) {
-        if (!SIMRUN_RECORDS)
+        if (!SIMRUN_RECORDS || simrun_is_refreshing(w))
             return;
         SIMRUN_STATUS(w, SIMRUN_ACCEPTANCE) = transition->acceptance;
         SIMRUN_STATUS(w, SIMRUN_BLOCKED) = transition->blocked;

@@ -66,7 +66,7 @@ SIMRUN_INLINE void simrun_judge(const simrun_worker *w, simrun_chain *chain,
     transition->diverged = end.diverged;
     transition->non_finite = end.non_finite;
     transition->blocked = end.blocked;
-    if (trajectory->threshold < transition->acceptance) {
+    if (trajectory->threshold < transition->acceptance || simrun_is_refreshing(w)) {
         global real *state = simrun_out_of_sight(w->position);
         simrun_store(state, w->x);
         simrun_store(simrun_vector(state, 1), w->g);
@@ -79,9 +79,8 @@ SIMRUN_INLINE void simrun_judge(const simrun_worker *w, simrun_chain *chain,
 SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
                                    simrun_trajectory *trajectory, simrun_density density) {
     bool goes_on = !simrun_wants_density(trajectory);
-    if (goes_on)
-        simrun_find_force(w);
-    else
+    simrun_find_force(w, goes_on);
+    if (!goes_on)
         simrun_judge(w, chain, trajectory, density);
     return goes_on;
 }
@@ -104,10 +103,11 @@ SIMRUN_KERNEL(simrun_advance) {
                 break;
             simrun_evaluate_gradient(w);
             if (w->leads)
-                simrun_find_force(w);
+                simrun_find_force(w, true);
         }
         simrun_density density = simrun_evaluate(w);
         if (w->leads) {
+            simrun_find_force(w, false);
             simrun_judge(w, &own, &trajectory, density);
             simrun_record(w, &own, &trajectory.transition);
         }

@@ -107,7 +107,7 @@ SIMRUN_INLINE bool simrun_judge(const simrun_worker *w, simrun_chain *chain,
     simrun_kick(w, trajectory->step / 2);
     simrun_keep_end(w);
     simrun_store(simrun_vector(w->scratch, SIMRUN_TO_FORCE), w->g);
-    if (threshold < acceptance)
+    if (threshold < acceptance || simrun_is_refreshing(w))
         return simrun_next_ghost(w, chain, trajectory);
     if (threshold < 1 - retry || trajectory->retries == SIMRUN_MOST_RETRIES || chain->uses_own_step)
         return false;
@@ -121,10 +121,10 @@ SIMRUN_INLINE bool simrun_judge(const simrun_worker *w, simrun_chain *chain,
 // Says whether the transition goes on.
 SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
                                    simrun_trajectory *trajectory, simrun_density density) {
-    if (--trajectory->steps_left > 0) {
-        simrun_find_force(w);
+    bool goes_on = --trajectory->steps_left > 0;
+    simrun_find_force(w, goes_on);
+    if (goes_on)
         return true;
-    }
     bool is_ghost = trajectory->ghost >= 0;
     simrun_verdict end =
         simrun_arrive(w, chain, trajectory->step, density,

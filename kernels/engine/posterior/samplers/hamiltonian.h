@@ -32,6 +32,8 @@ SIMRUN_INLINE float simrun_refinement(const simrun_worker *w, uint transition) {
 SIMRUN_INLINE simrun_wide simrun_set_out(const simrun_worker *w, Rng *rng) {
     simrun_load(w->x, w->position);
     simrun_load(w->g, w->gradient);
+    if (simrun_is_refreshing(w)) // a stale NaN would spoil even a step of size 0
+        SIMRUN_EACH(k) w->g[k] = 0;
     simrun_draw_momentum(w, rng);
     return simrun_kinetic_energy(w);
 }
@@ -42,14 +44,13 @@ SIMRUN_INLINE real simrun_allowance(simrun_wide kinetic) {
     return 0.3f * fmax(kinetic.high - (SIMRUN_DIMENSION + 20), (real)0);
 }
 
-// Finds the force, and judges the step as its closing half kick will leave it. A density or
+// Judges the step as its closing half kick will leave it, given the force. A density or
 // gradient that is not finite is the model's own wall if the trajectory was calm until then, and
 // otherwise the overflow of a divergence.
 SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_chain *chain,
                                            real step, simrun_density density,
                                            simrun_wide start_kinetic, simrun_wide start_density) {
     simrun_verdict verdict = {0};
-    simrun_whiten_gradient(w);
     verdict.kinetic = simrun_half_square(w, true, step / 2);
     real error = simrun_wide_difference(verdict.kinetic, start_kinetic) -
                  simrun_wide_difference(density.total, start_density);
@@ -58,7 +59,10 @@ SIMRUN_INLINE simrun_verdict simrun_arrive(const simrun_worker *w, const simrun_
     verdict.error = error;
     if (__builtin_expect(simrun_abs(error) <= SIMRUN_DIVERGENT_ERROR, true))
         return verdict;
-    bool calm = simrun_kinetic_energy(w).high < SIMRUN_DIMENSION + SIMRUN_DIVERGENT_ERROR;
+    real square = 0; // a plain sum compiles sooner than simrun_kinetic_energy, and is near enough
+    SIMRUN_EACH(k) square += w->r[k] * w->r[k];
+    simrun_sum_coordinates(w, &square, 1);
+    bool calm = square / 2 < SIMRUN_DIMENSION + SIMRUN_DIVERGENT_ERROR;
     verdict.error = isfinite(error) ? error : INFINITY;
     verdict.blocked = calm && !isfinite(error);
     verdict.non_finite =

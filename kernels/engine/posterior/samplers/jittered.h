@@ -16,13 +16,14 @@ SIMRUN_INLINE real simrun_jitter(uint transition) {
 // square root. The division keeps trajectories from growing where that gains little.
 SIMRUN_INLINE real simrun_length_slope(const simrun_worker *w) {
     real change = 0, outward = 0;
-    simrun_whiten(w, simrun_vector(w->scratch, SIMRUN_FROM));
-    SIMRUN_EACH(k) change -= w->x[k] * w->x[k];
-    simrun_whiten(w, simrun_vector(w->scratch, SIMRUN_TO));
-    SIMRUN_EACH(k) {
-        change += w->x[k] * w->x[k];
-        outward += w->x[k] * SIMRUN_ROW(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), k);
+#pragma unroll 1
+    for (int end = SIMRUN_FROM; end <= SIMRUN_TO; end++) {
+        simrun_whiten(w, simrun_vector(w->scratch, end));
+        real sign = end == SIMRUN_TO ? 1 : -1;
+        SIMRUN_EACH(k) change += sign * w->x[k] * w->x[k];
     }
+    SIMRUN_EACH(k)
+    outward += w->x[k] * SIMRUN_ROW(simrun_vector(w->scratch, SIMRUN_TO_MOMENTUM), k);
     real sums[] = {change, outward};
     simrun_sum_coordinates(w, sums, 2);
     real length = w->launch.trajectory_length * simrun_jitter(w->launch.first);
@@ -38,6 +39,8 @@ SIMRUN_INLINE void simrun_keep_end(const simrun_worker *w) {
 // The number and size of the steps, which are at most `share` of the usual size.
 SIMRUN_INLINE simrun_transition simrun_plan_steps(const simrun_worker *w, const simrun_chain *chain,
                                                   uint number, float share) {
+    if (simrun_is_refreshing(w))
+        return (simrun_transition){.step_size = 0, .steps = 1};
     float length = w->launch.trajectory_length * (float)simrun_jitter(number);
     float longest_step = w->launch.step_size * share;
     float steps = clamp(ceil(length * (1 / longest_step)), 1.0f, (float)w->launch.limit);
@@ -47,27 +50,29 @@ SIMRUN_INLINE simrun_transition simrun_plan_steps(const simrun_worker *w, const 
         .at_limit = length > w->launch.limit * w->launch.step_size};
 }
 
-// Any force keeps the leapfrog exact, so a trajectory coasts where the model has none.
-SIMRUN_INLINE void simrun_find_force(const simrun_worker *w) {
+// Any force keeps the leapfrog exact, so a trajectory that goes on coasts where the model has none.
+SIMRUN_INLINE void simrun_find_force(const simrun_worker *w, bool goes_on) {
 #if SIMRUN_SMALL_METRIC
     // Every slope adds to the first force, so one test serves them all. The second use of the
     // metric also persuades NVIDIA's assembler to keep it in a warp's uniform registers.
     real adjoints[SIMRUN_DIMENSION];
     SIMRUN_EACH(k) adjoints[k] = w->g[k];
     simrun_whiten_gradient(w);
-    if (__builtin_expect(w->g[0] == w->g[0], true))
+    if (__builtin_expect(!goes_on || w->g[0] == w->g[0], true))
         return;
     SIMRUN_EACH(k) w->g[k] = isnan(adjoints[k]) ? 0 : adjoints[k];
 #elif SIMRUN_BY_GROUP
-    SIMRUN_EACH(k) if (isnan(w->g[k])) w->g[k] = 0;
+    if (goes_on)
+        SIMRUN_EACH(k) if (isnan(w->g[k])) w->g[k] = 0;
 #elif !SIMRUN_GPU && SIMRUN_DIMENSION > SIMRUN_MOST_UNROLLED // in vectors
-    SIMRUN_EACH(k) w->g[k] = w->g[k] == w->g[k] ? w->g[k] : 0;
+    if (goes_on)
+        SIMRUN_EACH(k) w->g[k] = w->g[k] == w->g[k] ? w->g[k] : 0;
 #else
     bool any_nan = false;
     SIMRUN_EACH(k)
     if (k % 2 == 0) // one comparison tests two numbers
         any_nan |= __builtin_isunordered(w->g[k], w->g[(k + 1) % SIMRUN_DIMENSION]);
-    if (__builtin_expect(any_nan, false))
+    if (__builtin_expect(goes_on && any_nan, false))
         SIMRUN_EACH(k) w->g[k] = isnan(w->g[k]) ? 0 : w->g[k];
 #endif
     simrun_whiten_gradient(w);

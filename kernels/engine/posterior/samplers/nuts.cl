@@ -195,6 +195,7 @@ SIMRUN_INLINE bool simrun_refuses(simrun_trajectory *tree, simrun_verdict end) {
 
 SIMRUN_INLINE simrun_landing simrun_judge(const simrun_worker *w, const simrun_chain *chain,
                                           const simrun_trajectory *tree, simrun_density density) {
+    simrun_whiten_gradient(w);
     return (simrun_landing){density, simrun_arrive(w, chain, tree->leap.size, density,
                                                    tree->start_kinetic, tree->start_density)};
 }
