@@ -33,14 +33,19 @@ static const char *standard_spelling(const char *token, size_t length) {
     return NULL;
 }
 
-// Respells those words and drops comments. Every value stays on its line.
+// Respells those words and drops comments. NULL for a token that stays as it is.
+static const char *replacement_of(const char *text, size_t *length) {
+    bool is_comment = text[0] == '#' || (text[0] == '/' && text[1] == '/');
+    *length = is_comment ? strcspn(text, "\r\n") : token_length(text);
+    return is_comment ? "" : standard_spelling(text, *length);
+}
+
+// Every value stays on its line.
 static const char *standardise(Arena *arena, const char *text, Error *err) {
     Text standard = {.arena = arena};
     const char *unchanged = text; // since the last replacement
     for (size_t length; *text; text += length) {
-        bool is_comment = text[0] == '#' || (text[0] == '/' && text[1] == '/');
-        length = is_comment ? strcspn(text, "\r\n") : token_length(text);
-        const char *replacement = is_comment ? "" : standard_spelling(text, length);
+        const char *replacement = replacement_of(text, &length);
         if (!replacement)
             continue;
         text_append(&standard, unchanged, (size_t)(text - unchanged));
@@ -221,16 +226,54 @@ static bool take_arrays(Input *input, json_t *root, const char *text, Origin sta
     return take_members(input, root, text, start, err);
 }
 
-static bool parse(Arena *scratch, Input *input, const char *text, Origin start, Error *err) {
-    TRY(text = standardise(scratch, text, err));
+// The last token that jansson met in `read` bytes of the standard form of `text`.
+static const char *last_token_read(const char *text, size_t read) {
+    const char *last = text;
+    for (size_t length, passed = 0; *text && passed < read; text += length) {
+        const char *replacement = replacement_of(text, &length);
+        size_t standard_length = replacement ? strlen(replacement) : length;
+        passed += standard_length;
+        if (standard_length && !strchr(" \t\r\n", *text))
+            last = text;
+    }
+    return last;
+}
+
+// The column has a number only in a whole file, since other text begins within a line.
+static bool refuse_syntax(const char *text, Origin origin, bool is_file,
+                          const json_error_t *problem, Error *err) {
+    const char *token = last_token_read(text, (size_t)problem->position);
+    size_t column = 1; // in characters
+    for (origin.text = text; text < token; text++) {
+        column += (*text & 0xC0) != 0x80;
+        if (*text == '\n') {
+            origin.line++;
+            origin.text = text + 1;
+            column = 1;
+        }
+    }
+    origin.column = (int)(token - origin.text);
+    if (json_error_code(problem) == json_error_invalid_utf8)
+        origin.text = NULL;
+    refuse(err, origin, "this is not valid JSON");
+    if (is_file)
+        error_append(err, " at column %zu", column);
+    error_append(err, ": %s", problem->text);
+    return false;
+}
+
+static bool parse(Arena *scratch, Input *input, const char *written, Origin start, bool is_file,
+                  Error *err) {
+    const char *text = standardise(scratch, written, err);
+    TRY(text);
     json_error_t problem;
     json_t *root = json_loads(text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &problem);
     if (!root) {
+        if (json_error_code(&problem) != json_error_stack_overflow)
+            return refuse_syntax(written, start, is_file, &problem, err);
         start.line += problem.line > 0 ? problem.line - 1 : 0;
-        if (json_error_code(&problem) == json_error_stack_overflow)
-            return refuse(err, start, "the JSON nests past the limit of %d levels",
-                          JSON_PARSER_MAX_DEPTH);
-        return refuse(err, start, "this is not valid JSON: %s", problem.text);
+        return refuse(err, start, "the JSON nests past the limit of %d levels",
+                      JSON_PARSER_MAX_DEPTH);
     }
     bool ok = take_arrays(input, root, text, start, err);
     json_decref(root);
@@ -239,7 +282,7 @@ static bool parse(Arena *scratch, Input *input, const char *text, Origin start, 
 
 bool json_read_text(Input *input, const char *text, Origin start, Error *err) {
     Arena scratch = {0};
-    bool ok = parse(&scratch, input, text, start, err);
+    bool ok = parse(&scratch, input, text, start, false, err);
     arena_free(&scratch);
     return ok;
 }
@@ -248,7 +291,8 @@ bool json_read_file(Input *input, Error *err) {
     TRY(file_check_size(input->path, input->bytes, MAX_JSON_BYTES, err));
     Arena scratch = {0};
     const char *text = file_read_text(&scratch, input->path, input->named_at, MAX_JSON_BYTES, err);
-    bool ok = text && parse(&scratch, input, text, (Origin){.file = input->path, .line = 1}, err);
+    bool ok =
+        text && parse(&scratch, input, text, (Origin){.file = input->path, .line = 1}, true, err);
     arena_free(&scratch);
     return ok;
 }
