@@ -10,7 +10,7 @@ typedef struct {
     const Expression *array, *value; // as the author wrote them; either may be NULL
     const Expression *call;          // that takes the array or the value, or NULL
     size_t position;                 // of that argument, from 1
-    bool is_from_data;
+    const Member *field;             // of Data, if the subscript is read from one
     Origin origin;
 } Check;
 

@@ -37,6 +37,26 @@ def test_codes_from_one_are_refused_with_both_remedies(simrun):
 
 
 @pytest.mark.parametrize(
+    ("statement", "status"),
+    [
+        ("out->count[d->g[0] - 1]++;", 2),
+        ("out->few[d->g[2]]++;", 2),
+        ("out->few[d->g[rng_int(c->rng, N)]]++;", 1),
+    ],
+)
+def test_a_category_is_not_told_to_become_one(simrun, statement, status):
+    source = f"""
+        #include <simrun/trial.h>
+        typedef struct {{ real x DEFAULT(0); int g[N] CATEGORY(G); }} Data;
+        typedef struct {{ real count[G], few[2]; }} Outcome;
+        void trial(Outcome *out, global const Data *d, Context *c) {{ {statement} }}
+    """
+    message = simrun.model(source, "data.g=a, b, c", status=status).stderr
+    assert "gives g codes from 0 to G - 1, so use them unchanged, on an axis of length G" in message
+    assert "subtract 1" not in message
+
+
+@pytest.mark.parametrize(
     ("model", "expected"),
     [
         ({"body": BY_GROUP, "g": [0, 70012, 1, 2]}, "is 70012 at g[1]"),

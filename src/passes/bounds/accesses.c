@@ -129,6 +129,15 @@ static size_t member_at(const Type *data, size_t offset) {
     return member;
 }
 
+// The innermost one.
+static const Member *data_field_at(const Type *record, size_t offset) {
+    const Member *member = &record->members.items[member_at(record, offset)];
+    const Type *type = innermost_type(member->type);
+    return type->members.count && type->bytes
+               ? data_field_at(type, (offset - member->offset) % type->bytes)
+               : member;
+}
+
 static size_t last_offset(const Box *box) {
     size_t offset = box->offset;
     for (int k = 0; k < box->rank; k++)
@@ -183,7 +192,8 @@ static const Contents *box_contents(Prover *prover, const Box *box, const Type *
     NameTable *known = notes_on(prover, subject, sizeof *known);
     Contents *contents = table_find(known, key);
     if (!contents) {
-        contents = MAKE(Contents, {INFINITY, -INFINITY}, .is_whole = true);
+        contents = MAKE(Contents, {INFINITY, -INFINITY}, data_field_at(subject->data, box->offset),
+                        .is_whole = true);
         read_box(prover->data, scalar, box, 0, box->offset, contents);
         REQUIRE(table_set(workspace_arena(), known, key, contents, workspace_error()));
     }

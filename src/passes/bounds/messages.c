@@ -25,8 +25,16 @@ static const char *field_name(const Expression *array) {
     return array->member ? array->text : quoted(array);
 }
 
-static const char codes_remedy[] = "; subtract 1 from codes that count from 1, or mark the field "
-                                   "CATEGORY(SIZE) to turn any labels into codes from 0";
+static const char *codes_remedy(const Member *field) {
+    const Mark *mark = find_mark(field, "CATEGORY");
+    if (!mark)
+        return "; subtract 1 from codes that count from 1, or mark the field CATEGORY(SIZE) to "
+               "turn any labels into codes from 0";
+    const char *size = written_name(mark->arguments.items[0]);
+    return FORMAT("; CATEGORY gives %s codes from 0 to %s - 1, so use them unchanged, on an axis "
+                  "of length %s",
+                  field->name, size, size);
+}
 
 void refuse_subscript(const Prover *prover, const Expression *node, Abstract index) {
     const Expression *array = node->operands[0], *written = node->operands[node->count - 1];
@@ -36,7 +44,8 @@ void refuse_subscript(const Prover *prover, const Expression *node, Abstract ind
          is_observation = written->variable && written->variable == prover->observation;
     double value = is_low ? index.range.low : index.range.high;
     Error *err = workspace_error();
-    if (index.contents)
+    const Member *field = index.contents ? index.contents->field : NULL;
+    if (field)
         refuse(err, written->origin, "the subscript %s is %.0f at %s", quoted(written), value,
                element_at(prover->subject->data,
                           is_low ? index.contents->lowest_at : index.contents->highest_at, ""));
@@ -54,7 +63,7 @@ void refuse_subscript(const Prover *prover, const Expression *node, Abstract ind
                      ", but that axis of %s has length %zu, so its subscripts run from 0 to %zu",
                      name, length, length - 1);
     error_append(err, "%s",
-                 index.contents   ? codes_remedy
+                 field            ? codes_remedy(field)
                  : is_observation ? "; define OBSERVATIONS as that length"
                                   : "");
     abandon();
@@ -126,7 +135,7 @@ static void explain(void *context) {
     give_up(check->origin, "overrun: the subscript %s reaches %s, but %s%s %s%s",
             check->value ? quoted(check->value) : "0", value, range ? "those of " : "", array,
             range ? range : "is empty",
-            check->is_from_data && fault->value == fault->limit ? codes_remedy : "");
+            check->field && fault->value == fault->limit ? codes_remedy(check->field) : "");
 }
 
 void explain_fault(const Subject *subject, int check, int value, int limit, Error *err) {

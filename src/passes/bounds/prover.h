@@ -38,6 +38,7 @@ typedef struct {
 // Offsets in Data are for messages.
 typedef struct Contents {
     Range range;
+    const Member *field; // that it starts in; NULL for a constant table
     size_t lowest_at, highest_at;
     bool is_whole, has_nan;
     double fraction; // the first number that has one, or 0

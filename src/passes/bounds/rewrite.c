@@ -26,7 +26,8 @@ static Expression *rewrite_element(Rewriter *rewriter, const Expression *place) 
     const Expression *base = place->operands[0],
                      *written = place->count == 2 ? place->operands[1] : NULL;
     const Abstract *found = map_find(rewriter->unproved->subscripts, place);
-    Check check = {CHECK_SUBSCRIPT, base, written, .is_from_data = found && found->contents,
+    Check check = {CHECK_SUBSCRIPT, base, written,
+                   .field = found && found->contents ? found->contents->field : NULL,
                    .origin = written ? written->origin : place->origin};
     bool needs_check = is_unproved(rewriter, rewriter->unproved->subscripts, place);
     Expression *index = written ? rewrite_value(rewriter, written) : integer(0);
