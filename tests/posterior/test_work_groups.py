@@ -47,6 +47,20 @@ def test_a_work_group_goes_on_from_a_shorter_run(simrun):
     assert longer.datasets() == whole.datasets()
 
 
+def test_a_work_group_starts_again_after_a_gradient_that_is_not_finite(simrun):
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real x[3]; } Params;
+        real log_prior(shared const Params *p, global const Data *d) {
+            return sqrt(p->x[0]) - fabs(p->x[0]) - fabs(p->x[1]) - fabs(p->x[2]);
+        }
+    """
+    config = simrun.configure(source, BRIEF + "layout = work_group\n")
+    result = simrun.run(config, "mcmc.chains=16")
+    assert "found no point" not in result.stderr
+    assert np.all(result["posterior/x"][..., 0] > 0)
+
+
 UNEVEN = """
     #include <simrun/posterior.h>
     typedef struct {

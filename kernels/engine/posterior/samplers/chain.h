@@ -44,8 +44,18 @@ SIMRUN_INLINE void simrun_move_here(const simrun_worker *w) {
         simrun_store(w->gradient, w->g);
 }
 
+// The density of a chain that has a work-group is slow to compile. So chees does the work of
+// driver/refresh.cl there, as a transition of one step that goes nowhere and is always accepted.
+SIMRUN_INLINE bool simrun_is_refreshing(const simrun_worker *w) {
+    return SIMRUN_BY_GROUP && w->launch.phase == SIMRUN_REFRESHING;
+}
+
 SIMRUN_INLINE simrun_chain simrun_open_chain(const simrun_worker *w) {
     simrun_chain chain = {0};
+    if (simrun_is_refreshing(w)) { // a stale NaN would spoil even a step of size 0
+#pragma unroll 1
+        SIMRUN_EACH_IN_TURN(k) SIMRUN_ROW(w->gradient, k) = 0;
+    }
     if (w->leads) {
         chain.density = simrun_load_density(w);
         chain.own_step = SIMRUN_STATUS(w, SIMRUN_OWN_STEP);
@@ -67,12 +77,6 @@ SIMRUN_INLINE void simrun_close_chain(const simrun_worker *w, const simrun_chain
     w->tallies[SIMRUN_DIVERGENCES] += chain->divergences;
     w->tallies[SIMRUN_NON_FINITE] += chain->non_finite;
     w->tallies[SIMRUN_AT_LIMIT] += chain->at_limit;
-}
-
-// The density of a chain that has a work-group is slow to compile. So chees does the work of
-// driver/refresh.cl there, as a transition of one step that goes nowhere and is always accepted.
-SIMRUN_INLINE bool simrun_is_refreshing(const simrun_worker *w) {
-    return SIMRUN_BY_GROUP && w->launch.phase == SIMRUN_REFRESHING;
 }
 
 SIMRUN_INLINE Rng simrun_transition_stream(const simrun_worker *w, uint number) {

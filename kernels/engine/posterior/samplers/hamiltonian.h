@@ -32,8 +32,6 @@ SIMRUN_INLINE float simrun_refinement(const simrun_worker *w, uint transition) {
 SIMRUN_INLINE simrun_wide simrun_set_out(const simrun_worker *w, Rng *rng) {
     simrun_load(w->x, w->position);
     simrun_load(w->g, w->gradient);
-    if (simrun_is_refreshing(w)) // a stale NaN would spoil even a step of size 0
-        SIMRUN_EACH(k) w->g[k] = 0;
     simrun_draw_momentum(w, rng);
     return simrun_kinetic_energy(w);
 }
