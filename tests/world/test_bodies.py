@@ -82,6 +82,12 @@ def test_bodies_far_from_the_origin_get_double_precision(simrun, x, dtype):
     assert simrun.run(config, "device.precision=auto")["evaluation/fitness"].dtype == dtype
 
 
+def test_a_slow_piston_does_not_press_a_robot_through_a_wall(simrun):
+    bodies = [disc(-0.1, 0, grip=5), box(-0.3, 0, mass=0, vx=0.02)]
+    config = Scene(bodies, [wall(0, 0, 4, np.pi / 2)], 15, 0.05, (0, 0)).configure(simrun)
+    assert "a body is crushed" in simrun.run(config, status=1).stderr
+
+
 def test_a_scene_needs_a_time_step(simrun):
     assert "a dt above 0" in simrun.run(SMALL.configure(simrun), "data.dt=0", status=1).stderr
 

@@ -123,11 +123,13 @@ SIMRUN_INLINE void simrun_solve_pair(const simrun_rigid *r, simrun_couple *c, bo
     for (int k = 0; k < c->manifold->points; k++) {
         simrun_row row = simrun_normal_row(c, k);
         real gap = c->manifold->gap[k], old = pair->push[k];
+        // A point that has left, as over an edge, has another normal than the one that it pushed
+        // along.
+        if (!is_soft && gap > 0)
+            continue;
         real softness = is_soft && gap <= 0 ? SIMRUN_SOFTNESS : 0;
-        real allowed = gap > 0   ? gap
-                       : is_soft ? SIMRUN_STIFFNESS / SIMRUN_DAMPING *
-                                       simrun_greater(gap, -SIMRUN_DEEPEST * simrun_size_of(c))
-                                 : 0;
+        real depth = simrun_lesser(-gap, SIMRUN_DEEPEST * simrun_size_of(c));
+        real allowed = gap > 0 ? gap : is_soft ? -SIMRUN_STIFFNESS / SIMRUN_DAMPING * depth : 0;
         real excess = simrun_speed_along(c, row) + allowed * rate;
         real push = (1 - softness) * (old - excess * rate / simrun_mobility(c, row, row));
         pair->push[k] = push = simrun_at_least(0, push);

@@ -20,6 +20,11 @@ SIMRUN_INLINE real simrun_pull_of(const simrun_couple *c) {
            simrun_abs(simrun_dot_2d(c->a->acceleration - c->b->acceleration, c->manifold->normal));
 }
 
+// The most, in m/s^2, that they do to either body.
+SIMRUN_INLINE real simrun_own_acceleration(const simrun_couple *c) {
+    return simrun_greater(c->linear_a * c->a->effort, c->linear_b * c->b->effort);
+}
+
 // Whether a pair closes faster than a few substeps of its forces and its load could cause.
 SIMRUN_INLINE bool simrun_is_sudden(const simrun_rigid *r, const simrun_couple *c, real closing) {
     return closing >
@@ -36,7 +41,8 @@ SIMRUN_INLINE real simrun_closing_of(const simrun_couple *c) {
 
 // The speed in m/s under which a pair's impacts count as done.
 SIMRUN_INLINE real simrun_negligible(const simrun_rigid *r, const simrun_couple *c) {
-    return simrun_greater(SIMRUN_NEGLIGIBLE_IMPACT * r->impact, r->h * simrun_pull_of(c) / 4);
+    return simrun_greater(SIMRUN_NEGLIGIBLE_IMPACT * r->impact,
+                          r->h * simrun_own_acceleration(c) / 4);
 }
 
 // Sets the speed at which each point must part after this wave. One that rests without restitution

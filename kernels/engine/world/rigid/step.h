@@ -77,8 +77,11 @@ SIMRUN_INLINE bool simrun_collide_pairs(simrun_rigid *r) {
          waves--) {
         passes = 0;
         for (int pass = SIMRUN_COLLIDE; pass <= SIMRUN_GRAZE && passes < SIMRUN_MOST_PASSES;
-             passes++)
+             passes++) {
             pass += !simrun_agree(r, simrun_pass(r, pass));
+            // A wave that only converges slowly must not count as endless.
+            r->impact *= passes == SIMRUN_MOST_PASSES / 2 ? 10 : 1;
+        }
     }
     return passes < SIMRUN_MOST_PASSES;
 }
@@ -143,8 +146,7 @@ SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
         r->impact = simrun_greatest(r, needs.impact);
         r->impact = r->impact > 0 ? simrun_greater(r->impact, fastest / 10) : 0;
         if (!simrun_collide_pairs(r)) {
-            r->failure = "a body is crushed, by one that nothing moves or by one over 2,000 times "
-                         "its mass; give what presses on it a smaller mass, and a grip and a drive";
+            r->failure = SIMRUN_CRUSHED;
             break;
         }
         simrun_kick(r);

@@ -7,6 +7,10 @@
 
 #define SIMRUN_MOST_SUBSTEPS 1024
 
+#define SIMRUN_CRUSHED                                                                             \
+    "a body is crushed, by one that nothing moves or by one of thousands of times its mass; give " \
+    "what presses on it a smaller mass, and a grip and a drive"
+
 // Shares of the thinner body's size.
 #define SIMRUN_SLOP 0.02
 #define SIMRUN_POINT_SINKING 0.02 // the overlap that carries a load at one point
@@ -67,14 +71,20 @@ SIMRUN_INLINE real simrun_rate_for_load(const simrun_rigid *r, const simrun_coup
 // A heavy body's load takes many substeps to build up, so it is foreseen. But only up to a limit,
 // since a grain that lies on a crate does not carry it.
 SIMRUN_INLINE real simrun_rate_for_efforts(const simrun_couple *c) {
-    real own = simrun_greater(c->linear_a * c->a->effort, c->linear_b * c->b->effort);
     real borne = simrun_greater(c->a->effort, c->b->effort) * (c->linear_a + c->linear_b);
-    return simrun_rate_for(c, simrun_lesser(borne, 128 * own));
+    return simrun_rate_for(c, simrun_lesser(borne, 128 * simrun_own_acceleration(c)));
 }
 
 SIMRUN_INLINE real simrun_rate_for_impact(const simrun_couple *c, real closing) {
     real travel = simrun_restitution_of(c) > 0 ? SIMRUN_BOUNCE_TRAVEL : SIMRUN_IMPACT_TRAVEL;
     return closing / (travel * simrun_size_of(c));
+}
+
+// Whether a body that nothing stops is deep in another, and still going.
+SIMRUN_INLINE bool simrun_is_crushed(const simrun_couple *c, real gap, real closing) {
+    return gap < -2 * SIMRUN_DEEPEST * simrun_size_of(c) && closing > 0 && simrun_load_of(c) > 0 &&
+           ((c->linear_a == 0 && simrun_speed_of(c->a) > 0) ||
+            (c->linear_b == 0 && simrun_speed_of(c->b) > 0));
 }
 
 // Of one lane's pairs.
@@ -95,6 +105,8 @@ SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
             continue;
         if (gap <= 0)
             simrun_note_touch(r, &c);
+        if (simrun_is_crushed(&c, gap, closing))
+            r->failure = SIMRUN_CRUSHED;
         real for_load = simrun_rate_for_load(r, &c);
         if (for_load * dt > SIMRUN_MOST_SUBSTEPS)
             r->failure =
@@ -103,7 +115,8 @@ SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
         needs.rate = simrun_at_least(needs.rate, for_load);
         needs.rate = simrun_at_least(needs.rate, simrun_rate_for_efforts(&c));
         needs.rate = simrun_at_least(needs.rate, simrun_rate_for_impact(&c, closing));
-        if (closing > 4 * r->h * pull || simrun_restitution_of(&c) > 0)
+        if (closing > r->h * simrun_greater(4 * pull, simrun_own_acceleration(&c) / 2) ||
+            simrun_restitution_of(&c) > 0)
             needs.impact = simrun_at_least(needs.impact, closing);
     }
     return needs;
