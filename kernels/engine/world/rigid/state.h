@@ -82,10 +82,11 @@ typedef struct {
     global simrun_workspace *work;
     int lane, step;
     constant char *failure;
-    real h;      // s in a substep
-    real size;   // m: the least of any body
-    real effort; // N: at least the sum over all bodies
-    real impact; // m/s: the fastest in this substep
+    real h;          // s in a substep
+    real size;       // m: the least of any body
+    real effort;     // N: at least the sum over all bodies
+    real impact;     // m/s: the fastest in this substep
+    bool has_piston; // a body that moves, and that nothing stops
     int colours, pairs;
 #if SIMRUN_LANES > 1
     local uint *ballots; // [3]

@@ -89,13 +89,16 @@ SIMRUN_INLINE bool simrun_collide_pairs(simrun_rigid *r) {
 // Learns what holds for the whole step.
 SIMRUN_INLINE void simrun_take_stock(simrun_rigid *r) {
     real effort = 0, fineness = 0;
+    bool has_piston = false;
     SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
         global const simrun_mover *mover = &r->work->movers[i];
         effort = simrun_at_least(effort, mover->effort);
         fineness = simrun_at_least(fineness, 1 / mover->size);
+        has_piston |= mover->linear == 0 && simrun_speed_of(mover) > 0;
     }
     r->effort = SIMRUN_AGENTS * simrun_greatest(r, effort);
     r->size = 1 / simrun_greatest(r, fineness);
+    r->has_piston = simrun_agree(r, has_piston);
 }
 
 // Lists the pairs anew. Returns how far, in m, any body may move before a pair could be missing.

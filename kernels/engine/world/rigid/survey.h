@@ -80,11 +80,11 @@ SIMRUN_INLINE real simrun_rate_for_impact(const simrun_couple *c, real closing) 
     return closing / (travel * simrun_size_of(c));
 }
 
-// Whether a body that nothing stops is deep in another, and still going.
-SIMRUN_INLINE bool simrun_is_crushed(const simrun_couple *c, real gap, real closing) {
-    return gap < -2 * SIMRUN_DEEPEST * simrun_size_of(c) && closing > 0 && simrun_load_of(c) > 0 &&
-           ((c->linear_a == 0 && simrun_speed_of(c->a) > 0) ||
-            (c->linear_b == 0 && simrun_speed_of(c->b) > 0));
+// Whether a piston may be pressing a body deep into itself, or into a fixture.
+SIMRUN_INLINE bool simrun_is_crushed(const simrun_rigid *r, const simrun_couple *c, real gap,
+                                     real closing) {
+    return r->has_piston && (c->linear_a == 0 || c->linear_b == 0) && closing > 0 &&
+           simrun_load_of(c) > 0 && gap < -2 * SIMRUN_DEEPEST * simrun_size_of(c);
 }
 
 // Of one lane's pairs.
@@ -105,7 +105,7 @@ SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
             continue;
         if (gap <= 0)
             simrun_note_touch(r, &c);
-        if (simrun_is_crushed(&c, gap, closing))
+        if (simrun_is_crushed(r, &c, gap, closing))
             r->failure = SIMRUN_CRUSHED;
         real for_load = simrun_rate_for_load(r, &c);
         if (for_load * dt > SIMRUN_MOST_SUBSTEPS)
