@@ -48,10 +48,10 @@ MUST_USE bool model_read(Arena *arena, const Config *config, Model *model, Error
 // Each is NULL if the model has none. "Data" always exists, and so does a world's "Genome".
 const Layout *model_struct(const Model *model, const char *name);
 const Function *model_function(const Model *model, const char *name);
+const Size *model_size(const Model *model, const char *name);
 
 // Whether it calls bodies_near.
 bool model_searches(const Model *model);
-const Size *model_size(const Model *model, const char *name);
 
 // Evidence for a size, or for an axis's length. Two that disagree give an error that names both.
 MUST_USE bool model_offer_size(Model *model, Size offer, Error *err);

@@ -233,4 +233,23 @@ SIMRUN_INLINE bool simrun_is_probability(real p) {
     return p >= 0 && p <= 1;
 }
 
+#ifndef SIMRUN_HOST
+// These two are for normal numbers, and spare the branches of ldexp and ilogb.
+SIMRUN_INLINE real simrun_power_of_two(int exponent) {
+#if SIMRUN_DOUBLE
+    return as_double((ulong)(exponent + 1023) << 52);
+#else
+    return as_float((uint)(exponent + 127) << 23);
+#endif
+}
+
+SIMRUN_INLINE int simrun_exponent_of(real positive) {
+#if SIMRUN_DOUBLE
+    return (int)(as_ulong(positive) >> 52) - 1023;
+#else
+    return (int)(as_uint(positive) >> 23) - 127;
+#endif
+}
+#endif
+
 #endif

@@ -50,7 +50,7 @@ SIMRUN_INLINE void simrun_coast(Motion *motion, const Body *body, real dt) {
 // How many times its own size a body that moves lies from the origin.
 SIMRUN_INLINE real simrun_remoteness(const Body *body) {
     Shape shape = body->shape;
-    real size = shape.radius + simrun_lesser(shape.extent.x, shape.extent.y);
+    real size = simrun_half_thickness(shape);
     return body->mass > 0 && size > 0 ? sqrt(squared_length(shape.centre)) / size : 0;
 }
 

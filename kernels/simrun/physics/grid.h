@@ -47,10 +47,6 @@ SIMRUN_INLINE int simrun_level_of(Shape shape) {
     return level < 0 ? 0 : level < SIMRUN_LAST_LEVEL ? level : SIMRUN_LAST_LEVEL;
 }
 
-SIMRUN_INLINE real simrun_power_of_two(int exponent) {
-    return as_float((127 + exponent) << 23);
-}
-
 SIMRUN_INLINE int simrun_cell_of(real x, int level) {
     real cells = simrun_limited(x * simrun_power_of_two(-SIMRUN_FINEST_CELL - level), 1e9);
     return (int)cells - ((int)cells > cells);

@@ -44,6 +44,10 @@ SIMRUN_INLINE Shape arena_wall(real width, real height, int side) {
                     : box_shape(sign * width, 0, 0, width, 3 * height);
 }
 
+SIMRUN_INLINE real simrun_half_thickness(Shape shape) {
+    return shape.radius + simrun_lesser(shape.extent.x, shape.extent.y);
+}
+
 SIMRUN_INLINE real2 simrun_into_core(Shape shape, real2 point) {
     return turn_back(point - shape.centre, shape.axis);
 }

@@ -129,23 +129,6 @@ SIMRUN_INLINE void simrun_sum_group(simrun_work_group *group, real *sums, int co
         simrun_sum_some(group->exchange, sums + first, min(count - first, SIMRUN_SUMS_AT_ONCE));
 }
 
-// These two are for normal numbers, and spare the branches of ldexp and ilogb.
-SIMRUN_INLINE real simrun_power_of_two(int exponent) {
-#if SIMRUN_DOUBLE
-    return as_double((ulong)(exponent + 1023) << 52);
-#else
-    return as_float((uint)(exponent + 127) << 23);
-#endif
-}
-
-SIMRUN_INLINE int simrun_exponent_of(real positive) {
-#if SIMRUN_DOUBLE
-    return (int)(as_ulong(positive) >> 52) - 1023;
-#else
-    return (int)(as_uint(positive) >> 23) - 127;
-#endif
-}
-
 // Adding and subtracting a power of 2 past the sum of the magnitudes leaves of each high part only
 // digits whose sum is exact (Rump, Ogita and Oishi, 2008). What is cut off joins the low parts.
 SIMRUN_INLINE void simrun_sum_wides(simrun_work_group *group, simrun_wide *totals, int count) {

@@ -13,7 +13,7 @@
 #define SIMRUN_NO_COLOUR (-1)
 
 #define SIMRUN_EACH_OWN_SLOT(r, i, slot)                                                  \
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES)                                                  \
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES)                                                     \
     for (int slot = i * SIMRUN_PAIRS_EACH, end = slot + (r)->memory->loads[i].pair_count; \
          slot < end; slot++)
 
@@ -24,10 +24,10 @@ SIMRUN_INLINE uint simrun_priority(uint a, uint b) {
 }
 
 SIMRUN_OUT_OF_LINE void simrun_clear_colours(const simrun_rigid *r) {
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES)
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES)
     r->work->movers[i].colours = r->work->movers[i].claim = 0;
     SIMRUN_EACH_OWN_SLOT(r, i, slot) r->work->manifolds[slot].colour = SIMRUN_NO_COLOUR;
-    SIMRUN_SHARE(r, colour, 0, SIMRUN_COLOURS) r->work->ends[colour] = 0;
+    SIMRUN_SHARE(r, colour, SIMRUN_COLOURS) r->work->ends[colour] = 0;
 }
 
 // Returns whether any pair has no colour yet.

@@ -17,7 +17,7 @@
 // A pair that is being solved, with copies of its bodies' velocities.
 typedef struct {
     global simrun_pair *pair;
-    global const simrun_manifold *manifold;
+    global simrun_manifold *manifold;
     global simrun_mover *a, *b;
     real2 velocity_a, velocity_b;
     real spin_a, spin_b;

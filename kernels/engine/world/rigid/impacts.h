@@ -47,8 +47,8 @@ SIMRUN_INLINE real simrun_negligible(const simrun_rigid *r, const simrun_couple 
 
 // Sets the speed at which each point must part after this wave. One that rests without restitution
 // takes part too, so that a chain of them stops as one. Returns whether any point calls for a wave.
-SIMRUN_INLINE bool simrun_aim(const simrun_rigid *r, const simrun_couple *c,
-                              global simrun_manifold *manifold) {
+SIMRUN_INLINE bool simrun_aim(const simrun_rigid *r, const simrun_couple *c) {
+    global simrun_manifold *manifold = c->manifold;
     real h = r->h, pull = simrun_pull_of(c), restitution = simrun_restitution_of(c);
     real negligible = simrun_negligible(r, c);
     bool is_hit = false;
@@ -83,8 +83,8 @@ SIMRUN_INLINE real2 simrun_share_blow(real2 wanted, real2 own, real mutual) {
 }
 
 // One pass of a wave along the normal. Returns whether it changed much.
-SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c,
-                                  global simrun_manifold *manifold) {
+SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c) {
+    global simrun_manifold *manifold = c->manifold;
     real2 parting = (real2)(manifold->parting[0], manifold->parting[1]);
     real faster = simrun_greater(parting.x, parting.y);
     if (faster == -INFINITY)
@@ -104,8 +104,8 @@ SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c,
 }
 
 // Coulomb's friction against the slip that a wave leaves. Coming after it, it cannot add energy.
-SIMRUN_INLINE bool simrun_graze(const simrun_rigid *r, simrun_couple *c,
-                                global simrun_manifold *manifold) {
+SIMRUN_INLINE bool simrun_graze(const simrun_rigid *r, simrun_couple *c) {
+    global simrun_manifold *manifold = c->manifold;
     real blow = manifold->blow[0] + manifold->blow[1], old = manifold->blow[2];
     if (!(blow > 0))
         return false;

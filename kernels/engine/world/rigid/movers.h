@@ -15,7 +15,7 @@ SIMRUN_INLINE constant char *simrun_flaw_of(Body body, int i) {
         return "rigid_body gave an infinite friction or grip; give the most that it can hold";
     if (body.mass > 0 && i >= SIMRUN_AGENTS)
         return "rigid_body gave a fixture a mass; leave it out, or make that body an agent";
-    if (body.mass > 0 && shape.radius + simrun_lesser(shape.extent.x, shape.extent.y) == 0)
+    if (body.mass > 0 && simrun_half_thickness(shape) == 0)
         return "rigid_body gave a mass to a shape without thickness; use a capsule or a box";
     if (body.grip == 0 && squared_length(body.drive) > 0)
         return "rigid_body gave a drive without a grip; give the most force that the wheels have";
@@ -41,7 +41,7 @@ SIMRUN_INLINE simrun_mover simrun_new_mover(Body body, real2 gravity) {
     real inertia = body.inertia > 0 ? body.inertia : moment_of_inertia(body.shape, body.mass);
     mover.linear = 1 / body.mass, mover.angular = 1 / inertia;
     mover.acceleration = gravity + mover.linear * body.force;
-    mover.size = body.shape.radius + simrun_lesser(body.shape.extent.x, body.shape.extent.y);
+    mover.size = simrun_half_thickness(body.shape);
     mover.effort = body.mass * sqrt(squared_length(mover.acceleration)) + body.grip +
                    simrun_abs(body.torque) / simrun_bound(body.shape);
     return mover;
@@ -87,13 +87,13 @@ SIMRUN_INLINE void simrun_grip_floor(global simrun_mover *mover, global simrun_l
 }
 
 SIMRUN_OUT_OF_LINE void simrun_grip_floors(const simrun_rigid *r) {
-    SIMRUN_SHARE(r, i, 0, SIMRUN_AGENTS)
+    SIMRUN_SHARE(r, i, SIMRUN_AGENTS)
     simrun_grip_floor(&r->work->movers[i], &r->memory->loads[i], r->h);
 }
 
 // Applies the bodies' own forces, and the floor's of the last substep.
 SIMRUN_OUT_OF_LINE void simrun_kick(const simrun_rigid *r) {
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_mover *mover = &r->work->movers[i];
         global const simrun_loads *loads = &r->memory->loads[i];
         global Body *body = &mover->body;
@@ -108,7 +108,7 @@ SIMRUN_OUT_OF_LINE void simrun_kick(const simrun_rigid *r) {
 // In m/s, of any point of this lane's bodies, by the end of the next substep.
 SIMRUN_INLINE real simrun_fastest(const simrun_rigid *r) {
     real fastest = 0;
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global const simrun_mover *mover = &r->work->movers[i];
         fastest =
             simrun_at_least(fastest, simrun_speed_of(mover) + r->h * mover->linear * mover->effort);
@@ -119,7 +119,7 @@ SIMRUN_INLINE real simrun_fastest(const simrun_rigid *r) {
 // A body that touches nothing moves by its mean velocity, which is exact under a steady force.
 // Returns simrun_fastest.
 SIMRUN_OUT_OF_LINE real simrun_drift(const simrun_rigid *r) {
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_mover *mover = &r->work->movers[i];
         global Body *body = &mover->body;
         simrun_grip_floor(mover, &r->memory->loads[i], r->h);

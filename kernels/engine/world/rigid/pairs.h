@@ -9,7 +9,7 @@
 
 SIMRUN_OUT_OF_LINE void simrun_place_bodies(const simrun_rigid *r) {
     global simrun_grid *grid = &r->work->grid;
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global const simrun_mover *mover = &r->work->movers[i];
         Shape shape = mover->body.shape;
         shape.centre += mover->moved;
@@ -27,7 +27,7 @@ SIMRUN_OUT_OF_LINE void simrun_place_bodies(const simrun_rigid *r) {
 SIMRUN_OUT_OF_LINE void simrun_link_bodies(const simrun_rigid *r) {
     global simrun_grid *grid = &r->work->grid;
     uint levels = 0;
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_place *place = simrun_place_of(grid, i);
         place->next = simrun_exchange(simrun_bucket(grid, place->level, place->x, place->y), i + 1);
         levels |= 1u << place->level;
@@ -112,7 +112,7 @@ SIMRUN_INLINE void simrun_renew_pairs(global simrun_loads *loads, simrun_shortli
 // Lists the pairs whose gap is under `margin` m. Returns whether any found no slot.
 SIMRUN_OUT_OF_LINE bool simrun_list_pairs(simrun_rigid *r, real margin) {
     bool is_cut = false;
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         simrun_shortlist list;
         list.count = 0;
         simrun_gather(r, i, margin, &list);

@@ -35,7 +35,7 @@ SIMRUN_INLINE void simrun_heed_rigid(const simrun_worker *k, simrun_rigid *r, si
 
 SIMRUN_INLINE void simrun_read_bodies(const simrun_worker *k, simrun_rigid *r, bool runs,
                                       real2 gravity, simrun_verdict verdict) {
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         simrun_fault fault = {0};
         Body body = runs ? rigid_body(&k->world->fields, k->data, i, &fault) : (Body){0};
         r->work->movers[i] = simrun_new_mover(body, gravity);
@@ -62,7 +62,7 @@ SIMRUN_INLINE global simrun_grid *simrun_map_bodies(const simrun_worker *k, simr
 
 SIMRUN_INLINE void simrun_report_motion(const simrun_worker *k, simrun_rigid *r,
                                         simrun_verdict verdict) {
-    SIMRUN_SHARE(r, i, 0, SIMRUN_AGENTS) {
+    SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
         global const simrun_mover *mover = &r->work->movers[i];
         Motion motion = {simrun_round_position(mover, &r->memory->loads[i]), mover->turned,
                          mover->body.velocity, mover->body.spin, mover->contacts};

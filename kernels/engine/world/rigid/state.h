@@ -9,8 +9,7 @@
 #define SIMRUN_COLOURS 64
 
 // A lane's share of some items.
-#define SIMRUN_SHARE(r, i, first, end) \
-    for (int i = (first) + (r)->lane; i < (end); i += SIMRUN_LANES)
+#define SIMRUN_SHARE(r, i, end) for (int i = (r)->lane; i < (end); i += SIMRUN_LANES)
 
 // Two bodies that are close. The smaller, a, keeps the pair in one of its slots. Loads are forces,
 // in N, so that they outlast a change of the substep.

@@ -22,17 +22,16 @@ enum { SIMRUN_COLLIDE, SIMRUN_GRAZE, SIMRUN_WARM_START, SIMRUN_SOLVE, SIMRUN_REL
 SIMRUN_OUT_OF_LINE bool simrun_solve_colour(const simrun_rigid *r, int colour, int pass) {
     bool has_changed = false;
     SIMRUN_EACH_OF_COLOUR(r, colour, at) {
-        int slot = r->work->order[at];
-        simrun_couple c = simrun_couple_at(r, slot);
+        simrun_couple c = simrun_couple_at(r, r->work->order[at]);
         if ((pass == SIMRUN_WARM_START || pass == SIMRUN_RELAX) && simrun_load_of(&c) == 0)
             continue;
         // That is an impact, for the next substep.
         if (pass == SIMRUN_RELAX && simrun_is_sudden(r, &c, simrun_closing_of(&c)))
             continue;
         if (pass == SIMRUN_COLLIDE)
-            has_changed |= simrun_collide(r, &c, &r->work->manifolds[slot]);
+            has_changed |= simrun_collide(r, &c);
         else if (pass == SIMRUN_GRAZE)
-            has_changed |= simrun_graze(r, &c, &r->work->manifolds[slot]);
+            has_changed |= simrun_graze(r, &c);
         else if (pass == SIMRUN_WARM_START)
             simrun_warm_start(r, &c);
         else
@@ -60,10 +59,9 @@ SIMRUN_INLINE bool simrun_pass(const simrun_rigid *r, int pass) {
 
 SIMRUN_OUT_OF_LINE bool simrun_aim_pairs(const simrun_rigid *r) {
     bool is_hit = false;
-    SIMRUN_SHARE(r, at, 0, r->pairs) {
-        int slot = r->work->order[at];
-        simrun_couple c = simrun_couple_at(r, slot);
-        is_hit |= simrun_aim(r, &c, &r->work->manifolds[slot]);
+    SIMRUN_SHARE(r, at, r->pairs) {
+        simrun_couple c = simrun_couple_at(r, r->work->order[at]);
+        is_hit |= simrun_aim(r, &c);
     }
     return is_hit;
 }
@@ -90,7 +88,7 @@ SIMRUN_INLINE bool simrun_collide_pairs(simrun_rigid *r) {
 SIMRUN_INLINE void simrun_take_stock(simrun_rigid *r) {
     real effort = 0, fineness = 0;
     bool has_piston = false;
-    SIMRUN_SHARE(r, i, 0, SIMRUN_BODIES) {
+    SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global const simrun_mover *mover = &r->work->movers[i];
         effort = simrun_at_least(effort, mover->effort);
         fineness = simrun_at_least(fineness, 1 / mover->size);

@@ -31,8 +31,8 @@ SIMRUN_INLINE bool simrun_brushes(const simrun_couple *c, simrun_patch patch, re
 }
 
 // Each load moves to the nearer of the new points.
-SIMRUN_INLINE void simrun_update_manifold(global simrun_manifold *manifold,
-                                          const simrun_couple *c) {
+SIMRUN_INLINE void simrun_update_manifold(const simrun_couple *c) {
+    global simrun_manifold *manifold = c->manifold;
     global simrun_pair *pair = c->pair;
     Shape b = simrun_shape_from(c->a, c->b);
     simrun_patch patch =
@@ -95,10 +95,9 @@ typedef struct {
 
 SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
     simrun_needs needs = {0};
-    SIMRUN_SHARE(r, at, 0, r->pairs) {
-        int slot = r->work->order[at];
-        simrun_couple c = simrun_couple_at(r, slot);
-        simrun_update_manifold(&r->work->manifolds[slot], &c);
+    SIMRUN_SHARE(r, at, r->pairs) {
+        simrun_couple c = simrun_couple_at(r, r->work->order[at]);
+        simrun_update_manifold(&c);
         real gap = simrun_lesser(c.manifold->gap[0], c.manifold->gap[1]);
         real closing = simrun_closing_of(&c), pull = simrun_pull_of(&c);
         if (!c.manifold->points || gap > 2 * r->h * (closing + r->h * pull))
