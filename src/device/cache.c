@@ -1,6 +1,5 @@
 #include "device/cache.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "device/opencl.h"
@@ -18,8 +17,6 @@ struct DeviceCache {
     cl_context context;
     KeptProgram programs[KEPT_PROGRAMS];
     size_t builds;
-    pthread_t opener; // which has `context` to itself while `is_opening`
-    bool is_opening;
 };
 
 bool device_cache_new(Arena *arena, DeviceCache **cache, Error *err) {
@@ -30,23 +27,9 @@ size_t device_cache_builds(const DeviceCache *cache) {
     return cache->builds;
 }
 
-// A failure leaves no context, and device_open then meets it again and reports it.
-static void *open_context(void *argument) {
-    DeviceCache *cache = argument;
-    cache->context = clCreateContext(NULL, 1, &cache->id, NULL, NULL, NULL);
-    return NULL;
-}
-
-void device_cache_open_ahead(DeviceCache *cache, const DeviceInfo *info) {
+void device_cache_open(DeviceCache *cache, const DeviceInfo *info) {
     cache->id = info->id;
-    cache->is_opening = pthread_create(&cache->opener, NULL, open_context, cache) == 0;
-}
-
-static void wait_for_context(DeviceCache *cache) {
-    if (!cache || !cache->is_opening)
-        return;
-    pthread_join(cache->opener, NULL);
-    cache->is_opening = false;
+    cache->context = clCreateContext(NULL, 1, &cache->id, NULL, NULL, NULL);
 }
 
 static void forget(KeptProgram *kept) {
@@ -57,7 +40,6 @@ static void forget(KeptProgram *kept) {
 }
 
 void device_cache_clear(DeviceCache *cache) {
-    wait_for_context(cache);
     if (!cache || !cache->context)
         return;
     for (size_t i = 0; i < KEPT_PROGRAMS; i++)
@@ -68,7 +50,6 @@ void device_cache_clear(DeviceCache *cache) {
 
 bool cache_find_context(Device *device, Error *err) {
     DeviceCache *cache = device->cache;
-    wait_for_context(cache);
     if (!cache || !cache->context || cache->id != device->info->id)
         return true;
     TRY(opencl_ok(clRetainContext(cache->context), "opening the device", err));

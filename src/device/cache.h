@@ -14,5 +14,5 @@ size_t device_cache_builds(const DeviceCache *cache);
 // Releases what is kept. Accepts NULL.
 void device_cache_clear(DeviceCache *cache);
 
-// Has a thread make the context of an empty cache, which takes a GPU's driver 0.15 s.
-void device_cache_open_ahead(DeviceCache *cache, const DeviceInfo *info);
+// Makes the context of an empty cache. A failure leaves none, and device_open then meets it again.
+void device_cache_open(DeviceCache *cache, const DeviceInfo *info);

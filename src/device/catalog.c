@@ -2,13 +2,12 @@
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "device/drivers.h"
 #include "device/opencl.h"
-#include "device/pocl.h"
 
 enum { NAME_BYTES = 1024 };
 
@@ -130,21 +129,7 @@ static bool require_a_device(const Catalog *catalog, Error *err) {
                 catalog->items[0].name);
 }
 
-// A CPU runtime keeps private memory on its threads' stacks, which by default shrink to 2 MiB
-// under `ulimit -s unlimited`.
-static bool enlarge_thread_stacks(Error *err) {
-    pthread_attr_t attributes;
-    int code = pthread_attr_init(&attributes);
-    if (code == 0) {
-        code = pthread_attr_setstacksize(&attributes, (size_t)2 * CPU_PRIVATE_BYTES);
-        code = code ? code : pthread_setattr_default_np(&attributes);
-        pthread_attr_destroy(&attributes);
-    }
-    return code == 0 || fail(err, "cannot size the threads' stacks: %s", strerror(code));
-}
-
-bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
-    TRY(enlarge_thread_stacks(err) && pocl_avoid_faults(err));
+bool catalog_list(Arena *arena, Catalog *catalog, Error *err) {
     *catalog = (Catalog){0};
     cl_uint count = 0;
     cl_int code = clGetPlatformIDs(0, NULL, &count);
@@ -157,6 +142,11 @@ bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
         TRY(read_platform(arena, ids[i], i, &platform, err));
         TRY(LIST_PUSH(arena, catalog, platform, err));
     }
+    return true;
+}
+
+bool catalog_read(Arena *arena, Catalog *catalog, Error *err) {
+    TRY(drivers_prepare(err) && catalog_list(arena, catalog, err));
     warn_of_unregistered_nvidia(catalog);
     return require_a_device(catalog, err);
 }

@@ -34,6 +34,9 @@ typedef LIST(Platform) Catalog;
 // OpenCL has not been told about.
 MUST_USE bool catalog_read(Arena *arena, Catalog *catalog, Error *err);
 
+// The same without a word, and even if it is empty. It needs drivers_prepare first.
+MUST_USE bool catalog_list(Arena *arena, Catalog *catalog, Error *err);
+
 // PoCL's platform goes by its full name.
 bool platform_is_pocl(const char *name);
 

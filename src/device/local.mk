@@ -2,7 +2,7 @@ libsimrun_a_SOURCES += \
     src/device/cache.c src/device/cache.h \
     src/device/catalog.c src/device/catalog.h \
     src/device/compiler_log.c src/device/compiler_log.h \
-    src/device/device.c src/device/device.h \
+    src/device/device.c src/device/device.h src/device/drivers.c src/device/drivers.h \
     src/device/host_memory.c src/device/host_memory.h \
     src/device/loop_watch.c \
     src/device/meter.c src/device/meter.h \

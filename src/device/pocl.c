@@ -16,6 +16,8 @@ bool pocl_avoid_faults(Error *err) {
     // Rather than keep a loaded value across a barrier, PoCL 7 loads it again afterwards, when
     // another work-item may have overwritten it. Any kernel with a barrier can suffer from that.
     is_set = is_set && setenv("POCL_PREGION_VALUE_REMAT", "0", 1) == 0;
+    // PoCL sets this as it loads. A new name would move the environment under another thread.
+    is_set = is_set && setenv("HWLOC_PLUGINS_PATH", "/dev/null", 1) == 0;
     is_set = is_set && (!has_changed_method || unsetenv(METHOD) == 0);
     has_changed_method = false;
     return is_set || fail(err, "out of memory");

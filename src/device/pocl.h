@@ -6,7 +6,7 @@
 // The major version, or 0 for another platform.
 long pocl_version(const DeviceInfo *info);
 
-// Comes before each job's first call of OpenCL.
+// A part of drivers_prepare.
 MUST_USE bool pocl_avoid_faults(Error *err);
 
 // Before version 4, PoCL's time to compile doubles with each barrier that depends on a condition.

@@ -196,5 +196,5 @@ void job_close(Job *job) {
     result_abandon(job->result);
     destination_release(job->destination);
     device_close(job->device);
-    device_cache_clear(job->ahead.cache);
+    device_cache_clear(job_opened_ahead(job));
 }

@@ -54,10 +54,7 @@ typedef struct {
     Leg leg;                   // this process's
     const char *legs;          // of the whole run, once it has begun
     DeviceCache *device_cache; // shared by the tasks of a sweep, or NULL
-    struct {
-        const DeviceInfo *info;
-        DeviceCache *cache;
-    } ahead; // NULL unless the device opens while the data are read
+    struct Opening *ahead;     // NULL unless the device opens while the data are read
     Device *device;
     Buffer *data_buffer;
     struct {
@@ -111,6 +108,9 @@ MUST_USE bool job_show_codes(const Job *job, FILE *out, Error *err);
 
 // Starts to open the device, if reading the data will take long. It may be left out.
 void job_open_device_ahead(Job *job);
+
+// Waits for that, and gives the cache that holds the device's context, or NULL.
+DeviceCache *job_opened_ahead(Job *job);
 
 // Chooses and opens the device, and says which it is.
 MUST_USE bool job_open_device(Job *job, Error *err);

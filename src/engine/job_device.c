@@ -1,4 +1,5 @@
 // Which device a job runs on, and its opening.
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -6,9 +7,10 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "data/data.h"
+#include "device/drivers.h"
 #include "engine/job.h"
 
-enum { LONG_INPUT_BYTES = 200000 }; // as text, they take some 20 ms to read
+enum { LONG_INPUT_BYTES = 20000 }; // with less, a mistaken model would only wait for the driver
 
 // The ranks of a machine take the chosen device and its twins in turn.
 static const DeviceInfo *device_of_rank(const Catalog *catalog, const DeviceInfo *chosen) {
@@ -55,20 +57,54 @@ static bool has_long_input(const Job *job, Error *err) {
     return false;
 }
 
+typedef struct Opening {
+    Config config;
+    DeviceCache *cache;
+    pthread_t thread; // which has the rest to itself while `is_running`
+    bool is_running;
+} Opening;
+
+// job_open_device meets any failure again, once the model has had its say.
+static void *open_ahead(void *argument) {
+    Opening *opening = argument;
+    Arena scratch = {0};
+    Catalog catalog;
+    const DeviceInfo *info;
+    Error later;
+    if (catalog_list(&scratch, &catalog, &later) &&
+        catalog_choose(&scratch, &catalog, &opening->config, &info, &later))
+        device_cache_open(opening->cache, device_of_rank(&catalog, info));
+    arena_free(&scratch);
+    return NULL;
+}
+
 // A result that exists may be finished, and then needs no device.
 void job_open_device_ahead(Job *job) {
-    Error later; // job_open_device meets any failure again, once the model has had its say
+    Error later;
+    Opening *opening;
     bool may_be_finished = !job->overwrites && access(job->config.output.file, F_OK) == 0;
     if (job->device_cache || may_be_finished || !has_long_input(job, &later) ||
-        !choose_device(job, &job->ahead.info, &later) ||
-        !device_cache_new(job->arena, &job->ahead.cache, &later))
+        !drivers_prepare(&later) || !NEW(job->arena, opening, 1, &later) ||
+        !device_cache_new(job->arena, &opening->cache, &later))
         return;
-    device_cache_open_ahead(job->ahead.cache, job->ahead.info);
+    opening->config = job->config;
+    opening->is_running = pthread_create(&opening->thread, NULL, open_ahead, opening) == 0;
+    job->ahead = opening;
+}
+
+DeviceCache *job_opened_ahead(Job *job) {
+    if (!job->ahead)
+        return NULL;
+    if (job->ahead->is_running)
+        pthread_join(job->ahead->thread, NULL);
+    job->ahead->is_running = false;
+    return job->ahead->cache;
 }
 
 bool job_open_device(Job *job, Error *err) {
-    const DeviceInfo *info = job->ahead.info;
-    TRY(info || choose_device(job, &info, err));
+    DeviceCache *cache = job->ahead ? job_opened_ahead(job) : job->device_cache;
+    const DeviceInfo *info;
+    TRY(choose_device(job, &info, err));
     job->device_info = info;
     log_fact("Device: %s (platform %zu, device %zu)", info->name, info->platform_number,
              info->number);
@@ -86,7 +122,6 @@ bool job_open_device(Job *job, Error *err) {
                       job->precision.data_loss, info->name);
     if (info->cuts_loops && !job->config.run.launch_length)
         job->config.run.launch_length = 1;
-    DeviceCache *cache = job->ahead.cache ? job->ahead.cache : job->device_cache;
     TRY(device_open(job->arena, info, cache, &job->device, err));
     return !job->profile.is_on || meter_start(job->device, err);
 }

@@ -189,6 +189,7 @@ typedef struct {
 
 typedef struct {
     unsigned long seed;
+    unsigned long skip_rate;          // 2^64 / thin, rounded up, if thin is even; else 0
     unsigned chains;                  // on this device
     unsigned first_chain, all_chains; // in the whole job
     unsigned superchain_length;       // chains that share a starting point

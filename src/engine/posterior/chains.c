@@ -169,6 +169,7 @@ static bool advance(Chains *chains, size_t count, Error *err) {
     launch->limit = (unsigned)move->limit(&chains->job->config, chains->plan.space.dimension,
                                           launch->phase == SIMRUN_APPROACHING);
     launch->sampling_start = (unsigned)(chains->transitions - chains->sampled);
+    launch->skip_rate = launch->thin % 2 ? 0 : UINT64_MAX / launch->thin + 1;
     chains->transitions += count;
     chains->sampled += launch->phase == SIMRUN_SAMPLING ? count : 0;
     TRY(!has_ladder(chains) || ladder_scan(chains->tuner, err));

@@ -5,6 +5,9 @@
 #include "base/numbers.h"
 #include "engine/posterior/start.h"
 
+// To start a read takes as long as to pass this much.
+enum { READ_OVERHEAD_BYTES = 400000 };
+
 bool points_allocate(const Chains *chains, size_t count, Arena *arena, Points *points, Error *err) {
     size_t cells = count * chains->plan.space.dimension;
     return NEW(arena, points->positions, cells, err) && NEW(arena, points->forces, cells, err) &&
@@ -65,10 +68,11 @@ bool points_read(Chains *chains, Points *points, Error *err) {
     return points_read_levels(chains, points->log_density, err);
 }
 
-// Brings those chains' part of gathered_states up to date. A few are read group by group.
+// Brings those chains' part of gathered_states up to date. A few long ones are read group by group.
 bool points_fetch(Chains *chains, const size_t *chosen, size_t count, Error *err) {
     size_t side = chains->plan.group_chains, bytes = place_of(chains, side, 0);
-    if (!chains->gathered_states || cluster_size() > 1 || 4 * count * side > chains->plan.chains)
+    if (!chains->gathered_states || cluster_size() > 1 ||
+        count * (bytes + READ_OVERHEAD_BYTES) > chains_states_bytes(chains))
         return chains_gather_states(chains, err);
     for (size_t i = 0; i < count; i++) {
         size_t offset = chosen[i] / side * bytes;

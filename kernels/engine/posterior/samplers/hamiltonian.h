@@ -17,15 +17,13 @@ typedef struct {
 // sampling, one transition in 16 takes steps a third the size, and one in 256 a ninth.
 //
 // Where `thin` is even, the count skips a number at each draw. The kept transitions are then an odd
-// number apart, so they have the same shares as all do.
+// number apart, so they have the same shares as all do. A division or a branch here would slow a
+// small model by a twentieth.
 SIMRUN_INLINE float simrun_refinement(const simrun_worker *w, uint transition) {
-    if (SIMRUN_RETRIES || w->launch.phase != SIMRUN_SAMPLING)
-        return 1;
-    if (w->launch.thin % 2 == 0)
-        transition += (transition - w->launch.sampling_start) / w->launch.thin;
-    if (transition % 16 != 15)
-        return 1;
-    return transition % 256 == 255 ? 1.0f / 9 : 1.0f / 3;
+    uint count =
+        transition + mul_hi((ulong)(transition - w->launch.sampling_start), w->launch.skip_rate);
+    bool refines = !SIMRUN_RETRIES & (w->launch.phase == SIMRUN_SAMPLING) & (count % 16 == 15);
+    return !refines ? 1 : count % 256 == 255 ? 1.0f / 9 : 1.0f / 3;
 }
 
 // Puts the worker at the chain's position with a new momentum, and returns the kinetic energy.
