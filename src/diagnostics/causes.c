@@ -7,13 +7,13 @@ static const double NOTABLE_MASS = 0.01, NOTABLE_SHARE_CUT_SHORT = 0.1;
 
 // Each rejected transition is a visit that did not happen, and a visit would have lasted up to an
 // autocorrelation time. So the mass that the draws lack is about their number over the ESS.
-bool is_notable(uint64_t transitions, double ess) {
-    return (double)transitions > NOTABLE_MASS * ess;
+double hidden_mass(const Analysis *analysis, uint64_t transitions) {
+    double ess = analysis_least_ess(analysis);
+    return (double)transitions / (isfinite(ess) ? ess : (double)analysis->shape.chains);
 }
 
 bool may_hide_mass(const Analysis *analysis, uint64_t transitions) {
-    double ess = analysis_least_ess(analysis);
-    return is_notable(transitions, isfinite(ess) ? ess : (double)analysis->shape.chains);
+    return hidden_mass(analysis, transitions) > NOTABLE_MASS;
 }
 
 // A positive quantity that spans over a hundred powers of ten has a tail past a double's 1e-308.

@@ -15,9 +15,9 @@ typedef enum {
     CAUSE_LONG_TRAJECTORIES,
 } Cause;
 
-// Whether so many rejected transitions may have kept the chains out of a part of the posterior
-// that matters: beside one ESS, or beside the least of the analysis.
-bool is_notable(uint64_t transitions, double ess);
+// The share of the posterior that so many rejected transitions may have kept the chains out of, and
+// whether it matters.
+double hidden_mass(const Analysis *analysis, uint64_t transitions);
 bool may_hide_mass(const Analysis *analysis, uint64_t transitions);
 
 // The sampler's own counts may explain a fault better than what the draws suggest.

@@ -30,6 +30,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/draws.h \
     src/engine/posterior/ensemble.c \
     src/engine/posterior/findings.c src/engine/posterior/findings.h \
+    src/engine/posterior/hidden_modes.c src/engine/posterior/hidden_modes.h \
     src/engine/posterior/inspector.c \
     src/engine/posterior/inspector.h \
     src/engine/posterior/jumps.c src/engine/posterior/jumps.h \

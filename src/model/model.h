@@ -53,6 +53,9 @@ const Size *model_size(const Model *model, const char *name);
 // Whether it calls bodies_near.
 bool model_searches(const Model *model);
 
+// By the functions that it calls.
+bool model_may_have_mixture(const Model *model);
+
 // Evidence for a size, or for an axis's length. Two that disagree give an error that names both.
 MUST_USE bool model_offer_size(Model *model, Size offer, Error *err);
 MUST_USE bool model_offer_length(Model *model, const Axis *axis, size_t length, const char *reason,

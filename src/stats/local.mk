@@ -21,6 +21,7 @@ EXTRA_DIST += tests/unit/chains.h
 
 libsimrun_a_SOURCES += \
     src/stats/directions.c src/stats/directions.h \
+    src/stats/laplace.c src/stats/laplace.h \
     src/stats/linear_algebra.c src/stats/linear_algebra.h \
     src/stats/low_rank.c src/stats/low_rank.h \
     src/stats/metric.c src/stats/metric.h

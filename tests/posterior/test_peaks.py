@@ -1,6 +1,7 @@
 """A narrow peak on top of a wide mode: it gets its weight, or the run says that it is in doubt."""
 
 import numpy as np
+import pytest
 from exact import assert_mean
 from scipy.stats import norm
 
@@ -52,3 +53,81 @@ def test_the_evidence_is_right_or_is_in_doubt(simrun):
     error = wide.attrs["log_marginal_likelihood"] - np.log(masses(0.3).sum())
     assert abs(error) < 5 * np.sqrt(8 / 4096)  # each of at most 16 stages adds under 0.5 / chains
     assert "a narrow peak" in narrow.stdout
+
+
+# The mixtures below are of N(0, 1) and terms of the data's weights, places and widths.
+HIDDEN = """
+    #include <simrun/posterior.h>
+    typedef struct { real weight[K], place[K], width[K]; } Data;
+    typedef struct { real x[4]; } Params;
+    real term(shared const Params *p, global const Data *d, int k) {
+        real total = log(d->weight[k]);
+        for (int i = 0; i < 4; i++)
+            total += normal_lpdf(p->x[i], i ? p->x[0] : d->place[k], d->width[k]);
+        return total;
+    }
+    real log_prior(shared const Params *p, global const Data *d) {
+        MIXTURE
+    }
+"""
+MIXTURES = {
+    "running": "real total = -INFINITY;"
+    "for (int k = 0; k < K; k++) total = log_sum_exp(total, term(p, d, k)); return total;",
+    "array": "real terms[K];"
+    "for (int k = 0; k < K; k++) terms[k] = term(p, d, k); return log_sum_exp_array(terms, K);",
+    "nested": "return log_mix(0.5, term(p, d, 0),log_sum_exp(term(p, d, 1), term(p, d, 2)));",
+}
+SPIKE_AND_FAR_BASIN = {"weight": [0.5, 0.3, 0.2], "place": [0, 1.5, 40], "width": [1, 0.001, 0.01]}
+
+
+@pytest.mark.parametrize(
+    ("mixture", "precision"), [("running", "auto"), ("array", "double"), ("nested", "single")]
+)
+def test_auto_weighs_an_off_centre_spike_and_a_tiny_far_basin(simrun, mixture, precision):
+    source = HIDDEN.replace("MIXTURE", MIXTURES[mixture])
+    run = simrun.model(source, f"device.precision={precision}", data=SPIKE_AND_FAR_BASIN)
+    assert (run.attrs["sampler"], run.attrs["converged"]) == ("tempering", 1)
+    for weight, place, width in list(zip(*SPIKE_AND_FAR_BASIN.values(), strict=True))[1:]:
+        is_inside = abs(run["posterior/x"] - place).max(axis=-1) < 10 * width
+        assert_mean(is_inside, weight, f"the weight at {place}", 0.01)
+
+
+@pytest.mark.parametrize(
+    ("weights", "widths", "converged"),
+    [
+        ([0.5, 0.3, 0.2], [1, 0.001, 1], 0),
+        ([0.5, 1e-6, 0.5], [1, 0.001, 1], 1),
+        ([1] * 3, [1, 0.7, 1], 1),
+    ],
+)
+def test_a_named_sampler_doubts_only_a_hidden_term_that_matters(simrun, weights, widths, converged):
+    data = {"weight": weights, "place": [0, 1.5, -1], "width": widths}
+    run = simrun.model(
+        HIDDEN.replace("MIXTURE", MIXTURES["running"]), "mcmc.sampler=chees", data=data
+    )
+    assert run.attrs["converged"] == converged
+    assert ("a narrow peak" in run.stdout) != converged
+
+
+# A slab N(0, 1) and a spike N(0, 0.001) of equal weight, and one observation of 2 with an sd of 1.
+SPIKE_AND_SLAB = """
+    #include <simrun/posterior.h>
+    typedef struct { real x; } Params;
+    real log_prior(shared const Params *p, global const Data *d) {
+        real spike = normal_lpdf(p->x, 0, 0.001), slab = normal_lpdf(p->x, 0, 1);
+        return PRIOR + normal_lpdf(2, p->x, 1);
+    }
+"""
+PRIORS = {
+    "by_the_library": "log_mix(0.5, spike, slab)",
+    "by_hand": "log(0.5 * exp(spike) + exp(slab) / 2)",
+    "in_disguise": "slab + log1p(exp(spike - slab))",
+}
+
+
+@pytest.mark.parametrize("form", PRIORS)
+def test_a_spike_in_the_prior_gets_its_weight(simrun, form):
+    run = simrun.model(SPIKE_AND_SLAB.replace("PRIOR", PRIORS[form]))
+    spike, slab = norm.pdf(2, 0, np.hypot(1, [0.001, 1]))
+    assert run.attrs["converged"] == 1
+    assert_mean(run["posterior/x"], slab / (spike + slab), "x", 0.015)

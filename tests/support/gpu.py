@@ -13,7 +13,7 @@ NAMES = {
     "language": "gradients invalid_draws model_empty model_language subscripts",
     "library": "library_arrays library_draws library_elementary library_scalars "
     "library_tails physics_geometry physics_robots",
-    "posterior": "examples precision modes reproducibility samplers sharing smc stiffness "
+    "posterior": "examples peaks precision modes reproducibility samplers sharing smc stiffness "
     "tensor_cores thinning warm_up work_groups",
     "world": "bodies contacts neighbours robot_examples swarm world world_control world_evolution",
     "trial": "trial trial_examples trial_importance",

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sched.h>
 
+#include "stats/laplace.h"
 #include "stats/linear_algebra.h"
 #include "stats/low_rank.h"
 
@@ -194,10 +195,53 @@ START_TEST(directions_are_taken_only_if_they_pay) {
 }
 END_TEST
 
+typedef struct {
+    Metric normal;
+    double wall; // beyond which the first coordinate has no density
+} Summit;
+
+static bool density_of_summit(void *context, const double *position, double *value, Error *err) {
+    (void)err;
+    const Summit *summit = context;
+    double z[N];
+    for (size_t k = 0; k < N; k++)
+        z[k] = position[k] - summit->normal.centre[k];
+    metric_whiten(&summit->normal, z, z);
+    *value = position[0] > summit->wall ? -INFINITY : 7 - vector_dot(z, z, N) / 2;
+    return true;
+}
+
+START_TEST(laplace_finds_a_normal_of_any_width) {
+    uint64_t state = (uint64_t)_i;
+    Arena scratch = {0};
+    Error error;
+    Summit summit = {.wall = 0.05};
+    Metric start;
+    Laplace fit;
+    double root[N * N], width = pow(10, -2 - _i % 4);
+    ck_assert(metric_new(&scratch, N, true, &summit.normal, &error));
+    ck_assert(metric_new(&scratch, N, true, &start, &error));
+    random_covariance(&state, root);
+    ck_assert(matrix_cholesky(root, N));
+    for (size_t i = 0, at = 0; i < N; i++) {
+        summit.normal.centre[i] = -50 * next_uniform(&state) - 1;
+        for (size_t j = 0; j <= i; j++)
+            summit.normal.factor[at++] = width * root[i * N + j];
+    }
+    ck_assert(laplace_fit(density_of_summit, &summit, &start, &scratch, &fit, &error));
+    ck_assert_double_eq_tol(fit.height, 7, 1e-6);
+    ck_assert_double_eq_tol(fit.log_volume, metric_log_volume(&summit.normal), 1e-4);
+    for (size_t i = 0; i < PACKED; i++)
+        ck_assert_double_eq_tol(fit.shape.factor[i], summit.normal.factor[i], 1e-4 * width);
+    arena_free(&scratch);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, eigenvectors_and_eigenvalues_rebuild_the_matrix, 0, 20);
     tcase_add_loop_test(tests, gradients_reveal_a_normal_from_points_anywhere, 0, 5);
     tcase_add_loop_test(tests, moments_that_overflowed_leave_the_metric_alone, 0, 2);
+    tcase_add_loop_test(tests, laplace_finds_a_normal_of_any_width, 0, 12);
     tcase_add_test(tests, gradients_reveal_directions_from_few_points);
     tcase_add_test(tests, the_number_of_threads_changes_no_direction);
     tcase_add_test(tests, directions_are_taken_only_if_they_pay);

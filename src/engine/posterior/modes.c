@@ -101,9 +101,9 @@ static bool refuse_stuck(const Tuner *tuner, Error *err) {
 }
 
 // The masses are rough, so the weights are nearer even than they are.
-static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, const Peak *peak,
+static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, const Peaks *peaks,
                           Error *err) {
-    Component components[MOST_REGIONS + 2];
+    Component components[MOST_REGIONS + 1 + MOST_PEAKS];
     double total = 0;
     TRY(regions->count > 0 ? search(tuner, arena, regions, err) : refuse_stuck(tuner, err));
     TRY(regions->count > 0 || refuse_stuck(tuner, err));
@@ -116,22 +116,23 @@ static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, const Pe
     }
     components[regions->count].weight = COVER_WEIGHT * total;
     TRY(cover(regions, COVER_WIDTH, 0, arena, &components[regions->count].shape, err));
-    if (peak->is_missed)
-        components[regions->count + 1] = (Component){peak->shape, total};
+    for (size_t i = 0; i < peaks->count; i++)
+        components[regions->count + 1 + i] =
+            (Component){peaks->items[i].shape, total * peaks->items[i].weight};
     tuner->course.has_missed_peak = false;
-    return reference_set(tuner, components, regions->count + 1 + peak->is_missed, err);
+    return reference_set(tuner, components, regions->count + 1 + peaks->count, err);
 }
 
 // Surveys the chains, and hands what it finds to `use`.
 static bool with_regions(Tuner *tuner,
-                         bool (*use)(Tuner *, Arena *, Regions *, const Peak *, Error *),
+                         bool (*use)(Tuner *, Arena *, Regions *, const Peaks *, Error *),
                          Error *err) {
     Arena scratch = {0};
     Regions regions;
-    Peak peak;
+    Peaks peaks;
     bool done = regions_survey(tuner, true, &scratch, &regions, err) &&
-                peak_look(tuner, &scratch, &peak, err) &&
-                use(tuner, &scratch, &regions, &peak, err);
+                peak_look(tuner, &scratch, &peaks, err) &&
+                use(tuner, &scratch, &regions, &peaks, err);
     arena_free(&scratch);
     return done;
 }
@@ -141,15 +142,15 @@ bool modes_fit_reference(Tuner *tuner, Error *err) {
 }
 
 // All rungs move with the heaviest region's metric. Retries serve the regions that are narrower.
-static bool start_tempering(Tuner *tuner, Arena *arena, Regions *regions, const Peak *peak,
+static bool start_tempering(Tuner *tuner, Arena *arena, Regions *regions, const Peaks *peaks,
                             Error *err) {
     const Plan *plan = &tuner->chains->plan;
     TRY(kernels_change(tuner, true, plan->retries || tuner_trusts_gradients(tuner), err));
     TRY(regions->count < 2 || tuner_forget_directions(tuner, err)); // they span the modes
-    TRY(fit_reference(tuner, arena, regions, peak, err));
+    TRY(fit_reference(tuner, arena, regions, peaks, err));
     if (!plan->sampler->has_ladder)
         log_note("The posterior has %s, so the run goes on with tempering",
-                 peak->is_missed ? "a narrow peak" : "separate modes");
+                 peaks->count ? "a narrow peak" : "separate modes");
     metric_copy(&regions->items[0].shape, &tuner->metric);
     tuner_forget_steps(tuner);
     return tuner_send_metric(tuner, err) && refresh_chains(tuner->chains, err) &&
@@ -184,19 +185,19 @@ static void note_suspects(const Regions *regions, Course *course) {
 
 static bool review(Tuner *tuner, const Window *window, Arena *arena, Error *err) {
     Regions regions;
-    Peak peak = {0};
+    Peaks peaks = {0};
     bool has_modes = false;
     TRY(regions_group(window, arena, &regions, err));
     TRY(regions.items[0].members == window->chains ||
         regions_survey(tuner, false, arena, &regions, err));
     TRY(!tuner->course.may_temper || find_lasting_mode(tuner, &regions, &has_modes, err));
     note_suspects(&regions, &tuner->course);
-    TRY(tuner->course.is_climbing || peak_look(tuner, arena, &peak, err));
-    tuner->course.has_missed_peak = peak.is_missed;
-    if (!has_modes && !(peak.is_missed && tuner->course.may_temper))
+    TRY(tuner->course.is_climbing || peak_look(tuner, arena, &peaks, err));
+    tuner->course.has_missed_peak = peaks.count > 0;
+    if (!has_modes && !(peaks.count && tuner->course.may_temper))
         return true;
     return (has_modes || regions_survey(tuner, true, arena, &regions, err)) &&
-           start_tempering(tuner, arena, &regions, &peak, err);
+           start_tempering(tuner, arena, &regions, &peaks, err);
 }
 
 bool modes_start_tempering(Tuner *tuner, Error *err) {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "engine/posterior/hidden_modes.h"
 #include "engine/posterior/path.h"
 
 // With more dimensions, a peak would have to match the mode's shape too closely to be seen.
@@ -104,7 +105,7 @@ static bool take_sample(Look *look, Arena *arena, Error *err) {
     return points_sample(chains, look->count, arena, &look->sample, err);
 }
 
-static bool weigh(Look *look, Arena *arena, Peak *peak, Error *err) {
+static bool weigh(Look *look, Arena *arena, Metric shape, Peaks *peaks, Error *err) {
     double *levels, best = -INFINITY, scale = 1;
     TRY(take_sample(look, arena, err) && NEW(arena, levels, SCALES * look->count, err));
     Itinerary itinerary = {SCALES * look->count, place_shrunk, look, NULL};
@@ -114,26 +115,44 @@ static bool weigh(Look *look, Arena *arena, Peak *peak, Error *err) {
         scale = fit > best ? scale_of(look, i) : scale;
         best = fmax(best, fit);
     }
-    peak->is_missed = isfinite(best);
-    for (size_t i = 0; i < metric_entries(look->dimension, peak->shape.dense); i++)
-        peak->shape.factor[i] *= scale;
+    for (size_t i = 0; i < metric_entries(look->dimension, shape.dense); i++)
+        shape.factor[i] *= scale;
+    if (isfinite(best))
+        peaks_add(peaks, (Component){shape, 1});
     return true;
 }
 
-bool peak_look(Tuner *tuner, Arena *arena, Peak *peak, Error *err) {
+static bool look_at_summit(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err) {
     const Metric *metric = &tuner->metric;
     size_t chains = tuner->chains->plan.chains, high = max_size(chains / 50, 1);
     Ranked *ranking;
-    peak->is_missed = false;
-    if (metric->dimension > MOST_DIMENSIONS || chains < FEWEST_CHAINS)
-        return true;
-    TRY(metric_new(arena, metric->dimension, metric->dense, &peak->shape, err) &&
+    Metric shape;
+    TRY(metric_new(arena, metric->dimension, metric->dense, &shape, err) &&
         points_rank(tuner->chains, arena, &ranking, err));
-    metric_copy(metric, &peak->shape);
-    Look look = {tuner, metric->dimension, .summit = peak->shape.centre,
+    metric_copy(metric, &shape);
+    Look look = {tuner, metric->dimension, .summit = shape.centre,
                  .high_level = ranking[high - 1].score,
                  .high_share = ((double)high + 3 * sqrt((double)high) + 4) / (double)chains};
     TRY(NEW(arena, look.force, look.dimension, err) && climb(&look, arena, err));
     double usual = ranking[chains / 2].score + (double)look.dimension / 2;
-    return !(look.height > usual + SUSPECT_EXCESS) || weigh(&look, arena, peak, err);
+    return !(look.height > usual + SUSPECT_EXCESS) || weigh(&look, arena, shape, peaks, err);
+}
+
+void peaks_add(Peaks *peaks, Component peak) {
+    Component *lightest = peaks->items;
+    for (Component *one = peaks->items; one < peaks->items + peaks->count; one++)
+        lightest = one->weight < lightest->weight ? one : lightest;
+    if (peaks->count < MOST_PEAKS)
+        peaks->items[peaks->count++] = peak;
+    else if (peak.weight > lightest->weight)
+        *lightest = peak;
+}
+
+bool peak_look(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err) {
+    peaks->count = 0;
+    if (tuner->metric.dimension > MOST_DIMENSIONS)
+        return true;
+    TRY(find_hidden_modes(tuner, arena, peaks, err));
+    return peaks->count > 0 || tuner->chains->plan.chains < FEWEST_CHAINS ||
+           look_at_summit(tuner, arena, peaks, err);
 }

@@ -1,12 +1,18 @@
-// A narrow peak on top of a wide mode, whose basin is too small for any chain to find.
+// Modes whose basins are too small for any chain to find.
 #pragma once
 
 #include "engine/posterior/tuner.h"
 
+enum { MOST_PEAKS = 16 };
+
+// Each holds far more mass than the chains give it. A weight of 1 is that of all the known modes.
 typedef struct {
-    bool is_missed; // it holds far more mass than the chains give it
-    Metric shape;   // if so, a normal distribution of about its size
-} Peak;
+    Component items[MOST_PEAKS];
+    size_t count;
+} Peaks;
+
+// Once the list is full, it replaces the lightest.
+void peaks_add(Peaks *peaks, Component peak);
 
 // The chains must be draws from the density as far as they can tell. They are left where they are.
-MUST_USE bool peak_look(Tuner *tuner, Arena *arena, Peak *peak, Error *err);
+MUST_USE bool peak_look(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err);

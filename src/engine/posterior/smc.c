@@ -226,13 +226,13 @@ static bool draw_particles(Tuner *tuner, Error *err) {
 // A peak that the stages have missed is missing from the evidence, even if particles fall in later.
 static bool judge_evidence(Tuner *tuner, Error *err) {
     Arena scratch = {0};
-    Peak peak = {0};
+    Peaks peaks = {0};
     double kinship = 0;
-    bool looked = peak_look(tuner, &scratch, &peak, err) &&
+    bool looked = peak_look(tuner, &scratch, &peaks, err) &&
                   lineage_kinship(&tuner->lineage, tuner->chains, &kinship, err);
     tuner->course.has_few_founders =
         kinship > fmax(MOST_KINSHIP, USUAL_FAMILY / (double)tuner->chains->plan.chains);
-    tuner->course.has_missed_peak = peak.is_missed;
+    tuner->course.has_missed_peak = peaks.count > 0;
     arena_free(&scratch);
     return looked;
 }

@@ -22,6 +22,10 @@ static const double BYTE_BUDGET = 1e9;
 // Half as many again still fit the 32 bits that count them.
 static const double MOST_TRANSITIONS = 2e9;
 
+// Divergences that may hide this share of the mass call for retries. At three standard deviations
+// it shifts a mean by a third of the error that the default target leaves.
+static const double CURABLE_MASS = 0.001;
+
 // Chains this far apart after so many draws would not agree within the budget.
 static const double HOPELESS_RHAT = 1.5;
 enum { HOPELESS_DRAWS = 1000 };
@@ -45,7 +49,7 @@ static bool is_spent(RunShape shape, Effort effort, size_t target_ess) {
 
 // No ESS is below the number of chains, so very few divergences are harmless whatever it is.
 Goal stopping_goal(RunShape shape, Effort effort, size_t target_ess) {
-    bool may_give_up = is_notable(effort.curable, (double)shape.chains) ||
+    bool may_give_up = (double)effort.curable > CURABLE_MASS * (double)shape.chains ||
                        shape.draws >= HOPELESS_DRAWS || is_spent(shape, effort, target_ess);
     return may_give_up ? (Goal){0} : (Goal){.ess = (double)target_ess, .rhat = RHAT_LIMIT};
 }
@@ -53,7 +57,7 @@ Goal stopping_goal(RunShape shape, Effort effort, size_t target_ess) {
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess) {
     Standing standing = {SAMPLING_GOES_ON, analysis_least_ess(analysis)};
     double rhat = analysis_greatest_rhat(analysis);
-    if (may_hide_mass(analysis, effort.curable))
+    if (hidden_mass(analysis, effort.curable) > CURABLE_MASS)
         standing.stopping = RETRIES_NEEDED;
     else if (standing.least_ess >= (double)target_ess && rhat < RHAT_LIMIT &&
              chains_agree(analysis))

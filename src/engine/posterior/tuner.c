@@ -167,9 +167,10 @@ bool tuner_expect_jumps(Tuner *tuner, Error *err) {
     return kernels_change(tuner, tuner->chains->plan.is_tempered, false, err);
 }
 
+// A ladder's steps fall to suit its narrowest mode, which would look like a jump on any line.
 static bool look_for_jump(Tuner *tuner, Error *err) {
     Course *course = &tuner->course;
-    if (!tuner_trusts_gradients(tuner) ||
+    if (!tuner_trusts_gradients(tuner) || tuner->ladder.plan.bottom ||
         log_step(tuner) > course->probed_log_step - log(SUSPECT_FALL))
         return true;
     course->probed_log_step = log_step(tuner);

@@ -6,6 +6,14 @@
 // Only to end an endless loop: a device has been through the same code.
 static const size_t MOST_WORK = 4000000000;
 
+static ScalarType real_of(const HostDensity *density) {
+    return density->replica.job->model.real;
+}
+
+static size_t real_bytes(const HostDensity *density) {
+    return scalar_size(real_of(density));
+}
+
 bool density_open(const Job *job, Arena *arena, const FreeSpace *space, Rounded rounded,
                   bool prepares, HostDensity *density, Error *err) {
     Replica *replica = &density->replica;
@@ -37,8 +45,8 @@ static bool place_bounded(HostDensity *density, const Coordinates *own, Error *e
     TRY(!field->marks.lower || find_bound(density, "lower", field, &lower, err));
     TRY(!field->marks.upper || find_bound(density, "upper", field, &upper, err));
     for (size_t i = 0; i < own->count; i++) {
-        size_t offset = (own->first + i) * sizeof(float);
-        Word value = {wide_load(SCALAR_FLOAT, density->position.bytes, offset)};
+        size_t offset = (own->first + i) * real_bytes(density);
+        Word value = {wide_load(real_of(density), density->position.bytes, offset)};
         if (field->marks.lower || field->marks.upper)
             TRY(REPLICA_CALL(&density->replica, "simrun_bounded", &value, err, value, lower, upper,
                              density->log_jacobian.pointer));
@@ -57,11 +65,12 @@ static bool place_structure(HostDensity *density, const Coordinates *own, Error 
     size_t calls = field->count / numbers;
     for (size_t i = 0; i < calls; i++) {
         size_t first = own->first + i * (own->count / calls), count = 4;
-        Word arguments[6] = {object_part(density->position, first * sizeof(float)).pointer,
+        Word arguments[6] = {object_part(density->position, first * real_bytes(density)).pointer,
                              object_part(density->params, field_offset(field, i * numbers)).pointer,
-                             whole_word(last->length), whole_word(last->stride / sizeof(float))};
+                             whole_word(last->length),
+                             whole_word(last->stride / real_bytes(density))};
         if (is_matrix)
-            arguments[count++] = whole_word(last[-1].stride / sizeof(float));
+            arguments[count++] = whole_word(last[-1].stride / real_bytes(density));
         else if (structure != STRUCTURE_SIMPLEX)
             arguments[count++] = (Word){structure == STRUCTURE_ORDERED ? -INFINITY : 0};
         arguments[count++] = density->log_jacobian.pointer;
@@ -84,7 +93,7 @@ bool density_move(HostDensity *density, const double *position, double *log_prio
     memset(density->params.bytes, 0, density->params.size);
     memset(density->log_jacobian.bytes, 0, density->log_jacobian.size);
     for (size_t k = 0; k < space->dimension; k++)
-        wide_store(SCALAR_FLOAT, density->position.bytes, k * sizeof(float),
+        wide_store(real_of(density), density->position.bytes, k * real_bytes(density),
                    replica->rounded.everything ? (float)position[k] : position[k]);
     for (const Coordinates *own = space->fields.items; own != LIST_END(space->fields); own++)
         TRY(own->field->marks.structure ? place_structure(density, own, err)
@@ -94,8 +103,8 @@ bool density_move(HostDensity *density, const double *position, double *log_prio
     interpreter_compensate(replica->code, true);
     bool has_prior = call_hook(density, "log_prior", &prior, err);
     interpreter_compensate(replica->code, false);
-    *log_prior = prior.real + wide_load(SCALAR_FLOAT, density->log_jacobian.bytes, 0) +
-                 wide_load(SCALAR_FLOAT, density->log_jacobian.bytes, sizeof(float));
+    *log_prior = prior.real + wide_load(real_of(density), density->log_jacobian.bytes, 0) +
+                 wide_load(real_of(density), density->log_jacobian.bytes, real_bytes(density));
     return has_prior;
 }
 

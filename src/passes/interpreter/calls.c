@@ -77,7 +77,9 @@ static Node *translate_macro(Interpreter *self, const Expression *call) {
 
 Node *translate_call(Interpreter *self, const Expression *call) {
     const Function *callee = call->callee;
-    Node *node = callee->kind == FUNCTION_AUTHOR ? NULL : translate_builtin(self, call);
+    Node *node = translate_mixture(self, call);
+    if (!node && callee->kind != FUNCTION_AUTHOR)
+        node = translate_builtin(self, call);
     if (node || callee->kind == FUNCTION_BUILTIN)
         return node ? node : unknown_node(self, callee->name);
     if (callee->is_macro)

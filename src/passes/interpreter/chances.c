@@ -8,10 +8,6 @@ static const double SMALLEST_COMPLEMENT = 1e-5;
 // Of a test's evaluations. Where the chance varies, as in a Metropolis step, a few are near 1.
 static const double FEWEST_NEAR_ONE = 0.25;
 
-static bool is_authors(const Interpreter *self) {
-    return self->routine && self->routine->function->kind == FUNCTION_AUTHOR;
-}
-
 static Chance *new_chance(Interpreter *self, Origin origin) {
     Chance *chance = MAKE(Chance, .origin = origin);
     PUSH(&self->chances, chance);
@@ -43,20 +39,21 @@ static Word run_test(Node *node, Interpreter *self) {
 }
 
 Node *watch_result(Interpreter *self, const Expression *call, Node *result) {
-    return is_authors(self) && is_call_of(call, "rng_uniform") && call->count == 1
+    return is_in_authors_code(self) && is_call_of(call, "rng_uniform") && call->count == 1
                ? NODE(run_uniform, result)
                : result;
 }
 
 Node *watch_argument(Interpreter *self, const Expression *call, size_t position, Node *argument) {
-    return is_authors(self) && is_call_of(call, "rng_bernoulli rng_binomial") &&
+    return is_in_authors_code(self) && is_call_of(call, "rng_bernoulli rng_binomial") &&
                    position + 1 == call->count
                ? NODE(run_chance, argument, .chance = new_chance(self, call->origin))
                : argument;
 }
 
 Node *watch_comparison(Interpreter *self, const Expression *expression, Node *comparison) {
-    if (is_authors(self) && is_operator(expression, OP_ORDERING) && comparison->slot == SLOT_REAL) {
+    if (is_in_authors_code(self) && is_operator(expression, OP_ORDERING) &&
+        comparison->slot == SLOT_REAL) {
         comparison->run = run_test;
         comparison->chance = new_chance(self, expression->origin);
     }

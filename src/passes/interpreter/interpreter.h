@@ -1,8 +1,8 @@
 // Runs a model's functions on the host, in single or in double arithmetic, with no program to
 // build. It is about a hundred times slower than a CPU device, so it is for small samples of a run.
 //
-// Both arithmetics use the model as it was read for single precision. To give each real room for a
-// double, memory is *wide*: every offset and size is twice that of the model's layouts.
+// The model may have been read for single precision. To give each real room for a double all the
+// same, memory is *wide*: every offset and size is twice that of the model's layouts.
 #pragma once
 
 #include "base/arena.h"
@@ -45,7 +45,7 @@ MUST_USE bool interpreter_object(Interpreter *self, const char *type, Object *ob
 typedef struct {
     const char *bytes;
     const char *bound;      // the same before `prepare`
-    const float *residuals; // for each float of `bound`, by its place: the written value less it
+    const float *residuals; // for each float of `bound`, the written value less it; or NULL
 } DataImage;
 
 // Makes the model's Data, with each real as it was written, unless `prepare` has changed it. Large
@@ -76,6 +76,17 @@ bool interpreter_is_spent(const Interpreter *self);
 // While this is set, `+=` and `-=` on a local real of the author's lose nothing, as in a
 // compensated sum.
 void interpreter_compensate(Interpreter *self, bool compensates);
+
+// Which term a mixture gives, with its weight, in place of the sum. Mixtures are log_mix, the forms
+// of log_sum_exp, and the log of a sum of exponentials.
+typedef struct {
+    size_t term;               // or the last, if there are fewer
+    size_t odd_call, odd_term; // one call may give another
+    size_t calls, widest;      // the interpreter counts the calls, and the most terms in any
+} TermChoice;
+
+// Comes before the first call. `choice` may change between calls.
+void interpreter_choose_terms(Interpreter *self, TermChoice *choice);
 
 // The long running sum from which rounding has taken the greatest share of what was added.
 typedef struct {

@@ -81,12 +81,13 @@ Object new_data(Interpreter *self, const Type *type, DataImage image) {
 
 static void widen_number(const Region *region, const Type *type, size_t offset) {
     const DataImage *image = &region->widening->image;
-    ScalarType scalar = type->kind == TYPE_REAL ? SCALAR_FLOAT
+    ScalarType scalar = type->kind == TYPE_REAL ? type->bytes == 8 ? SCALAR_DOUBLE : SCALAR_FLOAT
                         : type->bytes == 1      ? is_unsigned(type) ? SCALAR_UCHAR : SCALAR_CHAR
                         : is_unsigned(type)     ? SCALAR_UINT
                                                 : SCALAR_INT;
     double value = scalar_load(scalar, image->bytes + offset);
-    if (scalar == SCALAR_FLOAT && value == scalar_load(scalar, image->bound + offset))
+    if (scalar == SCALAR_FLOAT && image->residuals &&
+        value == scalar_load(scalar, image->bound + offset))
         value += image->residuals[offset / sizeof(float)];
     wide_store(scalar, region->bytes, offset, value);
 }

@@ -93,12 +93,17 @@ struct Interpreter {
     LIST(Sum *) sums;
     LIST(Chance *) chances;
     double last_uniform;
+    TermChoice *choice; // or NULL
     size_t work, limit;
     const char *label; // where FLOW_GOTO leads
 
     Routine *routine;  // that is being translated
     size_t nodes_made; // in the present block
 };
+
+static inline bool is_in_authors_code(const Interpreter *self) {
+    return self->routine && self->routine->function->kind == FUNCTION_AUTHOR;
+}
 
 // As on a GPU, a float below the normal range is 0.
 static inline double to_single(double x) {
@@ -160,6 +165,9 @@ Node *accumulate_node(Interpreter *self, Node *place, const Expression *target, 
 Node *watch_result(Interpreter *self, const Expression *call, Node *result);
 Node *watch_argument(Interpreter *self, const Expression *call, size_t position, Node *argument);
 Node *watch_comparison(Interpreter *self, const Expression *expression, Node *comparison);
+
+// In mixtures.c. NULL unless the call is of a mixture whose term is to be chosen.
+Node *translate_mixture(Interpreter *self, const Expression *call);
 
 // Expressions, in expressions.c.
 
