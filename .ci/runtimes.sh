@@ -1,5 +1,5 @@
 #!/bin/bash
-# Puts other OpenCL runtimes and MPICH in build/runtimes, where the tests look for them. They are
+# Puts other OpenCL runtimes, NVIDIA's compiler and MPICH in build/runtimes, for the tests. They are
 # unpacked rather than installed, so the system keeps its OpenCL platforms and its mpirun.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -48,6 +48,15 @@ create_pocl() {
     fi
 }
 
+# Only its compiler is used. This version shares a fault with driver 580.
+create_nvidia() {
+    if command -v micromamba >/dev/null && [[ ! -e $top/nvidia/cuda-compat ]]; then
+        micromamba create --yes --quiet --prefix "$top/nvidia" --channel conda-forge \
+            cuda-compat-impl=575.57.08
+    fi
+}
+
 unpack_rusticl
 unpack_mpich
 create_pocl
+create_nvidia

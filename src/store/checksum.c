@@ -53,10 +53,12 @@ uint64_t checksum_of(Stretches stretches) {
         size_t count = min_size(words - first, KEYS_AT_ONCE);
         for (size_t i = 0; i < count; i++)
             keys[i] = (uint32_t)odd_key(stretches.offset / word + first + i);
-        const char *values = stretches.values + first * word;
-        for (size_t row = 0; row < stretches.rows; row++)
-            sum += odd_key(~row) * (word == 1 ? weigh_bytes : weigh_words)(
-                                       values + row * stretches.pitch, keys, count);
+        for (size_t row = 0; row < stretches.rows; row++) {
+            const char *values = stretches.values + first * word + row * stretches.pitch;
+            sum += odd_key(~row) * (word == 1   ? weigh_bytes(values, keys, count)
+                                    : count > 1 ? weigh_words(values, keys, count)
+                                                : weigh_word(values, keys, 0));
+        }
     }
     return sum;
 }

@@ -27,6 +27,7 @@ FURTHER = {
     "test_merge": "samplers_are_stacked|other_shapes|example_sweep|opens_in_arviz",
     "test_mpi": "smc|modes|mpich|numbers_of_ranks|killed_rank|stop_them_all",
     "test_neighbours": "agents",
+    "test_nvidia": "",
     "test_packs": "wide_regression",
     "test_peaks": "array|nested|by_hand|in_disguise|by_the_library",
     "test_precision": "a_wall_that|many_chains_find_shares",

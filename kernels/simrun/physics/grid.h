@@ -52,14 +52,14 @@ SIMRUN_INLINE int simrun_cell_of(real x, int level) {
     return (int)cells - ((int)cells > cells);
 }
 
-SIMRUN_INLINE global simrun_place *simrun_place_of(global simrun_grid *grid, uint body) {
-    return (global simrun_place *)grid->places + body;
-}
+// In NVIDIA's drivers 575 and 580, a very long function that calls one which returns a pointer can
+// make the compiler loop for ever. So these are macros.
+#define simrun_place_of(grid, body) ((global simrun_place *)(grid)->places + (uint)(body))
+#define simrun_bucket(grid, number) (simrun_place_of(grid, (number) / 2)->buckets[(number) % 2])
 
-SIMRUN_INLINE global int *simrun_bucket(global simrun_grid *grid, int level, int x, int y) {
+SIMRUN_INLINE uint simrun_bucket_of(global simrun_grid *grid, int level, int x, int y) {
     uint hash = (uint)x * 0x9e3779b1u + (uint)y * 0x6c8e9cf5u + (uint)level * 0x85ebca6bu;
-    uint bucket = (ulong)hash * (2 * grid->bodies) >> 32;
-    return &simrun_place_of(grid, bucket / 2)->buckets[bucket % 2];
+    return (ulong)hash * (2 * grid->bodies) >> 32;
 }
 
 SIMRUN_INLINE int simrun_top_level(uint levels) {
@@ -99,8 +99,9 @@ SIMRUN_INLINE Nearby simrun_search(global simrun_grid *grid, real2 point, real r
 // A bucket's order depends on which lane came first, so its bodies are taken by their numbers.
 SIMRUN_INLINE int simrun_next_in_cell(global simrun_grid *grid, const Nearby *search) {
     int level = simrun_top_level(search->simrun_levels), x = search->simrun_x, y = search->simrun_y;
+    uint bucket = simrun_bucket_of(grid, level, x, y);
     int found = 0;
-    for (int i = *simrun_bucket(grid, level, x, y); i; i = simrun_place_of(grid, i - 1)->next) {
+    for (int i = simrun_bucket(grid, bucket); i; i = simrun_place_of(grid, i - 1)->next) {
         global const simrun_place *place = simrun_place_of(grid, i - 1);
         if (i > search->simrun_last && (!found || i < found) && place->x == x && place->y == y &&
             place->level == level)

@@ -29,7 +29,8 @@ SIMRUN_OUT_OF_LINE void simrun_link_bodies(const simrun_rigid *r) {
     uint levels = 0;
     SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_place *place = simrun_place_of(grid, i);
-        place->next = simrun_exchange(simrun_bucket(grid, place->level, place->x, place->y), i + 1);
+        uint bucket = simrun_bucket_of(grid, place->level, place->x, place->y);
+        place->next = simrun_exchange(&simrun_bucket(grid, bucket), i + 1);
         levels |= 1u << place->level;
     }
     simrun_set_bits(&grid->levels, levels);

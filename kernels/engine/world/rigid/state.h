@@ -149,9 +149,9 @@ SIMRUN_INLINE real simrun_at_least(real most, real value) {
     return value > most ? value : most;
 }
 
-SIMRUN_INLINE global simrun_pair *simrun_pair_at(const simrun_rigid *r, uint slot) {
-    return &r->memory->loads[slot / SIMRUN_PAIRS_EACH].pairs[slot % SIMRUN_PAIRS_EACH];
-}
+// A macro for the reason that simrun_place_of is.
+#define simrun_pair_at(r, slot) \
+    (&(r)->memory->loads[(uint)(slot) / SIMRUN_PAIRS_EACH].pairs[(uint)(slot) % SIMRUN_PAIRS_EACH])
 
 // A body's shape as it lies now, seen from where `origin` lies now.
 SIMRUN_INLINE Shape simrun_shape_from(global const simrun_mover *origin,
