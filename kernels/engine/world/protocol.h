@@ -24,13 +24,13 @@ enum {
     SIMRUN_MOST_AGENTS = 1 << 12,
 };
 
-enum { SIMRUN_MOST_FIXTURES = 1 << 12, SIMRUN_PAIRS_EACH = 12 };
+enum { SIMRUN_MOST_FIXTURES = 1 << 12, SIMRUN_PAIRS_EACH = 12, SIMRUN_WIDEST_BUNDLE = 32 };
 
 // The sizes of a world's simrun_memory and simrun_workspace, in rigid/state.h.
 #define SIMRUN_MEMORY_BYTES(bodies, real_bytes) \
     ((real_bytes) + (bodies) * (8 * (real_bytes) + SIMRUN_PAIRS_EACH * (8 + 5 * (real_bytes))))
 #define SIMRUN_WORKSPACE_BYTES(bodies, real_bytes) \
-    (512 + (bodies) * (64 + 18 * SIMRUN_PAIRS_EACH) * (real_bytes))
+    (512 + ((bodies) * (64 + 32 * SIMRUN_PAIRS_EACH) + 32 * SIMRUN_WIDEST_BUNDLE) * (real_bytes))
 
 // The worlds that run side by side. The trials of the device's genomes are counted in a row, genome
 // by genome, and a wave takes `worlds` of them from `first` on.

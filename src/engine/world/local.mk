@@ -38,6 +38,7 @@ kernel_files += \
     kernels/engine/world/protocol.h \
     kernels/engine/world/rigid/colours.h \
     kernels/engine/world/rigid/contacts.h \
+    kernels/engine/world/rigid/couples.h \
     kernels/engine/world/rigid/impacts.h \
     kernels/engine/world/rigid/manifold.h \
     kernels/engine/world/rigid/movers.h \

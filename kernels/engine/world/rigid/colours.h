@@ -7,7 +7,7 @@
 #ifndef SIMRUN_RIGID_COLOURS_H
 #define SIMRUN_RIGID_COLOURS_H
 
-#include <engine/world/rigid/state.h>
+#include <engine/world/rigid/couples.h>
 
 #define SIMRUN_LAST_COLOUR (SIMRUN_COLOURS - 1)
 #define SIMRUN_NO_COLOUR (-1)
@@ -26,7 +26,7 @@ SIMRUN_INLINE uint simrun_priority(uint a, uint b) {
 SIMRUN_OUT_OF_LINE void simrun_clear_colours(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_BODIES)
     r->work->movers[i].colours = r->work->movers[i].claim = 0;
-    SIMRUN_EACH_OWN_SLOT(r, i, slot) r->work->manifolds[slot].colour = SIMRUN_NO_COLOUR;
+    SIMRUN_EACH_OWN_SLOT(r, i, slot) r->work->slot_colours[slot] = SIMRUN_NO_COLOUR;
     SIMRUN_SHARE(r, colour, SIMRUN_COLOURS) r->work->ends[colour] = 0;
 }
 
@@ -34,7 +34,7 @@ SIMRUN_OUT_OF_LINE void simrun_clear_colours(const simrun_rigid *r) {
 SIMRUN_OUT_OF_LINE bool simrun_claim_bodies(const simrun_rigid *r) {
     bool has_any = false;
     SIMRUN_EACH_OWN_SLOT(r, i, slot) {
-        if (r->work->manifolds[slot].colour != SIMRUN_NO_COLOUR)
+        if (r->work->slot_colours[slot] != SIMRUN_NO_COLOUR)
             continue;
         int j = simrun_pair_at(r, slot)->other;
         global simrun_mover *a = &r->work->movers[i], *b = &r->work->movers[j];
@@ -66,7 +66,7 @@ SIMRUN_OUT_OF_LINE int simrun_colour_winners(const simrun_rigid *r) {
         int j = simrun_pair_at(r, slot)->other, colour = 0;
         global simrun_mover *a = &r->work->movers[i], *b = &r->work->movers[j];
         uint priority = simrun_priority(i, j);
-        if (r->work->manifolds[slot].colour != SIMRUN_NO_COLOUR || !simrun_has_won(a, priority) ||
+        if (r->work->slot_colours[slot] != SIMRUN_NO_COLOUR || !simrun_has_won(a, priority) ||
             !simrun_has_won(b, priority))
             continue;
         for (ulong taken = a->colours | b->colours; taken & 1 && colour < SIMRUN_LAST_COLOUR;
@@ -74,7 +74,7 @@ SIMRUN_OUT_OF_LINE int simrun_colour_winners(const simrun_rigid *r) {
             colour++;
         simrun_take_colour(a, colour, priority);
         simrun_take_colour(b, colour, priority);
-        r->work->manifolds[slot].colour = colour;
+        r->work->slot_colours[slot] = colour;
         simrun_count_up(&r->work->ends[colour]);
         colours = colour < colours ? colours : colour + 1;
     }
@@ -94,16 +94,16 @@ SIMRUN_OUT_OF_LINE void simrun_start_colours(const simrun_rigid *r) {
     }
     for (int slot = 0; r->colours == SIMRUN_COLOURS && slot < SIMRUN_SLOTS; slot++)
         if (slot % SIMRUN_PAIRS_EACH < r->memory->loads[slot / SIMRUN_PAIRS_EACH].pair_count &&
-            work->manifolds[slot].colour == SIMRUN_LAST_COLOUR)
-            work->order[work->ends[SIMRUN_LAST_COLOUR]++] = slot;
+            work->slot_colours[slot] == SIMRUN_LAST_COLOUR)
+            simrun_take_up_pair(r, slot, work->ends[SIMRUN_LAST_COLOUR]++);
 }
 
 SIMRUN_OUT_OF_LINE void simrun_fill_colours(const simrun_rigid *r) {
     global simrun_workspace *work = r->work;
     SIMRUN_EACH_OWN_SLOT(r, i, slot) {
-        int colour = work->manifolds[slot].colour;
+        int colour = work->slot_colours[slot];
         if (colour != SIMRUN_LAST_COLOUR)
-            work->order[simrun_count_up(&work->ends[colour])] = slot;
+            simrun_take_up_pair(r, slot, simrun_count_up(&work->ends[colour]));
     }
 }
 

@@ -14,27 +14,16 @@
 #define SIMRUN_NEGLIGIBLE_IMPACT 1e-3
 #define SIMRUN_NEGLIGIBLE_BOUNCE 1e-4
 
-// The most, in m/s^2, that the bodies' own forces do to close a pair.
-SIMRUN_INLINE real simrun_pull_of(const simrun_couple *c) {
-    return c->linear_a * c->a->body.grip + c->linear_b * c->b->body.grip +
-           simrun_abs(simrun_dot_2d(c->a->acceleration - c->b->acceleration, c->manifold->normal));
-}
-
-// The most, in m/s^2, that they do to either body.
-SIMRUN_INLINE real simrun_own_acceleration(const simrun_couple *c) {
-    return simrun_greater(c->linear_a * c->a->effort, c->linear_b * c->b->effort);
-}
-
 // Whether a pair closes faster than a few substeps of its forces and its load could cause.
 SIMRUN_INLINE bool simrun_is_sudden(const simrun_rigid *r, const simrun_couple *c, real closing) {
     return closing >
-           4 * r->h * (simrun_pull_of(c) + simrun_load_of(c) * (c->linear_a + c->linear_b));
+           4 * r->h * (SIMRUN_OF(c, pull) + simrun_load_of(c) * (c->linear_a + c->linear_b));
 }
 
 // In m/s, at the faster point.
 SIMRUN_INLINE real simrun_closing_of(const simrun_couple *c) {
     real closing = 0;
-    for (int k = 0; k < c->manifold->points; k++)
+    for (int k = 0; k < SIMRUN_OF(c, points); k++)
         closing = simrun_at_least(closing, -simrun_speed_along(c, simrun_normal_row(c, k)));
     return closing;
 }
@@ -42,30 +31,29 @@ SIMRUN_INLINE real simrun_closing_of(const simrun_couple *c) {
 // The speed in m/s under which a pair's impacts count as done.
 SIMRUN_INLINE real simrun_negligible(const simrun_rigid *r, const simrun_couple *c) {
     return simrun_greater(SIMRUN_NEGLIGIBLE_IMPACT * r->impact,
-                          r->h * simrun_own_acceleration(c) / 4);
+                          r->h * SIMRUN_OF(c, own_acceleration) / 4);
 }
 
 // Sets the speed at which each point must part after this wave. One that rests without restitution
 // takes part too, so that a chain of them stops as one. Returns whether any point calls for a wave.
 SIMRUN_INLINE bool simrun_aim(const simrun_rigid *r, const simrun_couple *c) {
-    global simrun_manifold *manifold = c->manifold;
-    real h = r->h, pull = simrun_pull_of(c), restitution = simrun_restitution_of(c);
+    real h = r->h, pull = SIMRUN_OF(c, pull), restitution = SIMRUN_OF(c, restitution);
     real negligible = simrun_negligible(r, c);
     bool is_hit = false;
     for (int k = 0; k < 2; k++) {
-        real gap = manifold->gap[k], closing = -simrun_speed_along(c, simrun_normal_row(c, k));
+        real gap = SIMRUN_OF(c, gap[k]), closing = -simrun_speed_along(c, simrun_normal_row(c, k));
         real allowed = simrun_greater(gap, 0) / h;
-        bool exists = k < manifold->points;
+        bool exists = k < SIMRUN_OF(c, points);
         bool bounces = exists && restitution > 0 && simrun_is_sudden(r, c, closing) &&
                        closing > SIMRUN_NEGLIGIBLE_BOUNCE * r->impact &&
                        gap < h * (closing + h * pull);
         bool stops = exists && closing - allowed > (restitution > 0 ? negligible : -negligible);
-        manifold->parting[k] = bounces ? restitution * closing : stops ? -allowed : -INFINITY;
-        manifold->blow[k] = 0;
+        SIMRUN_OF(c, parting[k]) = bounces ? restitution * closing : stops ? -allowed : -INFINITY;
+        SIMRUN_OF(c, blow[k]) = 0;
         is_hit |=
             bounces || (stops && closing - allowed > 2 * negligible && closing > 4 * h * pull);
     }
-    manifold->blow[2] = 0;
+    SIMRUN_OF(c, blow[2]) = 0;
     return is_hit;
 }
 
@@ -82,38 +70,40 @@ SIMRUN_INLINE real2 simrun_share_blow(real2 wanted, real2 own, real mutual) {
                                                                   : (real2)(0, alone.y);
 }
 
+SIMRUN_INLINE real simrun_parting_of(const simrun_couple *c) {
+    return simrun_greater(SIMRUN_OF(c, parting[0]), SIMRUN_OF(c, parting[1]));
+}
+
+SIMRUN_INLINE real simrun_blow_of(const simrun_couple *c) {
+    return SIMRUN_OF(c, blow[0]) + SIMRUN_OF(c, blow[1]);
+}
+
 // One pass of a wave along the normal. Returns whether it changed much.
 SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c) {
-    global simrun_manifold *manifold = c->manifold;
-    real2 parting = (real2)(manifold->parting[0], manifold->parting[1]);
-    real faster = simrun_greater(parting.x, parting.y);
-    if (faster == -INFINITY)
-        return false;
+    real2 parting = (real2)(SIMRUN_OF(c, parting[0]), SIMRUN_OF(c, parting[1]));
     simrun_row first = simrun_normal_row(c, 0), second = simrun_normal_row(c, 1);
     real2 own = (real2)(simrun_mobility(c, first, first), simrun_mobility(c, second, second));
     real mutual = simrun_mobility(c, first, second);
-    real2 old = (real2)(manifold->blow[0], manifold->blow[1]);
+    real2 old = (real2)(SIMRUN_OF(c, blow[0]), SIMRUN_OF(c, blow[1]));
     real2 speed = (real2)(simrun_speed_along(c, first), simrun_speed_along(c, second));
     real2 blow = simrun_share_blow(parting - speed + own * old + mutual * old.yx, own, mutual);
-    manifold->blow[0] = blow.x, manifold->blow[1] = blow.y;
+    SIMRUN_OF(c, blow[0]) = blow.x, SIMRUN_OF(c, blow[1]) = blow.y;
     simrun_strike(c, first, blow.x - old.x);
     simrun_strike(c, second, blow.y - old.y);
     real2 change = own * (blow - old) + mutual * (blow - old).yx;
-    real least = faster > 0 ? SIMRUN_NEGLIGIBLE_BOUNCE * r->impact : simrun_negligible(r, c);
+    real least =
+        simrun_parting_of(c) > 0 ? SIMRUN_NEGLIGIBLE_BOUNCE * r->impact : simrun_negligible(r, c);
     return squared_length(change) > least * least;
 }
 
 // Coulomb's friction against the slip that a wave leaves. Coming after it, it cannot add energy.
 SIMRUN_INLINE bool simrun_graze(const simrun_rigid *r, simrun_couple *c) {
-    global simrun_manifold *manifold = c->manifold;
-    real blow = manifold->blow[0] + manifold->blow[1], old = manifold->blow[2];
-    if (!(blow > 0))
-        return false;
+    real blow = simrun_blow_of(c), old = SIMRUN_OF(c, blow[2]);
     simrun_note_touch(r, c);
     simrun_row row = simrun_tangent_row(c);
     real mobility = simrun_mobility(c, row, row);
-    real rub = manifold->blow[2] =
-        simrun_limited(old - simrun_speed_along(c, row) / mobility, simrun_friction_of(c) * blow);
+    real rub = SIMRUN_OF(c, blow[2]) =
+        simrun_limited(old - simrun_speed_along(c, row) / mobility, SIMRUN_OF(c, friction) * blow);
     simrun_strike(c, row, rub - old);
     return simrun_abs(rub - old) * mobility > simrun_negligible(r, c);
 }

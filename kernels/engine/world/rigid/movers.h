@@ -65,30 +65,32 @@ SIMRUN_INLINE real2 simrun_round_position(global const simrun_mover *mover,
 }
 
 // The floor comes after the contacts in each pass, so what it can hold does not move at all.
-SIMRUN_INLINE void simrun_grip_floor(global simrun_mover *mover, global simrun_loads *loads,
-                                     real h) {
-    global Body *body = &mover->body;
-    real yield = h * mover->linear, spin_yield = h * mover->angular;
+SIMRUN_INLINE void simrun_grip_floor(const simrun_rigid *r, int i) {
+    global const simrun_mover *mover = &r->work->movers[i];
+    global const Body *body = &mover->body;
+    global simrun_speed *speed = &r->work->speeds[i];
+    global simrun_loads *loads = &r->memory->loads[i];
+    real yield = r->h * mover->linear, spin_yield = r->h * mover->angular;
     real2 old = (real2)(loads->hold_x, loads->hold_y);
     if (yield > 0 && (body->grip > 0 || old.x != 0 || old.y != 0)) {
-        real2 free = body->velocity - yield * old;
+        real2 free = speed->velocity - yield * old;
         real2 hold = (body->drive - free) / yield;
         real needed = sqrt(squared_length(hold));
         hold = needed <= body->grip ? hold : body->grip / needed * hold;
-        body->velocity = needed <= body->grip ? body->drive : free + yield * hold;
+        speed->velocity = needed <= body->grip ? body->drive : free + yield * hold;
         loads->hold_x = hold.x, loads->hold_y = hold.y;
     }
     if (spin_yield > 0 && (body->spin_grip > 0 || loads->hold_spin != 0)) {
-        real free = body->spin - spin_yield * loads->hold_spin;
+        real free = speed->spin - spin_yield * loads->hold_spin;
         real needed = (body->drive_spin - free) / spin_yield;
         real hold = loads->hold_spin = simrun_limited(needed, body->spin_grip);
-        body->spin = hold == needed ? body->drive_spin : free + spin_yield * hold;
+        speed->spin = hold == needed ? body->drive_spin : free + spin_yield * hold;
     }
 }
 
 SIMRUN_OUT_OF_LINE void simrun_grip_floors(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS)
-    simrun_grip_floor(&r->work->movers[i], &r->memory->loads[i], r->h);
+    simrun_grip_floor(r, i);
 }
 
 // Applies the bodies' own forces, and the floor's of the last substep.
@@ -96,12 +98,12 @@ SIMRUN_OUT_OF_LINE void simrun_kick(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_mover *mover = &r->work->movers[i];
         global const simrun_loads *loads = &r->memory->loads[i];
-        global Body *body = &mover->body;
-        mover->velocity_before = body->velocity, mover->spin_before = body->spin;
-        mover->is_pressed = false;
-        body->velocity +=
+        global simrun_speed *speed = &r->work->speeds[i];
+        mover->velocity_before = speed->velocity, mover->spin_before = speed->spin;
+        speed->is_pressed = false;
+        speed->velocity +=
             r->h * (mover->acceleration + mover->linear * (real2)(loads->hold_x, loads->hold_y));
-        body->spin += r->h * mover->angular * (body->torque + loads->hold_spin);
+        speed->spin += r->h * mover->angular * (mover->body.torque + loads->hold_spin);
     }
 }
 
@@ -111,7 +113,7 @@ SIMRUN_INLINE real simrun_fastest(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global const simrun_mover *mover = &r->work->movers[i];
         fastest =
-            simrun_at_least(fastest, simrun_speed_of(mover) + r->h * mover->linear * mover->effort);
+            simrun_at_least(fastest, simrun_speed_of(r, i) + r->h * mover->linear * mover->effort);
     }
     return fastest;
 }
@@ -122,10 +124,12 @@ SIMRUN_OUT_OF_LINE real simrun_drift(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_mover *mover = &r->work->movers[i];
         global Body *body = &mover->body;
-        simrun_grip_floor(mover, &r->memory->loads[i], r->h);
-        real past = mover->is_pressed ? 0 : 0.5;
-        real turn = r->h * (body->spin + past * (mover->spin_before - body->spin));
-        mover->moved += r->h * (body->velocity + past * (mover->velocity_before - body->velocity));
+        global const simrun_speed *speed = &r->work->speeds[i];
+        simrun_grip_floor(r, i);
+        real past = speed->is_pressed ? 0 : 0.5;
+        real turn = r->h * (speed->spin + past * (mover->spin_before - speed->spin));
+        mover->moved +=
+            r->h * (speed->velocity + past * (mover->velocity_before - speed->velocity));
         mover->turned += turn;
         if (!body->shape.is_disc && turn != 0)
             body->shape.axis = turn_by(body->shape.axis, direction_of(turn));

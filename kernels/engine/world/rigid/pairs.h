@@ -86,7 +86,9 @@ SIMRUN_INLINE void simrun_gather(const simrun_rigid *r, int i, real margin,
             !simrun_keeps_pair(i, bound, near.body, simrun_bound(other)))
             continue;
         Contact contact = find_contact(own, other);
-        real parting = simrun_dot_2d(a->body.velocity - b->body.velocity, contact.normal);
+        global const simrun_speed *speeds = r->work->speeds;
+        real parting =
+            simrun_dot_2d(speeds[i].velocity - speeds[near.body].velocity, contact.normal);
         if (contact.gap < margin)
             simrun_offer(list, near.body, contact.gap + r->h * simrun_lesser(parting, 0));
     }

@@ -39,6 +39,7 @@ SIMRUN_INLINE void simrun_read_bodies(const simrun_worker *k, simrun_rigid *r, b
         simrun_fault fault = {0};
         Body body = runs ? rigid_body(&k->world->fields, k->data, i, &fault) : (Body){0};
         r->work->movers[i] = simrun_new_mover(body, gravity);
+        r->work->speeds[i] = (simrun_speed){body.velocity, body.spin};
         simrun_recall_position(&r->work->movers[i], &r->memory->loads[i]);
         r->failure = simrun_flaw_of(body, i);
         simrun_heed_rigid(k, r, fault, verdict);
@@ -65,7 +66,7 @@ SIMRUN_INLINE void simrun_report_motion(const simrun_worker *k, simrun_rigid *r,
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
         global const simrun_mover *mover = &r->work->movers[i];
         Motion motion = {simrun_round_position(mover, &r->memory->loads[i]), mover->turned,
-                         mover->body.velocity, mover->body.spin, mover->contacts};
+                         r->work->speeds[i].velocity, r->work->speeds[i].spin, mover->contacts};
         Agent me = k->world->fields.agents[i];
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_ACT, r->step, i);
         rigid_motion(&me, &motion, &fault);

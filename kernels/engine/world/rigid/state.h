@@ -35,20 +35,47 @@ typedef struct {
     simrun_loads loads[SIMRUN_BODIES];
 } simrun_memory;
 
-// Where a pair touches, or will.
-typedef struct {
-    real2 normal;    // in which a leaves b; the tangent is a quarter turn to its left
-    real2 offset;    // m from a's centre to b's, along the normal and the tangent
-    real height;     // m from a's centre to the points, along the normal
-    real gap[2];     // m
-    real parting[2]; // m/s after a wave of impacts; -INFINITY for a point that has no part in it
-    real blow[3];    // N s in that wave: at each point, and along the tangent
-    int points;      // 0 to 2
-    int colour;
-} simrun_manifold;
+// The pairs that are being solved lie side by side in bundles, so that a warp's loads join.
+#if SIMRUN_GPU && SIMRUN_LANES > 1
+#define SIMRUN_BUNDLE SIMRUN_WIDEST_BUNDLE
+#else
+#define SIMRUN_BUNDLE 1
+#endif
+typedef real simrun_reals[SIMRUN_BUNDLE];
+typedef int simrun_ints[SIMRUN_BUNDLE];
 
 typedef struct {
-    Body body; // its centre stays where the step began, so that small moves keep their digits
+    // The simrun_pair, from one listing to the next.
+    simrun_ints slot, other, touched;
+    simrun_reals along[2], push[2], rub;
+
+    // What its bodies make of it.
+    simrun_reals linear_a, linear_b, angular_a, angular_b;
+    simrun_reals friction, restitution, size;
+    simrun_reals grip;             // m/s^2: the most that the floor does to close it
+    simrun_reals own_acceleration; // m/s^2: the most that its own forces do to either body
+
+    // Where it touches, or will.
+    simrun_ints points;     // 0 to 2
+    simrun_reals normal[2]; // in which a leaves b; the tangent is a quarter turn to its left
+    simrun_reals offset[2]; // m from a's centre to b's, along the normal and the tangent
+    simrun_reals height;    // m from a's centre to the points, along the normal
+    simrun_reals gap[2];    // m
+    simrun_reals pull;      // m/s^2: the most that the bodies' own forces do to close it
+
+    simrun_reals parting[2]; // m/s after a wave of impacts; -INFINITY for a point that has no part
+    simrun_reals blow[3];    // N s in that wave: at each point, and along the tangent
+} simrun_bundle;
+
+// What a pair changes in a body. One load fetches it.
+typedef struct __attribute__((aligned(16))) {
+    real2 velocity;
+    real spin;
+    int is_pressed; // in this substep
+} simrun_speed;
+
+typedef struct {
+    Body body; // as the step began; its centre stays there, so that small moves keep their digits
     real2 moved, acceleration;
     real2 velocity_before; // this substep's forces
     real turned, spin_before;
@@ -57,15 +84,15 @@ typedef struct {
     real effort;          // N: the most that gravity, its force and the floor do to it
     ulong colours;        // that its pairs have taken
     uint claim, contacts;
-    int is_pressed; // in this substep
 } simrun_mover;
 
 // This lasts for a step.
 typedef struct {
+    simrun_bundle bundles[(SIMRUN_SLOTS - 1) / SIMRUN_BUNDLE + 1]; // colour by colour
+    simrun_speed speeds[SIMRUN_BODIES];
     simrun_mover movers[SIMRUN_BODIES];
-    simrun_manifold manifolds[SIMRUN_SLOTS];
-    int order[SIMRUN_SLOTS];   // the slots in use, colour by colour
-    uint ends[SIMRUN_COLOURS]; // of each colour in `order`
+    char slot_colours[SIMRUN_SLOTS];
+    uint ends[SIMRUN_COLOURS]; // of each colour among the pairs
     simrun_grid grid;
     simrun_place places[SIMRUN_BODIES]; // room for the grid's
 } simrun_workspace;
@@ -162,9 +189,10 @@ SIMRUN_INLINE Shape simrun_shape_from(global const simrun_mover *origin,
 }
 
 // In m/s, of the body's fastest point, but for the turning of a disc.
-SIMRUN_INLINE real simrun_speed_of(global const simrun_mover *mover) {
-    return sqrt(squared_length(mover->body.velocity)) +
-           simrun_abs(mover->body.spin) * sqrt(squared_length(mover->body.shape.extent));
+SIMRUN_INLINE real simrun_speed_of(const simrun_rigid *r, int body) {
+    simrun_speed speed = r->work->speeds[body];
+    return sqrt(squared_length(speed.velocity)) +
+           simrun_abs(speed.spin) * sqrt(squared_length(r->work->movers[body].body.shape.extent));
 }
 
 #endif

@@ -18,13 +18,22 @@
 
 enum { SIMRUN_COLLIDE, SIMRUN_GRAZE, SIMRUN_WARM_START, SIMRUN_SOLVE, SIMRUN_RELAX };
 
+SIMRUN_INLINE bool simrun_takes_part(const simrun_couple *c, int pass) {
+    if (pass == SIMRUN_COLLIDE)
+        return simrun_parting_of(c) != -INFINITY;
+    if (pass == SIMRUN_GRAZE)
+        return simrun_blow_of(c) > 0;
+    return pass == SIMRUN_SOLVE || simrun_load_of(c) != 0;
+}
+
 // Returns whether an impact changed much.
 SIMRUN_OUT_OF_LINE bool simrun_solve_colour(const simrun_rigid *r, int colour, int pass) {
     bool has_changed = false;
     SIMRUN_EACH_OF_COLOUR(r, colour, at) {
-        simrun_couple c = simrun_couple_at(r, r->work->order[at]);
-        if ((pass == SIMRUN_WARM_START || pass == SIMRUN_RELAX) && simrun_load_of(&c) == 0)
+        simrun_couple c = simrun_couple_at(r, at);
+        if (!simrun_takes_part(&c, pass))
             continue;
+        simrun_fetch_bodies(r, &c);
         // That is an impact, for the next substep.
         if (pass == SIMRUN_RELAX && simrun_is_sudden(r, &c, simrun_closing_of(&c)))
             continue;
@@ -36,14 +45,11 @@ SIMRUN_OUT_OF_LINE bool simrun_solve_colour(const simrun_rigid *r, int colour, i
             simrun_warm_start(r, &c);
         else
             simrun_solve_pair(r, &c, pass == SIMRUN_SOLVE);
-        simrun_store_couple(&c);
-        if (pass != SIMRUN_SOLVE || simrun_load_of(&c) == 0)
-            continue;
-        simrun_note_touch(r, &c);
-        if (c.linear_a > 0)
-            c.a->is_pressed = true;
-        if (c.linear_b > 0)
-            c.b->is_pressed = true;
+        if (pass == SIMRUN_SOLVE && simrun_load_of(&c) != 0) {
+            simrun_note_touch(r, &c);
+            c.of_a.is_pressed = c.of_b.is_pressed = true;
+        }
+        simrun_store_bodies(r, &c);
     }
     return has_changed;
 }
@@ -60,7 +66,8 @@ SIMRUN_INLINE bool simrun_pass(const simrun_rigid *r, int pass) {
 SIMRUN_OUT_OF_LINE bool simrun_aim_pairs(const simrun_rigid *r) {
     bool is_hit = false;
     SIMRUN_SHARE(r, at, r->pairs) {
-        simrun_couple c = simrun_couple_at(r, r->work->order[at]);
+        simrun_couple c = simrun_couple_at(r, at);
+        simrun_fetch_bodies(r, &c);
         is_hit |= simrun_aim(r, &c);
     }
     return is_hit;
@@ -92,7 +99,7 @@ SIMRUN_INLINE void simrun_take_stock(simrun_rigid *r) {
         global const simrun_mover *mover = &r->work->movers[i];
         effort = simrun_at_least(effort, mover->effort);
         fineness = simrun_at_least(fineness, 1 / mover->size);
-        has_piston |= mover->linear == 0 && simrun_speed_of(mover) > 0;
+        has_piston |= mover->linear == 0 && simrun_speed_of(r, i) > 0;
     }
     r->effort = SIMRUN_AGENTS * simrun_greatest(r, effort);
     r->size = 1 / simrun_greatest(r, fineness);
@@ -103,6 +110,7 @@ SIMRUN_INLINE void simrun_take_stock(simrun_rigid *r) {
 SIMRUN_INLINE real simrun_relist(simrun_rigid *r, real fastest, real time_left) {
     real leeway =
         simrun_lesser(0.4 * r->size, 0.1 * r->size + fastest * time_left) + 2 * fastest * r->h;
+    simrun_put_back_pairs(r);
     simrun_fill_grid(r);
     bool is_cut = simrun_agree(r, simrun_list_pairs(r, 2 * leeway));
     simrun_colour_pairs(r);
@@ -121,6 +129,7 @@ SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
     real substeps = simrun_greater(r->memory->substeps, fewest);
     int left = runs ? (int)substeps : -1;
     r->h = scene.dt / substeps;
+    r->pairs = 0;
     simrun_take_stock(r);
     real fastest = simrun_greatest(r, simrun_fastest(r));
     for (bool has_moved = false; left >= 0; has_moved = true, left--) {
@@ -157,6 +166,7 @@ SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
         fastest = simrun_greatest(r, simrun_drift(r));
         leeway -= fastest * r->h;
     }
+    simrun_put_back_pairs(r);
     if (runs && r->lane == 0)
         r->memory->substeps =
             most_needed > 0.6 * substeps
