@@ -9,13 +9,16 @@
 #include "engine/spaced.h"
 
 // A wave is many times what the device runs at once, yet one step of it is short.
-enum { GPU_AGENTS_PER_UNIT = 8192, CPU_AGENTS_PER_UNIT = 2048, WAVE_BYTES = 256 << 20 };
+enum { GPU_AGENTS_PER_UNIT = 8192, CPU_AGENTS_PER_UNIT = 2048 };
+static const size_t WAVE_BYTES = 256 << 20, DEVICE_BYTES = 4000000000;
 
 size_t rollouts_largest_wave(const Job *job, const WorldPlan *plan) {
     const DeviceInfo *device = job->device_info;
     size_t agents = device->units * (device->is_gpu ? GPU_AGENTS_PER_UNIT : CPU_AGENTS_PER_UNIT);
-    size_t fitting = min_size(WAVE_BYTES, device->max_buffer / 2) /
-                     (plan->world_bytes + plan->spill_bytes + plan->workspace_bytes);
+    size_t scratch = plan->spill_bytes + plan->workspace_bytes; // which the host never holds
+    size_t fitting =
+        min_size(WAVE_BYTES / plan->world_bytes,
+                 min_size(DEVICE_BYTES, device->max_buffer / 2) / (plan->world_bytes + scratch));
     size_t busy = max_size(agents / job->model.agents, 2 * device->units);
     return max_size(min_size(busy, fitting), 1);
 }

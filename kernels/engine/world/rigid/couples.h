@@ -58,6 +58,20 @@ SIMRUN_INLINE void simrun_take_up_pair(const simrun_rigid *r, int slot, uint at)
     SIMRUN_OF(c, own_acceleration) = simrun_greater(a->linear * a->effort, b->linear * b->effort);
 }
 
+// For the same list as before. Returns whether a body has gained or lost its mass, which calls for
+// other colours.
+SIMRUN_OUT_OF_LINE bool simrun_take_up_again(const simrun_rigid *r) {
+    bool has_changed = false;
+    SIMRUN_SHARE(r, at, r->pairs) {
+        const simrun_couple couple = simrun_couple_at(r, at), *c = &couple;
+        bool a_moved = SIMRUN_OF(c, linear_a) > 0, b_moved = SIMRUN_OF(c, linear_b) > 0;
+        simrun_take_up_pair(r, SIMRUN_OF(c, slot), at);
+        has_changed |=
+            a_moved != (SIMRUN_OF(c, linear_a) > 0) || b_moved != (SIMRUN_OF(c, linear_b) > 0);
+    }
+    return has_changed;
+}
+
 SIMRUN_OUT_OF_LINE void simrun_put_back_pairs(const simrun_rigid *r) {
     SIMRUN_SHARE(r, at, r->pairs) {
         const simrun_couple couple = simrun_couple_at(r, at), *c = &couple;

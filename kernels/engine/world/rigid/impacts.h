@@ -28,10 +28,12 @@ SIMRUN_INLINE real simrun_closing_of(const simrun_couple *c) {
     return closing;
 }
 
-// The speed in m/s under which a pair's impacts count as done.
+// The speed in m/s under which a pair's impacts count as done. The floor, or the bodies' own
+// forces, do as much in a part of a substep.
 SIMRUN_INLINE real simrun_negligible(const simrun_rigid *r, const simrun_couple *c) {
-    return simrun_greater(SIMRUN_NEGLIGIBLE_IMPACT * r->impact,
-                          r->h * SIMRUN_OF(c, own_acceleration) / 4);
+    return simrun_greater(
+        SIMRUN_NEGLIGIBLE_IMPACT * r->impact,
+        r->h * simrun_greater(SIMRUN_OF(c, own_acceleration) / 4, SIMRUN_OF(c, grip) / 2));
 }
 
 // Sets the speed at which each point must part after this wave. One that rests without restitution

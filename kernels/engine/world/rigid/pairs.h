@@ -95,7 +95,8 @@ SIMRUN_INLINE void simrun_gather(const simrun_rigid *r, int i, real margin,
 }
 
 // A pair that stays keeps its slot and its loads, unless the last pair moves into a freed slot.
-SIMRUN_INLINE void simrun_renew_pairs(global simrun_loads *loads, simrun_shortlist *list) {
+// Returns whether any pair came or went.
+SIMRUN_INLINE bool simrun_renew_pairs(global simrun_loads *loads, simrun_shortlist *list) {
     int count = loads->pair_count, wanted = min(list->count, (int)SIMRUN_PAIRS_EACH);
     for (int k = count - 1; k >= 0; k--) {
         int at = 0;
@@ -106,20 +107,24 @@ SIMRUN_INLINE void simrun_renew_pairs(global simrun_loads *loads, simrun_shortli
         else
             loads->pairs[k] = loads->pairs[--count];
     }
+    bool has_changed = count != loads->pair_count || count != wanted;
     for (int at = 0; at < wanted; at++)
         if (list->items[at].other >= 0)
             loads->pairs[count++] = (simrun_pair){list->items[at].other};
     loads->pair_count = count;
+    return has_changed;
 }
 
-// Lists the pairs whose gap is under `margin` m. Returns whether any found no slot.
-SIMRUN_OUT_OF_LINE bool simrun_list_pairs(simrun_rigid *r, real margin) {
-    bool is_cut = false;
+enum { SIMRUN_SAME_LIST, SIMRUN_NEW_LIST, SIMRUN_CUT_LIST }; // in the last, some found no slot
+
+// Lists the pairs whose gap is under `margin` m.
+SIMRUN_OUT_OF_LINE uint simrun_list_pairs(simrun_rigid *r, real margin) {
+    bool has_changed = false, is_cut = false;
     SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         simrun_shortlist list;
         list.count = 0;
         simrun_gather(r, i, margin, &list);
-        simrun_renew_pairs(&r->memory->loads[i], &list);
+        has_changed |= simrun_renew_pairs(&r->memory->loads[i], &list);
         if (list.count <= SIMRUN_PAIRS_EACH)
             continue;
         is_cut = true;
@@ -129,7 +134,7 @@ SIMRUN_OUT_OF_LINE bool simrun_list_pairs(simrun_rigid *r, real margin) {
             r->failure = "a body touches more than 12 others of its size or larger; "
                          "place the bodies apart in reset, as place_apart does";
     }
-    return is_cut;
+    return is_cut ? SIMRUN_CUT_LIST : has_changed ? SIMRUN_NEW_LIST : SIMRUN_SAME_LIST;
 }
 
 #endif

@@ -86,7 +86,7 @@ typedef struct {
     uint claim, contacts;
 } simrun_mover;
 
-// This lasts for a step.
+// This lasts for a launch at most.
 typedef struct {
     simrun_bundle bundles[(SIMRUN_SLOTS - 1) / SIMRUN_BUNDLE + 1]; // colour by colour
     simrun_speed speeds[SIMRUN_BODIES];
@@ -108,12 +108,12 @@ typedef struct {
     global simrun_workspace *work;
     int lane, step;
     constant char *failure;
-    real h;          // s in a substep
-    real size;       // m: the least of any body
-    real effort;     // N: at least the sum over all bodies
-    real impact;     // m/s: the fastest in this substep
-    bool has_piston; // a body that moves, and that nothing stops
-    int colours, pairs;
+    real h;             // s in a substep
+    real size;          // m: the least of any body
+    real effort;        // N: at least the sum over all bodies
+    real impact;        // m/s: the fastest in this substep
+    bool has_piston;    // a body that moves, and that nothing stops
+    int colours, pairs; // these last until the launch ends
 #if SIMRUN_LANES > 1
     local uint *ballots; // [3]
     int round;

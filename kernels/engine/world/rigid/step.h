@@ -110,11 +110,11 @@ SIMRUN_INLINE void simrun_take_stock(simrun_rigid *r) {
 SIMRUN_INLINE real simrun_relist(simrun_rigid *r, real fastest, real time_left) {
     real leeway =
         simrun_lesser(0.4 * r->size, 0.1 * r->size + fastest * time_left) + 2 * fastest * r->h;
-    simrun_put_back_pairs(r);
     simrun_fill_grid(r);
-    bool is_cut = simrun_agree(r, simrun_list_pairs(r, 2 * leeway));
-    simrun_colour_pairs(r);
-    return is_cut ? 0 : leeway;
+    uint list = simrun_agree(r, simrun_list_pairs(r, 2 * leeway));
+    if (list != SIMRUN_SAME_LIST || r->pairs == 0 || simrun_agree(r, simrun_take_up_again(r)))
+        simrun_colour_pairs(r);
+    return list == SIMRUN_CUT_LIST ? 0 : leeway;
 }
 
 // With room to spare, so that the number seldom changes: each change stirs a stack at rest.
@@ -129,13 +129,15 @@ SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
     real substeps = simrun_greater(r->memory->substeps, fewest);
     int left = runs ? (int)substeps : -1;
     r->h = scene.dt / substeps;
-    r->pairs = 0;
     simrun_take_stock(r);
     real fastest = simrun_greatest(r, simrun_fastest(r));
     for (bool has_moved = false; left >= 0; has_moved = true, left--) {
         // A bounce can double a speed.
-        if (!has_moved || (left > 0 && !(2 * fastest * r->h < leeway)))
+        if (!has_moved || (left > 0 && !(2 * fastest * r->h < leeway))) {
+            if (has_moved)
+                simrun_put_back_pairs(r);
             leeway = simrun_relist(r, fastest, left * r->h);
+        }
         simrun_needs needs = simrun_survey(r, scene.dt);
         real needed = scene.dt * simrun_greatest(r, needs.rate);
         most_needed = simrun_greater(most_needed, needed);
