@@ -128,10 +128,12 @@ SIMRUN_INLINE bool simrun_find_next(global simrun_grid *grid, Nearby *search) {
                                                : simrun_next_in_cell(grid, search);
         if (found > grid->bodies)
             break;
-        if (!found)
+        if (!found) {
             simrun_leave_cell(search);
-        else if (simrun_is_within(simrun_place_of(grid, found - 1)->shape, search->simrun_point,
-                                  search->simrun_range))
+            continue;
+        }
+        Shape shape = simrun_place_of(grid, found - 1)->shape; // NVIDIA loads an argument by bytes
+        if (simrun_is_within(shape, search->simrun_point, search->simrun_range))
             return search->body = found - 1, true;
     }
     return false;

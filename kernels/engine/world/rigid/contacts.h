@@ -21,7 +21,7 @@ typedef struct {
 } simrun_row;
 
 SIMRUN_INLINE simrun_row simrun_normal_row(const simrun_couple *c, int point) {
-    real along = SIMRUN_OF(c, along)[point];
+    real along = SIMRUN_OF(c, along[point]);
     return (simrun_row){simrun_normal_of(c), -along, SIMRUN_OF(c, offset[1]) - along};
 }
 

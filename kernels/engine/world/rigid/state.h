@@ -36,7 +36,7 @@ typedef struct {
 } simrun_memory;
 
 // The pairs that are being solved lie side by side in bundles, so that a warp's loads join.
-#if SIMRUN_GPU && SIMRUN_LANES > 1
+#if SIMRUN_LANES > 1
 #define SIMRUN_BUNDLE SIMRUN_WIDEST_BUNDLE
 #else
 #define SIMRUN_BUNDLE 1
