@@ -67,6 +67,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/stiffness.c src/engine/posterior/stiffness.h \
     src/engine/posterior/stopping.c src/engine/posterior/stopping.h \
     src/engine/posterior/tempering.c \
+    src/engine/posterior/terms.c src/engine/posterior/terms.h \
     src/engine/posterior/tiles.c src/engine/posterior/tiles.h \
     src/engine/posterior/tensor.c src/engine/posterior/tensor.h \
     src/engine/posterior/underflow.c src/engine/posterior/underflow.h \

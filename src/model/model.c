@@ -28,8 +28,9 @@ bool model_searches(const Model *model) {
 
 bool model_may_have_mixture(const Model *model) {
     return model_borrowed(model, "log_mix") || model_borrowed(model, "log_sum_exp") ||
-           model_borrowed(model, "log_sum_exp_array") ||
-           (model_borrowed(model, "log") && model_borrowed(model, "exp"));
+           model_borrowed(model, "log_sum_exp_array") || model_borrowed(model, "log1p_exp") ||
+           ((model_borrowed(model, "log") || model_borrowed(model, "log1p")) &&
+            model_borrowed(model, "exp"));
 }
 
 const char *axis_text(Arena *arena, const Axis *axis, Error *err) {

@@ -7,49 +7,58 @@
 
 #include "stats/linear_algebra.h"
 
-enum { MOST_STEPS = 40, MOST_TRIES = 30 };
+enum { MOST_STEPS = 40, STEP_SIZES = 24, LONGEST_STEP = 16 };
 
-static const double PROBE = 0.1;            // in standard deviations
+static const double PROBE = 0.5; // in standard deviations; far enough to outweigh rounding
 static const double LEAST_CURVATURE = 0.01; // so an axis grows tenfold at most
 static const double SETTLED = 0.05;         // the square of a step, or a change of the variance
 
 typedef struct {
-    LogDensity *density;
+    LogDensities *density;
     void *context;
     size_t n;
     Laplace *fit;
     double *axes, *curvature, *vectors; // n by n; each row of `axes` is one standard deviation
-    double *ahead, *slope, *step, *position;
+    double *slope, *step;
+    double *positions, *values;
+    size_t listed; // of those
 } Climb;
 
 static double *axis_of(const Climb *climb, size_t i) {
     return climb->axes + i * climb->n;
 }
 
-// At the summit so far, plus `along` times each of two directions, of which `second` may be NULL.
-static bool probe(Climb *climb, double along, const double *first, const double *second,
-                  double *value, Error *err) {
-    memcpy(climb->position, climb->fit->shape.centre, climb->n * sizeof(double));
-    vector_add_multiple(climb->position, along, first, climb->n);
-    if (second)
-        vector_add_multiple(climb->position, along, second, climb->n);
-    return climb->density(climb->context, climb->position, value, err);
+// Lists the summit so far, plus `along` times a direction, and returns that position.
+static double *list_point(Climb *climb, double along, const double *direction) {
+    double *position = climb->positions + climb->listed++ * climb->n;
+    memcpy(position, climb->fit->shape.centre, climb->n * sizeof(double));
+    vector_add_multiple(position, along, direction, climb->n);
+    return position;
+}
+
+static bool evaluate_listed(Climb *climb, Error *err) {
+    size_t count = climb->listed;
+    climb->listed = 0;
+    return climb->density(climb->context, climb->positions, count, climb->values, err);
 }
 
 static bool differentiate(Climb *climb, bool *is_finite, Error *err) {
     size_t n = climb->n;
-    double here = climb->fit->height, total = 0, behind, both;
+    for (size_t i = 0; i < 2 * n; i++)
+        list_point(climb, i < n ? PROBE : -PROBE, axis_of(climb, i % n));
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++)
+            vector_add_multiple(list_point(climb, PROBE, axis_of(climb, i)), PROBE,
+                                axis_of(climb, j), n);
+    TRY(evaluate_listed(climb, err));
+    const double *ahead = climb->values, *behind = ahead + n, *both = behind + n;
+    double here = climb->fit->height, total = 0;
     for (size_t i = 0; i < n; i++) {
-        TRY(probe(climb, PROBE, axis_of(climb, i), NULL, &climb->ahead[i], err) &&
-            probe(climb, -PROBE, axis_of(climb, i), NULL, &behind, err));
-        climb->slope[i] = (climb->ahead[i] - behind) / (2 * PROBE);
-        total += climb->curvature[i * n + i] =
-            (2 * here - climb->ahead[i] - behind) / pow(PROBE, 2);
-        for (size_t j = 0; j < i; j++) {
-            TRY(probe(climb, PROBE, axis_of(climb, i), axis_of(climb, j), &both, err));
+        climb->slope[i] = (ahead[i] - behind[i]) / (2 * PROBE);
+        total += climb->curvature[i * n + i] = (2 * here - ahead[i] - behind[i]) / pow(PROBE, 2);
+        for (size_t j = 0; j < i; j++)
             total += climb->curvature[i * n + j] = climb->curvature[j * n + i] =
-                (climb->ahead[i] + climb->ahead[j] - here - both) / pow(PROBE, 2);
-        }
+                (ahead[i] + ahead[j] - here - *both++) / pow(PROBE, 2);
     }
     *is_finite = isfinite(total);
     return true;
@@ -64,7 +73,7 @@ static void stretch_axis(Climb *climb, size_t i, double factor) {
 // Takes new axes and Newton's step, and says whether both show that the fit has settled.
 static bool turn_axes(Climb *climb) {
     size_t n = climb->n;
-    double *variances = climb->ahead, square = 0;
+    double *variances = climb->values, square = 0;
     bool has_settled = true;
     matrix_diagonalise(climb->curvature, climb->vectors, n);
     for (size_t i = 0; i < n; i++) {
@@ -83,19 +92,15 @@ static bool turn_axes(Climb *climb) {
     return has_settled && square < SETTLED;
 }
 
-// Doubles the step while that gains, or else halves it until it does.
+// Takes the best of the step's multiples, from LONGEST_STEP down by halves.
 static bool take_step(Climb *climb, Error *err) {
-    double along = 1, taken = 0, factor = 0, value;
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-        TRY(probe(climb, along, climb->step, NULL, &value, err));
-        bool gains = isfinite(value) && value > climb->fit->height;
-        if (gains)
-            taken = along, climb->fit->height = value;
-        factor = factor ? factor : gains ? 2 : 0.5;
-        if (gains != (factor > 1))
-            break;
-        along *= factor;
-    }
+    double taken = 0;
+    for (int i = 0; i < STEP_SIZES; i++)
+        list_point(climb, ldexp(LONGEST_STEP, -i), climb->step);
+    TRY(evaluate_listed(climb, err));
+    for (int i = 0; i < STEP_SIZES; i++)
+        if (isfinite(climb->values[i]) && climb->values[i] > climb->fit->height)
+            taken = ldexp(LONGEST_STEP, -i), climb->fit->height = climb->values[i];
     vector_add_multiple(climb->fit->shape.centre, taken, climb->step, climb->n);
     return true;
 }
@@ -114,23 +119,26 @@ static bool take_shape(Climb *climb) {
 }
 
 static bool open_climb(Climb *climb, const Metric *start, Arena *arena, Error *err) {
-    size_t n = climb->n;
+    size_t n = climb->n, most = n * (n + 3) / 2 + STEP_SIZES;
     Laplace *fit = climb->fit;
     TRY(metric_new(arena, n, start->dense, &fit->shape, err));
     TRY(NEW(arena, climb->axes, n * n, err) && NEW(arena, climb->curvature, n * n, err) &&
-        NEW(arena, climb->vectors, n * n, err) && NEW(arena, climb->ahead, n, err) &&
+        NEW(arena, climb->vectors, n * n, err) && NEW(arena, climb->values, most, err) &&
         NEW(arena, climb->slope, n, err) && NEW(arena, climb->step, n, err) &&
-        NEW(arena, climb->position, n, err));
+        NEW(arena, climb->positions, most * n, err));
     memcpy(fit->shape.centre, start->centre, n * sizeof(double));
     fit->log_volume = 0;
     for (size_t i = 0; i < n; i++) {
         axis_of(climb, i)[i] = 1;
         stretch_axis(climb, i, metric_scale(start, i));
     }
-    return climb->density(climb->context, start->centre, &fit->height, err);
+    list_point(climb, 0, climb->step);
+    TRY(evaluate_listed(climb, err));
+    fit->height = climb->values[0];
+    return true;
 }
 
-bool laplace_fit(LogDensity *density, void *context, const Metric *start, Arena *arena,
+bool laplace_fit(LogDensities *density, void *context, const Metric *start, Arena *arena,
                  Laplace *fit, Error *err) {
     Climb climb = {density, context, start->dimension, .fit = fit};
     bool has_settled = false, is_finite;
@@ -138,7 +146,7 @@ bool laplace_fit(LogDensity *density, void *context, const Metric *start, Arena 
     for (int made = 0; made < MOST_STEPS && !has_settled && isfinite(fit->height); made++) {
         TRY(differentiate(&climb, &is_finite, err));
         for (size_t i = 0; i < climb.n && !is_finite; i++)
-            stretch_axis(&climb, i, PROBE);
+            stretch_axis(&climb, i, 0.1);
         has_settled = is_finite && turn_axes(&climb);
         TRY(!is_finite || take_step(&climb, err));
     }

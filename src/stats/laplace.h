@@ -3,8 +3,9 @@
 
 #include "stats/metric.h"
 
-// A value that is not finite turns the search back.
-typedef bool LogDensity(void *context, const double *position, double *value, Error *err);
+// At `count` positions, which it may overwrite. A value that is not finite turns the search back.
+typedef bool LogDensities(void *context, double *positions, size_t count, double *values,
+                          Error *err);
 
 typedef struct {
     Metric shape;      // its centre is the summit
@@ -13,6 +14,6 @@ typedef struct {
 } Laplace;
 
 // Climbs from the centre of `start`, whose form the shape takes. Each step takes about dimension^2
-// values, and a normal density needs two steps.
-MUST_USE bool laplace_fit(LogDensity *density, void *context, const Metric *start, Arena *arena,
+// / 2 values, and a normal density needs two steps.
+MUST_USE bool laplace_fit(LogDensities *density, void *context, const Metric *start, Arena *arena,
                           Laplace *fit, Error *err);

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from exact import assert_mean
-from scipy.stats import norm
+from scipy.stats import multivariate_normal, norm
 
 # The likelihood is a mixture of two normals around 0, and the prior is N(0, 3).
 SPIKE = """
@@ -121,7 +121,8 @@ SPIKE_AND_SLAB = """
 PRIORS = {
     "by_the_library": "log_mix(0.5, spike, slab)",
     "by_hand": "log(0.5 * exp(spike) + exp(slab) / 2)",
-    "in_disguise": "slab + log1p(exp(spike - slab))",
+    "by_a_ratio": "slab + log1p_exp(spike - slab)",
+    "in_disguise": "slab + log1p(pow(M_E, spike - slab))",
 }
 
 
@@ -131,3 +132,32 @@ def test_a_spike_in_the_prior_gets_its_weight(simrun, form):
     spike, slab = norm.pdf(2, 0, np.hypot(1, [0.001, 1]))
     assert run.attrs["converged"] == 1
     assert_mean(run["posterior/x"], slab / (spike + slab), "x", 0.015)
+
+
+REGRESSION = """
+    #include <simrun/posterior.h>
+    typedef struct { real X[N][K], y[N]; } Data;
+    typedef struct { real b[K]; } Params;
+    #define OBSERVATIONS N
+    real log_prior(shared const Params *p, global const Data *d) {
+        real total = log_mix(0.5, normal_lpdf(p->b[0], 0, 1e-4), normal_lpdf(p->b[0], 0, 1));
+        for (int k = 1; k < K; k++)
+            total += normal_lpdf(p->b[k], 0, 1);
+        return total;
+    }
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        return normal_lpdf(d->y[i], dot_product(d->X[i], p->b, K), 1);
+    }
+"""
+
+
+def test_a_spike_gets_its_weight_in_a_regression_of_many_rows(simrun):
+    random = np.random.default_rng(1)
+    x, noise = random.normal(size=(1000, 15)), random.normal(size=1000)
+    y = x[:, 0] * 0.09 + noise - x @ np.linalg.lstsq(x, noise)[0]
+    run = simrun.model(REGRESSION, "mcmc.target_ess=2000", data={"X": x.tolist(), "y": y.tolist()})
+    slab = multivariate_normal.logpdf(y, cov=np.eye(1000) + x @ x.T)
+    spike = multivariate_normal.logpdf(y, cov=np.eye(1000) + x * [1e-8, *[1] * 14] @ x.T)
+    assert run.attrs["converged"] == 1
+    is_inside = abs(run["posterior/b"][..., 0]) < 5e-4
+    assert_mean(is_inside, 1 / (1 + np.exp(slab - spike)), "the spike's weight", 0.02)

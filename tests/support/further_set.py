@@ -29,7 +29,7 @@ FURTHER = {
     "test_neighbours": "agents",
     "test_nvidia": "",
     "test_packs": "wide_regression",
-    "test_peaks": "array|nested|by_hand|in_disguise|by_the_library",
+    "test_peaks": "array|nested|spike_in_the_prior|many_rows",
     "test_precision": "a_wall_that|many_chains_find_shares",
     "test_resume": r"early_and_late.*(modes|replicas|smc)",
     "test_runtimes": "",

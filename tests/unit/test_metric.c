@@ -200,14 +200,16 @@ typedef struct {
     double wall; // beyond which the first coordinate has no density
 } Summit;
 
-static bool density_of_summit(void *context, const double *position, double *value, Error *err) {
+static bool density_of_summit(void *context, double *positions, size_t count, double *values,
+                              Error *err) {
     (void)err;
     const Summit *summit = context;
-    double z[N];
-    for (size_t k = 0; k < N; k++)
-        z[k] = position[k] - summit->normal.centre[k];
-    metric_whiten(&summit->normal, z, z);
-    *value = position[0] > summit->wall ? -INFINITY : 7 - vector_dot(z, z, N) / 2;
+    for (double *x = positions; x < positions + count * N; x += N) {
+        bool is_beyond = x[0] > summit->wall;
+        vector_add_multiple(x, -1, summit->normal.centre, N);
+        metric_whiten(&summit->normal, x, x);
+        *values++ = is_beyond ? -INFINITY : 7 - vector_dot(x, x, N) / 2;
+    }
     return true;
 }
 

@@ -193,7 +193,7 @@ static bool review(Tuner *tuner, const Window *window, Arena *arena, Error *err)
     TRY(!tuner->course.may_temper || find_lasting_mode(tuner, &regions, &has_modes, err));
     note_suspects(&regions, &tuner->course);
     TRY(tuner->course.is_climbing || peak_look(tuner, arena, &peaks, err));
-    tuner->course.has_missed_peak = peaks.count > 0;
+    tuner->course.has_missed_peak = peaks.is_any_missed;
     if (!has_modes && !(peaks.count && tuner->course.may_temper))
         return true;
     return (has_modes || regions_survey(tuner, true, arena, &regions, err)) &&

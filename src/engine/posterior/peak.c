@@ -117,7 +117,8 @@ static bool weigh(Look *look, Arena *arena, Metric shape, Peaks *peaks, Error *e
     }
     for (size_t i = 0; i < metric_entries(look->dimension, shape.dense); i++)
         shape.factor[i] *= scale;
-    if (isfinite(best))
+    peaks->is_any_missed = isfinite(best);
+    if (peaks->is_any_missed)
         peaks_add(peaks, (Component){shape, 1});
     return true;
 }
@@ -149,7 +150,7 @@ void peaks_add(Peaks *peaks, Component peak) {
 }
 
 bool peak_look(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err) {
-    peaks->count = 0;
+    *peaks = (Peaks){0};
     if (tuner->metric.dimension > MOST_DIMENSIONS)
         return true;
     TRY(find_hidden_modes(tuner, arena, peaks, err));

@@ -1,14 +1,15 @@
-// Modes whose basins are too small for any chain to find.
+// Modes whose basins are too small for chains to find, or to enter and leave freely.
 #pragma once
 
 #include "engine/posterior/tuner.h"
 
 enum { MOST_PEAKS = 16 };
 
-// Each holds far more mass than the chains give it. A weight of 1 is that of all the known modes.
+// A weight of 1 is that of all the known modes.
 typedef struct {
     Component items[MOST_PEAKS];
     size_t count;
+    bool is_any_missed; // it holds far more mass than the chains give it
 } Peaks;
 
 // Once the list is full, it replaces the lightest.

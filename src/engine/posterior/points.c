@@ -184,3 +184,14 @@ bool points_evaluate(Chains *chains, Itinerary itinerary, double *log_densities,
     return done && buffer_copy(chains->old_states, chains->states, bytes, err) &&
            refresh_chains(chains, err);
 }
+
+bool points_evaluate_list(void *context, double *positions, size_t count, double *log_densities,
+                          Error *err) {
+    Chains *chains = context;
+    Listing listing = {positions, chains->plan.space.dimension};
+    for (size_t i = 0; chains->job->model.real == SCALAR_FLOAT && i < count * listing.dimension;
+         i++)
+        positions[i] = (float)positions[i];
+    return points_evaluate(chains, (Itinerary){count, place_as_listed, &listing, NULL},
+                           log_densities, err);
+}

@@ -52,3 +52,7 @@ typedef struct {
 // The log density at each. The chains are left as they were, but chains->old_states is overwritten.
 MUST_USE bool points_evaluate(Chains *chains, Itinerary itinerary, double *log_densities,
                               Error *err);
+
+// A LogDensities of Chains. It rounds the positions as the device has them.
+MUST_USE bool points_evaluate_list(void *chains, double *positions, size_t count,
+                                   double *log_densities, Error *err);

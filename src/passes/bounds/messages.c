@@ -25,8 +25,11 @@ static const char *field_name(const Expression *array) {
     return array->member ? array->text : quoted(array);
 }
 
-static const char *codes_remedy(const Member *field) {
+static const char *codes_remedy(const Member *field, bool is_low) {
     const Mark *mark = find_mark(field, "CATEGORY");
+    if (!mark && is_low)
+        return "; check the data for a negative code, and subtract nothing from codes that count "
+               "from 0";
     if (!mark)
         return "; subtract 1 from codes that count from 1, or mark the field CATEGORY(SIZE) to "
                "turn any labels into codes from 0";
@@ -63,7 +66,7 @@ void refuse_subscript(const Prover *prover, const Expression *node, Abstract ind
                      ", but that axis of %s has length %zu, so its subscripts run from 0 to %zu",
                      name, length, length - 1);
     error_append(err, "%s",
-                 field            ? codes_remedy(field)
+                 field            ? codes_remedy(field, is_low)
                  : is_observation ? "; define OBSERVATIONS as that length"
                                   : "");
     abandon();
@@ -135,7 +138,7 @@ static void explain(void *context) {
     give_up(check->origin, "overrun: the subscript %s reaches %s, but %s%s %s%s",
             check->value ? quoted(check->value) : "0", value, range ? "those of " : "", array,
             range ? range : "is empty",
-            check->field && fault->value == fault->limit ? codes_remedy(check->field) : "");
+            check->field && fault->value == fault->limit ? codes_remedy(check->field, false) : "");
 }
 
 void explain_fault(const Subject *subject, int check, int value, int limit, Error *err) {

@@ -78,7 +78,7 @@ bool interpreter_is_spent(const Interpreter *self);
 void interpreter_compensate(Interpreter *self, bool compensates);
 
 // Which term a mixture gives, with its weight, in place of the sum. Mixtures are log_mix, the forms
-// of log_sum_exp, and the log of a sum of exponentials.
+// of log_sum_exp, log1p_exp, and the log of a sum of exponentials.
 typedef struct {
     size_t term;               // or the last, if there are fewer
     size_t odd_call, odd_term; // one call may give another

@@ -35,12 +35,13 @@ static bool has_exponential(const Expression *term) {
     return is_call_of(term, "exp");
 }
 
-// Such as w * exp(a) + (1 - w) * exp(b).
+// Such as w * exp(a) + (1 - w) * exp(b), or 1 + exp(a).
 static bool is_sum_of_exponentials(const Expression *sum) {
     TRY(is_operator(sum, OP_ADD) && sum->count == 2 && sum->type->kind == TYPE_REAL);
     EACH (Expression, term, sum->operands)
-        TRY(has_exponential(term) || is_sum_of_exponentials(term));
-    return true;
+        if (has_exponential(term) || is_sum_of_exponentials(term))
+            return true;
+    return false;
 }
 
 static Word run_logarithm(Node *node, Interpreter *self) {
@@ -67,6 +68,12 @@ Node *translate_mixture(Interpreter *self, const Expression *call) {
         return NULL;
     if (is_call_of(call, "log") && is_sum_of_exponentials(operands[0]))
         return translate_logarithm(self, operands[0], call->type);
+    if (is_call_of(call, "log1p") && has_exponential(operands[0]))
+        return NODE(run_pair, constant_node(self, (Word){0}),
+                    translate_logarithm(self, operands[0], call->type));
+    if (is_call_of(call, "log1p_exp"))
+        return NODE(run_pair, constant_node(self, (Word){0}),
+                    translate_as(self, operands[0], call->type));
     if (!is_call_of(call, "log_mix log_sum_exp log_sum_exp_array"))
         return NULL;
     if (is_call_of(call, "log_sum_exp_array"))
