@@ -38,6 +38,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/ladder.c src/engine/posterior/ladder.h \
     src/engine/posterior/lineage.c src/engine/posterior/lineage.h \
     src/engine/posterior/metropolis.c \
+    src/engine/posterior/marginal.c src/engine/posterior/marginal.h \
     src/engine/posterior/modes.c src/engine/posterior/modes.h \
     src/engine/posterior/nuts.c \
     src/engine/posterior/path.c src/engine/posterior/path.h \

@@ -151,13 +151,27 @@ REGRESSION = """
 """
 
 
-def test_a_spike_gets_its_weight_in_a_regression_of_many_rows(simrun):
+def regression_data(columns, slope):
+    """Least squares gives the first column that slope, and the others none."""
     random = np.random.default_rng(1)
-    x, noise = random.normal(size=(1000, 15)), random.normal(size=1000)
-    y = x[:, 0] * 0.09 + noise - x @ np.linalg.lstsq(x, noise)[0]
+    x, noise = random.normal(size=(1000, columns)), random.normal(size=1000)
+    return x, x[:, 0] * slope + noise - x @ np.linalg.lstsq(x, noise)[0]
+
+
+def test_a_spike_gets_its_weight_in_a_regression_of_many_rows(simrun):
+    x, y = regression_data(15, 0.09)
     run = simrun.model(REGRESSION, "mcmc.target_ess=2000", data={"X": x.tolist(), "y": y.tolist()})
     slab = multivariate_normal.logpdf(y, cov=np.eye(1000) + x @ x.T)
     spike = multivariate_normal.logpdf(y, cov=np.eye(1000) + x * [1e-8, *[1] * 14] @ x.T)
     assert run.attrs["converged"] == 1
     is_inside = abs(run["posterior/b"][..., 0]) < 5e-4
     assert_mean(is_inside, 1 / (1 + np.exp(slab - spike)), "the spike's weight", 0.02)
+
+
+@pytest.mark.parametrize(("slope", "converged"), [(0.12, 0), (0.4, 1)])
+def test_a_spike_is_found_among_many_rows_and_columns(simrun, slope, converged):
+    x, y = regression_data(110, slope)
+    settings = ["mcmc.sampler=chees", "mcmc.target_ess=2000"]
+    run = simrun.model(REGRESSION, *settings, data={"X": x.tolist(), "y": y.tolist()})
+    assert run.attrs["converged"] == converged
+    assert ("a narrow peak" in run.stdout) != converged

@@ -9,10 +9,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/posterior/marginal.h"
 #include "engine/posterior/points.h"
-#include "engine/posterior/terms.h"
 #include "stats/laplace.h"
 #include "stats/linear_algebra.h"
+
+// A step of a climb takes half the square of this many points. With more, it is in a marginal.
+enum { MOST_DIMENSIONS = 100 };
 
 // No further choice of terms is tried after so many.
 enum { MOST_EVALUATIONS = 200000 };
@@ -28,13 +31,20 @@ static const double LEAST_MASS = -7, NARROW_VOLUME = -3;
 static const double MOST_SHORTFALL = 2;
 
 typedef struct {
+    LogDensities *at;
+    void *context;
+} Density;
+
+typedef struct {
     Tuner *tuner;
     Arena *arena;
     Peaks *peaks;
     Terms terms;
     Points chains;
-    double summit, log_mass; // of the normal distribution that the chains suggest
-    double *scratch;         // a position
+    const Metric *known;   // the normal distribution that the chains suggest
+    double summit;         // its log density at the centre
+    Density chosen, whole; // with the present choice of terms, and with all
+    double *scratch;       // a position
 } Search;
 
 // Judging a summit
@@ -65,22 +75,21 @@ static bool is_listed(const Search *search, const Laplace *fit) {
     return false;
 }
 
-static bool evaluate_at(Search *search, LogDensities *density, void *context,
-                        const double *position, double *level, Error *err) {
-    memcpy(search->scratch, position, search->tuner->metric.dimension * sizeof *position);
-    return density(context, search->scratch, 1, level, err);
+static bool evaluate_at(Search *search, Density density, const double *position, double *level,
+                        Error *err) {
+    memcpy(search->scratch, position, search->known->dimension * sizeof *position);
+    return density.at(density.context, search->scratch, 1, level, err);
 }
 
 static bool judge_summit(Search *search, const Laplace *fit, Error *err) {
-    const Metric *metric = &search->tuner->metric;
-    double gain = fit->height + fit->log_volume - search->log_mass, level;
+    const Metric *metric = search->known;
+    double gain = fit->height + fit->log_volume - search->summit - metric_log_volume(metric), level;
     if (!(gain > LEAST_MASS) || is_listed(search, fit))
         return true;
     if (fit->log_volume > metric_log_volume(metric) + NARROW_VOLUME &&
         distance_outside(search, metric, fit->shape.centre) < 1)
         return true;
-    TRY(evaluate_at(search, points_evaluate_list, search->tuner->chains, fit->shape.centre, &level,
-                    err));
+    TRY(evaluate_at(search, search->whole, fit->shape.centre, &level, err));
     if (!(fabs(level - fit->height) < MOST_SHORTFALL))
         return true;
     Component peak = {.weight = exp(fmin(gain, 0) / 2)};
@@ -91,11 +100,10 @@ static bool judge_summit(Search *search, const Laplace *fit, Error *err) {
     return true;
 }
 
-static bool climb(Search *search, LogDensities *density, void *context, const Metric *start,
-                  Error *err) {
+static bool climb(Search *search, Density density, const Metric *start, Error *err) {
     Arena scratch = {0};
     Laplace fit;
-    bool ok = laplace_fit(density, context, start, &scratch, &fit, err) &&
+    bool ok = laplace_fit(density.at, density.context, start, &scratch, &fit, err) &&
               judge_summit(search, &fit, err);
     arena_free(&scratch);
     return ok;
@@ -109,7 +117,8 @@ static bool weigh_chains(Search *search, Error *err) {
         points_read(chains, &search->chains, err) &&
         points_rank(chains, search->arena, &ranking, err));
     search->summit = ranking[chains->plan.chains / 2].score + (double)metric->dimension / 2;
-    search->log_mass = search->summit + metric_log_volume(metric);
+    search->known = metric;
+    search->whole = (Density){points_evaluate_list, chains};
     return NEW(search->arena, search->scratch, metric->dimension, err);
 }
 
@@ -118,7 +127,7 @@ static bool weigh_chains(Search *search, Error *err) {
 static bool try_choice(Search *search, TermChoice choice, Error *err) {
     search->terms.choice = choice;
     return search->terms.evaluations > MOST_EVALUATIONS ||
-           climb(search, terms_evaluate, &search->terms, &search->tuner->metric, err);
+           climb(search, search->chosen, search->known, err);
 }
 
 // The term that, taken in every mixture, gives the most density at the chains' centre.
@@ -126,8 +135,7 @@ static bool find_usual_term(Search *search, size_t *usual, Error *err) {
     double highest = -INFINITY, level;
     for (size_t term = 0; term < search->terms.most_terms; term++) {
         search->terms.choice = (TermChoice){term, .odd_call = SIZE_MAX};
-        TRY(evaluate_at(search, terms_evaluate, &search->terms, search->tuner->metric.centre,
-                        &level, err));
+        TRY(evaluate_at(search, search->chosen, search->known->centre, &level, err));
         *usual = level > highest ? term : *usual;
         highest = fmax(highest, level);
     }
@@ -136,14 +144,8 @@ static bool find_usual_term(Search *search, size_t *usual, Error *err) {
 
 // Every mixture takes the same term, and then all but one of them do. So each term of a nest or a
 // running sum has its turn.
-static bool search_terms(Search *search, Error *err) {
-    const Terms *terms = &search->terms;
-    TRY(terms_open(search->tuner->chains, search->tuner->metric.centre, search->arena,
-                   &search->terms, err));
-    size_t mixtures = terms->mixtures, width = terms->most_terms, usual = 0;
-    if (mixtures == 0)
-        return true;
-    TRY(weigh_chains(search, err) && find_usual_term(search, &usual, err));
+static bool try_choices(Search *search, size_t usual, Error *err) {
+    size_t mixtures = search->terms.mixtures, width = search->terms.most_terms;
     for (size_t term = 0; term < width; term++)
         TRY(try_choice(search, (TermChoice){term, .odd_call = SIZE_MAX}, err));
     for (size_t i = 0; mixtures > 1 && i < width * mixtures * width; i++) {
@@ -152,6 +154,33 @@ static bool search_terms(Search *search, Error *err) {
         TRY(choice.term == choice.odd_term || try_choice(search, choice, err));
     }
     return true;
+}
+
+static bool try_in_marginal(Search *search, size_t usual, Error *err) {
+    Marginal marginal = {&search->terms, {usual, .odd_call = SIZE_MAX}, .metric = search->known};
+    Peaks *peaks = search->peaks;
+    TRY(marginal_open(&marginal, search->chains.positions, search->arena, err));
+    search->known = &marginal.normal;
+    search->summit = 0;
+    search->chosen = (Density){marginal_chosen, &marginal};
+    search->whole = (Density){marginal_whole, &marginal};
+    bool tried = marginal.normal.dimension == 0 || try_choices(search, usual, err);
+    for (size_t i = 0; i < peaks->count; i++)
+        TRY(marginal_widen(&marginal, search->arena, &peaks->items[i].shape, err));
+    return tried;
+}
+
+static bool search_terms(Search *search, Error *err) {
+    const Metric *metric = &search->tuner->metric;
+    bool is_large = metric->dimension > MOST_DIMENSIONS;
+    size_t usual = 0;
+    TRY(terms_open(search->tuner->chains, metric->centre, is_large, search->arena, &search->terms,
+                   err));
+    if (search->terms.mixtures == 0)
+        return true;
+    search->chosen = (Density){terms_evaluate, &search->terms};
+    TRY(weigh_chains(search, err) && find_usual_term(search, &usual, err));
+    return is_large ? try_in_marginal(search, usual, err) : try_choices(search, usual, err);
 }
 
 // Other spikes
@@ -186,7 +215,7 @@ static bool scan_for_spike(Search *search, Error *err) {
         return true;
     TRY(NEW(search->arena, start.centre, start.dimension, err));
     place_among_chains(search, best, start.centre);
-    return climb(search, points_evaluate_list, chains, &start, err);
+    return climb(search, search->whole, &start, err);
 }
 
 bool find_hidden_modes(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err) {

@@ -151,9 +151,7 @@ void peaks_add(Peaks *peaks, Component peak) {
 
 bool peak_look(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err) {
     *peaks = (Peaks){0};
-    if (tuner->metric.dimension > MOST_DIMENSIONS)
-        return true;
     TRY(find_hidden_modes(tuner, arena, peaks, err));
-    return peaks->count > 0 || tuner->chains->plan.chains < FEWEST_CHAINS ||
-           look_at_summit(tuner, arena, peaks, err);
+    return peaks->count > 0 || tuner->metric.dimension > MOST_DIMENSIONS ||
+           tuner->chains->plan.chains < FEWEST_CHAINS || look_at_summit(tuner, arena, peaks, err);
 }

@@ -16,6 +16,7 @@ enum {
     CPU_COPIED_BYTES = 64 << 10, // a launch copies a private world in and out
     LOCAL_BYTES_PER_ITEM = 768,  // with more, too few groups fit a multiprocessor
     FEW_BODIES = 16,             // agents whose contacts leave most of a work-group idle
+    TURNS_OF_MANY_BODIES = 4,
     LOCAL_BOOKKEEPING = 32 + 4 * LARGEST_GROUP,
 };
 
@@ -51,6 +52,15 @@ static size_t largest_group(const DeviceInfo *device) {
     return min_size(LARGEST_GROUP, device->max_group);
 }
 
+// Few worlds of thousands of rigid bodies fit a wave, so each must fill a multiprocessor.
+static size_t most_lanes(const Job *job) {
+    const DeviceInfo *device = job->device_info;
+    if (!job->model.bodies || !device->fits_required_groups)
+        return largest_group(device);
+    size_t wanted = power_of_two_below(job->model.agents / TURNS_OF_MANY_BODIES);
+    return min_size(max_size(wanted, LARGEST_GROUP), device->max_group);
+}
+
 // Agents that outnumber a group take turns, in equal shares.
 static size_t choose_lanes(const Job *job) {
     const Config *config = &job->config;
@@ -59,7 +69,7 @@ static size_t choose_lanes(const Job *job) {
                                (!job->model.bodies || job->model.agents > FEW_BODIES)
                          : config->world.layout == LAYOUT_AGENTS;
     size_t agents = job->model.agents;
-    return by_agents ? divide_up(agents, divide_up(agents, largest_group(job->device_info))) : 1;
+    return by_agents ? divide_up(agents, divide_up(agents, most_lanes(job))) : 1;
 }
 
 // The fewest worlds that fill their warps to nine tenths: small groups spread evenly over the
