@@ -24,6 +24,7 @@ include src/stats/local.mk
 include src/lang/local.mk
 include src/passes/local.mk
 include src/passes/interpreter/local.mk
+include src/robot/local.mk
 include src/model/local.mk
 include src/model/glue/local.mk
 include src/data/local.mk
@@ -46,7 +47,7 @@ include tests/local.mk
 
 .PHONY: bundle
 bundle: $(bin_PROGRAMS)
-	$(AM_V_at)$(SHELL) $(srcdir)/build-aux/bundle.sh bundle $(bin_PROGRAMS)
+	$(AM_V_at)MUJOCO_LIBRARY='$(MUJOCO_LIBRARY)' $(SHELL) $(srcdir)/build-aux/bundle.sh bundle $(bin_PROGRAMS)
 
 clean-local:
 	rm -rf bundle

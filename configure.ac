@@ -66,5 +66,38 @@ AS_CASE([$with_mpi,$have_mpi], [no,* | *,yes], [],
     [SIMRUN_MISSING([MPI (see MPICC)], [libopenmpi-dev])])
 AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
 
+# MuJoCo's library is opened when a robot is read, so it is found here and not linked. A version
+# after 4.2 may have features that src/robot/mjcf would fail to refuse.
+AC_ARG_WITH([mujoco],
+    [AS_HELP_STRING([--with-mujoco=DIR],
+        [the MuJoCo, from 2.2.2 to 4.2, that reads robots; --without-mujoco leaves them out])],
+    [], [with_mujoco=check])
+MUJOCO_LIBRARY= mujoco_cppflags=
+AS_CASE([$with_mujoco], [no], [],
+    [yes | check], [MUJOCO_LIBRARY=$($CC $LDFLAGS -print-file-name=libmujoco.so)],
+    [mujoco_cppflags="-isystem $with_mujoco/include"
+     for file in "$with_mujoco"/libmujoco.so* "$with_mujoco"/lib/libmujoco.so*; do
+         AS_IF([test -f "$file"], [MUJOCO_LIBRARY=$file])
+     done])
+have_mujoco=no
+AS_IF([test -f "$MUJOCO_LIBRARY"], [
+    plain_cppflags=$CPPFLAGS
+    CPPFLAGS="$mujoco_cppflags $CPPFLAGS"
+    AC_MSG_CHECKING([for the headers of MuJoCo 2.2.2 to 4.2])
+    AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <mujoco/mujoco.h>
+        _Static_assert(mjVERSION_HEADER >= 222 && mjVERSION_HEADER < 4003000, "version");]])],
+        [have_mujoco=yes], [CPPFLAGS=$plain_cppflags])
+    AC_MSG_RESULT([$have_mujoco])])
+AS_CASE([$with_mujoco,$have_mujoco],
+    [*,yes], [MUJOCO_LIBRARY=$(readlink -f "$MUJOCO_LIBRARY")
+              AC_DEFINE_UNQUOTED([MUJOCO_LIBRARY], ["$MUJOCO_LIBRARY"])
+              AC_SEARCH_LIBS([dlopen], [dl])],
+    [no,no], [],
+    [check,no], [MUJOCO_LIBRARY=
+                 AC_MSG_NOTICE([MuJoCo was not found, so this simrun will not read robots])],
+    [SIMRUN_MISSING([MuJoCo 2.2.2 to 4.2 (see --with-mujoco)], [libmujoco-dev])])
+AC_SUBST([MUJOCO_LIBRARY])
+AM_CONDITIONAL([HAVE_MUJOCO], [test "$have_mujoco" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

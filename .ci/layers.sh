@@ -3,7 +3,7 @@
 set -eu
 
 # From the ground floor up.
-floors='base config stats lang passes model data device cluster store diagnostics merge engine report check cli'
+floors='base config stats lang passes robot model data device cluster store diagnostics merge engine report check cli'
 
 status=0
 for folder in src/*/; do

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Makes a folder that runs on a machine with only glibc and an OpenCL driver:
 # bundle.sh FOLDER SIMRUN [SIMRUN-MPI]
+# $MUJOCO_LIBRARY names MuJoCo's library, if simrun opens that to read robots.
 set -eu
 folder=$1
 binary=./$2
@@ -43,7 +44,10 @@ rm -rf "$folder"
 mkdir -p "$folder/lib"
 install_file "$binary" "$folder/simrun" "\$ORIGIN/lib"
 install_file "$loader" "$folder/lib/libOpenCL.so.1" "\$ORIGIN"
-libraries_of "$binary" | while read -r library; do
+{
+    libraries_of "$binary"
+    [ -z "${MUJOCO_LIBRARY:-}" ] || { echo "$MUJOCO_LIBRARY" && libraries_of "$MUJOCO_LIBRARY"; }
+} | while read -r library; do
     name=${library##*/}
     case ${name%%.so*} in
     libOpenCL) ;;

@@ -34,5 +34,11 @@ kernel_files += \
     kernels/simrun/random/reals.h \
     kernels/simrun/random/validity.h \
     kernels/simrun/rng.h \
+    kernels/simrun/robot.h \
+    kernels/simrun/robot/contacts.h \
+    kernels/simrun/robot/rows.h \
+    kernels/simrun/robot/solver.h \
+    kernels/simrun/robot/step.h \
+    kernels/simrun/robot/turns.h \
     kernels/simrun/trial.h \
     kernels/simrun/world.h

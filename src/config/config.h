@@ -38,7 +38,7 @@ typedef LIST(double) NumberList;
 typedef struct {
     const char *path;
     struct {
-        const char *file;
+        const char *file, *robot;
         StringList data;
     } model;
     struct {

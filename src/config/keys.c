@@ -16,6 +16,8 @@ const Key config_keys[] = {
      .meaning = "The model's source. Required."},
     {KEY(model, data), KEY_INPUT_PATHS, .bearing = BEARS_ON_NOTHING,
      .meaning = "Tables, JSON, HDF5 or netCDF-4 files, matched to the fields of `Data` by name."},
+    {KEY(model, robot), KEY_INPUT_PATH,
+     .meaning = "An MJCF or URDF file: the jointed robot of `<simrun/robot.h>`."},
 
     {KEY(device, platform), KEY_TEXT, "auto", .bearing = BEARS_ON_NOTHING,
      .meaning = "The OpenCL platform: its number, or part of its name."},

@@ -180,6 +180,7 @@ bool data_list_files(Arena *arena, const Config *config, const Model *model, Str
         TRY(LIST_PUSH(arena, paths, model->files.items[i].path, err));
     for (size_t i = 0; i < config->model.data.count; i++)
         TRY(LIST_PUSH(arena, paths, config->model.data.items[i], err));
+    TRY(!config->model.robot || LIST_PUSH(arena, paths, config->model.robot, err));
     TRY(!config->world.genomes || LIST_PUSH(arena, paths, config->world.genomes, err));
     return list_references(arena, &config->data, paths, err) &&
            list_references(arena, &config->init, paths, err);

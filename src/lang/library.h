@@ -27,6 +27,9 @@ const Function *library_body(const Unit *unit, const Function *function);
 // Reads one more embedded header into the library. It needs no workspace.
 MUST_USE bool library_include(const Unit *unit, const char *header, Error *err);
 
+// The same for text that the host has written. It keeps both strings.
+MUST_USE bool library_read(const Unit *unit, const char *name, const char *text, Error *err);
+
 // What a call of one of the library's macros expands to. Its arguments are variables or functions.
 Expression *library_expand(const Unit *unit, const Expression *call);
 

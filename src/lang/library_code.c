@@ -6,11 +6,15 @@
 #include "lang/preprocess.h"
 
 bool library_include(const Unit *unit, const char *header, Error *err) {
+    return library_read(unit, header, embedded_text(header), err);
+}
+
+bool library_read(const Unit *unit, const char *name, const char *text, Error *err) {
     Unit *library = unit->library;
     SourceFile *file;
     TRY(NEW(library->arena, file, 1, err));
-    *file = (SourceFile){header, .text = embedded_text(header)};
-    Origin start = {.file = header, .line = 1, .text = file->text};
+    *file = (SourceFile){name, .text = text};
+    Origin start = {.file = name, .line = 1, .text = file->text};
     library->preprocessed.tokens = (TokenList){0};
     return tokenize(library->arena, file->text, start, &file->tokens, err) &&
            preprocess_file(library, file, err) &&

@@ -213,6 +213,20 @@ Expression *typed_member(Expression *structure, const Token *name) {
 
 // Calls
 
+// Those of simrun/robot.h hold only reals, so a macro can take them as it does arrays.
+static bool is_robot_struct(const Type *type) {
+    return type->kind == TYPE_STRUCT && type->name && strncmp(type->name, "Robot", 5) == 0;
+}
+
+static const char *struct_obstacle(const Expression *argument, const Type *type) {
+    if (!is_address(argument->type) || !same_type(argument->type->element, type->element))
+        return FORMAT("this must point at a %s", type->element->name);
+    Qualifiers target = target_qualifiers(argument);
+    return !type->target.is_const && (target.is_const || target.memory == IN_CONSTANT)
+               ? "this function writes to a struct that is const: give it a copy"
+               : NULL;
+}
+
 // The library's macros take an array of one or two axes in any memory, and `void *` for anything.
 static const char *argument_obstacle(const Function *callee, const Variable *parameter,
                                      const Expression *argument) {
@@ -221,6 +235,8 @@ static const char *argument_obstacle(const Function *callee, const Variable *par
         return argument->kind == EXPRESSION_FUNCTION ? NULL : "this must be the name of a function";
     if (callee->is_macro && type->element == &void_type && given->kind != TYPE_FUNCTION)
         return NULL;
+    if (callee->is_macro && type->kind == TYPE_POINTER && is_robot_struct(type->element))
+        return struct_obstacle(argument, type);
     if (!parameter->extent)
         return obstacle(argument, type);
     const Type *row = is_address(given) ? given->element : &void_type;

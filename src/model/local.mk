@@ -11,6 +11,7 @@ libsimrun_a_SOURCES += \
     src/model/model.c src/model/model.h \
     src/model/prelude.c src/model/prelude.h \
     src/model/reading.h \
+    src/model/robot.c src/model/robot.h \
     src/model/sizes.c src/model/sizes.h \
     src/model/write.c
 unit_tests += \

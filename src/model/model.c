@@ -4,6 +4,7 @@
 
 #include "model/evaluate.h"
 #include "model/reading.h"
+#include "model/robot.h"
 #include "passes/calls.h"
 #include "passes/subject.h"
 
@@ -39,6 +40,7 @@ bool axes_alike(const Axis *a, const Axis *b) {
 static bool take_header(void *context, const char *header, Origin origin, Error *err) {
     Model *model = context;
     Kind kind;
+    TRY(robot_take_header(model, header, origin, err));
     if (!kind_of_header(header, &kind))
         return true;
     if (model->reading->has_kind && kind != model->kind)
@@ -118,7 +120,7 @@ static bool start_reading(Arena *arena, const Config *config, Model *model, Erro
     TRY(unit_open(unit_of(model), config->model.file, config_origin(config, "model.file"), err));
     for (size_t i = 0; i < config->sizes.count; i++)
         TRY(sizes_configure(model, &config->sizes.items[i], err));
-    return true;
+    return robot_attach(model, config, err);
 }
 
 bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
@@ -131,7 +133,7 @@ bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
     }
     for (size_t i = 0; i < config->sizes.count; i++)
         TRY(sizes_check_used(model, &config->sizes.items[i], err));
-    return config_check_kind(config, kind_rules(model->kind)->name, err);
+    return robot_check_used(model, config, err) && config_check_kind(config, kind_rules(model->kind)->name, err);
 }
 
 static bool same_source(const Field *a, const Field *b) {

@@ -5,6 +5,7 @@
 #include "base/source.h"
 #include "config/config.h"
 #include "model/layout.h"
+#include "robot/robot.h"
 
 typedef enum { KIND_POSTERIOR, KIND_WORLD, KIND_TRIAL, KIND_CHAIN } Kind;
 
@@ -38,11 +39,12 @@ typedef struct {
         size_t lanes;        // LANES
     };
     size_t bodies;           // a world's AGENTS and FIXTURES, or 0 without rigid_body
+    const RobotModel *robot; // or NULL
     struct Subject *subject; // for the passes, once resolved
     struct Reading *reading; // private to this folder
 } Model;
 
-// Reads [model] file and takes the values in [sizes].
+// Reads [model] file and robot, and takes the values in [sizes].
 MUST_USE bool model_read(Arena *arena, const Config *config, Model *model, Error *err);
 
 // Each is NULL if the model has none. "Data" always exists, and so does a world's "Genome".

@@ -11,6 +11,8 @@
 typedef struct Reading {
     Unit unit;
     bool has_kind;
+    const char *robot_declarations; // or NULL
+    bool has_robot_header;
     LIST(Size) evidence; // from the configuration and the data
     LIST(Equation) equations;
 

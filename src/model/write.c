@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "model/reading.h"
+#include "model/robot.h"
 #include "passes/compensate.h"
 #include "passes/output.h"
 
@@ -75,8 +76,11 @@ static void write_layout_checks(const Layout *layout, Source *source) {
 }
 
 bool model_write(const Model *model, Source *source, Error *err) {
+    if (model->robot)
+        source_printf(source, "%s", model->reading->robot_declarations);
     for (size_t i = 0; i < unit_of(model)->preprocessed.headers.count; i++)
         source_include(source, unit_of(model)->preprocessed.headers.items[i]);
+    TRY(robot_write(model, source, err));
     source_include(source, "engine/checks.h");
     source->origin = (Origin){0};
     // A runtime's own headers may have left a macro of the same name.

@@ -46,6 +46,10 @@ const char *identity_of_inputs(Arena *arena, const Model *model, const void *dat
         }
         write_hash(&text, XXH3_64bits(file->text, strlen(file->text)));
     }
+    if (model->robot) {
+        text_printf(&text, "robot");
+        write_hash(&text, robot_fingerprint(model->robot));
+    }
     for (const Size *size = model->sizes.items; size != LIST_END(model->sizes); size++) {
         text_printf(&text, "sizes.%s\t%zu\n", size->name, size->value);
         if (!size->labels)

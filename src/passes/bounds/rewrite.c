@@ -135,6 +135,8 @@ Expression *rewrite_initializer(Rewriter *rewriter, const Type *type,
 static Expression *extent_value(Rewriter *rewriter, const Expression *extent,
                                 const Function *callee, Expression **arguments,
                                 ExpressionList *lengths, Block *first) {
+    if (!extent->variable && !extent->count)
+        return integer(extent->value.real);
     if (is_operator(extent, OP_MULTIPLY)) {
         Expression *left =
             extent_value(rewriter, extent->operands[0], callee, arguments, lengths, first);

@@ -260,6 +260,8 @@ static Range member_range(const Expression *extent, const Expression *call) {
 // A negative length stands for none.
 static Range extent_range(const Expression *extent, const Expression *call,
                           const Abstract *arguments) {
+    if (!extent->variable && !extent->count)
+        return exactly(extent->value.real);
     if (is_operator(extent, OP_MULTIPLY))
         return combine(extent_range(extent->operands[0], call, arguments), OP_MULTIPLY,
                        extent_range(extent->operands[1], call, arguments));

@@ -1,0 +1,82 @@
+#include "base/numbers.h"
+#include "robot/code/writer.h"
+
+// With more contacts than this at once, a robot's state becomes NaN.
+enum { MOST_CONTACTS = 128 };
+
+// Two capsules that lie side by side touch twice.
+static size_t contact_room(const Writer *writer) {
+    const RobotGeom *geoms = writer->robot->geoms.items;
+    size_t count = writer->sites.count;
+    for (const Site *site = writer->sites.items; site != LIST_END(writer->sites); site++)
+        count += geoms[site->pair->geoms[0]].type == GEOM_CAPSULE;
+    return clamp_size(count, 1, MOST_CONTACTS);
+}
+
+static bool has_rounded_sites(const RobotModel *robot) {
+    for (const RobotPair *pair = robot->pairs.items; pair != LIST_END(robot->pairs); pair++)
+        if (robot->geoms.items[pair->geoms[0]].type != GEOM_PLANE)
+            return true;
+    return false;
+}
+
+static bool write_prepare(Writer *writer, Error *err) {
+    listing_open(writer->listing,
+                 "void simrun_robot_prepare(const real *qpos, const real *qvel, const real *ctrl, "
+                 "const RobotChanges *changes, real *kept, simrun_limit *limits, "
+                 "real (*shapes)[6], uint *near, real (*motions)[6])");
+    write_kinematics(writer);
+    write_shapes(writer);
+    return write_dynamics(writer, err) && write_limits(writer, err);
+}
+
+static void write_rest_pose(const Writer *writer) {
+    listing_open(writer->listing, "void simrun_robot_rest(real *qpos)");
+    for (size_t i = 0; i < writer->robot->rest_pose.count; i++)
+        term_store(writer->listing, term_of(writer->robot->rest_pose.items[i]), "qpos[%zu]", i);
+}
+
+static void write_macros(const Writer *writer, size_t hessian_length, Source *source) {
+    const RobotOptions *options = &writer->robot->options;
+    const SourceMacro macros[] = {
+        {"ROBOT_STAGES", options->is_rk4 ? 4 : 1},
+        {"ROBOT_LIMITS", writer->limits.count},
+        {"ROBOT_SHAPES", writer->shapes.count},
+        {"ROBOT_SITES", writer->sites.count},
+        {"ROBOT_ROUNDED_SITES", has_rounded_sites(writer->robot)},
+        {"ROBOT_CONTACTS", contact_room(writer)},
+        {"ROBOT_HESSIAN", hessian_length},
+        {"ROBOT_CHANGES", writer->uses.changes},
+        {"ROBOT_READINGS", writer->uses.readings},
+    };
+    source_define(source, macros, LENGTH(macros));
+    source_printf(source, "#define SIMRUN_ROBOT_FRICTION_HARDNESS %s\n",
+                  real_text(options->friction_hardness).chars);
+}
+
+static bool write_all(Writer *writer, Source *source, Error *err) {
+    size_t hessian_length;
+    TRY(NEW(writer->arena, writer->bodies, writer->robot->bodies.count, err) &&
+        NEW(writer->arena, writer->axes, writer->dof_count, err));
+    TRY(plan_sites(writer, err) && write_prepare(writer, err));
+    TRY(write_newton(writer, &hessian_length, err));
+    TRY(!writer->uses.readings || write_readings(writer, err));
+    write_move(writer);
+    write_rest_pose(writer);
+
+    write_macros(writer, hessian_length, source);
+    TRY(write_tables(writer, source, err));
+    source_include(source, "simrun/robot/contacts.h");
+    TRY(listing_print(writer->listing, source, err));
+    source_include(source, "simrun/robot/step.h");
+    return true;
+}
+
+bool robot_write_code(const RobotModel *robot, RobotUses uses, Source *source, Error *err) {
+    Arena scratch = {0};
+    Listing listing = {.arena = &scratch};
+    Writer writer = {robot, uses, &scratch, &listing, .dof_count = robot->dofs.count};
+    bool is_written = write_all(&writer, source, err);
+    arena_free(&scratch);
+    return is_written;
+}

@@ -1,0 +1,16 @@
+// The device's code for one robot. kernels/simrun/robot has the parts that all robots share.
+#pragma once
+
+#include "base/source.h"
+#include "robot/robot.h"
+
+// What a model asks of its robot, beyond plain steps.
+typedef struct {
+    bool changes, readings;
+} RobotUses;
+
+// What must come before <simrun/robot.h>: the sizes, the time step and the names. NULL on failure.
+MUST_USE const char *robot_declarations(Arena *arena, const RobotModel *robot, Error *err);
+
+// What must come after it.
+MUST_USE bool robot_write_code(const RobotModel *robot, RobotUses uses, Source *source, Error *err);

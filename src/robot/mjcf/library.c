@@ -1,0 +1,113 @@
+// MuJoCo's library is opened only when a robot is read. Linked, it would bring the system's C++
+// library into every run, and keep out an OpenCL runtime that needs a newer one.
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "robot/mjcf/mjcf.h"
+
+enum { MOST_FILE_BYTES = 64 << 20 };
+
+static void *library;
+
+#define FUNCTION(name) ((__typeof__(&name))dlsym(library, #name))
+
+static void pass_warning(const char *message) {
+    log_warning((Origin){0}, "MuJoCo: %s", message);
+}
+
+static bool has_symbols(void) {
+    static const char *const names[] = {"mj_version",       "mj_loadXML",      "mj_deleteModel",
+                                        "mju_user_warning", "mjDISABLESTRING", "mjENABLESTRING"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        TRY(dlsym(library, names[i]));
+    return FUNCTION(mj_version)() == mjVERSION_HEADER;
+}
+
+// A bundle has it beside its other libraries, so the bare name comes first.
+static bool open_library(const char *path, Error *err) {
+    if (!library && !(library = dlopen(path_name(MUJOCO_LIBRARY), RTLD_NOW)) &&
+        !(library = dlopen(MUJOCO_LIBRARY, RTLD_NOW)))
+        return fail(err, "cannot read '%s' without MuJoCo's library; install it again: %s", path,
+                    dlerror());
+    if (!has_symbols())
+        return fail(err, "%s is not the MuJoCo that simrun was built with; build simrun again",
+                    MUJOCO_LIBRARY);
+    // Otherwise it would write MUJOCO_LOG.TXT into the working directory.
+    *(void (**)(const char *))dlsym(library, "mju_user_warning") = pass_warning;
+    return true;
+}
+
+#if mjVERSION_HEADER < 300
+
+static void append_escaped(Text *text, const char *name) {
+    for (; *name; name++)
+        if (strchr("&<>\"", *name))
+            text_printf(text, "&#%d;", *name);
+        else
+            text_append(text, name, 1);
+}
+
+// Since 3.0 a range implies its limit. Older versions need telling, by a file that includes the
+// user's. It exists only in memory.
+static bool load_with_implied_limits(Mjcf *file, char *message, int room, Error *err) {
+    static const char name[] = "simrun-defaults.xml";
+    Text text = {.arena = file->arena};
+    text_printf(&text, "<mujoco><compiler autolimits=\"true\"/><include file=\"");
+    append_escaped(&text, path_name(file->path));
+    text_printf(&text, "\"/></mujoco>");
+    const char *path = path_beside(file->arena, file->path, name, err);
+    TRY(path && text_finish(&text, err));
+    __typeof__(&mj_makeEmptyFileVFS) make_file = FUNCTION(mj_makeEmptyFileVFS);
+    __typeof__(&mj_deleteVFS) delete_files = FUNCTION(mj_deleteVFS);
+    mjVFS *files = calloc(1, sizeof *files);
+    bool is_made =
+        files && make_file && delete_files && make_file(files, name, (int)text.length) == 0;
+    if (is_made) {
+        memcpy(files->filedata[0], text.chars, text.length);
+        file->model = FUNCTION(mj_loadXML)(path, files, message, room);
+        delete_files(files);
+    }
+    free(files);
+    return is_made || fail(err, "out of memory while reading '%s'", file->path);
+}
+
+#endif
+
+static void tidy_message(char *message) {
+    size_t length = strlen(message);
+    while (length > 0 && strchr("\n. ", message[length - 1]))
+        message[--length] = '\0';
+}
+
+bool mjcf_open(Arena *arena, const char *path, Origin named_at, Mjcf *file, Error *err) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return refuse(err, named_at, "cannot read the robot '%s': it is not a plain file", path);
+    const char *text = file_read_text(arena, path, named_at, MOST_FILE_BYTES, err);
+    TRY(text && open_library(path, err));
+    *file = (Mjcf){arena, path, .disable_names = dlsym(library, "mjDISABLESTRING"),
+                   .enable_names = dlsym(library, "mjENABLESTRING")};
+    char message[1000] = "";
+    file->model = FUNCTION(mj_loadXML)(path, NULL, message, sizeof message);
+#if mjVERSION_HEADER < 300
+    if (!file->model && strstr(message, "autolimits"))
+        TRY(load_with_implied_limits(file, message, sizeof message, err));
+#endif
+    tidy_message(message);
+    if (file->model)
+        return true;
+    refuse(err, (Origin){.file = path}, "MuJoCo cannot read this robot: %s", message);
+    if (mjVERSION_HEADER < 300 && strstr(message, "Schema violation"))
+        error_append(err, "\nThis simrun has MuJoCo 2. For a file that needs a later one, build "
+                          "it with ./configure --with-mujoco=FOLDER");
+    return false;
+}
+
+void mjcf_close(Mjcf *file) {
+    FUNCTION(mj_deleteModel)(file->model);
+    file->model = NULL;
+}
