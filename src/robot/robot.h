@@ -98,6 +98,11 @@ static inline size_t joint_dof_count(const RobotJoint *joint) {
     return joint->type == JOINT_FREE ? 6 : joint->type == JOINT_BALL ? 3 : 1;
 }
 
+// Those before any quaternion, whose positions simply add up.
+static inline size_t joint_straight_count(const RobotJoint *joint) {
+    return joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
+}
+
 static inline bool dof_moves_body(const RobotModel *robot, size_t dof, size_t body) {
     size_t own = robot->dofs.items[dof].body;
     return own <= body && body <= robot->bodies.items[own].last;

@@ -46,6 +46,7 @@ SIMRUN_INLINE void simrun_robot_read(simrun_array robot, simrun_array readings) 
 // Where the dynamics are evaluated, and RK4's weighted sums of the rates so far.
 typedef struct {
     real qpos[SIMRUN_NQ], qvel[SIMRUN_NV];
+    real travel[SIMRUN_NV]; // from the robot's own pose
     real mean_qvel[SIMRUN_NV], mean_qacc[SIMRUN_NV];
 } simrun_robot_stage;
 
@@ -56,10 +57,12 @@ SIMRUN_INLINE void simrun_runge_kutta(Robot *robot, simrun_robot_stage *stage, i
     real share = number == 0 || number == 3 ? 1.0 / 6 : 1.0 / 3, heading[SIMRUN_NV];
     real time = number < 2 ? SIMRUN_ROBOT_TIMESTEP / 2 : SIMRUN_ROBOT_TIMESTEP;
     bool is_last = number == 3;
+    simrun_robot_unwind(stage->qvel, stage->travel);
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NV) {
         real mean_qvel = stage->mean_qvel[i] + share * stage->qvel[i];
         real mean_qacc = stage->mean_qacc[i] + share * rate[i];
         heading[i] = is_last ? mean_qvel : stage->qvel[i];
+        stage->travel[i] = is_last ? 0 : time * heading[i];
         stage->qvel[i] = robot->qvel[i] + time * (is_last ? mean_qacc : rate[i]);
         stage->mean_qvel[i] = is_last ? 0 : mean_qvel;
         stage->mean_qacc[i] = is_last ? 0 : mean_qacc;

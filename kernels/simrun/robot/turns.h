@@ -3,6 +3,7 @@
 #define SIMRUN_ROBOT_TURNS_H
 
 #include <simrun/math/elementary.h>
+#include <simrun/robot/rows.h>
 
 #if SIMRUN_DOUBLE
 
@@ -52,6 +53,16 @@ SIMRUN_INLINE void simrun_spin(real *q, const real *spin, real time) {
     q[1] = a * x + b * w + c * z - d * y;
     q[2] = a * y - b * z + c * w + d * x;
     q[3] = a * z + b * y - c * x + d * w;
+}
+
+// Replaces an angular velocity by the rate of the rotation vector `turn` that it causes, as
+// Munthe-Kaas's form of RK4 needs. The series is that of (1 - a cot a) / 4a², for half the angle.
+SIMRUN_INLINE void simrun_unwind(real *spin, const real *turn) {
+    simrun_triple axis = simrun_triple_at(turn), rate = simrun_triple_at(spin);
+    simrun_triple once = simrun_outer(axis, rate), twice = simrun_outer(axis, once);
+    real s = simrun_inner(axis, axis), tail = 1.0 / 1209600 + s * (1.0 / 47900160);
+    real share = 1.0 / 12 + s * (1.0 / 720 + s * (1.0 / 30240 + s * tail));
+    simrun_put_triple(spin, simrun_along(simrun_along(rate, 0.5, once), share, twice));
 }
 
 #endif

@@ -59,7 +59,7 @@ void add_actuator_forces(const Writer *writer, Term *forces) {
 static void add_spring(const Writer *writer, const RobotJoint *joint, Term *forces) {
     Listing *listing = writer->listing;
     const double *slack = writer->robot->spring_pose.items + joint->qpos;
-    size_t straight = joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
+    size_t straight = joint_straight_count(joint);
     Term stretch[6] = {0};
     for (size_t k = 0; k < straight; k++)
         stretch[k] =

@@ -164,12 +164,23 @@ Spatial motion_for_contacts(const Writer *writer, size_t body, Spatial motion) {
     return motion;
 }
 
+static void write_unwind(const Writer *writer) {
+    listing_open(writer->listing, "void simrun_robot_unwind(real *qvel, const real *travel)");
+    for (size_t i = 0; i < writer->robot->joints.count; i++) {
+        const RobotJoint *joint = &writer->robot->joints.items[i];
+        size_t first = joint->dof + joint_straight_count(joint);
+        if (joint_dof_count(joint) > 1)
+            listing_add(writer->listing, term_of(0), "simrun_unwind(qvel + %zu, travel + %zu);",
+                        first, first);
+    }
+}
+
 void write_move(Writer *writer) {
     Listing *listing = writer->listing;
     listing_open(listing, "void simrun_robot_move(real *qpos, const real *qvel, real time)");
     for (size_t i = 0; i < writer->robot->joints.count; i++) {
         const RobotJoint *joint = &writer->robot->joints.items[i];
-        size_t straight = joint->type == JOINT_FREE ? 3 : joint->type != JOINT_BALL;
+        size_t straight = joint_straight_count(joint);
         for (size_t k = 0; k < straight; k++)
             listing_add(listing, term_of(0), "qpos[%zu] += time * qvel[%zu];", joint->qpos + k,
                         joint->dof + k);
@@ -177,4 +188,5 @@ void write_move(Writer *writer) {
             listing_add(listing, term_of(0), "simrun_spin(qpos + %zu, qvel + %zu, time);",
                         joint->qpos + straight, joint->dof + straight);
     }
+    write_unwind(writer);
 }

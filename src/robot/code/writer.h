@@ -66,7 +66,7 @@ void write_kinematics(Writer *writer);
 // A body's motion as it is at the origin of contacts.
 Spatial motion_for_contacts(const Writer *writer, size_t body, Spatial motion);
 
-// Writes simrun_robot_move.
+// Writes simrun_robot_move and simrun_robot_unwind.
 void write_move(Writer *writer);
 
 // In dynamics.c. Fills `mass` and `forces`.
