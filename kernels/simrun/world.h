@@ -13,6 +13,7 @@ typedef struct {
     SIMRUN_CONTEXT_MEMBERS;
     int agent;
     int trial, trials;
+    bool training; // the trial belongs to a generation of an evolution
     constant char *simrun_failure;
 #ifndef SIMRUN_HOST
     global simrun_grid *simrun_grid; // in act and interact, if the model searches

@@ -55,7 +55,7 @@ static const StructRule world_structs[] = {
     {.name = "Agent", .required = true},
     {.name = "World", .output_names = "trial step steps_run", .required = true},
     {.name = "Genome",
-     .marks = "LOWER UPPER BETWEEN",
+     .marks = "LOWER UPPER BETWEEN MEAN_OF SCALE_OF",
      .output_names = "fitness test_fitness test_standard_error",
      .may_be_empty = true},
     {0},

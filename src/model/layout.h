@@ -26,6 +26,8 @@ typedef enum {
     STRUCTURE_CHOLESKY_CORR,
 } Structure;
 
+typedef enum { STATISTIC_NONE, STATISTIC_MEAN, STATISTIC_SCALE } Statistic;
+
 typedef struct {
     const Expression *lower, *upper; // or NULL; BETWEEN sets both
     const Expression *fallback;      // DEFAULT
@@ -34,6 +36,8 @@ typedef struct {
     StringList order;     // the labels that it lists, if any
     bool is_sorted;       // it says SORTED
     bool derived, missing;
+    Statistic statistic;      // MEAN_OF or SCALE_OF
+    const char *statistic_of; // the field that it names
 } Marks;
 
 // A number or array of numbers. A nested struct gives one Field for each of its own, with the

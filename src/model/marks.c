@@ -26,6 +26,8 @@ static const MarkRule rules[] = {
      STRUCTURE_NONE, 1},
     {"DERIVED", "DERIVED, without brackets", 0, STRUCTURE_NONE, 0},
     {"MISSING", "MISSING, without brackets", 0, STRUCTURE_NONE, 0},
+    {"MEAN_OF", "MEAN_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
+    {"SCALE_OF", "SCALE_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
     {"ORDERED", "ORDERED, without brackets", 0, STRUCTURE_ORDERED, 1},
     {"POSITIVE_ORDERED", "POSITIVE_ORDERED, without brackets", 0, STRUCTURE_POSITIVE_ORDERED, 1},
     {"SIMPLEX", "SIMPLEX, without brackets", 0, STRUCTURE_SIMPLEX, 1},
@@ -126,6 +128,13 @@ static bool set_mark(const Mark *mark, const MarkRule *rule, Marks *marks) {
         marks->is_sorted = says_sorted(mark);
         return true;
     }
+    if (word_among(name, "MEAN_OF SCALE_OF")) {
+        TRY(!marks->statistic);
+        const char *field = written_name(arguments[0]);
+        marks->statistic = word_among(name, "MEAN_OF") ? STATISTIC_MEAN : STATISTIC_SCALE;
+        marks->statistic_of = field ? field : "";
+        return true;
+    }
     TRY(!marks->structure);
     marks->structure = rule->structure;
     return true;
@@ -137,6 +146,8 @@ static const char *find_conflict(const Field *field, const StructRule *rule) {
     bool bounded = marks->lower || marks->upper;
     if (marks->structure && bounded)
         return "ORDERED, POSITIVE_ORDERED, SIMPLEX and CHOLESKY_CORR take no bounds beside them";
+    if (marks->statistic && bounded)
+        return "MEAN_OF and SCALE_OF take no bounds beside them";
     if (marks->derived && rule->sampled && (bounded || marks->structure))
         return "a DERIVED field is computed, not sampled, so it takes no constraint";
     if (marks->derived && (marks->fallback || marks->missing || marks->category))

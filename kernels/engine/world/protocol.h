@@ -24,6 +24,10 @@ enum {
     SIMRUN_MOST_AGENTS = 1 << 12,
 };
 
+// Sets of trials from this one on belong to the generations of an evolution, whose first worlds
+// tally what they observe.
+enum { SIMRUN_FIRST_TRAINING_SET = 2, SIMRUN_OBSERVED_WORLDS = 1024 };
+
 enum { SIMRUN_MOST_FIXTURES = 1 << 12, SIMRUN_PAIRS_EACH = 12 };
 
 // The sizes of a world's simrun_memory and simrun_workspace, in rigid/state.h.

@@ -1,4 +1,5 @@
 // A rollout is simrun_begin, then simrun_advance until the steps are spent, then simrun_score.
+#include <engine/world/tally.h>
 #include <engine/world/worker.h>
 
 #if SIMRUN_BODIES
@@ -54,6 +55,7 @@ SIMRUN_PHASE(simrun_interact, interact, SIMRUN_PURPOSE_INTERACT)
 
 // The end of a step, on lane 0. Returns whether the world is done, or SIMRUN_LOST.
 SIMRUN_INLINE int simrun_conclude(const simrun_worker *k, int at) {
+    simrun_tally_observed(k);
 #if SIMRUN_HAS_advance
     {
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_ADVANCE, at, 0);
@@ -138,7 +140,7 @@ SIMRUN_KERNEL(simrun_advance) {
         simrun_act(k, r, is_running, at, spill, &runs[k->slot]);
         simrun_move_bodies(k, r, is_running, at, &runs[k->slot]);
         simrun_interact(k, r, is_running, at, spill, &runs[k->slot]);
-#if SIMRUN_HAS_advance || SIMRUN_HAS_done || SIMRUN_CHECKS
+#if SIMRUN_HAS_advance || SIMRUN_HAS_done || SIMRUN_CHECKS || SIMRUN_OBSERVED
         if (is_running && k->lane == 0) {
             int is_done = SIMRUN_CHECKS && runs[k->slot] == SIMRUN_LOST ? SIMRUN_LOST
                                                                         : simrun_conclude(k, at);

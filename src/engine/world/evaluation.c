@@ -27,7 +27,7 @@ bool study_settle_evaluation(Study *study, Error *err) {
     if (study->given.count)
         config->world.population = study->given.count;
     if (config->world.population == 0)
-        config->world.population = study->genes.count ? USUAL_POPULATION : 1;
+        config->world.population = study->genes.searched ? USUAL_POPULATION : 1;
     if (config->world.trials == 0)
         config->world.trials = USUAL_TRIALS;
     return trajectory_check(study->job, config->world.trials, err);
@@ -112,7 +112,7 @@ bool study_evaluate(Study *study, Error *err) {
                   err));
     size_t population = job->config.world.population, trials = job->config.world.trials;
     log_note("Agents: %zu; genes: %zu; genomes: %zu; trials: %zu", job->model.agents,
-             study->genes.count, population, trials);
+             study->genes.searched, population, trials);
 
     study_start_progress(study, "Evaluating", (double)population * (double)trials);
     while (evaluation.scored < population)

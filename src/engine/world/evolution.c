@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/world/finalists.h"
+#include "engine/world/observations.h"
 #include "engine/world/optimizers/optimizer.h"
 #include "engine/world/study.h"
 #include "stats/spread.h"
@@ -26,6 +27,7 @@ typedef struct {
     RolloutCounts evolved; // as the last generation left them
     char *genomes;         // [population]
     double *fitness;       // [population]
+    double *tally;         // of the observed field, over the generations so far
     enum { EVOLVING, CHOOSING, TESTING, TESTED } phase;
     struct {
         double fitness, error;
@@ -52,7 +54,7 @@ static void settle_population(Config *config) {
 
 bool study_settle_evolution(Study *study, Error *err) {
     Config *config = &study->job->config;
-    if (study->genes.count == 0)
+    if (study->genes.searched == 0)
         return refuse(err, (Origin){.file = config->model.file},
                       "the model has no Genome to evolve; declare one, or remove [evolve]");
     if (config->world.trial_set != TRIALS_FOR_TESTING)
@@ -72,19 +74,21 @@ bool study_settle_evolution(Study *study, Error *err) {
                       "%zu genomes do not fit a population of %zu; raise [evolve] population",
                       study->given.count, config->evolve.population);
     TRY(trajectory_check(study->job, config->evolve.test_trials, err));
-    return optimizer_settle(config, study->genes.count, err);
+    return optimizer_settle(config, study->genes.searched, err);
 }
 
 static bool start_search(Evolution *evolution, Error *err) {
-    const Study *study = evolution->study;
-    const Genes *genes = &study->genes;
+    Study *study = evolution->study;
+    Genes *genes = &study->genes;
     const Config *config = &study->job->config;
-    Problem problem = {.genes = genes->count, .lower = genes->lower, .upper = genes->upper};
+    if (study->given.count)
+        genes_take_statistics(genes, study->given.bytes);
+    Problem problem = {.genes = genes->searched, .lower = genes->lower, .upper = genes->upper};
     problem.start_count = study->given.count;
     double *starts;
-    TRY(NEW(study->job->arena, starts, problem.start_count * genes->count, err));
+    TRY(NEW(study->job->arena, starts, problem.start_count * genes->searched, err));
     for (size_t i = 0; i < problem.start_count; i++)
-        genes_from_genome(genes, study->given.bytes + i * genes->bytes, starts + i * genes->count);
+        genes_from_genome(genes, study->given.bytes + i * genes->bytes, starts + i * genes->searched);
     problem.starts = starts;
     return search_start(study->job->arena, config, problem, &evolution->search, err);
 }
@@ -128,6 +132,7 @@ static bool open_evolution(Evolution *evolution, Error *err) {
     TRY(NEW(job->arena, evolution->history, evolution->batch_length * population, err));
     TRY(NEW(job->arena, evolution->genomes, population * study->genes.bytes, err));
     TRY(NEW(job->arena, evolution->fitness, population, err));
+    TRY(NEW(job->arena, evolution->tally, tally_length(study->rollouts.plan.observed), err));
     LeadingAxes axes = {1, {"generation"}, {generations}, evolution->batch_length};
     Field field = {.name = "fitness",
                    .type = SCALAR_DOUBLE,
@@ -170,6 +175,20 @@ static bool write_history(Evolution *evolution, Error *err) {
                         err);
 }
 
+// Given genomes were fitted to their own statistics, so those stay.
+static void learn_from_observations(Evolution *evolution) {
+    Study *study = evolution->study;
+    const Rollouts *rollouts = &study->rollouts;
+    const Field *observed = rollouts->plan.observed;
+    size_t worlds = rollouts->contest.count * rollouts->contest.trials;
+    if (!observed || study->given.count)
+        return;
+    for (size_t i = 0; i < min_size(worlds, SIMRUN_OBSERVED_WORLDS); i++)
+        tally_add(evolution->tally, observed, study->job->model.real,
+                  rollouts->tallies + i * rollouts->plan.tally_bytes);
+    genes_take_tally(&study->genes, evolution->tally);
+}
+
 static bool run_generation(Evolution *evolution, Error *err) {
     Study *study = evolution->study;
     const Config *config = &study->job->config;
@@ -194,6 +213,7 @@ static bool run_generation(Evolution *evolution, Error *err) {
             "index out of range; [evolve] optimizer = none with [world] record shows a trial",
             config->model.file, search->size);
 
+    learn_from_observations(evolution);
     evolution->evolved = study->rollouts.counts;
     winners_offer(&evolution->winners, generation, genome_of_rank(evolution, 0),
                   search->ranking[0].score);
@@ -265,6 +285,13 @@ static bool keep_search(Evolution *evolution, Snapshot *snapshot, Error *err) {
            KEEP(snapshot, "counts_of_generations", evolution->evolved, err);
 }
 
+static bool keep_tally(Evolution *evolution, Snapshot *snapshot, Error *err) {
+    size_t length = tally_length(evolution->study->rollouts.plan.observed);
+    TRY(!length || keep_bytes(snapshot, "tally", evolution->tally, length * sizeof(double), err));
+    genes_take_tally(&evolution->study->genes, evolution->tally);
+    return true;
+}
+
 static bool keep_final(Evolution *evolution, Snapshot *snapshot, Error *err) {
     Finalists *finalists = &evolution->finalists;
     finalists->count = finalists->room;
@@ -280,7 +307,7 @@ static bool keep(void *run, Snapshot *snapshot, Error *err) {
     Evolution *evolution = run;
     Study *study = evolution->study;
     TRY(keep_search(evolution, snapshot, err) && KEEP(snapshot, "phase", evolution->phase, err) &&
-        study_keep(study, snapshot, err));
+        keep_tally(evolution, snapshot, err) && study_keep(study, snapshot, err));
     if (evolution->search.generation == study->job->config.evolve.generations)
         return keep_final(evolution, snapshot, err);
     if (evolution->phase != EVOLVING)
@@ -319,7 +346,7 @@ bool study_evolve(Study *study, Error *err) {
                   err));
     log_note("Optimizer: %s; agents: %zu; genes: %zu; population: %zu; trials: %zu; generations: "
              "%zu",
-             config->evolve.optimizer, job->model.agents, study->genes.count,
+             config->evolve.optimizer, job->model.agents, study->genes.searched,
              config->evolve.population, config->world.trials, config->evolve.generations);
 
     study_start_progress(study, "Evolving", all_trials(&evolution));

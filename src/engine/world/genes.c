@@ -71,11 +71,15 @@ bool genes_describe(const Model *model, size_t genome_bytes, Genes *genes, Error
         Interval bounds;
         TRY(read_bounds(model, field, &bounds, err));
         Gene gene = scale_gene(field, bounds);
+        if (field->marks.statistic)
+            gene.origin = field->marks.statistic == STATISTIC_SCALE;
         for (; gene.element < field->count; gene.element++, k++) {
             gene.offset = field_offset(field, gene.element);
             genes->items[k] = gene;
-            genes->lower[k] = isfinite(bounds.lower) ? 0 : -INFINITY;
-            genes->upper[k] = isfinite(bounds.upper) ? 1 : INFINITY;
+            if (field->marks.statistic)
+                continue;
+            genes->lower[genes->searched] = isfinite(bounds.lower) ? 0 : -INFINITY;
+            genes->upper[genes->searched++] = isfinite(bounds.upper) ? 1 : INFINITY;
         }
     }
     return true;
@@ -84,7 +88,7 @@ bool genes_describe(const Model *model, size_t genome_bytes, Genes *genes, Error
 void genes_to_genome(const Genes *genes, const double *positions, void *genome) {
     for (size_t k = 0; k < genes->count; k++) {
         const Gene *gene = &genes->items[k];
-        double value = gene->origin + gene->width * positions[k];
+        double value = gene->origin + (gene->field->marks.statistic ? 0 : gene->width * *positions++);
         if (!scalar_is_real(gene->field->type))
             value = round(value);
         value = value > gene->highest ? gene->highest : value;
@@ -97,6 +101,7 @@ void genes_from_genome(const Genes *genes, const void *genome, double *positions
     for (size_t k = 0; k < genes->count; k++) {
         const Gene *gene = &genes->items[k];
         double value = scalar_load(gene->field->type, (const char *)genome + gene->offset);
-        positions[k] = gene->width > 0 ? (value - gene->origin) / gene->width : 0.5;
+        if (!gene->field->marks.statistic)
+            *positions++ = gene->width > 0 ? (value - gene->origin) / gene->width : 0.5;
     }
 }

@@ -3,7 +3,8 @@
 
 #include "model/model.h"
 
-// One number of the Genome. Its value is origin + width * position.
+// One number of the Genome. Its value is origin + width * position. One that is marked MEAN_OF or
+// SCALE_OF is not searched: it has no position, and its value is its origin.
 typedef struct {
     const Field *field;
     size_t element, offset; // in the field, and in bytes from the genome's start
@@ -13,10 +14,10 @@ typedef struct {
 
 typedef struct {
     const Layout *layout;
-    size_t count;
+    size_t count, searched;
     size_t bytes; // from one genome to the next
     Gene *items;
-    double *lower, *upper; // [count] bounds of the positions: 0 and 1, or infinite
+    double *lower, *upper; // [searched] bounds of the positions: 0 and 1, or infinite
 } Genes;
 
 MUST_USE bool genes_describe(const Model *model, size_t genome_bytes, Genes *genes, Error *err);

@@ -9,6 +9,9 @@ libsimrun_a_SOURCES += \
     src/engine/world/genes.h \
     src/engine/world/genome_file.c \
     src/engine/world/genome_file.h \
+    src/engine/world/observations.c \
+    src/engine/world/observations.h \
+    src/engine/world/optimizers/ars.c \
     src/engine/world/optimizers/cmaes.c \
     src/engine/world/optimizers/eigen.c \
     src/engine/world/optimizers/eigen.h \
@@ -47,6 +50,7 @@ kernel_files += \
     kernels/engine/world/rigid/step.h \
     kernels/engine/world/rigid/survey.h \
     kernels/engine/world/rollout.cl \
+    kernels/engine/world/tally.h \
     kernels/engine/world/worker.h \
     kernels/simrun/physics/neighbours.h \
     kernels/simrun/world.h

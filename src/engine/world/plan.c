@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "engine/local_arrays.h"
+#include "engine/world/observations.h"
 #include "engine/world/protocol.h"
 #include "model/glue/fields.h"
 
@@ -19,16 +20,22 @@ enum {
     LOCAL_BOOKKEEPING = 32 + 4 * LARGEST_GROUP,
 };
 
-static bool check_agents(const Model *model, Error *err) {
+// The first number of the first agent, in World; or NULL.
+static const Field *first_of_agents(const Model *model) {
     const Layout *world = model_struct(model, "World"), *agent = model_struct(model, "Agent");
     static const char start[] = "agents[simrun_i0].";
     for (size_t i = 0; i < world->fields.count; i++) {
         const Field *field = &world->fields.items[i];
         if (strncmp(field->access, start, strlen(start)) == 0 &&
             field->axes[0].length == model->agents && field->axes[0].stride == agent->bytes)
-            return true;
+            return field;
     }
-    return refuse(err, world->origin, "World needs the field: Agent agents[AGENTS];");
+    return NULL;
+}
+
+static bool check_agents(const Model *model, Error *err) {
+    return first_of_agents(model) || refuse(err, model_struct(model, "World")->origin,
+                                            "World needs the field: Agent agents[AGENTS];");
 }
 
 static bool check_fixtures(const Model *model, Error *err) {
@@ -136,6 +143,12 @@ bool world_plan(Job *job, WorldPlan *plan, Error *err) {
         plan->world_bytes = round_up(plan->state_bytes, WIDEST_FIELD);
         plan->workspace_bytes = SIMRUN_WORKSPACE_BYTES(model->bodies, word);
     }
+    TRY(observed_field(model, &plan->observed, err));
+    if (plan->observed) {
+        plan->tally_bytes = tally_length(plan->observed) * word;
+        plan->state_bytes = plan->world_bytes + plan->tally_bytes;
+        plan->world_bytes = round_up(plan->state_bytes, WIDEST_FIELD);
+    }
     plan->group_worlds = choose_group_worlds(job, plan->lanes);
     plan->shared =
         config->device.shared == SPACE_AUTO ? choose_space(job, plan) : config->device.shared;
@@ -153,7 +166,11 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         glue_write_nan_test(model_struct(model, "Agent"), "private", source);
     }
     model_write_end(model, source);
+    const Field *observed = plan->observed, *agents = first_of_agents(model);
     const SourceMacro macros[] = {
+        {"OBSERVED", observed ? observed->count : 0},
+        {"FIRST_OBSERVED_WORD", observed && agents ? (agents->offset + observed->offset) / scalar_size(model->real) : 0},
+        {"TALLY_OFFSET", plan->state_bytes - plan->tally_bytes},
         {"AGENTS", model->agents},
         {"ADVANCE_TESTS_DRAWS", model_advance_tests_draws(model)},
         {"BODIES", model->bodies},

@@ -11,7 +11,9 @@ typedef struct {
     bool in_registers;                // a world and its genome are small and private
     size_t spill_bytes;               // for each world, if its agents' copies wait in global memory
     size_t workspace_bytes;           // for each world, if it has rigid bodies
-    size_t state_bytes;               // the World, and what its rigid bodies keep between steps
+    const Field *observed;            // of Agent, if the Genome holds its statistics
+    size_t tally_bytes;               // of that field; they end the state
+    size_t state_bytes;               // the World, what its rigid bodies keep, and any tally
     size_t world_bytes, genome_bytes; // that state and the Genome, in whole words
 } WorldPlan;
 

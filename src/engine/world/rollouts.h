@@ -7,7 +7,7 @@
 #include "engine/world/plan.h"
 
 // The sets of trials. Each generation has its own, from TRIALS_OF_GENERATIONS on.
-enum { TRIALS_FOR_TESTING, TRIALS_FOR_CHOOSING, TRIALS_OF_GENERATIONS };
+enum { TRIALS_FOR_TESTING, TRIALS_FOR_CHOOSING, TRIALS_OF_GENERATIONS = SIMRUN_FIRST_TRAINING_SET };
 
 // Genomes, and the trials that each of them meets.
 typedef struct {
@@ -37,6 +37,7 @@ typedef struct {
     // The contest under way. Its worlds are the trials in a row, genome by genome.
     Contest contest;
     char *all_scores; // [contest_room] reals
+    char *tallies;    // of the first SIMRUN_OBSERVED_WORLDS, if the model observes
     size_t contest_room, scored;
     uint64_t contest_steps;
     bool is_running; // some rank is within a wave

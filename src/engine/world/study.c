@@ -44,7 +44,7 @@ bool study_describe(const Study *study, Error *err) {
     const Rollouts *rollouts = &study->rollouts;
     const NamedCount counts[] = {
         {"agents", job->model.agents},
-        {"genes", study->genes.count},
+        {"genes", study->genes.searched},
         {"trials", job->config.world.trials},
         {"sampling_trials", rollouts->counts.trials},
         {"sampling_steps", rollouts->counts.steps},

@@ -9,7 +9,7 @@
 enum { SMALLEST_POPULATION = 4 };
 
 const Optimizer *const optimizers[] = {
-    &ga_optimizer, &pso_optimizer, &es_optimizer, &cmaes_optimizer, NULL,
+    &ga_optimizer, &pso_optimizer, &es_optimizer, &cmaes_optimizer, &ars_optimizer, NULL,
 };
 
 static bool find_optimizer(const Config *config, const Optimizer **found, Error *err) {

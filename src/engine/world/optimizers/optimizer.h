@@ -49,7 +49,7 @@ typedef struct Optimizer {
     void (*centre)(const Search *search, double *point);
 } Optimizer;
 
-extern const Optimizer ga_optimizer, pso_optimizer, es_optimizer, cmaes_optimizer;
+extern const Optimizer ga_optimizer, pso_optimizer, es_optimizer, cmaes_optimizer, ars_optimizer;
 
 // Ends with NULL.
 extern const Optimizer *const optimizers[];
