@@ -161,7 +161,7 @@ class Bench:
         if self.is_verbose:
             print(f"{module} exited at {cost.seconds:.1f} s:\n{cost.log}", file=sys.stderr)
         runs = [take_run(path, cost) for path in sorted(self.scratch.glob("peer-*.h5"))]
-        if not self.cpu and runs[0].device not in self.device:
+        if not self.cpu and runs[0].device != "host" and runs[0].device not in self.device:
             raise BenchError(
                 f"simrun ran on {self.device} and its peer on {runs[0].device}; "
                 "choose simrun's with --set device.platform=NAME"

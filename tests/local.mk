@@ -17,7 +17,7 @@ endif
 	    $(SHELL) $(srcdir)/build-aux/pytest.sh $(srcdir)/tests $(PYTEST_FLAGS)
 
 EXTRA_DIST += build-aux/pytest.sh tests/conftest.py tests/support tests/faults tests/formats tests/models \
-    tests/language tests/library tests/posterior tests/world tests/trial tests/chain tests/storage tests/cli
+    tests/language tests/library tests/posterior tests/world tests/robot tests/trial tests/chain tests/storage tests/cli
 
 .PHONY: check-further check-long check-unit
 check-further:

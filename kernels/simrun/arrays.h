@@ -7,7 +7,8 @@
 //   SIMRUN_SIGNATURE(void name(real out[n], const real x[n * n], real scale, int n));
 //
 // An array's length is all that the function touches of it: a product of int parameters, or of a
-// member of one; or a number. simrun proves or tests that the array is so long. A parameter is one of
+// member of one; or a number. simrun proves or tests that the array is so long. A parameter is one
+// of
 //
 //   const real []  an input array. Inputs may overlap each other.
 //   real []        an output array, perhaps read first. It may overlap no other argument.

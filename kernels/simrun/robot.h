@@ -12,7 +12,7 @@ constant real ROBOT_TIMESTEP = SIMRUN_ROBOT_TIMESTEP;
 
 typedef struct {
     real qpos[SIMRUN_NQ], qvel[SIMRUN_NV];
-    real qacc[SIMRUN_NV]; // of the last step; the next one's solver starts from it
+    real qacc[SIMRUN_NV]; // as last solved for; the next one's solver starts from it
 } Robot;
 
 // Members with MuJoCo's names have its meanings. All are along the world's axes.
@@ -70,13 +70,13 @@ SIMRUN_INLINE void simrun_robot_advance(simrun_array robot, simrun_array ctrl, i
 #define robot_read(robot, readings) simrun_robot_read(simrun_wrap(robot), simrun_wrap(readings))
 #define robot_step(robot, ctrl) \
     simrun_robot_advance(simrun_wrap(robot), simrun_wrap(ctrl), 1, SIMRUN_NOTHING, SIMRUN_NOTHING)
-#define robot_step_with(robot, ctrl, changes)                                        \
+#define robot_step_with(robot, ctrl, changes)                                      \
     simrun_robot_advance(simrun_wrap(robot), simrun_wrap(ctrl), 1, SIMRUN_NOTHING, \
                          simrun_wrap(changes), true)
-#define robot_advance(robot, ctrl, steps, readings)                                             \
+#define robot_advance(robot, ctrl, steps, readings)                                           \
     simrun_robot_advance(simrun_wrap(robot), simrun_wrap(ctrl), steps, simrun_wrap(readings), \
                          true, SIMRUN_NOTHING)
-#define robot_advance_with(robot, ctrl, steps, readings, changes)                               \
+#define robot_advance_with(robot, ctrl, steps, readings, changes)                             \
     simrun_robot_advance(simrun_wrap(robot), simrun_wrap(ctrl), steps, simrun_wrap(readings), \
                          true, simrun_wrap(changes), true)
 

@@ -36,7 +36,8 @@ typedef struct {
 // Disturbs the robot's starting pose, and fills `seen`.
 void start(Agent *me, Rng *rng);
 
-// Moves the robot under `ctrl`, fills `seen` and `has_fallen`, and returns the reward without ALIVE.
+// Moves the robot under `ctrl`, fills `seen` and `has_fallen`, and returns the reward without
+// ALIVE.
 real move(Agent *me);
 
 real within(real reach, Rng *rng) {

@@ -124,7 +124,8 @@ const Key config_keys[] = {
     {KEY(evolve, learning_rate), KEY_NUMBER, "auto", .excludes_zero = true,
      .meaning = "The step size of `es` and `ars`."},
     {KEY(evolve, elites), KEY_COUNT, "auto", FROM(1),
-     .meaning = "The best genomes that `ga` keeps unchanged, or the best directions that `ars` follows."},
+     .meaning =
+         "The best genomes that `ga` keeps unchanged, or the best directions that `ars` follows."},
     {KEY(evolve, islands), KEY_COUNT, "1", FROM(1),
      .meaning = "Parts of the population that evolve apart."},
     {KEY(evolve, migrate_every), KEY_COUNT, "10", FROM(1),

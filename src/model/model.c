@@ -133,7 +133,8 @@ bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
     }
     for (size_t i = 0; i < config->sizes.count; i++)
         TRY(sizes_check_used(model, &config->sizes.items[i], err));
-    return robot_check_used(model, config, err) && config_check_kind(config, kind_rules(model->kind)->name, err);
+    return robot_check_used(model, config, err) &&
+           config_check_kind(config, kind_rules(model->kind)->name, err);
 }
 
 static bool same_source(const Field *a, const Field *b) {

@@ -13,7 +13,9 @@ libsimrun_a_SOURCES += \
     src/robot/code/terms.c src/robot/code/terms.h \
     src/robot/code/writer.h \
     src/robot/fingerprint.c \
-    src/robot/robot.h
+    src/robot/outline.c \
+    src/robot/robot.h \
+    src/robot/strain.c
 
 mjcf_sources = \
     src/robot/mjcf/features.c \

@@ -13,10 +13,10 @@ enum { GEOM_PLANE, GEOM_SPHERE, GEOM_CAPSULE, GEOM_BOX, GEOM_CYLINDER, GEOM_ELLI
 
 // How a limit or a contact yields.
 typedef struct {
-    double stiffness, damping;            // of the reference acceleration: 1/s², 1/s
-    double shallow, deep;                 // the impedance at the surface, and from `width` on
-    double width, midpoint, power;        // of the curve between them
-    double margin;                        // the distance at which it begins to act
+    double stiffness, damping;     // of the reference acceleration: 1/s², 1/s
+    double shallow, deep;          // the impedance at the surface, and from `width` on
+    double width, midpoint, power; // of the curve between them
+    double margin;                 // the distance at which it begins to act
 } Softness;
 
 typedef struct {
@@ -25,10 +25,11 @@ typedef struct {
     size_t root; // its ancestor among the world's children
     size_t last; // its last descendant; those between are descendants too
     size_t first_joint, joint_count;
-    double position[3], orientation[4];    // in the parent's frame
-    double centre[3], principal_axes[4];   // of its mass, in its own frame
+    double position[3], orientation[4];  // in the parent's frame
+    double centre[3], principal_axes[4]; // of its mass, in its own frame
     double mass, inertia[3];
     double mobility; // the mean acceleration of its centre by a unit force, in the file's pose
+    double turning_mobility; // likewise, by a unit torque
 } RobotBody;
 
 typedef struct {
@@ -93,6 +94,12 @@ MUST_USE bool robot_load(Arena *arena, const char *path, Origin named_at, RobotM
 
 // A hash of all its numbers, whichever files they came from.
 uint64_t robot_fingerprint(const RobotModel *robot);
+
+// What a replay needs to draw it from its qpos, as a JSON object. NULL on failure.
+MUST_USE const char *robot_outline(Arena *arena, const RobotModel *robot, Error *err);
+
+// Why single precision cannot solve for its motion, to complete "double, since"; or NULL.
+const char *robot_strain_on_single(const RobotModel *robot);
 
 static inline size_t joint_dof_count(const RobotJoint *joint) {
     return joint->type == JOINT_FREE ? 6 : joint->type == JOINT_BALL ? 3 : 1;

@@ -45,6 +45,8 @@ CASES = {
     "evaluation": f"{CARTPOLE} evolve.optimizer=none world.population=101 world.trials=97 "
     "run.launch_length=20",
     **{name: f"{EVOLUTION} evolve.optimizer={name}" for name in ("ga", "pso", "es", "cmaes")},
+    "ars": "configs/hopper.ini world.steps=60 world.record=2 run.launch_length=25 "
+    "evolve.population=13 world.trials=5 evolve.generations=7",
 }
 KINDS = ["chees", "annealing", "trial", "ga"]
 
@@ -53,7 +55,7 @@ SHORTER = {
     **dict.fromkeys(("chees", "nuts", "metropolis", "ensemble", "smc", "lanes"), "mcmc.draws=123"),
     "annealing": "mcmc.draws=120",
     "trial": "trial.trials=40002",
-    **dict.fromkeys(("ga", "pso", "cmaes"), "evolve.generations=3"),
+    **dict.fromkeys(("ga", "pso", "cmaes", "ars"), "evolve.generations=3"),
 }
 
 # The attributes that may tell of interruptions, ranks and places.

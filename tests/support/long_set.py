@@ -8,6 +8,14 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
+    "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|walker2d|oid)-single",
+    "test_random_trees_step_as_in_mujoco": "^(?![0-4]-double|[23]-single)",
+    "test_the_examples_robots_step_as_in_mujoco": "",
+    "test_a_robot_that_single_cannot_solve_gets_double": "slippery",
+    "test_readings_and_changes_are_mujocos": "tree[^1]",
+    "test_trials_start_as_gymnasiums_do": "humanoid",
+    "test_a_champion_scores_the_same_in_gymnasium": "half_cheetah",
+    "test_the_examples_learn_to_run": "quadruped",
     "test_a_draw_diverges_if_any_transition_since_the_last_did": "slice_groups",
     "test_a_funnel_is_right_or_is_called_unconverged": "",
     "test_every_sampler_is_exact_with_a_low_rank_metric": "",

@@ -10,7 +10,7 @@ import pytest
 from conftest import ROOT
 from world_support import first_bits, world_model
 
-OPTIMIZERS = ["ga", "pso", "es", "cmaes"]
+OPTIMIZERS = ["ga", "pso", "es", "cmaes", "ars"]
 
 # As in a chaotic world, a trial that is lucky for one genome may be unlucky for its neighbour.
 NOISY = world_model(

@@ -145,7 +145,7 @@ SIMRUN_INLINE void simrun_store(const simrun_worker *k) {
                  .step = at_step,                                                         \
                  .steps = (k)->wave.steps,                                                \
                  .agent = of_agent,                                                       \
-                 .training = (k)->wave.trial_set >= SIMRUN_FIRST_TRAINING_SET, \
+                 .training = (k)->wave.trial_set >= SIMRUN_FIRST_TRAINING_SET,            \
                  .trial = (k)->trial,                                                     \
                  .trials = (k)->wave.trials}
 

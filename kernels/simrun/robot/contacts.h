@@ -40,7 +40,8 @@ SIMRUN_INLINE simrun_touch simrun_touch_plane(simrun_segment plane, simrun_segme
     simrun_touch touch = {.normal = plane.axis, .heading = simrun_usual_heading(plane.axis)};
     touch.distance = simrun_inner(simrun_along(centre, -1, plane.centre), plane.axis) - radius;
     touch.point = simrun_along(centre, -radius - touch.distance / 2, plane.axis);
-    simrun_triple flat = simrun_along(other.axis, -simrun_inner(other.axis, plane.axis), plane.axis);
+    simrun_triple flat =
+        simrun_along(other.axis, -simrun_inner(other.axis, plane.axis), plane.axis);
     if (end && simrun_inner(flat, flat) >= SIMRUN_UPRIGHT)
         touch.heading = flat;
     else if (end && plane.axis.x * plane.axis.x < 1 - 1e-6)
@@ -48,8 +49,12 @@ SIMRUN_INLINE simrun_touch simrun_touch_plane(simrun_segment plane, simrun_segme
     return touch;
 }
 
-SIMRUN_INLINE simrun_triple simrun_nearest_on(simrun_segment segment, simrun_triple point) {
-    real place = simrun_inner(simrun_along(point, -1, segment.centre), segment.axis);
+// How far along the segment's line the point is, from its centre.
+SIMRUN_INLINE real simrun_place_along(simrun_segment segment, simrun_triple point) {
+    return simrun_inner(simrun_along(point, -1, segment.centre), segment.axis);
+}
+
+SIMRUN_INLINE simrun_triple simrun_point_along(simrun_segment segment, real place) {
     return simrun_along(segment.centre,
                         simrun_confine(place, -segment.half_length, segment.half_length),
                         segment.axis);
@@ -62,12 +67,14 @@ SIMRUN_INLINE simrun_touch simrun_touch_rounded(simrun_segment a, simrun_segment
     real sine_squared = simrun_inner(across, across);
     bool is_parallel = sine_squared <= SIMRUN_PARALLEL;
     simrun_touch touch = {.is_double = is_parallel && a.half_length > 0 && b.half_length > 0};
-    real crossing = simrun_inner(simrun_outer(simrun_along(b.centre, -1, a.centre), b.axis), across);
-    real place = is_parallel ? end * a.half_length : crossing / sine_squared;
+    real crossing =
+        simrun_inner(simrun_outer(simrun_along(b.centre, -1, a.centre), b.axis), across);
     simrun_triple on_a =
-        simrun_along(a.centre, simrun_confine(place, -a.half_length, a.half_length), a.axis);
-    simrun_triple on_b = simrun_nearest_on(b, on_a);
-    on_a = simrun_nearest_on(a, on_b);
+        simrun_point_along(a, is_parallel ? end * a.half_length : crossing / sine_squared);
+    real place = simrun_place_along(b, on_a);
+    simrun_triple on_b = simrun_point_along(b, place);
+    if (place <= -b.half_length || place >= b.half_length)
+        on_a = simrun_point_along(a, simrun_place_along(a, on_b));
 
     simrun_triple apart = simrun_along(on_b, -1, on_a);
     real square = simrun_inner(apart, apart);
@@ -87,11 +94,19 @@ SIMRUN_INLINE void simrun_relative_motion(const simrun_contact *contact, const r
                                           real *along) {
     const real *first = motions[contact->welds[0]], *second = motions[contact->welds[1]];
     simrun_triple spin = simrun_along(simrun_triple_at(second), -1, simrun_triple_at(first));
-    simrun_triple slide = simrun_along(simrun_triple_at(second + 3), -1, simrun_triple_at(first + 3));
+    simrun_triple slide =
+        simrun_along(simrun_triple_at(second + 3), -1, simrun_triple_at(first + 3));
     slide = simrun_along(slide, 1, simrun_outer(spin, simrun_triple_at(contact->point)));
 #pragma unroll
     for (int k = 0; k < 3; k++)
         along[k] = simrun_inner(simrun_triple_at(contact->frame[k]), slide);
+}
+
+// A pyramid grows harder as it narrows, and a float cannot solve for a very narrow one.
+SIMRUN_INLINE real simrun_changed_friction(real friction) {
+    if (SIMRUN_DOUBLE)
+        return simrun_confine(friction, 1e-5, INFINITY);
+    return friction < 0.02 ? NAN : friction;
 }
 
 // The residual starts as minus the reference acceleration.
@@ -106,9 +121,9 @@ SIMRUN_INLINE simrun_contact simrun_make_contact(int site, simrun_touch touch, r
     tangent = simrun_scaled(rsqrt(simrun_inner(tangent, tangent)), tangent);
     real friction = simrun_material_friction(material);
     real cross_friction = simrun_material_cross_friction(material);
-    if (SIMRUN_ROBOT_CHANGES && friction > 0) {
-        friction = simrun_confine(grip * friction, 1e-5, INFINITY);
-        cross_friction = simrun_confine(grip * cross_friction, 1e-5, INFINITY);
+    if (SIMRUN_ROBOT_CHANGES && friction > 0 && grip != 1) {
+        friction = simrun_changed_friction(grip * friction);
+        cross_friction = simrun_changed_friction(grip * cross_friction);
     }
     simrun_put_triple(contact.point, touch.point);
     simrun_put_triple(contact.frame[0], touch.normal);
@@ -117,11 +132,12 @@ SIMRUN_INLINE simrun_contact simrun_make_contact(int site, simrun_touch touch, r
                       simrun_scaled(cross_friction, simrun_outer(touch.normal, tangent)));
 
     real gap = touch.distance - simrun_material_margin(material), squared = friction * friction;
-    real impedance = simrun_impedance(
-        gap, simrun_material_shallow(material), simrun_material_deep(material),
-        simrun_material_steepness(material), simrun_material_midpoint(material),
-        simrun_material_power(material));
-    real each_edge = friction > 0 ? 2 / SIMRUN_ROBOT_FRICTION_HARDNESS * squared * (1 + squared) : 4;
+    real impedance =
+        simrun_impedance(gap, simrun_material_shallow(material), simrun_material_deep(material),
+                         simrun_material_steepness(material), simrun_material_midpoint(material),
+                         simrun_material_power(material));
+    real each_edge =
+        friction > 0 ? 2 / SIMRUN_ROBOT_FRICTION_HARDNESS * squared * (1 + squared) : 4;
     contact.weight = simrun_row_weight(
         impedance, each_edge * (simrun_shape_mobility(first) + simrun_shape_mobility(second)));
     simrun_relative_motion(&contact, velocities, contact.residual);
@@ -148,9 +164,10 @@ SIMRUN_INLINE int simrun_find_contacts(const uint *near, const real (*shapes)[6]
         int first = simrun_site_first(site), second = simrun_site_second(site);
         simrun_segment a = simrun_segment_of(shapes, first), b = simrun_segment_of(shapes, second);
         real radius = simrun_shape_radius(second);
-        simrun_touch touch = !SIMRUN_ROBOT_ROUNDED_SITES || simrun_shape_is_plane(first)
-                                 ? simrun_touch_plane(a, b, simrun_site_end(site), radius)
-                                 : simrun_touch_rounded(a, b, end, simrun_shape_radius(first), radius);
+        simrun_touch touch =
+            !SIMRUN_ROBOT_ROUNDED_SITES || simrun_shape_is_plane(first)
+                ? simrun_touch_plane(a, b, simrun_site_end(site), radius)
+                : simrun_touch_rounded(a, b, end, simrun_shape_radius(first), radius);
         if (touch.distance < simrun_material_margin(simrun_site_material(site)) &&
             count++ < SIMRUN_ROBOT_CONTACTS)
             contacts[count - 1] = simrun_make_contact(site, touch, grip, velocities);

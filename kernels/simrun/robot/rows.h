@@ -86,7 +86,8 @@ SIMRUN_INLINE simrun_push simrun_push_of(const simrun_contact *contact) {
 #pragma unroll
     for (int edge = 0; edge < 4; edge++) {
         int k = 1 + edge / 2;
-        real side = edge % 2 ? -1 : 1, residual = contact->residual[0] + side * contact->residual[k];
+        real side = edge % 2 ? -1 : 1,
+             residual = contact->residual[0] + side * contact->residual[k];
         real weight = residual < 0 ? contact->weight : 0;
         forces[0] -= weight * residual, forces[k] -= side * weight * residual;
         squares[0] += weight, squares[k] += weight, mixed[k] += side * weight;

@@ -43,11 +43,11 @@ SIMRUN_INLINE simrun_probe simrun_probe_rows(const simrun_limit *limits,
         simrun_probe_row(&probe, limits[i].weight, limits[i].residual, limits[i].slope, length);
     SIMRUN_STAYS_A_LOOP for (const simrun_contact *c = contacts; c < contacts + count; c++)
         SIMRUN_UNROLLED_FOR (edge, 4) {
-            int k = 1 + edge / 2;
-            real side = edge % 2 ? -1 : 1;
-            simrun_probe_row(&probe, c->weight, c->residual[0] + side * c->residual[k],
-                             c->slope[0] + side * c->slope[k], length);
-        }
+        int k = 1 + edge / 2;
+        real side = edge % 2 ? -1 : 1;
+        simrun_probe_row(&probe, c->weight, c->residual[0] + side * c->residual[k],
+                         c->slope[0] + side * c->slope[k], length);
+    }
     return probe;
 }
 
@@ -72,7 +72,8 @@ SIMRUN_INLINE real simrun_search_line(const simrun_limit *limits, const simrun_c
 }
 
 SIMRUN_INLINE void simrun_find_row_slopes(const real *kept, const real *step, real (*motions)[6],
-                                      simrun_limit *limits, simrun_contact *contacts, int count) {
+                                          simrun_limit *limits, simrun_contact *contacts,
+                                          int count) {
     simrun_robot_project(kept, step, motions, limits);
     SIMRUN_STAYS_A_LOOP for (int i = 0; i < count; i++)
         simrun_relative_motion(&contacts[i], motions, contacts[i].slope);
@@ -82,14 +83,13 @@ SIMRUN_INLINE void simrun_shift_rows(simrun_limit *limits, simrun_contact *conta
                                      real length) {
     SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
         limits[i].residual += length * limits[i].slope;
-    SIMRUN_STAYS_A_LOOP for (int i = 0; i < count; i++)
-        SIMRUN_UNROLLED_FOR (k, 3)
-            contacts[i].residual[k] += length * contacts[i].slope[k];
+    SIMRUN_STAYS_A_LOOP for (int i = 0; i < count; i++) SIMRUN_UNROLLED_FOR (k, 3) contacts[i]
+        .residual[k] += length * contacts[i].slope[k];
 }
 
 // Improves qacc until it is the solution. Returns whether it got there.
 SIMRUN_INLINE bool simrun_settle_rows(const real *kept, real (*motions)[6], simrun_limit *limits,
-                                 simrun_contact *contacts, int count, real *qacc) {
+                                      simrun_contact *contacts, int count, real *qacc) {
     simrun_find_row_slopes(kept, qacc, motions, limits, contacts, count);
     simrun_shift_rows(limits, contacts, count, 1);
     SIMRUN_STAYS_A_LOOP for (int n = 0; n < SIMRUN_MOST_NEWTON_STEPS; n++) {
@@ -125,7 +125,8 @@ SIMRUN_INLINE int simrun_accelerate(const real *qpos, const real *qvel, const re
     real grip = SIMRUN_ROBOT_CHANGES ? 1 + changes->extra_friction : 1;
     int found = simrun_find_contacts(near, shapes, grip, motions, contacts);
     int count = min(found, SIMRUN_ROBOT_CONTACTS);
-    bool is_sound = simrun_settle_rows(kept, motions, limits, contacts, count, qacc) && count == found;
+    bool is_sound =
+        simrun_settle_rows(kept, motions, limits, contacts, count, qacc) && count == found;
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)
         is_sound &= qacc[i] > -SIMRUN_WILDEST && qacc[i] < SIMRUN_WILDEST;
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)

@@ -117,7 +117,9 @@ static __attribute__((noinline)) void simrun_robot_run(Robot *robot, const real 
         SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)
             robot->qvel[i] = stage.qvel[i];
         steps--;
-    } while (steps > 0);
+    }
+    while (steps > 0)
+        ;
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)
         robot->qacc[i] = qacc[i];
 }
@@ -134,8 +136,8 @@ SIMRUN_INLINE void simrun_robot_advance(simrun_array robot, simrun_array ctrl, i
         ((real *)&own)[i] = simrun_get(robot, i);
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NU)
         own_ctrl[i] = simrun_get(ctrl, i);
-    SIMRUN_GPU_UNROLL for (int i = 0; i < SIMRUN_ROBOT_CHANGES * SIMRUN_REALS_IN(RobotChanges); i++)
-        ((real *)&own_changes)[i] = has_changes ? simrun_get(changes, i) : 0;
+    SIMRUN_GPU_UNROLL for (int i = 0; i < SIMRUN_ROBOT_CHANGES * SIMRUN_REALS_IN(RobotChanges);
+                           i++)((real *)&own_changes)[i] = has_changes ? simrun_get(changes, i) : 0;
     simrun_robot_run(&own, own_ctrl, steps, reads ? &own_readings : 0, &own_changes);
     SIMRUN_UNROLLED_FOR (i, SIMRUN_REALS_IN(Robot))
         simrun_set(robot, i, ((real *)&own)[i]);

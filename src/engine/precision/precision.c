@@ -66,6 +66,9 @@ bool precision_change(Job *job, Error *err) {
 static bool test_ahead(Job *job, Error *err) {
     if (job->precision.data_loss)
         return precision_demand(job, err, "%s", job->precision.data_loss);
+    const char *strain = job->model.robot ? robot_strain_on_single(job->model.robot) : NULL;
+    if (strain)
+        return precision_demand(job, err, "%s", strain);
     job->precision.reason = "it holds the data";
     return job->model.kind == KIND_POSTERIOR || pilot_compare(job, err);
 }

@@ -88,7 +88,8 @@ static bool start_search(Evolution *evolution, Error *err) {
     double *starts;
     TRY(NEW(study->job->arena, starts, problem.start_count * genes->searched, err));
     for (size_t i = 0; i < problem.start_count; i++)
-        genes_from_genome(genes, study->given.bytes + i * genes->bytes, starts + i * genes->searched);
+        genes_from_genome(genes, study->given.bytes + i * genes->bytes,
+                          starts + i * genes->searched);
     problem.starts = starts;
     return search_start(study->job->arena, config, problem, &evolution->search, err);
 }

@@ -88,7 +88,8 @@ bool genes_describe(const Model *model, size_t genome_bytes, Genes *genes, Error
 void genes_to_genome(const Genes *genes, const double *positions, void *genome) {
     for (size_t k = 0; k < genes->count; k++) {
         const Gene *gene = &genes->items[k];
-        double value = gene->origin + (gene->field->marks.statistic ? 0 : gene->width * *positions++);
+        double value =
+            gene->origin + (gene->field->marks.statistic ? 0 : gene->width * *positions++);
         if (!scalar_is_real(gene->field->type))
             value = round(value);
         value = value > gene->highest ? gene->highest : value;

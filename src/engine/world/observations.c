@@ -56,7 +56,7 @@ void genes_take_tally(Genes *genes, const double *tally) {
         if (!statistic || tally[0] == 0)
             continue;
         double deviation = sqrt(tally[1 + gene->field->count + gene->element] / tally[0]);
-        gene->origin = statistic == STATISTIC_MEAN    ? tally[1 + gene->element]
+        gene->origin = statistic == STATISTIC_MEAN   ? tally[1 + gene->element]
                        : deviation < LEAST_DEVIATION ? 0
                                                      : 1 / deviation;
     }

@@ -169,7 +169,8 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
     const Field *observed = plan->observed, *agents = first_of_agents(model);
     const SourceMacro macros[] = {
         {"OBSERVED", observed ? observed->count : 0},
-        {"FIRST_OBSERVED_WORD", observed && agents ? (agents->offset + observed->offset) / scalar_size(model->real) : 0},
+        {"FIRST_OBSERVED_WORD",
+         observed && agents ? (agents->offset + observed->offset) / scalar_size(model->real) : 0},
         {"TALLY_OFFSET", plan->state_bytes - plan->tally_bytes},
         {"AGENTS", model->agents},
         {"ADVANCE_TESTS_DRAWS", model_advance_tests_draws(model)},

@@ -109,8 +109,12 @@ bool trajectory_describe(Rollouts *rollouts, Error *err) {
     if (job->config.world.record == 0)
         return true;
     const char *drawing = drawing_describe(&job->model, err);
-    return drawing && result_set_text(job->result, "drawing", drawing, err) &&
-           save_steps_run(rollouts, err);
+    TRY(drawing && result_set_text(job->result, "drawing", drawing, err));
+    if (job->model.robot) {
+        const char *outline = robot_outline(job->arena, job->model.robot, err);
+        TRY(outline && result_set_text(job->result, "robot", outline, err));
+    }
+    return save_steps_run(rollouts, err);
 }
 
 bool trajectory_keep(Trajectory *trajectory, Rollouts *rollouts, Snapshot *snapshot, Error *err) {

@@ -4,6 +4,7 @@ libsimrun_a_SOURCES += \
     src/report/page/fitness.c \
     src/report/page/page.c src/report/page/page.h \
     src/report/page/plots.h \
+    src/report/page/puppet.c src/report/page/puppet.h \
     src/report/page/replay.c \
     src/report/page/sample.c src/report/page/sample.h \
     src/report/page/save.c src/report/page/save.h \
@@ -22,6 +23,8 @@ page_assets = \
     src/report/page/assets/trials.js \
     src/report/page/assets/fitness.js \
     src/report/page/assets/shapes.js \
+    src/report/page/assets/joints.js \
+    src/report/page/assets/robot.js \
     src/report/page/assets/replay.js \
     src/report/page/assets/main.js
 

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "report/page/plots.h"
-#include "report/page/scene.h"
+#include "report/page/puppet.h"
 
 enum {
     MOST_TRIALS = 8,
@@ -20,6 +20,7 @@ enum {
 // What fits in the page.
 typedef struct {
     Scene scene;
+    Puppet puppet;
     size_t trials, frames;
     size_t shapes; // of one mark
     size_t charts;
@@ -32,6 +33,7 @@ typedef struct {
     double *steps;
     double *(*arguments)[MAX_MARK_ARGUMENTS]; // by mark
     double **charts;
+    double *poses;
 } Film;
 
 static bool is_colour(const SceneMark *mark, size_t argument) {
@@ -52,7 +54,7 @@ static size_t curves_of(const Replay *self, size_t chart) {
 
 // The most that one trial can take.
 static size_t trial_bytes(const Replay *self, size_t frames) {
-    size_t bytes = frames * 11;
+    size_t bytes = frames * (11 + self->puppet.numbers * NUMBER_BYTES);
     for (size_t i = 0; i < self->charts; i++)
         bytes += SERIES_BYTES + frames * curves_of(self, i) * CODE_BYTES;
     for (size_t i = 0; i < self->scene.marks.count; i++) {
@@ -113,12 +115,14 @@ static bool film_frame(Replay *self, const Film *film, size_t frame, Error *err)
     for (size_t i = 0; i < self->charts; i++)
         memcpy(film->charts[i] + frame * curves_of(self, i), scene->world_values[i],
                curves_of(self, i) * sizeof **film->charts);
+    puppet_pose(&self->puppet, scene, film->poses + frame * self->puppet.numbers);
     return true;
 }
 
 static bool film_create(const Replay *self, Film *film, Error *err) {
     const Scene *scene = &self->scene;
     TRY(NEW(scene->arena, film->steps, self->frames, err));
+    TRY(NEW(scene->arena, film->poses, self->frames * self->puppet.numbers, err));
     TRY(NEW(scene->arena, film->charts, self->charts, err));
     TRY(NEW(scene->arena, film->arguments, scene->marks.count, err));
     for (size_t i = 0; i < scene->marks.count; i++) {
@@ -161,6 +165,8 @@ static void write_argument(const Replay *self, const Film *film, size_t i, size_
 static void write_film(const Replay *self, const Film *film, Page *page) {
     page_open(page, NULL, '{');
     page_numbers(page, "steps", film->steps, film->frames);
+    if (self->puppet.numbers)
+        page_numbers(page, "poses", film->poses, film->frames * self->puppet.numbers);
     page_open(page, "marks", '[');
     for (size_t i = 0; i < self->scene.marks.count; i++) {
         page_open(page, NULL, '[');
@@ -222,6 +228,7 @@ bool plot_replay(Arena *arena, Reader *reader, Page *page, Error *err) {
     self.shapes = page_room(page) / CODE_BYTES;
     page_open(page, "replay", '{');
     write_cast(&self, page);
+    TRY(puppet_write(&self.scene, reader, &self.puppet, page, err));
     plan_replay(&self, page_room(page));
     page_number(page, "most_shapes", (double)self.shapes);
     page_number(page, "most_curves", MOST_CURVES);

@@ -30,8 +30,9 @@ static bool write_limit(Writer *writer, const RobotJoint *joint, Error *err) {
                                 real_text(soft->shallow).chars, real_text(soft->deep).chars,
                                 real_text(1 / soft->width).chars, real_text(soft->midpoint).chars,
                                 real_text(soft->power).chars);
-    Term weight = term_apply(listing, impedance, term_of(writer->robot->dofs.items[row.dof].mobility),
-                             "simrun_row_weight($, $)");
+    Term weight =
+        term_apply(listing, impedance, term_of(writer->robot->dofs.items[row.dof].mobility),
+                   "simrun_row_weight($, $)");
     Term speed = triple_dot(row.direction, triple_read(listing, "qvel", row.dof));
     Term spring = term_scale(term_multiply(impedance, gap), soft->stiffness);
     term_store(listing, term_apply(listing, gap, weight, "$ < 0 ? $ : 0"), "limits[%zu].weight",

@@ -34,7 +34,8 @@ static Term actuator_force(const Writer *writer, size_t number) {
     Term force = term_add_product(bias, triple_dot(triple_of(actuator->gain), state), ctrl);
     force = within(listing, force, actuator->force_range);
     return writer->uses.changes
-               ? term_multiply(force, term_read(listing, "1 + changes->extra_strength[%zu]", number))
+               ? term_multiply(force,
+                               term_read(listing, "1 + changes->extra_strength[%zu]", number))
                : force;
 }
 

@@ -78,7 +78,8 @@ static void add_body(Writer *writer, size_t number, Load *loads) {
     load->force = spatial_add(load->force, outside_force(writer, number));
     if (body->weld != number)
         return;
-    Spatial needed = spatial_cross_force(state->velocity, inertia_apply(&load->own, state->velocity));
+    Spatial needed =
+        spatial_cross_force(state->velocity, inertia_apply(&load->own, state->velocity));
     needed = spatial_add(needed, inertia_apply(&load->own, state->drift));
     load->force = spatial_add(load->force, spatial_scale(needed, term_of(-1)));
     inertia_add(&load->carried, &load->own);

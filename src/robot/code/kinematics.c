@@ -115,7 +115,8 @@ static void follow_joints(Writer *writer, const RobotBody *body, BodyState *stat
     }
     for (size_t i = 0; i < body->joint_count; i++)
         follow_joint(&mover, &joints[i]);
-    for (Spatial *axis = writer->axes + mover.first_dof; axis < writer->axes + mover.end_dof; axis++)
+    for (Spatial *axis = writer->axes + mover.first_dof; axis < writer->axes + mover.end_dof;
+         axis++)
         if (turns(*axis))
             axis->linear = triple_cross(axis->linear, axis->angular);
     for (size_t i = 0; i < body->joint_count; i++)

@@ -45,8 +45,9 @@ static void write_project(const Algebra *self) {
         Spatial motion = {0};
         for (size_t i = 0; i < self->n; i++)
             if (dof_moves_body(robot, i, body))
-                motion = spatial_add(
-                    motion, spatial_scale(writer->axes[i], term_read(self->listing, "step[%zu]", i)));
+                motion =
+                    spatial_add(motion, spatial_scale(writer->axes[i],
+                                                      term_read(self->listing, "step[%zu]", i)));
         store_motion(writer, body, motion);
     }
     for (size_t i = 0; i < writer->limits.count; i++)
@@ -100,7 +101,8 @@ static Term moves_side(const Algebra *self, Limb limb, size_t dof, size_t side) 
     const Writer *writer = self->writer;
     size_t moved = 0, body = writer->robot->dofs.items[dof].body;
     for (size_t i = limb.first; i < limb.end; i++)
-        moved += dof_moves_body(writer->robot, dof, site_weld(writer, &writer->sites.items[i], side));
+        moved +=
+            dof_moves_body(writer->robot, dof, site_weld(writer, &writer->sites.items[i], side));
     if (moved == 0 || moved == limb.end - limb.first)
         return term_of(moved > 0);
     return term_read(self->listing, "(uint)(contact->welds[%zu] - %zu) <= %zuu ? 1.0 : 0.0", side,

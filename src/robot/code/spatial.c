@@ -190,8 +190,8 @@ Spatial spatial_force_at(Triple point, Triple force, Triple torque) {
 static void add_outer(Matrix *m, Triple a, Triple b, double factor) {
     for (size_t i = 0; i < 3; i++)
         for (size_t j = 0; j <= i; j++)
-            m->columns[i].at[j] = m->columns[j].at[i] = term_add(
-                m->columns[i].at[j], term_scale(term_multiply(a.at[i], b.at[j]), factor));
+            m->columns[i].at[j] = m->columns[j].at[i] =
+                term_add(m->columns[i].at[j], term_scale(term_multiply(a.at[i], b.at[j]), factor));
 }
 
 // Starting from a moment that occurs twice, as a capsule's does, only one axis adds anything.

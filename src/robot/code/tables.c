@@ -19,8 +19,8 @@ typedef struct {
     LIST(Row) rows;
 } Table;
 
-static const char *const shape_columns[] = {"is_plane", "body",     "weld",
-                                            "radius",   "half_length", "mobility", NULL};
+static const char *const shape_columns[] = {"is_plane",    "body",     "weld", "radius",
+                                            "half_length", "mobility", NULL};
 
 static Row shape_row(const RobotModel *robot, Shape shape) {
     const RobotGeom *geom = &robot->geoms.items[shape.geom];
@@ -31,14 +31,15 @@ static Row shape_row(const RobotModel *robot, Shape shape) {
                   is_capsule ? geom->size[1] : 0, body->mobility}};
 }
 
-static const char *const material_columns[] = {
-    "friction", "cross_friction", "margin",   "stiffness", "damping", "shallow",
-    "deep",     "steepness",      "midpoint", "power",     NULL};
+static const char *const material_columns[] = {"friction", "cross_friction", "margin", "stiffness",
+                                               "damping",  "shallow",        "deep",   "steepness",
+                                               "midpoint", "power",          NULL};
 
 static Row material_row(const RobotPair *pair) {
     const Softness *soft = &pair->softness;
-    return (Row){{pair->friction[0], pair->friction[1], soft->margin, soft->stiffness, soft->damping,
-                  soft->shallow, soft->deep, 1 / soft->width, soft->midpoint, soft->power}};
+    return (Row){{pair->friction[0], pair->friction[1], soft->margin, soft->stiffness,
+                  soft->damping, soft->shallow, soft->deep, 1 / soft->width, soft->midpoint,
+                  soft->power}};
 }
 
 static const char *const site_columns[] = {"first", "second", "end", "material", NULL};

@@ -152,8 +152,8 @@ Term term_add(Term a, Term b) {
     if (a.line < b.line)
         return term_add(b, a);
     double first = fabs(a.factor), second = fabs(b.factor);
-    double outside = copysign(!b.listing || first == 1 || second == 1 ? 1 : fmax(first, second),
-                              a.factor);
+    double outside =
+        copysign(!b.listing || first == 1 || second == 1 ? 1 : fmax(first, second), a.factor);
     a.factor /= outside;
     b.factor /= outside;
     Term sum = term_apply(a.listing, a, b, "$ + $");

@@ -12,8 +12,8 @@
 typedef struct {
     Arena *arena;
     LIST(struct Line) lines;
-    NameTable known;      // the values of the function under way, by their text
-    size_t second_start;  // the line that opens the second function
+    NameTable known;     // the values of the function under way, by their text
+    size_t second_start; // the line that opens the second function
     bool out_of_memory;
 } Listing;
 

@@ -11,8 +11,8 @@ enum { MOST_DOFS = 96, MOST_BODIES = 256 };
 
 bool mjcf_refuse(const Mjcf *file, const char *owner, const char *feature, const char *remedy,
                  Error *err) {
-    return refuse(err, (Origin){.file = file->path}, "%s has %s, which simrun does not simulate; %s",
-                  owner, feature, remedy);
+    return refuse(err, (Origin){.file = file->path},
+                  "%s has %s, which simrun does not simulate; %s", owner, feature, remedy);
 }
 
 // Arrays of mjModel that must hold one value. A version that lacks one refuses its attribute.

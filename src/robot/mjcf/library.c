@@ -1,6 +1,7 @@
 // MuJoCo's library is opened only when a robot is read. Linked, it would bring the system's C++
 // library into every run, and keep out an OpenCL runtime that needs a newer one.
 #include <dlfcn.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,7 +10,9 @@
 #include "base/log.h"
 #include "robot/mjcf/mjcf.h"
 
-enum { MOST_FILE_BYTES = 64 << 20 };
+enum { MOST_FILE_BYTES = 64 << 20, MESSAGE_BYTES = 1000 };
+
+static const char LATER_VERSION[] = "build simrun with a later MuJoCo (./configure --with-mujoco)";
 
 static void *library;
 
@@ -51,12 +54,13 @@ static void append_escaped(Text *text, const char *name) {
             text_append(text, name, 1);
 }
 
-// Since 3.0 a range implies its limit. Older versions need telling, by a file that includes the
-// user's. It exists only in memory.
-static bool load_with_implied_limits(Mjcf *file, char *message, int room, Error *err) {
+// Reads a file that exists only in memory, which has these attributes of <compiler> and includes
+// the user's. Since 3.0 a range implies its limit, and this version needs telling.
+static bool load_within(const Mjcf *file, const char *settings, mjModel **model, char *message,
+                        Error *err) {
     static const char name[] = "simrun-defaults.xml";
     Text text = {.arena = file->arena};
-    text_printf(&text, "<mujoco><compiler autolimits=\"true\"/><include file=\"");
+    text_printf(&text, "<mujoco><compiler autolimits=\"true\" %s/><include file=\"", settings);
     append_escaped(&text, path_name(file->path));
     text_printf(&text, "\"/></mujoco>");
     const char *path = path_beside(file->arena, file->path, name, err);
@@ -68,11 +72,57 @@ static bool load_with_implied_limits(Mjcf *file, char *message, int room, Error 
         files && make_file && delete_files && make_file(files, name, (int)text.length) == 0;
     if (is_made) {
         memcpy(files->filedata[0], text.chars, text.length);
-        file->model = FUNCTION(mj_loadXML)(path, files, message, room);
+        *model = FUNCTION(mj_loadXML)(path, files, message, MESSAGE_BYTES);
         delete_files(files);
     }
     free(files);
     return is_made || fail(err, "out of memory while reading '%s'", file->path);
+}
+
+static bool weigh_alike(const mjModel *a, const mjModel *b, int body) {
+    for (int k = 3 * body; k < 3 * body + 3; k++)
+        TRY(fabs(a->body_inertia[k] - b->body_inertia[k]) <= 1e-7 * a->body_inertia[k]);
+    return true;
+}
+
+// This version weighs a mesh otherwise than later ones. A body's mass comes from its mesh if it
+// changes with the method. If the other method fails, that cannot be ruled out.
+static bool check_meshes_are_weightless(const Mjcf *file, Error *err) {
+    const mjModel *model = file->model;
+    mjModel *other = NULL;
+    char message[MESSAGE_BYTES];
+    TRY(model->nmesh == 0 || load_within(file, "exactmeshinertia=\"true\"", &other, message, err));
+    int heavy = 0;
+    for (int i = 0; !heavy && i < model->ngeom; i++) {
+        int body = model->geom_bodyid[i];
+        if (model->geom_type[i] == mjGEOM_MESH && model->body_weldid[body] &&
+            !(other && weigh_alike(model, other, body)))
+            heavy = body;
+    }
+    FUNCTION(mj_deleteModel)(other);
+    return !heavy ||
+           refuse(err, (Origin){.file = file->path},
+                  "%s may take its mass from a mesh, which MuJoCo 2 weighs wrongly; give it an "
+                  "<inertial>, or %s",
+                  mjcf_label(file, "body", (size_t)heavy).chars, LATER_VERSION);
+}
+
+static bool load(Mjcf *file, char *message, Error *err) {
+    file->model = FUNCTION(mj_loadXML)(file->path, NULL, message, MESSAGE_BYTES);
+    if (!file->model && strstr(message, "autolimits"))
+        TRY(load_within(file, "", &file->model, message, err));
+    if (!file->model || check_meshes_are_weightless(file, err))
+        return true;
+    mjcf_close(file);
+    return false;
+}
+
+#else
+
+static bool load(Mjcf *file, char *message, Error *err) {
+    (void)err;
+    file->model = FUNCTION(mj_loadXML)(file->path, NULL, message, MESSAGE_BYTES);
+    return true;
 }
 
 #endif
@@ -91,19 +141,15 @@ bool mjcf_open(Arena *arena, const char *path, Origin named_at, Mjcf *file, Erro
     TRY(text && open_library(path, err));
     *file = (Mjcf){arena, path, .disable_names = dlsym(library, "mjDISABLESTRING"),
                    .enable_names = dlsym(library, "mjENABLESTRING")};
-    char message[1000] = "";
-    file->model = FUNCTION(mj_loadXML)(path, NULL, message, sizeof message);
-#if mjVERSION_HEADER < 300
-    if (!file->model && strstr(message, "autolimits"))
-        TRY(load_with_implied_limits(file, message, sizeof message, err));
-#endif
+    char message[MESSAGE_BYTES] = "";
+    TRY(load(file, message, err));
     tidy_message(message);
     if (file->model)
         return true;
     refuse(err, (Origin){.file = path}, "MuJoCo cannot read this robot: %s", message);
     if (mjVERSION_HEADER < 300 && strstr(message, "Schema violation"))
-        error_append(err, "\nThis simrun has MuJoCo 2. For a file that needs a later one, build "
-                          "it with ./configure --with-mujoco=FOLDER");
+        error_append(err, "\nThis simrun has MuJoCo 2. If the file needs a later one, %s",
+                     LATER_VERSION);
     return false;
 }
 

@@ -30,6 +30,15 @@ static RobotOptions options_of(const Mjcf *file) {
     return options;
 }
 
+// The current MuJoCo gives such a body, and its joints, the mobility of a free mass. Older versions
+// work it out as for any other.
+static bool only_slides(const mjModel *model, size_t body) {
+    TRY(model->body_simple[body] && model->body_jntnum[body] > 0);
+    for (int k = 0; k < model->body_jntnum[body]; k++)
+        TRY(model->jnt_type[model->body_jntadr[body] + k] == mjJNT_SLIDE);
+    return true;
+}
+
 static bool add_body(const Mjcf *file, size_t i, RobotModel *robot, Error *err) {
     const mjModel *model = file->model;
     RobotBody body = {.parent = (size_t)model->body_parentid[i],
@@ -38,8 +47,11 @@ static bool add_body(const Mjcf *file, size_t i, RobotModel *robot, Error *err) 
                       .last = i,
                       .joint_count = (size_t)model->body_jntnum[i],
                       .mass = model->body_mass[i],
-                      .mobility = model->body_invweight0[2 * i]};
+                      .mobility = model->body_invweight0[2 * i],
+                      .turning_mobility = model->body_invweight0[2 * i + 1]};
     body.first_joint = body.joint_count ? (size_t)model->body_jntadr[i] : 0;
+    if (only_slides(model, i))
+        body.mobility = 1 / body.mass;
     COPY_ROW(body.position, model->body_pos, i);
     COPY_ROW(body.orientation, model->body_quat, i);
     COPY_ROW(body.centre, model->body_ipos, i);
@@ -62,7 +74,8 @@ static bool set_limit(const Mjcf *file, size_t i, RobotJoint *joint, Error *err)
         return true;
     Label owner = mjcf_label(file, "joint", i);
     if (joint->type != JOINT_BALL && 2 * model->jnt_margin[i] > joint->range[1] - joint->range[0])
-        return mjcf_refuse(file, owner.chars, "a margin of over half its range", "narrow that", err);
+        return mjcf_refuse(file, owner.chars, "a margin of over half its range", "narrow that",
+                           err);
     return mjcf_softness(file, owner.chars, model->jnt_solref + mjNREF * i,
                          model->jnt_solimp + mjNIMP * i, model->jnt_margin[i], &joint->limit, err);
 }
@@ -90,10 +103,13 @@ static bool add_joint(const Mjcf *file, size_t i, RobotModel *robot, Error *err)
 static bool add_dof(const Mjcf *file, size_t i, RobotModel *robot, Error *err) {
     const mjModel *model = file->model;
     RobotDof dof = {.body = (size_t)model->dof_bodyid[i],
-                    .parent = model->dof_parentid[i] < 0 ? NO_PARENT : (size_t)model->dof_parentid[i],
+                    .parent =
+                        model->dof_parentid[i] < 0 ? NO_PARENT : (size_t)model->dof_parentid[i],
                     .armature = model->dof_armature[i],
                     .damping = model->dof_damping[i],
                     .mobility = model->dof_invweight0[i]};
+    if (only_slides(model, dof.body))
+        dof.mobility = robot->bodies.items[dof.body].mobility;
     return LIST_PUSH(file->arena, &robot->dofs, dof, err);
 }
 
@@ -110,7 +126,8 @@ static size_t geom_type(int type) {
 
 static bool add_geom(const Mjcf *file, size_t i, RobotModel *robot, Error *err) {
     const mjModel *model = file->model;
-    RobotGeom geom = {.type = geom_type(model->geom_type[i]), .body = (size_t)model->geom_bodyid[i]};
+    RobotGeom geom = {.type = geom_type(model->geom_type[i]),
+                      .body = (size_t)model->geom_bodyid[i]};
     COPY_ROW(geom.position, model->geom_pos, i);
     COPY_ROW(geom.orientation, model->geom_quat, i);
     COPY_ROW(geom.size, model->geom_size, i);

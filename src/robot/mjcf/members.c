@@ -17,9 +17,12 @@ typedef struct {
     size_t rows, columns;
 } Array;
 
-#define ELEMENT_OF(pointer)                                                                   \
-    _Generic(*(pointer), double : OF_REALS, int : OF_INTS, unsigned char : OF_BYTES, bool \
-             : OF_BYTES, default                                                              \
+#define ELEMENT_OF(pointer)           \
+    _Generic(*(pointer), double       \
+             : OF_REALS, int          \
+             : OF_INTS, unsigned char \
+             : OF_BYTES, bool         \
+             : OF_BYTES, default      \
              : OF_OTHER)
 
 #undef MJ_M

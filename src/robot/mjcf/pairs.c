@@ -61,7 +61,8 @@ static Parameters of_geoms(const mjModel *model, size_t a, size_t b) {
     pair.condim = model->geom_condim[model->geom_condim[a] > model->geom_condim[b] ? a : b];
     pair.friction[0] = pair.friction[1] =
         fmax(model->geom_friction[3 * a], model->geom_friction[3 * b]);
-    const double *first = model->geom_solref + mjNREF * a, *second = model->geom_solref + mjNREF * b;
+    const double *first = model->geom_solref + mjNREF * a,
+                 *second = model->geom_solref + mjNREF * b;
     for (size_t k = 0; k < mjNREF; k++)
         pair.solref[k] =
             first[0] > 0 && second[0] > 0 ? (first[k] + second[k]) / 2 : fmin(first[k], second[k]);
@@ -77,14 +78,14 @@ static const char *shape_name(const mjModel *model, size_t geom) {
     return model->geom_type[geom] <= mjGEOM_MESH ? names[model->geom_type[geom]] : "free shape";
 }
 
-static bool check_pair(const Mjcf *file, const RobotModel *robot, const RobotPair *pair,
-                       int condim, const char *owner, Error *err) {
+static bool check_pair(const Mjcf *file, const RobotModel *robot, const RobotPair *pair, int condim,
+                       const char *owner, Error *err) {
     const mjModel *model = file->model;
     size_t first = robot->geoms.items[pair->geoms[0]].type;
     size_t second = robot->geoms.items[pair->geoms[1]].type;
     char feature[64];
-    snprintf(feature, sizeof feature, "contacts of %s against %s", shape_name(model, pair->geoms[0]),
-             shape_name(model, pair->geoms[1]));
+    snprintf(feature, sizeof feature, "contacts of %s against %s",
+             shape_name(model, pair->geoms[0]), shape_name(model, pair->geoms[1]));
     if (second > (first == GEOM_PLANE ? GEOM_BOX : GEOM_CAPSULE))
         return mjcf_refuse(file, owner, feature,
                            "use spheres and capsules, or keep these two apart with contype and "

@@ -29,7 +29,10 @@ function fieldChart({ field, all }, count, stored, steps, clock) {
 function player(replay, trial) {
   const { steps } = trial, last = steps.length - 1;
   const clock = { frame: 0, exact: 0, speed: 1, request: null };
-  const picture = replay.marks.length > 0 && worldPicture(replay, trial, clock);
+  const pictures = [
+    replay.robot && robotPicture(replay.robot, trial, clock),
+    replay.marks.length > 0 && worldPicture(replay, trial, clock),
+  ].filter(Boolean);
   const charts = replay.fields.map((field, i) =>
     fieldChart(field, Math.min(field.all, replay.most_curves), trial.fields[i], steps, clock),
   );
@@ -51,8 +54,8 @@ function player(replay, trial) {
     Object.assign(clock, { exact, frame: Math.floor(exact) });
     slider.value = clock.frame;
     label.textContent = `step ${countText(steps[clock.frame])} of ${countText(steps[last])}`;
-    if (picture) picture.repaint();
-    if (!clock.request || !picture) charts.forEach((figure) => figure.lastChild.repaint());
+    pictures.forEach((picture) => picture.repaint());
+    if (!clock.request || !pictures.length) charts.forEach((figure) => figure.lastChild.repaint());
   }
 
   function pause() {
@@ -79,7 +82,7 @@ function player(replay, trial) {
   goTo(0);
   const speed = chooser("Speed", SPEEDS.map((one) => `${one}×`), (i) => (clock.speed = SPEEDS[i]));
   return [
-    picture,
+    ...pictures,
     element("div", { class: "controls" }, button, slider, label, speed),
     note(
       last < steps[last] &&
@@ -94,7 +97,8 @@ function replaySection(replay) {
     const advice = "Set record = 1 under [world], and the run records one as it finishes.";
     return section("replay", "Replay", note("No world has been recorded.", advice));
   }
-  const { trials, marks, fields } = replay;
+  const { trials, marks, fields, robot } = replay;
+  const robots = robot && trials[0].poses.length / trials[0].steps.length / robot.nq;
   const stage = element("div", {}, player(replay, trials[0]));
   const choose = (i) => stage.replaceChildren(...player(replay, trials[i]));
   const names = trials.map((_, i) => `Trial ${i}`);
@@ -109,7 +113,9 @@ function replaySection(replay) {
         `Each mark draws only its first ${counted(replay.most_shapes, "shape")}.`,
       fields.length < replay.all_fields &&
         `The charts have the first ${fields.length} of ${counted(replay.all_fields, "field")}.`,
-      replay.is_guessed &&
+      robots < robot?.all && `The picture has the first ${robots} of ${counted(robot.all, "robot")}.`,
+      robot?.geoms.some(([type]) => type > ELLIPSOID) && "Meshes and height fields are not drawn.",
+      replay.is_guessed && !robot &&
         `The model has no marks such as DRAW_DISC(me->x, me->y, 0.1, 0x2a78d6), so ` +
           (marks.length ? "agents are dots at their x and y." : "there is no picture."),
       ...replay.notes,
