@@ -46,9 +46,9 @@ def changed(model, states, i):
         model.body_subtreemass[model.body_parentid[body]] += model.body_subtreemass[body]
     strength = 1 + states["changes_extra_strength"][i, : model.nu, None]
     for array in (model.actuator_gainprm, model.actuator_biasprm, model.actuator_forcerange):
-        array *= strength
+        array[:] *= strength
     for array in (model.geom_friction, model.pair_friction):
-        array *= 1 + states["changes_extra_friction"][i]
+        array[:] *= 1 + states["changes_extra_friction"][i]
     return model
 
 
@@ -84,9 +84,9 @@ def standing(model, states, i):
 def test_readings_and_changes_are_mujocos(simrun, name):
     path = ROOT / "models/robots/quadruped.xml"
     if name != "quadruped":
-        # MuJoCo takes a simple body's mass from constants that the edits would leave stale.
         text = random_robot(int(name.removeprefix("tree")))
         path = simrun.write("tree.xml", text)
+        # MuJoCo takes a simple body's mass from constants that the edits would leave stale.
         model = load(simrun.write("plain.xml", text.replace("<body ", '<body simple="false" ')))
     else:
         model = load(path)

@@ -50,12 +50,12 @@ CASES = {
 }
 KINDS = ["chees", "annealing", "trial", "ga"]
 
-# The shorter run of each case. `es` lowers its rate over the whole run, so it is left out.
+# The shorter run of each case. `es` and `ars` cool towards the run's end, so they are left out.
 SHORTER = {
     **dict.fromkeys(("chees", "nuts", "metropolis", "ensemble", "smc", "lanes"), "mcmc.draws=123"),
     "annealing": "mcmc.draws=120",
     "trial": "trial.trials=40002",
-    **dict.fromkeys(("ga", "pso", "cmaes", "ars"), "evolve.generations=3"),
+    **dict.fromkeys(("ga", "pso", "cmaes"), "evolve.generations=3"),
 }
 
 # The attributes that may tell of interruptions, ranks and places.

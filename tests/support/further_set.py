@@ -24,7 +24,6 @@ FURTHER = {
     "test_library_arrays": "double",
     "test_library_draws": "double",
     "test_library_scalars": "double",
-    "test_longer": r"\[ars",
     "test_merge": "samplers_are_stacked|other_shapes|example_sweep|opens_in_arviz",
     "test_mpi": r"\[ars|smc|modes|mpich|numbers_of_ranks|killed_rank|stop_them_all",
     "test_neighbours": "agents",

@@ -135,7 +135,8 @@ class Maker:
         if self.chance(0.4):
             text += (
                 f'<pair geom1="floor" geom2="{self.rounded[-1]}" '
-                f'friction="{words(self.within(0.3, 1.2, 2))} 0.005 0.0001 0.0001"{self.softness()}/>'
+                f'friction="{words(self.within(0.3, 1.2, 2))} 0.005 0.0001 0.0001"'
+                f"{self.softness()}/>"
             )
         return text
 

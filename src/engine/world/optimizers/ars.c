@@ -7,6 +7,10 @@
 #include "engine/world/optimizers/optimizer.h"
 #include "stats/spread.h"
 
+// The step keeps its length however near the optimum is. So in the last quarter of the run, it and
+// sigma fall geometrically to this share.
+static const double LAST_SHARE = 0.03;
+
 typedef struct {
     double *centre; // [genes]
     double *scores; // [size]: scratch
@@ -42,13 +46,19 @@ static bool settle(Config *config, size_t genes, Error *err) {
                   config->evolve.population, directions);
 }
 
+static double cooling(const Search *search) {
+    double elapsed = (double)search->generation / (double)search->config->evolve.generations;
+    return pow(LAST_SHARE, fmax(4 * elapsed - 3, 0));
+}
+
 static void sample_pair(const Search *search, size_t pair) {
     size_t genes = search->problem.genes;
     const double *centre = ars_of(search).centre;
+    double sigma = search->config->evolve.sigma * cooling(search);
     double *plus = search_member(search, 2 * pair);
     Random random = search_random(search, pair);
     for (size_t k = 0; k < genes; k++) {
-        double change = search->config->evolve.sigma * random_normal(&random);
+        double change = sigma * random_normal(&random);
         plus[k] = search_clamp(search, k, centre[k] + change);
         plus[genes + k] = search_clamp(search, k, centre[k] - change);
     }
@@ -98,6 +108,7 @@ static double choose_directions(const Search *search, Walker ars) {
     return sqrt(spread_variance(spread) * (spread.count - 1) / spread.count);
 }
 
+// The two ends of a direction are 2 sigma apart, so the step cools as sigma does.
 static void climb(const Search *search, Walker ars, double deviation) {
     const Config *config = search->config;
     size_t genes = search->problem.genes;
