@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from manual import blocks
 from mujoco_support import needs_robots
 
 pytestmark = needs_robots
@@ -133,3 +134,10 @@ def test_controls_that_run_off_their_array_stop_the_run(simrun):
     stderr = run(simrun, source, "trial.trials=100", status=1).stderr
     assert "model.cl:8" in stderr
     assert "robot_step" in stderr.splitlines()[-3]
+
+
+def test_the_manuals_arm_holds_itself_level(simrun):
+    for _, text, name in blocks("docs/reference/robots.md"):
+        if name:
+            simrun.write(name, text)
+    assert simrun.run(simrun.folder / "arm.ini")["best/torque"] == pytest.approx(-2.4525, abs=1e-3)
