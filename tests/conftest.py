@@ -108,6 +108,8 @@ class Simrun:
         )
         if self.gpu_name:
             gpu.assert_used(self.gpu_name, done.stderr)
+        if "built without MuJoCo" in done.stderr:
+            pytest.skip("simrun was built without MuJoCo")
         assert status in (None, done.returncode), f"status {done.returncode}:\n{done.stderr}"
         return Run(done.returncode, done.stdout, done.stderr, self.folder)
 

@@ -14,15 +14,12 @@ from mujoco_support import (
     gymnasium_file,
     import_mujoco,
     load,
-    needs_robots,
     run_states,
     states_along_rollouts,
     step_errors,
     stepped,
 )
 from random_robots import random_robot
-
-pytestmark = needs_robots
 
 FLOOR = '<geom type="plane" size="1 1 1"/>'
 QUADRUPED = (ROOT / "models/robots/quadruped.xml").read_text()

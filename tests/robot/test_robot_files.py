@@ -3,9 +3,6 @@
 import os
 
 import pytest
-from mujoco_support import needs_robots
-
-pytestmark = needs_robots
 
 MODEL = """
     #include <simrun/trial.h>

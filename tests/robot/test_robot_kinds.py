@@ -3,9 +3,6 @@
 import numpy as np
 import pytest
 from manual import blocks
-from mujoco_support import needs_robots
-
-pytestmark = needs_robots
 
 WEIGHT = """
     <mujoco><option timestep="0.01" gravity="0 0 -10"/>

@@ -10,14 +10,11 @@ from mujoco_support import (
     errors,
     import_mujoco,
     load,
-    needs_robots,
     placed,
     run_states,
     states_along_rollouts,
 )
 from random_robots import random_robot
-
-pytestmark = needs_robots
 
 POSES = ["xpos", "xquat", "xipos", "cvel", "cinert", "velocity", "centre_of_mass"]
 FORCES = ["cfrc_ext", "qfrc_actuator"]

@@ -3,12 +3,10 @@
 import numpy as np
 import pytest
 from conftest import ROOT
-from mujoco_support import TASKS, TOLERANCES, converge, errors, gymnasium_file, needs_robots
+from mujoco_support import TASKS, TOLERANCES, converge, errors, gymnasium_file
 from page_support import make_page
 from random_robots import random_robot
 from scipy import stats
-
-pytestmark = needs_robots
 
 EVALUATE = ["evolve.optimizer=none", "world.population=1", "device.precision=double"]
 

@@ -1,11 +1,10 @@
 """MuJoCo itself, as the reference for jointed robots."""
 
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BINARY, ROOT
+from conftest import ROOT
 
 MODELS = ROOT / "tests/models"
 
@@ -22,14 +21,6 @@ TASKS = {
 }
 
 TOLERANCES = {"double": 1e-6, "single": 1e-3}
-
-
-def lacks_robots():
-    command = [BINARY, "check", ROOT / "configs/hopper.ini", "model.robot=absent.xml"]
-    return "built without MuJoCo" in subprocess.run(command, capture_output=True, text=True).stderr
-
-
-needs_robots = pytest.mark.skipif(lacks_robots(), reason="simrun was built without MuJoCo")
 
 
 def import_mujoco():

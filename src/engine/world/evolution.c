@@ -8,6 +8,7 @@
 #include "engine/world/observations.h"
 #include "engine/world/optimizers/optimizer.h"
 #include "engine/world/study.h"
+#include "engine/world/tallies.h"
 #include "stats/spread.h"
 
 enum {
@@ -179,14 +180,9 @@ static bool write_history(Evolution *evolution, Error *err) {
 // Given genomes were fitted to their own statistics, so those stay.
 static void learn_from_observations(Evolution *evolution) {
     Study *study = evolution->study;
-    const Rollouts *rollouts = &study->rollouts;
-    const Field *observed = rollouts->plan.observed;
-    size_t worlds = rollouts->contest.count * rollouts->contest.trials;
-    if (!observed || study->given.count)
+    if (!study->rollouts.plan.observed || study->given.count)
         return;
-    for (size_t i = 0; i < min_size(worlds, SIMRUN_OBSERVED_WORLDS); i++)
-        tally_add(evolution->tally, observed, study->job->model.real,
-                  rollouts->tallies + i * rollouts->plan.tally_bytes);
+    tallies_add_up(&study->rollouts, evolution->tally);
     genes_take_tally(&study->genes, evolution->tally);
 }
 

@@ -30,6 +30,8 @@ libsimrun_a_SOURCES += \
     src/engine/world/stopped_genomes.h \
     src/engine/world/study.c \
     src/engine/world/study.h \
+    src/engine/world/tallies.c \
+    src/engine/world/tallies.h \
     src/engine/world/trajectory.c \
     src/engine/world/trajectory.h \
     src/engine/world/world.c \

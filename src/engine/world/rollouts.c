@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "engine/faults.h"
 #include "engine/spaced.h"
+#include "engine/world/tallies.h"
 
 // A wave is many times what the device runs at once, yet one step of it is short.
 enum { GPU_AGENTS_PER_UNIT = 8192, CPU_AGENTS_PER_UNIT = 2048, WAVE_BYTES = 256 << 20 };
@@ -38,10 +39,6 @@ static bool launch(Rollouts *rollouts, Kernel *kernel, Error *err) {
     return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err);
 }
 
-static size_t all_tally_bytes(const Rollouts *rollouts) {
-    return rollouts->plan.tally_bytes * SIMRUN_OBSERVED_WORLDS;
-}
-
 static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
     Job *job = rollouts->job;
     const WorldPlan *plan = &rollouts->plan;
@@ -58,7 +55,7 @@ static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
     TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){.file = job->config.path},
                         err));
     return NEW(job->arena, rollouts->fetched_episodes, rollouts->room, err) &&
-           NEW(job->arena, rollouts->tallies, all_tally_bytes(rollouts), err) &&
+           NEW(job->arena, rollouts->tallies, tallies_bytes(rollouts), err) &&
            NEW(job->arena, rollouts->all_scores, rollouts->contest_room * real_size(rollouts), err);
 }
 
@@ -216,35 +213,6 @@ static bool run_wave(Rollouts *rollouts, Share share, Error *err) {
     return true;
 }
 
-// Every rank gets them all. A rank's stretch of the wave may lie beyond the worlds that tally.
-static bool fetch_tallies(Arena *scratch, Rollouts *rollouts, Share share, Error *err) {
-    const WorldPlan *plan = &rollouts->plan;
-    size_t wanted = min_size(share.all, SIMRUN_OBSERVED_WORLDS - rollouts->scored);
-    size_t own = min_size(share.count, wanted - min_size(wanted, share.first));
-    char *worlds, *tallies;
-    TRY(NEW(scratch, worlds, own * plan->world_bytes, err) &&
-        NEW(scratch, tallies, (cluster_size() > 1 ? share.all : own) * plan->tally_bytes, err));
-    TRY(own == 0 || buffer_read(rollouts->worlds, 0, own * plan->world_bytes, worlds, err));
-    for (size_t i = 0; i < own; i++)
-        memcpy(tallies + (share.first + i) * plan->tally_bytes,
-               worlds + i * plan->world_bytes + plan->state_bytes - plan->tally_bytes,
-               plan->tally_bytes);
-    TRY(cluster_gather_everywhere(share, plan->tally_bytes, tallies, err));
-    memcpy(rollouts->tallies + rollouts->scored * plan->tally_bytes, tallies,
-           wanted * plan->tally_bytes);
-    return true;
-}
-
-static bool collect_tallies(Rollouts *rollouts, Share share, Error *err) {
-    if (!rollouts->plan.observed || rollouts->wave.trial_set < TRIALS_OF_GENERATIONS ||
-        rollouts->scored >= SIMRUN_OBSERVED_WORLDS)
-        return true;
-    Arena scratch = {0};
-    bool is_fetched = fetch_tallies(&scratch, rollouts, share, err);
-    arena_free(&scratch);
-    return is_fetched;
-}
-
 static bool score_wave(Rollouts *rollouts, Share share, Error *err) {
     size_t size = real_size(rollouts);
     char *scores = rollouts->all_scores + rollouts->scored * size;
@@ -259,7 +227,7 @@ static bool score_wave(Rollouts *rollouts, Share share, Error *err) {
     for (size_t i = 0; i < share.count; i++)
         steps += (uint64_t)rollouts->fetched_episodes[i].steps_run;
     TRY(cluster_gather_everywhere(share, size, scores, err) && cluster_sum(&steps, 1, err));
-    TRY(collect_tallies(rollouts, share, err));
+    TRY(tallies_collect(rollouts, share, err));
     rollouts->contest_steps += steps;
     rollouts->scored += share.all;
     return true;
@@ -359,7 +327,7 @@ static bool gather_backlog(Arena *scratch, Rollouts *rollouts, Backlog *all, Err
 bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
     TRY(KEEP(snapshot, "counts", rollouts->counts, err));
     TRY(!rollouts->plan.observed ||
-        keep_bytes(snapshot, "tallies", rollouts->tallies, all_tally_bytes(rollouts), err));
+        keep_bytes(snapshot, "tallies", rollouts->tallies, tallies_bytes(rollouts), err));
     if (snapshot->is_loading)
         return backlog_keep(rollouts->job->arena, &rollouts->backlog, snapshot, err);
     Arena scratch = {0};
