@@ -37,8 +37,9 @@ static void write_names(void *context) {
 
 bool model_write_prelude(const Model *model, Text *text, Error *err) {
     const Reading *reading = model->reading;
-    if (model->robot)
-        text_printf(text, "%s", reading->robot_declarations);
+    if (model->robot) // whose functions have no bodies until it is built
+        text_printf(text, "#pragma clang diagnostic ignored \"-Wundefined-internal\"\n%s",
+                    reading->robot_declarations);
     for (size_t i = 0; i < unit_of(model)->preprocessed.headers.count; i++)
         text_printf(text, "#include <%s>\n", unit_of(model)->preprocessed.headers.items[i]);
     if (!unit_symbol(unit_of(model), "ode_rk4")) // which the host expands for the device

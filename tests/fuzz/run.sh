@@ -21,7 +21,8 @@ build() {
     rm -rf "$out/objects"
     mkdir -p "$out/objects"
     # shellcheck disable=SC2016 # the inner shell expands these
-    { find "$root"/src/{base,config,lang,passes,model,data} -name '*.c' ! -name embedded_files.c -print0 &&
+    { find "$root"/src/{base,config,lang,passes,robot,model,data} -name '*.c' ! -name embedded_files.c \
+        ! -path '*/mjcf/*' -print0 &&
         printf '%s\0' "$PWD/src/base/embedded_files.c"; } |
         xargs -0 -P "$(nproc)" -I {} bash -c \
             'name=${1##*/src/}; "${@:2}" -fsanitize=fuzzer-no-link -c "$1" -o "$0/${name//\//_}.o"' \
