@@ -38,6 +38,8 @@ def test_rigid_bodies(simrun, compile_for_gpu, layout):
     )
 
 
-@pytest.mark.parametrize("example", ["box_pushing", "heston", "ising", "logistic", "swarm"])
+@pytest.mark.parametrize(
+    "example", ["box_pushing", "heston", "hopper", "ising", "logistic", "quadruped", "swarm"]
+)
 def test_examples(compile_for_gpu, example):
     assert ".entry simrun_" in compile_for_gpu(ROOT / f"configs/{example}.ini")

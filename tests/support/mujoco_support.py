@@ -22,6 +22,9 @@ TASKS = {
 
 TOLERANCES = {"double": 1e-6, "single": 1e-3}
 
+# A rollout ends here, since MuJoCo itself is blowing up. A random tree may be that stiff.
+UNSTABLE_SPEED = 1000
+
 
 def import_mujoco():
     return pytest.importorskip("mujoco", reason="the reference for robots is the mujoco package")
@@ -58,6 +61,8 @@ def states_along_rollouts(model, seed, rollouts, steps, every=5):
         mujoco.mj_integratePos(model, data.qpos, rng.normal(0, 0.05, model.nv), 1)
         data.qvel = rng.normal(0, 0.3, model.nv)
         for step in range(steps):
+            if np.abs(data.qvel).max() > UNSTABLE_SPEED:
+                break
             if step % 20 == 0:
                 data.ctrl = reach * rng.uniform(-1.1, 1.1, model.nu)
             if step % every == 0:
