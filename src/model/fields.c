@@ -88,7 +88,9 @@ static void find_labels(const Model *model, Field *field) {
 static bool enter_member(const Flattener *self, const Member *member, Field *path) {
     Arena *arena = self->model->arena;
     const char *name = member->name;
-    path->origin = member->origin;
+    // A message about a member of one of the library's structs points at the author's own field.
+    if (!path->name || !member->origin.file || !embedded_text(member->origin.file))
+        path->origin = member->origin;
     path->offset += member->offset;
     if (!path->name) {
         path->name = path->access = name;
