@@ -16,6 +16,8 @@ const Key config_keys[] = {
      .meaning = "The model's source. Required."},
     {KEY(model, data), KEY_INPUT_PATHS, .bearing = BEARS_ON_NOTHING,
      .meaning = "Tables, JSON, HDF5 or netCDF-4 files, matched to the fields of `Data` by name."},
+    {KEY(model, robot), KEY_INPUT_PATH,
+     .meaning = "An MJCF or URDF file: the jointed robot of `<simrun/robot.h>`."},
 
     {KEY(device, platform), KEY_TEXT, "auto", .bearing = BEARS_ON_NOTHING,
      .meaning = "The OpenCL platform: its number, or part of its name."},
@@ -110,7 +112,7 @@ const Key config_keys[] = {
      .bearing = BEARS_ON_LAYOUT,
      .meaning = "Whether a work-item runs one agent or one whole world."},
 
-    {KEY(evolve, optimizer), KEY_WORD, "auto", .words = "auto, ga, pso, es, cmaes, none",
+    {KEY(evolve, optimizer), KEY_WORD, "auto", .words = "auto, ga, pso, es, cmaes, ars, none",
      .meaning = "The method. Any key here turns evaluation into evolution, unless this is `none`."},
     {KEY(evolve, population), KEY_COUNT, "auto", FROM(1), .meaning = "Genomes in a generation."},
     {KEY(evolve, generations), KEY_COUNT, "100", .low = 1, .high = 1000000,
@@ -120,9 +122,10 @@ const Key config_keys[] = {
     {KEY(evolve, sigma), KEY_NUMBER, "auto", .excludes_zero = true,
      .meaning = "The size of random changes to a gene, as a share of its range."},
     {KEY(evolve, learning_rate), KEY_NUMBER, "auto", .excludes_zero = true,
-     .meaning = "The step size of `es`."},
+     .meaning = "The step size of `es` and `ars`."},
     {KEY(evolve, elites), KEY_COUNT, "auto", FROM(1),
-     .meaning = "The best genomes that `ga` keeps unchanged."},
+     .meaning =
+         "The best genomes that `ga` keeps unchanged, or the best directions that `ars` follows."},
     {KEY(evolve, islands), KEY_COUNT, "1", FROM(1),
      .meaning = "Parts of the population that evolve apart."},
     {KEY(evolve, migrate_every), KEY_COUNT, "10", FROM(1),

@@ -45,10 +45,12 @@ CASES = {
     "evaluation": f"{CARTPOLE} evolve.optimizer=none world.population=101 world.trials=97 "
     "run.launch_length=20",
     **{name: f"{EVOLUTION} evolve.optimizer={name}" for name in ("ga", "pso", "es", "cmaes")},
+    "ars": "configs/hopper.ini world.steps=60 world.record=2 run.launch_length=25 "
+    "evolve.population=13 world.trials=5 evolve.generations=7",
 }
 KINDS = ["chees", "annealing", "trial", "ga"]
 
-# The shorter run of each case. `es` lowers its rate over the whole run, so it is left out.
+# The shorter run of each case. `es` and `ars` cool towards the run's end, so they are left out.
 SHORTER = {
     **dict.fromkeys(("chees", "nuts", "metropolis", "ensemble", "smc", "lanes"), "mcmc.draws=123"),
     "annealing": "mcmc.draws=120",

@@ -9,6 +9,9 @@ libsimrun_a_SOURCES += \
     src/engine/world/genes.h \
     src/engine/world/genome_file.c \
     src/engine/world/genome_file.h \
+    src/engine/world/observations.c \
+    src/engine/world/observations.h \
+    src/engine/world/optimizers/ars.c \
     src/engine/world/optimizers/cmaes.c \
     src/engine/world/optimizers/eigen.c \
     src/engine/world/optimizers/eigen.h \
@@ -27,6 +30,8 @@ libsimrun_a_SOURCES += \
     src/engine/world/stopped_genomes.h \
     src/engine/world/study.c \
     src/engine/world/study.h \
+    src/engine/world/tallies.c \
+    src/engine/world/tallies.h \
     src/engine/world/trajectory.c \
     src/engine/world/trajectory.h \
     src/engine/world/world.c \
@@ -48,6 +53,7 @@ kernel_files += \
     kernels/engine/world/rigid/step.h \
     kernels/engine/world/rigid/survey.h \
     kernels/engine/world/rollout.cl \
+    kernels/engine/world/tally.h \
     kernels/engine/world/worker.h \
     kernels/simrun/physics/neighbours.h \
     kernels/simrun/world.h

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "engine/faults.h"
 #include "engine/spaced.h"
+#include "engine/world/tallies.h"
 
 // A wave is many times what the device runs at once, yet one step of it is short.
 enum { GPU_AGENTS_PER_UNIT = 8192, CPU_AGENTS_PER_UNIT = 2048 };
@@ -57,6 +58,7 @@ static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
     TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){.file = job->config.path},
                         err));
     return NEW(job->arena, rollouts->fetched_episodes, rollouts->room, err) &&
+           NEW(job->arena, rollouts->tallies, tallies_bytes(rollouts), err) &&
            NEW(job->arena, rollouts->all_scores, rollouts->contest_room * real_size(rollouts), err);
 }
 
@@ -228,6 +230,7 @@ static bool score_wave(Rollouts *rollouts, Share share, Error *err) {
     for (size_t i = 0; i < share.count; i++)
         steps += (uint64_t)rollouts->fetched_episodes[i].steps_run;
     TRY(cluster_gather_everywhere(share, size, scores, err) && cluster_sum(&steps, 1, err));
+    TRY(tallies_collect(rollouts, share, err));
     rollouts->contest_steps += steps;
     rollouts->scored += share.all;
     return true;
@@ -326,6 +329,8 @@ static bool gather_backlog(Arena *scratch, Rollouts *rollouts, Backlog *all, Err
 
 bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
     TRY(KEEP(snapshot, "counts", rollouts->counts, err));
+    TRY(!rollouts->plan.observed ||
+        keep_bytes(snapshot, "tallies", rollouts->tallies, tallies_bytes(rollouts), err));
     if (snapshot->is_loading)
         return backlog_keep(rollouts->job->arena, &rollouts->backlog, snapshot, err);
     Arena scratch = {0};
