@@ -43,6 +43,7 @@ typedef struct {
     struct {
         bool is_auto;          // was asked for
         bool may_change;       // the run is in single, and starts again in double if it must
+        bool has_said_single;  // which a second attempt need not say again
         float *residuals;      // what rounding took from each float of `unprepared`
         const char *data_loss; // how single precision fails the data, or NULL
         const char *reason;    // for the choice of "auto", or NULL

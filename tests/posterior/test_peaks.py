@@ -175,3 +175,12 @@ def test_a_spike_is_found_among_many_rows_and_columns(simrun, slope, converged):
     run = simrun.model(REGRESSION, *settings, data={"X": x.tolist(), "y": y.tolist()})
     assert run.attrs["converged"] == converged
     assert ("a narrow peak" in run.stdout) != converged
+
+
+@pytest.mark.parametrize("chains", [2, 4, 8])
+def test_the_summit_of_a_skewed_posterior_is_no_peak(simrun, chains):
+    for seed in range(1, 7):
+        run = simrun.run(
+            "configs/model.ini", f"mcmc.chains={chains}", "mcmc.draws=10", f"run.seed={seed}"
+        )
+        assert run.attrs["sampler"] != "tempering"

@@ -30,7 +30,7 @@ FURTHER = {
     "test_observations": "6-agents|is_given|paper",
     "test_nvidia": "",
     "test_packs": "wide_regression",
-    "test_peaks": "array|nested|spike_in_the_prior|many_rows",
+    "test_peaks": "array|nested|spike_in_the_prior|many_rows|skewed",
     "test_precision": "a_wall_that|many_chains_find_shares",
     "test_resume": r"early_and_late.*(modes|replicas|smc|ars)",
     "test_robot_dynamics": r"^(?!.*as_in_mujoco\[(hopper-single|1-double)|.*stay_in_single)",

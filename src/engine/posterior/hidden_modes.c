@@ -24,8 +24,8 @@ enum { MOST_EVALUATIONS = 200000 };
 // the log density's own spread hides it.
 enum { SCANNED_POINTS = 16384, MOST_SCANNED_DIMENSIONS = 32 };
 
-// Logarithms, against the chains' own mass and volume.
-static const double LEAST_MASS = -7, NARROW_VOLUME = -3;
+// Logarithms, against the chains' own mass and size.
+static const double LEAST_MASS = -7, NARROW = -3;
 
 // A term is about all of the density where their logarithms are this close.
 static const double MOST_SHORTFALL = 2;
@@ -41,8 +41,10 @@ typedef struct {
     Peaks *peaks;
     Terms terms;
     Points chains;
+    const double *typical; // the position of one
     const Metric *known;   // the normal distribution that the chains suggest
     double summit;         // its log density at the centre
+    double usual_volume;   // the logarithm, of the fit to the chains' own term; else -INFINITY
     Density chosen, whole; // with the present choice of terms, and with all
     double *scratch;       // a position
 } Search;
@@ -66,6 +68,17 @@ static bool lacks_chains(const Search *search, const Laplace *fit, double gain) 
     return 3 * (double)inside < (double)count / (1 + exp(-gain));
 }
 
+// The summit of a skewed posterior is a little narrower than its chains in many coordinates. So a
+// small volume counts only beside the summit of their own term.
+static bool is_narrow(const Search *search, const Laplace *fit) {
+    for (size_t k = 0; k < fit->shape.dimension; k++) {
+        size_t diagonal = metric_entries(k + 1, fit->shape.dense) - 1;
+        if (log(fit->shape.factor[diagonal] / search->known->factor[diagonal]) < NARROW)
+            return true;
+    }
+    return fit->log_volume < search->usual_volume + NARROW;
+}
+
 static bool is_listed(const Search *search, const Laplace *fit) {
     const Peaks *peaks = search->peaks;
     for (const Component *one = peaks->items; one < peaks->items + peaks->count; one++)
@@ -86,8 +99,7 @@ static bool judge_summit(Search *search, const Laplace *fit, Error *err) {
     double gain = fit->height + fit->log_volume - search->summit - metric_log_volume(metric), level;
     if (!(gain > LEAST_MASS) || is_listed(search, fit))
         return true;
-    if (fit->log_volume > metric_log_volume(metric) + NARROW_VOLUME &&
-        distance_outside(search, metric, fit->shape.centre) < 1)
+    if (!is_narrow(search, fit) && distance_outside(search, metric, fit->shape.centre) < 1)
         return true;
     TRY(evaluate_at(search, search->whole, fit->shape.centre, &level, err));
     if (!(fabs(level - fit->height) < MOST_SHORTFALL))
@@ -118,6 +130,9 @@ static bool weigh_chains(Search *search, Error *err) {
         points_rank(chains, search->arena, &ranking, err));
     search->summit = ranking[chains->plan.chains / 2].score + (double)metric->dimension / 2;
     search->known = metric;
+    search->usual_volume = -INFINITY;
+    search->typical =
+        search->chains.positions + ranking[chains->plan.chains / 2].index * metric->dimension;
     search->whole = (Density){points_evaluate_list, chains};
     return NEW(search->arena, search->scratch, metric->dimension, err);
 }
@@ -130,12 +145,12 @@ static bool try_choice(Search *search, TermChoice choice, Error *err) {
            climb(search, search->chosen, search->known, err);
 }
 
-// The term that, taken in every mixture, gives the most density at the chains' centre.
+// The term that, taken in every mixture, gives the most density where a typical chain is.
 static bool find_usual_term(Search *search, size_t *usual, Error *err) {
     double highest = -INFINITY, level;
     for (size_t term = 0; term < search->terms.most_terms; term++) {
         search->terms.choice = (TermChoice){term, .odd_call = SIZE_MAX};
-        TRY(evaluate_at(search, search->chosen, search->known->centre, &level, err));
+        TRY(evaluate_at(search, search->chosen, search->typical, &level, err));
         *usual = level > highest ? term : *usual;
         highest = fmax(highest, level);
     }
@@ -146,8 +161,14 @@ static bool find_usual_term(Search *search, size_t *usual, Error *err) {
 // running sum has its turn.
 static bool try_choices(Search *search, size_t usual, Error *err) {
     size_t mixtures = search->terms.mixtures, width = search->terms.most_terms;
+    Laplace fit;
+    search->terms.choice = (TermChoice){usual, .odd_call = SIZE_MAX};
+    TRY(laplace_fit(search->chosen.at, search->chosen.context, search->known, search->arena, &fit,
+                    err));
+    if (isfinite(fit.height))
+        search->usual_volume = fmin(fit.log_volume, metric_log_volume(search->known));
     for (size_t term = 0; term < width; term++)
-        TRY(try_choice(search, (TermChoice){term, .odd_call = SIZE_MAX}, err));
+        TRY(term == usual || try_choice(search, (TermChoice){term, .odd_call = SIZE_MAX}, err));
     for (size_t i = 0; mixtures > 1 && i < width * mixtures * width; i++) {
         TermChoice choice = {(usual + i / width / mixtures) % width, i / width % mixtures,
                              .odd_term = i % width};
@@ -157,16 +178,18 @@ static bool try_choices(Search *search, size_t usual, Error *err) {
 }
 
 static bool try_in_marginal(Search *search, size_t usual, Error *err) {
-    Marginal marginal = {&search->terms, {usual, .odd_call = SIZE_MAX}, .metric = search->known};
+    Marginal *marginal;
+    TRY(NEW(search->arena, marginal, 1, err));
+    *marginal = (Marginal){&search->terms, {usual, .odd_call = SIZE_MAX}, .metric = search->known};
     Peaks *peaks = search->peaks;
-    TRY(marginal_open(&marginal, search->chains.positions, search->arena, err));
-    search->known = &marginal.normal;
+    TRY(marginal_open(marginal, search->chains.positions, search->arena, err));
+    search->known = &marginal->normal;
     search->summit = 0;
-    search->chosen = (Density){marginal_chosen, &marginal};
-    search->whole = (Density){marginal_whole, &marginal};
-    bool tried = marginal.normal.dimension == 0 || try_choices(search, usual, err);
+    search->chosen = (Density){marginal_chosen, marginal};
+    search->whole = (Density){marginal_whole, marginal};
+    bool tried = marginal->normal.dimension == 0 || try_choices(search, usual, err);
     for (size_t i = 0; i < peaks->count; i++)
-        TRY(marginal_widen(&marginal, search->arena, &peaks->items[i].shape, err));
+        TRY(marginal_widen(marginal, search->arena, &peaks->items[i].shape, err));
     return tried;
 }
 

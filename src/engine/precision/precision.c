@@ -20,7 +20,9 @@ static void announce(const Job *job) {
 
 void precision_confirm(Job *job, const char *reason) {
     job->precision.reason = reason;
-    announce(job);
+    if (!is_single(job) || !job->precision.has_said_single)
+        announce(job);
+    job->precision.has_said_single = is_single(job);
 }
 
 bool precision_demand(const Job *job, Error *err, const char *format, ...) {
