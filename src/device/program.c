@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -117,18 +118,26 @@ size_t device_take_group_limit(Device *device) {
     return limit;
 }
 
+// Processes that fill PoCL's cache together can take a file from under each other. That build fails
+// with no error in its log.
 static bool compile(Program *program, const Source *source, const char *text, const char *options,
                     Error *err) {
+    enum { ATTEMPTS = 3 };
     Device *device = program->device;
-    cl_int code;
-    program->handle = clCreateProgramWithSource(device->context, 1, &text, NULL, &code);
-    TRY(opencl_ok(code, "loading the source", err));
-    TRY(compile_silently(program, options, &code, err));
-    if (code != CL_BUILD_PROGRAM_FAILURE)
-        return opencl_ok(code, "compiling", err) && cache_keep_program(program, text, options, err);
-    char *log;
-    TRY(read_log(program, &log, err));
-    return compiler_log_refuse(device->arena, log, source, err);
+    for (int attempt = 1;; attempt++) {
+        cl_int code;
+        char *log;
+        program->handle = clCreateProgramWithSource(device->context, 1, &text, NULL, &code);
+        TRY(opencl_ok(code, "loading the source", err));
+        TRY(compile_silently(program, options, &code, err));
+        if (code != CL_BUILD_PROGRAM_FAILURE)
+            return opencl_ok(code, "compiling", err) &&
+                   cache_keep_program(program, text, options, err);
+        TRY(read_log(program, &log, err));
+        if (attempt == ATTEMPTS || strcasestr(log, "error"))
+            return compiler_log_refuse(device->arena, log, source, err);
+        opencl_released(clReleaseProgram(program->handle));
+    }
 }
 
 // `text` is that of `source`, perhaps with more after it.

@@ -44,8 +44,9 @@ static bool evaluate_listed(Climb *climb, Error *err) {
 
 static bool differentiate(Climb *climb, bool *is_finite, Error *err) {
     size_t n = climb->n;
-    for (size_t i = 0; i < 2 * n; i++)
-        list_point(climb, i < n ? PROBE : -PROBE, axis_of(climb, i % n));
+    for (int side = 1; side >= -1; side -= 2)
+        for (size_t i = 0; i < n; i++)
+            list_point(climb, side * PROBE, axis_of(climb, i));
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < i; j++)
             vector_add_multiple(list_point(climb, PROBE, axis_of(climb, i)), PROBE,
