@@ -22,6 +22,7 @@ mjcf_sources = \
     src/robot/mjcf/library.c \
     src/robot/mjcf/load.c \
     src/robot/mjcf/members.c \
+    src/robot/mjcf/misread.c \
     src/robot/mjcf/pairs.c
 
 if HAVE_MUJOCO

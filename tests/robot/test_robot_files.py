@@ -136,3 +136,47 @@ def test_names_stay_text_and_an_edited_robot_is_another_run(simrun):
     assert "the earlier" in simrun(config, "-o", first.path).stderr
     changed = before ^ set(first.attrs["identity"].splitlines())
     assert {line.split()[0] for line in changed} == {"robot"}
+
+
+def urdf(kind, inside=""):
+    inertia = '<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>'
+    return f"""<robot name="r"><link name="a"/>
+        <link name="b"><inertial><mass value="1"/>{inertia}</inertial></link>
+        <joint name="j" type="{kind}"><parent link="a"/><child link="b"/>{inside}</joint></robot>"""
+
+
+def with_defaults(defaults, **options):
+    servo = '<actuator><position joint="knee"/></actuator>'
+    return robot(rest=f"<default>{defaults}</default>{servo}", **options)
+
+
+MISREAD = {
+    "robot.xml:3: <mimic>": urdf("continuous", '<mimic joint="j"/>'),
+    "on a continuous joint": urdf("continuous", '<limit lower="-3" upper="3"/>'),
+    "a limit with one bound": urdf("revolute", "<limit\nupper = '1'/>"),
+    "this type of joint": urdf("revolut"),
+    "discardvisual": robot(rest='<compiler discardvisual="true"/>'),
+    "part.xml:2: MuJoCo 2": robot(rest='<include file="part.xml"/>'),
+    "a default orientation": with_defaults('<geom euler="9 0 0"/>', geom='quat="1 0 0 0"'),
+    "a default <general>": with_defaults('<general biastype="affine" biasprm="0 -2 -1"/>'),
+    "both <position> and": with_defaults('<position/><default class="a"><velocity/></default>'),
+}
+
+
+@pytest.mark.parametrize("words", MISREAD)
+def test_what_mujoco_2_misreads_is_refused(simrun, words):
+    if "has MuJoCo 2" not in complaint(simrun, "<mujoco><unknown/></mujoco>"):
+        pytest.skip("simrun has a later MuJoCo")
+    simrun.write("part.xml", '<mujoco>\n<compiler fitaabb="true"/></mujoco>')
+    assert words in complaint(simrun, MISREAD[words])
+
+
+def test_their_harmless_neighbours_are_read(simrun):
+    classes = '<default class="a"><position/></default><default class="b"><velocity/></default>'
+    comment = """<!-- isn't <compiler fitaabb="true"/> -->"""
+    for xml in (
+        with_defaults(f'<geom euler="9 0 0"/>{classes}{comment}', geom='euler="0 9 0"'),
+        urdf("revolute", '<limit lower="-3" upper="3"/>'),
+        urdf("continuous", '<limit effort="1" velocity="1"/>'),
+    ):
+        assert simrun.run(configure(simrun, xml)).status == 0

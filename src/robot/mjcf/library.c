@@ -12,8 +12,6 @@
 
 enum { MOST_FILE_BYTES = 64 << 20, MESSAGE_BYTES = 1000 };
 
-static const char LATER_VERSION[] = "build simrun with a later MuJoCo (./configure --with-mujoco)";
-
 static void *library;
 
 #define FUNCTION(name) ((__typeof__(&name))dlsym(library, #name))
@@ -104,7 +102,7 @@ static bool check_meshes_are_weightless(const Mjcf *file, Error *err) {
            refuse(err, (Origin){.file = file->path},
                   "%s may take its mass from a mesh, which MuJoCo 2 weighs wrongly; give it an "
                   "<inertial>, or %s",
-                  mjcf_label(file, "body", (size_t)heavy).chars, LATER_VERSION);
+                  mjcf_label(file, "body", (size_t)heavy).chars, LATER_MUJOCO);
 }
 
 static bool load(Mjcf *file, char *message, Error *err) {
@@ -133,23 +131,29 @@ static void tidy_message(char *message) {
         message[--length] = '\0';
 }
 
-bool mjcf_open(Arena *arena, const char *path, Origin named_at, Mjcf *file, Error *err) {
+const char *mjcf_read_text(Arena *arena, const char *path, Origin named_at, Error *err) {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return refuse(err, named_at, "cannot read the robot '%s': it is not a plain file", path);
-    const char *text = file_read_text(arena, path, named_at, MOST_FILE_BYTES, err);
+    bool is_plain =
+        stat(path, &status) != 0 || S_ISREG(status.st_mode) ||
+        refuse(err, named_at, "cannot read the robot '%s': it is not a plain file", path);
+    return is_plain ? file_read_text(arena, path, named_at, MOST_FILE_BYTES, err) : NULL;
+}
+
+bool mjcf_open(Arena *arena, const char *path, Origin named_at, Mjcf *file, Error *err) {
+    const char *text = mjcf_read_text(arena, path, named_at, err);
     TRY(text && open_library(path, err));
     *file = (Mjcf){arena, path, .disable_names = dlsym(library, "mjDISABLESTRING"),
                    .enable_names = dlsym(library, "mjENABLESTRING")};
     char message[MESSAGE_BYTES] = "";
+    TRY(mjVERSION_HEADER >= 300 || mjcf_check_misread(file, text, err));
     TRY(load(file, message, err));
     tidy_message(message);
     if (file->model)
         return true;
     refuse(err, (Origin){.file = path}, "MuJoCo cannot read this robot: %s", message);
-    if (mjVERSION_HEADER < 300 && strstr(message, "Schema violation"))
+    if (mjVERSION_HEADER < 300)
         error_append(err, "\nThis simrun has MuJoCo 2. If the file needs a later one, %s",
-                     LATER_VERSION);
+                     LATER_MUJOCO);
     return false;
 }
 

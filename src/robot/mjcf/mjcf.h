@@ -17,6 +17,12 @@ typedef struct {
 // In library.c. After success, call mjcf_close.
 MUST_USE bool mjcf_open(Arena *arena, const char *path, Origin named_at, Mjcf *file, Error *err);
 void mjcf_close(Mjcf *file);
+MUST_USE const char *mjcf_read_text(Arena *arena, const char *path, Origin named_at, Error *err);
+
+#define LATER_MUJOCO "build simrun with a later MuJoCo (./bootstrap --with-mujoco=DIR)"
+
+// In misread.c. Refuses what MuJoCo 2 would read wrongly in the file, whose text this is.
+MUST_USE bool mjcf_check_misread(const Mjcf *file, const char *text, Error *err);
 
 // In members.c: the members of mjModel by name, for those that only some versions have.
 
