@@ -149,7 +149,7 @@ static bool try_choice(Search *search, TermChoice choice, Error *err) {
 static bool find_usual_term(Search *search, size_t *usual, Error *err) {
     double highest = -INFINITY, level;
     for (size_t term = 0; term < search->terms.most_terms; term++) {
-        search->terms.choice = (TermChoice){term, .odd_call = SIZE_MAX};
+        search->terms.choice = same_term(term);
         TRY(evaluate_at(search, search->chosen, search->typical, &level, err));
         *usual = level > highest ? term : *usual;
         highest = fmax(highest, level);
@@ -162,13 +162,13 @@ static bool find_usual_term(Search *search, size_t *usual, Error *err) {
 static bool try_choices(Search *search, size_t usual, Error *err) {
     size_t mixtures = search->terms.mixtures, width = search->terms.most_terms;
     Laplace fit;
-    search->terms.choice = (TermChoice){usual, .odd_call = SIZE_MAX};
+    search->terms.choice = same_term(usual);
     TRY(laplace_fit(search->chosen.at, search->chosen.context, search->known, search->arena, &fit,
                     err));
     if (isfinite(fit.height))
         search->usual_volume = fmin(fit.log_volume, metric_log_volume(search->known));
     for (size_t term = 0; term < width; term++)
-        TRY(term == usual || try_choice(search, (TermChoice){term, .odd_call = SIZE_MAX}, err));
+        TRY(term == usual || try_choice(search, same_term(term), err));
     for (size_t i = 0; mixtures > 1 && i < width * mixtures * width; i++) {
         TermChoice choice = {(usual + i / width / mixtures) % width, i / width % mixtures,
                              .odd_term = i % width};
@@ -180,7 +180,7 @@ static bool try_choices(Search *search, size_t usual, Error *err) {
 static bool try_in_marginal(Search *search, size_t usual, Error *err) {
     Marginal *marginal;
     TRY(NEW(search->arena, marginal, 1, err));
-    *marginal = (Marginal){&search->terms, {usual, .odd_call = SIZE_MAX}, .metric = search->known};
+    *marginal = (Marginal){&search->terms, same_term(usual), .metric = search->known};
     Peaks *peaks = search->peaks;
     TRY(marginal_open(marginal, search->chains.positions, search->arena, err));
     search->known = &marginal->normal;

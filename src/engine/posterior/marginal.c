@@ -20,7 +20,7 @@ static bool find_excess(Marginal *marginal, double *excess, double *size, Error 
     TRY(terms_log_prior(terms, &marginal->usual, marginal->position, &usual, err));
     *excess = 0, *size = fabs(usual);
     for (size_t term = 0; term < terms->most_terms; term++) {
-        TermChoice choice = {term, .odd_call = SIZE_MAX};
+        TermChoice choice = same_term(term);
         TRY(terms_log_prior(terms, &choice, marginal->position, &other, err));
         if (isfinite(other))
             *excess += other - usual, *size += fabs(other);

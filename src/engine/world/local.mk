@@ -17,6 +17,7 @@ libsimrun_a_SOURCES += \
     src/engine/world/optimizers/eigen.h \
     src/engine/world/optimizers/es.c \
     src/engine/world/optimizers/ga.c \
+    src/engine/world/optimizers/mirrored.h \
     src/engine/world/optimizers/optimizer.c \
     src/engine/world/optimizers/optimizer.h \
     src/engine/world/optimizers/pso.c \

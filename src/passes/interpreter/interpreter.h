@@ -85,6 +85,10 @@ typedef struct {
     size_t calls, widest;      // the interpreter counts the calls, and the most terms in any
 } TermChoice;
 
+static inline TermChoice same_term(size_t term) {
+    return (TermChoice){term, .odd_call = SIZE_MAX};
+}
+
 // Comes before the first call. `choice` may change between calls.
 void interpreter_choose_terms(Interpreter *self, TermChoice *choice);
 

@@ -4,12 +4,8 @@
 
 #include "base/numbers.h"
 #include "base/parallel.h"
-#include "engine/world/optimizers/optimizer.h"
+#include "engine/world/optimizers/mirrored.h"
 #include "stats/spread.h"
-
-// The step keeps its length however near the optimum is. So in the last quarter of the run, it and
-// sigma fall geometrically to this share.
-static const double LAST_SHARE = 0.03;
 
 typedef struct {
     double *centre; // [genes]
@@ -46,22 +42,11 @@ static bool settle(Config *config, size_t genes, Error *err) {
                   config->evolve.population, directions);
 }
 
-static double cooling(const Search *search) {
-    double elapsed = (double)search->generation / (double)search->config->evolve.generations;
-    return pow(LAST_SHARE, fmax(4 * elapsed - 3, 0));
-}
-
+// The step keeps its length however near the optimum is. So in the last quarter of the run, it and
+// sigma fall.
 static void sample_pair(const Search *search, size_t pair) {
-    size_t genes = search->problem.genes;
-    const double *centre = ars_of(search).centre;
-    double sigma = search->config->evolve.sigma * cooling(search);
-    double *plus = search_member(search, 2 * pair);
-    Random random = search_random(search, pair);
-    for (size_t k = 0; k < genes; k++) {
-        double change = sigma * random_normal(&random);
-        plus[k] = search_clamp(search, k, centre[k] + change);
-        plus[genes + k] = search_clamp(search, k, centre[k] - change);
-    }
+    double sigma = search->config->evolve.sigma * mirrored_cooling(search, 4);
+    mirrored_sample(search, pair, ars_of(search).centre, sigma, NULL);
 }
 
 static bool sample_task(void *search, size_t thread, size_t pair, Error *err) {
@@ -70,18 +55,11 @@ static bool sample_task(void *search, size_t thread, size_t pair, Error *err) {
     return true;
 }
 
-// Members 2i and 2i + 1 mirror each other. An odd one out is the centre itself.
-static void fill_odd_member(const Search *search) {
-    if (search->size % 2)
-        memcpy(search_member(search, search->size - 1), ars_of(search).centre,
-               search->problem.genes * sizeof(double));
-}
-
 static void start(Search *search) {
     search_first_centre(search, ars_of(search).centre);
     for (size_t pair = 0; pair < search->size / 2; pair++)
         sample_pair(search, pair);
-    fill_odd_member(search);
+    mirrored_fill_odd(search, ars_of(search).centre);
 }
 
 // A fitness that is not finite counts as the worst that is.
@@ -130,7 +108,7 @@ static bool advance(Search *search, Error *err) {
     double deviation = choose_directions(search, ars);
     if (deviation > 0 && isfinite(deviation))
         climb(search, ars, deviation);
-    fill_odd_member(search);
+    mirrored_fill_odd(search, ars.centre);
     return parallel_for(threads_for_pass(search->size * search->problem.genes), search->size / 2,
                         sample_task, search, err);
 }

@@ -3,13 +3,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "engine/world/optimizers/optimizer.h"
+#include "engine/world/optimizers/mirrored.h"
 
 static const double SLOPE_MEMORY = 0.9, SQUARE_MEMORY = 0.99, TINY = 1e-8;
-
-// A fixed sigma would find the best of a blurred landscape. So in the second half of the run, sigma
-// and the learning rate fall geometrically to this share.
-static const double LAST_SHARE = 0.03;
 
 typedef struct {
     double *centre, *slope, *mean_slope, *mean_square; // [genes]
@@ -44,26 +40,17 @@ static bool settle(Config *config, size_t genes, Error *err) {
     return true;
 }
 
+// A fixed sigma would find the best of a blurred landscape. So in the second half of the run, sigma
+// and the learning rate fall.
 static double cooling(const Search *search) {
-    double elapsed = (double)search->generation / (double)search->config->evolve.generations;
-    return pow(LAST_SHARE, fmax(2 * elapsed - 1, 0));
+    return mirrored_cooling(search, 2);
 }
 
-// Members 2i and 2i + 1 mirror each other. An odd one out is the centre itself.
 static void sample(Search *search, Strategy es) {
-    size_t genes = search->problem.genes;
     double sigma = search->config->evolve.sigma * cooling(search);
-    for (size_t pair = 0; pair < search->size / 2; pair++) {
-        Random random = search_random(search, pair);
-        double *noise = es.noise + pair * genes, *plus = search_member(search, 2 * pair);
-        for (size_t k = 0; k < genes; k++) {
-            noise[k] = random_normal(&random);
-            plus[k] = search_clamp(search, k, es.centre[k] + sigma * noise[k]);
-            plus[genes + k] = search_clamp(search, k, es.centre[k] - sigma * noise[k]);
-        }
-    }
-    if (search->size % 2)
-        memcpy(search_member(search, search->size - 1), es.centre, genes * sizeof *es.centre);
+    for (size_t pair = 0; pair < search->size / 2; pair++)
+        mirrored_sample(search, pair, es.centre, sigma, es.noise + pair * search->problem.genes);
+    mirrored_fill_odd(search, es.centre);
 }
 
 static void start(Search *search) {
