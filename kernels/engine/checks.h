@@ -7,6 +7,15 @@
 #include <engine/fault.h>
 #include <simrun/rng.h>
 
+// Marks each of the values that a pointer may take. Once LLVM 15 has read a short array as one
+// vector, it takes `*(c ? &a[i] : &a[2])` for `a[2]`, whatever `c` is. So it must not see where the
+// pointer leads. LLVM 19 is right, and a GPU's compiler forms no such vectors.
+#if !SIMRUN_GPU && __clang_major__ < 19
+#define SIMRUN_CHOSEN(pointer) ((__typeof__((void)0, (pointer)) volatile){pointer})
+#else
+#define SIMRUN_CHOSEN(pointer) (pointer)
+#endif
+
 // For code that makes no checks.
 #define SIMRUN_NO_FAULTS simrun_fault simrun_no_fault = {0}, *simrun_faults = &simrun_no_fault
 

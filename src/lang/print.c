@@ -154,6 +154,20 @@ static void print_bracketed_type(Printer *printer, const Type *type, bool is_pri
 
 // Expressions
 
+// For a pointer that may be one of several: see SIMRUN_CHOSEN in kernels/engine/checks.h.
+static void print_choice(Printer *printer, const Expression *value, int loosest) {
+    bool is_marked = printer->output.hidden_argument && printer->indent &&
+                     is_address(value->type) && !is_null(value) &&
+                     value->kind != EXPRESSION_CONDITIONAL;
+    put(printer, is_marked ? "SIMRUN_CHOSEN(" : "");
+    print_expression(printer, value, loosest);
+    put(printer, is_marked ? ")" : "");
+}
+
+static bool is_pointer_variable(const Expression *node) {
+    return node->variable && node->type->kind == TYPE_POINTER;
+}
+
 static void print_list(Printer *printer, const char *open, const Expression *node, const char *last,
                        const char *close) {
     put(printer, open);
@@ -258,7 +272,15 @@ static void print_name(Printer *printer, const Expression *node) {
 }
 
 static void print_postfix(Printer *printer, const Expression *node) {
-    const Expression *whole = node->operands[0];
+    Expression *whole = node->operands[0];
+    if (node->kind == EXPRESSION_POSTFIX && is_pointer_variable(whole) &&
+        printer->output.hidden_argument) {
+        Expression *moved = assignment(whole, node->op, integer(1));
+        print_expression(printer,
+                         binary(moved, node->op == OP_ADD ? OP_SUBTRACT : OP_ADD, integer(1)),
+                         POSTFIX_LEVEL);
+        return;
+    }
     bool is_arrow =
         node->member && whole->kind == EXPRESSION_DEREFERENCE && whole->type->kind != TYPE_VECTOR;
     print_expression(printer, is_arrow ? whole->operands[0] : whole, POSTFIX_LEVEL);
@@ -286,9 +308,13 @@ static void print_designated(Printer *printer, const Expression *node) {
 
 static void print_assignment(Printer *printer, const Expression *target, Operator op,
                              const Expression *value) {
+    if (op && is_pointer_variable(target) && printer->output.hidden_argument) {
+        value = binary((Expression *)target, op, (Expression *)value);
+        op = OP_NONE;
+    }
     print_expression(printer, target, PREFIX_LEVEL);
     source_printf(printer->output.source, " %s= ", operator_text(op));
-    print_expression(printer, value, ASSIGNMENT_LEVEL);
+    print_choice(printer, value, ASSIGNMENT_LEVEL);
 }
 
 static void print_node(Printer *printer, const Expression *node) {
@@ -316,7 +342,7 @@ static void print_node(Printer *printer, const Expression *node) {
         for (size_t i = 0; i < 3; i++) {
             put(printer, i == 0 ? "" : i == 1 ? " ? " : " : ");
             bool is_real_test = i == 0 && operands[0]->type->kind == TYPE_REAL; // OpenCL has none
-            print_expression(
+            (i ? print_choice : print_expression)(
                 printer, is_real_test ? binary(operands[0], OP_NOT_EQUAL, integer(0)) : operands[i],
                 i == 2 ? CONDITIONAL_LEVEL : LOOSEST_BINARY);
         }
@@ -384,7 +410,7 @@ static void print_simple(Printer *printer, const Statement *statement) {
     } else if (!target) {
         print_expression(printer, value, COMMA_LEVEL);
     } else if (statement->op && strcmp(value->text, "1") == 0 &&
-               level_of(target) == POSTFIX_LEVEL) {
+               level_of(target) == POSTFIX_LEVEL && !is_pointer_variable(target)) {
         print_expression(printer, target, POSTFIX_LEVEL);
         put(printer, statement->op == OP_ADD ? "++" : "--");
     } else {
@@ -481,7 +507,10 @@ static void print_plain(Printer *printer, const Statement *statement) {
     if (statement->kind >= STATEMENT_GOTO) {
         put(printer, jumps[statement->kind - STATEMENT_GOTO]);
         put(printer, statement->text ? statement->text : "");
-        print_head(printer, statement->value ? " " : "", statement->value, "");
+        put(printer, statement->value ? " " : "");
+        if (statement->value) // the last return of a function needs no mark, if the others have one
+            (printer->indent > 1 ? print_choice : print_expression)(printer, statement->value,
+                                                                    ASSIGNMENT_LEVEL);
     } else if (statement->kind == STATEMENT_LABEL) {
         print_head(printer, statement->text, NULL, ":");
     } else if (statement->kind == STATEMENT_CASE) {

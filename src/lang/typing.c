@@ -213,11 +213,6 @@ Expression *typed_member(Expression *structure, const Token *name) {
 
 // Calls
 
-// Those of simrun/robot.h hold only reals, so a macro can take them as it does arrays.
-static bool is_robot_struct(const Type *type) {
-    return type->kind == TYPE_STRUCT && type->name && strncmp(type->name, "Robot", 5) == 0;
-}
-
 static const char *struct_obstacle(const Expression *argument, const Type *type) {
     if (!is_address(argument->type) || !same_type(argument->type->element, type->element))
         return FORMAT("this must point at a %s", type->element->name);
@@ -235,7 +230,9 @@ static const char *argument_obstacle(const Function *callee, const Variable *par
         return argument->kind == EXPRESSION_FUNCTION ? NULL : "this must be the name of a function";
     if (callee->is_macro && type->element == &void_type && given->kind != TYPE_FUNCTION)
         return NULL;
-    if (callee->is_macro && type->kind == TYPE_POINTER && is_robot_struct(type->element))
+    // A macro takes a struct of reals as it does an array.
+    if (callee->is_macro && type->kind == TYPE_POINTER && is_record(type->element) &&
+        holds(type->element, TYPE_REAL) && !holds(type->element, TYPE_INTEGER))
         return struct_obstacle(argument, type);
     if (!parameter->extent)
         return obstacle(argument, type);

@@ -54,6 +54,43 @@ def test_awkward_cases(simrun):
     assert_agrees(simrun, source, 19, "device.shared=global", data=data)
 
 
+CHOICES = [
+    "real *at = c ? &s[i] : &s[2];",
+    "real *at = &s[2]; if (c) at = &s[i];",
+    "real *at = either(c, &s[i], &s[2]);",
+    "real *at = &s[2]; if (c) at += i - 2;",
+]
+
+
+def test_a_pointer_leads_where_it_was_chosen_to(simrun):
+    """LLVM 15 confuses the two places, once it has copied `s` to the tape as one vector."""
+    blocks = "".join(
+        f"""{{
+            real s[4];
+            for (int k = 0; k < 4; k++) s[k] = p->x{number}[k];
+            for (int i = 0; i < 3; i++) {{
+                real factor = sin(s[i]);
+                bool c = s[i] > s[2] + 0.01;
+                {choice}
+                *at *= factor;
+            }}
+            for (int k = 0; k < 4; k++) lp += sin(s[k]);
+        }}"""
+        for number, choice in enumerate(CHOICES)
+    )
+    source = f"""
+        #include <simrun/posterior.h>
+        typedef struct {{ real x0[4], x1[4], x2[4], x3[4]; }} Params;
+        real *either(bool c, real *a, real *b) {{ if (c) return a; return b; }}
+        real log_prior(shared const Params *p, global const Data *d) {{
+            real lp = 0;
+            {blocks}
+            return lp;
+        }}
+    """
+    assert_agrees(simrun, source, len(CHOICES))
+
+
 def test_every_built_in(simrun):
     names = [re.sub(r"\W+", "_", f"of_{call}") for call in CALLS]
     fields = "".join(f"real {name}[3];\n" for name in names)

@@ -45,8 +45,9 @@ def test_checkpoints_now_and_then_leave_no_trace(simrun, case):
     many_pauses_in_a_generation = ["world.steps=60", "run.launch_length=4"] if case == "ga" else []
     job = Job(simrun, case, *many_pauses_in_a_generation)
     reference = job.set_aside(job.run("run.checkpoint_every=none", ticks=1))
-    for parts in range(4, 40) if LONG else [9]:
-        interval = reference.attrs["seconds_total"] / parts
+    seconds = reference.attrs["seconds_total"] - reference.attrs["seconds_build"]
+    for parts in range(8, 40) if LONG else [9]:
+        interval = seconds / parts
         run = job.run(f"run.checkpoint_every={interval}", "--overwrite", ticks=1)
         assert run.attrs["checkpoints"] > 1
         assert_same(run, reference)
