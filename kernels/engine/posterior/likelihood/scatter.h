@@ -25,6 +25,7 @@ typedef struct {
     SIMRUN_SUMS ulong *cells; // [copies][SIMRUN_COPY_STRIDE(count)]
     local int *coarse_cells;  // likewise
     int number;               // among the group's exponents
+    int first;                // of the group's cells
     int count, copies, coarse_copies;
     int shift; // from the coarse unit to the fine
     real scale, magnitude;
@@ -70,6 +71,7 @@ SIMRUN_INLINE simrun_fixed_sums simrun_open_sums(simrun_work_group *group, int n
     simrun_fixed_sums sums = {group->sums + first,
                               group->coarse_sums + coarse_first,
                               number,
+                              first,
                               count,
                               copies,
                               coarse_copies,
@@ -199,6 +201,7 @@ SIMRUN_INLINE void simrun_add_cells(simrun_work_group *group, simrun_array to,
                                     simrun_fixed_sums sums, real magnitude) {
     if (SIMRUN_IS_LEADER)
         group->last_exponents[sums.number] = group->exponents[sums.number];
+    sums.cells = group->sums + sums.first; // PoCL 7 can lose a pointer across the loop's barriers
     real unit = magnitude < INFINITY ? simrun_power_of_two(-simrun_exponent_of(sums.scale)) : NAN;
     SIMRUN_EACH_SHARE(k, sums.count) {
         ulong units = 0;
