@@ -22,6 +22,7 @@ SLOW = {
     "test_tempering_forgets_the_direction_between_modes": "",
     "test_without_such_directions_it_is_the_diagonal": "",
     "test_looks_that_end_early_stop_where_whole_ones_would": "",
+    "test_a_shelf_gets_its_share_of_the_variance": "beside",
     "test_a_jump_is_crossed": "nuts",
     "test_a_prediction_that_single_would_coarsen_calls_for_double": "",
     "test_a_probability_near_one_keeps_its_tail": "2000",

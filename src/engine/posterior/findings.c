@@ -24,8 +24,8 @@ static const char *doubt_of(const Course *course) {
         return "the likelihood is zero at nearly all draws from the prior, so the evidence rests "
                "on too few of them; use more chains";
     if (course->has_missed_peak)
-        return "the density has a narrow peak that holds much of the mass, which the chains have "
-               "missed; sampler = tempering weighs such a peak";
+        return "the density has a narrow peak that holds much of the mass, or a long, low tail, "
+               "which the chains have missed; sampler = tempering weighs both";
     if (course->has_few_founders)
         return "the particles descend from only a few of the first ones, so the evidence and the "
                "weights of any modes are rough; use more chains";

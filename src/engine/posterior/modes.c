@@ -150,7 +150,9 @@ static bool start_tempering(Tuner *tuner, Arena *arena, Regions *regions, const 
     TRY(fit_reference(tuner, arena, regions, peaks, err));
     if (!plan->sampler->has_ladder)
         log_note("The posterior has %s, so the run goes on with tempering",
-                 peaks->count ? "a narrow peak" : "separate modes");
+                 !peaks->count        ? "separate modes"
+                 : peaks->are_shelves ? "a long, low tail"
+                                      : "a narrow peak");
     metric_copy(&regions->items[0].shape, &tuner->metric);
     tuner_forget_steps(tuner);
     return tuner_send_metric(tuner, err) && refresh_chains(tuner->chains, err) &&

@@ -64,7 +64,7 @@ bool path_new(Tuner *tuner, const double *from, const double *to, Arena *arena, 
 
 void step_uphill(const Metric *metric, Uphill step, double *scratch, double *position) {
     Metric here = *metric;
-    here.centre = memcpy(position, step.from, metric->dimension * sizeof *position);
+    here.centre = memmove(position, step.from, metric->dimension * sizeof *position);
     for (size_t k = 0; k < metric->dimension; k++)
         scratch[k] = step.share * step.force[k];
     metric_seek_peak(&here, metric, scratch, step.farthest);

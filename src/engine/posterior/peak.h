@@ -1,4 +1,4 @@
-// Modes whose basins are too small for chains to find, or to enter and leave freely.
+// Parts of a posterior that chains do not find, or cannot enter and leave freely.
 #pragma once
 
 #include "engine/posterior/tuner.h"
@@ -10,6 +10,7 @@ typedef struct {
     Component items[MOST_PEAKS];
     size_t count;
     bool is_any_missed; // it holds far more mass than the chains give it
+    bool are_shelves;
 } Peaks;
 
 // Once the list is full, it replaces the lightest.
