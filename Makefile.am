@@ -2,7 +2,7 @@
 
 AM_CPPFLAGS = -I$(srcdir)/src -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
 # Without contraction, adaptation on the host gives the same bits on every processor.
-AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -pthread
+AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -ftree-vectorize -fno-math-errno -pthread
 
 bin_PROGRAMS = simrun
 simrun_SOURCES = $(cli_sources)

@@ -4,3 +4,17 @@
 enum { LANES = 4 };
 
 typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
+
+// Eight, which most processors do.
+enum { OCTET = 2 * LANES };
+
+typedef float Octet
+    __attribute__((vector_size(OCTET * sizeof(float)), aligned(sizeof(float)), may_alias));
+
+// Gives a function a second version for those. It has the same arithmetic, and so the same result,
+// in half the instructions.
+#ifdef __x86_64__
+#define IN_OCTETS __attribute__((target_clones("avx", "default")))
+#else
+#define IN_OCTETS
+#endif

@@ -17,15 +17,9 @@ double vector_dot(const double *a, const double *b, size_t n) {
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-// At -O2, GCC makes vectors only of loops whose length it knows.
 void vector_add_multiple(double *restrict to, double weight, const double *restrict from,
                          size_t n) {
-    size_t i = 0;
-    for (; i + 4 <= n; i += 4)
-#pragma GCC unroll 4
-        for (size_t j = 0; j < 4; j++)
-            to[i + j] += weight * from[i + j];
-    for (; i < n; i++)
+    for (size_t i = 0; i < n; i++)
         to[i] += weight * from[i];
 }
 

@@ -28,9 +28,12 @@ static const double ROUNDING = 1e-7;     // of a sum of floats
 // As in metric.c, this keeps S within 10 C where the gradient hardly varies.
 static const double FLATNESS = 0.01;
 
+// Sums that are made side by side, so that a row is loaded once for all.
+enum { TOGETHER = 4 };
+
 // One number for each vector of the basis.
 typedef union {
-    Lanes lanes[WIDTH / LANES];
+    Octet octets[WIDTH / OCTET];
     float items[WIDTH];
 } Row;
 
@@ -57,7 +60,7 @@ static bool share_strips(size_t points, size_t dimension, Task *task, void *cont
 }
 
 // By Gram and Schmidt. A vector that adds nothing to the earlier ones is dropped.
-static void orthonormalise(Subspace *space) {
+IN_OCTETS static void orthonormalise(Subspace *space) {
     size_t n = space->dimension, kept = 0;
     for (size_t j = 0; j < space->width; j++) {
         double *vector = memmove(space->basis + kept * n, space->basis + j * n, n * sizeof(double));
@@ -77,38 +80,52 @@ static void orthonormalise(Subspace *space) {
             space->rows[k].items[j] = j < kept ? (float)space->basis[j * n + k] : 0;
 }
 
-static inline void add_row(Row *to, float weight, const Row *from) {
-#pragma GCC unroll 16
-    for (size_t j = 0; j < WIDTH / LANES; j++)
-        to->lanes[j] += weight * from->lanes[j];
+// Sum s has the weight weights[s][i * stride] for row i.
+IN_OCTETS static void sum_rows(const Row *rows, size_t count, const float *const *weights,
+                               size_t stride, Row *totals) {
+    Octet sums[TOGETHER][WIDTH / OCTET] = {0};
+    for (size_t i = 0; i < count; i++)
+#pragma GCC unroll 4
+        for (size_t s = 0; s < TOGETHER; s++)
+#pragma GCC unroll 4
+            for (size_t j = 0; j < WIDTH / OCTET; j++)
+                sums[s][j] += weights[s][i * stride] * rows[i].octets[j];
+    memcpy(totals, sums, sizeof sums);
 }
 
-static bool project_point(void *context, size_t thread, size_t i, Error *err) {
+static bool project_points(void *context, size_t thread, size_t number, Error *err) {
     (void)thread, (void)err;
     Subspace *space = context;
-    const float *point = space->subject + i * space->dimension;
-    Row sum = {0};
-    for (size_t k = 0; k < space->dimension; k++)
-        add_row(&sum, point[k], &space->rows[k]);
-    space->projections[i] = sum;
+    size_t first = number * TOGETHER, count = min_size(TOGETHER, space->points - first);
+    const float *points[TOGETHER];
+    Row sums[TOGETHER];
+    for (size_t s = 0; s < TOGETHER; s++)
+        points[s] = space->subject + (first + s % count) * space->dimension;
+    sum_rows(space->rows, space->dimension, points, 1, sums);
+    memcpy(space->projections + first, sums, count * sizeof *sums);
     return true;
 }
 
 static bool project(Subspace *space, const float *points, Error *err) {
     space->subject = points;
-    return share_points(space->points, space->dimension, project_point, space, err);
+    return share_points(divide_up(space->points, TOGETHER), TOGETHER * space->dimension,
+                        project_points, space, err);
 }
 
 static bool combine_strip(void *context, size_t thread, size_t strip, Error *err) {
     (void)thread, (void)err;
     Subspace *space = context;
     size_t n = space->dimension;
-    for (size_t k = strip * STRIP; k < min_size((strip + 1) * STRIP, n); k++) {
-        Row sum = {0};
-        for (size_t i = 0; i < space->points; i++)
-            add_row(&sum, space->subject[i * n + k], &space->projections[i]);
+    for (size_t k = strip * STRIP; k < min_size((strip + 1) * STRIP, n); k += TOGETHER) {
+        size_t count = min_size(TOGETHER, n - k);
+        const float *columns[TOGETHER];
+        Row sums[TOGETHER];
+        for (size_t s = 0; s < TOGETHER; s++)
+            columns[s] = space->subject + k + s % count;
+        sum_rows(space->projections, space->points, columns, n, sums);
         for (size_t j = 0; j < space->width; j++)
-            space->basis[j * n + k] = sum.items[j];
+            for (size_t s = 0; s < count; s++)
+                space->basis[j * n + k + s] = sums[s].items[j];
     }
     return true;
 }
@@ -242,7 +259,8 @@ typedef struct {
     float *stretches;                            // [dimension]: of the diagonal
 } Cloud;
 
-static void centre_strip(const Cloud *cloud, size_t first, float *points, double *squares) {
+IN_OCTETS static void centre_strip(const Cloud *cloud, size_t first, float *points,
+                                   double *squares) {
     size_t n = cloud->dimension, count = cloud->sample.count, width = min_size(STRIP, n - first);
     double means[STRIP] = {0}, sums[STRIP] = {0};
     for (size_t i = 0; i < count; i++)
@@ -268,7 +286,7 @@ static bool centre_both(void *context, size_t thread, size_t strip, Error *err) 
 }
 
 // Leaves the residual in the gradient's place.
-static bool rescale_point(void *context, size_t thread, size_t i, Error *err) {
+IN_OCTETS static bool rescale_point(void *context, size_t thread, size_t i, Error *err) {
     (void)thread, (void)err;
     const Cloud *cloud = context;
     size_t n = cloud->dimension;

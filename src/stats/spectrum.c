@@ -7,8 +7,6 @@
 
 // A Point as the transform sees it. The real part of the autocorrelation of x + iy is the sum of
 // theirs, which is why two series can share a transform.
-typedef float Octet __attribute__((vector_size(2 * sizeof(Lanes)), may_alias));
-
 typedef struct __attribute__((may_alias)) {
     Octet re, im;
 } Complex;
@@ -103,7 +101,7 @@ STEP void transform(const Fourier *fourier) {
     }
 }
 
-STEP void add_power(const Fourier *fourier, Power *power) {
+IN_OCTETS static void add_power(const Fourier *fourier, Power *power) {
     const Complex *x = (const Complex *)fourier->points;
     transform(fourier);
     for (size_t k = 0; k < fourier->size; k++) {
@@ -116,22 +114,9 @@ STEP void add_power(const Fourier *fourier, Power *power) {
     }
 }
 
-// The same arithmetic, and so the same result, in half the instructions.
-#ifdef __x86_64__
-__attribute__((target("avx"))) static void add_power_by_avx(const Fourier *fourier, Power *power) {
-    add_power(fourier, power);
-}
-#endif
-
 void fourier_add_power(const Fourier *fourier, Power *power) {
     fill_roots(fourier);
     memset(fourier->points + fourier->length, 0, (fourier->size - fourier->length) * sizeof(Point));
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx")) {
-        add_power_by_avx(fourier, power);
-        return;
-    }
-#endif
     add_power(fourier, power);
 }
 

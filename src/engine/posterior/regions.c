@@ -24,34 +24,65 @@ static const double FARTHEST_OVERLAP = 4, FARTHEST_FIT = 6; // in standard devia
 
 // Grouping
 
+enum { FACTORS_PER_LOG = 16 };
+
+static double log_product(const double *factors, size_t count, size_t stride) {
+    double product = 1, sum = 0;
+    for (size_t k = 0; k < count; k++)
+        product *= factors[k * stride];
+    if (isnormal(product))
+        return log(product);
+    for (size_t k = 0; k < count; k++)
+        sum += log(factors[k * stride]);
+    return sum;
+}
+
 // By the density times the volume that each has covered.
 static void rank_by_rough_mass(const Window *window, Ranked *order) {
     for (size_t i = 0; i < window->chains; i++)
         order[i] = (Ranked){window->level[i], i};
-    const double *variance = window->variance;
-    for (size_t k = 0; k < window->dimension; k++)
+    for (size_t first = 0; first < window->dimension; first += FACTORS_PER_LOG) {
+        size_t count = min_size(FACTORS_PER_LOG, window->dimension - first);
+        const double *variances = window->variance + first * window->chains;
         for (size_t i = 0; i < window->chains; i++)
-            order[i].score += log(*variance++) / 2;
+            order[i].score += log_product(variances + i, count, window->chains) / 2;
+    }
     ranking_sort(order, window->chains);
 }
 
-static bool overlap(const Window *window, size_t a, size_t b) {
-    double dimension = (double)window->dimension, limit = pow(FARTHEST_OVERLAP, 2), total = 0;
-    TRY(fabs(window->level[a] - window->level[b]) < 6 + 3 * sqrt(dimension));
-    for (size_t row = 0; row < window->dimension * window->chains; row += window->chains) {
-        double square = pow(window->mean[row + a] - window->mean[row + b], 2) /
-                        (sqrt(window->variance[row + a]) * sqrt(window->variance[row + b]));
-        TRY(square < limit);
-        total += square;
+// Adds up how far `count` chains are from the leader: infinitely, if any coordinate is too far.
+static void measure_from(const Window *window, size_t leader, size_t first, size_t count,
+                         double *restrict totals) {
+    for (size_t k = 0; k < window->dimension && (count > 1 || *totals < INFINITY); k++) {
+        const double *mean = window->mean + k * window->chains;
+        const double *variance = window->variance + k * window->chains;
+        double centre = mean[leader], scale = sqrt(variance[leader]);
+        for (size_t i = first; i < first + count; i++) {
+            double square = (mean[i] - centre) * (mean[i] - centre) / (scale * sqrt(variance[i]));
+            totals[i - first] += square < FARTHEST_OVERLAP * FARTHEST_OVERLAP ? square : INFINITY;
+        }
     }
-    return total < limit + 3 * dimension;
 }
 
-static size_t join_region(const Window *window, size_t chain, Regions *regions) {
+// Most chains join the first region, so all are measured from its leader in one pass.
+static bool overlaps(const Window *window, const Regions *regions, size_t number, size_t chain,
+                     const double *from_first) {
+    size_t leader = regions->items[number].leader;
+    double dimension = (double)window->dimension, total = number ? 0 : from_first[chain];
+    TRY(fabs(window->level[leader] - window->level[chain]) < 6 + 3 * sqrt(dimension));
+    if (number > 0)
+        measure_from(window, leader, chain, 1, &total);
+    return total < pow(FARTHEST_OVERLAP, 2) + 3 * dimension;
+}
+
+static size_t join_region(const Window *window, size_t chain, double *from_first,
+                          Regions *regions) {
     if (review_is_stuck(window, chain))
         return NO_REGION;
+    if (regions->count == 0)
+        measure_from(window, chain, 0, window->chains, from_first);
     size_t number = 0;
-    while (number < regions->count && !overlap(window, regions->items[number].leader, chain))
+    while (number < regions->count && !overlaps(window, regions, number, chain, from_first))
         number++;
     if (number == regions->count && number < MOST_REGIONS)
         regions->items[regions->count++] = (Region){.leader = chain};
@@ -62,8 +93,9 @@ static size_t join_region(const Window *window, size_t chain, Regions *regions) 
 
 bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *err) {
     Ranked *order;
+    double *from_first;
     *regions = (Regions){0};
-    TRY(NEW(arena, order, window->chains, err) &&
+    TRY(NEW(arena, order, window->chains, err) && NEW(arena, from_first, window->chains, err) &&
         NEW(arena, regions->of_chain, window->chains, err));
     rank_by_rough_mass(window, order);
     // The median chain goes first, so that many lone chains cannot take all the room.
@@ -71,7 +103,8 @@ bool regions_group(const Window *window, Arena *arena, Regions *regions, Error *
     memmove(order + 1, order, window->chains / 2 * sizeof *order);
     order[0] = median;
     for (size_t i = 0; i < window->chains; i++)
-        regions->of_chain[order[i].index] = join_region(window, order[i].index, regions);
+        regions->of_chain[order[i].index] =
+            join_region(window, order[i].index, from_first, regions);
     return true;
 }
 
