@@ -15,6 +15,7 @@ kernel_files += \
     kernels/engine/posterior/likelihood/design.h \
     kernels/engine/posterior/likelihood/distributed.h \
     kernels/engine/posterior/likelihood/faults.h \
+    kernels/engine/posterior/likelihood/halves.h \
     kernels/engine/posterior/likelihood/hooks.h \
     kernels/engine/posterior/likelihood/lanes.h \
     kernels/engine/posterior/likelihood/packs.h \

@@ -9,8 +9,8 @@
 typedef struct {
     Task *task;
     void *context;
-    size_t count;
-    atomic_size_t next_task, next_thread;
+    size_t count, threads;
+    atomic_size_t next_task, next_thread, invited;
     atomic_bool failed;
     Error *err;
 } Team;
@@ -29,24 +29,26 @@ size_t threads_for_pass(size_t numbers) {
 
 static void *work(void *argument) {
     Team *team = argument;
-    size_t thread = team->next_thread++;
+    size_t thread = team->next_thread++, started = 0;
+    // To start a thread can take as long as a short task, so each starts only two. One that cannot
+    // start leaves its share to the rest.
+    pthread_t others[2];
+    while (started < LENGTH(others) && team->next_task < team->count &&
+           team->invited++ < team->threads - 1)
+        started += pthread_create(&others[started], NULL, work, team) == 0;
     Error err;
     for (size_t index; !team->failed && (index = team->next_task++) < team->count;)
         if (!team->task(team->context, thread, index, &err) &&
             !atomic_exchange(&team->failed, true))
             *team->err = err;
+    while (started > 0)
+        pthread_join(others[--started], NULL);
     return NULL;
 }
 
 bool parallel_for(size_t threads, size_t count, Task *task, void *context, Error *err) {
-    Team team = {.task = task, .context = context, .count = count, .err = err};
-    pthread_t others[MAX_THREADS];
-    size_t started = 0, wanted = min_size(min_size(threads, count), MAX_THREADS);
-    // A thread that cannot start leaves its share to the rest.
-    while (started + 1 < wanted && pthread_create(&others[started], NULL, work, &team) == 0)
-        started++;
+    Team team = {task, context, count, clamp_size(min_size(threads, count), 1, MAX_THREADS),
+                 .err = err};
     work(&team);
-    while (started > 0)
-        pthread_join(others[--started], NULL);
     return !team.failed;
 }

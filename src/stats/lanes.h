@@ -13,7 +13,7 @@ typedef float Octet
 
 // Gives a function a second version for those. It has the same arithmetic, and so the same result,
 // in half the instructions.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__clang__) // Clang 14 leaves such a function without its name
 #define IN_OCTETS __attribute__((target_clones("avx", "default")))
 #else
 #define IN_OCTETS

@@ -3,22 +3,28 @@
 #include <math.h>
 #include <string.h>
 
+#include "stats/lanes.h"
+
 enum { MAX_SWEEPS = 50 };
 
-// Four sums at a time hide the latency of addition.
-double vector_dot(const double *a, const double *b, size_t n) {
-    double sums[4] = {0};
+// Many sums at a time hide the latency of addition.
+IN_OCTETS double vector_dot(const double *a, const double *b, size_t n) {
+    enum { SUMS = 16 };
+    double sums[SUMS] = {0}, total = 0;
     size_t i = 0;
-    for (; i + 4 <= n; i += 4)
-        for (size_t j = 0; j < 4; j++)
+    for (; i + SUMS <= n; i += SUMS)
+#pragma GCC unroll 16
+        for (size_t j = 0; j < SUMS; j++)
             sums[j] += a[i + j] * b[i + j];
+    for (size_t j = 0; n >= SUMS && j < SUMS / 4; j++)
+        total += (sums[j] + sums[j + 4]) + (sums[j + 8] + sums[j + 12]);
     for (; i < n; i++)
-        sums[0] += a[i] * b[i];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        total += a[i] * b[i];
+    return total;
 }
 
-void vector_add_multiple(double *restrict to, double weight, const double *restrict from,
-                         size_t n) {
+IN_OCTETS void vector_add_multiple(double *restrict to, double weight, const double *restrict from,
+                                   size_t n) {
     for (size_t i = 0; i < n; i++)
         to[i] += weight * from[i];
 }

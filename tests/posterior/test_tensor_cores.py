@@ -183,18 +183,34 @@ def test_a_team_gives_the_exact_posterior_of_a_wide_regression_with_groups(simru
     assert simrun.run(again, "run.launch_length=7").datasets() == run.datasets()
 
 
-@pytest.mark.parametrize("others", [1, 0])
-def test_a_code_for_a_gap_costs_the_other_entries_no_bits(simrun, others):
+@pytest.mark.parametrize(
+    ("others", "layout"), [(1, "work_item"), (0, "work_item"), (1, "work_group")]
+)
+def test_a_code_for_a_gap_costs_the_other_entries_no_bits(simrun, request, others, layout):
     """Scaled to suit 1e30, its column's other entries or the other coefficients would be 0."""
+    if layout == "work_group":
+        request.getfixturevalue("work_group_runtime")
     rng = np.random.default_rng(5)
     x, y = singles(rng.normal(size=(40, 3))), singles(rng.normal(size=40))
     x[:, 1] *= others
     x[7, 1] = 1e30
     source = LINEAR.replace("return", "return d->X[i][1] > 1e20 ? 0 :")
     ini = "[mcmc]\ntensor_cores = yes\nchains = 32\nwarmup = 20\ndraws = 2\n"
-    run = simrun.model(source, ini=ini, data={"X": x, "y": y})
+    run = simrun.model(source, f"mcmc.layout={layout}", ini=ini, data={"X": x, "y": y})
     assert "entries of very different sizes" in run.stderr
     misses = np.delete(y - run["posterior/beta"].astype(float) @ x.T, 7, axis=-1)
+    np.testing.assert_allclose(run["sample_stats/lp"], -(misses**2).sum(-1) / 2, rtol=1e-6)
+
+
+def test_a_gaussian_basis_keeps_the_tensor_cores_and_its_bits(simrun, work_group_runtime):
+    """Most of each column is far below its largest entry, and yet none dwarfs the others."""
+    places = np.linspace(0, 17, 60)
+    x, y = singles(np.exp(-((places[:, None] - np.arange(18)) ** 2) / 2)), singles(np.sin(places))
+    ini = "[mcmc]\nsampler = chees\ntensor_cores = yes\nchains = 5\nwarmup = 0\ndraws = 1\n"
+    settings = f"device.precision=single mcmc.max_steps=2 {BY_GROUP} {TEAM}"
+    run = simrun.model(LINEAR, *settings.split(), ini=ini, data={"X": x, "y": y})
+    assert "tensor_cores = yes" in run.attrs["configuration"]
+    misses = y - run["posterior/beta"].astype(float) @ x.T
     np.testing.assert_allclose(run["sample_stats/lp"], -(misses**2).sum(-1) / 2, rtol=1e-6)
 
 

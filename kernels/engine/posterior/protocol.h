@@ -90,18 +90,20 @@ enum {
 #define SIMRUN_TILE_SIDE 16
 enum { SIMRUN_DESIGN_BLOCK_BYTES = 2048, SIMRUN_SHELF_REALS = 20 };
 
-// What follows those blocks, for each column.
+// What follows the matrix, for each column.
 typedef struct {
     float magnitude;        // the power of 2 at or below its largest entry
     unsigned zeros, coarse; // its entries that are 0, and the others that lose bits as halves
+    unsigned middling;      // those that keep their bits, though they are under a 16th of it
 } simrun_column;
 
 // A number this many powers of 2 below the largest begins to lose bits.
 enum { SIMRUN_HALVES_RANGE = 17 };
 
 // A team takes the matrix in plain squares, with a further column, and in rounds of a tile for each
-// warp. Each work-item needs a quad of local memory, or three in the imitation.
-enum { SIMRUN_MOST_IN_TEAM = 8 };
+// warp. Each work-item needs a quad of local memory, or three in the imitation, and the team a few
+// more.
+enum { SIMRUN_MOST_IN_TEAM = 8, SIMRUN_SIZE_QUADS = 4 };
 #define SIMRUN_WIDE_BLOCKS(columns) ((columns) / SIMRUN_TILE_SIDE + 1)
 #define SIMRUN_ROUNDS_OF(rows, warps) (((rows)-1) / ((warps)*SIMRUN_TILE_SIDE) + 1)
 

@@ -1,5 +1,4 @@
-// The copy of a regression's design matrix that the tensor cores read, where a chain has
-// work-items and not a work-group.
+// The copy of a regression's design matrix that the tensor cores read.
 #pragma once
 
 #include "engine/posterior/chains.h"

@@ -5,23 +5,11 @@
 
 enum { STRIP_WRITE_BYTES = 1 << 20 };
 
-// Of a team's design matrix.
-static size_t padded_rows(const Job *job, const Plan *plan) {
-    size_t warps = plan->group_chains * plan->slices / WARP;
-    return SIMRUN_ROUNDS_OF(job->model.observations, warps) * warps * SIMRUN_TILE_SIDE;
-}
-
-static size_t group_bytes(const Job *job, const Plan *plan) {
-    size_t row = SIMRUN_WIDE_BLOCKS(plan->forms.columns) * SIMRUN_TILE_SIDE * sizeof(float);
-    return work_group_tables_bytes(plan) +
-           (plan->uses_tensor_cores ? padded_rows(job, plan) * row : 0);
-}
-
 size_t tiles_bytes(const Job *job, const Plan *plan) {
     const Strips *strips = &plan->forms.strips;
-    return plan->by_group            ? group_bytes(job, plan)
-           : plan->uses_tensor_cores ? design_bytes(job, plan)
-                                     : strips->count * strips_tile_bytes(strips);
+    return plan->uses_tensor_cores ? design_bytes(job, plan)
+           : plan->by_group        ? work_group_tables_bytes(plan)
+                                   : strips->count * strips_tile_bytes(strips);
 }
 
 static bool write_strips(Chains *chains, Error *err) {
@@ -54,19 +42,9 @@ static bool write_tables(Chains *chains, Error *err) {
     return written;
 }
 
-static bool lay_out_squares(Chains *chains, Error *err) {
-    Kernel *kernel;
-    const Argument arguments[] = {BUFFER_ARGUMENT(chains->job->data_buffer),
-                                  BUFFER_ARGUMENT(chains->tiles)};
-    TRY(program_kernel(chains->program, "simrun_lay_out_squares", &kernel, err));
-    Grid grid = kernel_grid(kernel, padded_rows(chains->job, &chains->plan), WARP);
-    return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err);
-}
-
 bool tiles_lay_out(Chains *chains, Error *err) {
     const Plan *plan = &chains->plan;
-    if (plan->by_group)
-        return write_tables(chains, err) &&
-               (!plan->uses_tensor_cores || lay_out_squares(chains, err));
-    return plan->uses_tensor_cores ? design_lay_out(chains, err) : write_strips(chains, err);
+    TRY(!plan->by_group || write_tables(chains, err));
+    return plan->uses_tensor_cores ? design_lay_out(chains, err)
+                                   : plan->by_group || write_strips(chains, err);
 }

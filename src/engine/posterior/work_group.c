@@ -113,7 +113,8 @@ static size_t exchange_reals(const Job *job, const Plan *plan) {
 
 static size_t slope_quads(const Job *job, const Plan *plan) {
     size_t each = job->device_info->has_tensor_cores ? 1 : 3;
-    return plan->uses_tensor_cores ? each * plan->group_chains * plan->slices : 1;
+    return plan->uses_tensor_cores ? each * plan->group_chains * plan->slices + SIMRUN_SIZE_QUADS
+                                   : 1;
 }
 
 // The local memory that each chain of a team has for its segments; negative if there is none.

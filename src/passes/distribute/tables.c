@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "passes/distribute/hook.h"
 #include "passes/widen/widen.h"
+#include "stats/sort.h"
 
 enum {
     PADDING = 32,    // rows, so that every field starts on as many bytes
@@ -186,27 +187,28 @@ size_t tables_bytes(const Tables *tables) {
 }
 
 typedef struct {
-    int32_t key;
     uint32_t row, place; // in the data, and in the tables
 } Row;
 
-static int compare_rows(const void *first, const void *second) {
-    const Row *a = first, *b = second;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
-                            : (a->row > b->row) - (a->row < b->row);
-}
-
 // Work-item m takes the runs m, m + items and so on, and a span of those gets rows in sorted order.
-static void sort_rows(const Tables *tables, const char *data, size_t items, Row *rows) {
+static bool sort_rows(const Tables *tables, const char *data, size_t items, Arena *arena, Row *rows,
+                      Error *err) {
     size_t count = tables->rows, next = 0, stride = items * TABLE_RUN;
+    const int32_t *column = (const int32_t *)(data + tables->key->offset);
+    double *keys;
+    SortEntry *room;
+    TRY(NEW(arena, keys, count, err) && NEW(arena, room, 2 * count, err));
     for (size_t row = 0; row < min_size(count, tables->key->type->length); row++)
-        memcpy(&rows[row].key, data + tables->key->offset + row * sizeof(int32_t), sizeof(int32_t));
-    qsort(rows, count, sizeof *rows, compare_rows);
+        keys[row] = column[row];
+    Sorted sorted = sort_reals((Reals){keys, true}, count, room);
+    for (size_t i = 0; i < count; i++)
+        rows[i].row = sorted.entries[i].position;
     for (size_t first = 0; first < count; first += SORTED_SPAN * stride)
         for (size_t own = first; own < first + stride; own += TABLE_RUN)
             for (size_t run = own; run < own + SORTED_SPAN * stride; run += stride)
                 for (size_t place = run; place < min_size(run + TABLE_RUN, count); place++)
                     rows[next++].place = (uint32_t)place;
+    return true;
 }
 
 static char *fill_field(const Member *field, const char *data, const Row *rows, size_t count,
@@ -225,11 +227,10 @@ bool tables_fill(const Tables *tables, const void *data, size_t items, void *cop
     Row *rows;
     TRY(NEW(&scratch, rows, tables->rows, err));
     for (uint32_t row = 0; row < tables->rows; row++)
-        rows[row] = (Row){0, row, row};
-    if (tables->key)
-        sort_rows(tables, data, items, rows);
-    for (size_t i = 0; i < tables->fields.count; i++)
+        rows[row] = (Row){row, row};
+    bool sorted = !tables->key || sort_rows(tables, data, items, &scratch, rows, err);
+    for (size_t i = 0; sorted && i < tables->fields.count; i++)
         copy = fill_field(tables->fields.items[i], data, rows, tables->rows, copy);
     arena_free(&scratch);
-    return true;
+    return sorted;
 }

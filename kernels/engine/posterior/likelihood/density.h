@@ -10,6 +10,10 @@ typedef struct {
     simrun_wide likelihood; // not tempered; with a reference, the model's excess over it
 } simrun_density;
 
+#if SIMRUN_COLUMNS // here, since a file is joined only where it is first named
+#include <engine/posterior/likelihood/halves.h>
+#endif
+
 #if SIMRUN_BY_GROUP
 #include <engine/posterior/likelihood/distributed.h>
 #else

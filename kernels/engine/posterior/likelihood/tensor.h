@@ -6,30 +6,14 @@
 #ifndef SIMRUN_TENSOR_H
 #define SIMRUN_TENSOR_H
 
+#include <engine/posterior/likelihood/halves.h>
 #include <engine/posterior/likelihood/slices.h>
 
 _Static_assert(SIMRUN_GROUP_CHAINS == 32, "a slice must be a warp");
 
-// Each barrier of the imitation that is unrolled adds to the time of a build.
-#if SIMRUN_HAS_TENSOR_CORES
-#define SIMRUN_EACH_OF(i, count) _Pragma("unroll") for (int i = 0; i < count; i++)
-#else
-#define SIMRUN_EACH_OF(i, count) _Pragma("unroll 1") for (int i = 0; i < count; i++)
-#endif
-
-// The two kinds of 16-bit number. A half has 11 significant bits and must be under 2^16; a bfloat
-// has 8, and the range of a float.
-typedef enum { SIMRUN_HALVES, SIMRUN_BFLOATS } simrun_format;
-
 // A work-item's five quads of local memory, of which the last avoids bank conflicts.
 SIMRUN_INLINE local float4 *simrun_shelf(const simrun_worker *w, int item) {
     return (local float4 *)w->exchange + item * (SIMRUN_SHELF_REALS / 4);
-}
-
-SIMRUN_INLINE float2 simrun_unpack_pair(simrun_format format, uint pair) {
-    if (format == SIMRUN_HALVES)
-        return vload_half2(0, (const half *)&pair);
-    return as_float2((uint2)(pair << 16, pair & 0xffff0000));
 }
 
 #if SIMRUN_HAS_TENSOR_CORES
@@ -38,44 +22,10 @@ SIMRUN_INLINE void simrun_meet_slice(void) {
     __asm__ volatile("bar.warp.sync -1;" ::: "memory");
 }
 
-SIMRUN_INLINE uint simrun_pack_pair(simrun_format format, float2 x) {
-    uint pair;
-    if (format == SIMRUN_HALVES)
-        __asm__("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(x.x), "f"(x.y));
-    else
-        __asm__("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(x.x), "f"(x.y));
-    return pair;
-}
-
-#define SIMRUN_MMA(types)                                                               \
-    __asm__ volatile("mma.sync.aligned.m16n8k16.row.col.f32." types ".f32"              \
-                     " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-                     : "+f"(x), "+f"(y), "+f"(z), "+f"(t)                               \
-                     : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y))
-
-// A B + C, for A of 16 x 16 and B of 16 x 8, laid out as the PTX manual's "matrix fragments".
-SIMRUN_INLINE float4 simrun_multiply_add(const simrun_worker *w, simrun_format format, uint4 a,
-                                         uint2 b, float4 c) {
-    float x = c.x, y = c.y, z = c.z, t = c.w;
-    if (format == SIMRUN_HALVES)
-        SIMRUN_MMA("f16.f16");
-    else
-        SIMRUN_MMA("bf16.bf16");
-    return (float4)(x, y, z, t);
-}
-
 #else
 
 SIMRUN_INLINE void simrun_meet_slice(void) {
     simrun_meet();
-}
-
-SIMRUN_INLINE uint simrun_pack_pair(simrun_format format, float2 x) {
-    uint2 bits = as_uint2(x), rounded = x == x ? (bits + 0x7fff + (bits >> 16 & 1)) >> 16 : 0x7fff;
-    uint pair = rounded.x | rounded.y << 16;
-    if (format == SIMRUN_HALVES)
-        vstore_half2(x, 0, (half *)&pair);
-    return pair;
 }
 
 // Work-items 4 g to 4 g + 3 hold rows g and g + 8 of A and C, and column g of B.

@@ -85,8 +85,8 @@ SIMRUN_INLINE bool simrun_end_step(const simrun_worker *w, simrun_chain *chain,
     return goes_on;
 }
 
-// The loop below is a little faster than ticks, but would have a wide predictor compiled twice.
-#if SIMRUN_BY_GROUP && SIMRUN_COLUMNS
+// The loop below is faster than ticks, but would have a wide predictor or scans compiled twice.
+#if SIMRUN_BY_GROUP && (SIMRUN_COLUMNS || SIMRUN_CARRIES)
 #include <engine/posterior/driver/ticks.cl>
 #elif SIMRUN_SLICE_GROUPS == 1
 SIMRUN_KERNEL(simrun_advance) {
