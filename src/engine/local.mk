@@ -44,6 +44,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/path.c src/engine/posterior/path.h \
     src/engine/posterior/pack.c src/engine/posterior/pack.h \
     src/engine/posterior/peak.c src/engine/posterior/peak.h \
+    src/engine/posterior/rays.c src/engine/posterior/rays.h \
     src/engine/posterior/shelves.c src/engine/posterior/shelves.h \
     src/engine/posterior/plan.c \
     src/engine/posterior/plan.h \

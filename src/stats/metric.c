@@ -207,6 +207,20 @@ void metric_copy(const Metric *from, Metric *to) {
     to->directions = from->directions;
 }
 
+// Each rotation takes one entry of v into the factor.
+void metric_widen(Metric *metric, double *v) {
+    for (size_t j = 0; j < metric->dimension; j++) {
+        double *diagonal = &metric->factor[metric->dense ? packed(j, j) : j];
+        double length = hypot(*diagonal, v[j]), cosine = *diagonal / length, sine = v[j] / length;
+        *diagonal = length;
+        for (size_t i = j + 1; metric->dense && i < metric->dimension; i++) {
+            double entry = metric->factor[packed(i, j)];
+            metric->factor[packed(i, j)] = cosine * entry + sine * v[i];
+            v[i] = cosine * v[i] - sine * entry;
+        }
+    }
+}
+
 double metric_log_volume(const Metric *metric) {
     double sum = 0;
     for (size_t k = 0; k < metric->dimension; k++)

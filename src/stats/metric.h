@@ -38,6 +38,9 @@ void metric_direction(const Metric *metric, size_t k, double *change);
 // Between two whose factors have the same form. They then share their directions.
 void metric_copy(const Metric *from, Metric *to);
 
+// Adds v v' to the covariance, or its diagonal if the factor is not dense. Overwrites v.
+void metric_widen(Metric *metric, double *v);
+
 // The logarithm of the factor's determinant.
 double metric_log_volume(const Metric *metric);
 

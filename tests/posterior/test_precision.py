@@ -318,7 +318,6 @@ def test_many_chains_find_shares_too_small_for_double_early_in_warm_up(simrun):
 def test_shares_too_small_even_for_double_are_named_as_the_cause(simrun):
     """Two chains are too few for warm-up to tell, so it is left to the verdict."""
     run = simrun.model(TOO_SPARSE, "mcmc.chains=2")
-    assert_mean(
-        run["posterior/theta"][..., :3], np.array([6.005, 3.005, 1.005]) / 10.025, "theta", 0.01
-    )
+    batches = run["posterior/theta"][..., :3].reshape(32, -1, 3)  # two means give no standard error
+    assert_mean(batches, np.array([6.005, 3.005, 1.005]) / 10.025, "theta", 0.01)
     assert "even double precision cannot hold" in run.stderr

@@ -51,6 +51,36 @@ def test_a_shelf_gets_its_share_of_the_variance(simrun, source, noise, ess):
     assert_mean(run["posterior/log_rate"] > 3, share, "the shelf's mass", share / 5)
 
 
+def test_a_shelf_along_a_ridge_gets_its_share(simrun):
+    """Once the half dose passes every dose given, only the ratio of the two parameters matters."""
+    source = """
+        #include <simrun/posterior.h>
+        typedef struct { real dose[N], y[N]; } Data;
+        typedef struct { real log_top, log_half; } Params;
+        #define OBSERVATIONS N
+        real log_prior(shared const Params *p, global const Data *d) {
+            return normal_lpdf(p->log_top, 0, 10) + normal_lpdf(p->log_half, 0, 10);
+        }
+        real log_likelihood(shared const Params *p, global const Data *d, int i) {
+            real share = d->dose[i] / (d->dose[i] + exp(p->log_half));
+            return normal_lpdf(d->y[i], exp(p->log_top) * share, 1);
+        }
+    """
+    dose = np.repeat([0, 1, 3, 10, 30, 100], 2)
+    y = 8 * dose / (dose + 27)
+    top, half = np.linspace(0, 45, 1500)[:, None], np.linspace(-2, 48, 1500)
+    misfit = sum(
+        (b - np.exp(top) * a / (a + np.exp(half))) ** 2 for a, b in zip(dose, y, strict=True)
+    )
+    mass = np.exp(-(misfit + (top**2 + half**2) / 100) / 2).sum(0)
+    share = mass[half > 8].sum() / mass.sum()
+    config = simrun.configure(source, "[mcmc]\ntarget_ess = 40000\n", {"dose": dose, "y": y})
+    for seed in range(4):
+        run = simrun.run(config, f"run.seed={seed}")
+        assert "has a long, low tail" in run.stderr
+        assert_mean(run["posterior/log_half"] > 8, share, "the shelf's mass", share / 4)
+
+
 def test_a_named_sampler_says_that_it_has_missed_the_shelf(simrun):
     run = simrun.model(SATURATION, "mcmc.sampler=chees", data=data_with(0.135))
     assert run.attrs["converged"] == 0

@@ -8,7 +8,7 @@
 static const double MOST_COARSE = 0.01;
 
 // It may have more if they are the end of a steady decline, as those of a Gaussian basis are.
-static const double COARSE_PER_MIDDLING = 8;
+static const double COARSE_PER_MIDDLING = 16;
 
 static size_t padded_columns(const Plan *plan) {
     return plan->by_group ? SIMRUN_WIDE_BLOCKS(plan->forms.columns) * SIMRUN_TILE_SIDE

@@ -11,6 +11,7 @@
 
 #include "engine/posterior/marginal.h"
 #include "engine/posterior/points.h"
+#include "engine/posterior/valleys.h"
 #include "stats/laplace.h"
 #include "stats/linear_algebra.h"
 
@@ -103,6 +104,13 @@ static bool judge_summit(Search *search, const Laplace *fit, Error *err) {
         return true;
     TRY(evaluate_at(search, search->whole, fit->shape.centre, &level, err));
     if (!(fabs(level - fit->height) < MOST_SHORTFALL))
+        return true;
+    bool is_rough = false;
+    Region bulk = {.shape = *metric, .level = search->summit},
+           top = {.shape = fit->shape, .level = level};
+    TRY(metric != &search->tuner->metric || // a marginal's points are not the model's
+        rises_by_rounding(search->tuner, &bulk, &top, &is_rough, err));
+    if (is_rough)
         return true;
     Component peak = {.weight = exp(fmin(gain, 0) / 2)};
     TRY(metric_new(search->arena, metric->dimension, metric->dense, &peak.shape, err));

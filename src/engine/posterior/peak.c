@@ -11,6 +11,7 @@
 #include "engine/posterior/hidden_modes.h"
 #include "engine/posterior/path.h"
 #include "engine/posterior/shelves.h"
+#include "stats/linear_algebra.h"
 
 // With more dimensions, a peak would have to match the mode's shape too closely to be seen.
 enum { MOST_DIMENSIONS = 100, FEWEST_CHAINS = 16, MOST_SHRUNK = 128 };
@@ -60,8 +61,13 @@ static bool climb(Look *look, Arena *arena, Error *err) {
         Itinerary itinerary = {made ? STEP_SIZES : 1, place_step, &slope, steps.forces};
         size_t best = 0;
         TRY(points_evaluate(look->tuner->chains, itinerary, steps.log_density, err));
-        for (size_t i = 1; i < itinerary.count; i++)
-            best = ranks_above(steps.log_density[i], steps.log_density[best]) ? i : best;
+        for (size_t i = 1; i < itinerary.count; i++) {
+            // No chain can go where the gradient is not finite, as beyond an overflow.
+            const double *force = steps.forces + i * dimension;
+            if (isfinite(vector_dot(force, force, dimension)) &&
+                ranks_above(steps.log_density[i], steps.log_density[best]))
+                best = i;
+        }
         place_step(&slope, best, steps.positions);
         memcpy(look->summit, steps.positions, bytes);
         memcpy(look->force, steps.forces + best * dimension, bytes);

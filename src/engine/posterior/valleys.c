@@ -115,8 +115,13 @@ bool confirm_valley(Tuner *tuner, const Region *from, Region *to, Error *err) {
     return ok;
 }
 
-static bool crosses_rounding(Tuner *tuner, const Region *from, const Region *to, bool *is_rough,
-                             Error *err) {
+// In single precision, chains that end up there make the run change to double.
+bool rises_by_rounding(Tuner *tuner, const Region *from, const Region *to, bool *is_rough,
+                       Error *err) {
+    *is_rough = false;
+    if (tuner->chains->job->model.real != SCALAR_DOUBLE ||
+        !(to->level > from->level + SUSPECT_RISE))
+        return true;
     Fan fan = {from, {to, to, to}, 3, ROUNDING_POINTS, TINY_SHIFT};
     double levels[3 * ROUNDING_POINTS];
     const double *middle = levels + ROUNDING_POINTS, *last = middle + ROUNDING_POINTS;
@@ -128,16 +133,13 @@ static bool crosses_rounding(Tuner *tuner, const Region *from, const Region *to,
     return true;
 }
 
-// In single precision, chains that end up there make the run change to double.
 bool discount_rounding(Tuner *tuner, Regions *regions, Error *err) {
     const Region *fullest = regions->items;
     for (const Region *one = regions->items; one < regions->items + regions->count; one++)
         fullest = one->members > fullest->members ? one : fullest;
     for (Region *one = regions->items; one < regions->items + regions->count; one++) {
-        bool is_rough = false;
-        if (tuner->chains->job->model.real == SCALAR_DOUBLE &&
-            one->level > fullest->level + SUSPECT_RISE)
-            TRY(crosses_rounding(tuner, fullest, one, &is_rough, err));
+        bool is_rough;
+        TRY(rises_by_rounding(tuner, fullest, one, &is_rough, err));
         if (is_rough)
             one->log_mass = one->least_log_mass = one->most_log_mass = -INFINITY;
     }

@@ -14,6 +14,9 @@ MUST_USE bool group_by_valleys(Tuner *tuner, const Regions *regions, size_t *fir
 MUST_USE bool confirm_valley(Tuner *tuner, const Region *from, Region *to, Error *err);
 
 // Far out, the terms of a density may cancel and leave only their rounding, as differences of
-// lgamma do. A chain that leaps there seems to have found the best mode of all. Such a region loses
-// its mass.
+// lgamma do. A chain that leaps there seems to have found the best mode of all.
+MUST_USE bool rises_by_rounding(Tuner *tuner, const Region *from, const Region *to, bool *is_rough,
+                                Error *err);
+
+// Such a region loses its mass.
 MUST_USE bool discount_rounding(Tuner *tuner, Regions *regions, Error *err);
