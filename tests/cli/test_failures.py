@@ -132,8 +132,10 @@ def test_a_plain_mistake_is_not_blamed_on_the_gradient(simrun):
 
 @pytest.mark.parametrize("mark", ["", "LOWER(0)"])
 def test_an_improper_posterior_is_named(simrun, mark):
-    run = simrun.model(density("return -p->y * p->y;", f"real x {mark}, y;"), "mcmc.chains=64")
-    assert "run off without limit" in run.stderr
+    config = simrun.configure(density("return -p->y * p->y;", f"real x {mark}, y;"))
+    for seed in range(4) if mark else [1]:  # some chains stop at single's largest number
+        run = simrun.run(config, "mcmc.chains=64", f"run.seed={seed}")
+        assert "run off without limit" in run.stderr
 
 
 def test_local_arrays_that_would_overflow_a_cpus_stack_are_refused(simrun):

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "engine/posterior/rays.h"
 
 // With more coordinates, only short fields are tried. The long ones are then effects, whose own
@@ -22,6 +23,9 @@ static const double LEAST_GROWTH = 0.3;
 
 // Over the chains' own variance. It changes a standard deviation by 2%.
 static const double LEAST_VARIANCE = 0.04;
+
+enum { SPREAD_CHAINS = 64 };
+static const double NORMAL_QUARTILE_GAP = 1.349;
 
 // What is known along one ray. Masses and variances are over the chains' own.
 typedef struct {
@@ -54,6 +58,26 @@ static bool note_growth(const Rays *rays, const Ray *ray, Shelf *shelf, Error *e
     return true;
 }
 
+// In a funnel the metric's scale is far less than the chains' spread, so that an ordinary tail
+// seems long. Their quartiles leave out any that are on the shelf.
+static bool lies_beyond_chains(const Rays *rays, const Ray *ray, const Shelf *shelf,
+                               bool *is_beyond, Error *err) {
+    Chains *chains = rays->tuner->chains;
+    size_t count = min_size(chains->plan.chains, SPREAD_CHAINS), k = ray->coordinate;
+    Ranked places[SPREAD_CHAINS];
+    Points sample;
+    TRY(points_sample(chains, count, rays->arena, &sample, err));
+    for (size_t i = 0; i < count; i++)
+        places[i] = (Ranked){sample.positions[i * rays->dimension + k], i};
+    ranking_sort(places, count);
+    double sd =
+        (places[count / 4].score - places[count - 1 - count / 4].score) / NORMAL_QUARTILE_GAP;
+    double unit = fmax(sd / ray->direction[k], 1);
+    *is_beyond =
+        shelf->distance > 3 * NEAREST * unit && shelf->variance > LEAST_VARIANCE * unit * unit;
+    return true;
+}
+
 // It has the bulk's shape, stretched along it. Its weight is the root of its mass, as a peak's is.
 static bool add_shelf(const Rays *rays, const Shelf *shelf, Peaks *peaks, Error *err) {
     const Metric *metric = &rays->tuner->metric;
@@ -79,8 +103,10 @@ static bool judge_ray(const Rays *rays, Ray *ray, bool is_on_ridge, Shelf *shelf
     if (is_beyond_bulk && mass > LEAST_GROWTH * shelf->mass) {
         TRY(note_growth(rays, ray, shelf, err));
     } else if (shelf->distance > 0 && shelf->variance > LEAST_VARIANCE) {
+        bool is_beyond;
         ray->is_open = false;
-        TRY(add_shelf(rays, shelf, peaks, err));
+        TRY(lies_beyond_chains(rays, ray, shelf, &is_beyond, err) &&
+            (!is_beyond || add_shelf(rays, shelf, peaks, err)));
     }
     shelf->mass = is_on_ridge ? mass : INFINITY; // else it may be far too low to compare with
     return true;

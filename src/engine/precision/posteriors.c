@@ -3,6 +3,7 @@
 // its standard deviation is the shift of the posterior, in standard deviations.
 #include "engine/precision/posteriors.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -209,6 +210,20 @@ static bool judge_params(const Comparison *self, const Values *single, const Val
     return true;
 }
 
+// Chains that would go on growing stop there, and mix below it.
+static bool judge_range(const Comparison *self, const Values *exact, Error *err) {
+    const Layout *params = model_struct(&self->job->model, "Params");
+    for (const Field *field = params->fields.items; field != LIST_END(params->fields); field++) {
+        for (size_t i = 0; field->type == SCALAR_FLOAT && i < field->count; i++) {
+            double size = fabs(wide_load(field->type, exact->params, field_offset(field, i)));
+            if (size > FLT_MAX / 1000 && isfinite(size))
+                return precision_demand(
+                    self->job, err, "%s nears the largest number that single holds", field->name);
+        }
+    }
+    return true;
+}
+
 static bool compare(Comparison *self, Error *err) {
     const TypicalPoints *typical = self->typical;
     Values single, exact;
@@ -220,6 +235,7 @@ static bool compare(Comparison *self, Error *err) {
     double error = error_of(self, &single, &exact);
     TRY(error <= TOLERATED_SHIFT || judge_data(self, &exact, err));
     bool is_thorough = typical->is_final && is_in_bulk(self, &exact);
+    TRY(!typical->is_final || judge_range(self, &exact, err));
     TRY(!is_thorough || judge_params(self, &single, &exact, err));
     if (isinf(error))
         return precision_demand(self->job, err, "single gives no finite density in the posterior");
