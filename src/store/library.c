@@ -1,6 +1,7 @@
 #include "store/library.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,11 +47,17 @@ static herr_t append_cause(unsigned depth, const H5E_error2_t *entry, void *err)
 bool checked(Handles *handles, int64_t status) {
     if (status >= 0)
         return true;
+    // After a flush has met a full disk, HDF5 1.10 blames the next on its own state.
+    int cause = errno;
+    bool is_full = !handles->reading && (cause == ENOSPC || cause == EDQUOT);
     if (handles->reading)
         refuse(handles->err, (Origin){0}, "cannot read '%s'", handles->path);
     else
         fail(handles->err, "cannot write '%s'", handles->path);
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, append_cause, handles->err);
+    if (is_full)
+        error_append(handles->err, ": %s", strerror(cause));
+    else
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, append_cause, handles->err);
     if (!handles->reading)
         error_append(handles->err, "; check that the disk has room, or write elsewhere with -o");
     return false;
