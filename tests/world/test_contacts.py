@@ -86,6 +86,48 @@ def test_a_heavy_disc_stops_against_a_light_one_at_a_wall(simrun, dt):
     assert path.vx[-1] == pytest.approx([0, 0], abs=0.05)
 
 
+def column(count, gap=0, **body):
+    return [disc(-0.3 - (0.2 + gap) * k, 0, **body) for k in range(count)]
+
+
+DRIVING = {"vx": 0.6, "drive_x": 0.6, "grip": 2}
+END_WALL = box(1, 0, 2, 4, 0)
+
+
+@pytest.mark.parametrize(
+    "bodies",
+    [
+        column(20, **DRIVING),
+        column(20, 0.001, **DRIVING),
+        column(20, 0.02, **DRIVING),
+        column(100, **DRIVING),
+        column(20, vx=2, drive_x=2, grip=10),
+        column(20, vx=0.6, force_x=2),
+        column(20, vx=0.6),
+    ],
+    ids=["touching", "close", "apart", "long", "strong", "forced", "coasting"],
+)
+def test_a_column_without_restitution_stops_at_a_wall(simrun, dt, bodies):
+    path = Scene(bodies, [END_WALL], 2, dt, FLAT).run(simrun)
+    speed = bodies[0]["vx"]
+    assert path.vx.mean(axis=1).min() > -0.03 * speed
+    assert abs(path.vx[-1]).max() < 0.01 * speed
+
+
+def test_a_column_stops_whatever_rests_elsewhere(simrun, dt):
+    heavy = [disc(-0.1 - 0.2 * k, 1, mass=1000, force_x=5000) for k in range(8)]
+    path = Scene(column(20, **DRIVING) + heavy, [END_WALL], 2, dt, FLAT).run(simrun)
+    assert path.vx[:, :20].mean(axis=1).min() > -0.03 * 0.6
+    assert abs(path.vx[round(0.25 / dt) :, 20:]).max() < 0.01
+
+
+def test_a_dropped_stack_lands_and_stands(simrun, dt):
+    boxes = [box(0, 0.2 + 0.2 * k, **ROUGH) for k in range(20)]
+    path = Scene(boxes, [floor(**ROUGH)], 5, dt).run(simrun)
+    assert path.vy.mean(axis=1).max() < 0.03 * np.sqrt(2 * G * 0.1)
+    assert path.y[-1, -1] == pytest.approx(3.9, abs=0.01)
+
+
 @pytest.mark.parametrize("shape", [disc, box])
 @pytest.mark.parametrize("restitution", [1, 0.5])
 def test_a_bounce_has_its_restitution(simrun, dt, shape, restitution):

@@ -17,7 +17,7 @@ enum {
 };
 
 // A hook's stream has the agent for its lane, and set << SIMRUN_TRIAL_BITS | trial for its world.
-// The genome has no part in it, so all genomes meet the same trials.
+// The genome has no part in it, unless pairs differ: then each numbers its trials on from the last.
 enum {
     SIMRUN_TRIAL_BITS = 24,
     SIMRUN_MOST_TRIALS = 1 << SIMRUN_TRIAL_BITS,
@@ -34,7 +34,7 @@ enum { SIMRUN_MOST_FIXTURES = 1 << 12, SIMRUN_PAIRS_EACH = 12, SIMRUN_WIDEST_BUN
 #define SIMRUN_MEMORY_BYTES(bodies, real_bytes) \
     ((real_bytes) + (bodies) * (8 * (real_bytes) + SIMRUN_PAIRS_EACH * (8 + 5 * (real_bytes))))
 #define SIMRUN_WORKSPACE_BYTES(bodies, real_bytes) \
-    (512 + ((bodies) * (64 + 32 * SIMRUN_PAIRS_EACH) + 32 * SIMRUN_WIDEST_BUNDLE) * (real_bytes))
+    (512 + ((bodies) * (76 + 32 * SIMRUN_PAIRS_EACH) + 32 * SIMRUN_WIDEST_BUNDLE) * (real_bytes))
 
 // The worlds that run side by side. The trials of the device's genomes are counted in a row, genome
 // by genome, and a wave takes `worlds` of them from `first` on.
@@ -44,6 +44,7 @@ typedef struct {
     unsigned long first_genome; // the number, in the whole run, of the device's first genome
     unsigned worlds, trials, trial_set, steps;
     unsigned first_step, end_step; // of this launch
+    unsigned pairs_differ;         // each two genomes in turn meet trials of their own
 } simrun_wave;
 
 // What a world has besides its World.

@@ -46,6 +46,7 @@ kernel_files += \
     kernels/engine/world/rigid/contacts.h \
     kernels/engine/world/rigid/couples.h \
     kernels/engine/world/rigid/impacts.h \
+    kernels/engine/world/rigid/islands.h \
     kernels/engine/world/rigid/manifold.h \
     kernels/engine/world/rigid/movers.h \
     kernels/engine/world/rigid/pairs.h \

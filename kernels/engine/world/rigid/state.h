@@ -86,11 +86,22 @@ typedef struct {
     uint claim, contacts;
 } simrun_mover;
 
+// What a substep of the loads along the normals does to a body, and to the island that it leads.
+typedef struct {
+    real2 velocity;
+    real spin, work; // rad/s; J, of the pairs that it answers for
+    uint parent;     // 1 + a body nearer to its island's root, or 0
+    uint island;     // that root
+    uint largest;    // the bits of a float
+    int bodies, all_work, all_energy;
+} simrun_burden;
+
 // This lasts for a launch at most.
 typedef struct {
     simrun_bundle bundles[(SIMRUN_SLOTS - 1) / SIMRUN_BUNDLE + 1]; // colour by colour
     simrun_speed speeds[SIMRUN_BODIES];
     simrun_mover movers[SIMRUN_BODIES];
+    simrun_burden burdens[SIMRUN_AGENTS];
     char slot_colours[SIMRUN_SLOTS];
     uint ends[SIMRUN_COLOURS]; // of each colour among the pairs
     simrun_grid grid;
@@ -125,6 +136,7 @@ typedef struct {
 #define simrun_regroup() SIMRUN_BARRIER(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define simrun_raise atomic_max
 #define simrun_count_up atomic_inc
+#define simrun_add_whole atomic_add
 #define simrun_exchange atomic_xchg
 #define simrun_set_bits atomic_or
 #define simrun_replace atomic_cmpxchg
@@ -145,6 +157,7 @@ SIMRUN_INLINE uint simrun_agree(simrun_rigid *r, uint value) {
 
 #define simrun_regroup() (void)0
 #define simrun_count_up(place) ((*(place))++)
+#define simrun_add_whole(place, value) (*(place) += (value))
 #define simrun_set_bits(place, bits) (*(place) |= (bits))
 #define simrun_agree(r, value) ((uint)(value))
 

@@ -3,6 +3,7 @@
 #define SIMRUN_RIGID_STEP_H
 
 #include <engine/world/rigid/colours.h>
+#include <engine/world/rigid/islands.h>
 #include <engine/world/rigid/movers.h>
 #include <engine/world/rigid/pairs.h>
 #include <engine/world/rigid/survey.h>
@@ -142,6 +143,8 @@ SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
         real needed = scene.dt * simrun_greatest(r, needs.rate);
         most_needed = simrun_greater(most_needed, needed);
         if (has_moved) {
+            if (left % SIMRUN_CALM_EVERY == 0 && simrun_agree(r, needs.has_chain))
+                simrun_calm_islands(r);
             simrun_pass(r, SIMRUN_RELAX);
             simrun_grip_floors(r);
             simrun_regroup();

@@ -1,0 +1,140 @@
+// A pass moves a load by about one body, so a long chain of contacts rings like a spring after its
+// load changes, and rebounds. That motion has nearly the shape of the loads themselves. So each
+// island of bodies that press on each other scales all its loads at once, by the factor that leaves
+// the least kinetic energy: a correction on a coarse grid of one unknown.
+#ifndef SIMRUN_RIGID_ISLANDS_H
+#define SIMRUN_RIGID_ISLANDS_H
+
+#include <engine/world/rigid/colours.h>
+#include <engine/world/rigid/contacts.h>
+
+// Substeps from one correction to the next. A chain that rings faster is damped by the passes.
+#define SIMRUN_CALM_EVERY 4
+
+// An island's sums are of whole numbers, so their order does not matter. Its largest term is this.
+#define SIMRUN_LARGEST_TERM (0x40000000 / SIMRUN_MOST_AGENTS)
+
+// Whether the pair carries what several bodies push with.
+SIMRUN_INLINE bool simrun_is_in_chain(const simrun_couple *c) {
+    return simrun_load_of(c) * (c->linear_a + c->linear_b) > 4 * SIMRUN_OF(c, own_acceleration);
+}
+
+// It reads by atomics, since other lanes may be joining islands.
+SIMRUN_INLINE uint simrun_root_of(const simrun_rigid *r, uint body) {
+    for (uint parent; (parent = simrun_replace(&r->work->burdens[body].parent, 0, 0));)
+        body = parent - 1;
+    return body;
+}
+
+// Priorities keep the trees shallow, however the bodies are numbered.
+SIMRUN_INLINE void simrun_join(const simrun_rigid *r, uint a, uint b) {
+    while ((a = simrun_root_of(r, a)) != (b = simrun_root_of(r, b))) {
+        bool a_leads = simrun_priority(a, 1) > simrun_priority(b, 1);
+        if (!simrun_replace(&r->work->burdens[a_leads ? b : a].parent, 0, (a_leads ? a : b) + 1))
+            return;
+    }
+}
+
+SIMRUN_INLINE void simrun_add_burden(global simrun_burden *burden, simrun_speed change, real work) {
+    burden->velocity += change.velocity, burden->spin += change.spin;
+    burden->work += work;
+}
+
+SIMRUN_OUT_OF_LINE void simrun_weigh_colour(const simrun_rigid *r, int colour) {
+    SIMRUN_EACH_OF_COLOUR(r, colour, at) {
+        simrun_couple c = simrun_couple_at(r, at);
+        if (simrun_load_of(&c) == 0)
+            continue;
+        simrun_fetch_bodies(r, &c);
+        simrun_couple change = c;
+        change.of_a = change.of_b = (simrun_speed){0};
+        real work = 0;
+        for (int k = 0; k < SIMRUN_OF(&c, points); k++) {
+            simrun_row row = simrun_normal_row(&c, k);
+            work += r->h * SIMRUN_OF(&c, push[k]) * simrun_speed_along(&c, row);
+            simrun_strike(&change, row, r->h * SIMRUN_OF(&c, push[k]));
+        }
+        if (c.linear_a > 0)
+            simrun_add_burden(&r->work->burdens[c.a], change.of_a, work);
+        if (c.linear_b > 0)
+            simrun_add_burden(&r->work->burdens[c.b], change.of_b, c.linear_a > 0 ? 0 : work);
+        if (c.linear_a > 0 && c.linear_b > 0)
+            simrun_join(r, c.a, c.b);
+    }
+}
+
+// In J: twice the kinetic energy that a substep of its loads would give the body from rest.
+SIMRUN_INLINE real simrun_energy_of(const simrun_rigid *r, int i) {
+    global const simrun_mover *mover = &r->work->movers[i];
+    global const simrun_burden *burden = &r->work->burdens[i];
+    return (mover->linear > 0 ? squared_length(burden->velocity) / mover->linear : 0) +
+           (mover->angular > 0 ? burden->spin * burden->spin / mover->angular : 0);
+}
+
+SIMRUN_OUT_OF_LINE void simrun_find_largest_terms(const simrun_rigid *r) {
+    SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
+        global simrun_burden *burden = &r->work->burdens[i];
+        float size = simrun_greater(simrun_energy_of(r, i), simrun_abs(burden->work));
+        burden->island = simrun_root_of(r, i);
+        if (size > 0)
+            simrun_raise(&r->work->burdens[burden->island].largest, as_uint(size));
+    }
+}
+
+SIMRUN_OUT_OF_LINE void simrun_sum_islands(const simrun_rigid *r) {
+    SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
+        global const simrun_burden *burden = &r->work->burdens[i];
+        global simrun_burden *root = &r->work->burdens[burden->island];
+        real largest = as_float(root->largest);
+        real work = burden->work / largest, energy = simrun_energy_of(r, i) / largest;
+        if (!(simrun_abs(work) + energy < 3)) // no load, or NaN
+            continue;
+        simrun_count_up(&root->bodies);
+        simrun_add_whole(&root->all_work, (int)(SIMRUN_LARGEST_TERM * work));
+        simrun_add_whole(&root->all_energy, (int)(SIMRUN_LARGEST_TERM * energy) + 1);
+    }
+}
+
+// The substeps' worth of its loads that a body's island lacks. It can give back no more than it has
+// had since the last correction. The passes serve for an island of one body or two.
+SIMRUN_INLINE real simrun_shortfall(const simrun_rigid *r, int body) {
+    global const simrun_burden *root = &r->work->burdens[r->work->burdens[body].island];
+    return root->bodies > 2
+               ? simrun_limited(-(real)root->all_work / root->all_energy, SIMRUN_CALM_EVERY)
+               : 0;
+}
+
+// The speeds get it all now, and the loads spread it over the substeps to come.
+SIMRUN_OUT_OF_LINE void simrun_scale_islands(const simrun_rigid *r) {
+    SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
+        real shortfall = simrun_shortfall(r, i);
+        r->work->speeds[i].velocity += shortfall * r->work->burdens[i].velocity;
+        r->work->speeds[i].spin += shortfall * r->work->burdens[i].spin;
+    }
+    SIMRUN_SHARE(r, at, r->pairs) {
+        const simrun_couple couple = simrun_couple_at(r, at), *c = &couple;
+        int body = SIMRUN_OF(c, linear_a) > 0 ? (uint)SIMRUN_OF(c, slot) / SIMRUN_PAIRS_EACH
+                                              : SIMRUN_OF(c, other);
+        real share = simrun_shortfall(r, body) / SIMRUN_CALM_EVERY;
+        for (int k = 0; k < 2; k++)
+            SIMRUN_OF(c, push[k]) *= 1 + share;
+    }
+}
+
+SIMRUN_INLINE void simrun_calm_islands(const simrun_rigid *r) {
+    SIMRUN_SHARE(r, i, SIMRUN_AGENTS)
+    r->work->burdens[i] = (simrun_burden){0};
+    simrun_regroup();
+    for (int colour = 0; colour < r->colours; colour++) {
+        simrun_weigh_colour(r, colour);
+        simrun_regroup();
+    }
+    simrun_find_largest_terms(r);
+    simrun_regroup();
+    simrun_sum_islands(r);
+    simrun_regroup();
+    simrun_scale_islands(r);
+    simrun_regroup();
+}
+
+#endif
