@@ -43,18 +43,25 @@ SIMRUN_INLINE real simrun_confine(real x, real low, real high) {
     return x < low ? low : x > high ? high : x;
 }
 
-// `slope` is what the step under way adds to the residual. A limit that is not met has no weight.
+// `slope` is what the step under way adds to the residual. A limit that is not met has no weight,
+// and the weight of one that is taken to be slack is negated.
 typedef struct {
     real weight, residual, slope;
 } simrun_limit;
 
 // The frame holds the normal, and the two tangents times their coefficients of friction. The rows
 // are the edges of a pyramid: the normal plus or minus a tangent. Without friction they coincide.
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     real point[3], frame[3][3];
     real weight, residual[3], slope[3]; // along the frame
     int site, welds[2];                 // the force acts from the first body on the second
+    uint pushing;                       // a bit for each edge that is taken to push
 } simrun_contact;
+
+// Of a contact's residuals or slopes.
+SIMRUN_INLINE real simrun_along_edge(const real *along_frame, int edge) {
+    return along_frame[0] + (edge % 2 ? -1 : 1) * along_frame[1 + edge / 2];
+}
 
 // Two arcs of a power, which meet at the midpoint, lead from `shallow` to `deep`.
 SIMRUN_INLINE real simrun_impedance(real gap, real shallow, real deep, real steepness,
@@ -86,9 +93,8 @@ SIMRUN_INLINE simrun_push simrun_push_of(const simrun_contact *contact) {
 #pragma unroll
     for (int edge = 0; edge < 4; edge++) {
         int k = 1 + edge / 2;
-        real side = edge % 2 ? -1 : 1,
-             residual = contact->residual[0] + side * contact->residual[k];
-        real weight = residual < 0 ? contact->weight : 0;
+        real side = edge % 2 ? -1 : 1, residual = simrun_along_edge(contact->residual, edge);
+        real weight = contact->pushing >> edge & 1 ? contact->weight : 0;
         forces[0] -= weight * residual, forces[k] -= side * weight * residual;
         squares[0] += weight, squares[k] += weight, mixed[k] += side * weight;
     }

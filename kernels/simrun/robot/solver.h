@@ -19,16 +19,25 @@
 
 #define SIMRUN_UNROLLED_FOR(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
 
+// Which rows pushed in the last solution. Stiff rows have residuals near 0, so this is a better
+// first guess than their signs under the last accelerations. Sites may share a place.
+#define SIMRUN_REMEMBERED_SITES (SIMRUN_ROBOT_SITES < 256 ? SIMRUN_ROBOT_SITES + 1 : 256)
+#define SIMRUN_KNOWN 16
+typedef struct {
+    uchar of_limits[SIMRUN_ROBOT_LIMITS + 1]; // 0, or SIMRUN_KNOWN and a bit for each row
+    uchar of_sites[SIMRUN_REMEMBERED_SITES];
+} simrun_sides;
+
 // What the rows that change sides add to the quadratic, some way along a step.
 typedef struct {
     real slope, curvature;
     real misplaced, cost; // twice the cost in those rows, and in the rows that pushed at the start
 } simrun_probe;
 
-SIMRUN_INLINE void simrun_probe_row(simrun_probe *probe, real weight, real residual, real slope,
-                                    real length) {
+SIMRUN_INLINE void simrun_probe_row(simrun_probe *probe, real weight, bool pushes, real residual,
+                                    real slope, real length) {
     real reached = residual + length * slope;
-    real before = residual < 0 ? weight : 0, change = (reached < 0 ? weight : 0) - before;
+    real before = pushes ? weight : 0, change = (reached < 0 ? weight : 0) - before;
     probe->slope += change * reached * slope;
     probe->curvature += change * slope * slope;
     probe->misplaced += (change < 0 ? -change : change) * reached * reached;
@@ -40,13 +49,13 @@ SIMRUN_INLINE simrun_probe simrun_probe_rows(const simrun_limit *limits,
                                              real length) {
     simrun_probe probe = {0};
     SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
-        simrun_probe_row(&probe, limits[i].weight, limits[i].residual, limits[i].slope, length);
-    SIMRUN_STAYS_A_LOOP for (const simrun_contact *c = contacts; c < contacts + count; c++)
-        SIMRUN_UNROLLED_FOR (edge, 4) {
-        int k = 1 + edge / 2;
-        real side = edge % 2 ? -1 : 1;
-        simrun_probe_row(&probe, c->weight, c->residual[0] + side * c->residual[k],
-                         c->slope[0] + side * c->slope[k], length);
+        simrun_probe_row(&probe, simrun_abs(limits[i].weight), limits[i].weight > 0,
+                         limits[i].residual, limits[i].slope, length);
+    SIMRUN_STAYS_A_LOOP for (const simrun_contact *c = contacts; c < contacts + count; c++) {
+        SIMRUN_UNROLLED_FOR (edge, 4)
+            simrun_probe_row(&probe, c->weight, c->pushing >> edge & 1,
+                             simrun_along_edge(c->residual, edge),
+                             simrun_along_edge(c->slope, edge), length);
     }
     return probe;
 }
@@ -79,19 +88,40 @@ SIMRUN_INLINE void simrun_find_row_slopes(const real *kept, const real *step, re
         simrun_relative_motion(&contacts[i], motions, contacts[i].slope);
 }
 
+// Each row takes the side on which it ends, or else the one that `sides` remembers for it.
 SIMRUN_INLINE void simrun_shift_rows(simrun_limit *limits, simrun_contact *contacts, int count,
-                                     real length) {
-    SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
+                                     real length, const simrun_sides *sides) {
+    SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS) {
         limits[i].residual += length * limits[i].slope;
-    SIMRUN_STAYS_A_LOOP for (int i = 0; i < count; i++) SIMRUN_UNROLLED_FOR (k, 3) contacts[i]
-        .residual[k] += length * contacts[i].slope[k];
+        uint known = sides ? sides->of_limits[i] : 0;
+        bool pushes = known ? known & 1 : limits[i].residual < 0;
+        limits[i].weight = pushes ? simrun_abs(limits[i].weight) : -simrun_abs(limits[i].weight);
+    }
+    SIMRUN_STAYS_A_LOOP for (simrun_contact *c = contacts; c < contacts + count; c++) {
+        uint known = sides ? sides->of_sites[c->site % SIMRUN_REMEMBERED_SITES] : 0, pushing = 0;
+        SIMRUN_UNROLLED_FOR (k, 3)
+            c->residual[k] += length * c->slope[k];
+        SIMRUN_UNROLLED_FOR (edge, 4)
+            pushing |= (uint)(simrun_along_edge(c->residual, edge) < 0) << edge;
+        c->pushing = known ? known : pushing;
+    }
+}
+
+SIMRUN_INLINE void simrun_remember_sides(const simrun_limit *limits, const simrun_contact *contacts,
+                                         int count, simrun_sides *sides) {
+    SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
+        sides->of_limits[i] = limits[i].weight == 0 ? 0 : SIMRUN_KNOWN | (limits[i].weight > 0);
+    SIMRUN_STAYS_A_LOOP for (const simrun_contact *c = contacts; c < contacts + count; c++) {
+        sides->of_sites[c->site % SIMRUN_REMEMBERED_SITES] = SIMRUN_KNOWN | c->pushing;
+    }
 }
 
 // Improves qacc until it is the solution. Returns whether it got there.
 SIMRUN_INLINE bool simrun_settle_rows(const real *kept, real (*motions)[6], simrun_limit *limits,
-                                      simrun_contact *contacts, int count, real *qacc) {
+                                      simrun_contact *contacts, int count, real *qacc,
+                                      const simrun_sides *sides) {
     simrun_find_row_slopes(kept, qacc, motions, limits, contacts, count);
-    simrun_shift_rows(limits, contacts, count, 1);
+    simrun_shift_rows(limits, contacts, count, 1, sides);
     SIMRUN_STAYS_A_LOOP for (int n = 0; n < SIMRUN_MOST_NEWTON_STEPS; n++) {
         real hessian[SIMRUN_ROBOT_HESSIAN], force[SIMRUN_NV], step[SIMRUN_NV];
         simrun_robot_begin(kept, qacc, limits, hessian, force);
@@ -105,7 +135,7 @@ SIMRUN_INLINE bool simrun_settle_rows(const real *kept, real (*motions)[6], simr
                           : simrun_search_line(limits, contacts, count, curvature);
         SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)
             qacc[i] += length * step[i];
-        simrun_shift_rows(limits, contacts, count, length);
+        simrun_shift_rows(limits, contacts, count, length, 0);
         if (is_settled)
             return true;
     }
@@ -117,7 +147,7 @@ SIMRUN_INLINE bool simrun_settle_rows(const real *kept, real (*motions)[6], simr
 // contacts.
 SIMRUN_INLINE int simrun_accelerate(const real *qpos, const real *qvel, const real *ctrl,
                                     const RobotChanges *changes, real *qacc, real *rate,
-                                    simrun_contact *contacts) {
+                                    simrun_contact *contacts, simrun_sides *sides) {
     real kept[SIMRUN_ROBOT_KEPT], shapes[SIMRUN_ROBOT_SHAPES + 1][6], motions[SIMRUN_NBODY][6];
     simrun_limit limits[SIMRUN_ROBOT_LIMITS + 1];
     uint near[SIMRUN_ROBOT_WORDS + 1];
@@ -126,7 +156,8 @@ SIMRUN_INLINE int simrun_accelerate(const real *qpos, const real *qvel, const re
     int found = simrun_find_contacts(near, shapes, grip, motions, contacts);
     int count = min(found, SIMRUN_ROBOT_CONTACTS);
     bool is_sound =
-        simrun_settle_rows(kept, motions, limits, contacts, count, qacc) && count == found;
+        simrun_settle_rows(kept, motions, limits, contacts, count, qacc, sides) && count == found;
+    simrun_remember_sides(limits, contacts, count, sides);
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)
         is_sound &= qacc[i] > -SIMRUN_WILDEST && qacc[i] < SIMRUN_WILDEST;
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)

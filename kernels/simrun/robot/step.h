@@ -86,6 +86,7 @@ static __attribute__((noinline)) void simrun_robot_run(Robot *robot, const real 
                                                        const RobotChanges *changes) {
     simrun_contact contacts[SIMRUN_ROBOT_CONTACTS];
     simrun_robot_stage stage = {0};
+    simrun_sides sides = {0};
     real qacc[SIMRUN_NV], rate[SIMRUN_NV];
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NQ)
         stage.qpos[i] = robot->qpos[i];
@@ -95,7 +96,8 @@ static __attribute__((noinline)) void simrun_robot_run(Robot *robot, const real 
     }
     int number = 0;
     SIMRUN_STAYS_A_LOOP do {
-        int count = simrun_accelerate(stage.qpos, stage.qvel, ctrl, changes, qacc, rate, contacts);
+        int count =
+            simrun_accelerate(stage.qpos, stage.qvel, ctrl, changes, qacc, rate, contacts, &sides);
         bool ends_step = number == SIMRUN_ROBOT_STAGES - 1;
 #if SIMRUN_ROBOT_READINGS
         if (readings && (steps <= 0 || (steps == 1 && ends_step))) {

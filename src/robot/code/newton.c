@@ -57,8 +57,8 @@ static void write_project(const Algebra *self) {
 
 static void add_limit(Algebra *self, size_t number) {
     const LimitRow *row = &self->writer->limits.items[number];
-    Term weight = term_read(self->listing, "limits[%zu].residual < 0 ? limits[%zu].weight : 0",
-                            number, number);
+    Term weight =
+        term_read(self->listing, "limits[%zu].weight > 0 ? limits[%zu].weight : 0", number, number);
     Term push = term_multiply(weight, term_read(self->listing, "-limits[%zu].residual", number));
     bool is_scalar = term_is_zero(row->direction.at[1]);
     for (size_t i = 0; i < (is_scalar ? 1 : 3); i++) {
