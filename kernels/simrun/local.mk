@@ -38,6 +38,7 @@ kernel_files += \
     kernels/simrun/robot/contacts.h \
     kernels/simrun/robot/rows.h \
     kernels/simrun/robot/solver.h \
+    kernels/simrun/robot/stand_in.h \
     kernels/simrun/robot/step.h \
     kernels/simrun/robot/turns.h \
     kernels/simrun/trial.h \

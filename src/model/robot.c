@@ -55,6 +55,14 @@ bool robot_check_used(const Model *model, const Config *config, Error *err) {
                   config->model.file, HEADER);
 }
 
+bool robot_stand_in(const Model *model, Error *err) {
+    if (!model->robot)
+        return true;
+    const char *tables = robot_stand_in_tables(model->arena, model->robot, err);
+    return tables && library_read(unit_of(model), model->robot->path, tables, err) &&
+           library_include(unit_of(model), "simrun/robot/stand_in.h", err);
+}
+
 bool robot_write(const Model *model, Source *source, Error *err) {
     if (!model->robot)
         return true;

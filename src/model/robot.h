@@ -12,5 +12,8 @@ MUST_USE bool robot_take_header(Model *model, const char *header, Origin origin,
 // Refuses a robot that the model does not include.
 MUST_USE bool robot_check_used(const Model *model, const Config *config, Error *err);
 
+// Lets the host run the model, with a robot that has no dynamics. A density must not be run so.
+MUST_USE bool robot_stand_in(const Model *model, Error *err);
+
 // Writes its code, which follows the library's headers.
 MUST_USE bool robot_write(const Model *model, Source *source, Error *err);

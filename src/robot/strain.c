@@ -65,7 +65,22 @@ static double worst_inertia_ratio(const RobotModel *robot, const RobotPair *pair
     return worst;
 }
 
+// Whether a tree starts so far from the origin that a float cannot place one of its geoms.
+static bool is_remote(const RobotModel *robot) {
+    const RobotBody *bodies = robot->bodies.items;
+    for (const RobotGeom *geom = robot->geoms.items; geom != LIST_END(robot->geoms); geom++) {
+        double distance = 0;
+        for (size_t body = geom->body; body; body = bodies[body].parent)
+            distance += length_of(bodies[body].position);
+        if (bodies[geom->body].weld && distance > MOST_RATIO * fmax(length_of(geom->size), 1e-3))
+            return true;
+    }
+    return false;
+}
+
 const char *robot_strain_on_single(const RobotModel *robot) {
+    if (is_remote(robot))
+        return "the robot lies too far from the origin for single";
     if (worst_inertia_ratio(robot, NULL) > MOST_RATIO)
         return "the robot's inertias differ too much for single";
     for (const RobotPair *pair = robot->pairs.items; pair != LIST_END(robot->pairs); pair++)

@@ -138,3 +138,44 @@ def test_the_manuals_arm_holds_itself_level(simrun):
         if name:
             simrun.write(name, text)
     assert simrun.run(simrun.folder / "arm.ini")["best/torque"] == pytest.approx(-2.4525, abs=1e-3)
+
+
+LIFT = """
+    #include <simrun/world.h>
+    #include <simrun/robot.h>
+    typedef struct { real height, clock; } Data;
+    typedef struct { Robot robot; real clock; } Agent;
+    typedef struct { Agent agents[AGENTS]; } World;
+    #define INPUTS shared const Genome *g, global const Data *d, Context *c
+    void reset(shared World *w, INPUTS) {
+        robot_reset(&w->agents[0].robot);
+        w->agents[0].robot.qpos[0] += d->height;
+        w->agents[0].clock = d->clock;
+    }
+    void act(Agent *me, shared const World *w, INPUTS) {
+        real ctrl[NU] = {22};
+        RobotReadings now;
+        robot_advance(&me->robot, ctrl, 1, &now);
+        me->clock += ROBOT_TIMESTEP;
+    }
+    real fitness(shared const World *w, INPUTS) {
+        return (w->agents[0].robot.qpos[0] - d->height) / (w->agents[0].clock - d->clock);
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    ("height", "clock", "precision"), [(0, 0, "single"), (1e4, 0, "double"), (0, 1e5, "double")]
+)
+def test_a_pilot_finds_what_single_would_lose_around_a_robot(simrun, height, clock, precision):
+    settings = f"data.height={height}", f"data.clock={clock}"
+    done = run(simrun, LIFT, *settings, ini="[world]\nsteps = 10\ntrials = 1\n")
+    assert done.attrs["precision"] == precision
+    assert "pilot run" in done.attrs["precision_reason"]
+    assert done["best/fitness"] == pytest.approx(FALL / 0.1, rel=1e-4)
+
+
+def test_a_robot_that_its_file_puts_far_away_gets_double(simrun):
+    far = simrun.write("far.xml", WEIGHT.replace('"the weight"', '"the weight" pos="5e5 0 0"'))
+    settings = f"model.robot={far}", "data.height=0", "data.clock=0", "world.steps=10"
+    assert "too far from the origin" in run(simrun, LIFT, *settings).attrs["precision_reason"]

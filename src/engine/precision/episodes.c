@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "engine/world/optimizers/random.h"
+#include "model/robot.h"
 
 // Any streams serve that differ from each other. A trial's is the device's own.
 enum { PURPOSE_BEGIN, PURPOSE_STEP, PURPOSE_END, PURPOSE_INTERACT, PURPOSE_TRIAL, PURPOSE_ADVANCE };
@@ -44,7 +45,7 @@ bool episode_open(const Job *job, Arena *arena, Rounded rounded, Episode *episod
     const Layout *state = episode_state_layout(model);
     size_t sweeps = config->mcmc.warmup + config->mcmc.draws * config->mcmc.thin;
     *episode = (Episode){.steps = state ? max_size(sweeps, 1) : 1};
-    TRY(replica_open(job, arena, rounded, &episode->replica, err));
+    TRY(robot_stand_in(model, err) && replica_open(job, arena, rounded, &episode->replica, err));
     Interpreter *code = episode->replica.code;
     TRY(interpreter_object(code, "Context", &episode->context, err));
     TRY(!state || interpreter_object(code, state->name, &episode->state, err));

@@ -12,5 +12,8 @@ typedef struct {
 // What must come before <simrun/robot.h>: the sizes, the time step and the names. NULL on failure.
 MUST_USE const char *robot_declarations(Arena *arena, const RobotModel *robot, Error *err);
 
-// What must come after it.
+// What must come before simrun/robot/stand_in.h. NULL on failure.
+MUST_USE const char *robot_stand_in_tables(Arena *arena, const RobotModel *robot, Error *err);
+
+// What must come after <simrun/robot.h>.
 MUST_USE bool robot_write_code(const RobotModel *robot, RobotUses uses, Source *source, Error *err);

@@ -50,3 +50,19 @@ const char *robot_declarations(Arena *arena, const RobotModel *robot, Error *err
         write_name(&text, "CTRL", &robot->actuator_names, i, i);
     return text_finish(&text, err);
 }
+
+const char *robot_stand_in_tables(Arena *arena, const RobotModel *robot, Error *err) {
+    Text text = {.arena = arena};
+    text_printf(&text, "#ifndef SIMRUN_ROBOT_STAND_IN_H\nconstant real simrun_rest_pose[] = {");
+    for (size_t i = 0; i < robot->rest_pose.count; i++)
+        text_printf(&text, "%s, ", real_text(robot->rest_pose.items[i]).chars);
+    text_printf(&text, "};\nconstant int simrun_speed_of_place[] = {");
+    for (const RobotJoint *joint = robot->joints.items; joint != LIST_END(robot->joints); joint++) {
+        for (size_t k = 0; k < joint_straight_count(joint); k++)
+            text_printf(&text, "%zu, ", joint->dof + k);
+        if (joint_straight_count(joint) < joint_dof_count(joint))
+            text_printf(&text, "-1, -1, -1, -1, ");
+    }
+    text_printf(&text, "};\n#endif\n");
+    return text_finish(&text, err);
+}
