@@ -20,6 +20,7 @@ typedef enum {
 } ChainLayout;
 typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
 typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
+typedef enum { SHARED_BY_ALL, SHARED_BY_PAIRS } TrialSharing;
 typedef enum { SCHEDULE_AUTO, SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
 
 // A line of a section whose keys are the model's own names. The value is not empty, and has lost
@@ -79,7 +80,9 @@ typedef struct {
     struct {
         const char *optimizer; // in lower case; the engine's table knows the names
         size_t population, generations, test_trials;
-        double sigma, learning_rate;
+        size_t steps; // of a trial in training; 0 for [world] steps
+        TrialSharing trials_shared_by;
+        double sigma, learning_rate, momentum;
         size_t elites, islands, migrate_every;
         double mutation, crossover;
         CovarianceKind covariance;

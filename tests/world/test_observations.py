@@ -83,3 +83,32 @@ def test_ars_takes_the_step_of_its_paper(simrun):
     directions = (best[:, 0] - first[20]) / 0.2  # a gene's range is 2 wide
     step = 0.06 / (4 * best.std()) * np.sum((best[:, 0] - best[:, 1]) * directions)
     assert second[20] - first[20] == pytest.approx(step, rel=1e-5)
+
+
+def test_ars_follows_every_direction_while_it_cools(simrun):
+    source = WATCHERS.replace("c->training ? g->mean[1] : g->scale[0]", "g->gene")
+    settings = "evolve.population=21", "evolve.elites=1", "evolve.generations=8"
+    before, after = simrun.model(source, *settings, ini=INI)["evolution/fitness"][6:]
+    pairs = before[:20].reshape(10, 2)
+    step = np.sum(np.diff(pairs) ** 2) / (2 * 10 * pairs.std())  # the learning rate is sigma
+    assert after[20] - before[20] == pytest.approx(step, rel=1e-4)
+
+
+def test_momentum_adds_a_share_of_the_last_step(simrun):
+    """Where the fitness is the gene, a step does not depend on where it starts."""
+    source = WATCHERS.replace("c->training ? g->mean[1] : g->scale[0]", "g->gene")
+
+    def steps(momentum):
+        settings = "evolve.population=21", "evolve.generations=8", f"evolve.momentum={momentum}"
+        return np.diff(simrun.model(source, *settings, ini=INI)["evolution/fitness"][:5, 20])
+
+    plain, carried = steps(0), steps(0.5)
+    np.testing.assert_allclose(carried, plain + 0.5 * np.append(0, carried[:-1]), rtol=1e-4)
+
+
+@pytest.mark.parametrize(("optimizer", "changes"), [("ga", 7), ("ars", 6), ("es", 4)])
+def test_the_statistics_stand_still_once_a_search_cools(simrun, optimizer, changes):
+    source = WATCHERS.replace("100 * c->agent + c->world", "rng_normal(c->rng)")
+    settings = f"evolve.optimizer={optimizer}", "evolve.population=6", "evolve.generations=8"
+    means = simrun.model(source, *settings, ini=INI)["evolution/fitness"][:, 0]
+    assert (np.diff(means) != 0).tolist() == [True] * changes + [False] * (7 - changes)

@@ -134,19 +134,25 @@ SIMRUN_INLINE void simrun_store(const simrun_worker *k) {
     SIMRUN_COPY(k, World, k->stored_world, k->world);
 }
 
-// Declares `fault`, and `c` with a stream that depends on neither the genome nor the layout.
-#define SIMRUN_CONTEXT(c, k, purpose, at_step, of_agent)                                  \
-    simrun_fault fault = {0};                                                             \
-    Rng rng = simrun_stream((k)->wave.seed, purpose,                                      \
-                            (ulong)(k)->wave.trial_set << SIMRUN_TRIAL_BITS | (k)->trial, \
-                            of_agent, at_step);                                           \
-    Context c = {.rng = &rng,                                                             \
-                 .world = (k)->number,                                                    \
-                 .step = at_step,                                                         \
-                 .steps = (k)->wave.steps,                                                \
-                 .agent = of_agent,                                                       \
-                 .training = (k)->wave.trial_set >= SIMRUN_FIRST_TRAINING_SET,            \
-                 .trial = (k)->trial,                                                     \
+// Genomes that meet the same trials get the same streams.
+SIMRUN_INLINE ulong simrun_stream_of_trial(const simrun_worker *k) {
+    uint trials = k->wave.trials;
+    uint first = k->wave.pairs_differ ? (uint)k->number / (2 * trials) * trials : 0;
+    return (ulong)k->wave.trial_set << SIMRUN_TRIAL_BITS | (first + k->trial);
+}
+
+// Declares `fault`, and `c` with a stream that does not depend on the layout.
+#define SIMRUN_CONTEXT(c, k, purpose, at_step, of_agent)                                      \
+    simrun_fault fault = {0};                                                                 \
+    Rng rng =                                                                                 \
+        simrun_stream((k)->wave.seed, purpose, simrun_stream_of_trial(k), of_agent, at_step); \
+    Context c = {.rng = &rng,                                                                 \
+                 .world = (k)->number,                                                        \
+                 .step = at_step,                                                             \
+                 .steps = (k)->wave.steps,                                                    \
+                 .agent = of_agent,                                                           \
+                 .training = (k)->wave.trial_set >= SIMRUN_FIRST_TRAINING_SET,                \
+                 .trial = (k)->trial,                                                         \
                  .trials = (k)->wave.trials}
 
 // The first failure to arrive is the one reported.

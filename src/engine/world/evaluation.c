@@ -35,8 +35,9 @@ bool study_settle_evaluation(Study *study, Error *err) {
 
 static Contest contest_of(const Evaluation *evaluation, size_t first, size_t count) {
     const Config *config = &evaluation->study->job->config;
-    return (Contest){evaluation->genomes, first, count, config->world.trials,
-                     config->world.trial_set};
+    return (Contest){
+        evaluation->genomes,         first, count, config->world.trials, config->world.trial_set,
+        .steps = config->world.steps};
 }
 
 static bool open_evaluation(Evaluation *evaluation, Error *err) {

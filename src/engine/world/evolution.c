@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "engine/world/finalists.h"
 #include "engine/world/observations.h"
 #include "engine/world/optimizers/optimizer.h"
@@ -65,6 +66,12 @@ bool study_settle_evolution(Study *study, Error *err) {
     settle_population(config);
     if (config->world.trials == 0)
         config->world.trials = USUAL_TRIALS;
+    if (config->evolve.trials_shared_by == SHARED_BY_PAIRS &&
+        divide_up(config->evolve.population, 2) > SIMRUN_MOST_TRIALS / config->world.trials)
+        return refuse(err, config_origin(config, "evolve.trials_shared_by"),
+                      "the pairs of a generation would need over %d different trials; lower "
+                      "the population or the trials",
+                      SIMRUN_MOST_TRIALS);
     // A multiple keeps the balance of a model that varies its task by c->trial.
     if (config->evolve.test_trials == 0)
         config->evolve.test_trials = min_size(
@@ -76,6 +83,17 @@ bool study_settle_evolution(Study *study, Error *err) {
                       study->given.count, config->evolve.population);
     TRY(trajectory_check(study->job, config->evolve.test_trials, err));
     return optimizer_settle(config, study->genes.searched, err);
+}
+
+static Contest training_of(const Evolution *evolution, size_t generation) {
+    const Config *config = &evolution->study->job->config;
+    size_t steps = config->evolve.steps ? config->evolve.steps : SIZE_MAX;
+    return (Contest){.genomes = evolution->genomes,
+                     .count = config->evolve.population,
+                     .trials = config->world.trials,
+                     .trial_set = TRIALS_OF_GENERATIONS + generation,
+                     .steps = min_size(steps, config->world.steps),
+                     .pairs_differ = config->evolve.trials_shared_by == SHARED_BY_PAIRS};
 }
 
 static bool start_search(Evolution *evolution, Error *err) {
@@ -177,13 +195,24 @@ static bool write_history(Evolution *evolution, Error *err) {
                         err);
 }
 
-// Given genomes were fitted to their own statistics, so those stay.
+// Given genomes were fitted to their own statistics, so those stay. Nor could a search whose steps
+// are shrinking follow a drift in them.
 static void learn_from_observations(Evolution *evolution) {
     Study *study = evolution->study;
-    if (!study->rollouts.plan.observed || study->given.count)
+    if (!study->rollouts.plan.observed || study->given.count ||
+        search_cooling(&evolution->search) < 1)
         return;
     tallies_add_up(&study->rollouts, evolution->tally);
     genes_take_tally(&study->genes, evolution->tally);
+}
+
+static bool express_member(void *context, size_t thread, size_t member, Error *err) {
+    (void)thread, (void)err;
+    const Evolution *evolution = context;
+    const Genes *genes = &evolution->study->genes;
+    genes_to_genome(genes, search_member(&evolution->search, member),
+                    evolution->genomes + member * genes->bytes);
+    return true;
 }
 
 static bool run_generation(Evolution *evolution, Error *err) {
@@ -192,12 +221,10 @@ static bool run_generation(Evolution *evolution, Error *err) {
     Search *search = &evolution->search;
     size_t generation = search->generation;
 
-    for (size_t i = 0; i < search->size; i++)
-        genes_to_genome(&study->genes, search_member(search, i),
-                        evolution->genomes + i * study->genes.bytes);
-    Contest contest = {evolution->genomes, 0, search->size, config->world.trials,
-                       TRIALS_OF_GENERATIONS + generation};
-    TRY(rollouts_score(&study->rollouts, contest, evolution->fitness, err));
+    TRY(parallel_for(threads_for_pass(search->size * study->genes.count), search->size,
+                     express_member, evolution, err));
+    TRY(rollouts_score(&study->rollouts, training_of(evolution, generation), evolution->fitness,
+                       err));
     // Only now is the row known, since a checkpoint within the contest empties the history.
     memcpy(evolution->history + (generation - evolution->written) * search->size,
            evolution->fitness, search->size * sizeof *evolution->fitness);
@@ -222,11 +249,16 @@ static bool run_generation(Evolution *evolution, Error *err) {
     return write_history(evolution, err);
 }
 
+static Contest test_of(const Study *study, const void *genomes, size_t count, size_t trial_set) {
+    const Config *config = &study->job->config;
+    return (Contest){
+        genomes, 0, count, config->evolve.test_trials, trial_set, .steps = config->world.steps};
+}
+
 static bool choose_champion(Evolution *evolution, Error *err) {
     Study *study = evolution->study;
     Finalists *finalists = &evolution->finalists;
-    Contest final = {finalists->genomes, 0, finalists->count, study->job->config.evolve.test_trials,
-                     TRIALS_FOR_CHOOSING};
+    Contest final = test_of(study, finalists->genomes, finalists->count, TRIALS_FOR_CHOOSING);
     TRY(rollouts_score(&study->rollouts, final, finalists->fitness, err));
     evolution->phase = TESTING;
     return true;
@@ -234,8 +266,8 @@ static bool choose_champion(Evolution *evolution, Error *err) {
 
 static Contest champion_of(const Evolution *evolution) {
     const Finalists *finalists = &evolution->finalists;
-    return (Contest){finalists->genomes + finalists_best(finalists) * finalists->bytes, 0, 1,
-                     evolution->study->job->config.evolve.test_trials, TRIALS_FOR_TESTING};
+    const char *genome = finalists->genomes + finalists_best(finalists) * finalists->bytes;
+    return test_of(evolution->study, genome, 1, TRIALS_FOR_TESTING);
 }
 
 static bool test_champion(Evolution *evolution, Error *err) {

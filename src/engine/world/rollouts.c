@@ -92,6 +92,8 @@ static bool enter(Rollouts *rollouts, Contest contest, Error *err) {
     rollouts->wave.first_genome = contest.first;
     rollouts->wave.trials = (unsigned)contest.trials;
     rollouts->wave.trial_set = (unsigned)contest.trial_set;
+    rollouts->wave.pairs_differ = contest.pairs_differ;
+    rollouts->wave.steps = (unsigned)contest.steps;
     return buffer_write(rollouts->genomes, 0, contest.count * rollouts->plan.genome_bytes,
                         contest.genomes, err);
 }

@@ -14,6 +14,8 @@ typedef struct {
     const void *genomes; // plan.genome_bytes apart
     size_t first, count; // `first` is the number that c->world gives the first of them
     size_t trials, trial_set;
+    size_t steps;      // the most in a trial
+    bool pairs_differ; // genomes 2i and 2i + 1 meet trials of their own
 } Contest;
 
 // Over the contests that have ended.

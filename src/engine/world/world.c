@@ -32,8 +32,12 @@ bool world_first_contest(Study *study, size_t genome, Contest *contest, Error *e
     double *positions;
     TRY(NEW(job->arena, bytes, study->genes.bytes, err));
     TRY(NEW(job->arena, positions, study->genes.count, err));
-    *contest = (Contest){bytes, genome, 1, config->world.trials,
-                         evolves(config) ? TRIALS_OF_GENERATIONS : config->world.trial_set};
+    *contest = (Contest){bytes,
+                         genome,
+                         1,
+                         config->world.trials,
+                         evolves(config) ? TRIALS_OF_GENERATIONS : config->world.trial_set,
+                         .steps = config->world.steps};
     if (evolves(config))
         return study_first_member(study, genome, bytes, err);
     study_genome(study, genome, positions, bytes);

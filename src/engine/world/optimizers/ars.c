@@ -9,6 +9,7 @@
 
 typedef struct {
     double *centre; // [genes]
+    double *step;   // [genes]: the centre's last
     double *scores; // [size]: scratch
     double *chosen; // [size / 2]: scratch, 1 for a direction that counts
     size_t state_count;
@@ -18,6 +19,7 @@ static Walker ars_of(const Search *search) {
     Walker ars;
     const StatePart parts[] = {
         {&ars.centre, search->problem.genes},
+        {&ars.step, search->problem.genes},
         {&ars.scores, search->size},
         {&ars.chosen, search->size / 2},
     };
@@ -42,10 +44,8 @@ static bool settle(Config *config, size_t genes, Error *err) {
                   config->evolve.population, directions);
 }
 
-// The step keeps its length however near the optimum is. So in the last quarter of the run, it and
-// sigma fall.
 static void sample_pair(const Search *search, size_t pair) {
-    double sigma = search->config->evolve.sigma * mirrored_cooling(search, 4);
+    double sigma = search->config->evolve.sigma * search_cooling(search);
     mirrored_sample(search, pair, ars_of(search).centre, sigma, NULL);
 }
 
@@ -69,9 +69,15 @@ static void take_scores(const Search *search, Walker ars) {
         ars.scores[next->index] = worst = isfinite(next->score) ? next->score : worst;
 }
 
+// Following only the best ends explores well, but pays no heed to directions in which both fail,
+// and so keeps the centre at the edge of failure. The cooling therefore follows them all.
+static size_t followed_directions(const Search *search) {
+    return search_cooling(search) < 1 ? search->size / 2 : search->config->evolve.elites;
+}
+
 // A direction ranks by its better end. Returns the standard deviation of the chosen scores.
 static double choose_directions(const Search *search, Walker ars) {
-    size_t directions = search->size / 2, left = search->config->evolve.elites;
+    size_t directions = search->size / 2, left = followed_directions(search);
     Spread spread = {0};
     memset(ars.chosen, 0, directions * sizeof *ars.chosen);
     for (const Ranked *next = search->ranking; left > 0; next++) {
@@ -90,16 +96,18 @@ static double choose_directions(const Search *search, Walker ars) {
 static void climb(const Search *search, Walker ars, double deviation) {
     const Config *config = search->config;
     size_t genes = search->problem.genes;
-    double rate =
-        config->evolve.learning_rate / (2 * config->evolve.sigma * (double)config->evolve.elites);
+    double rate = config->evolve.learning_rate /
+                  (2 * config->evolve.sigma * (double)followed_directions(search));
+    for (size_t k = 0; k < genes; k++)
+        ars.step[k] *= config->evolve.momentum;
     for (size_t pair = 0; pair < search->size / 2; pair++) {
         const double *plus = search_member(search, 2 * pair);
         double gain = (ars.scores[2 * pair] - ars.scores[2 * pair + 1]) / deviation;
         for (size_t k = 0; ars.chosen[pair] != 0 && k < genes; k++)
-            ars.centre[k] += rate * gain * (plus[k] - plus[genes + k]);
+            ars.step[k] += rate * gain * (plus[k] - plus[genes + k]);
     }
     for (size_t k = 0; k < genes; k++)
-        ars.centre[k] = search_clamp(search, k, ars.centre[k]);
+        ars.centre[k] = search_clamp(search, k, ars.centre[k] + ars.step[k]);
 }
 
 static bool advance(Search *search, Error *err) {
@@ -119,7 +127,8 @@ static void centre(const Search *search, double *point) {
 
 const Optimizer ars_optimizer = {
     .name = "ars",
-    .keys = "learning_rate elites",
+    .keys = "learning_rate momentum elites",
+    .cooling_parts = 4, // the step would keep its length however near the optimum is
     .settle = settle,
     .state_count = state_count,
     .start = start,

@@ -40,14 +40,8 @@ static bool settle(Config *config, size_t genes, Error *err) {
     return true;
 }
 
-// A fixed sigma would find the best of a blurred landscape. So in the second half of the run, sigma
-// and the learning rate fall.
-static double cooling(const Search *search) {
-    return mirrored_cooling(search, 2);
-}
-
 static void sample(Search *search, Strategy es) {
-    double sigma = search->config->evolve.sigma * cooling(search);
+    double sigma = search->config->evolve.sigma * search_cooling(search);
     for (size_t pair = 0; pair < search->size / 2; pair++)
         mirrored_sample(search, pair, es.centre, sigma, es.noise + pair * search->problem.genes);
     mirrored_fill_odd(search, es.centre);
@@ -81,7 +75,7 @@ static void estimate_slope(const Search *search, Strategy es) {
 
 static void climb(const Search *search, Strategy es) {
     double updates = (double)search->generation;
-    double rate = search->config->evolve.learning_rate * cooling(search) *
+    double rate = search->config->evolve.learning_rate * search_cooling(search) *
                   sqrt(1 - pow(SQUARE_MEMORY, updates)) / (1 - pow(SLOPE_MEMORY, updates));
     for (size_t k = 0; k < search->problem.genes; k++) {
         es.mean_slope[k] += (1 - SLOPE_MEMORY) * (es.slope[k] - es.mean_slope[k]);
@@ -108,6 +102,7 @@ static void centre(const Search *search, double *point) {
 const Optimizer es_optimizer = {
     .name = "es",
     .keys = "learning_rate",
+    .cooling_parts = 2, // a fixed sigma would find the best of a blurred landscape
     .settle = settle,
     .state_count = state_count,
     .start = start,

@@ -6,13 +6,6 @@
 
 #include "engine/world/optimizers/optimizer.h"
 
-// A factor for sigma. It is 1 until the last of `parts` equal parts of the run, where it falls
-// geometrically to 0.03.
-static inline double mirrored_cooling(const Search *search, double parts) {
-    double elapsed = (double)search->generation / (double)search->config->evolve.generations;
-    return pow(0.03, fmax(parts * elapsed - (parts - 1), 0));
-}
-
 // `noise` gets the pair's standard normal numbers, unless it is NULL.
 static inline void mirrored_sample(const Search *search, size_t pair, const double *centre,
                                    double sigma, double *noise) {

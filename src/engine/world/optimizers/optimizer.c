@@ -33,6 +33,7 @@ static void warn_of_unused_keys(const Config *config, const Optimizer *optimizer
         bool is_set;
     } settings[] = {
         {"evolve.learning_rate", !isnan(config->evolve.learning_rate)},
+        {"evolve.momentum", config->evolve.momentum > 0},
         {"evolve.elites", config->evolve.elites > 0},
         {"evolve.islands", config->evolve.islands > 1},
         {"evolve.mutation", !isnan(config->evolve.mutation)},
@@ -76,6 +77,12 @@ bool search_advance(Search *search, const double *fitness, Error *err) {
     ranking_sort(search->ranking, search->size);
     search->generation++;
     return search->optimizer->advance(search, err);
+}
+
+double search_cooling(const Search *search) {
+    double parts = (double)search->optimizer->cooling_parts;
+    double elapsed = (double)search->generation / (double)search->config->evolve.generations;
+    return parts > 0 ? pow(0.03, fmax(parts * elapsed - (parts - 1), 0)) : 1;
 }
 
 const double *search_centre(Search *search) {

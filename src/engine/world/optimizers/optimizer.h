@@ -34,6 +34,9 @@ typedef struct Optimizer {
     const char *name;
     const char *keys; // those of [evolve] that are its own
 
+    // Its steps shrink in the last of this many equal parts of the run; 0 if they never do.
+    size_t cooling_parts;
+
     // Replaces "auto" in its keys, and refuses what it cannot do.
     bool (*settle)(Config *config, size_t genes, Error *err);
 
@@ -63,6 +66,10 @@ MUST_USE bool search_start(Arena *arena, const Config *config, Problem problem, 
 
 // Ranks the members by fitness[size], and proposes the next generation.
 MUST_USE bool search_advance(Search *search, const double *fitness, Error *err);
+
+// A factor for the size of the present generation's steps. It is 1 until the cooling begins, and
+// then falls geometrically to 0.03.
+double search_cooling(const Search *search);
 
 // A guess at the optimum that need not be a member, or NULL.
 const double *search_centre(Search *search);
