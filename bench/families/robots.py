@@ -5,7 +5,7 @@ A step is one `mj_step`. With RK4 that is four evaluations of the dynamics.
 
 import importlib
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,11 +25,13 @@ POLICY = ("weights", "mean", "scale")
 class Task:
     name: str
     gymnasium_name: str
-    height: int  # its place in qpos
+    height: int  # its place in qpos, from which on the policy sees the positions
     most_ctrl: float
     frame_skip: int
     goal: float
     seconds: float  # allowed for reaching the goal
+    top_speed: float = np.inf  # that the policy sees
+    walking_steps: int = HOLDS  # of the task: at least 2 s
 
     @property
     def file(self) -> Path:
@@ -45,7 +47,7 @@ class Task:
 
 TASKS = (
     Task("half_cheetah", "HalfCheetah", 1, 1, 5, 3430, 20),
-    Task("hopper", "Hopper", 1, 1, 4, 3120, 20),
+    Task("hopper", "Hopper", 1, 1, 4, 3120, 20, top_speed=10, walking_steps=250),
     Task("ant", "Ant", 2, 1, 5, 3580, 20),
     Task("humanoid", "Humanoid", 2, 0.4, 5, 6000, 120),
 )
@@ -71,23 +73,30 @@ def end_alike(ours: Run, theirs: Run) -> bool:
     return bool(abs(a.mean() - b.mean()) < 5 * np.sqrt(a.var() / a.size + b.var() / b.size) + 0.01)
 
 
-def step_rate(run: Run) -> float:
+def step_rate(run: Run, hold: int = HOLD) -> float:
     if not np.isfinite(run.datasets["evaluation/fitness"]).all():
         raise WrongAnswerError(run, "a robot exploded")
-    return HOLD * run.rate("sampling_steps")
+    return hold * run.rate("sampling_steps")
 
 
-def mjx_peers(bench: Bench, ours: Run, arguments: list[object]) -> list[Peer]:
-    """A variant whose solver stops too early to give the same motion is left out."""
+def mjx_peers(
+    bench: Bench, arguments: list[object], hold: int, is_right: Callable[[Run], bool]
+) -> list[Peer]:
+    """A variant counts even if its solver stops too early to give the same motion."""
     try:
-        runs = bench.peer("mjx_rollouts", [*arguments, 1, 16 if bench.cpu else 8192])
+        runs = bench.peer("mjx_rollouts", [*arguments, 1, "--worlds", 16 if bench.cpu else 8192])
     except NoFigureError as reason:
         return [Peer("MJX", str(reason))]
     return [
-        Peer(f"MJX, {run.attributes['variant']}", Figure([step_rate(run)]))
+        Peer(
+            f"MJX, {run.attributes['variant']}",
+            Figure(
+                [hold * run.rate("sampling_steps")],
+                detail="" if is_right(run) else "its robots end elsewhere",
+            ),
+        )
         for run in runs
-        if end_alike(ours, run)
-    ] or [Peer("MJX", "its robots end elsewhere")]
+    ]
 
 
 def robot_steps(task: Task, bench: Bench) -> Iterator[Row]:
@@ -108,7 +117,7 @@ def robot_steps(task: Task, bench: Bench) -> Iterator[Row]:
         "steps per second",
         device,
         Figure(rates),
-        peers + mjx_peers(bench, ours[0], arguments),
+        peers + mjx_peers(bench, arguments, HOLD, partial(end_alike, ours[0])),
         None if task.name == "humanoid" else bench.gpu_target(20),
     )
     if task.name == "humanoid":
@@ -118,6 +127,40 @@ def robot_steps(task: Task, bench: Bench) -> Iterator[Row]:
             Figure([4 * rate for rate in rates]),
             target=bench.gpu_target(1e7),
         )
+
+
+def walks(run: Run) -> bool:
+    """Its robots have come a metre on average. A NaN fails this."""
+    return bool(run.datasets["evaluation/fitness"].mean() > 1)
+
+
+def robot_walking(task: Task, bench: Bench) -> Iterator[Row]:
+    champion, policy = task.run(bench, ["run.seed=0"]), bench.scratch / "champion.h5"
+    with h5py.File(policy, "w") as file:
+        file.attrs.update(first=task.height, top_speed=task.top_speed)
+        for name in POLICY:
+            file[name] = champion.datasets[f"best/{name}"]
+    worlds, hold = many_worlds(bench, task), task.frame_skip
+    settings = ["evolve.optimizer=none", f"world.genomes={policy}", f"world.trials={worlds}"]
+    settings += [f"world.steps={task.walking_steps}"]
+    ours = bench.repeat(lambda seed: task.run(bench, [*settings, f"run.seed={seed}"]))
+    arguments = ["--policy", policy, task.file, task.most_ctrl, 0, hold, task.walking_steps]
+
+    def checked_rate(reference: Run) -> float:
+        if not walks(reference):
+            raise WrongAnswerError(champion, "the champion does not walk in MuJoCo")
+        return step_rate(reference, hold)
+
+    peers = bench.peer_variants(
+        "MuJoCo", "mujoco_rollouts", [*arguments, bench.repeats], checked_rate
+    )
+    yield Row(
+        f"{task.gymnasium_name} under a learnt policy, {worlds:,} worlds: steps per second",
+        champion.short_device,
+        Figure([step_rate(run, hold) for run in ours]),
+        peers + mjx_peers(bench, arguments, hold, walks),
+        bench.gpu_target(20),
+    )
 
 
 def robot_cold_start(bench: Bench) -> Iterator[Row]:
@@ -143,34 +186,15 @@ def score_in_gymnasium(task: Task, champion: Run) -> float:
     for seed in range(REPLAYS):
         seen, has_ended = env.reset(seed=seed)[0], False
         while not has_ended:
-            ctrl = np.clip(weights @ ((seen - mean) * scale), -task.most_ctrl, task.most_ctrl)
+            inputs = ((seen - mean) * scale)[: weights.shape[1]]
+            ctrl = np.clip(weights @ inputs, -task.most_ctrl, task.most_ctrl)
             seen, reward, has_fallen, is_over, _ = env.step(ctrl)
             total, has_ended = total + reward, has_fallen or is_over
     return total / REPLAYS
 
 
-def champion_rows(task: Task, bench: Bench, champion: Run) -> Iterator[Row]:
-    genome = bench.scratch / "champion.h5"
-    with h5py.File(genome, "w") as file:
-        for name in POLICY:
-            file[name] = champion.datasets[f"best/{name}"]
-    worlds = many_worlds(bench, task)
-    settings = ["evolve.optimizer=none", f"world.genomes={genome}", f"world.trials={worlds}"]
-    running = task.run(bench, [*settings, "world.steps=200"], cache=f"learn-{task.name}-1")
-    yield Row(
-        f"{task.gymnasium_name} under that champion, {worlds:,} worlds: steps per second",
-        running.short_device,
-        Figure([task.frame_skip * running.rate("sampling_steps")]),
-    )
-    if "mujoco_rollouts" not in bench.skipped and "all" not in bench.skipped:
-        yield Row(
-            f"{task.gymnasium_name}: the share by which that champion's score differs in Gymnasium",
-            champion.short_device,
-            Figure(
-                [abs(score_in_gymnasium(task, champion) / score(champion) - 1)], is_derived=True
-            ),
-            target=AtMost(0.1),
-        )
+def listed(scores: list[float]) -> str:
+    return ", ".join(f"{each:.0f}" for each in scores)
 
 
 def robot_learning(task: Task, bench: Bench) -> Iterator[Row]:
@@ -180,11 +204,10 @@ def robot_learning(task: Task, bench: Bench) -> Iterator[Row]:
         at_least=1 if bench.cpu or task.name == "humanoid" else SEEDS,
     )
     name, device, scores = task.gymnasium_name, runs[0].short_device, [*map(score, runs)]
-    listed = ", ".join(f"{each:.0f}" for each in scores)
     yield Row(
         f"{name}, ars: the champion's score",
         device,
-        Figure(scores, detail=listed),
+        Figure(scores, detail=listed(scores)),
         target=AtLeast(task.goal),
     )
     yield Row(
@@ -193,11 +216,21 @@ def robot_learning(task: Task, bench: Bench) -> Iterator[Row]:
         Figure([run.seconds for run in runs], "s"),
         target=None if bench.cpu else AtMost(task.seconds),
     )
-    yield from champion_rows(task, bench, sorted(runs, key=score)[len(runs) // 2])
+    if "mujoco_rollouts" in bench.skipped or "all" in bench.skipped:
+        return
+    replayed = [score_in_gymnasium(task, run) for run in runs]
+    worst = np.abs(np.divide(replayed, scores) - 1).max()
+    yield Row(
+        f"{name}: the greatest share by which a champion's score differs in Gymnasium",
+        device,
+        Figure([worst], detail=listed(replayed), is_derived=True),
+        target=AtMost(0.1),
+    )
 
 
 BENCHMARKS = {
     **{f"robot_steps_{task.name}": partial(robot_steps, task) for task in TASKS},
+    **{f"robot_walking_{task.name}": partial(robot_walking, task) for task in TASKS[:3]},
     "robot_cold_start": robot_cold_start,
     **{f"robot_learning_{task.name}": partial(robot_learning, task) for task in TASKS},
 }

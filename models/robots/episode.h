@@ -1,12 +1,17 @@
 // One robot under a linear policy of its normalised observations. A task includes this after it
 // has defined:
 //
-//   SEEN        how many numbers the policy sees
+//   SEEN        how many numbers the robot observes
 //   MOST_CTRL   the largest size of a control
 //   ALIVE       what each step earns until the robot falls
 //
 // and it then defines `start` and `move`.
 #include <simrun/robot.h>
+
+// The policy reads only the first so many of them.
+#ifndef INPUTS
+#define INPUTS SEEN
+#endif
 
 typedef struct {
     // Standing still earns ALIVE too, and evolution would settle for that. So in training the
@@ -28,7 +33,7 @@ typedef struct {
 } World;
 
 typedef struct {
-    real weights[NU][SEEN];
+    real weights[NU][INPUTS];
     real mean[SEEN] MEAN_OF(seen);
     real scale[SEEN] SCALE_OF(seen);
 } Genome;
@@ -80,7 +85,7 @@ void reset(shared World *w, shared const Genome *g, global const Data *d, Contex
 void act(Agent *me, shared const World *w, shared const Genome *g, global const Data *d,
          Context *c) {
     real sums[NU] = {0};
-    for (int i = 0; i < SEEN; i++) {
+    for (int i = 0; i < INPUTS; i++) {
         real input = (me->seen[i] - g->mean[i]) * g->scale[i];
         for (int k = 0; k < NU; k++)
             sums[k] += g->weights[k][i] * input;

@@ -69,7 +69,7 @@ def test_trials_start_as_gymnasiums_do(simrun, task):
 @pytest.mark.parametrize(("task", "goal"), [("inverted_pendulum", 950), ("half_cheetah", 2000)])
 def test_a_champion_scores_the_same_in_gymnasium(simrun, task, goal):
     env = environment(task)
-    run = run_task(simrun, task, "evolve.population=256")
+    run = run_task(simrun, task, "evolve.population=256", "evolve.elites=64")
     weights, mean, scale = (run[f"best/{name}"] for name in ("weights", "mean", "scale"))
     totals = []
     for seed in range(20):
