@@ -14,11 +14,6 @@
 // An island's sums are of whole numbers, so their order does not matter. Its largest term is this.
 #define SIMRUN_LARGEST_TERM (0x40000000 / SIMRUN_MOST_AGENTS)
 
-// Whether the pair carries what several bodies push with.
-SIMRUN_INLINE bool simrun_is_in_chain(const simrun_couple *c) {
-    return simrun_load_of(c) * (c->linear_a + c->linear_b) > 4 * SIMRUN_OF(c, own_acceleration);
-}
-
 // It reads by atomics, since other lanes may be joining islands.
 SIMRUN_INLINE uint simrun_root_of(const simrun_rigid *r, uint body) {
     for (uint parent; (parent = simrun_replace(&r->work->burdens[body].parent, 0, 0));)
@@ -40,7 +35,7 @@ SIMRUN_INLINE void simrun_add_burden(global simrun_burden *burden, simrun_speed 
     burden->work += work;
 }
 
-SIMRUN_OUT_OF_LINE void simrun_weigh_colour(const simrun_rigid *r, int colour) {
+SIMRUN_INLINE void simrun_weigh_colour(const simrun_rigid *r, int colour) {
     SIMRUN_EACH_OF_COLOUR(r, colour, at) {
         simrun_couple c = simrun_couple_at(r, at);
         if (simrun_load_of(&c) == 0)
@@ -71,7 +66,7 @@ SIMRUN_INLINE real simrun_energy_of(const simrun_rigid *r, int i) {
            (mover->angular > 0 ? burden->spin * burden->spin / mover->angular : 0);
 }
 
-SIMRUN_OUT_OF_LINE void simrun_find_largest_terms(const simrun_rigid *r) {
+SIMRUN_INLINE void simrun_find_largest_terms(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
         global simrun_burden *burden = &r->work->burdens[i];
         float size = simrun_greater(simrun_energy_of(r, i), simrun_abs(burden->work));
@@ -81,7 +76,7 @@ SIMRUN_OUT_OF_LINE void simrun_find_largest_terms(const simrun_rigid *r) {
     }
 }
 
-SIMRUN_OUT_OF_LINE void simrun_sum_islands(const simrun_rigid *r) {
+SIMRUN_INLINE void simrun_sum_islands(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
         global const simrun_burden *burden = &r->work->burdens[i];
         global simrun_burden *root = &r->work->burdens[burden->island];
@@ -104,8 +99,9 @@ SIMRUN_INLINE real simrun_shortfall(const simrun_rigid *r, int body) {
                : 0;
 }
 
-// The speeds get it all now, and the loads spread it over the substeps to come.
-SIMRUN_OUT_OF_LINE void simrun_scale_islands(const simrun_rigid *r) {
+// The speeds get it all now. The loads spread half of it over the substeps to come; with all, a
+// tall stack would sway.
+SIMRUN_INLINE void simrun_scale_islands(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
         real shortfall = simrun_shortfall(r, i);
         r->work->speeds[i].velocity += shortfall * r->work->burdens[i].velocity;
@@ -115,26 +111,29 @@ SIMRUN_OUT_OF_LINE void simrun_scale_islands(const simrun_rigid *r) {
         const simrun_couple couple = simrun_couple_at(r, at), *c = &couple;
         int body = SIMRUN_OF(c, linear_a) > 0 ? (uint)SIMRUN_OF(c, slot) / SIMRUN_PAIRS_EACH
                                               : SIMRUN_OF(c, other);
-        real share = simrun_shortfall(r, body) / SIMRUN_CALM_EVERY;
+        real share = simrun_shortfall(r, body) / (2 * SIMRUN_CALM_EVERY);
         for (int k = 0; k < 2; k++)
             SIMRUN_OF(c, push[k]) *= 1 + share;
     }
 }
 
-SIMRUN_INLINE void simrun_calm_islands(const simrun_rigid *r) {
-    SIMRUN_SHARE(r, i, SIMRUN_AGENTS)
-    r->work->burdens[i] = (simrun_burden){0};
-    simrun_regroup();
-    for (int colour = 0; colour < r->colours; colour++) {
-        simrun_weigh_colour(r, colour);
-        simrun_regroup();
+// The stages of a correction, between which the lanes meet.
+SIMRUN_INLINE int simrun_calm_stages(const simrun_rigid *r) {
+    return r->pairs > 2 ? r->colours + 4 : 0;
+}
+
+SIMRUN_INLINE void simrun_calm_stage(const simrun_rigid *r, int stage) {
+    if (stage == 0) {
+        SIMRUN_SHARE(r, i, SIMRUN_AGENTS) r->work->burdens[i] = (simrun_burden){0};
+    } else if (stage <= r->colours) {
+        simrun_weigh_colour(r, stage - 1);
+    } else if (stage == r->colours + 1) {
+        simrun_find_largest_terms(r);
+    } else if (stage == r->colours + 2) {
+        simrun_sum_islands(r);
+    } else {
+        simrun_scale_islands(r);
     }
-    simrun_find_largest_terms(r);
-    simrun_regroup();
-    simrun_sum_islands(r);
-    simrun_regroup();
-    simrun_scale_islands(r);
-    simrun_regroup();
 }
 
 #endif

@@ -64,6 +64,21 @@ SIMRUN_INLINE bool simrun_pass(const simrun_rigid *r, int pass) {
     return has_changed;
 }
 
+SIMRUN_OUT_OF_LINE void simrun_relax_stage(const simrun_rigid *r, int stage, int calm_stages) {
+    if (stage < calm_stages)
+        simrun_calm_stage(r, stage);
+    else
+        simrun_solve_colour(r, stage - calm_stages, SIMRUN_RELAX);
+}
+
+// The islands' correction shares the pass's barrier. With one more, PoCL never finishes compiling.
+SIMRUN_INLINE void simrun_relax(const simrun_rigid *r, int calm_stages) {
+    for (int stage = 0; stage < calm_stages + r->colours; stage++) {
+        simrun_relax_stage(r, stage, calm_stages);
+        simrun_regroup();
+    }
+}
+
 SIMRUN_OUT_OF_LINE bool simrun_aim_pairs(const simrun_rigid *r) {
     bool is_hit = false;
     SIMRUN_SHARE(r, at, r->pairs) {
@@ -143,9 +158,7 @@ SIMRUN_INLINE void simrun_step_bodies(simrun_rigid *r, Scene scene, bool runs) {
         real needed = scene.dt * simrun_greatest(r, needs.rate);
         most_needed = simrun_greater(most_needed, needed);
         if (has_moved) {
-            if (left % SIMRUN_CALM_EVERY == 0 && simrun_agree(r, needs.has_chain))
-                simrun_calm_islands(r);
-            simrun_pass(r, SIMRUN_RELAX);
+            simrun_relax(r, left % SIMRUN_CALM_EVERY == 0 ? simrun_calm_stages(r) : 0);
             simrun_grip_floors(r);
             simrun_regroup();
         }

@@ -3,7 +3,6 @@
 #define SIMRUN_RIGID_SURVEY_H
 
 #include <engine/world/rigid/impacts.h>
-#include <engine/world/rigid/islands.h>
 #include <engine/world/rigid/manifold.h>
 
 #define SIMRUN_MOST_SUBSTEPS 1024
@@ -99,7 +98,6 @@ SIMRUN_INLINE bool simrun_is_crushed(const simrun_rigid *r, const simrun_couple 
 typedef struct {
     real rate;   // the substeps per second that they need
     real impact; // m/s: the fastest that may come in the next substep, or 0
-    bool has_chain;
 } simrun_needs;
 
 SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
@@ -116,7 +114,6 @@ SIMRUN_OUT_OF_LINE simrun_needs simrun_survey(simrun_rigid *r, real dt) {
             simrun_note_touch(r, &c);
         if (simrun_is_crushed(r, &c, gap, closing))
             r->failure = SIMRUN_CRUSHED;
-        needs.has_chain |= simrun_is_in_chain(&c);
         real for_load = simrun_rate_for_load(r, &c);
         if (for_load * dt > SIMRUN_MOST_SUBSTEPS)
             r->failure =
