@@ -151,12 +151,12 @@ def test_gymnasiums_robots_stay_in_single(simrun, task):
 
 
 def test_single_is_as_good_far_from_the_origin(simrun):
+    """For the velocities. The positions lose their small moves there, so auto takes double."""
     path = ROOT / "models/robots/quadruped.xml"
     model = load(path)
     states = states_along_rollouts(model, 1, 2, 300)
     states["qpos"][:, :2] = 4096
-    run = run_states(simrun, path, states)
-    assert run.attrs["precision"] == "single"
+    run = run_states(simrun, path, states, "device.precision=single")
     expected = [data.qvel for data in stepped(model, states)]
     assert errors(run["samples/robot_qvel"], expected).max() < TOLERANCES["single"]
 
