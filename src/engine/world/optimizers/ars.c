@@ -69,10 +69,12 @@ static void take_scores(const Search *search, Walker ars) {
         ars.scores[next->index] = worst = isfinite(next->score) ? next->score : worst;
 }
 
-// Following only the best ends explores well, but pays no heed to directions in which both fail,
-// and so keeps the centre at the edge of failure. The cooling therefore follows them all.
+// A small elite explores well, but pays no heed to directions in which both ends fail, and so keeps
+// the centre at the edge of failure. The cooling then follows them all. The usual half stays, since
+// it is quicker along a narrow valley.
 static size_t followed_directions(const Search *search) {
-    return search_cooling(search) < 1 ? search->size / 2 : search->config->evolve.elites;
+    size_t directions = search->size / 2, elites = search->config->evolve.elites;
+    return search_cooling(search) < 1 && elites < directions / 2 ? directions : elites;
 }
 
 // A direction ranks by its better end. Returns the standard deviation of the chosen scores.
