@@ -112,8 +112,7 @@ def test_the_pilots_of_worlds_and_chains(simrun, source, settings, reason):
 def test_the_examples_pass_their_pilots(simrun, name):
     stderr = simrun("check", ROOT / "configs" / name, "--only=sizes").stderr
     assert "Precision: double" not in stderr
-    has_robot = "\nrobot = " in (ROOT / "configs" / name).read_text()
-    assert ("the host cannot run" in stderr) == has_robot
+    assert "the host cannot run" not in stderr
 
 
 def test_a_histogram_too_narrow_for_single_gets_double(simrun):
