@@ -127,7 +127,7 @@ const Key config_keys[] = {
      .meaning = "The size of random changes to a gene, as a share of its range."},
     {KEY(evolve, learning_rate), KEY_NUMBER, "auto", .excludes_zero = true,
      .meaning = "The step size of `es` and `ars`."},
-    {KEY(evolve, momentum), KEY_NUMBER, "0", .high = 0.99,
+    {KEY(evolve, momentum), KEY_NUMBER, "0", .high = 1,
      .meaning = "The share of its last step that `ars` adds to the next."},
     {KEY(evolve, elites), KEY_COUNT, "auto", FROM(1),
      .meaning =

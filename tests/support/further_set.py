@@ -1,7 +1,7 @@
 """The cases that `make check-further` runs, and so CI, but that `make check` leaves out.
 
 They keep that command under ten minutes on two cores. They are other runtimes, a cluster's tools,
-and second variants of what it does test.
+the commands around a run, and second variants of what it does test.
 """
 
 import re
@@ -54,7 +54,31 @@ FURTHER = {
     "test_world_evolution": r"pycma|\[ars",
 }
 
+# Whole files that two cores have no time for. A GPU's host has more.
+FURTHER_ON_A_CPU = {
+    "test_alone",
+    "test_auto_draws",
+    "test_chain_models",
+    "test_check",
+    "test_damage",
+    "test_data_formats",
+    "test_elsewhere",
+    "test_longer",
+    "test_merge",
+    "test_model_empty",
+    "test_mpi",
+    "test_report",
+    "test_robot_examples",
+    "test_stiffness",
+    "test_stop",
+    "test_trial_examples",
+    "test_trial_importance",
+    "test_tutorials",
+}
+
 
 def is_further(item):
+    if item.path.stem in FURTHER_ON_A_CPU and not item.config.getoption("gpu"):
+        return True
     pattern = FURTHER.get(item.path.stem)
     return pattern is not None and re.search(pattern, item.name) is not None

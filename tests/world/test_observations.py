@@ -112,3 +112,9 @@ def test_the_statistics_stand_still_once_a_search_cools(simrun, optimizer, chang
     settings = f"evolve.optimizer={optimizer}", "evolve.population=6", "evolve.generations=8"
     means = simrun.model(source, *settings, ini=INI)["evolution/fitness"][:, 0]
     assert (np.diff(means) != 0).tolist() == [True] * changes + [False] * (7 - changes)
+
+
+@pytest.mark.parametrize("momentum", [1, 1.5])
+def test_a_momentum_that_never_fades_is_refused(simrun, momentum):
+    settings = "evolve.optimizer=ars", f"evolve.momentum={momentum}"
+    assert "momentum" in simrun.run("configs/cartpole.ini", *settings, status=2).stderr

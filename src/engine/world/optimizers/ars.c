@@ -36,6 +36,9 @@ static bool settle(Config *config, size_t genes, Error *err) {
     size_t directions = config->evolve.population / 2;
     setting_or(&config->evolve.sigma, 0.015);
     setting_or(&config->evolve.learning_rate, config->evolve.sigma);
+    if (config->evolve.momentum == 1)
+        return refuse(err, config_origin(config, "evolve.momentum"),
+                      "with a momentum of 1 the steps would never shrink; try 0.9");
     if (config->evolve.elites == 0)
         config->evolve.elites = directions / 2;
     return config->evolve.elites <= directions ||
