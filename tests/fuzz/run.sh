@@ -21,7 +21,7 @@ build() {
     rm -rf "$out/objects"
     mkdir -p "$out/objects"
     # shellcheck disable=SC2016 # the inner shell expands these
-    { find "$root"/src/{base,config,lang,passes,robot,model,data} -name '*.c' ! -name embedded_files.c \
+    { find "$root"/src/{base,config,lang,passes,robot,model,data} "$root"/src/stats/sort.c -name '*.c' ! -name embedded_files.c \
         ! -path '*/mjcf/*' -print0 &&
         printf '%s\0' "$PWD/src/base/embedded_files.c"; } |
         xargs -0 -P "$(nproc)" -I {} bash -c \

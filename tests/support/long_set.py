@@ -8,7 +8,7 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
-    "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|walker2d|oid|ant)-single",
+    "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|2d|oid|ant)-single",
     "test_random_trees_step_as_in_mujoco": "^(?![0-4]-double|[23]-single)",
     "test_the_examples_robots_step_as_in_mujoco": "",
     "test_a_robot_that_single_cannot_solve_gets_double": "slippery",
