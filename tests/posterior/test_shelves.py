@@ -98,7 +98,7 @@ def test_a_heavy_tail_is_no_shelf(simrun):
         typedef struct { real x[3]; } Params;
         real log_prior(shared const Params *p, global const Data *d) {
             real lp = 0;
-            for (int k = 0; k < 3; k++) lp += student_t_lpdf(p->x[k], 3, 0, 1);
+            for (int k = 0; k < 3; k++) lp += student_t_lpdf(p->x[k], 5, 0, 1);
             return lp;
         }
     """

@@ -19,7 +19,7 @@ static const double NEAREST = 3, FARTHEST = 384;
 enum { CORRECTIONS = 6 };
 
 // Of one doubling's mass over the last one's. A shelf has up to 2, and Student's t(3) about 0.13.
-static const double LEAST_GROWTH = 0.3;
+static const double LEAST_GROWTH = 0.2;
 
 // Over the chains' own variance. It changes a standard deviation by 2%.
 static const double LEAST_VARIANCE = 0.04;
