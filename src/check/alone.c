@@ -59,7 +59,7 @@ static bool run_world(Job *job, size_t number, Error *err) {
     Study study;
     size_t genomes;
     TRY(world_prepare(job, &study, &genomes, err));
-    size_t trials = job->config.world.trials;
+    size_t trials = study_first_trials(&study);
     TRY(check_among(job, number, genomes * trials, "world", err));
     Contest contest;
     TRY(world_first_contest(&study, number / trials, &contest, err));
@@ -68,7 +68,7 @@ static bool run_world(Job *job, size_t number, Error *err) {
     double fitness;
     job->config.world.record = 0;
     TRY(world_plan_write(&job->model, &study.rollouts.plan, &source, err));
-    TRY(rollouts_open(&study.rollouts, &source, 1, trials, err));
+    TRY(rollouts_open(&study.rollouts, &source, (Demand){1, trials, trials, trials}, err));
     study.rollouts.progress = progress_start("Running", "trials", 1);
     TRY(rollouts_score_one(&study.rollouts, contest, number % trials, &fitness, err));
     log_note("Ran trial %zu of genome %zu for %d steps; its fitness is %.9g", number % trials,

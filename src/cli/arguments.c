@@ -30,6 +30,7 @@ static const struct {
     {"test", 0, FLAG_TEST, .meaning = "run a small kernel on each device"},
     {"show-source", 0, FLAG_SHOW_SOURCE, .meaning = "print the derived gradient instead"},
     {"fields", 0, FLAG_FIELDS, "LIST", .meaning = "show only these fields, as in mu,theta"},
+    {"each", 0, FLAG_EACH, .meaning = "print the table of each run of a merged sweep"},
     {"csv", 0, FLAG_CSV, .meaning = "print CSV, at full precision"},
     {"json", 0, FLAG_JSON, .meaning = "print one JSON object"},
     {"quiet", 'q', FLAG_QUIET, .meaning = "show no progress"},

@@ -24,6 +24,7 @@ typedef enum {
     FLAG_EDITOR = 1 << 17,
     FLAG_PARTIAL = 1 << 18,
     FLAG_FIELDS = 1 << 19,
+    FLAG_EACH = 1 << 20,
 } Flag;
 
 typedef struct {

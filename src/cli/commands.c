@@ -37,9 +37,10 @@ static const Command commands[] = {
      "CONFIG.ini [section.key=value]...", "look for faults in a model, before a long run",
      "Check a model, its configuration and its data, and say what a run would need.\n"
      "No result is written."},
-    {"summary", command_summary, FLAG_FIELDS | FLAG_CSV | FLAG_JSON, "FILE.h5",
+    {"summary", command_summary, FLAG_FIELDS | FLAG_EACH | FLAG_CSV | FLAG_JSON, "FILE.h5",
      "print the table of a result",
-     "Print a result's verdict, its table with every row, and its warnings."},
+     "Print a result's verdict, its table with every row, and its warnings.\n"
+     "A merged sweep has a row for each setting."},
     {"report", command_report, FLAG_OUTPUT, "FILE.h5", "draw a result as one HTML page",
      "Draw a result as one HTML page that needs no network. The page is FILE.html,\n"
      "unless -o names another."},

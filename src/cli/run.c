@@ -23,8 +23,10 @@ static void *close_job(void *job) {
 static bool close_and_summarise(Job *job, Error *err) {
     pthread_t closer;
     bool in_thread = pthread_create(&closer, NULL, close_job, job) == 0;
-    SummaryOptions options = {
-        .format = SUMMARY_TABLE, .max_rows = CLOSING_ROWS, .known = job->analysis};
+    SummaryOptions options = {.format = SUMMARY_TABLE,
+                              .shows_each = true,
+                              .max_rows = CLOSING_ROWS,
+                              .known = job->analysis};
     double start = clock_seconds();
     bool printed =
         !cluster_is_root() || summary_print(job->config.output.file, options, stdout, err);

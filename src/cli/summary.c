@@ -13,6 +13,7 @@ bool command_summary(Arena *arena, const Arguments *arguments, Error *err) {
     SummaryOptions options = {.format = csv    ? SUMMARY_CSV
                                         : json ? SUMMARY_JSON
                                                : SUMMARY_TABLE,
+                              .shows_each = arguments->flags & FLAG_EACH,
                               .fields = arguments->fields};
     const char *path = arguments->words.items[0];
     return result_verify(path, err) && summary_print(path, options, stdout, err);

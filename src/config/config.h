@@ -21,6 +21,7 @@ typedef enum {
 typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
 typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
 typedef enum { SHARED_BY_ALL, SHARED_BY_PAIRS } TrialSharing;
+typedef enum { BREEDING_AUTO, BREEDING_HOST, BREEDING_DEVICE } Breeding;
 typedef enum { SCHEDULE_AUTO, SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
 
 // A line of a section whose keys are the model's own names. The value is not empty, and has lost
@@ -75,6 +76,7 @@ typedef struct {
     struct {
         size_t steps, trials, trial_set, record, population;
         const char *genomes; // a path, or NULL for random ones
+        const char *select;  // a group of that result, or NULL
         WorldLayout layout;
     } world;
     struct {
@@ -86,6 +88,9 @@ typedef struct {
         size_t elites, islands, migrate_every;
         double mutation, crossover;
         CovarianceKind covariance;
+        Breeding breeding;
+        double line_sigma;
+        StringList descriptors, cells, objectives;
     } evolve;
     struct {
         size_t trials;

@@ -33,7 +33,7 @@ KeyValues setting_values(const Key *key) {
     const char *or_auto = zero_is_auto(key) ? ", or auto" : "";
     if (key->words)
         snprintf(values.chars, sizeof values.chars, "%s%s",
-                 key->type == KEY_ENTRIES ? "" : "one of ", key->words);
+                 key->type == KEY_ENTRIES || key->type == KEY_NAMES ? "" : "one of ", key->words);
     else if (key->type == KEY_NUMBER && key->high)
         snprintf(values.chars, sizeof values.chars, "a number from 0 to %" PRIu64 "%s", key->high,
                  or_auto);
@@ -166,7 +166,7 @@ bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *conf
     case KEY_FRACTIONS:
         return read_fractions(arena, key, entry, text, member, err);
     case KEY_NAMES:
-        return strcasecmp(text, "all") == 0 ||
+        return (key->fallback && strcasecmp(text, key->fallback) == 0) ||
                value_split(arena, strpbrk(text, "\"'") ? entry->value : text, entry->origin, member,
                            err);
     case KEY_ENTRIES: {

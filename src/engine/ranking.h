@@ -4,6 +4,10 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+// In a list of indices, a place that has none.
+#define NO_ROW SIZE_MAX
 
 static inline bool ranks_above(double score, double other) {
     return isfinite(score) && (!isfinite(other) || score > other);

@@ -17,6 +17,16 @@ bool keep_bytes(Snapshot *snapshot, const char *name, void *bytes, size_t count,
            (!snapshot->is_loading || cluster_broadcast(bytes, count, err));
 }
 
+bool keep_start(Snapshot *snapshot, const char *name, void *bytes, size_t count, Error *err) {
+    Blob entry = {0};
+    TRY(!snapshot->is_loading || !cluster_is_root() ||
+        checkpoint_take(snapshot->checkpoint, name, &entry, err));
+    if (entry.count <= count)
+        return keep_bytes(snapshot, name, bytes, count, err);
+    memcpy(bytes, entry.bytes, count);
+    return cluster_broadcast(bytes, count, err);
+}
+
 bool snapshot_has(Snapshot *snapshot, const char *name, bool *has, Error *err) {
     *has =
         !snapshot->is_loading || (cluster_is_root() && checkpoint_has(snapshot->checkpoint, name));

@@ -20,6 +20,10 @@ MUST_USE bool keep_bytes(Snapshot *snapshot, const char *name, void *bytes, size
 MUST_USE bool keep_buffer(Snapshot *snapshot, const char *name, Buffer *buffer, size_t bytes,
                           Error *err);
 
+// As keep_bytes, but an entry that is loaded may be longer.
+MUST_USE bool keep_start(Snapshot *snapshot, const char *name, void *bytes, size_t count,
+                         Error *err);
+
 // True when saving. When loading, whether the state has this entry: one that an earlier release
 // left may lack it.
 MUST_USE bool snapshot_has(Snapshot *snapshot, const char *name, bool *has, Error *err);

@@ -1,5 +1,6 @@
 libsimrun_a_SOURCES += \
     src/merge/attributes.c src/merge/attributes.h \
+    src/merge/champions.c src/merge/champions.h \
     src/merge/estimates.c src/merge/estimates.h \
     src/merge/grid.c src/merge/grid.h \
     src/merge/histograms.c src/merge/histograms.h \
@@ -12,5 +13,6 @@ libsimrun_a_SOURCES += \
     src/merge/quantiles.c src/merge/quantiles.h \
     src/merge/superseded.c src/merge/superseded.h \
     src/merge/verdicts.c src/merge/verdicts.h \
+    src/merge/run_means.c src/merge/run_means.h \
     src/merge/runs.c src/merge/runs.h \
     src/merge/shared_data.c src/merge/shared_data.h

@@ -2,16 +2,17 @@
 #include "merge/merge.h"
 
 #include <fnmatch.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/log.h"
 #include "merge/attributes.h"
+#include "merge/champions.h"
 #include "merge/estimates.h"
 #include "merge/histograms.h"
 #include "merge/missing_list.h"
 #include "merge/quantiles.h"
+#include "merge/run_means.h"
 #include "merge/shared_data.h"
 #include "merge/verdicts.h"
 #include "store/checkpoint.h"
@@ -25,27 +26,10 @@ typedef struct {
     AttributeList *attributes; // [layer]
     Destination *destination;
     Result *result;
-    const Run *winner;    // of the point at hand, where seeds lie side by side
-    double best_fitness;  // of that run
+    const Run *winner; // of the point at hand, where seeds lie side by side
+    bool champions_were_apart;
     const char *rebinned; // a field whose pooled histogram is not exact, or NULL
 } Merge;
-
-// The champions are compared on the trials that chose them, which leaves the winner's fitness on
-// unseen trials an unbiased estimate.
-static bool offer_champion(void *context, Run *run, Reader *reader, Arena *scratch, Error *err) {
-    (void)scratch;
-    Merge *merge = context;
-    StoredArrayList best;
-    double *fitness;
-    TRY(reader_list_arrays(reader, "best", 0, &best, err) &&
-        read_figures(run, &best, "fitness", 1, &fitness, err));
-    double score = isfinite(*fitness) ? *fitness : -INFINITY;
-    if (!merge->winner || score > merge->best_fitness) {
-        merge->winner = run;
-        merge->best_fitness = score;
-    }
-    return true;
-}
 
 static bool supplies(const Merge *merge, const Run *run, const Array *array) {
     switch (array->rule) {
@@ -112,11 +96,8 @@ static bool pool_evidence(const Merge *merge, size_t layer, Error *err) {
 
 static bool name_winner(Merge *merge, size_t layer, Error *err) {
     const Runs *runs = &merge->runs;
-    if (run_starts_point(runs, runs_of_layer(runs, layer))) {
-        merge->winner = NULL;
-        for (size_t rival = layer; rival / runs->seeds == layer / runs->seeds; rival++)
-            TRY(runs_visit_layer(runs, rival, offer_champion, merge, err));
-    }
+    TRY(!run_starts_point(runs, runs_of_layer(runs, layer)) ||
+        find_best_run(runs, layer, &merge->winner, &merge->champions_were_apart, err));
     Value seed = {VALUE_COUNT, .count = merge->winner->seed};
     return attributes_set(merge->arena, &merge->attributes[layer], "best_seed", seed, err);
 }
@@ -181,6 +162,11 @@ static void warn(const Merge *merge) {
                     "some runs stopped sooner than '%s', so joined chains keep only as many draws "
                     "as the shortest; their best states are whole",
                     merge->plan.cut_short->path);
+    if (merge->champions_were_apart)
+        log_warning((Origin){0},
+                    "some champions come from an earlier release, which scored each seed's on "
+                    "trials of its own, so luck has a part in best_seed; run those inputs again "
+                    "with --overwrite");
     if (merge->rebinned)
         log_warning((Origin){0},
                     "an earlier release chose bins that do not line up with the others, so pooled "
@@ -207,6 +193,7 @@ static bool merge_into(Merge *merge, const StringList *inputs, const char *outpu
     TRY(NEW(arena, merge->attributes, layers, err));
     for (size_t layer = 0; layer < layers; layer++)
         TRY(runs_in_layer(&merge->runs, layer) == 0 || write_layer(merge, layer, err));
+    TRY(write_run_means(&merge->plan, merge->result, err));
     TRY(attributes_write(arena, &merge->runs, merge->attributes, merge->result, err));
     TRY(write_verdicts(arena, &merge->runs, merge->result, err));
     TRY(record_missing(arena, &merge->missing, merge->result, err));

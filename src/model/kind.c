@@ -52,12 +52,16 @@ static const Hook posterior_hooks[] = {
 
 static const StructRule world_structs[] = {
     DATA_RULE,
-    {.name = "Agent", .required = true},
-    {.name = "World", .output_names = "trial step steps_run", .required = true},
+    {.name = "Agent", .marks = "MISSING", .required = true},
+    {.name = "World", .marks = "MISSING", .output_names = "trial step steps_run", .required = true},
     {.name = "Genome",
      .marks = "LOWER UPPER BETWEEN MEAN_OF SCALE_OF",
-     .output_names = "fitness test_fitness test_standard_error",
+     .output_names = "fitness test_fitness test_standard_error generation genome",
      .may_be_empty = true},
+    {.name = "Metrics",
+     .marks = "BETWEEN",
+     .filled_by = "measure",
+     .output_names = "fitness test_fitness test_standard_error generation genome trial trials"},
     {0},
 };
 
@@ -75,6 +79,7 @@ static const Hook world_hooks[] = {
     {"advance", "void advance(shared World *w, " WORLD_INPUTS, NULL},
     {"done", "bool done(shared const World *w, " WORLD_INPUTS, NULL},
     {"fitness", "real fitness(shared const World *w, " WORLD_INPUTS, NULL},
+    {"measure", "void measure(Metrics *out, shared const World *w, " WORLD_INPUTS, "Metrics"},
     {0},
 };
 

@@ -91,6 +91,13 @@ const char *field_labels_json(Arena *arena, const Field *field, Error *err) {
     return ok ? text : NULL;
 }
 
+Field field_without_first_axis(const Field *field) {
+    Field rest = *field;
+    rest.count /= field->axes[0].length;
+    memmove(rest.axes, rest.axes + 1, (size_t)--rest.rank * sizeof *rest.axes);
+    return rest;
+}
+
 bool field_is_dense(const Field *field) {
     return field->count == 0 || field_offset(field, field->count - 1) ==
                                     field->offset + (field->count - 1) * scalar_size(field->type);

@@ -85,6 +85,9 @@ size_t field_offset(const Field *field, size_t index);
 #define LABELS_ATTRIBUTE "labels_of_%s"
 MUST_USE const char *field_labels_json(Arena *arena, const Field *field, Error *err);
 
+// What the field has at one position of its first axis, which is not empty.
+Field field_without_first_axis(const Field *field);
+
 // Whether its numbers lie side by side.
 bool field_is_dense(const Field *field);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "model/evaluate.h"
 #include "model/reading.h"
 #include "model/robot.h"
@@ -25,6 +26,16 @@ const Name *model_borrowed(const Model *model, const char *name) {
 
 bool model_searches(const Model *model) {
     return model_borrowed(model, "bodies_near");
+}
+
+bool model_draws_random_numbers(const Model *model) {
+    static const char *const starts[] = {"rng_", "noisy_", "place_apart"};
+    size_t place = 0;
+    for (const char *name; (name = table_next(&unit_of(model)->parsed.borrowed, &place));)
+        for (size_t i = 0; i < LENGTH(starts); i++)
+            if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+                return true;
+    return false;
 }
 
 bool model_may_have_mixture(const Model *model) {

@@ -56,6 +56,7 @@ const Size *model_size(const Model *model, const char *name);
 bool model_searches(const Model *model);
 
 // By the functions that it calls.
+bool model_draws_random_numbers(const Model *model);
 bool model_may_have_mixture(const Model *model);
 
 // Evidence for a size, or for an axis's length. Two that disagree give an error that names both.

@@ -9,6 +9,7 @@ typedef struct {
     const char *verdict; // the first line, of the kinds that have draws; else NULL
     Convergence convergence;
     Sheet sheet;
+    Sheet estimates;      // the rows that runs are compared by, if those are not the sheet's
     size_t all_rows;      // the sheet's, and those that it leaves out
     size_t table_columns; // the first so many are worth showing to people
     CellText *cell_text;

@@ -38,8 +38,7 @@ size_t rows_per_field(const size_t *field_rows, size_t count, size_t max_rows) {
     return max_rows;
 }
 
-// In characters of UTF-8.
-static int text_width(const char *text) {
+int text_width(const char *text) {
     int width = 0;
     for (; *text; text++)
         width += (*text & 0xC0) != 0x80;

@@ -19,6 +19,9 @@ typedef struct {
     size_t row_count;
 } Sheet;
 
+// In characters of UTF-8.
+int text_width(const char *text);
+
 // The text of a value that is not NaN.
 typedef ShortText CellText(const Row *row, size_t column);
 

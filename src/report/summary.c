@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "report/digest.h"
+#include "report/comparison_table.h"
 #include "report/selection.h"
 
 static bool print_table(Arena *arena, const Digest *digest, FILE *out, Error *err) {
@@ -18,6 +18,11 @@ static bool print_table(Arena *arena, const Digest *digest, FILE *out, Error *er
                 digest->all_rows - sheet.row_count);
     fprintf(out, "\n%s", digest->footer.chars);
     return true;
+}
+
+static bool finish_printing(FILE *out, Error *err) {
+    return (fflush(out) == 0 && !ferror(out)) ||
+           fail(err, "cannot write the summary: %s", strerror(errno));
 }
 
 // A plain result is one layer, which has no name.
@@ -151,8 +156,7 @@ static bool print_layer(Printer *printer, Layer *layer, Error *err) {
     TRY(reader_select_filled(layer->reader, &printer->layer, err));
     if (format == SUMMARY_JSON && *layer->name && printer->layer == printer->layers)
         close_layers(printer);
-    if (fflush(out) != 0 || ferror(out))
-        return fail(err, "cannot write the summary: %s", strerror(errno));
+    TRY(finish_printing(out, err));
     for (size_t i = 0; i < digest->warnings.count; i++)
         log_warning((Origin){0}, "%s%s%s", layer->name, *layer->name ? ": " : "",
                     digest->warnings.items[i]);
@@ -160,7 +164,7 @@ static bool print_layer(Printer *printer, Layer *layer, Error *err) {
 }
 
 // Each layer opens the file afresh, so that memory does not grow with their number.
-bool summary_print(const char *path, SummaryOptions options, FILE *out, Error *err) {
+static bool print_layers(const char *path, SummaryOptions options, FILE *out, Error *err) {
     Printer printer = {.path = path, .options = options, .out = out, .layers = 1};
     bool ok = true;
     while (ok && printer.layer < printer.layers) {
@@ -172,5 +176,41 @@ bool summary_print(const char *path, SummaryOptions options, FILE *out, Error *e
         arena_free(&layer.arena);
     }
     arena_free(&printer.arena);
+    return ok;
+}
+
+static bool print_comparison(Arena *arena, const char *path, const char *fields, FILE *out,
+                             Error *err) {
+    enum { USUAL_QUANTITIES = 4, MOST_QUANTITIES = 64 };
+    Comparison comparison;
+    TextTable table;
+    TRY(compare_settings(arena, path, fields, fields ? MOST_QUANTITIES : USUAL_QUANTITIES,
+                         &comparison, err));
+    TRY(comparison_table(arena, &comparison, stack_layers(&comparison.keys), &table, err));
+    if (comparison.verdict)
+        fprintf(out, "%s\n\n", comparison.verdict);
+    TRY(text_table_print(arena, &table, out, err) && finish_printing(out, err));
+    for (size_t i = 0; i < comparison.warnings.count; i++)
+        log_warning((Origin){0}, "%s", comparison.warnings.items[i]);
+    return true;
+}
+
+static bool find_stack(Arena *arena, const char *path, bool *is_stacked, Error *err) {
+    Reader *reader = NULL;
+    bool was_muted = log_set_muted(true); // the summary opens it again
+    bool is_open = reader_open_even_unfinished(arena, path, &reader, err);
+    log_set_muted(was_muted);
+    *is_stacked = is_open && reader_stack(reader)->rank > 0;
+    reader_close(reader);
+    return is_open;
+}
+
+bool summary_print(const char *path, SummaryOptions options, FILE *out, Error *err) {
+    Arena arena = {0};
+    bool compares = options.format == SUMMARY_TABLE && !options.shows_each;
+    bool ok = (!compares || find_stack(&arena, path, &compares, err)) &&
+              (compares ? print_comparison(&arena, path, options.fields, out, err)
+                        : print_layers(path, options, out, err));
+    arena_free(&arena);
     return ok;
 }

@@ -9,7 +9,8 @@ typedef enum { SUMMARY_TABLE, SUMMARY_CSV, SUMMARY_JSON } SummaryFormat;
 
 typedef struct {
     SummaryFormat format;
-    size_t max_rows;              // 0: all. Warnings cover the rows left out too.
+    bool shows_each; // layer of a stacked result, instead of comparing them; CSV and JSON always do
+    size_t max_rows; // 0: all. Warnings cover the rows left out too.
     const char *fields;           // to show, between commas; NULL for all
     const struct Analysis *known; // the figures of the result's draws, or NULL to measure them
 } SummaryOptions;

@@ -3,14 +3,19 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/digest.h"
+#include "report/world_figures.h"
 #include "stats/spread.h"
 
 enum { COLUMNS = 4, SHORT_TABLE_ROWS = 11, STRETCH_VALUES = 1 << 16 };
 
+// Selection goes astray with this many times fewer trials than the noise asks for.
+enum { FAR_TOO_FEW = 64 };
+
 typedef struct {
     bool evolved, is_unfinished;
-    const char *optimizer;
+    const char *optimizer, *first_nan;
+    uint64_t most_trials, last_trials, trials_needed; // of a generation
+    uint64_t training_voids, test_voids, final_was_cut;
     uint64_t trials, test_trials, best_genome, scored_trials, steps, non_finite;
     double fitness, test_fitness, test_error;
     StoredArray scores; // (genome, trial) or (generation, genome)
@@ -25,18 +30,43 @@ static bool read_score(const StoredArrayList *best, const char *name, double *sc
     return true;
 }
 
+// Results of earlier releases have the same trials in every generation.
+static bool read_trials(const StoredArray *stored, WorldSummary *summary, Error *err) {
+    enum { STRETCH = 1024 };
+    summary->most_trials = summary->last_trials = summary->trials;
+    for (size_t first = 0; stored && stored->field.rank == 0 && first < stored->leading[0];
+         first += STRETCH) {
+        double trials[STRETCH];
+        size_t count = min_size(stored->leading[0] - first, STRETCH);
+        TRY(reader_read_stretch(stored, first, count, trials, err));
+        for (size_t i = 0; i < count; i++) {
+            summary->last_trials = (uint64_t)fmin(fmax(trials[i], 0), UINT32_MAX);
+            summary->most_trials = max_size(summary->most_trials, summary->last_trials);
+        }
+    }
+    return true;
+}
+
 static bool read_run(Reader *reader, WorldSummary *summary, Error *err) {
     const struct {
         const char *name;
         uint64_t *count;
     } counts[] = {
-        {"trials", &summary->trials},           {"test_trials", &summary->test_trials},
-        {"best_genome", &summary->best_genome}, {"sampling_trials", &summary->scored_trials},
-        {"sampling_steps", &summary->steps},    {"sampling_non_finite", &summary->non_finite},
+        {"trials", &summary->trials},
+        {"test_trials", &summary->test_trials},
+        {"best_genome", &summary->best_genome},
+        {"sampling_trials", &summary->scored_trials},
+        {"sampling_steps", &summary->steps},
+        {"sampling_non_finite", &summary->non_finite},
+        {"trials_needed", &summary->trials_needed},
+        {"training_void_trials", &summary->training_voids},
+        {"test_void_trials", &summary->test_voids},
+        {"final_was_cut", &summary->final_was_cut},
     };
     for (size_t i = 0; i < LENGTH(counts); i++)
         TRY(reader_get_count(reader, counts[i].name, counts[i].count, err));
     TRY(reader_get_text(reader, "optimizer", &summary->optimizer, err));
+    TRY(reader_get_text(reader, "first_nan", &summary->first_nan, err));
     summary->evolved = summary->optimizer != NULL;
     summary->is_unfinished = reader_is_unfinished(reader);
 
@@ -47,6 +77,7 @@ static bool read_run(Reader *reader, WorldSummary *summary, Error *err) {
     if (!fitness || fitness->field.rank != 1 || !fitness->field.count || !fitness->leading[0])
         return refuse(err, (Origin){0}, "the result has no table /%s/fitness", group);
     summary->scores = *fitness;
+    TRY(read_trials(stored_array_named(&scores, "trials"), summary, err));
     TRY(reader_list_arrays(reader, "best", 0, &best, err));
     return read_score(&best, "fitness", &summary->fitness, err) &&
            read_score(&best, "test_fitness", &summary->test_fitness, err) &&
@@ -129,11 +160,36 @@ static bool warn_of_champion(Arena *arena, const WorldSummary *summary, Digest *
 static bool warn_of_trials(Arena *arena, const WorldSummary *summary, Digest *digest, Error *err) {
     if (summary->non_finite == 0)
         return true;
+    Text text = {.arena = arena};
+    text_printf(&text,
+                "fitness was not finite in %" PRIu64 " of %" PRIu64 " trials, and those genomes "
+                "ranked last. ",
+                summary->non_finite, summary->scored_trials);
+    if (summary->training_voids || summary->test_voids)
+        text_printf(&text,
+                    "Trials that failed for every genome were left out: %" PRIu64 " in training, "
+                    "and %" PRIu64 " in the test. ",
+                    summary->training_voids, summary->test_voids);
+    if (summary->first_nan)
+        text_printf(&text,
+                    "A NaN in World fails its trial, and the first was in %s; if that field may "
+                    "be NaN, mark it MISSING. ",
+                    summary->first_nan);
+    text_printf(&text,
+                "Look for a division by zero or an unstable step; [world] record shows a trial");
+    return digest_warn(digest, text_finish(&text, err), err);
+}
+
+static bool warn_of_rare_events(Arena *arena, const WorldSummary *summary, Digest *digest,
+                                Error *err) {
+    if (summary->trials_needed / FAR_TOO_FEW < max_size(summary->last_trials, 1))
+        return true;
     const char *warning = arena_printf(
         arena, err,
-        "fitness was not finite in %" PRIu64 " of %" PRIu64 " trials, and those genomes ranked "
-        "last. Look for a division by zero or an unstable step; [world] record shows a trial",
-        summary->non_finite, summary->scored_trials);
+        "rare trials have a large part in the mean fitness, so selection on %" PRIu64 " trials "
+        "favours what usually wins over what is best on average; it would need about [world] "
+        "trials = %" PRIu64,
+        summary->last_trials, summary->trials_needed);
     return digest_warn(digest, warning, err);
 }
 
@@ -152,8 +208,12 @@ static void write_footer(const WorldSummary *summary, Text *out) {
                     summary->fitness);
         return;
     }
-    text_printf(out, "%zu generation%s of %s: %zu genomes, %" PRIu64 " trial%s each.\n", rows,
-                plural(rows), summary->optimizer, width, summary->trials, plural(summary->trials));
+    text_printf(out, "%zu generation%s of %s: %zu genomes, ", rows, plural(rows),
+                summary->optimizer, width);
+    if (summary->most_trials > summary->trials)
+        text_printf(out, "%" PRIu64 " to ", summary->trials);
+    text_printf(out, "%" PRIu64 " trial%s each.\n", summary->most_trials,
+                plural(summary->most_trials));
     if (summary->is_unfinished)
         return;
     text_printf(out, "Champion's fitness on the trials that chose it: %.6g\n", summary->fitness);
@@ -162,6 +222,9 @@ static void write_footer(const WorldSummary *summary, Text *out) {
     if (isfinite(summary->test_error))
         text_printf(out, " (standard error %.2g)", summary->test_error);
     text_printf(out, "\n");
+    if (summary->final_was_cut)
+        text_printf(out, "The final reached its limit before it was precise to 1%%; [evolve] "
+                         "test_trials can give it more.\n");
 }
 
 static json_t *number_json(double number) {
@@ -186,6 +249,13 @@ static json_t *head_json(const WorldSummary *summary) {
                      number_json(summary->test_error));
 }
 
+static double error_of_best(const WorldSummary *summary) {
+    for (size_t row = 0; !summary->evolved && row < summary->sheet.row_count; row++)
+        if (source_of_row(summary, row) == summary->best_genome)
+            return summary->sheet.rows[row].values[1];
+    return NAN;
+}
+
 bool digest_world(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
     WorldSummary summary = {0};
     TRY(read_run(reader, &summary, err));
@@ -196,6 +266,12 @@ bool digest_world(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
     digest->cell_text = cell_text;
     write_footer(&summary, &digest->footer);
     digest->head = head_json(&summary);
+    bool is_tested = summary.evolved && !summary.is_unfinished;
+    TRY(digest_world_figures(arena, reader, is_tested ? "test_fitness" : "fitness",
+                             is_tested ? summary.test_fitness : summary.fitness,
+                             is_tested ? summary.test_error : error_of_best(&summary), digest,
+                             err));
     return warn_of_trials(arena, &summary, digest, err) &&
+           warn_of_rare_events(arena, &summary, digest, err) &&
            warn_of_champion(arena, &summary, digest, err);
 }

@@ -15,6 +15,8 @@ typedef float Octet
 // in half the instructions.
 #if defined(__x86_64__) && !defined(__clang__) // Clang 14 leaves such a function without its name
 #define IN_OCTETS __attribute__((target_clones("avx", "default")))
+#define IN_WHOLE_OCTETS __attribute__((target_clones("avx2", "default"))) // of integers too
 #else
 #define IN_OCTETS
+#define IN_WHOLE_OCTETS
 #endif

@@ -2,45 +2,34 @@
 
 #include <math.h>
 
-// Acklam's rational approximations: one for the centre, one for the tails.
-static double central_quantile(double p) {
-    double q = p - 0.5, r = q * q;
-    double above = ((((-39.69683028665376 * r + 220.9460984245205) * r - 275.9285104469687) * r +
-                     138.3577518672690) *
-                        r -
-                    30.66479806614716) *
-                       r +
-                   2.506628277459239;
-    double below = ((((-54.47609879822406 * r + 161.5858368580409) * r - 155.6989798598866) * r +
-                     66.80131188771972) *
-                        r -
-                    13.28068155288572) *
-                       r +
-                   1;
-    return q * above / below;
-}
+// After math.h, which it needs.
+#include <common/normal_quantile.h>
 
-static double lower_tail_quantile(double p) {
-    double q = sqrt(-2 * log(p));
-    double above =
-        ((((-0.007784894002430293 * q - 0.3223964580411365) * q - 2.400758277161838) * q -
-          2.549732539343734) *
-             q +
-         4.374664141464968) *
-            q +
-        2.938163982698783;
-    double below = (((0.007784695709041462 * q + 0.3224671290700398) * q + 2.445134137142996) * q +
-                    3.754408661907416) *
-                       q +
-                   1;
-    return above / below;
-}
+#include "stats/lanes.h"
 
 double normal_quantile(double p) {
-    const double tail = 0.02425;
-    if (p < tail)
-        return lower_tail_quantile(p);
-    return p > 1 - tail ? -lower_tail_quantile(1 - p) : central_quantile(p);
+    return simrun_normal_quantile(p);
+}
+
+// The centre's formula is applied to all, in vectors. The few in the tails are listed without a
+// branch, since the processor could not predict one.
+IN_OCTETS void normal_quantiles(const double *restrict p, double *restrict quantiles,
+                                size_t count) {
+    enum { STRETCH = 256 };
+    for (size_t i = 0; i < count; i++)
+        quantiles[i] = simrun_central_quantile(p[i]);
+    for (size_t i = 0; i < count;) {
+        size_t tails[STRETCH] = {0}, found = 0;
+        for (size_t end = count - i > STRETCH ? i + STRETCH : count; i < end; i++) {
+            tails[found] = i;
+            found += (p[i] < SIMRUN_NORMAL_TAIL) | (p[i] > 1 - SIMRUN_NORMAL_TAIL);
+        }
+        for (size_t k = 0; k < found; k++) {
+            double own = p[tails[k]];
+            quantiles[tails[k]] =
+                copysign(simrun_lower_tail_quantile(own < 1 - own ? own : 1 - own), own - 0.5);
+        }
+    }
 }
 
 double normal_cdf(double z) {

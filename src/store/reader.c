@@ -395,6 +395,17 @@ bool reader_read_within(const StoredArray *stored, const size_t *position, int a
     return reader_read_slab(stored, &slab, SCALAR_DOUBLE, values, err);
 }
 
+bool reader_read_element(const StoredArray *stored, Slab slab, int rank, size_t element,
+                         double *values, Error *err) {
+    size_t shape[MAX_READ_RANK];
+    stored_array_shape(stored, shape);
+    for (int k = stored->leading_rank + stored->field.rank - 1; k >= rank; element /= shape[k--]) {
+        slab.start[k] = element % shape[k];
+        slab.shape[k] = 1;
+    }
+    return reader_read_slab(stored, &slab, SCALAR_DOUBLE, values, err);
+}
+
 bool reader_read_stretch(const StoredArray *stored, size_t first, size_t count, double *values,
                          Error *err) {
     return reader_read_within(stored, &first, 0, count, values, err);

@@ -110,3 +110,7 @@ MUST_USE bool reader_read_stretch(const StoredArray *stored, size_t first, size_
 // Likewise along a later axis, from position[axis] on. The axes before it stay at `position`.
 MUST_USE bool reader_read_within(const StoredArray *stored, const size_t *position, int axis,
                                  size_t count, double *values, Error *err);
+
+// Reads a slab of the first `rank` axes, at one element of the others, in row-major order.
+MUST_USE bool reader_read_element(const StoredArray *stored, Slab slab, int rank, size_t element,
+                                  double *values, Error *err);

@@ -10,10 +10,12 @@ enum { MAX_STACKED_AXES = 20 };
 
 // Names in the file. /stack holds the axes, the attributes that differ between layers, and the
 // lengths of any axis that is padded. BEST_OF_RUN is a layer's /best where seeds lie side by side.
+// MEAN_OF_RUN has each seed's means where they are pooled.
 #define STACKED_AXES "stacked_axes"
 #define STACK_GROUP "stack"
 #define PADDED_LENGTH "%s_%s_length"
 #define BEST_OF_RUN "best_of_run"
+#define MEAN_OF_RUN "mean_of_run"
 
 // Of a partial merge: the number of tasks that it lacks, their list, and the table of /stack that
 // counts each layer's runs, if those differ.

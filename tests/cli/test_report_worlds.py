@@ -132,7 +132,7 @@ def test_merged_seeds_share_a_page(module_simrun, race, browser):
     assert browser.texts("#runs option")[1].startswith("run.seed = 7")
     assert "".join(browser.texts("#runs option")).count("best seed") == 1
     browser.set("#runs select", "selectedIndex = 1")
-    assert f"{runs[1]['best/test_fitness']:.6g}" in browser.texts(".footer")[0]
+    assert f"{runs[1]['best/test_fitness']:.6g}" in browser.texts("#summary .footer")[0]
 
 
 def test_an_evaluation_without_a_recording(simrun, browser):
@@ -213,3 +213,14 @@ def test_large_recordings_show_a_stated_subset(simrun, browser, shape, notes):
     assert_plots(last["marks"][0][0], shown)
     browser.open(page.path)
     assert all(note in " ".join(browser.texts("#replay .note")) for note in notes)
+
+
+def test_the_replay_has_every_agent_of_the_largest_swarm(simrun, browser):
+    x = np.random.default_rng(3).random((1, 12, 4096), np.float32)
+    marks = 8 * [mark("DRAW_DISC", [4096], "w->x[i]", "2 * w->x[i]", "0", "0xffffff * w->x[i]")]
+    page = make_page(simrun, recorded(simrun.folder, {"x": x}, marks))
+    (trial,) = page.run["replay"]["trials"]
+    assert_plots(trial["marks"][7][0], x[0, trial["steps"]])
+    assert_plots(trial["fields"][0], np.quantile(x[0, trial["steps"]], np.linspace(0, 1, 5), 1).T)
+    browser.open(page.path)
+    assert browser.texts("#replay .legend span") == ["median", "middle half", "all 4,096"]

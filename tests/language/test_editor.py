@@ -41,7 +41,9 @@ def test_every_example(simrun):
         simrun("check", config, "--editor")
     found = complaints(simrun.folder / "models")
     assert found == {path.name: "" for path in (ROOT / "models").glob("*.cl")}
-    assert complaints(simrun.folder / "models/robots") == {"hopper.cl": "", "quadruped.cl": ""}
+    assert complaints(simrun.folder / "models/robots") == dict.fromkeys(
+        ("gaits.cl", "hopper.cl", "quadruped.cl"), ""
+    )
 
 
 def test_own_names_pass_and_a_mistake_does_not(simrun):

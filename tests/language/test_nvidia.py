@@ -4,8 +4,9 @@ import os
 import subprocess
 
 import pytest
-from bodies import crowd
+from bodies import MODEL, crowd
 from conftest import BINARY, ROOT
+from ptx import undefined_registers
 
 LIBRARY = ROOT / "build/runtimes/nvidia/cuda-compat/libnvidia-nvvm.so.4"
 
@@ -35,6 +36,26 @@ def compile_for_gpu(tmp_path_factory):
 def test_rigid_bodies(simrun, compile_for_gpu, layout):
     assert "simrun_advance" in compile_for_gpu(
         crowd(20).configure(simrun), f"world.layout={layout}"
+    )
+
+
+def test_a_private_world_is_whole_at_its_first_step(simrun, compile_for_gpu):
+    """The compiler has lost the first number of every second agent, where a step ended by reading
+    them all."""
+    done = """
+    bool done(shared const World *w, shared const Genome *g, global const Data *d, Context *c) {
+        real sum = 0;
+        for (int i = 0; i < AGENTS; i++) sum += w->agents[i].x;
+        return sum > 1e4;
+    }"""
+    config = crowd(20).configure(simrun, MODEL + done)
+    ptx = compile_for_gpu(config, "world.layout=worlds", "device.precision=double")
+    assert not undefined_registers(ptx, "simrun_advance")
+
+
+def test_breeding(compile_for_gpu):
+    assert ".entry simrun_breed" in compile_for_gpu(
+        ROOT / "configs/acrobot.ini", "evolve.breeding=device"
     )
 
 

@@ -115,6 +115,11 @@ def test_stored_work_opens_and_resumes(simrun, archive, name):
         assert resumed["mean/die"] == stored["mean/die"]
     if name == "world":
         assert resumed.attrs["sampling_trials"] == stored.attrs["sampling_trials"]
+        assert (resumed["evolution/trials"] == stored.attrs["trials"]).all()
+        best = resumed["generation_best/fitness"]
+        assert np.isnan(best[:count]).all() and np.array_equal(
+            best[count:], ours[count:].max(axis=1)
+        )
 
 
 @pytest.mark.parametrize("archive", ARCHIVES)

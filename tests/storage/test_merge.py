@@ -167,7 +167,9 @@ def test_a_sweep_is_stacked_and_its_seeds_pooled(simrun):
     row = rows[4 * 4]
     assert (row["data.scale"], row["data.shift"], row["name"]) == ("2", "1, 2", "x[0]")
     assert float(row["mean"]) == merged["mean/x"][1, 1, 0]
-    assert "data.scale = 0.5; data.shift = 9, 8\n" in simrun("summary", merged.path).stdout
+    assert (
+        "data.scale = 0.5; data.shift = 9, 8\n" in simrun("summary", merged.path, "--each").stdout
+    )
     with open_tree(merged) as tree:
         assert tree["mean/x"].sel(data_scale=2, data_shift="1, 2", N=0) == float(row["mean"])
 
@@ -223,7 +225,7 @@ def test_samplers_are_stacked_and_evidence_is_averaged(simrun):
     evidence = logsumexp([run.attrs["log_marginal_likelihood"] for run in runs[:2]], b=0.5)
     for group in ("sample_stats", "stack"):
         np.testing.assert_allclose(merged[f"{group}/log_marginal_likelihood"], [evidence, np.nan])
-    assert simrun("summary", merged.path).stdout.count("marginal likelihood") == 1
+    assert simrun("summary", merged.path, "--each").stdout.count("marginal likelihood") == 1
 
 
 def test_superchains_that_would_straddle_runs_are_given_up(simrun):
@@ -500,7 +502,7 @@ def test_layers_without_a_run_are_missing_to_every_reader(simrun):
     assert "partial merge" in simrun("summary", merged.path).stderr
     simrun("report", merged.path)
     page = (simrun.folder / "all.html").read_text()
-    assert page.count("partial merge") == 2
+    assert page.count("partial merge") == 1 + 2  # the comparison, and each run
     assert "[mcmc]" in page
     with open_tree(merged) as tree:
         for name in ("posterior/mu", "posterior/positive", "sample_stats/n_steps"):

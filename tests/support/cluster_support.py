@@ -28,6 +28,10 @@ DRAWS = "mcmc.warmup=90 mcmc.draws=515 mcmc.thin=2 run.launch_length=75"
 SCHOOLS = f"configs/model.ini mcmc.chains=71 {DRAWS}"
 CARTPOLE = "configs/cartpole.ini world.steps=520 world.record=2 run.launch_length=110"
 EVOLUTION = f"{CARTPOLE} evolve.population=13 world.trials=5 evolve.generations=7"
+ELITES = (
+    "tests/models/landscapes.ini data.noise=0.05 world.steps=4 world.trials=5 world.record=2 "
+    "run.launch_length=3 evolve.population=13 evolve.generations=7"
+)
 CASES = {
     "chees": f"configs/model.ini mcmc.chains=263 {DRAWS} mcmc.sampler=chees",
     **{name: f"{SCHOOLS} mcmc.sampler={name}" for name in ("nuts", "metropolis", "ensemble")},
@@ -47,6 +51,13 @@ CASES = {
     **{name: f"{EVOLUTION} evolve.optimizer={name}" for name in ("ga", "pso", "es", "cmaes")},
     "ars": "configs/hopper.ini world.steps=60 world.record=2 run.launch_length=25 "
     "evolve.population=13 world.trials=5 evolve.generations=7",
+    "map_elites": f"{ELITES} evolve.optimizer=map_elites evolve.descriptors=place evolve.cells=23",
+    "nsga2": f"{ELITES} evolve.optimizer=nsga2 evolve.objectives=place",
+    "breeding": f"{ELITES} evolve.optimizer=map_elites evolve.descriptors=place evolve.cells=23 "
+    "evolve.breeding=device",
+    # Its trials rise, some fail for every genome, and its final has several rounds.
+    "wager": "tests/models/wager.ini data.gain=1 data.loss=20 data.chance=0.1 data.storm=0.01 "
+    "data.reckless=0.97 evolve.population=13 evolve.generations=7",
 }
 KINDS = ["chees", "annealing", "trial", "ga"]
 
@@ -55,7 +66,9 @@ SHORTER = {
     **dict.fromkeys(("chees", "nuts", "metropolis", "ensemble", "smc", "lanes"), "mcmc.draws=123"),
     "annealing": "mcmc.draws=120",
     "trial": "trial.trials=40002",
-    **dict.fromkeys(("ga", "pso", "cmaes"), "evolve.generations=3"),
+    **dict.fromkeys(
+        ("ga", "pso", "cmaes", "map_elites", "nsga2", "breeding", "wager"), "evolve.generations=3"
+    ),
 }
 
 # The attributes that may tell of interruptions, ranks and places.

@@ -15,8 +15,8 @@ NAMES = {
     "library_tails physics_geometry physics_robots",
     "posterior": "examples peaks precision modes reproducibility samplers sharing smc stiffness "
     "tensor_cores thinning warm_up work_groups",
-    "world": "bodies contacts neighbours observations robot_examples swarm training_trials world "
-    "world_control world_evolution",
+    "world": "bodies champions contacts neighbours observations robot_examples studies swarm "
+    "training_trials world world_control world_evolution",
     "robot": "robot_dynamics robot_kinds robot_readings robot_tasks",
     "trial": "trial trial_examples trial_importance",
     "chain": "chain chain_models chain_tempering",

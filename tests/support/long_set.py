@@ -16,6 +16,11 @@ SLOW = {
     "test_trials_start_as_gymnasiums_do": "humanoid",
     "test_a_champion_scores_the_same_in_gymnasium": "half_cheetah",
     "test_the_examples_learn_to_run": "quadruped",
+    "test_the_examples_find_many_gaits": "",
+    "test_nine_seeds_of_ten_see_through_very_rare_losses": "",
+    "test_nsga2_matches_pymoo": "zdt[23]|dtlz",
+    "test_map_elites_matches_pyribs": "arm",
+    "test_a_longer_run_goes_on_from_a_finished_one_and_equals_one_long_run": "breeding|nsga2",
     "test_a_draw_diverges_if_any_transition_since_the_last_did": "slice_groups",
     "test_a_funnel_is_right_or_is_called_unconverged": "",
     "test_every_sampler_is_exact_with_a_low_rank_metric": "",
@@ -69,7 +74,7 @@ SLOW = {
     "test_no_work_items_race_in_a_sampler": "low_rank|chees|tempering",
     "test_any_number_of_ranks_gives_the_same_bits": (
         "nuts|metropolis|ensemble|packs|restarts|low_rank|replicas|lanes|annealing|pso|^es$|cmaes"
-        "|evaluation"
+        "|evaluation|breeding|wager"
     ),
     "test_chains_in_the_long_tails_of_a_mode_do_not_count_as_further_modes": "",
     "test_stiffness_that_warm_up_missed_starts_the_run_again_whatever_kills_it": "",

@@ -10,6 +10,7 @@ SIGNATURES = {
     "advance": f"void advance(shared World *w, {INPUTS})",
     "done": f"bool done(shared const World *w, {INPUTS})",
     "fitness": f"real fitness(shared const World *w, {INPUTS})",
+    "measure": f"void measure(Metrics *out, shared const World *w, {INPUTS})",
 }
 
 

@@ -3,6 +3,7 @@
 #include "engine/world/finalists.h"
 #include "engine/world/optimizers/eigen.h"
 #include "engine/world/optimizers/optimizer.h"
+#include "engine/world/optimizers/pareto.h"
 #include "stats/spread.h"
 #include "support.h"
 
@@ -16,9 +17,10 @@ static const struct {
 } other_forms[] = {{&ga_optimizer, 4, COVARIANCE_AUTO},
                    {&cmaes_optimizer, 1, COVARIANCE_SEPARABLE}};
 
+// Those that keep many elites come last, and have tests of their own.
 static size_t table_length(void) {
     size_t length = 0;
-    while (optimizers[length])
+    while (optimizers[length] && !optimizers[length]->keeping)
         length++;
     return length;
 }
@@ -30,7 +32,7 @@ static Config *configure(size_t form, size_t generations, uint64_t seed) {
     config->run.seed = seed;
     config->evolve.population = POPULATION;
     config->evolve.generations = generations;
-    config->evolve.sigma = config->evolve.learning_rate = NAN;
+    config->evolve.sigma = config->evolve.learning_rate = config->evolve.line_sigma = NAN;
     config->evolve.mutation = config->evolve.crossover = NAN;
     config->evolve.islands = 1;
     config->evolve.migrate_every = 10;
@@ -177,13 +179,13 @@ START_TEST(continues_from_a_copy_of_its_state) {
     size_t bytes = sizeof(double) * POPULATION * GENES;
     run(&first, rosenbrock, 17, 0);
     copy.generation = first.generation;
-    memcpy(copy.members, first.members, bytes);
+    memcpy(search_member(&copy, 0), search_member(&first, 0), bytes);
     memcpy(copy.state, first.state, first.state_count * sizeof(double));
     run(&first, rosenbrock, 23, 0);
     run(&copy, rosenbrock, 23, 0);
     run(&other, rosenbrock, 40, 0);
-    ck_assert_mem_eq(first.members, copy.members, bytes);
-    ck_assert_mem_ne(first.members, other.members, bytes);
+    ck_assert_mem_eq(search_member(&first, 0), search_member(&copy, 0), bytes);
+    ck_assert_mem_ne(search_member(&first, 0), search_member(&other, 0), bytes);
 }
 END_TEST
 
@@ -273,6 +275,50 @@ START_TEST(the_host_draws_from_philox) {
 }
 END_TEST
 
+START_TEST(batches_of_random_numbers_are_those_drawn_one_by_one) {
+    enum { MOST = 700 };
+    Random batched = random_for_member(3, 5, 7), single = batched;
+    double values[MOST];
+    for (size_t count = 1; count < MOST; count += 1 + count / 3) {
+        random_uniforms(&batched, values, count);
+        for (size_t i = 0; i < count; i++)
+            ck_assert(values[i] == random_uniform(&single));
+        random_normals(&batched, values, count);
+        for (size_t i = 0; i < count; i++)
+            ck_assert(values[i] == random_normal(&single));
+    }
+}
+END_TEST
+
+// Few levels make many ties. A row's front is one after the last of those that dominate it.
+START_TEST(fronts_follow_their_definition) {
+    enum { ROWS = 300, WIDTH = 5 };
+    static const Criterion objectives[] = {
+        {.figure = 3}, {.figure = 1}, {.figure = 4}, {.figure = 0}};
+    Problem problem = {.metrics = WIDTH - 1, .criteria = objectives, .criterion_count = (size_t)_i};
+    double means[ROWS][WIDTH];
+    uint64_t state = 5;
+    for (int i = 0; i < ROWS * WIDTH; i++)
+        means[i / WIDTH][i % WIDTH] = floor(12 * next_uniform(&state));
+    means[0][3] = NAN;
+    Fronts fronts;
+    assert_ok(pareto_sort(arena, &problem, &means[0][0], ROWS, &fronts, err));
+    ck_assert_uint_eq(fronts.fronts[0], NO_ROW);
+    for (int row = 1; row < ROWS; row++) {
+        size_t front = 0;
+        for (int other = 1; other < ROWS; other++) {
+            bool is_higher = false, is_lower = false;
+            for (const Criterion *one = objectives; one < objectives + _i; one++) {
+                is_higher |= means[other][one->figure] > means[row][one->figure];
+                is_lower |= means[other][one->figure] < means[row][one->figure];
+            }
+            front = is_higher && !is_lower ? max_size(front, fronts.fronts[other] + 1) : front;
+        }
+        ck_assert_uint_eq(fronts.fronts[row], front);
+    }
+}
+END_TEST
+
 START_TEST(each_stage_sends_its_highest_scorer_to_the_final) {
     static const double winners[] = {1, 5, 2, NAN, 0, INFINITY, 3, 3, 1};
     Finalists stages, finalists;
@@ -325,6 +371,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, refuses_what_cannot_work);
     tcase_add_test(tests, eigenvectors_rebuild_the_matrix);
     tcase_add_test(tests, the_host_draws_from_philox);
+    tcase_add_test(tests, batches_of_random_numbers_are_those_drawn_one_by_one);
+    tcase_add_loop_test(tests, fronts_follow_their_definition, 1, 5);
     tcase_add_test(tests, each_stage_sends_its_highest_scorer_to_the_final);
     tcase_add_test(tests, joined_stages_keep_the_best_of_their_generations);
 }

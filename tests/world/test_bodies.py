@@ -48,6 +48,13 @@ def test_both_layouts_give_the_same_motion(simrun, scene):
     assert shared.y == pytest.approx(alone.y, abs=1e-7)
 
 
+def test_a_nan_that_rigid_motion_stores_fails_the_trial(simrun):
+    source = MODEL.replace("me->heading + m->turn", "me->vy < -0.25 ? NAN : me->heading")
+    run = simrun.run(SMALL.configure(simrun, source))
+    assert np.isnan(run["evaluation/fitness"]).all()
+    assert run.attrs["first_nan"] == "agents_heading after step 3"
+
+
 @pytest.mark.usefixtures("oclgrind")
 def test_lanes_do_not_race(simrun):
     discs = [disc(0.199 * (k % 5), 0.099 + 0.2 * (k // 5), vy=-k / 20) for k in range(19)]

@@ -22,6 +22,7 @@ WATCHERS = """
         return c->training ? g->mean[1] : g->scale[0];
     }
 """
+CLIMBERS = WATCHERS.replace("c->training ? g->mean[1] : g->scale[0]", "g->gene").replace("NAN", "0")
 INI = "[world]\nsteps = 9\ntrials = 2\n[evolve]\noptimizer = ars\ngenerations = 3\n"
 
 
@@ -74,9 +75,8 @@ def test_marks_that_do_not_fit_are_refused(simrun, old, new, message):
 
 def test_ars_takes_the_step_of_its_paper(simrun):
     """The fitness is the gene, so it shows each direction, and an odd member shows the centre."""
-    source = WATCHERS.replace("c->training ? g->mean[1] : g->scale[0]", "g->gene")
     settings = ["evolve.population=21", "evolve.elites=4", "evolve.sigma=0.1"]
-    run = simrun.model(source, *settings, "evolve.learning_rate=0.03", ini=INI)
+    run = simrun.model(CLIMBERS, *settings, "evolve.learning_rate=0.03", ini=INI)
     first, second = run["evolution/fitness"][:2]
     pairs = first[:20].reshape(10, 2)
     best = pairs[np.argsort(-pairs.max(axis=1))[:4]]
@@ -86,9 +86,8 @@ def test_ars_takes_the_step_of_its_paper(simrun):
 
 
 def test_ars_follows_every_direction_while_it_cools(simrun):
-    source = WATCHERS.replace("c->training ? g->mean[1] : g->scale[0]", "g->gene")
     settings = "evolve.population=21", "evolve.elites=1", "evolve.generations=8"
-    before, after = simrun.model(source, *settings, ini=INI)["evolution/fitness"][6:]
+    before, after = simrun.model(CLIMBERS, *settings, ini=INI)["evolution/fitness"][6:]
     pairs = before[:20].reshape(10, 2)
     step = np.sum(np.diff(pairs) ** 2) / (2 * 10 * pairs.std())  # the learning rate is sigma
     assert after[20] - before[20] == pytest.approx(step, rel=1e-4)
@@ -96,11 +95,10 @@ def test_ars_follows_every_direction_while_it_cools(simrun):
 
 def test_momentum_adds_a_share_of_the_last_step(simrun):
     """Where the fitness is the gene, a step does not depend on where it starts."""
-    source = WATCHERS.replace("c->training ? g->mean[1] : g->scale[0]", "g->gene")
 
     def steps(momentum):
         settings = "evolve.population=21", "evolve.generations=8", f"evolve.momentum={momentum}"
-        return np.diff(simrun.model(source, *settings, ini=INI)["evolution/fitness"][:5, 20])
+        return np.diff(simrun.model(CLIMBERS, *settings, ini=INI)["evolution/fitness"][:5, 20])
 
     plain, carried = steps(0), steps(0.5)
     np.testing.assert_allclose(carried, plain + 0.5 * np.append(0, carried[:-1]), rtol=1e-4)
@@ -118,3 +116,12 @@ def test_the_statistics_stand_still_once_a_search_cools(simrun, optimizer, chang
 def test_a_momentum_that_never_fades_is_refused(simrun, momentum):
     settings = "evolve.optimizer=ars", f"evolve.momentum={momentum}"
     assert "momentum" in simrun.run("configs/cartpole.ini", *settings, status=2).stderr
+
+
+def test_an_archive_keeps_the_statistics_of_its_first_generation(simrun):
+    """Its elites' scores would not hold under others."""
+    source = WATCHERS.replace("100 * c->agent + c->world", "rng_normal(c->rng)")
+    settings = "evolve.optimizer=nsga2", "evolve.objectives=fitness", "evolve.population=6"
+    run = simrun.model(source, *settings, ini=INI)
+    first, second, third = run["evolution/fitness"][:, 0]
+    assert first == 0 != second == third == run["front/mean"][0, 1]

@@ -72,7 +72,7 @@ def test_the_champion_is_chosen_on_new_trials(simrun):
     settings = ["evolve.optimizer=ga", "evolve.population=4", "evolve.generations=1"]
     run = simrun.model(source, *settings, "world.genomes=x.csv", "world.trials=2")
     assert run["evolution/fitness"].tolist() == [[1, 4, 3, 2]]
-    assert (run["best/x"], run["best/fitness"]) == (3, -3)
+    assert (run["best/x"], run["best/fitness"]) == (1, -1)
 
     simrun.write("x.csv", "x\n1\n4\n3\n2\n5\n")
     assert "do not fit" in simrun.model(source, *settings, "world.genomes=x.csv", status=2).stderr
@@ -119,9 +119,9 @@ SPOILT = world_model(
 SPOILT_INI = "[world]\nsteps = 1\ntrials = 2\n[evolve]\ngenerations = 2\ntest_trials = 5\n"
 
 
-def test_a_first_generation_without_a_finite_fitness_fails(simrun):
+def test_a_run_without_a_finite_fitness_fails(simrun):
     run = simrun.model(SPOILT, "data.spoilt=2", ini=SPOILT_INI, status=1)
-    assert "none of the first generation's 128 genomes has a finite fitness" in run.stderr
+    assert "no genome of the first 2 generations has a finite fitness" in run.stderr
     assert not run.path.exists()
 
 

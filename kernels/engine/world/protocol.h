@@ -14,6 +14,7 @@ enum {
     SIMRUN_PURPOSE_FITNESS,
     SIMRUN_PURPOSE_RANDOM_GENOME,
     SIMRUN_PURPOSE_SEARCH,
+    SIMRUN_PURPOSE_MEASURE,
 };
 
 // A hook's stream has the agent for its lane, and set << SIMRUN_TRIAL_BITS | trial for its world.
@@ -50,10 +51,10 @@ typedef struct {
 // What a world has besides its World.
 typedef struct {
     int steps_run;
-    int is_done; // SIMRUN_LOST, if so
+    int is_done; // SIMRUN_LOST, if so. simrun_score adds 1 + the first field of World with a NaN
 } simrun_episode;
 
-// A check failed in a world that held NaN, which fails only that trial.
+// The world holds a NaN, which ends and fails only that trial.
 #define SIMRUN_LOST 2
 
 // What the host learns after each launch.

@@ -25,30 +25,32 @@ typedef void simrun_rigid;
 #define SIMRUN_WAITING(waiting) Agent waiting[SIMRUN_TURNS]
 #endif
 
-#define SIMRUN_PHASE(name, hook, purpose)                                                     \
-    SIMRUN_INLINE void name(const simrun_worker *k, simrun_rigid *r, bool runs, int at,       \
-                            global Agent *spill, simrun_verdict verdict) {                    \
-        global simrun_grid *grid = simrun_map_bodies(k, r, runs, at, verdict);                \
-        SIMRUN_WAITING(waiting);                                                              \
-        if (runs)                                                                             \
-            SIMRUN_EACH_AGENT(k, turn, agent) {                                               \
-                Agent me = k->world->fields.agents[agent];                                    \
-                SIMRUN_CONTEXT(c, k, purpose, at, agent);                                     \
-                c.simrun_grid = grid;                                                         \
-                hook(&me, SIMRUN_INPUTS(k));                                                  \
-                if (simrun_heed(k, &c, fault, &me))                                           \
-                    simrun_lose(verdict);                                                     \
-                waiting[turn] = me;                                                           \
-            }                                                                                 \
-        simrun_meet();                                                                        \
-        if (runs)                                                                             \
-            SIMRUN_EACH_AGENT(k, turn, agent) k->world->fields.agents[agent] = waiting[turn]; \
-        simrun_meet();                                                                        \
+// The last phase of a step looks for NaN in the agents' copies. To read a private world back at the
+// end of the step made NVIDIA's compiler leave some of it undefined in the first.
+#define SIMRUN_PHASE(name, hook, purpose, is_last)                                              \
+    SIMRUN_INLINE void name(const simrun_worker *k, simrun_rigid *r, bool runs, int at,         \
+                            global Agent *spill, simrun_verdict verdict) {                      \
+        global simrun_grid *grid = simrun_map_bodies(k, r, runs, at, verdict);                  \
+        SIMRUN_WAITING(waiting);                                                                \
+        if (runs)                                                                               \
+            SIMRUN_EACH_AGENT(k, turn, agent) {                                                 \
+                Agent me = k->world->fields.agents[agent];                                      \
+                SIMRUN_CONTEXT(c, k, purpose, at, agent);                                       \
+                c.simrun_grid = grid;                                                           \
+                hook(&me, SIMRUN_INPUTS(k));                                                    \
+                if (simrun_heed(k, &c, fault, &me) || ((is_last) && simrun_has_nan_Agent(&me))) \
+                    simrun_lose(verdict);                                                       \
+                waiting[turn] = me;                                                             \
+            }                                                                                   \
+        simrun_meet();                                                                          \
+        if (runs)                                                                               \
+            SIMRUN_EACH_AGENT(k, turn, agent) k->world->fields.agents[agent] = waiting[turn];   \
+        simrun_meet();                                                                          \
     }
 
-SIMRUN_PHASE(simrun_act, act, SIMRUN_PURPOSE_ACT)
+SIMRUN_PHASE(simrun_act, act, SIMRUN_PURPOSE_ACT, !SIMRUN_HAS_interact && !SIMRUN_HAS_rigid_motion)
 #if SIMRUN_HAS_interact
-SIMRUN_PHASE(simrun_interact, interact, SIMRUN_PURPOSE_INTERACT)
+SIMRUN_PHASE(simrun_interact, interact, SIMRUN_PURPOSE_INTERACT, true)
 #else
 #define simrun_interact(k, r, runs, at, spill, verdict)
 #endif
@@ -69,6 +71,8 @@ SIMRUN_INLINE int simrun_conclude(const simrun_worker *k, int at) {
         if ((had_nan && fault.check) || simrun_heed(k, &c, fault, 0))
             return SIMRUN_LOST;
     }
+    if (simrun_has_nan_beside_agents(&k->world->fields, at))
+        return SIMRUN_LOST;
 #endif
 #if SIMRUN_HAS_done
     SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_DONE, at, 0);
@@ -140,10 +144,8 @@ SIMRUN_KERNEL(simrun_advance) {
         simrun_act(k, r, is_running, at, spill, &runs[k->slot]);
         simrun_move_bodies(k, r, is_running, at, &runs[k->slot]);
         simrun_interact(k, r, is_running, at, spill, &runs[k->slot]);
-#if SIMRUN_HAS_advance || SIMRUN_HAS_done || SIMRUN_CHECKS || SIMRUN_OBSERVED
         if (is_running && k->lane == 0) {
-            int is_done = SIMRUN_CHECKS && runs[k->slot] == SIMRUN_LOST ? SIMRUN_LOST
-                                                                        : simrun_conclude(k, at);
+            int is_done = runs[k->slot] == SIMRUN_LOST ? SIMRUN_LOST : simrun_conclude(k, at);
             if (is_done) {
                 runs[k->slot] = false;
                 episodes[k->index] = (simrun_episode){at + 1, is_done};
@@ -152,6 +154,8 @@ SIMRUN_KERNEL(simrun_advance) {
             }
         }
         simrun_meet();
+        // Otherwise only NaN ends a world, which is too rare to repay a way out of the loop.
+#if SIMRUN_HAS_advance || SIMRUN_HAS_done || SIMRUN_CHECKS || SIMRUN_OBSERVED
         if (last_run == at)
             break;
 #endif
@@ -167,15 +171,42 @@ SIMRUN_KERNEL(simrun_advance) {
 
 #endif
 
+// Writes the fitness, and after it each number of Metrics. Returns whether the trial is lost.
+SIMRUN_INLINE bool simrun_take_figures(const simrun_worker *k, int steps_run,
+                                       global real *figures) {
+    {
+        SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_FITNESS, steps_run, 0);
+        figures[0] = fitness(SIMRUN_INPUTS(k));
+        if (simrun_heed(k, &c, fault, 0))
+            return true;
+    }
+#if SIMRUN_HAS_measure
+    Metrics metrics;
+    simrun_clear_Metrics(&metrics);
+    SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_MEASURE, steps_run, 0);
+    measure(&metrics, SIMRUN_INPUTS(k));
+    simrun_flatten_Metrics(&metrics, figures + 1);
+    return simrun_heed(k, &c, fault, 0);
+#else
+    return false;
+#endif
+}
+
+// It also follows simrun_begin, only to look for NaN.
 SIMRUN_KERNEL(simrun_score) {
     SIMRUN_WORKER(k);
-    if (k->exists)
+    int field = k->exists && k->lane == 0 ? simrun_first_nan(&k->stored_world->fields) : -1;
+    if (field >= 0)
+        episodes[k->index].is_done = SIMRUN_LOST + 1 + field;
+    const bool scores_it = k->exists && wave.end_step > 0;
+    if (scores_it)
         simrun_load(k);
     simrun_meet();
-    if (k->exists && k->lane == 0) {
-        SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_FITNESS, episodes[k->index].steps_run, 0);
-        bool is_lost = SIMRUN_CHECKS && episodes[k->index].is_done == SIMRUN_LOST;
-        real score = is_lost ? NAN : fitness(SIMRUN_INPUTS(k));
-        scores[k->index] = simrun_heed(k, &c, fault, 0) ? NAN : score;
+    if (scores_it && k->lane == 0) {
+        global simrun_episode *episode = &episodes[k->index];
+        global real *figures = scores + (size_t)k->index * SIMRUN_FIGURES;
+        if (episode->is_done >= SIMRUN_LOST || simrun_take_figures(k, episode->steps_run, figures))
+            for (int i = 0; i < SIMRUN_FIGURES; i++)
+                figures[i] = NAN;
     }
 }

@@ -1,7 +1,10 @@
 // Evaluation: scores each genome on the same trials, a batch at a time.
+#include <string.h>
+
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/ranking.h"
+#include "engine/world/figures.h"
 #include "engine/world/study.h"
 
 enum { USUAL_POPULATION = 100, USUAL_TRIALS = 100, BATCH_BYTES = 128 << 20 };
@@ -10,10 +13,12 @@ typedef struct {
     Study *study;
     size_t batch_length;
     char *genomes; // of one batch
-    double *fitness, *positions;
-    Variable *stored;
+    double *means; // [batch_length][figures]
+    double *positions;
+    Layout trial_figures;
+    Columns stored;
     size_t scored, best;
-    double best_fitness;
+    double *best_means; // [figures]
 } Evaluation;
 
 bool study_settle_evaluation(Study *study, Error *err) {
@@ -44,24 +49,25 @@ static bool open_evaluation(Evaluation *evaluation, Error *err) {
     Study *study = evaluation->study;
     Job *job = study->job;
     size_t population = job->config.world.population, trials = job->config.world.trials;
-    size_t row_bytes = trials * scalar_size(job->model.real);
+    size_t figures = study->rollouts.plan.figures;
+    size_t row_bytes = trials * figures * scalar_size(job->model.real);
     size_t fitting =
         min_size(rollouts_largest_wave(job, &study->rollouts.plan) * cluster_size() / trials,
                  BATCH_BYTES / study->genes.bytes);
     size_t length = divide_up(population, divide_up(population, max_size(fitting, 1)));
     evaluation->batch_length = length;
-    Demand demand = {length, length * trials, (double)population * (double)row_bytes};
-    TRY(study_open(study, demand, err));
+    Demand demand = {length, length * trials, length * trials, trials};
+    TRY(study_open(study, demand, (double)population * (double)row_bytes, err));
 
     TRY(NEW(job->arena, evaluation->genomes, length * study->genes.bytes, err));
-    TRY(NEW(job->arena, evaluation->fitness, length, err));
+    TRY(NEW(job->arena, evaluation->means, length * figures, err));
+    TRY(NEW(job->arena, evaluation->best_means, figures, err));
     TRY(NEW(job->arena, evaluation->positions, study->genes.count, err));
     LeadingAxes axes = {1, {"genome"}, {population}, length};
-    Field field = {.name = "fitness",
-                   .type = job->model.real,
-                   .rank = 1,
-                   .axes = {{.name = "trial", .length = trials}}};
-    return result_add(job->result, "evaluation", &axes, &field, &evaluation->stored, err);
+    Placing placing = {"evaluation", &axes, &(Axis){.name = "trial", .length = trials}, .rank = 1};
+    return figures_layout(&job->model, job->model.real, &evaluation->trial_figures, err) &&
+           columns_add(job->arena, job->result, placing, &evaluation->trial_figures,
+                       &evaluation->stored, err);
 }
 
 static bool score_batch(Evaluation *evaluation, Error *err) {
@@ -71,16 +77,18 @@ static bool score_batch(Evaluation *evaluation, Error *err) {
     for (size_t i = 0; i < count; i++)
         study_genome(study, first + i, evaluation->positions,
                      evaluation->genomes + i * study->genes.bytes);
-    TRY(rollouts_score(&study->rollouts, contest_of(evaluation, first, count), evaluation->fitness,
+    TRY(rollouts_score(&study->rollouts, contest_of(evaluation, first, count), evaluation->means,
                        err));
     for (size_t i = 0; i < count; i++) {
-        if (first + i == 0 || ranks_above(evaluation->fitness[i], evaluation->best_fitness)) {
+        const double *means = evaluation->means + i * study->rollouts.plan.figures;
+        if (first + i == 0 || ranks_above(means[0], evaluation->best_means[0])) {
             evaluation->best = first + i;
-            evaluation->best_fitness = evaluation->fitness[i];
+            memcpy(evaluation->best_means, means, study->figures.bytes);
         }
     }
     evaluation->scored += count;
-    return result_write(evaluation->stored, first, count, study->rollouts.all_scores, err);
+    Rows rows = {study->rollouts.all_scores, .stride = evaluation->trial_figures.bytes};
+    return columns_write(&evaluation->stored, first, count, rows, err);
 }
 
 static bool flush(void *run, size_t *committed, Error *err) {
@@ -93,14 +101,16 @@ static bool keep(void *run, Snapshot *snapshot, Error *err) {
     Evaluation *evaluation = run;
     return KEEP(snapshot, "genomes_scored", evaluation->scored, err) &&
            KEEP(snapshot, "best_genome", evaluation->best, err) &&
-           KEEP(snapshot, "best_fitness", evaluation->best_fitness, err) &&
+           keep_bytes(snapshot, "best_fitness", evaluation->best_means,
+                      evaluation->study->figures.bytes, err) &&
            study_keep(evaluation->study, snapshot, err);
 }
 
 static bool describe_run(void *run, Error *err) {
     const Evaluation *evaluation = run;
     Study *study = evaluation->study;
-    return study_save_score(study, "fitness", evaluation->best_fitness, err) &&
+    return study_save_figures(study, evaluation->best_means, err) &&
+           result_set_count(study->job->result, "trials", study->job->config.world.trials, err) &&
            result_set_count(study->job->result, "best_genome", evaluation->best, err) &&
            study_describe(study, err);
 }

@@ -2,44 +2,53 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
-#include "base/parallel.h"
-#include "engine/world/finalists.h"
+#include "engine/world/criteria.h"
+#include "engine/world/elites.h"
+#include "engine/world/final.h"
+#include "engine/world/history.h"
 #include "engine/world/observations.h"
-#include "engine/world/optimizers/optimizer.h"
-#include "engine/world/study.h"
+#include "engine/world/population.h"
 #include "engine/world/tallies.h"
 #include "stats/spread.h"
 
 enum {
     USUAL_POPULATION = 128,
-    USUAL_TRIALS = 8,
-    FEWEST_TEST_TRIALS = 100,
     MOST_FINALISTS = 32,     // of the stages, and again of the last generation
-    TRAINING_PER_FINAL = 10, // how many times more trials training takes than choosing
-    BATCH_BYTES = 1 << 20,
+    TRAINING_PER_FINAL = 10, // how many times more trials training takes than the first round
+    MOST_AUTO_TRIALS = 4096,
+    GENERATION_FIGURES = 1 << 22, // bounds the memory of a generation whose trials are "auto"
+    BARREN_GENERATIONS = 16,      // without a finite fitness from the start, which end the run
 };
+
+// How training has gone. A checkpoint holds it whole.
+typedef struct {
+    uint64_t trials;        // of the next generation, or of the last
+    uint64_t roused_trials; // when the search last began to range widely
+    uint64_t voids;
+    uint64_t has_scored; // some genome has had a finite fitness
+    Noise noise;
+} Training;
 
 typedef struct {
     Study *study;
     Search search;
-    Finalists winners, finalists;
-    size_t final_winners;  // that become finalists
+    Training training;
     RolloutCounts evolved; // as the last generation left them
-    char *genomes;         // [population]
-    double *fitness;       // [population]
-    double *tally;         // of the observed field, over the generations so far
-    enum { EVOLVING, CHOOSING, TESTING, TESTED } phase;
+    Population population;
+    double *tally; // of the observed field, over the generations so far
     struct {
-        double fitness, error;
-    } test; // of the champion
-
-    // A batch of generations, on its way to /evolution/fitness.
-    double *history;
-    size_t batch_length, written;
-    Variable *stored;
+        double generations, optimizer; // the part of them outside rollouts
+    } seconds;
+    History history;
+    Finalists winners;
+    Final final;
+    Elites elites;
 } Evolution;
+
+// Settings
 
 static void settle_population(Config *config) {
     if (config->evolve.population == 0)
@@ -64,107 +73,211 @@ bool study_settle_evolution(Study *study, Error *err) {
                       "evolution takes new trials for each generation; remove trial_set, or "
                       "evaluate with [evolve] optimizer = none");
     settle_population(config);
-    if (config->world.trials == 0)
-        config->world.trials = USUAL_TRIALS;
     if (config->evolve.trials_shared_by == SHARED_BY_PAIRS &&
-        divide_up(config->evolve.population, 2) > SIMRUN_MOST_TRIALS / config->world.trials)
+        divide_up(config->evolve.population, 2) > SIMRUN_MOST_TRIALS / study_first_trials(study))
         return refuse(err, config_origin(config, "evolve.trials_shared_by"),
                       "the pairs of a generation would need over %d different trials; lower "
                       "the population or the trials",
                       SIMRUN_MOST_TRIALS);
-    // A multiple keeps the balance of a model that varies its task by c->trial.
-    if (config->evolve.test_trials == 0)
-        config->evolve.test_trials = min_size(
-            round_up(max_size(FEWEST_TEST_TRIALS, config->world.record), config->world.trials),
-            SIMRUN_MOST_TRIALS);
     if (study->given.count > config->evolve.population)
         return refuse(err, config_origin(config, "world.genomes"),
                       "%zu genomes do not fit a population of %zu; raise [evolve] population",
                       study->given.count, config->evolve.population);
-    TRY(trajectory_check(study->job, config->evolve.test_trials, err));
+    TRY(trajectory_check(study->job, final_first_trials(study), err));
     return optimizer_settle(config, study->genes.searched, err);
 }
 
-static Contest training_of(const Evolution *evolution, size_t generation) {
-    const Config *config = &evolution->study->job->config;
-    size_t steps = config->evolve.steps ? config->evolve.steps : SIZE_MAX;
-    return (Contest){.genomes = evolution->genomes,
-                     .count = config->evolve.population,
-                     .trials = config->world.trials,
-                     .trial_set = TRIALS_OF_GENERATIONS + generation,
-                     .steps = min_size(steps, config->world.steps),
-                     .pairs_differ = config->evolve.trials_shared_by == SHARED_BY_PAIRS};
+static size_t most_trials(const Study *study) {
+    const Config *config = &study->job->config;
+    size_t fitting = GENERATION_FIGURES / study->rollouts.plan.figures / config->evolve.population;
+    return config->world.trials ? config->world.trials
+                                : clamp_size(power_of_two_below(fitting), study_first_trials(study),
+                                             MOST_AUTO_TRIALS);
 }
 
-static bool start_search(Evolution *evolution, Error *err) {
+// Opening
+
+static bool start_search(Evolution *evolution, bool may_use_device, Error *err) {
     Study *study = evolution->study;
     Genes *genes = &study->genes;
     const Config *config = &study->job->config;
     if (study->given.count)
         genes_take_statistics(genes, study->given.bytes);
-    Problem problem = {.genes = genes->searched, .lower = genes->lower, .upper = genes->upper};
-    problem.start_count = study->given.count;
+    Problem problem = {.genes = genes->searched,
+                       .lower = genes->lower,
+                       .upper = genes->upper,
+                       .start_count = study->given.count,
+                       .metrics = study->rollouts.plan.figures - 1};
     double *starts;
     TRY(NEW(study->job->arena, starts, problem.start_count * genes->searched, err));
     for (size_t i = 0; i < problem.start_count; i++)
         genes_from_genome(genes, study->given.bytes + i * genes->bytes,
                           starts + i * genes->searched);
     problem.starts = starts;
+    bool is_on_device;
+    TRY(criteria_read(&study->job->model, config, &study->figures, &problem, err) &&
+        optimizer_breeds_on_device(config, &problem, study->job->device_info, &is_on_device, err));
+    problem.device = may_use_device && is_on_device ? study->job->device : NULL;
     return search_start(study->job->arena, config, problem, &evolution->search, err);
 }
 
 bool study_first_member(Study *study, size_t number, void *genome, Error *err) {
     Evolution evolution = {.study = study};
-    TRY(start_search(&evolution, err));
+    TRY(start_search(&evolution, false, err));
     genes_to_genome(&study->genes, search_member(&evolution.search, number), genome);
     return true;
-}
-
-static bool open_finalists(Evolution *evolution, Error *err) {
-    const Study *study = evolution->study;
-    const Config *config = &study->job->config;
-    size_t population = config->evolve.population, generations = config->evolve.generations;
-    double training = (double)generations * (double)population * (double)config->world.trials;
-    double affordable = training / TRAINING_PER_FINAL / (double)config->evolve.test_trials;
-    size_t each = (size_t)fmin(fmax(affordable / 2, 2), MOST_FINALISTS);
-    evolution->final_winners = min_size(each, generations);
-    return finalists_open(study->job->arena, study->genes.bytes, min_size(generations, MOST_STAGES),
-                          &evolution->winners, err) &&
-           finalists_open(study->job->arena, study->genes.bytes,
-                          evolution->final_winners + min_size(each, population),
-                          &evolution->finalists, err);
 }
 
 static bool open_evolution(Evolution *evolution, Error *err) {
     Study *study = evolution->study;
     Job *job = study->job;
-    const Config *config = &job->config;
-    size_t population = config->evolve.population, generations = config->evolve.generations;
-    size_t test_trials = config->evolve.test_trials;
-    TRY(open_finalists(evolution, err));
-    size_t finalists = evolution->finalists.room;
-    Demand demand = {max_size(population, finalists),
-                     max_size(population * config->world.trials, finalists * test_trials),
-                     (double)generations * (double)population * sizeof(double)};
-    TRY(study_open(study, demand, err));
+    size_t population = job->config.evolve.population, trials = study_first_trials(study);
+    evolution->training = (Training){.trials = trials, .roused_trials = trials};
+    Demand demand = {population, population * most_trials(study), population * trials,
+                     most_trials(study)};
+    TRY(start_search(evolution, true, err));
+    TRY(final_open(study, 2 * (size_t)MOST_FINALISTS + study->given.count, &evolution->final,
+                   &demand, err));
+    TRY(elites_open(study, &evolution->search, &evolution->elites, &demand, err));
+    double last_population = (double)population * (double)study->genes.bytes;
+    TRY(study_open(study, demand, history_bytes(study) + last_population, err));
 
-    evolution->batch_length = clamp_size(BATCH_BYTES / sizeof(double) / population, 1, generations);
-    TRY(NEW(job->arena, evolution->history, evolution->batch_length * population, err));
-    TRY(NEW(job->arena, evolution->genomes, population * study->genes.bytes, err));
-    TRY(NEW(job->arena, evolution->fitness, population, err));
-    TRY(NEW(job->arena, evolution->tally, tally_length(study->rollouts.plan.observed), err));
-    LeadingAxes axes = {1, {"generation"}, {generations}, evolution->batch_length};
-    Field field = {.name = "fitness",
-                   .type = SCALAR_DOUBLE,
-                   .rank = 1,
-                   .axes = {{.name = "genome", .length = population}}};
-    TRY(result_add(job->result, "evolution", &axes, &field, &evolution->stored, err));
-    return start_search(evolution, err);
+    return population_open(study, &evolution->search, &evolution->population, err) &&
+           NEW(job->arena, evolution->tally, tally_length(study->rollouts.plan.observed), err) &&
+           finalists_open(job->arena, study->genes.bytes, MOST_STAGES, &evolution->winners, err) &&
+           history_open(study, &evolution->history, err);
+}
+
+// The finalists
+
+static bool is_training(const Evolution *evolution) {
+    return evolution->search.generation < evolution->study->job->config.evolve.generations;
 }
 
 static char *genome_of_rank(const Evolution *evolution, size_t rank) {
-    return evolution->genomes +
-           evolution->search.ranking[rank].index * evolution->study->genes.bytes;
+    return population_genome(&evolution->population, evolution->search.ranking[rank].index);
+}
+
+// So many come from the stages, and as many from the end.
+static size_t finalists_of_each_kind(const Evolution *evolution, uint64_t training_trials) {
+    double affordable =
+        (double)training_trials / TRAINING_PER_FINAL / (double)final_first_trials(evolution->study);
+    return (size_t)fmin(fmax(affordable / 2, 2), MOST_FINALISTS);
+}
+
+static bool enter_best_elites(Evolution *evolution, size_t count, Error *err) {
+    const Elites *elites = &evolution->elites;
+    Finalists *finalists = &evolution->final.finalists;
+    Ranked *ranking;
+    TRY(NEW(evolution->study->job->arena, ranking, elites->count, err));
+    for (size_t i = 0; i < elites->count; i++)
+        ranking[i] = (Ranked){elites->means[i * evolution->study->rollouts.plan.figures], i};
+    ranking_sort(ranking, elites->count);
+    for (size_t rank = min_size(count, elites->count); rank-- > 0;)
+        finalists_add(finalists, elites->genomes + ranking[rank].index * finalists->bytes);
+    return true;
+}
+
+static void enter_last_generation(Evolution *evolution, size_t count) {
+    Finalists *finalists = &evolution->final.finalists;
+    const double *centre = search_centre(&evolution->search);
+    for (size_t rank = count - (centre != NULL); rank-- > 0;)
+        finalists_add(finalists, genome_of_rank(evolution, rank));
+    if (centre)
+        genes_to_genome(&evolution->study->genes, centre,
+                        finalists->genomes + finalists->count++ * finalists->bytes);
+}
+
+static void begin_final(Evolution *evolution) {
+    const Genomes *given = &evolution->study->given;
+    Finalists *finalists = &evolution->final.finalists;
+    for (size_t i = 0; i < given->count; i++)
+        finalists_add(finalists, given->bytes + i * finalists->bytes);
+    final_begin(&evolution->final, &evolution->training.noise, evolution->evolved);
+}
+
+static bool end_training(Evolution *evolution, Error *err) {
+    size_t each = finalists_of_each_kind(evolution, evolution->evolved.trials);
+    finalists_add_winners(&evolution->final.finalists, &evolution->winners,
+                          min_size(each, evolution->search.generation));
+    TRY(population_fetch(&evolution->population, 0, evolution->search.size, err) &&
+        elites_begin_test(&evolution->elites, evolution->evolved, err));
+    if (evolution->elites.count)
+        TRY(enter_best_elites(evolution, each, err));
+    else
+        enter_last_generation(evolution, min_size(each, evolution->search.size));
+    begin_final(evolution);
+    return true;
+}
+
+// A generation
+
+static Contest next_generation(const Evolution *evolution) {
+    const Config *config = &evolution->study->job->config;
+    size_t steps = config->evolve.steps ? config->evolve.steps : SIZE_MAX;
+    return (Contest){.count = config->evolve.population,
+                     .trials = evolution->training.trials,
+                     .trial_set = TRIALS_OF_GENERATIONS + evolution->search.generation,
+                     .steps = min_size(steps, config->world.steps),
+                     .pairs_differ = config->evolve.trials_shared_by == SHARED_BY_PAIRS,
+                     .skips_voids = true};
+}
+
+// One trial cannot show whether there is noise.
+static bool is_noisy(const Evolution *evolution) {
+    const Training *training = &evolution->training;
+    return training->noise.has_varied ||
+           (training->trials == 1 && model_draws_random_numbers(&evolution->study->job->model));
+}
+
+// Given genomes were fitted to their own statistics, so those stay. Nor could a search whose steps
+// are shrinking follow a drift in them. Elites are kept with their scores, which a drift would make
+// wrong, so their search takes the first generation's statistics and begins again.
+static bool learn_from_observations(Evolution *evolution, Error *err) {
+    Study *study = evolution->study;
+    Search *search = &evolution->search;
+    if (!study->rollouts.plan.observed || study->given.count || search_cooling(search) < 1 ||
+        (search->optimizer->keeping && search->generation > 1))
+        return true;
+    tallies_add_up(&study->rollouts, evolution->tally);
+    genes_take_tally(&study->genes, evolution->tally);
+    return !search->optimizer->keeping || search_restart(search, err);
+}
+
+// The trials are a power of two, and change only when they are well off. A search that has closed
+// in on the wrong place under far too few must range widely again.
+static void adapt_trials(Evolution *evolution) {
+    enum { LEAST_RISE = 4, ROUSING_RISE = 8, SLACK = 4 };
+    Training *training = &evolution->training;
+    size_t first = study_first_trials(evolution->study), most = most_trials(evolution->study);
+    double needed = noise_trials_needed(&training->noise);
+    size_t fitting = power_of_two_below((size_t)fmin(needed, (double)most));
+    if (fitting > training->trials && fitting >= min_size(LEAST_RISE * first, most))
+        training->trials = fitting;
+    else if (training->trials > first && SLACK * fitting <= training->trials)
+        training->trials /= 2;
+    if (training->trials >= ROUSING_RISE * training->roused_trials) {
+        training->roused_trials = training->trials;
+        search_rouse(&evolution->search);
+    }
+}
+
+static bool check_for_scores(Evolution *evolution, Error *err) {
+    const Study *study = evolution->study;
+    const Search *search = &evolution->search;
+    evolution->training.has_scored |= isfinite(search->ranking[0].score) != 0;
+    if (evolution->training.has_scored ||
+        (search->generation < BARREN_GENERATIONS && is_training(evolution)))
+        return true;
+    const char *first_nan;
+    TRY(study_name_first_nan(study, &first_nan, err));
+    return fail(err,
+                "%s: no genome of the first %zu generation%s has a finite fitness, so there is "
+                "nothing to select. %s%s%sLook for a division by zero, an unstable step or an "
+                "index out of range; [evolve] optimizer = none with [world] record shows a trial",
+                study->job->config.model.file, search->generation,
+                search->generation > 1 ? "s" : "", *first_nan ? "The first NaN was in " : "",
+                first_nan, *first_nan ? ". " : "");
 }
 
 static void show_fitness(const Search *search, Progress *progress) {
@@ -175,139 +288,65 @@ static void show_fitness(const Search *search, Progress *progress) {
              search->ranking[0].score, finite.count ? finite.mean : NAN);
 }
 
-// The last generation's fittest, and the optimizer's centre, join the winners of the stages.
-static void complete_finalists(Evolution *evolution) {
-    Finalists *finalists = &evolution->finalists;
-    const double *centre = search_centre(&evolution->search);
-    finalists_add_winners(finalists, &evolution->winners, evolution->final_winners);
-    for (size_t rank = finalists->room - finalists->count - (centre != NULL); rank-- > 0;)
-        finalists_add(finalists, genome_of_rank(evolution, rank));
-    if (centre) {
-        genes_to_genome(&evolution->study->genes, centre, evolution->genomes);
-        finalists_add(finalists, evolution->genomes);
-    }
+static double trials_to_come(const Evolution *evolution) {
+    const Config *config = &evolution->study->job->config;
+    return (double)(config->evolve.generations - evolution->search.generation) *
+               (double)config->evolve.population * (double)evolution->training.trials +
+           (double)final_first_trials(evolution->study);
 }
 
-static bool write_history(Evolution *evolution, Error *err) {
-    size_t first = evolution->written;
-    evolution->written = evolution->search.generation;
-    return result_write(evolution->stored, first, evolution->written - first, evolution->history,
-                        err);
+static bool learn(Evolution *evolution, Contest contest, Error *err) {
+    Rollouts *rollouts = &evolution->study->rollouts;
+    Search *search = &evolution->search;
+    noise_observe(&evolution->training.noise, &rollouts->last);
+    evolution->training.voids += rollouts->last.voids;
+    evolution->evolved = rollouts->counts;
+    search->is_noisy = is_noisy(evolution);
+    TRY(search_advance(search, evolution->population.means, err) &&
+        check_for_scores(evolution, err));
+    TRY(population_fetch(&evolution->population, search->ranking[0].index, 1, err) &&
+        learn_from_observations(evolution, err));
+    if (evolution->study->job->config.world.trials == 0)
+        adapt_trials(evolution);
+    winners_offer(&evolution->winners, search->generation - 1, genome_of_rank(evolution, 0),
+                  search->ranking[0].score);
+    show_fitness(search, &rollouts->progress);
+    contest.genomes = evolution->population.genomes;
+    return history_add(&evolution->history, contest, evolution->population.means,
+                       search->ranking[0].index, err);
 }
 
-// Given genomes were fitted to their own statistics, so those stay. Nor could a search whose steps
-// are shrinking follow a drift in them.
-static void learn_from_observations(Evolution *evolution) {
-    Study *study = evolution->study;
-    if (!study->rollouts.plan.observed || study->given.count ||
-        search_cooling(&evolution->search) < 1)
-        return;
-    tallies_add_up(&study->rollouts, evolution->tally);
-    genes_take_tally(&study->genes, evolution->tally);
-}
-
-static bool express_member(void *context, size_t thread, size_t member, Error *err) {
-    (void)thread, (void)err;
-    const Evolution *evolution = context;
-    const Genes *genes = &evolution->study->genes;
-    genes_to_genome(genes, search_member(&evolution->search, member),
-                    evolution->genomes + member * genes->bytes);
-    return true;
+static double seconds_beside_checkpoints(const Job *job) {
+    return clock_seconds() - job->seconds.checkpoints;
 }
 
 static bool run_generation(Evolution *evolution, Error *err) {
     Study *study = evolution->study;
-    const Config *config = &study->job->config;
-    Search *search = &evolution->search;
-    size_t generation = search->generation;
-
-    TRY(parallel_for(threads_for_pass(search->size * study->genes.count), search->size,
-                     express_member, evolution, err));
-    TRY(rollouts_score(&study->rollouts, training_of(evolution, generation), evolution->fitness,
-                       err));
-    // Only now is the row known, since a checkpoint within the contest empties the history.
-    memcpy(evolution->history + (generation - evolution->written) * search->size,
-           evolution->fitness, search->size * sizeof *evolution->fitness);
-    TRY(search_advance(search, evolution->fitness, err));
-    if (generation == 0 && !isfinite(search->ranking[0].score))
-        return fail(
-            err,
-            "%s: none of the first generation's %zu genomes has a finite fitness, so there "
-            "is nothing to select. Look for a division by zero, an unstable step or an "
-            "index out of range; [evolve] optimizer = none with [world] record shows a trial",
-            config->model.file, search->size);
-
-    learn_from_observations(evolution);
-    evolution->evolved = study->rollouts.counts;
-    winners_offer(&evolution->winners, generation, genome_of_rank(evolution, 0),
-                  search->ranking[0].score);
-    show_fitness(search, &study->rollouts.progress);
-    if (search->generation < config->evolve.generations)
-        return search->generation % evolution->batch_length != 0 || write_history(evolution, err);
-    complete_finalists(evolution);
-    evolution->phase = CHOOSING;
-    return write_history(evolution, err);
+    Contest contest = next_generation(evolution);
+    double start = seconds_beside_checkpoints(study->job), sampling = study->job->seconds.sampling;
+    study_expect_trials(study, trials_to_come(evolution));
+    TRY(population_express(&evolution->population, &contest.genomes, err) &&
+        rollouts_score(&study->rollouts, contest, evolution->population.means, err) &&
+        learn(evolution, contest, err));
+    double seconds = seconds_beside_checkpoints(study->job) - start;
+    evolution->seconds.generations += seconds;
+    evolution->seconds.optimizer += seconds - (study->job->seconds.sampling - sampling);
+    return is_training(evolution) || end_training(evolution, err);
 }
 
-static Contest test_of(const Study *study, const void *genomes, size_t count, size_t trial_set) {
-    const Config *config = &study->job->config;
-    return (Contest){
-        genomes, 0, count, config->evolve.test_trials, trial_set, .steps = config->world.steps};
-}
-
-static bool choose_champion(Evolution *evolution, Error *err) {
-    Study *study = evolution->study;
-    Finalists *finalists = &evolution->finalists;
-    Contest final = test_of(study, finalists->genomes, finalists->count, TRIALS_FOR_CHOOSING);
-    TRY(rollouts_score(&study->rollouts, final, finalists->fitness, err));
-    evolution->phase = TESTING;
-    return true;
-}
-
-static Contest champion_of(const Evolution *evolution) {
-    const Finalists *finalists = &evolution->finalists;
-    const char *genome = finalists->genomes + finalists_best(finalists) * finalists->bytes;
-    return test_of(evolution->study, genome, 1, TRIALS_FOR_TESTING);
-}
-
-static bool test_champion(Evolution *evolution, Error *err) {
-    Rollouts *rollouts = &evolution->study->rollouts;
-    ScalarType real = rollouts->job->model.real;
-    Contest champion = champion_of(evolution);
-    TRY(rollouts_score(rollouts, champion, &evolution->test.fitness, err));
-    Spread spread = {0};
-    for (size_t trial = 0; trial < champion.trials; trial++)
-        spread_add(&spread, scalar_load(real, rollouts->all_scores + trial * scalar_size(real)));
-    evolution->test.error =
-        champion.trials > 1 ? sqrt(spread_variance(spread) / spread.count) : NAN;
-    evolution->phase = TESTED;
-    return true;
-}
-
-static double all_trials(const Evolution *evolution) {
-    const Config *config = &evolution->study->job->config;
-    return (double)config->evolve.generations * (double)config->evolve.population *
-               (double)config->world.trials +
-           (double)(evolution->finalists.room + 1) * (double)config->evolve.test_trials;
-}
+// Checkpoints
 
 static bool flush(void *run, size_t *committed, Error *err) {
     Evolution *evolution = run;
     *committed = evolution->search.generation;
-    return study_flush(evolution->study, err) && write_history(evolution, err);
+    return study_flush(evolution->study, err) && history_flush(&evolution->history, err);
 }
 
 static bool keep_search(Evolution *evolution, Snapshot *snapshot, Error *err) {
-    Search *search = &evolution->search;
     Finalists *winners = &evolution->winners;
-    TRY(KEEP(snapshot, "generation", search->generation, err));
-    evolution->written = search->generation;
-    winners->count = winners_after(search->generation);
-    return keep_bytes(snapshot, "members", search->members,
-                      search->size * search->problem.genes * sizeof(double), err) &&
-           keep_bytes(snapshot, "optimizer", search->state, search->state_count * sizeof(double),
-                      err) &&
-           keep_bytes(snapshot, "winner_genomes", winners->genomes, winners->count * winners->bytes,
+    TRY(population_keep_search(&evolution->population, snapshot, err));
+    winners->count = winners_after(evolution->search.generation);
+    return keep_bytes(snapshot, "winner_genomes", winners->genomes, winners->count * winners->bytes,
                       err) &&
            keep_bytes(snapshot, "winner_fitness", winners->fitness, winners->count * sizeof(double),
                       err) &&
@@ -321,66 +360,112 @@ static bool keep_tally(Evolution *evolution, Snapshot *snapshot, Error *err) {
     return true;
 }
 
-static bool keep_final(Evolution *evolution, Snapshot *snapshot, Error *err) {
-    Finalists *finalists = &evolution->finalists;
-    finalists->count = finalists->room;
-    return keep_bytes(snapshot, "finalist_genomes", finalists->genomes,
-                      finalists->room * finalists->bytes, err) &&
-           keep_bytes(snapshot, "finalist_fitness", finalists->fitness,
-                      finalists->room * sizeof(double), err) &&
-           KEEP(snapshot, "test", evolution->test, err);
+static bool keep_ending(Evolution *evolution, Snapshot *snapshot, Error *err) {
+    TRY(!snapshot->is_loading || elites_begin_test(&evolution->elites, evolution->evolved, err));
+    return population_keep(&evolution->population, snapshot, err) &&
+           final_keep(&evolution->final, snapshot, err) &&
+           elites_keep(&evolution->elites, snapshot, err);
+}
+
+static bool fetch_next_generation(Evolution *evolution, Error *err) {
+    const void *unused;
+    return population_express(&evolution->population, &unused, err) &&
+           population_fetch(&evolution->population, 0, evolution->search.size, err);
+}
+
+// An earlier release kept its finalists but not its last generation, so the optimizer's next stands
+// in for that, without scores. The final begins again.
+static bool load_earlier_ending(Evolution *evolution, Snapshot *snapshot, Error *err) {
+    Finalists *finalists = &evolution->final.finalists;
+    const Search *search = &evolution->search;
+    size_t each = finalists_of_each_kind(evolution, search->generation * search->size *
+                                                        evolution->training.trials);
+    finalists->count = min_size(each, search->generation) + min_size(each, search->size);
+    TRY(keep_bytes(snapshot, "finalist_genomes", finalists->genomes,
+                   finalists->count * finalists->bytes, err));
+    TRY(fetch_next_generation(evolution, err));
+    for (size_t i = 0; i < search->size; i++)
+        evolution->population.means[i] = NAN;
+    study_rewind(evolution->study, evolution->evolved);
+    begin_final(evolution);
+    return true;
 }
 
 // A longer run drops all that came after the stored one's last generation.
 static bool keep(void *run, Snapshot *snapshot, Error *err) {
     Evolution *evolution = run;
     Study *study = evolution->study;
-    TRY(keep_search(evolution, snapshot, err) && KEEP(snapshot, "phase", evolution->phase, err) &&
-        keep_tally(evolution, snapshot, err) && study_keep(study, snapshot, err));
-    if (evolution->search.generation == study->job->config.evolve.generations)
-        return keep_final(evolution, snapshot, err);
-    if (evolution->phase != EVOLVING)
+    bool is_recent, has_ended = !is_training(evolution);
+    TRY(keep_search(evolution, snapshot, err) && keep_tally(evolution, snapshot, err) &&
+        study_keep(study, snapshot, err) && snapshot_has(snapshot, "training", &is_recent, err));
+    TRY(!is_recent || (KEEP(snapshot, "training", evolution->training, err) &&
+                       KEEP(snapshot, "seconds_of_generations", evolution->seconds, err)));
+    uint32_t phase = has_ended; // 0 in training
+    TRY(KEEP(snapshot, "phase", phase, err));
+    if (snapshot->is_loading) {
+        evolution->training.has_scored |= !is_recent && evolution->search.generation > 0;
+        evolution->search.is_noisy = is_noisy(evolution);
+        TRY(history_resume(&evolution->history, evolution->search.generation,
+                           evolution->training.trials, is_recent, err));
+    }
+    if (!is_training(evolution))
+        return (is_recent ? keep_ending : load_earlier_ending)(evolution, snapshot, err);
+    if (phase != 0)
         study_rewind(study, evolution->evolved);
-    evolution->phase = EVOLVING;
     return true;
 }
 
+// The result
+
+// In training, the population is the generation under way, which has no scores yet.
 static bool describe_run(void *run, Error *err) {
-    const Study *study = ((Evolution *)run)->study;
-    Job *job = study->job;
-    return result_set_text(job->result, "optimizer", job->config.evolve.optimizer, err) &&
-           study_describe(study, err);
+    Evolution *evolution = run;
+    const Training *training = &evolution->training;
+    Result *result = evolution->study->job->result;
+    const NamedCount counts[] = {
+        {"trials", study_first_trials(evolution->study)},
+        {"trials_needed",
+         (uint64_t)fmin(noise_trials_needed(&training->noise), SIMRUN_MOST_TRIALS)},
+        {"training_void_trials", training->voids},
+    };
+    TRY(!is_training(evolution) ||
+        (fetch_next_generation(evolution, err) && elites_gather(&evolution->elites, err)));
+    return result_set_text(result, "optimizer", evolution->search.optimizer->name, err) &&
+           result_set_counts(result, counts, LENGTH(counts), err) &&
+           result_set_number(result, "seconds_generations", evolution->seconds.generations, err) &&
+           result_set_number(result, "seconds_optimizer", evolution->seconds.optimizer, err) &&
+           population_describe(&evolution->population, !is_training(evolution), err) &&
+           elites_describe(&evolution->elites, err) && study_describe(evolution->study, err);
 }
 
-static bool conclude(Evolution *evolution, Error *err) {
-    Study *study = evolution->study;
-    const Finalists *finalists = &evolution->finalists;
-    Contest champion = champion_of(evolution);
-    TRY(study_conclude(study, champion, err));
-    TRY(study_save_score(study, "fitness", finalists->fitness[finalists_best(finalists)], err));
-    TRY(study_save_score(study, "test_fitness", evolution->test.fitness, err));
-    TRY(study_save_score(study, "test_standard_error", evolution->test.error, err));
-    TRY(result_set_count(study->job->result, "test_trials", champion.trials, err));
-    return describe_run(evolution, err);
+static bool run_contests(Evolution *evolution, Error *err) {
+    Job *job = evolution->study->job;
+    while (is_training(evolution))
+        TRY(run_generation(evolution, err) && job_pause(job, NULL, err));
+    while (evolution->elites.scored < evolution->elites.count)
+        TRY(elites_score_batch(&evolution->elites, err) && job_pause(job, NULL, err));
+    while (evolution->final.course.stage != FINAL_OVER)
+        TRY(final_run_round(&evolution->final, err) && job_pause(job, NULL, err));
+    return true;
 }
 
 bool study_evolve(Study *study, Error *err) {
-    static bool (*const contests[])(Evolution * evolution, Error * err) = {
-        [EVOLVING] = run_generation, [CHOOSING] = choose_champion, [TESTING] = test_champion};
     Job *job = study->job;
     const Config *config = &job->config;
     Evolution evolution = {.study = study};
     TRY(open_evolution(&evolution, err));
-    TRY(job_begin(job, (Keeper){&evolution, flush, "evolution", "generation", keep, describe_run},
-                  err));
-    log_note("Optimizer: %s; agents: %zu; genes: %zu; population: %zu; trials: %zu; generations: "
+    TRY(job_begin(
+        job, (Keeper){&evolution, flush, HISTORY_GROUPS, "generation", keep, describe_run}, err));
+    log_note("Optimizer: %s; agents: %zu; genes: %zu; population: %zu; trials: %zu%s; generations: "
              "%zu",
              config->evolve.optimizer, job->model.agents, study->genes.searched,
-             config->evolve.population, config->world.trials, config->evolve.generations);
+             config->evolve.population, study_first_trials(study),
+             config->world.trials ? "" : " or more", config->evolve.generations);
 
-    study_start_progress(study, "Evolving", all_trials(&evolution));
-    while (evolution.phase != TESTED)
-        TRY(contests[evolution.phase](&evolution, err) && job_pause(job, NULL, err));
+    study_start_progress(study, "Evolving",
+                         (double)study->rollouts.counts.trials + trials_to_come(&evolution));
+    TRY(run_contests(&evolution, err));
     progress_finish(&study->rollouts.progress);
-    return conclude(&evolution, err);
+    return study_conclude(study, final_champion(&evolution.final), err) &&
+           final_describe(&evolution.final, err) && describe_run(&evolution, err);
 }

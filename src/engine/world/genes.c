@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "stats/lanes.h"
+
 // The range of a gene that lacks a bound: -1 to 1, or this far from the bound that it has.
 static const double OPEN_WIDTH = 2;
 
@@ -85,16 +87,32 @@ bool genes_describe(const Model *model, size_t genome_bytes, Genes *genes, Error
     return true;
 }
 
+static inline double value_of(const Gene *gene, double position, bool is_whole) {
+    double value = gene->origin + gene->width * position;
+    value = is_whole ? round(value) : value;
+    value = value > gene->highest ? gene->highest : value;
+    return value >= gene->lowest ? value : gene->lowest;
+}
+
+// The genes of one field have one range.
+IN_OCTETS static void express_floats(Gene first, const double *positions, float *values) {
+    for (size_t i = 0; i < first.field->count; i++)
+        values[i] = (float)value_of(&first, positions[i], false);
+}
+
 void genes_to_genome(const Genes *genes, const double *positions, void *genome) {
-    for (size_t k = 0; k < genes->count; k++) {
-        const Gene *gene = &genes->items[k];
-        double value =
-            gene->origin + (gene->field->marks.statistic ? 0 : gene->width * *positions++);
-        if (!scalar_is_real(gene->field->type))
-            value = round(value);
-        value = value > gene->highest ? gene->highest : value;
-        scalar_store(gene->field->type, (char *)genome + gene->offset,
-                     value >= gene->lowest ? value : gene->lowest);
+    for (const Gene *gene = genes->items; gene < genes->items + genes->count;) {
+        const Field *field = gene->field;
+        char *value = (char *)genome + gene->offset;
+        if (gene->element == 0 && field->type == SCALAR_FLOAT && !field->marks.statistic &&
+            field_is_dense(field)) {
+            express_floats(*gene, positions, (float *)value);
+            positions += field->count;
+            gene += field->count;
+            continue;
+        }
+        double position = field->marks.statistic ? 0 : *positions++;
+        scalar_store(field->type, value, value_of(gene++, position, !scalar_is_real(field->type)));
     }
 }
 

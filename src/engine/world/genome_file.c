@@ -6,6 +6,7 @@
 #include "data/input.h"
 #include "data/shape.h"
 #include "engine/world/stopped_genomes.h"
+#include "engine/world/stored_genomes.h"
 #include "store/committed.h"
 
 typedef struct {
@@ -160,9 +161,13 @@ bool genome_file_read(Arena *arena, const Config *config, const Genes *genes, Ge
     *genomes = (Genomes){0};
     Origin origin = config_origin(config, "world.genomes");
     if (!config->world.genomes)
-        return true;
+        return !config->world.select ||
+               refuse(err, config_origin(config, "world.select"),
+                      "select chooses among the genomes of a result; name it in [world] genomes");
     if (genes->count == 0)
         return refuse(err, origin, "the model has no Genome to read; remove this line");
+    if (config->world.select)
+        return stored_genomes_read(arena, config, genes, genomes, err);
     struct stat status;
     if (stat(config->world.genomes, &status) == 0 && S_ISDIR(status.st_mode))
         return stopped_genomes_read(arena, config, genes, genomes, err);

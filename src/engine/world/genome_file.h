@@ -1,4 +1,4 @@
-// The genomes that [world] genomes names: the best of a result or of a stopped run, or all those in
+// The genomes that [world] genomes names: some of a result or of a stopped run, or all those in
 // a data file.
 #pragma once
 

@@ -1,34 +1,62 @@
 libsimrun_a_SOURCES += \
     src/engine/world/backlog.c \
     src/engine/world/backlog.h \
+    src/engine/world/columns.c \
+    src/engine/world/columns.h \
+    src/engine/world/criteria.c \
+    src/engine/world/criteria.h \
+    src/engine/world/elites.c \
+    src/engine/world/elites.h \
     src/engine/world/evaluation.c \
     src/engine/world/evolution.c \
+    src/engine/world/figures.c \
+    src/engine/world/figures.h \
+    src/engine/world/final.c \
+    src/engine/world/final.h \
     src/engine/world/finalists.c \
     src/engine/world/finalists.h \
     src/engine/world/genes.c \
     src/engine/world/genes.h \
     src/engine/world/genome_file.c \
     src/engine/world/genome_file.h \
+    src/engine/world/history.c \
+    src/engine/world/history.h \
+    src/engine/world/noise.c \
+    src/engine/world/noise.h \
     src/engine/world/observations.c \
     src/engine/world/observations.h \
     src/engine/world/optimizers/ars.c \
     src/engine/world/optimizers/cmaes.c \
+    src/engine/world/optimizers/device_pool.c \
+    src/engine/world/optimizers/device_pool.h \
     src/engine/world/optimizers/eigen.c \
     src/engine/world/optimizers/eigen.h \
     src/engine/world/optimizers/es.c \
     src/engine/world/optimizers/ga.c \
+    src/engine/world/optimizers/map_elites.c \
     src/engine/world/optimizers/mirrored.h \
+    src/engine/world/optimizers/nsga2.c \
     src/engine/world/optimizers/optimizer.c \
     src/engine/world/optimizers/optimizer.h \
+    src/engine/world/optimizers/pareto.c \
+    src/engine/world/optimizers/pareto.h \
+    src/engine/world/optimizers/pool.c \
+    src/engine/world/optimizers/pool.h \
     src/engine/world/optimizers/pso.c \
     src/engine/world/optimizers/random.c \
     src/engine/world/optimizers/random.h \
     src/engine/world/plan.c \
     src/engine/world/plan.h \
+    src/engine/world/population.c \
+    src/engine/world/population.h \
     src/engine/world/rollouts.c \
     src/engine/world/rollouts.h \
+    src/engine/world/scores.c \
+    src/engine/world/scores.h \
     src/engine/world/stopped_genomes.c \
     src/engine/world/stopped_genomes.h \
+    src/engine/world/stored_genomes.c \
+    src/engine/world/stored_genomes.h \
     src/engine/world/study.c \
     src/engine/world/study.h \
     src/engine/world/tallies.c \
@@ -37,11 +65,16 @@ libsimrun_a_SOURCES += \
     src/engine/world/trajectory.h \
     src/engine/world/world.c \
     src/engine/world/world.h \
+    src/model/glue/world.c \
+    src/model/glue/world.h \
     src/report/world_summary.c
 
 kernel_files += \
+    kernels/common/normal_quantile.h \
+    kernels/engine/world/breed.cl \
     kernels/engine/world/emit.cl \
     kernels/engine/world/protocol.h \
+    kernels/engine/world/recipe.h \
     kernels/engine/world/rigid/colours.h \
     kernels/engine/world/rigid/contacts.h \
     kernels/engine/world/rigid/couples.h \

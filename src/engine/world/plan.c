@@ -1,12 +1,11 @@
 #include "engine/world/plan.h"
 
-#include <string.h>
-
 #include "base/numbers.h"
 #include "engine/local_arrays.h"
+#include "engine/world/figures.h"
 #include "engine/world/observations.h"
 #include "engine/world/protocol.h"
-#include "model/glue/fields.h"
+#include "model/glue/world.h"
 
 enum {
     WARP = 32,
@@ -24,11 +23,10 @@ enum {
 // The first number of the first agent, in World; or NULL.
 static const Field *first_of_agents(const Model *model) {
     const Layout *world = model_struct(model, "World"), *agent = model_struct(model, "Agent");
-    static const char start[] = "agents[simrun_i0].";
     for (size_t i = 0; i < world->fields.count; i++) {
         const Field *field = &world->fields.items[i];
-        if (strncmp(field->access, start, strlen(start)) == 0 &&
-            field->axes[0].length == model->agents && field->axes[0].stride == agent->bytes)
+        if (glue_is_of_agents(field) && field->axes[0].length == model->agents &&
+            field->axes[0].stride == agent->bytes)
             return field;
     }
     return NULL;
@@ -142,9 +140,10 @@ static bool place_copies(const Job *job, WorldPlan *plan, Error *err) {
 bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     const Model *model = &job->model;
     Config *config = &job->config;
-    TRY(check_agents(model, err) && check_fixtures(model, err));
+    TRY(check_agents(model, err) && check_fixtures(model, err) && figures_check(model, err));
     size_t word = scalar_size(model->real);
     *plan = (WorldPlan){.lanes = choose_lanes(job),
+                        .figures = figures_count(model),
                         .world_bytes = round_up(model_struct(model, "World")->bytes, word),
                         .genome_bytes = round_up(model_struct(model, "Genome")->bytes, word)};
     plan->state_bytes = model_struct(model, "World")->bytes;
@@ -171,10 +170,9 @@ bool world_plan(Job *job, WorldPlan *plan, Error *err) {
 
 bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source, Error *err) {
     TRY(model_write(model, source, err));
-    if (model_check_count(model) || model_tested_draws(model)) {
-        glue_write_nan_test(model_struct(model, "World"), "shared", source);
-        glue_write_nan_test(model_struct(model, "Agent"), "private", source);
-    }
+    glue_write_nan_tests(model, source);
+    if (model_struct(model, "Metrics"))
+        glue_write_metrics(model_struct(model, "Metrics"), source);
     model_write_end(model, source);
     const Field *observed = plan->observed, *agents = first_of_agents(model);
     const SourceMacro macros[] = {
@@ -187,6 +185,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         {"BODIES", model->bodies},
         {"SEARCHES", model_searches(model)},
         {"WORLD_BYTES", plan->world_bytes},
+        {"FIGURES", plan->figures},
         {"LANES", plan->lanes},
         {"GROUP_WORLDS", plan->group_worlds},
         {"IN_REGISTERS", plan->in_registers},
@@ -194,6 +193,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         {"HAS_rigid_motion", model_function(model, "rigid_motion") != NULL},
         {"HAS_interact", model_function(model, "interact") != NULL},
         {"HAS_advance", model_function(model, "advance") != NULL},
+        {"HAS_measure", model_function(model, "measure") != NULL},
         {"HAS_done", model_function(model, "done") != NULL},
     };
     source_define(source, macros, LENGTH(macros));

@@ -14,6 +14,7 @@ typedef struct {
     const Field *observed;            // of Agent, if the Genome holds its statistics
     size_t tally_bytes;               // of that field; they end the state
     size_t state_bytes;               // the World, what its rigid bodies keep, and any tally
+    size_t figures;                   // of a trial: its fitness, then each number of Metrics
     size_t world_bytes, genome_bytes; // that state and the Genome, in whole words
 } WorldPlan;
 

@@ -11,21 +11,22 @@
 
 // A wave is many times what the device runs at once, yet one step of it is short.
 enum { GPU_AGENTS_PER_UNIT = 8192, CPU_AGENTS_PER_UNIT = 2048 };
+enum { AMPLE_AGENTS = 1 << 17, SEED_FOR_CHOOSING = 1 };
 static const size_t WAVE_BYTES = 256 << 20, DEVICE_BYTES = 4000000000;
 
 size_t rollouts_largest_wave(const Job *job, const WorldPlan *plan) {
     const DeviceInfo *device = job->device_info;
     size_t agents = device->units * (device->is_gpu ? GPU_AGENTS_PER_UNIT : CPU_AGENTS_PER_UNIT);
     size_t scratch = plan->spill_bytes + plan->workspace_bytes; // which the host never holds
-    size_t fitting =
-        min_size(WAVE_BYTES / plan->world_bytes,
-                 min_size(DEVICE_BYTES, device->max_buffer / 2) / (plan->world_bytes + scratch));
+    size_t bytes = plan->world_bytes + (plan->figures - 1) * scalar_size(job->model.real);
+    size_t fitting = min_size(WAVE_BYTES / bytes,
+                              min_size(DEVICE_BYTES, device->max_buffer / 2) / (bytes + scratch));
     size_t busy = max_size(agents / job->model.agents, 2 * device->units);
     return max_size(min_size(busy, fitting), 1);
 }
 
-static size_t real_size(const Rollouts *rollouts) {
-    return scalar_size(rollouts->job->model.real);
+static size_t score_bytes(const Rollouts *rollouts) {
+    return rollouts->plan.figures * scalar_size(rollouts->job->model.real);
 }
 
 static bool launch(Rollouts *rollouts, Kernel *kernel, Error *err) {
@@ -42,24 +43,25 @@ static bool launch(Rollouts *rollouts, Kernel *kernel, Error *err) {
     return kernel_launch(kernel, grid, arguments, LENGTH(arguments), err);
 }
 
-static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
+static bool allocate(Rollouts *rollouts, Demand demand, Error *err) {
     Job *job = rollouts->job;
     const WorldPlan *plan = &rollouts->plan;
     double padded = (double)round_up(rollouts->room, plan->group_worlds);
     const BufferRequest requests[] = {
-        {&rollouts->genomes, (double)genomes * (double)plan->genome_bytes, "the genomes"},
+        {&rollouts->genomes, (double)demand.genomes * (double)plan->genome_bytes, "the genomes"},
         {&rollouts->worlds, padded * (double)plan->world_bytes, "the worlds"},
         {&rollouts->spill, padded * (double)plan->spill_bytes, "the agents' copies"},
         {&rollouts->workspaces, padded * (double)plan->workspace_bytes, "the rigid bodies"},
         {&rollouts->episodes, padded * sizeof(simrun_episode), "counting steps"},
-        {&rollouts->scores, padded * (double)real_size(rollouts), "the scores"},
+        {&rollouts->scores, padded * (double)score_bytes(rollouts), "the scores"},
         {&rollouts->news, sizeof(simrun_news), "the model's message"},
     };
     TRY(device_allocate(job->device, requests, LENGTH(requests), (Origin){.file = job->config.path},
                         err));
     return NEW(job->arena, rollouts->fetched_episodes, rollouts->room, err) &&
            NEW(job->arena, rollouts->tallies, tallies_bytes(rollouts), err) &&
-           NEW(job->arena, rollouts->all_scores, rollouts->contest_room * real_size(rollouts), err);
+           NEW(job->arena, rollouts->last.is_void, demand.trials, err) &&
+           NEW(job->arena, rollouts->all_scores, demand.worlds * score_bytes(rollouts), err);
 }
 
 // Drivers finish a kernel's build at its first launch, which would mislead the pace.
@@ -71,17 +73,18 @@ static bool load_kernel(Rollouts *rollouts, const char *name, Kernel **kernel, E
     return true;
 }
 
-bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, size_t worlds, Error *err) {
+bool rollouts_open(Rollouts *rollouts, Source *source, Demand demand, Error *err) {
     Job *job = rollouts->job;
+    size_t worlds =
+        min_size(demand.worlds, max_size(demand.usual_worlds, AMPLE_AGENTS / job->model.agents));
     size_t wave =
         min_size(divide_up(worlds, cluster_size()), rollouts_largest_wave(job, &rollouts->plan));
     rollouts->room = max_size(wave, job->config.world.record);
-    rollouts->contest_room = worlds;
     rollouts->backlog =
-        (Backlog){.score_bytes = real_size(rollouts), .world_bytes = rollouts->plan.state_bytes};
+        (Backlog){.score_bytes = score_bytes(rollouts), .world_bytes = rollouts->plan.state_bytes};
     rollouts->wave = (simrun_wave){
         .seed = job->config.run.seed, .trials = 1, .steps = (unsigned)job->config.world.steps};
-    TRY(allocate(rollouts, genomes, err));
+    TRY(allocate(rollouts, demand, err));
     TRY(job_build(job, source, rollouts->plan.shared, &rollouts->program, err));
     return load_kernel(rollouts, "simrun_begin", &rollouts->begin, err) &&
            load_kernel(rollouts, "simrun_advance", &rollouts->advance, err) &&
@@ -89,12 +92,15 @@ bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, size_t wo
 }
 
 static bool enter(Rollouts *rollouts, Contest contest, Error *err) {
+    rollouts->wave.seed = contest.trial_set == TRIALS_FOR_CHOOSING ? SEED_FOR_CHOOSING
+                                                                   : rollouts->job->config.run.seed;
     rollouts->wave.first_genome = contest.first;
     rollouts->wave.trials = (unsigned)contest.trials;
     rollouts->wave.trial_set = (unsigned)contest.trial_set;
     rollouts->wave.pairs_differ = contest.pairs_differ;
     rollouts->wave.steps = (unsigned)contest.steps;
-    return buffer_write(rollouts->genomes, 0, contest.count * rollouts->plan.genome_bytes,
+    return !contest.genomes ||
+           buffer_write(rollouts->genomes, 0, contest.count * rollouts->plan.genome_bytes,
                         contest.genomes, err);
 }
 
@@ -110,7 +116,7 @@ static bool reset_worlds(Rollouts *rollouts, Error *err) {
         return true;
     TRY(buffer_clear(rollouts->worlds, 0, worlds * rollouts->plan.world_bytes, err));
     TRY(buffer_clear(rollouts->news, 0, sizeof(simrun_news), err));
-    return launch(rollouts, rollouts->begin, err);
+    return launch(rollouts, rollouts->begin, err) && launch(rollouts, rollouts->score, err);
 }
 
 bool rollouts_begin(Rollouts *rollouts, Contest contest, size_t worlds, size_t step, Error *err) {
@@ -218,10 +224,28 @@ static bool run_wave(Rollouts *rollouts, Share share, Error *err) {
     return true;
 }
 
+// The ranks' worlds follow each other, so the first is that of the lowest rank with any.
+static bool find_first_nan(Rollouts *rollouts, Share share, Error *err) {
+    const simrun_episode *first = rollouts->fetched_episodes, *end = first + share.count;
+    while (first < end && first->is_done <= SIMRUN_LOST)
+        first++;
+    double own = first < end ? -(double)cluster_rank() : -INFINITY, lowest = own;
+    TRY(cluster_maximum(&lowest, 1, err));
+    uint64_t found[2] = {0};
+    if (first < end && own == lowest) {
+        found[0] = (uint64_t)first->is_done - SIMRUN_LOST;
+        found[1] = (uint64_t)first->steps_run;
+    }
+    TRY(cluster_sum(found, LENGTH(found), err));
+    rollouts->first_nan = (FirstNan){found[0], found[1], rollouts->wave.trial_set};
+    return true;
+}
+
 static bool score_wave(Rollouts *rollouts, Share share, Error *err) {
-    size_t size = real_size(rollouts);
+    size_t size = score_bytes(rollouts);
     char *scores = rollouts->all_scores + rollouts->scored * size;
-    uint64_t steps = 0;
+    enum { STEPS, NANS };
+    uint64_t sums[2] = {0};
     if (share.count > 0) {
         double start = clock_seconds();
         TRY(launch(rollouts, rollouts->score, err) && await_launch(rollouts, err));
@@ -229,27 +253,26 @@ static bool score_wave(Rollouts *rollouts, Share share, Error *err) {
         TRY(rollouts_fetch_episodes(rollouts, err));
         TRY(buffer_read(rollouts->scores, 0, share.count * size, scores + share.first * size, err));
     }
-    for (size_t i = 0; i < share.count; i++)
-        steps += (uint64_t)rollouts->fetched_episodes[i].steps_run;
-    TRY(cluster_gather_everywhere(share, size, scores, err) && cluster_sum(&steps, 1, err));
+    for (size_t i = 0; i < share.count; i++) {
+        sums[STEPS] += (uint64_t)rollouts->fetched_episodes[i].steps_run;
+        sums[NANS] += rollouts->fetched_episodes[i].is_done > SIMRUN_LOST;
+    }
+    TRY(cluster_gather_everywhere(share, size, scores, err) &&
+        cluster_sum(sums, LENGTH(sums), err));
+    TRY(!sums[NANS] || rollouts->first_nan.field || find_first_nan(rollouts, share, err));
     TRY(tallies_collect(rollouts, share, err));
-    rollouts->contest_steps += steps;
+    rollouts->contest_steps += sums[STEPS];
     rollouts->scored += share.all;
     return true;
 }
 
-// Adds in the order of the trials, however waves and ranks divided them.
-static void close_contest(Rollouts *rollouts, Contest contest, double *fitness) {
-    const char *next = rollouts->all_scores;
-    for (size_t genome = 0; genome < contest.count; genome++) {
-        double total = 0;
-        for (size_t trial = 0; trial < contest.trials; trial++, next += real_size(rollouts)) {
-            double score = scalar_load(rollouts->job->model.real, next);
-            total += score;
-            rollouts->counts.non_finite += !isfinite(score);
-        }
-        fitness[genome] = total / (double)contest.trials;
-    }
+static void close_contest(Rollouts *rollouts, Contest contest, double *means) {
+    Scores *last = &rollouts->last;
+    *last = (Scores){rollouts->all_scores, rollouts->job->model.real, contest.count,
+                     contest.trials,       rollouts->plan.figures,    .is_void = last->is_void};
+    scores_find_voids(last, contest.skips_voids);
+    scores_average(last, means);
+    rollouts->counts.non_finite += scores_count_failures(last);
     rollouts->counts.trials += rollouts->scored;
     rollouts->counts.steps += rollouts->contest_steps;
     rollouts->scored = rollouts->contest_steps = 0;
@@ -268,7 +291,7 @@ static void open_contest(Rollouts *rollouts, Contest contest) {
     extent->steps_run = 0;
 }
 
-bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error *err) {
+bool rollouts_score(Rollouts *rollouts, Contest contest, double *means, Error *err) {
     open_contest(rollouts, contest);
     TRY(enter(rollouts, contest, err));
     size_t all = contest.count * contest.trials;
@@ -280,7 +303,7 @@ bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error 
         TRY(run_wave(rollouts, share, err) && score_wave(rollouts, share, err));
         TRY(rollouts->scored == all || job_pause(rollouts->job, NULL, err));
     }
-    close_contest(rollouts, contest, fitness);
+    close_contest(rollouts, contest, means);
     return true;
 }
 
@@ -290,8 +313,8 @@ bool rollouts_score_one(Rollouts *rollouts, Contest contest, size_t trial, doubl
     rollouts->scored = trial;
     TRY(enter(rollouts, contest, err) && run_wave(rollouts, share, err) &&
         score_wave(rollouts, share, err));
-    *fitness =
-        scalar_load(rollouts->job->model.real, rollouts->all_scores + trial * real_size(rollouts));
+    *fitness = scalar_load(rollouts->job->model.real,
+                           rollouts->all_scores + trial * score_bytes(rollouts));
     return true;
 }
 
@@ -330,7 +353,10 @@ static bool gather_backlog(Arena *scratch, Rollouts *rollouts, Backlog *all, Err
 }
 
 bool rollouts_keep(Rollouts *rollouts, Snapshot *snapshot, Error *err) {
+    bool knows_nan;
     TRY(KEEP(snapshot, "counts", rollouts->counts, err));
+    TRY(snapshot_has(snapshot, "first_nan", &knows_nan, err));
+    TRY(!knows_nan || KEEP(snapshot, "first_nan", rollouts->first_nan, err));
     TRY(!rollouts->plan.observed ||
         keep_bytes(snapshot, "tallies", rollouts->tallies, tallies_bytes(rollouts), err));
     if (snapshot->is_loading)

@@ -5,23 +5,39 @@
 #include "engine/progress.h"
 #include "engine/world/backlog.h"
 #include "engine/world/plan.h"
+#include "engine/world/scores.h"
 
-// The sets of trials. Each generation has its own, from TRIALS_OF_GENERATIONS on.
+// The sets of trials. Each generation has its own, from TRIALS_OF_GENERATIONS on. Those for
+// choosing are the same for every seed, so that a merge can compare champions.
 enum { TRIALS_FOR_TESTING, TRIALS_FOR_CHOOSING, TRIALS_OF_GENERATIONS = SIMRUN_FIRST_TRAINING_SET };
 
 // Genomes, and the trials that each of them meets.
 typedef struct {
-    const void *genomes; // plan.genome_bytes apart
+    const void *genomes; // plan.genome_bytes apart; NULL if they are on the device already
     size_t first, count; // `first` is the number that c->world gives the first of them
     size_t trials, trial_set;
     size_t steps;      // the most in a trial
     bool pairs_differ; // genomes 2i and 2i + 1 meet trials of their own
+    bool skips_voids;  // the trials in which every genome fails
 } Contest;
 
 // Over the contests that have ended.
 typedef struct {
     uint64_t trials, non_finite, steps;
 } RolloutCounts;
+
+// The first trial whose World held a NaN.
+typedef struct {
+    uint64_t field; // its number in World, plus 1; 0 if there has been none
+    uint64_t steps_run, trial_set;
+} FirstNan;
+
+// What a study asks of the device.
+typedef struct {
+    size_t genomes;              // the most in one contest
+    size_t worlds, usual_worlds; // the most, and as many as most contests have
+    size_t trials;               // the most of one genome
+} Demand;
 
 typedef struct {
     Job *job;
@@ -38,15 +54,17 @@ typedef struct {
 
     // The contest under way. Its worlds are the trials in a row, genome by genome.
     Contest contest;
-    char *all_scores; // [contest_room] reals
+    char *all_scores; // [demand.worlds][plan.figures] reals
     char *tallies;    // of the first SIMRUN_OBSERVED_WORLDS, if the model observes
-    size_t contest_room, scored;
+    size_t scored;
     uint64_t contest_steps;
     bool is_running; // some rank is within a wave
     Share share;     // of that wave
     size_t reached;  // by this rank's part
     Backlog backlog; // from a checkpoint, and not yet taken up
 
+    Scores last; // of the contest that ended last
+    FirstNan first_nan;
     Progress progress; // counts trials, once the caller has started it
     RolloutCounts counts;
 } Rollouts;
@@ -54,14 +72,12 @@ typedef struct {
 // The most worlds that run side by side on one rank.
 size_t rollouts_largest_wave(const Job *job, const WorldPlan *plan);
 
-// Builds `source`, and makes room for contests of `genomes` genomes and `worlds` worlds.
-// The caller has set `job` and `plan`.
-MUST_USE bool rollouts_open(Rollouts *rollouts, Source *source, size_t genomes, size_t worlds,
-                            Error *err);
+// Builds `source`, and makes room for the contests. The caller has set `job` and `plan`.
+MUST_USE bool rollouts_open(Rollouts *rollouts, Source *source, Demand demand, Error *err);
 
-// Sets fitness[genome] to its mean over the trials. Leaves each trial's own in
-// all_scores[genome][trial]. It pauses within the contest; the caller pauses after it.
-MUST_USE bool rollouts_score(Rollouts *rollouts, Contest contest, double *fitness, Error *err);
+// Sets means[genome][figure] over the trials, and leaves each trial's own in `last`.
+// It pauses within the contest; the caller pauses after it.
+MUST_USE bool rollouts_score(Rollouts *rollouts, Contest contest, double *means, Error *err);
 
 // Runs one trial of the contest's first genome, by itself.
 MUST_USE bool rollouts_score_one(Rollouts *rollouts, Contest contest, size_t trial, double *fitness,

@@ -35,7 +35,7 @@ bool world_first_contest(Study *study, size_t genome, Contest *contest, Error *e
     *contest = (Contest){bytes,
                          genome,
                          1,
-                         config->world.trials,
+                         study_first_trials(study),
                          evolves(config) ? TRIALS_OF_GENERATIONS : config->world.trial_set,
                          .steps = config->world.steps};
     if (evolves(config))

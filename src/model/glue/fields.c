@@ -54,21 +54,6 @@ void glue_write_clear(const Layout *layout, const char *space, Source *source) {
     source_printf(source, "}\n");
 }
 
-void glue_write_nan_test(const Layout *layout, const char *space, Source *source) {
-    source_printf(
-        source, "SIMRUN_INLINE bool simrun_has_nan_%s(%s const %s *s) {\n    bool found = false;\n",
-        layout->name, space, layout->name);
-    for (size_t i = 0; i < layout->fields.count; i++) {
-        const Field *field = &layout->fields.items[i];
-        if (!scalar_is_real(field->type))
-            continue;
-        glue_open_loops(field, field->rank, source);
-        source_printf(source, "        found |= isnan(s->%s);\n", field->access);
-        glue_close_loops(source);
-    }
-    source_printf(source, "    return found;\n}\n");
-}
-
 void glue_write_emit(const Layout *layout, const char *space, const size_t *offsets,
                      OpenLoops *open_loops, Source *source) {
     source_printf(source,

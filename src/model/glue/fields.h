@@ -21,9 +21,6 @@ void glue_write_fill(const Layout *layout, const char *value, OpenLoops *open_lo
 // void simrun_clear_STRUCT(SPACE STRUCT *)
 void glue_write_clear(const Layout *layout, const char *space, Source *source);
 
-// bool simrun_has_nan_STRUCT(SPACE const STRUCT *)
-void glue_write_nan_test(const Layout *layout, const char *space, Source *source);
-
 // A field that no batch holds.
 #define GLUE_NOT_SAVED SIZE_MAX
 

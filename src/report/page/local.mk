@@ -1,6 +1,8 @@
 libsimrun_a_SOURCES += \
+    src/report/page/comparison.c \
     src/report/page/distribution.c src/report/page/distribution.h \
     src/report/page/draws.c \
+    src/report/page/elites.c \
     src/report/page/fitness.c \
     src/report/page/page.c src/report/page/page.h \
     src/report/page/plots.h \
@@ -22,6 +24,8 @@ page_assets = \
     src/report/page/assets/draws.js \
     src/report/page/assets/trials.js \
     src/report/page/assets/fitness.js \
+    src/report/page/assets/elites.js \
+    src/report/page/assets/comparison.js \
     src/report/page/assets/shapes.js \
     src/report/page/assets/joints.js \
     src/report/page/assets/robot.js \

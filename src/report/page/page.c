@@ -14,7 +14,7 @@
 extern const EmbeddedFile page_files[];
 
 // In bytes. The rest of the 5 MB is for the little that follows the last list of each part.
-enum { PAGE_BYTES = 4700000, SOURCE_BYTES = 300000, SENTENCE_BYTES = 1500 };
+enum { PAGE_BYTES = 4700000, SOURCE_BYTES = 300000, COMPARISON_BYTES = 1200000 };
 
 enum { MOST_ROWS = 12000, USUAL_ROW_BYTES = 110, MOST_RUNS = 16 };
 
@@ -138,10 +138,27 @@ static bool list_layers(Arena *arena, Reader *reader, LayerList *layers, Error *
     return true;
 }
 
+// Where a world's runs are too many, each setting is shown by its best seed.
+static bool keep_best_seeds(Reader *reader, LayerList *layers, Error *err) {
+    size_t kept = 0;
+    if (layers->count <= MOST_RUNS || reader_stack(reader)->rank < 2)
+        return true;
+    for (size_t i = 0; i < layers->count; i++) {
+        bool is_best;
+        reader_select(reader, layers->items[i]);
+        TRY(find_best_seed(reader, layers->items[i], &is_best, err));
+        if (is_best)
+            layers->items[kept++] = layers->items[i];
+    }
+    layers->count = kept ? kept : layers->count;
+    return true;
+}
+
 // Evenly spaced layers of a merged result share the room that is left.
-static bool write_runs(Reader *reader, const LayerList *layers, Page *page, Error *err) {
-    size_t shown = min_size(layers->count, MOST_RUNS);
+static bool write_runs(Reader *reader, LayerList *layers, Page *page, Error *err) {
     page_number(page, "all_runs", (double)layers->count);
+    TRY(keep_best_seeds(reader, layers, err));
+    size_t shown = min_size(layers->count, MOST_RUNS);
     page_open(page, "runs", '[');
     for (size_t i = 0; i < shown; i++) {
         page->end = PAGE_BYTES;
@@ -203,6 +220,8 @@ static bool write_html(Arena *arena, Reader *reader, const char *name, Page *pag
     page_text(page, "name", name, SENTENCE_BYTES);
     LayerList layers = {0};
     TRY(list_layers(arena, reader, &layers, err) && write_sources(arena, reader, page, err));
+    page->end = page->text.length + COMPARISON_BYTES;
+    TRY(reader_stack(reader)->rank == 0 || plot_comparison(reader, page, err));
     TRY(write_runs(reader, &layers, page, err));
     page_close(page, '}');
     text_printf(html, "</script>\n");

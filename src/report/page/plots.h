@@ -11,3 +11,9 @@ Plotter plot_draws, plot_trials, plot_world;
 
 // Writes nothing if no world was recorded.
 MUST_USE bool plot_replay(Arena *arena, Reader *reader, Page *page, Error *err);
+
+// Writes nothing if the result has neither an archive nor a front.
+MUST_USE bool plot_elites(Arena *arena, Reader *reader, Page *page, Error *err);
+
+// Of a stacked result.
+MUST_USE bool plot_comparison(Reader *reader, Page *page, Error *err);

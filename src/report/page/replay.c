@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "report/page/distribution.h"
 #include "report/page/plots.h"
 #include "report/page/puppet.h"
 
@@ -10,9 +11,13 @@ enum {
     MOST_TRIALS = 8,
     MOST_FRAMES = 2000,
     AMPLE_FRAMES = 200, // further trials come only once each has so many
-    LEAST_FRAMES = 10,  // shapes are left out rather than go below this
+    LEAST_FRAMES = 10,  // shapes are left out rather than go below this,
+    SWARM_FRAMES = 2,   // or below this if a mark would lose some of the agents
+    LARGEST_SWARM = 4096,
     MOST_CHARTS = 24,
-    MOST_CURVES = 6, // in one chart
+    MOST_CURVES = 6, // in one chart. A larger field has its quantiles instead
+    QUANTILES = 5,
+    MOST_SORTED = 1 << 16, // numbers of a field, evenly spaced
     COLOUR_BYTES = 9,
     SERIES_BYTES = 100, // around its numbers
 };
@@ -34,6 +39,7 @@ typedef struct {
     double *(*arguments)[MAX_MARK_ARGUMENTS]; // by mark
     double **charts;
     double *poses;
+    Sorter sorter; // for the largest field
 } Film;
 
 static bool is_colour(const SceneMark *mark, size_t argument) {
@@ -49,7 +55,8 @@ static size_t shapes_of(const Replay *self, const SceneMark *mark) {
 }
 
 static size_t curves_of(const Replay *self, size_t chart) {
-    return min_size(self->scene.recorded.items[chart].field.count, MOST_CURVES);
+    size_t count = self->scene.recorded.items[chart].field.count;
+    return count > MOST_CURVES ? QUANTILES : count;
 }
 
 // The most that one trial can take.
@@ -68,13 +75,17 @@ static size_t trial_bytes(const Replay *self, size_t frames) {
 }
 
 static void plan_replay(Replay *self, size_t room) {
-    size_t steps = self->scene.steps;
-    while (self->shapes && trial_bytes(self, min_size(steps, LEAST_FRAMES)) > room)
+    size_t steps = self->scene.steps, least = min_size(steps, LEAST_FRAMES);
+    while (self->shapes > LARGEST_SWARM && trial_bytes(self, least) > room)
+        self->shapes = max_size(self->shapes * 7 / 8, LARGEST_SWARM);
+    while (least > SWARM_FRAMES && trial_bytes(self, least) > room)
+        least--;
+    while (self->shapes && trial_bytes(self, least) > room)
         self->shapes = self->shapes * 7 / 8;
     size_t ample = trial_bytes(self, min_size(steps, AMPLE_FRAMES));
     self->trials = clamp_size(room / ample, 1, min_size(self->scene.trials, MOST_TRIALS));
     self->frames = min_size(steps, MOST_FRAMES);
-    while (self->frames > LEAST_FRAMES && self->trials * trial_bytes(self, self->frames) > room)
+    while (self->frames > least && self->trials * trial_bytes(self, self->frames) > room)
         self->frames--;
 }
 
@@ -107,14 +118,27 @@ static bool film_shape(Replay *self, const SceneMark *mark, double *const *value
     return true;
 }
 
+// The least, the quartiles and the greatest show every agent, where curves could show only a few.
+static void film_field(const Replay *self, const Film *film, size_t chart, double *curves) {
+    size_t count = self->scene.recorded.items[chart].field.count;
+    if (count <= MOST_CURVES) {
+        memcpy(curves, self->scene.world_values[chart], count * sizeof *curves);
+        return;
+    }
+    size_t stride = divide_up(count, MOST_SORTED);
+    Sorted sorted =
+        sort_finite(&film->sorter, self->scene.world_values[chart], count / stride, stride);
+    for (int k = 0; k < QUANTILES; k++)
+        curves[k] = quantile_or_nan(sorted, k / (QUANTILES - 1.0));
+}
+
 static bool film_frame(Replay *self, const Film *film, size_t frame, Error *err) {
     const Scene *scene = &self->scene;
     for (size_t i = 0; i < scene->marks.count; i++)
         for (size_t element = 0; element < shapes_of(self, &scene->marks.items[i]); element++)
             TRY(film_shape(self, &scene->marks.items[i], film->arguments[i], frame, element, err));
     for (size_t i = 0; i < self->charts; i++)
-        memcpy(film->charts[i] + frame * curves_of(self, i), scene->world_values[i],
-               curves_of(self, i) * sizeof **film->charts);
+        film_field(self, film, i, film->charts[i] + frame * curves_of(self, i));
     puppet_pose(&self->puppet, scene, film->poses + frame * self->puppet.numbers);
     return true;
 }
@@ -131,9 +155,12 @@ static bool film_create(const Replay *self, Film *film, Error *err) {
             TRY(NEW(scene->arena, film->arguments[i][k],
                     (mark->arguments[k].moves ? self->frames : 1) * shapes_of(self, mark), err));
     }
-    for (size_t i = 0; i < self->charts; i++)
+    size_t largest = 1;
+    for (size_t i = 0; i < self->charts; i++) {
         TRY(NEW(scene->arena, film->charts[i], self->frames * curves_of(self, i), err));
-    return true;
+        largest = max_size(largest, scene->recorded.items[i].field.count);
+    }
+    return sorter_create(scene->arena, min_size(largest, MOST_SORTED), &film->sorter, err);
 }
 
 // Frames are evenly spaced over the steps that ran, the first and the last among them.

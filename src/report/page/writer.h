@@ -9,8 +9,9 @@ typedef struct {
     size_t end; // the length that the part being written should stay within
 } Page;
 
-// The most bytes that a series takes for each number, that a plain number takes, and a name.
-enum { CODE_BYTES = 6, NUMBER_BYTES = 20, NAME_BYTES = 160 };
+// The most bytes that a series takes for each number, that a plain number takes, a name and a
+// sentence.
+enum { CODE_BYTES = 6, NUMBER_BYTES = 20, NAME_BYTES = 160, SENTENCE_BYTES = 1500 };
 
 static inline size_t page_room(const Page *page) {
     return page->end > page->text.length ? page->end - page->text.length : 0;

@@ -75,6 +75,8 @@ SIMRUN_INLINE void simrun_report_motion(const simrun_worker *k, simrun_rigid *r,
             simrun_lose(verdict);
         else
             simrun_announce(k, &c, fault);
+        if (!SIMRUN_HAS_interact && simrun_has_nan_Agent(&me))
+            simrun_lose(verdict);
         k->world->fields.agents[i] = me;
     }
 }

@@ -49,7 +49,7 @@ static bool settle(Config *config, size_t genes, Error *err) {
 
 static void sample_pair(const Search *search, size_t pair) {
     double sigma = search->config->evolve.sigma * search_cooling(search);
-    mirrored_sample(search, pair, ars_of(search).centre, sigma, NULL);
+    mirrored_sample(search, pair, ars_of(search).centre, sigma);
 }
 
 static bool sample_task(void *search, size_t thread, size_t pair, Error *err) {
@@ -58,11 +58,13 @@ static bool sample_task(void *search, size_t thread, size_t pair, Error *err) {
     return true;
 }
 
-static void start(Search *search) {
+static bool start(Search *search, Error *err) {
+    (void)err;
     search_first_centre(search, ars_of(search).centre);
     for (size_t pair = 0; pair < search->size / 2; pair++)
         sample_pair(search, pair);
     mirrored_fill_odd(search, ars_of(search).centre);
+    return true;
 }
 
 // A fitness that is not finite counts as the worst that is.
@@ -132,7 +134,7 @@ static void centre(const Search *search, double *point) {
 
 const Optimizer ars_optimizer = {
     .name = "ars",
-    .keys = "learning_rate momentum elites",
+    .keys = "sigma learning_rate momentum elites",
     .cooling_parts = 4, // the step would keep its length however near the optimum is
     .settle = settle,
     .state_count = state_count,

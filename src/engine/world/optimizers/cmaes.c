@@ -164,17 +164,28 @@ static void sample(Search *search, const Cma *cma) {
     }
 }
 
-static void start(Search *search) {
+static void spread_around_mean(Search *search) {
     Cma cma = cma_of(search);
     *cma.sigma = search->config->evolve.sigma;
-    search_first_centre(search, cma.mean);
+    size_t entries = cma.is_full ? cma.n * cma.n : cma.n;
+    memset(cma.covariance, 0, entries * sizeof(double));
+    memset(cma.axes, 0, (cma.is_full ? entries : 0) * sizeof(double));
     for (size_t k = 0; k < cma.n; k++) {
+        cma.sigma_path[k] = cma.shape_path[k] = 0;
         *variance(&cma, k) = cma.lengths[k] = 1;
         if (cma.is_full)
             cma.axes[k * cma.n + k] = 1;
     }
-    set_weights(search->size, &cma);
     sample(search, &cma);
+}
+
+static bool start(Search *search, Error *err) {
+    (void)err;
+    Cma cma = cma_of(search);
+    search_first_centre(search, cma.mean);
+    set_weights(search->size, &cma);
+    spread_around_mean(search);
+    return true;
 }
 
 // Learning
@@ -307,10 +318,11 @@ static void centre(const Search *search, double *point) {
 
 const Optimizer cmaes_optimizer = {
     .name = "cmaes",
-    .keys = "covariance",
+    .keys = "sigma covariance",
     .settle = settle,
     .state_count = state_count,
     .start = start,
     .advance = advance,
     .centre = centre,
+    .rouse = spread_around_mean,
 };

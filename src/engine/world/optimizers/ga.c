@@ -1,7 +1,5 @@
 // A genetic algorithm on real numbers: tournaments, crossover, mutation, elites, and a ring of
 // islands. Elites are scored again in every generation, so luck does not keep them.
-#include <string.h>
-
 #include "base/numbers.h"
 #include "engine/world/optimizers/optimizer.h"
 
@@ -41,95 +39,109 @@ static bool settle(Config *config, size_t genes, Error *err) {
     return true;
 }
 
-// The state is the parents: island by island, and in each the fittest first.
 static size_t state_count(const Search *search) {
-    return search->size * search->problem.genes;
+    (void)search;
+    return 0;
 }
 
-static double *parent(const Search *search, Island island, size_t rank) {
-    return search->state + (island.first + rank) * search->problem.genes;
+// Parents and children take turns in the two halves of the pool.
+static size_t further_rows(const Config *config, const Problem *problem) {
+    (void)problem;
+    return config->evolve.population;
 }
 
-static void copy_genomes(const Search *search, double *to, const double *from, size_t count) {
-    memcpy(to, from, count * search->problem.genes * sizeof *to);
+typedef struct {
+    const Search *search;
+    size_t *parents; // [size] rows: island by island, and in each the fittest first
+} Brood;
+
+static size_t parent(const Brood *brood, Island island, size_t rank) {
+    return brood->parents[island.first + rank];
 }
 
-static void line_up_parents(Search *search, Island island) {
-    for (size_t i = 0, rank = 0; i < search->size; i++) {
-        size_t index = search->ranking[i].index;
-        if (index >= island.first && index < island.first + island.size)
-            copy_genomes(search, parent(search, island, rank++), search_member(search, index), 1);
+static size_t island_of_member(const Search *search, size_t member) {
+    return ((member + 1) * search->config->evolve.islands - 1) / search->size;
+}
+
+static void line_up_parents(const Brood *brood, size_t *ranks) {
+    const Search *search = brood->search;
+    for (size_t i = 0; i < search->size; i++) {
+        size_t member = search->ranking[i].index, island = island_of_member(search, member);
+        brood->parents[island_of(search, island).first + ranks[island]++] =
+            search->first_member + member;
     }
 }
 
-static const double *win_tournament(const Search *search, Island island, Random *random) {
+static size_t win_tournament(const Brood *brood, Island island, Random *random) {
     size_t rank = island.size;
     for (int i = 0; i < TOURNAMENT; i++)
         rank = min_size(rank, random_index(random, island.size));
-    return parent(search, island, rank);
+    return parent(brood, island, rank);
 }
 
 // Half of all crossings take each gene from either parent. The others move along the line through
-// both, and past them, which follows a valley that no single gene can.
-static void cross(const Search *search, double *child, const double *mate, Random *random) {
-    bool along_line = random_uniform(random) < 0.5;
-    double share = 3 * random_uniform(random) - 1;
-    for (size_t k = 0; k < search->problem.genes; k++) {
-        if (along_line)
-            child[k] = search_clamp(search, k, child[k] + share * (mate[k] - child[k]));
-        else if (random_uniform(random) < 0.5)
-            child[k] = mate[k];
+// both, and past them, which follows a valley that no single gene can. Mutations of many sizes
+// serve both the first search and the last refinement.
+static simrun_recipe new_child(const Brood *brood, Island island, size_t member) {
+    const Config *config = brood->search->config;
+    Random random = search_choices(brood->search, member);
+    simrun_recipe child =
+        search_recipe(brood->search, member, win_tournament(brood, island, &random));
+    if (random_uniform(&random) < config->evolve.crossover) {
+        child.second = (unsigned)win_tournament(brood, island, &random);
+        child.base = random_uniform(&random) < 0.5 ? SIMRUN_ALONG_LINE : SIMRUN_MIX_GENES;
+        child.share = 3 * random_uniform(&random) - 1;
     }
+    child.sigma = ldexp(config->evolve.sigma, -(int)random_index(&random, MUTATION_OCTAVES + 1));
+    child.chance = config->evolve.mutation;
+    return child;
 }
 
-// Sizes spread over many scales serve both the first search and the last refinement.
-static void mutate(const Search *search, double *child, Random *random) {
-    const Config *config = search->config;
-    double size = ldexp(config->evolve.sigma, -(int)random_index(random, MUTATION_OCTAVES + 1));
-    for (size_t k = 0; k < search->problem.genes; k++)
-        if (random_uniform(random) < config->evolve.mutation)
-            child[k] = search_clamp(search, k, child[k] + size * random_normal(random));
-}
-
-static void breed(Search *search, Island island) {
-    size_t elites = search->config->evolve.elites;
-    copy_genomes(search, search_member(search, island.first), parent(search, island, 0), elites);
-    for (size_t i = island.first + elites; i < island.first + island.size; i++) {
-        Random random = search_random(search, i);
-        double *child = search_member(search, i);
-        copy_genomes(search, child, win_tournament(search, island, &random), 1);
-        if (random_uniform(&random) < search->config->evolve.crossover)
-            cross(search, child, win_tournament(search, island, &random), &random);
-        mutate(search, child, &random);
-    }
+static void plan_member(const void *context, size_t member) {
+    const Brood *brood = context;
+    const Search *search = brood->search;
+    Island island = island_of(search, island_of_member(search, member));
+    size_t rank = member - island.first;
+    search->pool.recipes[member] = rank < search->config->evolve.elites
+                                       ? search_recipe(search, member, parent(brood, island, rank))
+                                       : new_child(brood, island, member);
 }
 
 // An island's fittest take the places of the next one's last children.
-static void migrate(Search *search, Island from, Island to) {
+static void migrate(const Brood *brood, Island from, Island to) {
+    const Search *search = brood->search;
     size_t count =
         min_size(divide_up(to.size, MEMBERS_PER_MIGRANT), to.size - search->config->evolve.elites);
-    copy_genomes(search, search_member(search, to.first + to.size - count), parent(search, from, 0),
-                 count);
+    for (size_t rank = 0, member = to.first + to.size - count; rank < count; rank++, member++)
+        search->pool.recipes[member] = search_recipe(search, member, parent(brood, from, rank));
+}
+
+static bool renew(Arena *scratch, Search *search, Error *err) {
+    size_t islands = search->config->evolve.islands, *ranks;
+    Brood brood = {.search = search};
+    TRY(NEW(scratch, brood.parents, search->size, err) && NEW(scratch, ranks, islands, err));
+    line_up_parents(&brood, ranks);
+    search->first_member = search->size - search->first_member;
+    for_each_index(search->size, RECIPE_NUMBERS * search->size, plan_member, &brood);
+    if (islands > 1 && search->generation % search->config->evolve.migrate_every == 0)
+        for (size_t i = 0; i < islands; i++)
+            migrate(&brood, island_of(search, i), island_of(search, (i + 1) % islands));
+    return pool_breed(&search->pool, search->size, err);
 }
 
 static bool advance(Search *search, Error *err) {
-    (void)err;
-    size_t islands = search->config->evolve.islands;
-    for (size_t i = 0; i < islands; i++) {
-        line_up_parents(search, island_of(search, i));
-        breed(search, island_of(search, i));
-    }
-    if (islands > 1 && search->generation % search->config->evolve.migrate_every == 0)
-        for (size_t i = 0; i < islands; i++)
-            migrate(search, island_of(search, i), island_of(search, (i + 1) % islands));
-    return true;
+    Arena scratch = {0};
+    bool is_renewed = renew(&scratch, search, err);
+    arena_free(&scratch);
+    return is_renewed;
 }
 
 const Optimizer ga_optimizer = {
     .name = "ga",
-    .keys = "elites islands mutation crossover",
+    .keys = "sigma elites islands mutation crossover breeding",
     .settle = settle,
     .state_count = state_count,
+    .further_rows = further_rows,
     .start = search_scatter,
     .advance = advance,
 };

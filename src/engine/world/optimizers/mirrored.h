@@ -4,20 +4,22 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "engine/world/optimizers/optimizer.h"
 
-// `noise` gets the pair's standard normal numbers, unless it is NULL.
 static inline void mirrored_sample(const Search *search, size_t pair, const double *centre,
-                                   double sigma, double *noise) {
+                                   double sigma) {
     size_t genes = search->problem.genes;
     double *plus = search_member(search, 2 * pair);
     Random random = search_random(search, pair);
-    for (size_t k = 0; k < genes; k++) {
-        double normal = random_normal(&random);
-        plus[k] = search_clamp(search, k, centre[k] + sigma * normal);
-        plus[genes + k] = search_clamp(search, k, centre[k] - sigma * normal);
-        if (noise)
-            noise[k] = normal;
+    for (size_t first = 0; first < genes; first += RANDOM_BATCH) {
+        double normals[RANDOM_BATCH];
+        size_t count = min_size(genes - first, RANDOM_BATCH);
+        random_normals(&random, normals, count);
+        for (size_t k = first; k < first + count; k++)
+            plus[k] = search_clamp(search, k, centre[k] + sigma * normals[k - first]);
+        for (size_t k = first; k < first + count; k++)
+            plus[genes + k] = search_clamp(search, k, centre[k] - sigma * normals[k - first]);
     }
 }
 

@@ -41,12 +41,13 @@ static void copy_all(const Search *search, double *to, const double *from) {
     memcpy(to, from, search->size * search->problem.genes * sizeof *to);
 }
 
-static void start(Search *search) {
+static bool start(Search *search, Error *err) {
     Swarm swarm = swarm_of(search);
-    search_scatter(search);
-    copy_all(search, swarm.positions, search->members);
+    TRY(search_scatter(search, err));
+    copy_all(search, swarm.positions, search_member(search, 0));
     for (size_t i = 0; i < search->size; i++)
         swarm.scores[i] = NAN;
+    return true;
 }
 
 static bool is_review(size_t generation) {
@@ -109,15 +110,28 @@ static bool advance(Search *search, Error *err) {
     bool pauses = is_review(search->generation);
     for (size_t i = 0; !pauses && i < search->size; i++)
         fly(search, swarm, i);
-    copy_all(search, search->members, pauses ? swarm.memories : swarm.positions);
+    copy_all(search, search_member(search, 0), pauses ? swarm.memories : swarm.positions);
     return true;
+}
+
+static void rouse(Search *search) {
+    Swarm swarm = swarm_of(search);
+    size_t genes = search->problem.genes;
+    for (size_t i = 0; i < search->size; i++) {
+        Random random = search_choices(search, i);
+        for (size_t k = 0; k < genes; k++)
+            swarm.velocities[i * genes + k] =
+                search->config->evolve.sigma * (2 * random_uniform(&random) - 1);
+        swarm.scores[i] = NAN;
+    }
 }
 
 const Optimizer pso_optimizer = {
     .name = "pso",
-    .keys = "",
+    .keys = "sigma",
     .settle = settle,
     .state_count = state_count,
     .start = start,
     .advance = advance,
+    .rouse = rouse,
 };

@@ -4,6 +4,12 @@ const BLUE = "#2a78d6", ORANGE = "#e08a1e", GREEN = "#2f9e63", RED = "#d6403a", 
 const PALE_BLUE = "#cfe0f6", PALE_GREY = "#e6e8ed";
 const COLOURS = [BLUE, ORANGE, GREEN, "#9a5fd0", "#1fa8b8", "#d0609c", "#8c6d46", "#7f8a1e"];
 
+// After those, hues a golden angle apart.
+function colourOf(i, opacity = 1) {
+  const alpha = Math.round(255 * opacity).toString(16).padStart(2, "0");
+  return i < COLOURS.length ? COLOURS[i] + alpha : `hsl(${(i * 137.5) % 360} 55% 42% / ${opacity})`;
+}
+
 // The least and greatest finite value, and a margin. It always has some width.
 function extent(lists, margin = 0.04) {
   let low = Infinity, high = -Infinity;
@@ -35,7 +41,8 @@ function ticks([low, high], count, isWhole) {
 function logTicks([low, high], count) {
   const every = Math.ceil(Math.log10(high / low) / count), found = [];
   for (let power = Math.ceil(Math.log10(low)); 10 ** power <= high; power += every) {
-    found.push([10 ** power, power < 4 ? String(10 ** power) : `1e${power}`]);
+    const value = Number(`1e${power}`);
+    found.push([value, Math.abs(power) < 4 ? String(value) : `1e${power}`]);
   }
   return found;
 }
@@ -86,6 +93,12 @@ class Pen {
     });
   }
 
+  cell([left, right], [bottom, top], colour) {
+    const [x, y] = [this.x(left), this.y(top)].map(Math.round);
+    this.context.fillStyle = colour;
+    this.context.fillRect(x, y, Math.round(this.x(right)) - x, Math.round(this.y(bottom)) - y);
+  }
+
   dots(xs, ys, colour, radius) {
     this.context.fillStyle = colour;
     xs.forEach((x, i) => {
@@ -132,7 +145,8 @@ function drawAxes(context, width, height, axes) {
   context.textAlign = "center";
   let free = 0;
   const count = Math.max((right - left) / 60, 2);
-  for (const [value, text] of (axes.isLog ? logTicks : ticks)(axes.x, count, axes.isWhole)) {
+  const xTicks = axes.xTicks ?? (axes.isLog ? logTicks : ticks)(axes.x, count, axes.isWhole);
+  for (const [value, text] of xTicks) {
     const half = context.measureText(text).width / 2;
     rule(Math.round(x(value)), top, 1, bottom - top + 4);
     if (x(value) - half < free || x(value) + half > width) continue;
@@ -149,14 +163,15 @@ function drawAxes(context, width, height, axes) {
   return new Pen(context, x, y);
 }
 
-// `axes` holds the ranges x and y, and may hold height, xName, yName, hidesY, isWholeY, and for x
-// isLog and isWhole.
+// `axes` holds the ranges x and y, and may hold height, xName, yName, hidesY, isWholeY, the keys
+// of a legend, and for x isLog, isWhole and xTicks.
 function chart(caption, axes, draw) {
   const height = axes.height ?? 150;
   const canvas = surface(caption || `${axes.yName} against ${axes.xName}`, height, (context, width) =>
     draw(drawAxes(context, width, height, axes)),
   );
-  return element("figure", {}, caption && element("figcaption", {}, caption), canvas);
+  const parts = [caption && element("figcaption", {}, caption), canvas, axes.keys && legend(axes.keys)];
+  return element("figure", {}, parts);
 }
 
 // A Gaussian blur that reflects at both ends, since they may be a parameter's bounds.

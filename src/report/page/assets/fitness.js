@@ -1,4 +1,4 @@
-// A world's fitness.
+// A world's fitness and metrics.
 
 function fitnessSection(title, fitness, [rows, scores], entries, charts) {
   return section(
@@ -58,6 +58,40 @@ function evaluationSection(fitness) {
   const entries = [["mean", BLUE], ["95% interval", PALE_BLUE]];
   const [keys, charts] = fitness.all_rows > 1 ? [entries, [ranking, best]] : [[], [best]];
   return fitnessSection("Fitness", fitness, ["genomes", "trials"], keys, charts);
+}
+
+function metricOverGenerations(metric) {
+  const [mean, lower, median, upper] = ["mean", "lower", "median", "upper"].map((name) =>
+    decode(metric[name]),
+  );
+  const { number } = metric, width = number.length > 1 ? 1.6 : 6;
+  const axes = { x: extent(number, 0), y: extent([mean, lower, upper]), xName: "generation" };
+  return chart(metric.name, { ...axes, isWhole: true, height: 190 }, (pen) => {
+    pen.band(number, lower, upper, PALE_BLUE);
+    pen.line(number, mean, GREY, width);
+    pen.line(number, median, BLUE, width);
+  });
+}
+
+function metricAgainstFitness(metric, fitness) {
+  const [xs, ys] = [decode(metric.mean), decode(fitness.mean)];
+  const axes = { x: extent(xs), y: extent(ys), xName: metric.name, yName: "fitness", height: 190 };
+  return chart("", axes, (pen) => pen.dots(xs, ys, BLUE, 2.3));
+}
+
+function metricsSection({ evolution, evaluation }) {
+  const { metrics, all_metrics: all } = evolution ?? evaluation;
+  const draw = (one) => (evolution ? metricOverGenerations(one) : metricAgainstFitness(one, evaluation));
+  const keys = evolution
+    ? [["median of the genomes", BLUE], ["middle half", PALE_BLUE], ["mean", GREY]]
+    : [["a genome's means over its trials", BLUE]];
+  return all > 0 && section(
+    "metrics",
+    "Metrics",
+    note(metrics.length < all && `These are the first ${metrics.length} of ${counted(all, "number")}.`),
+    legend(keys),
+    element("div", { class: "charts many" }, metrics.map(draw)),
+  );
 }
 
 function genomeSection({ genes, all_genes: all, evolution }) {

@@ -7,7 +7,10 @@ function runSections(run) {
   }
   if (run.outcomes) return [summary, trialsSection(run)];
   const fitness = run.evolution ? evolutionSection(run.evolution) : evaluationSection(run.evaluation);
-  return [summary, fitness, replaySection(run.replay), run.all_genes && genomeSection(run)];
+  return [
+    summary, run.archive && archiveSection(run.archive), run.front && frontSection(run.front), fitness,
+    metricsSection(run), replaySection(run.replay), run.all_genes && genomeSection(run),
+  ];
 }
 
 function runFacts(run) {
@@ -25,12 +28,13 @@ function sourcesSection(sources) {
 
 function runChooser({ runs, all_runs: all }, show) {
   const label = (run) => run.label + (run.is_best_seed ? " (the best seed)" : "");
+  const kind = runs.every((run) => run.is_best_seed) ? "runs, each a best seed," : "evenly spaced runs";
   return section(
     "runs",
     "Runs",
     note(
       runs.length < all
-        ? `The page has ${runs.length} evenly spaced runs of the file's ${countText(all)}.`
+        ? `The page has ${runs.length} ${kind} of the file's ${countText(all)}.`
         : `The file holds ${counted(all, "run")}.`,
     ),
     chooser("Run", runs.map(label), show),
@@ -46,6 +50,7 @@ addEventListener("DOMContentLoaded", () => {
   };
   const parts = [
     element("header", {}, element("h1", {}, data.name), facts),
+    data.comparison && comparisonSection(data.comparison),
     data.runs[0].label && runChooser(data, show),
     main,
     sourcesSection(data.sources),

@@ -15,13 +15,23 @@ function worldPicture(replay, trial, clock) {
   return picture;
 }
 
-function fieldChart({ field, all }, count, stored, steps, clock) {
-  const values = decode(stored);
+// A small field has a curve for each number, and a large one the quantiles of them all.
+function fieldChart({ field, all }, hasCurves, stored, steps, clock) {
+  const values = decode(stored), count = values.length / steps.length;
   const curves = Array.from({ length: count }, (_, k) => steps.map((_, i) => values[i * count + k]));
-  const caption = field + (count < all ? ` (the first ${count} of ${countText(all)})` : "");
   const axes = { x: extent(steps, 0), y: extent(values), isWhole: true, height: 110 };
-  return chart(caption, axes, (pen) => {
-    curves.forEach((curve, k) => pen.line(steps, curve, COLOURS[k], steps.length > 1 ? 1.1 : 5));
+  const width = steps.length > 1 ? 1.1 : 5;
+  const keys = hasCurves
+    ? curves.map((_, k) => [`[${k}]`, COLOURS[k]])
+    : [["median", BLUE], ["middle half", PALE_BLUE], [`all ${countText(all)}`, PALE_GREY]];
+  return chart(field, { ...axes, keys: count > 1 && keys }, (pen) => {
+    if (hasCurves) {
+      curves.forEach((curve, k) => pen.line(steps, curve, COLOURS[k], width));
+    } else {
+      pen.band(steps, curves[0], curves[4], PALE_GREY);
+      pen.band(steps, curves[1], curves[3], PALE_BLUE);
+      pen.line(steps, curves[2], BLUE, width);
+    }
     pen.line([steps[clock.frame], steps[clock.frame]], axes.y, RED, 1);
   });
 }
@@ -34,7 +44,7 @@ function player(replay, trial) {
     replay.marks.length > 0 && worldPicture(replay, trial, clock),
   ].filter(Boolean);
   const charts = replay.fields.map((field, i) =>
-    fieldChart(field, Math.min(field.all, replay.most_curves), trial.fields[i], steps, clock),
+    fieldChart(field, field.all <= replay.most_curves, trial.fields[i], steps, clock),
   );
   const label = element("output", {});
   const click = () => {
@@ -55,7 +65,7 @@ function player(replay, trial) {
     slider.value = clock.frame;
     label.textContent = `step ${countText(steps[clock.frame])} of ${countText(steps[last])}`;
     pictures.forEach((picture) => picture.repaint());
-    if (!clock.request || !pictures.length) charts.forEach((figure) => figure.lastChild.repaint());
+    if (!clock.request || !pictures.length) charts.forEach((figure) => figure.querySelector("canvas").repaint());
   }
 
   function pause() {

@@ -11,18 +11,18 @@ function sortRows(rows, column, direction) {
   return known.sort((a, b) => direction * (value(a) - value(b) || 0)).concat(unknown);
 }
 
-function summaryTable(run) {
+function sortableTable(heading, all) {
   const view = { column: 0, direction: 1, search: "", limit: SHOWN_ROWS };
   const body = element("tbody", {});
   const more = element("button", { click: () => show({ limit: Infinity }) });
-  const heads = ["name", ...run.columns].map((name, column) => {
+  const heads = heading.map((name, column) => {
     const click = () => show({ column, direction: view.column === column ? -view.direction : 1 });
     return element("th", { scope: "col" }, element("button", { click }, name));
   });
 
   function show(changes) {
     Object.assign(view, changes);
-    const found = run.rows.filter(([name]) => name.toLowerCase().includes(view.search));
+    const found = all.filter(([name]) => name.toLowerCase().includes(view.search));
     const rows = sortRows(found, view.column, view.direction).slice(0, view.limit);
     const line = (row) => element("tr", {}, row.map((cell) => element("td", {}, cell)));
     body.replaceChildren(...rows.map(line));
@@ -37,21 +37,26 @@ function summaryTable(run) {
   const search = element("input", { type: "search", placeholder: "Find a name", input });
   const table = element("table", {}, element("thead", {}, element("tr", {}, heads)), body);
   return [
-    run.rows.length > 20 && element("div", { class: "controls" }, search, more),
+    all.length > 20 && element("div", { class: "controls" }, search, more),
     element("div", { class: "scroller" }, table),
   ];
 }
 
+const verdictLine = ({ verdict, has_failed: hasFailed }) =>
+  verdict && element("p", { class: hasFailed ? "verdict failed" : "verdict" }, verdict);
+
+const warningLines = ({ warnings }) =>
+  warnings.map((text) => element("p", { class: "warning" }, `Warning: ${text}.`));
+
 function summarySection(run) {
-  const sentence = (text) => `Warning: ${text}.`;
   const isCut = run.rows.length < run.all_rows || run.columns.length < run.all_columns;
   return section(
     "summary",
     "Summary",
-    run.verdict && element("p", { class: run.has_failed ? "verdict failed" : "verdict" }, run.verdict),
+    verdictLine(run),
     element("p", { class: "footer" }, run.footer),
-    run.warnings.map((text) => element("p", { class: "warning" }, sentence(text))),
-    summaryTable(run),
+    warningLines(run),
+    sortableTable(["name", ...run.columns], run.rows),
     note(
       run.rows.length < run.all_rows &&
         `The table has ${countText(run.rows.length)} of ${counted(run.all_rows, "row")}.`,

@@ -42,7 +42,8 @@ function convergenceChart(outcome, isMixed) {
   const y = extent([means, lows, highs].map((values) => values.slice(-11)));
   const x = [trials[0] / (trials.length > 1 ? 1 : 10), trials.at(-1) * 1.3];
   const caption = `Mean with its 95% interval, by trials${weighting([outcome.ratio], isMixed)}`;
-  return chart(caption, { x, y, isLog: true, height: 190 }, (pen) => {
+  const keys = [["mean", BLUE], ["95% interval", PALE_BLUE], ["final mean", GREY]];
+  return chart(caption, { x, y, keys, isLog: true, height: 190 }, (pen) => {
     pen.band(trials, lows, highs, PALE_BLUE);
     pen.line(x, [means.at(-1), means.at(-1)], GREY, 1, [4, 4]);
     pen.line([trials.at(-1), trials.at(-1)], [lows.at(-1), highs.at(-1)], BLUE);
