@@ -5,6 +5,7 @@
 #define SIMRUN_CHECKS_H
 
 #include <engine/fault.h>
+#include <simrun/ode/outcome.h>
 #include <simrun/rng.h>
 
 // Marks each of the values that a pointer may take. Once LLVM 15 has read a short array as one
@@ -94,6 +95,14 @@ SIMRUN_TEST_WHOLE(float)
 #ifdef cl_khr_fp64
 SIMRUN_TEST_WHOLE(double)
 #endif
+
+#define simrun_solved(outcome, check) simrun_test_solve(outcome, check, simrun_faults)
+
+SIMRUN_INLINE int simrun_test_solve(int outcome, int check, simrun_fault *fault) {
+    fault->is_of_solve |= outcome != SIMRUN_ODE_SOLVED && !fault->check;
+    simrun_test(outcome == SIMRUN_ODE_SOLVED, outcome, 0, check, fault);
+    return outcome;
+}
 
 // Follows a draw: see simrun/random/validity.h.
 #define simrun_drew(rng, check) simrun_test_draw(rng, check, simrun_faults)

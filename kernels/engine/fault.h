@@ -13,6 +13,7 @@ typedef struct {
         limit;    // the subscript and the length; or a real's whole part, and its fraction's bits
     int stand_in; // which element a failed subscript reads: the first (0), middle or last (2)
     int trips;    // of loops that might not end, since the failure
+    int is_of_solve;                         // ode_solve has failed, and `value` is its outcome
     unsigned long reals[SIMRUN_DRAW_VALUES]; // the bits of an invalid draw's arguments
 } simrun_fault;
 
@@ -22,6 +23,8 @@ typedef struct {
     simrun_fault fault;
     unsigned
         invalid_draws[SIMRUN_DRAW_FLAG_WORDS]; // a bit for each draw that has failed in predict
+    // Before sampling, and during it: the greatest check * SIMRUN_ODE_OUTCOMES + outcome.
+    unsigned failed_solves[2];
 } simrun_chain_fault;
 
 #endif

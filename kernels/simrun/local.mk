@@ -4,20 +4,41 @@ kernel_files += \
     kernels/simrun/context.h \
     kernels/simrun/controllers.h \
     kernels/simrun/core.h \
+    kernels/simrun/densities/beta_binomial.h \
     kernels/simrun/densities/bounded.h \
     kernels/simrun/densities/categorical.h \
+    kernels/simrun/densities/chi_square.h \
     kernels/simrun/densities/continuous.h \
     kernels/simrun/densities/discrete.h \
+    kernels/simrun/densities/elliptical.h \
+    kernels/simrun/densities/extremes.h \
+    kernels/simrun/densities/hmm.h \
+    kernels/simrun/densities/multinomial.h \
     kernels/simrun/densities/multivariate.h \
+    kernels/simrun/densities/ordinal.h \
+    kernels/simrun/densities/skew_normal.h \
+    kernels/simrun/densities/von_mises.h \
     kernels/simrun/failure.h \
     kernels/simrun/library.h \
+    kernels/simrun/math/beta.h \
     kernels/simrun/math/builtins.h \
     kernels/simrun/math/cholesky.h \
+    kernels/simrun/math/covariances.h \
+    kernels/simrun/math/differences.h \
+    kernels/simrun/math/dual.h \
     kernels/simrun/math/elementary.h \
     kernels/simrun/math/gamma.h \
+    kernels/simrun/math/incomplete.h \
     kernels/simrun/math/linear_algebra.h \
+    kernels/simrun/math/probit.h \
+    kernels/simrun/math/quadrature.h \
+    kernels/simrun/math/reductions.h \
     kernels/simrun/math/special.h \
+    kernels/simrun/missing.h \
     kernels/simrun/ode.h \
+    kernels/simrun/ode/control.h \
+    kernels/simrun/ode/methods.h \
+    kernels/simrun/ode/outcome.h \
     kernels/simrun/physics.h \
     kernels/simrun/physics/bodies.h \
     kernels/simrun/physics/grid.h \
@@ -41,5 +62,10 @@ kernel_files += \
     kernels/simrun/robot/stand_in.h \
     kernels/simrun/robot/step.h \
     kernels/simrun/robot/turns.h \
+    kernels/simrun/room.h \
+    kernels/simrun/tails/closed_form.h \
+    kernels/simrun/tails/continuous.h \
+    kernels/simrun/tails/counts.h \
+    kernels/simrun/tails/tail.h \
     kernels/simrun/trial.h \
     kernels/simrun/world.h

@@ -138,6 +138,57 @@ def salesman(rng: Generator) -> Truth:
     return {}
 
 
+def survival(rng: Generator) -> Truth:
+    rows, shape, log_scale, effect = 200, 1.5, 1.4, 0.5
+    treated = rng.integers(2, size=rows)
+    death = (np.exp(log_scale + effect * treated) * rng.weibull(shape, rows)).round(2)
+    entry = rng.uniform(0.1, 2, rows).round(2)
+    leaving = (entry + rng.uniform(1, 7, rows)).round(2)
+    seen = death > entry
+    write_csv(
+        "survival.csv",
+        entry=entry[seen],
+        exit=np.minimum(death, leaving)[seen],
+        died=(death <= leaving)[seen].astype(int),
+        treated=treated[seen],
+    )
+    return {"shape": shape, "log_scale": log_scale, "effect": effect}
+
+
+def ordinal(rng: Generator) -> Truth:
+    clinics, grades = ["east", "north", "south", "west"], ["none", "slight", "good", "complete"]
+    rows, slope, effect, cut = 160, 1.2, np.array([0.6, -0.2, 0.3, -0.7]), [-0.3, 1.0, 2.6]
+    clinic, dose = rng.integers(len(clinics), size=rows), rng.integers(5, size=rows) / 2
+    grade = np.searchsorted(cut, rng.logistic(slope * dose + effect[clinic]))
+    relief = np.where(rng.random(rows) < 0.05, "", np.array(grades)[grade])
+    write_csv("ordinal.csv", clinic=np.array(clinics)[clinic], dose=dose, relief=relief)
+    return {"slope": slope, "effect": effect, "cut": cut}
+
+
+def pharmacokinetics(rng: Generator) -> Truth:
+    absorption, capacity, saturation, volume, sigma = 1.1, 25.0, 4.0, 35.0, 0.1
+    hours = np.array([0, 0.5, 1, 2, 4, 8, 12, 14, 24, 26, 32, 40, 48])
+    doses = 300 * np.isin(hours, [0, 12, 24])
+
+    def rates(_time: float, amount: Any) -> list[float]:
+        cleared = capacity * amount[1] / (saturation * volume + amount[1])
+        return [-absorption * amount[0], absorption * amount[0] - cleared]
+
+    amount, cells = np.zeros(2), [""]
+    for start, end, dose in zip(hours, hours[1:], doses, strict=False):
+        amount[0] += dose
+        amount = solve_ivp(rates, (start, end), amount, rtol=1e-10, atol=1e-12).y[:, -1]
+        cells.append(f"{rng.lognormal(np.log(amount[1] / volume), sigma):.2f}")
+    write_csv("pharmacokinetics.csv", hour=hours, dose=doses, concentration=cells)
+    return {
+        "absorption": absorption,
+        "clearance": round(capacity / (saturation + 5), 3),
+        "saturation": saturation,
+        "volume": volume,
+        "sigma": sigma,
+    }
+
+
 # Each draws from the stream of its place in this list: add to the end.
 EXAMPLES: list[Callable[[Generator], Truth]] = [
     logistic,
@@ -150,6 +201,9 @@ EXAMPLES: list[Callable[[Generator], Truth]] = [
     crp_categorical,
     hmm_gibbs,
     salesman,
+    survival,
+    ordinal,
+    pharmacokinetics,
 ]
 
 

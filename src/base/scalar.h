@@ -15,6 +15,9 @@ typedef enum {
     SCALAR_BOOL,
 } ScalarType;
 
+// What stands for a gap among ints: netCDF's fill value.
+enum { MISSING_INT = -2147483647 };
+
 size_t scalar_size(ScalarType type);
 
 // The type's name in OpenCL C.

@@ -46,13 +46,15 @@ bool bounds_check(const Model *model, const Field *field, const void *data, cons
     double lower = -INFINITY, upper = INFINITY;
     if (!marks->lower && !marks->upper)
         return true;
-    TRY(!marks->lower || model_evaluate(model, marks->lower, data, &lower, err));
-    TRY(!marks->upper || model_evaluate(model, marks->upper, data, &upper, err));
-    lower = as_stored(field, lower);
-    upper = as_stored(field, upper);
     for (size_t i = 0; i < field->count; i++) {
+        if (marks->lower && (i == 0 || marks->lower_varies))
+            TRY(model_evaluate_at(model, marks->lower, data, &i, &lower, err));
+        if (marks->upper && (i == 0 || marks->upper_varies))
+            TRY(model_evaluate_at(model, marks->upper, data, &i, &upper, err));
+        lower = as_stored(field, lower);
+        upper = as_stored(field, upper);
         double value = scalar_load(field->type, (const char *)data + field_offset(field, i));
-        if ((value >= lower && value <= upper) || (isnan(value) && marks->missing))
+        if ((value >= lower && value <= upper) || field_lacks(field, value))
             continue;
         bool is_low = marks->lower && !(value >= lower);
         refuse_value(field, i, value, input, err);

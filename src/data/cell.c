@@ -104,10 +104,11 @@ static bool field_holds(const Field *field, double number) {
 
 static void explain_misfit(const Field *field, double number, Error *err) {
     const char *type = scalar_name(field->type);
-    if (isnan(number) && scalar_is_real(field->type))
+    if (isnan(number) && (scalar_is_real(field->type) || field->type == SCALAR_INT))
         error_append(err, "; give a number, or mark %s MISSING if it is in Data", field->name);
     else if (isnan(number))
-        error_append(err, "; give a number, since only a real marked MISSING may lack one");
+        error_append(err,
+                     "; give a number, since only a real or an int marked MISSING may lack one");
     else if (field->type == SCALAR_FLOAT)
         error_append(err, ", too large for single precision");
     else
@@ -130,6 +131,8 @@ bool cell_store(const Cell *cell, const Field *field, size_t index, void *bytes,
     }
     double number;
     bool is_number = cell_number(cell, &number);
+    if (is_number && isnan(number) && field->type == SCALAR_INT && field->marks.missing)
+        number = MISSING_INT;
     if (is_number && field_holds(field, number)) {
         scalar_store(field->type, (char *)bytes + field_offset(field, index), number);
         return true;

@@ -24,6 +24,10 @@ static Labels *labels_of(const DataSources *sources, const Field *field) {
     return NULL;
 }
 
+static bool lacks_label(const Field *field, const Cell *cell) {
+    return field->marks.category && field->marks.missing && label_is_missing(cell);
+}
+
 static bool offer_scalar(const Evidence *evidence, const Array *array, const Cell *cell,
                          Error *err) {
     uint64_t value;
@@ -48,7 +52,7 @@ static bool take_evidence(void *context, const Array *array, size_t index, const
     if (!array->field)
         return offer_scalar(evidence, array, cell, err);
     Labels *labels = labels_of(evidence->sources, array->field);
-    return !labels || labels_add(labels, cell, array->name, err);
+    return !labels || lacks_label(array->field, cell) || labels_add(labels, cell, array->name, err);
 }
 
 // Any field of the size may state the order for all of them.
@@ -180,7 +184,10 @@ static bool store(void *context, const Array *array, size_t index, const Cell *c
         return true;
     Cell value = *cell;
     const Labels *labels = labels_of(target->sources, array->field);
-    TRY(!labels || labels_encode(labels, &value, err));
+    if (lacks_label(array->field, cell))
+        value = (Cell){.number = NAN, .origin = cell->origin};
+    else
+        TRY(!labels || labels_encode(labels, &value, err));
     return store_number(target, array->field, index, value, err);
 }
 

@@ -21,13 +21,23 @@ static const char *label_of(const Cell *cell, ShortText *room) {
     return room->chars;
 }
 
+static bool is_bare_na(const Cell *cell) {
+    return cell->text && strcmp(cell->text, "NA") == 0 && !cell->is_quoted;
+}
+
+bool label_is_missing(const Cell *cell) {
+    const char *text = cell->text;
+    return is_bare_na(cell) ||
+           (text ? !*text || word_among(text, "NaN null") : isnan(cell->number));
+}
+
 static bool check_label(const Cell *cell, const char *field, Error *err) {
     const char *text = cell->text;
-    bool is_na = text && strcmp(text, "NA") == 0 && !cell->is_quoted;
-    if (is_na || (text ? !*text || word_among(text, "NaN null") : isnan(cell->number)))
+    bool is_na = is_bare_na(cell);
+    if (label_is_missing(cell))
         return refuse(err, cell->origin,
-                      "a label of %s is %s, and a CATEGORY cannot be missing; give it a name such "
-                      "as 'unknown'%s",
+                      "a label of %s is %s, and a CATEGORY cannot be missing without the mark "
+                      "MISSING; add that, or give it a name such as 'unknown'%s",
                       field, cell_text(cell).chars,
                       is_na ? ". If NA is its name, use a file that quotes text and not numbers"
                             : "");

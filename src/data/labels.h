@@ -28,3 +28,6 @@ MUST_USE bool labels_sort(Arena *arena, Labels *labels, StringList *sorted, Erro
 MUST_USE bool labels_encode(const Labels *labels, Cell *cell, Error *err);
 
 void labels_free(Labels *labels);
+
+// Whether the cell is a gap among labels, such as an empty one.
+bool label_is_missing(const Cell *cell);

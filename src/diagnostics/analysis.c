@@ -45,6 +45,7 @@ static bool read_attributes(Reader *reader, Analysis *analysis, Error *err) {
     SamplerCounts *counts = &analysis->counts;
     uint64_t siblings = 1;
     TRY(reader_get_text(reader, "sampler", &analysis->sampler, err));
+    TRY(reader_get_text(reader, "failed_solves", &analysis->failed_solves, err));
     TRY(reader_get_text(reader, "invalid_draws", &analysis->invalid_draws, err));
     TRY(reader_get_text(reader, "doubt", &analysis->doubt, err));
     TRY(reader_get_number(reader, "log_marginal_likelihood", &analysis->log_evidence, err));

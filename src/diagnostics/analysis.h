@@ -32,6 +32,7 @@ typedef struct {
 typedef struct Analysis {
     const char *sampler;                    // "" where the model makes its own moves
     const char *doubt;                      // why warm-up does not trust the draws, or ""
+    const char *failed_solves;              // where ode_solve has failed, or NULL or ""
     const char *invalid_draws;              // where draws in predict have been invalid, or ""
     bool is_chain, is_search;               // a search's draws are not meant to converge
     bool sampler_is_given, single_is_given; // by the user, and not chosen by "auto"

@@ -135,6 +135,20 @@ static bool accept(Arena *arena, const Analysis *analysis, Diagnosis *diagnosis,
     return (diagnosis->verdict = text_finish(&line, err));
 }
 
+static bool has_failed_solves(const Analysis *analysis) {
+    return analysis->failed_solves && *analysis->failed_solves && analysis->counts.non_finite;
+}
+
+static bool warn_of_failed_solves(Arena *arena, const Analysis *analysis, Diagnosis *diagnosis,
+                                  Error *err) {
+    if (!has_failed_solves(analysis))
+        return true;
+    Text text = {.arena = arena};
+    write_transitions(analysis, analysis->counts.non_finite,
+                      "met a failed solve or another NaN, and rejected that point", &text);
+    return warn(diagnosis, &text, analysis->failed_solves, err);
+}
+
 // What leaves the estimates of a converged run in some doubt.
 static bool warn_of_converged(Arena *arena, const Analysis *analysis, Diagnosis *diagnosis,
                               Error *err) {
@@ -150,7 +164,7 @@ static bool warn_of_converged(Arena *arena, const Analysis *analysis, Diagnosis 
                 "the likeliest cause is several modes, whose weights have an error that the table "
                 "leaves out, so compare a few seeds, and raise chains if they disagree",
                 diagnosis, err));
-    if (!may_hide_mass(analysis, analysis->counts.non_finite))
+    if (!may_hide_mass(analysis, analysis->counts.non_finite) || has_failed_solves(analysis))
         return true;
     Text text = {.arena = arena};
     write_transitions(analysis, analysis->counts.non_finite,
@@ -208,5 +222,6 @@ bool diagnose(Arena *arena, const Analysis *analysis, Diagnosis *diagnosis, Erro
         (Diagnosis){.verdict = "The run anneals or searches, so convergence is not judged."};
     Analysis judged = analysis_to_judge(analysis);
     TRY(analysis->is_search || judge(arena, &judged, diagnosis, err));
-    return warn_of_lost_values(arena, analysis, diagnosis, err);
+    return warn_of_failed_solves(arena, analysis, diagnosis, err) &&
+           warn_of_lost_values(arena, analysis, diagnosis, err);
 }

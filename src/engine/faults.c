@@ -9,6 +9,8 @@ _Static_assert((int)DRAW_VALUES == SIMRUN_DRAW_VALUES, "the device reports other
 static void explain(const Model *model, simrun_fault fault, Error *err) {
     if (fault.check >= 0) {
         explain_fault(model->subject, fault.check, fault.value, fault.limit, err);
+        if (fault.is_of_solve)
+            error_blame_single(err, "ode_solve fails in single");
         return;
     }
     double values[DRAW_VALUES];

@@ -29,6 +29,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/draws.c \
     src/engine/posterior/draws.h \
     src/engine/posterior/ensemble.c \
+    src/engine/posterior/failed_solves.c src/engine/posterior/failed_solves.h \
     src/engine/posterior/findings.c src/engine/posterior/findings.h \
     src/engine/posterior/hidden_modes.c src/engine/posterior/hidden_modes.h \
     src/engine/posterior/inspector.c \
@@ -42,6 +43,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/modes.c src/engine/posterior/modes.h \
     src/engine/posterior/nuts.c \
     src/engine/posterior/path.c src/engine/posterior/path.h \
+    src/engine/posterior/ode_accuracy.c src/engine/posterior/ode_accuracy.h \
     src/engine/posterior/pack.c src/engine/posterior/pack.h \
     src/engine/posterior/peak.c src/engine/posterior/peak.h \
     src/engine/posterior/rays.c src/engine/posterior/rays.h \

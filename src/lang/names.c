@@ -199,8 +199,10 @@ static const struct {
     {"dnorm normal", "the log density is normal_lpdf(y, mu, sigma)"},
     {"rnorm normal_rng", "a draw is rng_normal(c->rng, mu, sigma)"},
     {"runif uniform_rng rand", "a draw is rng_uniform(c->rng)"},
-    {"square", "write x * x, or pow(x, 2)"},
-    {"sum mean", "loop over the array's elements"},
+    {"pnorm normal_cdf", "write Phi(z), or for the logarithm normal_lcdf(y, mu, sigma)"},
+    {"qnorm", "write inv_Phi(p)"},
+    {"cumsum", "write cumulative_sum(out, x, n)"},
+    {"ode_rk45 ode_bdf ode_adams", "write ode_solve(rhs, state, n, t0, t1, ...)"},
     {"pi", "write M_PI"},
     {"resolve_contacts Response",
      "a world's contacts now come from the hooks rigid_body, rigid_scene and rigid_motion; see "
@@ -219,7 +221,7 @@ static void advise(const Parser *parser, const char *name, bool is_function) {
     if (intended)
         error_append(err, "; did you mean '%s'?", intended);
     for (size_t i = 0; !intended && i < sizeof habits / sizeof *habits; i++)
-        if (word_among(name, habits[i].names) && (is_function || !word_among(name, "sum mean")))
+        if (word_among(name, habits[i].names))
             error_append(err, "; %s", habits[i].advice);
 }
 

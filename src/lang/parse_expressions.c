@@ -89,6 +89,10 @@ static Expression *parse_name(Parser *parser) {
     const Token *name = expect_name(parser);
     const Symbol *symbol = look_up(parser, name);
     bool is_called = next_is(parser, "(");
+    // Names such as mean and sum are likelier those of fields, where no function can be meant.
+    if (!is_called && symbol && symbol->function && symbol->function->kind == FUNCTION_LIBRARY &&
+        (symbol->function->is_macro || parser->dialect == DIALECT_MARK))
+        symbol = NULL;
     if (symbol && symbol->value && !is_called)
         return copy_node(symbol->value);
     if (symbol && symbol->type)
@@ -124,6 +128,10 @@ static Expression *parse_call(Parser *parser, const Expression *name) {
         give_up(here(parser), "what stands before this '(' is no function; is a '*' missing?");
     bool adapts = parser->unit->library && name->written.count == 1;
     ExpressionList arguments = parse_arguments(parser);
+    if (name->callee->kind == FUNCTION_BUILTIN && word_among(name->text, "min max") &&
+        arguments.count && is_address(arguments.items[0]->type))
+        give_up(name->origin, "%s takes two numbers; for an array, write %s_array(x, n)",
+                name->text, name->text);
     parser->unit->parsed.prints |= strcmp(name->callee->device_name, "printf") == 0;
     Expression *call = name->callee->kind == FUNCTION_BUILTIN
                            ? builtin_call(name->text, adapts, arguments, name->origin)

@@ -216,7 +216,8 @@ static void declare_adjoint(Parser *parser, const Function *function) {
         Variable *made =
             new_variable(FORMAT("d_%s", parameter->name), pointer_to(real_type(), (Qualifiers){0}));
         made->extent = parameter->extent;
-        if (parameter->type->kind != TYPE_INTEGER)
+        const Type *type = is_address(parameter->type) ? parameter->type->element : parameter->type;
+        if (type->kind != TYPE_INTEGER)
             PUSH(&adjoint->parameters, made);
     }
     if (function->result->kind == TYPE_REAL)
@@ -358,7 +359,7 @@ static void define_formula(void *context) {
     emit(&tree->items, (Statement){STATEMENT_FUNCTION, request->origin, .function = function});
 }
 
-bool unit_define(Unit *unit, const char *prototype, const Expression *argument, Error *err) {
-    Request request = {{unit, .tokens = argument->written}, NULL, prototype, argument->origin};
+bool unit_define(Unit *unit, const char *prototype, TokenRange argument, Error *err) {
+    Request request = {{unit, .tokens = argument}, NULL, prototype, argument.items->origin};
     return unit_run(unit, true, define_formula, &request, err);
 }

@@ -344,16 +344,20 @@ static bool predefine(Preprocessor *self, const char *definition) {
            macro_define(&self->out->macros, tokens_all(&line));
 }
 
-// A header that is one #define, of something that takes the model's functions as arguments.
-static bool offer_macro(Preprocessor *self, const char *header) {
+// A header of nothing but macros, which take the model's functions as arguments.
+static bool offer_macros(Preprocessor *self, const char *header) {
     enum { NAME_START = 2 };
-    TokenList line;
+    TokenList list;
     TRY(tokenize(self->unit->arena, embedded_text(header), (Origin){.file = header, .line = 1},
-                 &line, self->err));
-    Macro *macro =
-        macro_define(&self->out->macros, tokens_between(tokens_all(&line), NAME_START, line.count));
-    TRY(macro);
-    macro->is_offered = true;
+                 &list, self->err));
+    TokenRange tokens = tokens_all(&list);
+    for (size_t first = 0, end; first < tokens.count; first = end) {
+        end = tokens_line_end(tokens, first);
+        Macro *macro =
+            macro_define(&self->out->macros, tokens_between(tokens, first + NAME_START, end));
+        TRY(macro);
+        macro->is_offered = true;
+    }
     return true;
 }
 
@@ -370,7 +374,7 @@ bool preprocess_start(Unit *unit, Error *err) {
         unit->files.items[i]->only_once = false;
     TRY(predefine(&self, unit->real == SCALAR_DOUBLE ? "SIMRUN_DOUBLE 1" : "SIMRUN_DOUBLE 0"));
     TRY(predefine(&self, "__OPENCL_VERSION__ 120") && predefine(&self, "__OPENCL_C_VERSION__ 120"));
-    return unit->library ? offer_macro(&self, "simrun/ode.h")
+    return unit->library ? offer_macros(&self, "simrun/ode.h")
                          : predefine(&self, "SIMRUN_HOST 1") && predefine(&self, "SIMRUN_GPU 1");
 }
 

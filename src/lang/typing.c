@@ -238,7 +238,9 @@ static const char *argument_obstacle(const Function *callee, const Variable *par
         return obstacle(argument, type);
     const Type *row = is_address(given) ? given->element : &void_type;
     if (!same_type(row->kind == TYPE_ARRAY ? row->element : row, type->element))
-        return "this function takes arrays of real, with one or two dimensions";
+        return type->element->kind == TYPE_INTEGER
+                   ? "this must be an array of int"
+                   : "this function takes arrays of real, with one or two dimensions";
     Qualifiers target = target_qualifiers(argument);
     bool is_no_adjoint = argument->variable && is_reserved(argument->variable->name);
     return !type->target.is_const && !is_no_adjoint &&

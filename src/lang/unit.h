@@ -140,8 +140,7 @@ MUST_USE bool unit_read_prototype(Unit *unit, const char *text, Origin origin, F
 
 // Adds a function to the tree that returns a mark's argument, now with types. Its name is the
 // prototype's, after simrun_.
-MUST_USE bool unit_define(Unit *unit, const char *prototype, const Expression *argument,
-                          Error *err);
+MUST_USE bool unit_define(Unit *unit, const char *prototype, TokenRange argument, Error *err);
 
 // An expression in which every unknown name is an untyped variable. It needs no unit.
 MUST_USE bool read_untyped(Arena *arena, const char *text, Origin origin, Expression **expression,

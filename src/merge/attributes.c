@@ -92,7 +92,7 @@ static bool is_summed(Kind kind, const char *name) {
 static Value pooled_value(Kind kind, Pool pool, const char *name) {
     if (is_summed(kind, name))
         return sum_of(pool, name);
-    if (word_among(name, "sweeps stopped_early invalid_draws"))
+    if (word_among(name, "sweeps stopped_early invalid_draws failed_solves"))
         return largest_of(pool, name);
     if (word_among(name, "best_score best_chain best_sweeps"))
         return of_best_chain(pool, name);

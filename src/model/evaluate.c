@@ -51,7 +51,8 @@ bool reference_read(const Layout *layout, const Expression *place, Reference *re
     const Field *field = reference->field = layout_field(layout, path.name);
     if (!field)
         return refuse_field(layout, path.name, origin, err);
-    return path.rank == field->rank ||
+    reference->is_whole = reference->may_be_whole && path.rank == 0 && field->rank > 0;
+    return path.rank == field->rank || reference->is_whole ||
            refuse(err, origin, "a mark's argument is one number, so '%s' needs %d %s, not %d",
                   path.name, field->rank, field->rank == 1 ? "index" : "indices", path.rank);
 }
@@ -86,11 +87,11 @@ static bool read_field(Evaluation *evaluation, const Expression *place, Number *
             "'%s' is neither a constant nor a size, whose name starts with a capital letter", root);
     if (!scope->data || strcmp(root, "d") != 0)
         return refuse(evaluation->err, place->origin, "'%s->' has no value at this point", root);
-    Reference reference = {0};
+    Reference reference = {.may_be_whole = scope->element};
     TRY(reference_read(model_struct(scope->model, "Data"), place, &reference, evaluation->err));
     const Field *field = reference.field;
-    size_t offset = field->offset;
-    for (int k = 0; k < field->rank; k++) {
+    size_t offset = reference.is_whole ? field_offset(field, *scope->element) : field->offset;
+    for (int k = 0; !reference.is_whole && k < field->rank; k++) {
         Number index;
         TRY(evaluate(evaluation, reference.indices[k], &index));
         TRY(reference_check_index(&reference, k, index.real, evaluation->err));
@@ -127,7 +128,12 @@ bool evaluate_in(Scope *scope, const Expression *expression, Number *value, Erro
 
 bool model_evaluate(const Model *model, const Expression *expression, const void *data,
                     double *value, Error *err) {
-    Scope scope = {.model = model, .data = data, .with_defaults = true};
+    return model_evaluate_at(model, expression, data, NULL, value, err);
+}
+
+bool model_evaluate_at(const Model *model, const Expression *expression, const void *data,
+                       const size_t *element, double *value, Error *err) {
+    Scope scope = {.model = model, .data = data, .with_defaults = true, .element = element};
     Number result;
     TRY(evaluate_in(&scope, expression, &result, err));
     *value = result.real;

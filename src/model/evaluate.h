@@ -9,7 +9,8 @@ typedef struct {
     const Model *model;
     const void *data; // for d->, or NULL
     bool with_defaults;
-    const char *assumed; // a size that is tried at `assumed_value`, or NULL
+    const size_t *element; // at which a whole array of Data is read, or NULL
+    const char *assumed;   // a size that is tried at `assumed_value`, or NULL
     int64_t assumed_value;
     const char *unknown; // set to the size whose lack made the evaluation fail
 } Scope;
@@ -20,11 +21,13 @@ MUST_USE bool evaluate_in(Scope *scope, const Expression *expression, Number *va
 MUST_USE bool evaluate_count(const Model *model, const Expression *expression, int least,
                              const char *what, const char *name, size_t *count, Error *err);
 
-// One number of a struct, as a mark names it: d->x[2].
+// One number of a struct, as a mark names it: d->x[2]. If the caller sets `may_be_whole`, it may
+// also be an array with no indices.
 typedef struct {
     const Field *field;
     const Expression *indices[MAX_RANK];
     Origin origin;
+    bool may_be_whole, is_whole;
 } Reference;
 
 // The variable that a place in a mark starts from, or NULL.

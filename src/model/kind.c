@@ -17,7 +17,8 @@
 static const StructRule posterior_structs[] = {
     DATA_RULE,
     {.name = "Params",
-     .marks = "LOWER UPPER BETWEEN ORDERED POSITIVE_ORDERED SIMPLEX CHOLESKY_CORR DERIVED",
+     .marks = "LOWER UPPER BETWEEN ORDERED POSITIVE_ORDERED SIMPLEX SUM_TO_ZERO UNIT_VECTOR "
+              "CHOLESKY_CORR CHOLESKY_COV DERIVED",
      .pointer = "p",
      .derived_by = "derive",
      .output_names = "chain draw",

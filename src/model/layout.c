@@ -1,6 +1,7 @@
 #include "model/layout.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -89,6 +90,11 @@ const char *field_labels_json(Arena *arena, const Field *field, Error *err) {
                   fail(err, "out of memory for the labels of %s", field->name));
     json_decref(labels);
     return ok ? text : NULL;
+}
+
+bool field_lacks(const Field *field, double value) {
+    return field->marks.missing &&
+           (field->type == SCALAR_INT ? value == MISSING_INT : isnan(value));
 }
 
 bool field_is_dense(const Field *field) {

@@ -20,17 +20,25 @@ typedef struct {
 
 typedef enum {
     STRUCTURE_NONE,
-    STRUCTURE_ORDERED,
+    STRUCTURE_SUM_TO_ZERO,
+    STRUCTURE_UNIT_VECTOR,
+    STRUCTURE_CHOLESKY_COV,
+    STRUCTURE_ORDERED, // all coordinates of the later ones are logarithms or logits
     STRUCTURE_POSITIVE_ORDERED,
     STRUCTURE_SIMPLEX,
     STRUCTURE_CHOLESKY_CORR,
 } Structure;
+
+static inline bool is_cholesky_factor(Structure structure) {
+    return structure == STRUCTURE_CHOLESKY_CORR || structure == STRUCTURE_CHOLESKY_COV;
+}
 
 typedef enum { STATISTIC_NONE, STATISTIC_MEAN, STATISTIC_SCALE } Statistic;
 
 typedef struct {
     const Expression *lower, *upper; // or NULL; BETWEEN sets both
     const Expression *fallback;      // DEFAULT
+    bool lower_varies, upper_varies; // it reads a whole array, which gives each element a bound
     Structure structure;
     const char *category; // the size that CATEGORY names
     StringList order;     // the labels that it lists, if any
@@ -84,6 +92,9 @@ size_t field_offset(const Field *field, size_t index);
 // A result has a CATEGORY's labels as a JSON array, in the root attribute of this name.
 #define LABELS_ATTRIBUTE "labels_of_%s"
 MUST_USE const char *field_labels_json(Arena *arena, const Field *field, Error *err);
+
+// Whether a value of the field is a gap that its mark MISSING allows.
+bool field_lacks(const Field *field, double value);
 
 // Whether its numbers lie side by side.
 bool field_is_dense(const Field *field);

@@ -1,4 +1,5 @@
 libsimrun_a_SOURCES += \
+    src/model/bound_functions.c src/model/bound_functions.h \
     src/model/check.c \
     src/model/drawing.c src/model/drawing.h \
     src/model/evaluate.c src/model/evaluate.h \

@@ -32,6 +32,9 @@ static const MarkRule rules[] = {
     {"POSITIVE_ORDERED", "POSITIVE_ORDERED, without brackets", 0, STRUCTURE_POSITIVE_ORDERED, 1},
     {"SIMPLEX", "SIMPLEX, without brackets", 0, STRUCTURE_SIMPLEX, 1},
     {"CHOLESKY_CORR", "CHOLESKY_CORR, without brackets", 0, STRUCTURE_CHOLESKY_CORR, 2},
+    {"CHOLESKY_COV", "CHOLESKY_COV, without brackets", 0, STRUCTURE_CHOLESKY_COV, 2},
+    {"SUM_TO_ZERO", "SUM_TO_ZERO, without brackets", 0, STRUCTURE_SUM_TO_ZERO, 1},
+    {"UNIT_VECTOR", "UNIT_VECTOR, without brackets", 0, STRUCTURE_UNIT_VECTOR, 1},
     {"DRAW_ARENA", "DRAW_ARENA(width, height)", 2, STRUCTURE_NONE, 0},
     {"DRAW_DISC", "DRAW_DISC(x, y, radius, colour)", 4, STRUCTURE_NONE, 0},
     {"DRAW_BOX", "DRAW_BOX(x, y, heading, length, width, colour)", 6, STRUCTURE_NONE, 0},
@@ -145,15 +148,16 @@ static const char *find_conflict(const Field *field, const StructRule *rule) {
     const Marks *marks = &field->marks;
     bool bounded = marks->lower || marks->upper;
     if (marks->structure && bounded)
-        return "ORDERED, POSITIVE_ORDERED, SIMPLEX and CHOLESKY_CORR take no bounds beside them";
+        return "marks of a whole array, such as ORDERED and SIMPLEX, take no bounds beside them";
     if (marks->statistic && bounded)
         return "MEAN_OF and SCALE_OF take no bounds beside them";
     if (marks->derived && rule->sampled && (bounded || marks->structure))
         return "a DERIVED field is computed, not sampled, so it takes no constraint";
     if (marks->derived && (marks->fallback || marks->missing || marks->category))
         return "a DERIVED field is computed, not read, so it takes no DEFAULT, MISSING or CATEGORY";
-    if (marks->missing && !scalar_is_real(field->type))
-        return "MISSING marks a gap by NaN, which only a real can hold";
+    bool is_int_of_data = field->type == SCALAR_INT && strcmp(rule->name, "Data") == 0;
+    if (marks->missing && !scalar_is_real(field->type) && !is_int_of_data)
+        return "only a real can hold a gap, or an int of Data";
     if (marks->category && field->type != SCALAR_INT)
         return "CATEGORY needs an array of int";
     if (marks->category && marks->fallback)
@@ -211,8 +215,10 @@ typedef struct {
     const Model *model;
     const Layout *layout;
     const StructRule *rule;
-    const Field *field;
+    Field *field;
     Error *err;
+    bool *varies; // of the bound in hand, or NULL for another mark
+    bool reads_parameters;
 } Marked;
 
 static bool check_indices(const Marked *marked, const Reference *reference) {
@@ -225,8 +231,22 @@ static bool check_indices(const Marked *marked, const Reference *reference) {
     return true;
 }
 
-static bool check_reference(const Marked *marked, const Layout *layout, const Expression *place) {
-    Reference reference;
+static bool check_same_shape(const Marked *marked, const Reference *reference) {
+    const Field *read = reference->field, *field = marked->field;
+    bool is_same = read->rank == field->rank;
+    for (int k = 0; is_same && k < read->rank; k++)
+        is_same = read->axes[k].length == field->axes[k].length;
+    return is_same ||
+           refuse(marked->err, reference->origin,
+                  "'%s' can bound each element of '%s' only if they have the same shape; otherwise "
+                  "give it its indices",
+                  read->name, field->name);
+}
+
+static bool check_reference(Marked *marked, const Layout *layout, const Expression *place) {
+    bool is_of_data = strcmp(layout->name, "Data") == 0;
+    Reference reference = {.may_be_whole = marked->varies && is_of_data};
+    marked->reads_parameters |= !is_of_data;
     TRY(reference_read(layout, place, &reference, marked->err));
     const Field *read = reference.field, *field = marked->field;
     if (layout == marked->layout && marked->rule->sampled && (read >= field || read->marks.derived))
@@ -238,11 +258,14 @@ static bool check_reference(const Marked *marked, const Layout *layout, const Ex
         return refuse(marked->err, reference.origin,
                       "the marks of '%s' apply before '%s' is derived, so they cannot read it",
                       field->name, read->name);
-    return check_indices(marked, &reference);
+    if (!reference.is_whole)
+        return check_indices(marked, &reference);
+    *marked->varies = true;
+    return check_same_shape(marked, &reference);
 }
 
 static bool check_part(void *context, const Expression *part) {
-    const Marked *marked = context;
+    Marked *marked = context;
     const char *root = reference_root(part), *own = marked->rule->pointer;
     if (!root)
         return true;
@@ -260,8 +283,14 @@ static bool check_part(void *context, const Expression *part) {
         part);
 }
 
-static bool check_argument(const Marked *marked, const Expression *argument) {
-    return !argument || visit_parts(argument, check_part, (void *)marked);
+static bool check_argument(Marked marked, const Expression *argument, bool *varies) {
+    marked.varies = varies;
+    TRY(!argument || visit_parts(argument, check_part, &marked));
+    return !varies || !*varies || !marked.reads_parameters ||
+           refuse(marked.err, argument->origin,
+                  "a bound for each element of '%s' may read only data; sample the distance from "
+                  "it, and add the two in derive",
+                  marked.field->name);
 }
 
 static bool is_known_now(void *context, const Expression *part) {
@@ -283,21 +312,35 @@ static bool check_values(const Marked *marked) {
     if (!(marked->rule->sampled ? lower < upper : lower <= upper))
         return refuse(marked->err, field->origin, "the bounds of '%s', %g and %g, leave it no room",
                       field->name, lower, upper);
+    return true;
+}
+
+static bool check_shape(const Marked *marked) {
+    const Field *field = marked->field;
+    if (field->marks.structure == STRUCTURE_UNIT_VECTOR && field->axes[field->rank - 1].length < 2)
+        return refuse(marked->err, field->origin,
+                      "a UNIT_VECTOR needs at least 2 elements along the last axis of '%s'",
+                      field->name);
     if (field->marks.structure == STRUCTURE_SIMPLEX && field->axes[field->rank - 1].length == 0)
         return refuse(marked->err, field->origin,
                       "a SIMPLEX sums to 1, so the last axis of '%s' cannot be empty", field->name);
-    if (field->marks.structure != STRUCTURE_CHOLESKY_CORR)
+    if (!is_cholesky_factor(field->marks.structure))
         return true;
     size_t rows = field->axes[field->rank - 2].length,
            columns = field->axes[field->rank - 1].length;
+    if (field->marks.structure == STRUCTURE_CHOLESKY_COV)
+        return rows >= columns ||
+               refuse(marked->err, field->origin,
+                      "CHOLESKY_COV needs at least as many rows as columns, but '%s' is %zu by %zu",
+                      field->name, rows, columns);
     return rows == columns || refuse(marked->err, field->origin,
                                      "CHOLESKY_CORR needs a square matrix, but '%s' is %zu by %zu",
                                      field->name, rows, columns);
 }
 
 static bool check_field(const Marked *marked) {
-    const Field *field = marked->field;
-    const Marks *marks = &field->marks;
+    Field *field = marked->field;
+    Marks *marks = &field->marks;
     if (marked->rule->sampled && !marks->derived && !scalar_is_real(field->type))
         return refuse(marked->err, field->origin,
                       "'%s' is %s, but only real fields can be sampled; make it real or DERIVED",
@@ -306,13 +349,14 @@ static bool check_field(const Marked *marked) {
         return refuse(marked->err, field->origin,
                       "CATEGORY needs the name of a size, which starts with a capital letter, as "
                       "in CATEGORY(G)");
-    TRY(check_argument(marked, marks->lower) && check_argument(marked, marks->upper) &&
-        check_argument(marked, marks->fallback));
-    return !unit_of(marked->model)->is_final || check_values(marked);
+    TRY(check_argument(*marked, marks->lower, &marks->lower_varies) &&
+        check_argument(*marked, marks->upper, &marks->upper_varies) &&
+        check_argument(*marked, marks->fallback, NULL));
+    return !unit_of(marked->model)->is_final || (check_values(marked) && check_shape(marked));
 }
 
-bool marks_check(const Model *model, const Layout *layout, Error *err) {
-    Marked marked = {model, layout, kind_struct(model->kind, layout->name), NULL, err};
+bool marks_check(const Model *model, Layout *layout, Error *err) {
+    Marked marked = {model, layout, kind_struct(model->kind, layout->name), .err = err};
     for (size_t i = 0; i < layout->fields.count; i++) {
         marked.field = &layout->fields.items[i];
         TRY(check_field(&marked));

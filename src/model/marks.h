@@ -15,4 +15,4 @@ MUST_USE bool mark_apply(const Model *model, const Mark *mark, const StructRule 
                          Field *field, Error *err);
 
 // Checks what needs all the structs and, in the final reading, their lengths.
-MUST_USE bool marks_check(const Model *model, const Layout *layout, Error *err);
+MUST_USE bool marks_check(const Model *model, Layout *layout, Error *err);

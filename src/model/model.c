@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/bound_functions.h"
 #include "model/evaluate.h"
 #include "model/reading.h"
 #include "model/robot.h"
@@ -25,6 +26,10 @@ const Name *model_borrowed(const Model *model, const char *name) {
 
 bool model_searches(const Model *model) {
     return model_borrowed(model, "bodies_near");
+}
+
+bool model_solves(const Model *model) {
+    return model_borrowed(model, SOLVE_OUTCOME);
 }
 
 bool model_may_have_mixture(const Model *model) {
@@ -168,23 +173,10 @@ static bool check_same_data(const Layout *first, const Layout *final, Error *err
                   field->name);
 }
 
-// The bounds of parameters are worked out on the device, so each becomes a function.
-static bool define_bound(Model *model, const char *side, size_t field, const Expression *bound,
-                         Error *err) {
-    const char *prototype =
-        arena_printf(model->arena, err, "real %s_%zu(shared const Params *p, global const Data *d)",
-                     side, field);
-    return prototype && (!bound || unit_define(unit_of(model), prototype, bound, err));
-}
-
 static bool start_program(Model *model, Error *err) {
     Unit *unit = unit_of(model);
     const Layout *params = model_struct(model, "Params");
-    for (size_t i = 0; params && i < params->fields.count; i++) {
-        const Marks *marks = &params->fields.items[i].marks;
-        TRY(define_bound(model, "lower", i, marks->lower, err) &&
-            define_bound(model, "upper", i, marks->upper, err));
-    }
+    TRY(!params || define_bounds(model, params, err));
     TRY(check_calls(unit, err) && NEW(model->arena, model->subject, 1, err));
     *model->subject =
         (Subject){unit,

@@ -55,6 +55,9 @@ const Size *model_size(const Model *model, const char *name);
 // Whether it calls bodies_near.
 bool model_searches(const Model *model);
 
+// Whether it calls ode_solve.
+bool model_solves(const Model *model);
+
 // By the functions that it calls.
 bool model_may_have_mixture(const Model *model);
 
@@ -69,6 +72,10 @@ MUST_USE bool model_resolve(Model *model, Error *err);
 // The value of a mark's argument. With `data`, a bound Data struct, it may use d->.
 MUST_USE bool model_evaluate(const Model *model, const Expression *expression, const void *data,
                              double *value, Error *err);
+
+// The same for a bound that varies, at one element of its field.
+MUST_USE bool model_evaluate_at(const Model *model, const Expression *expression, const void *data,
+                                const size_t *element, double *value, Error *err);
 
 // The length of an axis as the author wrote it, and whether two are written alike.
 MUST_USE const char *axis_text(Arena *arena, const Axis *axis, Error *err);

@@ -1,5 +1,6 @@
 #include "model/prelude.h"
 
+#include "base/numbers.h"
 #include "lang/library.h"
 #include "model/drawing.h"
 #include "model/reading.h"
@@ -35,6 +36,15 @@ static void write_names(void *context) {
     }
 }
 
+// The host expands these for the device.
+static void write_solvers(const Unit *unit, Text *text) {
+    static const char *const names[] = {"ode_rk4", "ode_solve", "ode_solve_tol"};
+    text_printf(text, "#include <simrun/ode.h>\n");
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (unit_symbol(unit, names[i]))
+            text_printf(text, "#undef %s\n", names[i]);
+}
+
 bool model_write_prelude(const Model *model, Text *text, Error *err) {
     const Reading *reading = model->reading;
     if (model->robot) // whose functions have no bodies until it is built
@@ -42,8 +52,7 @@ bool model_write_prelude(const Model *model, Text *text, Error *err) {
                     reading->robot_declarations);
     for (size_t i = 0; i < unit_of(model)->preprocessed.headers.count; i++)
         text_printf(text, "#include <%s>\n", unit_of(model)->preprocessed.headers.items[i]);
-    if (!unit_symbol(unit_of(model), "ode_rk4")) // which the host expands for the device
-        text_printf(text, "#include <simrun/ode.h>\n");
+    write_solvers(unit_of(model), text);
     for (size_t i = 0; i < model->sizes.count; i++) {
         const Size *size = &model->sizes.items[i];
         const SizeDefinition *own = table_find(&reading->definitions, size->name);

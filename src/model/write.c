@@ -75,11 +75,24 @@ static void write_layout_checks(const Layout *layout, Source *source) {
         layout->name, layout->bytes, layout->name);
 }
 
+// The headers of the library's functions that the model calls: see simrun/library.h.
+static void include_on_demand(const Model *model, Source *source) {
+    const Unit *library = unit_of(model)->library;
+    const char *name;
+    EACH_ITEM (SourceFile, file, library->files)
+        for (size_t place = 0; (name = table_next(&unit_of(model)->parsed.borrowed, &place));) {
+            const Symbol *symbol = unit_symbol(library, name);
+            if (symbol && symbol->function && strcmp(symbol->origin.file, file->path) == 0)
+                source_include(source, file->path);
+        }
+}
+
 bool model_write(const Model *model, Source *source, Error *err) {
     if (model->robot)
         source_printf(source, "%s", model->reading->robot_declarations);
     for (size_t i = 0; i < unit_of(model)->preprocessed.headers.count; i++)
         source_include(source, unit_of(model)->preprocessed.headers.items[i]);
+    include_on_demand(model, source);
     TRY(robot_write(model, source, err));
     source_include(source, "engine/checks.h");
     source->origin = (Origin){0};

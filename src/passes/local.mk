@@ -42,6 +42,7 @@ libsimrun_a_SOURCES += \
     src/passes/lints/categories.c \
     src/passes/lints/conversions.c src/passes/lints/conversions.h \
     src/passes/lints/counts.c \
+    src/passes/lints/gaps.c \
     src/passes/lints/lints.c src/passes/lints/lints.h \
     src/passes/loops.c src/passes/loops.h \
     src/passes/lower.h \

@@ -39,8 +39,8 @@ static Range field_range(const Expression *place) {
     const bool *is_changed = pointer ? assumed_of(pointer)->is_changed : NULL;
     if (!is_changed || is_changed[place->member - data->type->members.items])
         return UNKNOWN_RANGE;
-    return overlap(UNKNOWN_RANGE, (Range){ceil(bound_of(place->member, "LOWER", 0)),
-                                          floor(bound_of(place->member, "UPPER", 1))});
+    double lower = find_mark(place->member, "MISSING") ? NAN : bound_of(place->member, "LOWER", 0);
+    return overlap(UNKNOWN_RANGE, (Range){ceil(lower), floor(bound_of(place->member, "UPPER", 1))});
 }
 
 static Range operation_range(const Expression *node) {

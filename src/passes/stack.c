@@ -1,9 +1,25 @@
 #include "passes/stack.h"
 
 #include "base/numbers.h"
+#include "lang/constants.h"
 #include "passes/subject.h"
 
-// The parameters, the locals, and a variable for each compound literal.
+// What a call of the library takes for itself, as simrun/room.h does; or NULL.
+static const Type *room_of(const Expression *call) {
+    enum { USUAL_SIDE = 32, HMM_VECTORS = 131 };
+    bool is_hmm = is_call_of(call, "hmm_marginal_adjoint");
+    if (!is_hmm && !is_call_of(call, "multi_normal_lpdf multi_normal_lpdf_adjoint rng_multi_normal "
+                                     "multi_student_t_lpdf multi_student_t_lpdf_adjoint "
+                                     "rng_multi_student_t"))
+        return NULL;
+    size_t place = 3 + (call->text[0] == 'r') + (strstr(call->text, "student") != NULL);
+    const Type *row = call->operands[is_hmm ? 1 : place - 1]->type->element;
+    double given = constant_value(call->operands[place]);
+    size_t side = given > 0 ? (size_t)given : row->kind == TYPE_ARRAY ? row->length : USUAL_SIDE;
+    return array_of(real_type(), side * (is_hmm ? HMM_VECTORS : side + 2));
+}
+
+// The parameters, the locals, and a variable for each compound literal and each call's room.
 static VariableList frame_of(const Function *function) {
     VariableList frame = {0};
     EACH_ITEM (Variable, parameter, function->parameters)
@@ -11,9 +27,12 @@ static VariableList frame_of(const Function *function) {
     EACH (Statement, statement, every_statement(function->body))
         if (statement->variable)
             PUSH(&frame, statement->variable);
-    EACH (Expression, node, every_node(function->body))
-        if (node->kind == EXPRESSION_LITERAL)
-            PUSH(&frame, MAKE(Variable, "this literal", node->type, .origin = node->origin));
+    EACH (Expression, node, every_node(function->body)) {
+        const Type *room = room_of(node);
+        if (room || node->kind == EXPRESSION_LITERAL)
+            PUSH(&frame, MAKE(Variable, room ? node->text : "this literal",
+                              room ? room : node->type, .origin = node->origin));
+    }
     return frame;
 }
 

@@ -6,7 +6,14 @@
 
 // A test that the device makes. It reports a failure by the test's place in the list, from 1.
 typedef struct {
-    enum { CHECK_SUBSCRIPT, CHECK_POINTER, CHECK_LENGTH, CHECK_ROWS, CHECK_WHOLE } kind;
+    enum {
+        CHECK_SUBSCRIPT,
+        CHECK_POINTER,
+        CHECK_LENGTH,
+        CHECK_ROWS,
+        CHECK_WHOLE,
+        CHECK_SOLVE
+    } kind;
     const Expression *array, *value; // as the author wrote them; either may be NULL
     const Expression *call;          // that takes the array or the value, or NULL
     size_t position;                 // of that argument, from 1
@@ -47,6 +54,9 @@ typedef struct Subject {
 // Each function of the model takes this last, and its checks report there: see engine/checks.h.
 #define FAULT_ARGUMENT "simrun_faults"
 #define FAULT_PARAMETER "simrun_fault *" FAULT_ARGUMENT
+
+// The library's function through which each ode_solve passes its outcome.
+#define SOLVE_OUTCOME "simrun_ode_outcome"
 
 // Ends the task because the code at `origin` cannot be differentiated.
 #define CANNOT_DERIVE "cannot derive a gradient: "

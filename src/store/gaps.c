@@ -6,7 +6,7 @@
 #include "store/result_file.h"
 
 double gap_value(ScalarType type) {
-    static const double integers[] = {[SCALAR_INT] = -INT32_MAX,
+    static const double integers[] = {[SCALAR_INT] = MISSING_INT,
                                       [SCALAR_UINT] = UINT32_MAX,
                                       [SCALAR_CHAR] = -INT8_MAX,
                                       [SCALAR_UCHAR] = UINT8_MAX,

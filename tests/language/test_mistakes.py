@@ -203,8 +203,8 @@ def test_slips_of_c_get_a_remedy(simrun, model, expected):
         ("normal_lpfd", "normal_lpdf"),
         ("nomal_lpdf", "normal_lpdf"),
         ("normal_lpmf", "normal_lpdf"),
-        ("weibull_lccdf", None),
-        ("weibull_lcdf", None),
+        ("wiebull_lccdf", "weibull_lccdf"),
+        ("weibull_cdf", None),
     ],
 )
 def test_a_name_is_offered_only_for_a_misspelling(simrun, written, offered):

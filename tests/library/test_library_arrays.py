@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from library_support import REALS, compute
 from numpy import inf, nan
-from scipy import linalg, special, stats
+from scipy import linalg, spatial, special, stats
 
 HEADERS = ROOT / "kernels" / "simrun"
 SEED = 0.75  # what a real result's adjoint is
@@ -23,6 +23,7 @@ def read_signatures():
     return {
         name: (result, [re.fullmatch(r"(.*?) ?(\w+)", p).groups() for p in parameters.split(", ")])
         for result, name, parameters in found
+        if not name.startswith("rng_")
     }
 
 
@@ -44,6 +45,42 @@ def multi_normal(y, mu, factor, n):
     return stats.multivariate_normal.logpdf(y, mu, stats.Covariance.from_cholesky(factor))
 
 
+def symmetric(lower):
+    return np.tril(lower) + np.tril(lower, -1).T
+
+
+def multinomial(y, theta, n):
+    """With the library's slope across the simplex."""
+    return stats.poisson.logpmf(y, y.sum() * theta).sum() - stats.poisson.logpmf(y.sum(), y.sum())
+
+
+def ordinal(errors):
+    return lambda y, eta, c, n: np.log(np.diff(errors.sf(eta - np.r_[-inf, c, inf]))[y])
+
+
+def covariance(smoothness):
+    """Matern's general form, and its limit."""
+
+    def matrix(out, x, sigma, length_scale, *sizes):
+        r = spatial.distance.pdist(x) / length_scale
+        if smoothness == inf:
+            correlations = np.exp(-r * r / 2)
+        else:
+            s = (2 * smoothness) ** 0.5 * r
+            correlations = 2 * (s / 2) ** smoothness * special.kv(smoothness, s)
+            correlations /= special.gamma(smoothness)
+        return sigma**2 * (spatial.distance.squareform(correlations) + np.eye(len(x)))
+
+    return matrix
+
+
+def hmm(log_omegas, gamma, rho, states, n):
+    """The sum over every path."""
+    paths = np.array(list(itertools.product(range(states), repeat=n)))
+    chances = rho[paths[:, 0]] * gamma[paths[:, :-1], paths[:, 1:]].prod(axis=1)
+    return special.logsumexp(log_omegas[paths, range(n)].sum(axis=1), b=chances)
+
+
 # Each gives the result, or the new contents of the output.
 REFERENCES = {
     "dot_product": lambda a, b, n: a @ b,
@@ -61,6 +98,24 @@ REFERENCES = {
     "dirichlet_lpdf": dirichlet,
     "multi_normal_cholesky_lpdf": multi_normal,
     "lkj_corr_cholesky_lpdf": lkj,
+    "sum": lambda x, n: x.sum(),
+    "mean": lambda x, n: x.mean(),
+    "sd": lambda x, n: x.std(ddof=1),
+    "min_array": lambda x, n: x.min(),
+    "max_array": lambda x, n: x.max(),
+    "cumulative_sum": lambda out, x, n: x.cumsum(),
+    "gp_exp_quad_cov": covariance(inf),
+    "gp_exponential_cov": covariance(0.5),
+    "gp_matern32_cov": covariance(1.5),
+    "gp_matern52_cov": covariance(2.5),
+    "ordered_logistic_lpmf": ordinal(stats.logistic),
+    "ordered_probit_lpmf": ordinal(stats.norm),
+    "multinomial_lpmf": multinomial,
+    "multi_normal_lpdf": lambda y, mu, s, n: stats.multivariate_normal.logpdf(y, mu, symmetric(s)),
+    "multi_student_t_lpdf": lambda y, nu, mu, s, n: stats.multivariate_t.logpdf(
+        y, mu, symmetric(s), nu
+    ),
+    "hmm_marginal": hmm,
 }
 SIGNATURES = read_signatures()
 
@@ -92,6 +147,26 @@ def make_calls():
         ("dirichlet_lpdf", theta, np.array([0.25, 30, 2.5]), 3),
         ("multi_normal_cholesky_lpdf", normal(4), normal(4), factor, 4),
         ("lkj_corr_cholesky_lpdf", correlation, 0.75, 4),
+        *((name, normal(5), 5) for name in ["sum", "mean", "sd", "min_array", "max_array"]),
+        ("cumulative_sum", normal(4), normal(4), 4),
+        *(
+            (name, normal(3, 3), normal(3, 2), 1.5, 1.25, 3, 2)
+            for name in REFERENCES
+            if "gp_" in name
+        ),
+        ("ordered_logistic_lpmf", 1, 0.75, np.array([-1, 0.5, 2]), 3),
+        ("ordered_probit_lpmf", 2, 0.75, np.array([-1, 0.5, 2]), 3),
+        ("multinomial_lpmf", np.array([3, 0, 7]), theta, 3),
+        ("multi_normal_lpdf", normal(4), normal(4), root @ root.T + junk, 4),
+        ("multi_student_t_lpdf", normal(4), 3.5, normal(4), root @ root.T + junk, 4),
+        (
+            "hmm_marginal",
+            normal(3, 4) - 200,
+            np.array([theta, theta[::-1], np.roll(theta, 1)]),
+            theta,
+            3,
+            4,
+        ),
     ]
 
 
@@ -103,6 +178,7 @@ CALLS = {
 TABLES = """
 constant real half_and_half[2] = {0.5, 0.5}, identity[2][2] = {{1, 0}, {0, 1}};
 #define LIST(a, b) ((private real[]){a, b})
+#define COUNTS(a, b) ((private int[]){a, b})
 #define SQUARE(a, b, c, e) ((private real[]){a, b, c, e})
 
 real last_pivot(real a, real b, real c) {
@@ -176,6 +252,33 @@ EXPRESSIONS = {
     "lkj_corr_cholesky_lpdf(identity, 0, 2)": nan,
     "lkj_corr_cholesky_lpdf(SQUARE(1, 0, 1, 1), 2, 2)": -inf,
     "lkj_corr_cholesky_lpdf(SQUARE(1, 0, 0, -1), 2, 2)": -inf,
+    "sum(half_and_half, 0)": 0,
+    "mean(half_and_half, 0)": nan,
+    "sd(half_and_half, 1)": 0,
+    "sd(LIST(1e6, 1e6 + 2), 2)": 2**0.5,
+    "max_array(half_and_half, 0)": -inf,
+    "min_array(LIST(NAN, 1), 2)": nan,
+    "ordered_logistic_lpmf(0, 1e4, LIST(0, 1), 2)": -1e4,
+    "ordered_logistic_lpmf(1, -1e4, LIST(0, 1), 2)": np.log1p(-1 / np.e) - 1e4,
+    "ordered_logistic_lpmf(2, INFINITY, LIST(0, 1), 2)": 0,
+    "ordered_logistic_lpmf(3, 0, LIST(0, 1), 2)": -inf,
+    "ordered_logistic_lpmf(0, 0, LIST(1, 0), 2)": nan,
+    "ordered_probit_lpmf(1, -40, LIST(0, 1), 2)": stats.norm.logsf(40),
+    "ordered_probit_lpmf(1, 41, LIST(0, 1), 2)": stats.norm.logsf(40),
+    "ordered_probit_lpmf(1, 0, LIST(1, 1), 2)": -inf,
+    "ordered_probit_lpmf(0, 0, half_and_half, 0)": 0,
+    "multinomial_lpmf(COUNTS(5000000, 5000000), half_and_half, 2)": -np.log(5e6 * np.pi) / 2
+    - 1 / 4e7,
+    "multinomial_lpmf(COUNTS(0, 3), LIST(0, 1), 2)": 0,
+    "multinomial_lpmf(COUNTS(-1, 3), half_and_half, 2)": -inf,
+    "multinomial_lpmf(COUNTS(1, 3), LIST(0.5, 0.6), 2)": nan,
+    "multi_normal_lpdf(half_and_half, half_and_half, SQUARE(1, 2, 2, 1), 2)": nan,
+    "multi_student_t_lpdf(LIST(1, 2), 1e20, LIST(0, 0), identity, 2)": stats.norm.logpdf(
+        [1, 2]
+    ).sum(),
+    "multi_student_t_lpdf(half_and_half, 0, half_and_half, identity, 2)": nan,
+    "hmm_marginal(SQUARE(-1e4, -1e4, 0, 0), identity, LIST(1, 0), 2, 2)": -2e4,
+    "hmm_marginal(identity, SQUARE(1, 1, 0, 1), half_and_half, 2, 2)": nan,
     "normal_lpdf(1, 0, 2)": stats.norm.logpdf(1, 0, 2),
 }
 
@@ -191,6 +294,15 @@ class Program:
     def __init__(self):
         self.numbers, self.places = [], {}
         self.body = "for (int i = 0; i < INPUTS; i++) d->output[i] = d->input[i];\n"
+        self.definitions = TABLES
+
+    def run_apart(self, statements):
+        """One function that held them all would take far longer to compile."""
+        name = f"part{len(self.numbers)}"
+        self.definitions += (
+            f"__attribute__((noinline)) void {name}(global Data *d) {{{statements}}}\n"
+        )
+        self.body += f"{name}(d);\n"
 
     def add(self, key, values):
         start = len(self.numbers)
@@ -220,6 +332,9 @@ class Program:
             if kind == "int":
                 arguments.append(str(x))
                 continue
+            if kind == "const int *":
+                arguments.append(f"((private int[]){{{', '.join(f'{k:.0f}' for k in x)}}})")
+                continue
             private = kind == "real" or next(spaces)
             value = self.variable((name, mix, parameter), x, private)
             initial = first_adjoint(x).reshape(np.shape(x))
@@ -233,7 +348,7 @@ class Program:
             adjoints.append(str(SEED))
         call += f"{name}_adjoint({', '.join(arguments + adjoints)});"
         _, before, after = zip(*variables, strict=True)
-        self.body += "\n".join(["{", *before, call, *after, "}\n"])
+        self.run_apart("\n".join([*before, call, *after]))
 
 
 @pytest.fixture(scope="module", params=REALS)
@@ -247,9 +362,11 @@ def results(precision, module_simrun):
     for name, mix in itertools.product(CALLS, [False, True]):
         program.call(name, mix)
     for expression in EXPRESSIONS:
-        program.body += f"d->output[{program.add(expression, 0)}] = {expression};\n"
+        program.run_apart(f"d->output[{program.add(expression, 0)}] = {expression};")
     numbers = np.array(program.numbers)
-    output = compute(module_simrun, precision, program.body, numbers, len(numbers), TABLES)
+    output = compute(
+        module_simrun, precision, program.body, numbers, len(numbers), program.definitions
+    )
     return {key: output[place] for key, place in program.places.items()}
 
 
@@ -280,7 +397,7 @@ def test_values_and_adjoints(name, mix, precision, results):
     weights = np.array([SEED]) if output == "result" else first_adjoint(expected)
     tolerance = max(tolerance, 1e-8)  # what the differences resolve
     for position, (kind, parameter) in enumerate(parameters):
-        if kind != "int":
+        if "int" not in kind:
             expected = gradient(lambda *x: weights @ np.ravel(reference(*x)), arguments, position)
             expected += 0 if parameter == output else first_adjoint(expected)
             got = results[name, mix, f"d_{parameter}"]

@@ -16,6 +16,14 @@ def neg_binomial(mu, phi):
     return stats.nbinom(phi, phi / (mu + phi))
 
 
+def von_mises(mu, kappa):
+    return stats.vonmises_line(kappa, mu) if kappa else stats.uniform(mu - np.pi, 2 * np.pi)
+
+
+def ordinal(errors, eta, cuts):
+    return categories(*np.diff(errors.cdf(np.r_[-np.inf, cuts, np.inf] - eta)))
+
+
 def categories(*probabilities):
     return stats.rv_discrete(values=(range(len(probabilities)), probabilities))
 
@@ -36,6 +44,12 @@ REAL_DRAWS = {
     "inv_gamma": (lambda a, b: stats.invgamma(a, 0, b), [(0.5, 2), (5, 3)], [(0, 1), (1, -1)]),
     "beta": (stats.beta, [(0.25, 0.75), (2, 5), (1e6, 3e6)], [(0, 1), (1, -1)]),
     "weibull": (lambda a, s: stats.weibull_min(a, 0, s), [(0.5, 2), (4, 3)], [(0, 1), (1, -1)]),
+    "chi_square": (stats.chi2, [(0.5,), (7,)], [(0,), (np.inf,)]),
+    "gumbel": (stats.gumbel_r, [(1, 2)], [(0, -1)]),
+    "pareto": (lambda low, a: stats.pareto(a, 0, low), [(2, 3)], [(0, 1), (1, 0)]),
+    "skew_normal": (lambda xi, w, a: stats.skewnorm(a, xi, w), [(1, 2, -4)],
+                    [(0, -1, 1), (0, 1, np.inf)]),
+    "von_mises": (von_mises, [(0, 0), (5, 1.5), (0, 1e7)], [(0, -1), (0, np.inf)]),
 }
 COUNT_DRAWS = {
     "bernoulli": (stats.bernoulli, [(0,), (0.25,), (1,)], [(-0.1,), (1.1,)]),
@@ -44,6 +58,7 @@ COUNT_DRAWS = {
                                (2**30, 2**-28), (2**30, 0.25)], [(-1, 0.5), (5, 1.1), (5, -0.1)]),
     "binomial_logit": (lambda n, x: stats.binom(n, special.expit(x)), [(50, -1), (2**30, 20)],
                        [(-1, 0)]),
+    "beta_binomial": (stats.betabinom, [(20, 0.5, 2), (50, 30, 4)], [(-1, 1, 1), (5, 0, 1)]),
     "poisson": (stats.poisson, [(0,), (0.125,), (9.875,), (10,), (250.5,), (1e9,)],
                 [(-1,), (np.inf,), (2e9,)]),
     "poisson_log": (lambda x: stats.poisson(np.exp(x)), [(-np.inf,), (3,)], [(100,)]),
@@ -60,6 +75,8 @@ NO_SCALE = {
     "student_t": ((0.01, 3, 0), 3),
     "double_exponential": ((3, 0), 3),
     "logistic": ((3, 0), 3),
+    "gumbel": ((3, 0), 3),
+    "skew_normal": ((3, 0, 1), 3),
     "exponential": ((np.inf,), 0),
     "gamma": ((2, np.inf), 0),
     "inv_gamma": ((0.01, 0), 0),
@@ -72,6 +89,7 @@ TABLES = """
 constant real theta[4] = {0.25, 0, 0.75, 0}, logits[4] = {1000, -INFINITY, 1001, 1000};
 constant real shapes[3] = {0.5, 2, 6}, tiny_shapes[3] = {1e-5, 2e-5, 5e-5};
 constant real mean[3] = {1, -2, 3}, factor[3][3] = {{2, 9, 9}, {1, 3, 9}, {-2, 1, 0.5}};
+constant real covariance[3][3] = {{4, 9, 9}, {2, 10, 9}, {-4, 1, 5.25}};
 constant real broken[4] = {0.5, NAN, 0.5, 0}, nothing[2] = {-INFINITY, -INFINITY};
 """
 MEAN, FACTOR = np.array([1, -2, 3]), np.array([[2, 0, 0], [1, 3, 0], [-2, 1, 0.5]])
@@ -86,6 +104,12 @@ OTHER_COUNTS = {
     "rng_int(c->rng, 3 << 29) % 3": stats.randint(0, 3),
     "rng_categorical(c->rng, theta, 4)": categories(0.25, 0, 0.75, 0),
     "rng_categorical_logit(c->rng, logits, 4)": categories(*special.softmax([0, -np.inf, 1, 0])),
+    "rng_ordered_logistic(c->rng, 1, shapes, 3)": ordinal(stats.logistic, 1, [0.5, 2, 6]),
+    "rng_ordered_probit(c->rng, 3, shapes, 3)": ordinal(stats.norm, 3, [0.5, 2, 6]),
+    "({ int y[4]; rng_multinomial(c->rng, y, theta, 40, 4); y[2]; })": stats.binom(40, 0.75),
+    "({ int y[3]; rng_multinomial(c->rng, y, (real[]){0.5, 0.2, 0.3}, 9, 3); y[0] + y[2]; })": stats.binom(
+        9, 0.8
+    ),
     "rng_beta(c->rng, 1e-5, 3e-5) > 0.5": stats.bernoulli(stats.beta.sf(0.5, 1e-5, 3e-5)),
 }
 INVALID_COUNTS = [
@@ -94,11 +118,16 @@ INVALID_COUNTS = [
     "rng_categorical_logit(c->rng, broken, 4)",
     "rng_categorical_logit(c->rng, nothing, 2)",
     "rng_int(c->rng, 0)",
+    "rng_ordered_logistic(c->rng, 0, mean, 3)",
+    "({ int y[3]; rng_multinomial(c->rng, y, shapes, 5, 3); y[1]; })",
 ]
 ARRAY_DRAWS = {
     "dirichlet": ("rng_dirichlet(c->rng, OUT, shapes, 3)", 3),
     "sparse": ("rng_dirichlet(c->rng, OUT, tiny_shapes, 3)", 3),
     "multi_normal": ("rng_multi_normal_cholesky(c->rng, OUT, mean, factor, 3)", 3),
+    "by_covariance": ("rng_multi_normal(c->rng, OUT, mean, covariance, 3)", 3),
+    "multi_student_t": ("rng_multi_student_t(c->rng, OUT, 2.5, mean, covariance, 3)", 3),
+    "bad_covariance": ("rng_multi_normal(c->rng, OUT, mean, factor, 3)", 3),
     "lkj": ("rng_lkj_corr_cholesky(c->rng, OUT, 0.75, 4)", 16),
     "bad_dirichlet": ("rng_dirichlet(c->rng, OUT, theta, 4)", 4),
     "bad_multi_normal": ("rng_multi_normal_cholesky(c->rng, OUT, mean, mean + 1, 1)", 1),
@@ -109,7 +138,7 @@ ARRAY_DRAWS = {
 
 def invalid_arguments(name):
     _, valid, invalid = FAMILIES[name]
-    first_real = 1 if name.startswith("binomial") else 0
+    first_real = 1 if "binomial" in name and not name.startswith("neg") else 0
     some = valid[-1]
     return invalid + [(*some[:i], np.nan, *some[i + 1 :]) for i in range(first_real, len(some))]
 
@@ -193,7 +222,7 @@ def test_a_scale_of_zero_is_valid(draws):
 
 
 def test_invalid_parameters_fill_arrays_with_nan(draws):
-    for name in ["bad_dirichlet", "bad_multi_normal", "bad_lkj"]:
+    for name in ["bad_dirichlet", "bad_multi_normal", "bad_covariance", "bad_lkj"]:
         assert np.isnan(draws[name]).all(), name
 
 
@@ -220,8 +249,15 @@ def test_dirichlet(draws):
         np.testing.assert_allclose(draws[name].sum(axis=1), 1, rtol=1e-6)
 
 
-def test_multi_normal(draws):
-    white = np.linalg.solve(FACTOR, (draws["multi_normal"] - MEAN).T)
+def test_multi_student_t(draws):
+    white = np.linalg.solve(FACTOR, (draws["multi_student_t"] - MEAN).T)
+    assert_follows(white.sum(axis=0), stats.t(2.5, 0, 3**0.5))
+    assert_follows((white**2).mean(axis=0), stats.f(3, 2.5))
+
+
+@pytest.mark.parametrize("name", ["multi_normal", "by_covariance"])
+def test_multi_normal(draws, name):
+    white = np.linalg.solve(FACTOR, (draws[name] - MEAN).T)
     for z in white:
         assert_follows(z, stats.norm())
     assert_follows((white**2).sum(axis=0), stats.chi2(3))

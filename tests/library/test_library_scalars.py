@@ -1,103 +1,12 @@
 """The library's scalar functions and their partials, against SciPy, mpmath and known limits."""
 
-import functools
-import itertools
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
-from library_support import REALS, compute
+import scalar_functions
+from library_support import REALS
 from numpy import inf, log, nan, pi
+from scalar_functions import Arguments, Function, log_gamma, mp
 from scipy import special, stats
-
-try:
-    import mpmath as mp
-except ImportError:
-    mp = None
-
-MODERATE_CASES, WIDE_CASES = 20, 100
-ROUNDINGS = 16  # how many an error may amount to
-
-
-class Arguments:
-    """Random arguments whose sizes spread over `decades` powers of ten either side of 1."""
-
-    def __init__(self, decades):
-        self.decades, self.rng = decades, np.random.default_rng(decades)
-
-    def positive(self, reach=1):
-        return 10 ** self.rng.uniform(-reach * self.decades, reach * self.decades)
-
-    def real(self, reach=1):
-        return self.rng.choice([-1, 1]) * self.positive(reach)
-
-    def logit(self):
-        return self.real(0.27)
-
-    def probability(self):
-        return float(np.clip(special.expit(self.logit()), 0, 1 - 2**-24))
-
-    def near(self, mean, deviation):
-        """Positive, and either where the density is or far out in a tail."""
-        typical = abs(mean + 2 * deviation * self.rng.normal())
-        return typical if self.rng.random() < 0.7 else mean * self.positive(0.4)
-
-    def count(self, mean, variance, limit=2**24):
-        return min(round(self.near(mean, variance**0.5)), limit)
-
-    def placed(self, reach=1):
-        mu, sigma = self.real(), self.positive()
-        return mu + sigma * self.real(reach), mu, sigma
-
-    def student_t(self):
-        y, mu, sigma = self.placed()
-        return y, self.positive(), mu, sigma
-
-    def uniform(self):
-        alpha = self.real()
-        width = abs(alpha) * (1 + self.positive())
-        return alpha + width * self.rng.uniform(0.01, 0.99), alpha, alpha + width
-
-    def gamma(self, power):
-        alpha, beta = self.positive(), self.positive()
-        return (self.near(alpha, alpha**0.5) / beta) ** power, alpha, beta
-
-    def beta(self):
-        a, b = self.positive(), self.positive()
-        y = self.near(a / (a + b), (a * b / (a + b + 1)) ** 0.5 / (a + b))
-        return (y if y < 1 - 2**-24 else self.probability()), a, b
-
-    def weibull(self):
-        alpha, sigma = self.positive(0.3), self.positive()
-        return sigma * self.positive(0.3) ** min(1 / alpha, 5), alpha, sigma
-
-    def binomial(self, link):
-        n, p = round(1 + self.positive()), self.probability()
-        return self.count(n * p, n * p * (1 - p), n), n, link(p)
-
-    def poisson(self, link):
-        rate = self.positive()
-        return self.count(rate, rate), link(rate)
-
-    def neg_binomial(self, link):
-        mu, phi = self.positive(), self.positive()
-        return self.count(mu, mu + mu * mu / phi), link(mu), phi
-
-
-@dataclass(frozen=True)
-class Function:
-    parameters: str  # the integers among them start with #
-    arguments: Callable
-    scipy: Callable
-    exact: Callable
-    edges: dict  # from arguments to the value, or to the value and partials
-    relative: bool = False  # accurate relative to its value, however small
-
-
-@functools.cache
-def log_gamma(x):
-    return mp.loggamma(x)
 
 
 def mp_expit(x):
@@ -283,42 +192,6 @@ FUNCTIONS = {
          (1, 1e4, 1): (-1e4, -1, 2 - 1e4), (1, -1e4, 1): (-1e4, 1, 0), (1, 0, -1): nan}),
 }
 # fmt: on
-WIDTH = 6  # of a row: the arguments, or the two values and the partials
-
-
-def real_positions(name):
-    return [i for i, p in enumerate(FUNCTIONS[name].parameters.split()) if p[0] != "#"]
-
-
-def cases(name, precision):
-    """The arguments to try, by group, as the device will see them."""
-    function, moderate, wide = FUNCTIONS[name], Arguments(1), Arguments(7)
-    groups = {
-        "moderate": [function.arguments(moderate) for _ in range(MODERATE_CASES)],
-        "wide": [function.arguments(wide) for _ in range(WIDE_CASES)],
-        "edges": list(function.edges),
-    }
-    groups["nan"] = [
-        [nan if i == position else x for i, x in enumerate(row)]
-        for row in groups["moderate"][:2]
-        for position in real_positions(name)
-    ]
-    return {key: np.array(rows, REALS[precision]).astype(float) for key, rows in groups.items()}
-
-
-def loop_over_rows(name, start, end):
-    count = len(FUNCTIONS[name].parameters.split())
-    arguments = ", ".join(f"x[{i}]" for i in range(count))
-    partials = ", ".join(f"&r[{i + 2}]" for i in range(len(real_positions(name))))
-    return f"""
-    for (int row = {start}; row < {end}; row++) {{
-        global const real *x = &d->input[row * {WIDTH}];
-        real r[{WIDTH}] = {{0}};
-        r[0] = {name}({arguments});
-        r[1] = {name}_partials({arguments}, {partials});
-        for (int i = 0; i < {WIDTH}; i++)
-            d->output[row * {WIDTH} + i] = r[i];
-    }}"""
 
 
 @pytest.fixture(scope="module", params=REALS)
@@ -328,88 +201,20 @@ def precision(request):
 
 @pytest.fixture(scope="module")
 def results(precision, module_simrun):
-    """From (name, group) to pairs of the arguments and the device's value and partials."""
-    rows, places, body = [], {}, ""
-    for name in FUNCTIONS:
-        start = len(rows)
-        for group, arguments in cases(name, precision).items():
-            places[name, group] = arguments, slice(len(rows), len(rows) + len(arguments))
-            rows += [np.pad(row, (0, WIDTH - len(row))) for row in arguments]
-        body += loop_over_rows(name, start, len(rows))
-    output = compute(module_simrun, precision, body, np.ravel(rows), np.size(rows)).reshape(
-        -1, WIDTH
-    )
-    # The compiler may fuse the two calls' multiplications and additions differently. Where that
-    # changes the value, each is held to the reference.
-    rounding = ROUNDINGS * np.finfo(REALS[precision]).eps
-    same = np.isclose(output[:, 0], output[:, 1], rtol=rounding, atol=rounding, equal_nan=True)
-    plain = np.delete(output, 1, axis=1)
-    return {
-        key: [
-            *zip(arguments, output[place, 1:], strict=True),
-            *zip(arguments[~same[place]], plain[place][~same[place]], strict=True),
-        ]
-        for key, (arguments, place) in places.items()
-    }
+    return scalar_functions.evaluate(module_simrun, precision, FUNCTIONS)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_values_match_scipy(name, precision, results):
-    tolerance = {"single": 1e-5, "double": 1e-11}[precision]
-    for arguments, (value, *_) in results[name, "moderate"]:
-        expected = FUNCTIONS[name].scipy(*arguments)
-        assert value == pytest.approx(expected, rel=tolerance, abs=tolerance), arguments
+    scalar_functions.assert_as_scipy(FUNCTIONS[name], precision, results[name])
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_edges_and_invalid_arguments(name, precision, results):
-    rounding = ROUNDINGS * np.finfo(REALS[precision]).eps
-    for (arguments, got), wanted in zip(
-        results[name, "edges"], FUNCTIONS[name].edges.values(), strict=True
-    ):
-        expected = np.atleast_1d(wanted)
-        np.testing.assert_allclose(
-            got[: len(expected)], expected, rtol=rounding, atol=rounding, err_msg=str(arguments)
-        )
-    for arguments, (value, *_) in results[name, "nan"]:
-        assert np.isnan(value), arguments
-
-
-def exact_with_sensitivity(name, arguments):
-    """The value and partials, each with how far a relative change of 1 in the real arguments would
-    move it. Rounding the arguments alone costs that much times epsilon, where rounding a log rate
-    or logit includes rounding the rate or probability that it stands for."""
-    positions, point = real_positions(name), [mp.mpf(x) for x in arguments]
-    steps = {i: (abs(point[i]) or 1) * mp.mpf(2) ** -90 for i in positions}
-
-    sizes = {i: abs(point[i]) for i in positions}
-    if name.endswith(("_log_lpmf", "_logit_lpmf")):
-        sizes[positions[0]] += 1
-
-    @functools.cache
-    def difference(*along, moved=()):
-        if not along:
-            shifted = [x + moved.count(i) * steps.get(i, 0) for i, x in enumerate(point)]
-            return FUNCTIONS[name].exact(*shifted)
-        further = difference(*along[1:], moved=tuple(sorted((*moved, along[0]))))
-        return (further - difference(*along[1:], moved=moved)) / steps[along[0]]
-
-    return [
-        (float(difference(*i)), float(sum(abs(sizes[j] * difference(j, *i)) for j in positions)))
-        for i in [(), *[(i,) for i in positions]]
-    ]
+    scalar_functions.assert_edges(FUNCTIONS[name], precision, results[name])
 
 
 @pytest.mark.skipif(mp is None, reason="mpmath is not installed")
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_values_and_partials_are_as_exact_as_the_arguments_allow(name, precision, results):
-    real = np.finfo(REALS[precision])
-    for arguments, got in itertools.chain(results[name, "moderate"], results[name, "wide"]):
-        with mp.workprec(400):
-            exact = exact_with_sensitivity(name, arguments)
-        # A log density matters to within epsilon, as does its change over a parameter's own size.
-        floors = [1, *(1 / (abs(arguments[i]) or 1) for i in real_positions(name))]
-        for k, ((expected, sensitivity), floor) in enumerate(zip(exact, floors, strict=True)):
-            scale = abs(expected) + sensitivity + (0 if FUNCTIONS[name].relative else floor)
-            allowed = ROUNDINGS * float(real.eps) * scale + 1e-30
-            assert abs(got[k] - expected) <= allowed, f"result {k} at {arguments.tolist()}"
+    scalar_functions.assert_exact(name, FUNCTIONS[name], precision, results[name])

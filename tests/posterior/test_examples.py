@@ -10,6 +10,7 @@ import answers
 import numpy as np
 import pytest
 from answers import DATA, Answer, weighted_answer, worst_error
+from conftest import ROOT
 from scipy import stats
 
 
@@ -123,9 +124,21 @@ def test_generating_values_are_recovered(simrun, example):
         assert np.all(draws.mean(axis=1).std(axis=0) < 0.25 * sd), name
 
 
+@pytest.mark.parametrize("example", ["survival", "ordinal", "pharmacokinetics"])
+def test_the_posterior_is_cmdstans(simrun, example):
+    """bench/stan_examples.py has stored its moments."""
+    stored = json.loads((ROOT / "tests/models/cmdstan_moments.json").read_text())[example]
+    exact = {
+        name: Answer(np.array(own["mean"]), np.array(own["sd"]), own["effective_draws"])
+        for name, own in stored.items()
+    }
+    shorter = ["mcmc.chains=16", "mcmc.target_ess=2000"] if example == "pharmacokinetics" else []
+    assert_posterior(simrun.run(f"configs/{example}.ini", *shorter), exact)
+
+
 def test_the_script_writes_the_committed_data(tmp_path):
     subprocess.run([sys.executable, copy(DATA / "generate.py", tmp_path)], check=True)
     written = [path for path in tmp_path.iterdir() if path.suffix != ".py"]
-    assert len(written) == 11
+    assert len(written) == 14
     for path in written:
         assert path.read_bytes() == (DATA / path.name).read_bytes(), path.name

@@ -8,6 +8,12 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
+    "test_a_solve_that_always_fails_is_named": "",
+    "test_a_unit_vector_has_the_measure_of_the_sphere": "",
+    "test_every_layout_gives_the_gradient_of_a_plain_loop": "",
+    "test_solutions_agree_with_scipy": "double",
+    "test_their_gradients_agree_with_finite_differences": "",
+    "test_what_is_too_stiff_for_single_is_solved_in_double": "",
     "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|2d|oid|ant)-single",
     "test_random_trees_step_as_in_mujoco": "^(?![0-4]-double|[23]-single)",
     "test_the_examples_robots_step_as_in_mujoco": "",

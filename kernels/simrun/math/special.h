@@ -1,8 +1,17 @@
-// Scalar functions for working with logarithms of probabilities.
+// Scalar functions that most models need, chiefly for logarithms of probabilities.
 #ifndef SIMRUN_SPECIAL_H
 #define SIMRUN_SPECIAL_H
 
 #include <simrun/math/elementary.h>
+
+SIMRUN_INLINE real square_partials(real x, real *d_x) {
+    *d_x = 2 * x;
+    return x * x;
+}
+
+SIMRUN_INLINE real square(real x) {
+    return x * x;
+}
 
 SIMRUN_INLINE real inv_logit_partials(real x, real *d_x) {
     real odds = SIMRUN_QUICK_EXP(-simrun_abs(x));

@@ -108,8 +108,8 @@ SIMRUN_SIGNATURE(void rng_multi_normal_cholesky(Rng *rng, real out[n], const rea
 #define rng_multi_normal_cholesky(rng, out, mu, factor, n) \
     simrun_rng_multi_normal(rng, SIMRUN_WRITABLE(out), SIMRUN_ARRAY(mu), SIMRUN_ARRAY(factor), n)
 
-SIMRUN_INLINE void simrun_rng_multi_normal(Rng *rng, simrun_array out, simrun_array mu,
-                                           simrun_array factor, int n) {
+SIMRUN_INLINE void simrun_rng_about(Rng *rng, simrun_array out, simrun_array mu,
+                                    simrun_array factor, int n) {
     for (int i = 0; i < n; i++)
         simrun_set(out, i, simrun_get(mu, i));
     for (int j = 0; j < n; j++) {
@@ -117,6 +117,11 @@ SIMRUN_INLINE void simrun_rng_multi_normal(Rng *rng, simrun_array out, simrun_ar
         for (int i = j; i < n; i++)
             simrun_add(out, i, simrun_get(factor, i * n + j) * z);
     }
+}
+
+SIMRUN_INLINE void simrun_rng_multi_normal(Rng *rng, simrun_array out, simrun_array mu,
+                                           simrun_array factor, int n) {
+    simrun_rng_about(rng, out, mu, factor, n);
     rng->is_invalid = false;
     for (int i = 0; i < n; i++) {
         real diagonal = simrun_get(factor, i * n + i);

@@ -5,8 +5,10 @@
 #include "engine/checkpoints.h"
 #include "engine/posterior/design.h"
 #include "engine/posterior/draws.h"
+#include "engine/posterior/failed_solves.h"
 #include "engine/posterior/findings.h"
 #include "engine/posterior/kernels.h"
+#include "engine/posterior/ode_accuracy.h"
 #include "engine/posterior/precision_test.h"
 #include "engine/posterior/predictions.h"
 #include "engine/posterior/start.h"
@@ -109,7 +111,7 @@ static bool describe_run(void *run, Error *err) {
     };
     return result_set_counts(result, counts, LENGTH(counts), err) &&
            predictions_describe(chains, posterior->is_finished, err) &&
-           findings_write(&posterior->tuner, result, err);
+           failed_solves_describe(chains, err) && findings_write(&posterior->tuner, result, err);
 }
 
 static bool flush(void *run, size_t *committed, Error *err) {
@@ -120,6 +122,7 @@ static bool keep(void *run, Snapshot *snapshot, Error *err) {
     Posterior *posterior = run;
     TRY(posterior_keep(&posterior->tuner, snapshot, err));
     TRY(predictions_keep(&posterior->chains, snapshot, err));
+    TRY(failed_solves_keep(&posterior->chains, snapshot, err));
     if (snapshot->is_loading)
         posterior->draws.first = draws_made(&posterior->chains);
     return true;
@@ -134,7 +137,8 @@ bool posterior_run(Job *job, Error *err) {
     TRY(job_begin(job, (Keeper){&run, flush, groups, "draw", keep, describe_run}, err));
     announce(chains);
     TRY(is_sampling(chains) ||
-        (chains->plan.sampler->warm_up(&run.tuner, err) && test_precision(&run.tuner, true, err)));
+        (chains->plan.sampler->warm_up(&run.tuner, err) && test_precision(&run.tuner, true, err) &&
+         test_ode_accuracy(&run.tuner, err)));
     // Only `auto` would make the same run again from the stored configuration.
     if (run.tuner.course.modes && !chains->plan.sampler->has_ladder &&
         !chains->plan.sampler->has_particles)

@@ -130,7 +130,7 @@ bool sharing_choose(const Job *job, Plan *plan, size_t slices, Error *err) {
 }
 
 bool sharing_is_paired(const Job *job, const Plan *plan) {
-    return !plan->uses_tensor_cores && gains_by_pairs(&job->model) &&
+    return !plan->uses_tensor_cores && gains_by_pairs(&job->model) && !model_solves(&job->model) &&
            plan->shared == SPACE_PRIVATE && plan->slices > 1 &&
            plan->group_chains >= CPU_SIDE_BY_SIDE &&
            worthwhile_shares(job, plan) >= plan->slices * plan->slice_groups;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "engine/posterior/failed_solves.h"
 #include "engine/posterior/inspector.h"
 #include "engine/precision/posteriors.h"
 #include "engine/precision/precision.h"
@@ -75,6 +76,7 @@ static bool explain_failure(Chains *chains, Error *err) {
     TRY(append_cause(chains, &finding, err));
     error_append(err, ", with\n    ");
     describe_params(&chains->job->model, finding.params, err);
+    TRY(failed_solves_append(chains, err));
     error_append(err, "\n%s ranges with LOWER, UPPER or BETWEEN, or give starting values in [init]",
                  finding.bad_observation >= 0
                      ? "Check that observation's data, counting from 0, for a missing or "

@@ -30,21 +30,27 @@ bool density_open(const Job *job, Arena *arena, const FreeSpace *space, Rounded 
            interpreter_object(replica->code, "Params", &density->params, err);
 }
 
-static bool find_bound(HostDensity *density, const char *side, const Field *field, Word *bound,
-                       Error *err) {
+static bool find_bound(HostDensity *density, const char *side, const Field *field, bool varies,
+                       size_t element, Word *bound, Error *err) {
     Replica *replica = &density->replica;
     char name[64];
+    if (element > 0 && !varies)
+        return true;
     snprintf(name, sizeof name, "simrun_%s_%td", side,
              field - model_struct(&replica->job->model, "Params")->fields.items);
-    return REPLICA_CALL(replica, name, bound, err, density->params.pointer, replica->data.pointer);
+    Word arguments[] = {density->params.pointer, replica->data.pointer, whole_word(element)};
+    return interpreter_call(replica->code, name, arguments, 2 + varies, bound, err);
 }
 
 static bool place_bounded(HostDensity *density, const Coordinates *own, Error *err) {
     const Field *field = own->field;
     Word lower = {-INFINITY}, upper = {INFINITY};
-    TRY(!field->marks.lower || find_bound(density, "lower", field, &lower, err));
-    TRY(!field->marks.upper || find_bound(density, "upper", field, &upper, err));
+    const Marks *marks = &field->marks;
     for (size_t i = 0; i < own->count; i++) {
+        TRY(!marks->lower ||
+            find_bound(density, "lower", field, marks->lower_varies, i, &lower, err));
+        TRY(!marks->upper ||
+            find_bound(density, "upper", field, marks->upper_varies, i, &upper, err));
         size_t offset = (own->first + i) * real_bytes(density);
         Word value = {wide_load(real_of(density), density->position.bytes, offset)};
         if (field->marks.lower || field->marks.upper)
@@ -60,18 +66,20 @@ static bool place_structure(HostDensity *density, const Coordinates *own, Error 
     const Field *field = own->field;
     Structure structure = field->marks.structure;
     const Axis *last = &field->axes[field->rank - 1];
-    bool is_matrix = structure == STRUCTURE_CHOLESKY_CORR;
-    size_t numbers = is_matrix ? last->length * last->length : last->length;
+    bool is_matrix = is_cholesky_factor(structure);
+    size_t numbers = is_matrix ? last[-1].length * last->length : last->length;
     size_t calls = field->count / numbers;
     for (size_t i = 0; i < calls; i++) {
         size_t first = own->first + i * (own->count / calls), count = 4;
-        Word arguments[6] = {object_part(density->position, first * real_bytes(density)).pointer,
+        Word arguments[7] = {object_part(density->position, first * real_bytes(density)).pointer,
                              object_part(density->params, field_offset(field, i * numbers)).pointer,
                              whole_word(last->length),
                              whole_word(last->stride / real_bytes(density))};
         if (is_matrix)
             arguments[count++] = whole_word(last[-1].stride / real_bytes(density));
-        else if (structure != STRUCTURE_SIMPLEX)
+        if (structure == STRUCTURE_CHOLESKY_COV)
+            arguments[count++] = whole_word(last[-1].length);
+        if (structure == STRUCTURE_ORDERED || structure == STRUCTURE_POSITIVE_ORDERED)
             arguments[count++] = (Word){structure == STRUCTURE_ORDERED ? -INFINITY : 0};
         arguments[count++] = density->log_jacobian.pointer;
         TRY(interpreter_call(density->replica.code, glue_constraint_function(structure), arguments,

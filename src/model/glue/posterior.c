@@ -15,6 +15,9 @@ static const struct {
     int axes; // that one call covers
 } structures[] = {
     [STRUCTURE_NONE] = {"simrun_bounded", NULL, 0},
+    [STRUCTURE_SUM_TO_ZERO] = {"simrun_sum_to_zero", NULL, 1},
+    [STRUCTURE_UNIT_VECTOR] = {"simrun_unit_vector", NULL, 1},
+    [STRUCTURE_CHOLESKY_COV] = {"simrun_cholesky_cov", NULL, 2},
     [STRUCTURE_ORDERED] = {"simrun_ordered", "-INFINITY", 1},
     [STRUCTURE_POSITIVE_ORDERED] = {"simrun_ordered", "0", 1},
     [STRUCTURE_SIMPLEX] = {"simrun_simplex", NULL, 1},
@@ -37,9 +40,12 @@ static size_t coordinates_per_call(const Field *field) {
     case STRUCTURE_NONE:
         return 1;
     case STRUCTURE_SIMPLEX:
+    case STRUCTURE_SUM_TO_ZERO:
         return n - 1;
     case STRUCTURE_CHOLESKY_CORR:
         return n * (n - 1) / 2;
+    case STRUCTURE_CHOLESKY_COV:
+        return n * field->axes[field->rank - 2].length - n * (n - 1) / 2;
     default:
         return n;
     }
@@ -111,13 +117,22 @@ static size_t number_of(const Model *model, const Field *field) {
     return (size_t)(field - model_struct(model, "Params")->fields.items);
 }
 
-static void write_bound(const char *side, const Expression *bound, size_t field, const char *absent,
-                        Source *source) {
+static void write_bound(const char *side, const Expression *bound, size_t field, bool varies,
+                        const char *absent, Source *source) {
     if (bound)
-        source_printf(source, "    simrun_%s = simrun_%s_%zu(p, d, " FAULT_ARGUMENT ");\n", side,
-                      side, field);
+        source_printf(source, "    simrun_%s = simrun_%s_%zu(p, d, %s" FAULT_ARGUMENT ");\n", side,
+                      side, field, varies ? "simrun_at, " : "");
     else
         source_printf(source, "    simrun_%s = %s;\n", side, absent);
+}
+
+// Those that vary from element to element, or else the others.
+static void write_bounds(const Model *model, const Field *field, bool varies, Source *source) {
+    const Marks *marks = &field->marks;
+    if (marks->lower_varies == varies)
+        write_bound("lower", marks->lower, number_of(model, field), varies, "-INFINITY", source);
+    if (marks->upper_varies == varies)
+        write_bound("upper", marks->upper, number_of(model, field), varies, "INFINITY", source);
 }
 
 static void write_bounded_call(const Coordinates *own, Direction direction, Source *source) {
@@ -145,6 +160,8 @@ static void write_structure_call(const Field *field, Direction direction, Source
                   field->axes[field->rank - 1].length);
     for (int k = field->rank - 1; k >= outer_rank(field); k--)
         source_printf(source, ", %zu", field->axes[k].stride / scalar_size(field->type));
+    if (structure == STRUCTURE_CHOLESKY_COV)
+        source_printf(source, ", %zu", field->axes[field->rank - 2].length);
     if (structures[structure].floor)
         source_printf(source, ", %s", structures[structure].floor);
     if (direction == GRADIENT)
@@ -156,9 +173,9 @@ static void write_structure_call(const Field *field, Direction direction, Source
 static void write_field(const Model *model, const Coordinates *own, Direction direction,
                         bool by_group, Source *source) {
     const Field *field = own->field;
-    write_bound("lower", field->marks.lower, number_of(model, field), "-INFINITY", source);
-    write_bound("upper", field->marks.upper, number_of(model, field), "INFINITY", source);
+    write_bounds(model, field, false, source);
     loops_for(by_group)(field, outer_rank(field), source);
+    write_bounds(model, field, true, source);
     source_printf(source, "        const int simrun_k = %zu + simrun_at * %zu;\n", own->first,
                   coordinates_per_call(field));
     if (field->marks.structure == STRUCTURE_NONE)
@@ -275,7 +292,7 @@ static void write_clear_adjoints(const Layout *params, bool by_group, Source *so
 static void write_clear_unsampled(const Layout *params, bool by_group, Source *source) {
     source_printf(source, "SIMRUN_INLINE void simrun_clear_unsampled(shared Params *s) {\n");
     for (const Field *field = params->fields.items; field != LIST_END(params->fields); field++)
-        if (field->marks.derived || field->marks.structure == STRUCTURE_CHOLESKY_CORR)
+        if (field->marks.derived || is_cholesky_factor(field->marks.structure))
             glue_write_fill(&(Layout){.fields = {(Field *)field, 1}}, "0", loops_for(by_group),
                             source);
     source_printf(source, "}\n");
@@ -365,6 +382,7 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
                       model_function(model, hooks[i]) != NULL);
     source_printf(source, "#define SIMRUN_GRADIENTS %d\n#define SIMRUN_DIMENSION %zu\n", gradients,
                   space->dimension);
+    source_printf(source, "#define SIMRUN_SOLVES %d\n", model_solves(model));
     source_printf(source, "#define SIMRUN_OBSERVATIONS %zu\n",
                   model_function(model, "log_likelihood") ? model->observations : 0);
     return true;

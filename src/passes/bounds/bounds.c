@@ -174,7 +174,7 @@ static void prove_and_rewrite(void *context) {
         subject->is_prepared = NULL;
     if (unproved->gave_up || map_count(unproved->subscripts) || map_count(unproved->arguments) ||
         map_count(unproved->fractions) || map_count(unproved->draws) ||
-        map_count(unproved->cleared))
+        map_count(unproved->cleared) || table_find(&subject->unit->parsed.borrowed, SOLVE_OUTCOME))
         REQUIRE(unit_run(subject->unit, true, rewrite_all,
                          &(Rewriter){subject, unproved, prover.hooks, .counts = prover.counts},
                          workspace_error()));

@@ -15,7 +15,10 @@ MUST_USE bool add_checks(Subject *subject, StringList hooks, const void *data, E
 // Sets `err` from the device's report that a check failed: see engine/checks.h.
 void explain_fault(const Subject *subject, int check, int value, int limit, Error *err);
 
-// The same for one of subject->draws, with the values that the library reported of it.
+// Why ode_solve has failed, and the remedy.
+const char *failed_solve_text(int outcome);
+
+// As explain_fault, for one of subject->draws, with the values that the library reported of it.
 enum { DRAW_VALUES = 3 };
 void explain_invalid_draw(const Subject *subject, size_t draw, const double *values, Error *err);
 

@@ -36,6 +36,20 @@ static const Rule rules[] = {
      "a number for mu, and a finite sigma of at least 0",
      {"mu", "sigma"},
      {FINITE, SCALE}},
+    {"rng_gumbel",
+     "a number for mu, and a finite beta of at least 0",
+     {"mu", "beta"},
+     {FINITE, SCALE}},
+    {"rng_von_mises",
+     "a number for mu, and a finite kappa of at least 0",
+     {"mu", "kappa"},
+     {FINITE, SCALE}},
+    {"rng_skew_normal",
+     "a number for xi, a finite omega of at least 0, and a finite alpha",
+     {"xi", "omega", "alpha"},
+     {FINITE, SCALE, FINITE}},
+    {"rng_pareto", "y_min and alpha finite and above 0", {"y_min", "alpha"}, {POSITIVE, POSITIVE}},
+    {"rng_chi_square", "a finite nu above 0", {"nu"}, {POSITIVE}},
     {"rng_student_t",
      "a finite nu above 0, a number for mu, and a finite sigma of at least 0",
      {"nu", "mu", "sigma"},
@@ -64,6 +78,10 @@ static const Rule rules[] = {
      "n of at least 0, and a number for alpha",
      {"n", "alpha"},
      {{0, INT32_MAX}, FINITE}},
+    {"rng_beta_binomial",
+     "n of at least 0, and alpha and beta finite and above 0",
+     {"n", "alpha", "beta"},
+     {{0, INT32_MAX}, POSITIVE, POSITIVE}},
     {"rng_poisson", "lambda from 0 to 2^30, for the count to fit an int", {"lambda"}, {MEAN}},
     {"rng_poisson_log",
      "alpha of at most 20.79, for the count to fit an int",
@@ -85,6 +103,22 @@ static const Rule rules[] = {
      "no NaN in beta, and some element above -INFINITY",
      {"n", "greatest of beta"},
      {ANY, ANY}},
+    {"rng_ordered_logistic rng_ordered_probit",
+     "a number for eta, and cut points in increasing order",
+     {"eta", "least gap between cut points"},
+     {ANY, SCALE}},
+    {"rng_multinomial",
+     "trials of at least 0, and chances of at least 0 that add up to 1 within 1e-4",
+     {"trials", "sum of theta", "least of theta"},
+     {{0, INT32_MAX}, {1, 1}, CHANCE}},
+    {"rng_multi_normal",
+     "no NaN in mu, and a positive definite matrix",
+     {"n", "sum of mu"},
+     {ANY, ANY}},
+    {"rng_multi_student_t",
+     "no NaN in mu, a finite nu above 0, and a positive definite matrix",
+     {"n", "sum of mu", "nu"},
+     {ANY, ANY, POSITIVE}},
     {"rng_dirichlet", "every alpha finite and above 0", {"i", "alpha[i]"}, {ANY, POSITIVE}},
     {"rng_multi_normal_cholesky",
      "no NaN in mu or the factor, and a finite diagonal of at least 0",
@@ -155,8 +189,10 @@ Range draw_range(const Expression *call, const Abstract *arguments) {
         return (Range){0, last.high - 1};
     double high = is_call_of(call, "rng_int rng_categorical rng_categorical_logit") ? last.high - 1
                   : is_call_of(call, "rng_bernoulli rng_bernoulli_logit")           ? 1
-                  : is_call_of(call, "rng_binomial rng_binomial_logit") ? arguments[1].range.high
-                                                                        : INT32_MAX;
+                  : is_call_of(call, "rng_ordered_logistic rng_ordered_probit")     ? last.high
+                  : is_call_of(call, "rng_binomial rng_binomial_logit rng_beta_binomial")
+                      ? arguments[1].range.high
+                      : INT32_MAX;
     return (Range){0, fmax(high, 1)};
 }
 

@@ -4,6 +4,7 @@
 #include "passes/bounds/bounds.h"
 #include "passes/bounds/prover.h"
 #include "passes/lints/lints.h"
+#include "simrun/ode/outcome.h"
 
 // As "g[3]".
 static const char *element_at(const Type *type, size_t offset, const char *name) {
@@ -27,6 +28,8 @@ static const char *field_name(const Expression *array) {
 
 static const char *codes_remedy(const Member *field, bool is_low) {
     const Mark *mark = find_mark(field, "CATEGORY");
+    if (is_low && find_mark(field, "MISSING"))
+        return "; test for a gap with is_missing first";
     if (!mark && is_low)
         return "; check the data for a negative code, and subtract nothing from codes that count "
                "from 0";
@@ -114,11 +117,22 @@ static const char *reported(int value) {
                                                     : FORMAT("%d", value);
 }
 
+const char *failed_solve_text(int outcome) {
+    _Static_assert(SIMRUN_ODE_MOST_STEPS == 10000, "the text gives the number");
+    return outcome == SIMRUN_ODE_TOO_LONG
+               ? "ode_solve failed, as it needed over 10,000 steps; divide the interval among "
+                 "several calls, or give ode_solve_tol larger tolerances"
+               : "ode_solve failed, as no step was short enough; look for a rate that is NaN, or "
+                 "a solution that grows without limit";
+}
+
 static void explain(void *context) {
     const Fault *fault = context;
     const Check *check = fault->check;
     float fraction;
     memcpy(&fraction, &fault->limit, sizeof fraction);
+    if (check->kind == CHECK_SOLVE)
+        give_up(check->origin, "%s", failed_solve_text(fault->value));
     if (check->kind == CHECK_WHOLE)
         refuse_count(check->value, check->call, check->position, quoted(check->value),
                      fault->value + (double)fraction);

@@ -262,6 +262,9 @@ Expression *rewrite_call(Rewriter *rewriter, const Expression *call) {
     check_room(rewriter, call, made->operands, &first);
     made->callee = callee;
     made->type = callee->result;
+    if (is_call_of(call, SOLVE_OUTCOME))
+        return check_call(rewriter, "simrun_solved", &int_type,
+                          (Check){CHECK_SOLVE, .origin = call->origin}, LISTED(made->operands[0]));
     const Draw *draw = map_find(rewriter->tested_draws, call);
     made = draw ? tested_draw(rewriter, draw, made, &first) : made;
     return sequence(first, made);

@@ -62,7 +62,8 @@ bool is_suspect(const Expression *expression) {
         return true;
     if (expression->callee &&
         (expression->callee->kind == FUNCTION_AUTHOR ||
-         !word_among(expression->text, "sin cos tanh atan erf fabs fmin fmax min max inv_logit")))
+         !word_among(expression->text,
+                     "sin cos tanh atan erf fabs fmin fmax min max inv_logit square")))
         return true;
     EACH (Expression, operand, expression->operands)
         if (is_suspect(operand))

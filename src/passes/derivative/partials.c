@@ -98,7 +98,7 @@ bool has_partials(const Expression *call) {
 
 bool is_step_function(const Expression *expression) {
     const Rule *rule = expression->kind == EXPRESSION_CALL ? find_rule(expression) : NULL;
-    return rule && !rule->partials[0];
+    return (rule && !rule->partials[0]) || is_call_of(expression, "simrun_detach");
 }
 
 // Squares and cubes are too common to leave to pow.

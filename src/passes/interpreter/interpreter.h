@@ -92,6 +92,20 @@ static inline TermChoice same_term(size_t term) {
 // Comes before the first call. `choice` may change between calls.
 void interpreter_choose_terms(Interpreter *self, TermChoice *choice);
 
+// A call of ode_rk4 or ode_solve.
+typedef struct {
+    const void *variable; // that stands for it in the tree
+    Origin origin;
+    bool has_fixed_steps;
+} Solve;
+
+typedef LIST(Solve) SolveList;
+
+MUST_USE bool find_solves(Arena *arena, const Subject *subject, SolveList *solves, Error *err);
+
+// From now on these calls, and no others, give finer solutions: ode_rk4 by twice its steps.
+void interpreter_refine(Interpreter *self, const Solve *solves, size_t count);
+
 // The long running sum from which rounding has taken the greatest share of what was added.
 typedef struct {
     double share;

@@ -8,5 +8,6 @@ libsimrun_a_SOURCES += \
     src/passes/interpreter/memory.c \
     src/passes/interpreter/mixtures.c \
     src/passes/interpreter/nodes.h \
+    src/passes/interpreter/solves.c \
     src/passes/interpreter/statements.c
 unit_tests += tests/unit/test_interpreter

@@ -39,6 +39,7 @@ struct Node {
     NodeList parts;
     union {
         const char *text; // a label, or why the node cannot run
+        const Variable *variable;
         struct Routine *routine;
         struct Sum *sum;
         struct Chance *chance;
@@ -94,6 +95,8 @@ struct Interpreter {
     LIST(Chance *) chances;
     double last_uniform;
     TermChoice *choice; // or NULL
+    const Solve *refined;
+    size_t refined_count;
     size_t work, limit;
     const char *label; // where FLOW_GOTO leads
 
@@ -165,6 +168,9 @@ Node *accumulate_node(Interpreter *self, Node *place, const Expression *target, 
 Node *watch_result(Interpreter *self, const Expression *call, Node *result);
 Node *watch_argument(Interpreter *self, const Expression *call, size_t position, Node *argument);
 Node *watch_comparison(Interpreter *self, const Expression *expression, Node *comparison);
+
+// In solves.c. The variable's first value, or a node that may raise it.
+Node *watch_solve(Interpreter *self, const Variable *variable, Node *value);
 
 // In mixtures.c. NULL unless the call is of a mixture whose term is to be chosen.
 Node *translate_mixture(Interpreter *self, const Expression *call);

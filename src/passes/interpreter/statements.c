@@ -103,7 +103,8 @@ static Word run_goto(Node *node, Interpreter *self) {
 Node *initialise_node(Interpreter *self, Variable *variable, Expression *value) {
     Node *place = variable_place(self, variable);
     if (value->kind != EXPRESSION_LIST)
-        return store_node(self, place, variable->type, translate_as(self, value, variable->type));
+        return store_node(self, place, variable->type,
+                          watch_solve(self, variable, translate_as(self, value, variable->type)));
     Block steps = {0};
     emit(&steps, (Statement){STATEMENT_CLEAR, .target = use(variable)});
     Initials initials = initials_of(use(variable), &value);

@@ -47,7 +47,7 @@ static const void *datum_source(const Taint *taint, const Expression *node) {
     bool is_observed =
         (node->member && data_member(observed->subject, node)) ||
         ((node->member || node->variable) && map_find(observed->tallies, cell_of(node))) ||
-        is_call_of(node, "rng_binomial rng_poisson");
+        is_call_of(node, "rng_binomial rng_beta_binomial rng_poisson");
     return is_observed && innermost_type(node->type)->kind == TYPE_INTEGER ? taint : NULL;
 }
 

@@ -149,7 +149,8 @@ static void check_cut_points(const Subject *subject, const Member *member) {
 static bool is_quantity(const Conversion *conversion) {
     const Expression *call = conversion->call;
     return holds(conversion->type, TYPE_REAL) ||
-           (call && call->callee->kind == FUNCTION_LIBRARY && strstr(call->text, "_lpmf") &&
+           (call && call->callee->kind == FUNCTION_LIBRARY &&
+            (strstr(call->text, "_lpmf") || strstr(call->text, "cdf")) &&
             !is_call_of(call, "categorical_lpmf categorical_logit_lpmf"));
 }
 

@@ -64,6 +64,7 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
     SIMRUN_IN_GROUP_CALL(derive_grad, w);
 #endif
     simrun_constrain_grad(w->x, w->params, w->data, w->adjoints, 1, w->g, w->group, w->fault);
+    totals[1] = simrun_if_solved(w, totals[1]);
     if (with_value)
         simrun_sum_wides(w->group, totals, 2);
     simrun_heed_together(w);

@@ -42,10 +42,19 @@ SIMRUN_INLINE bool simrun_is_rejected_anyway(const simrun_worker *w) {
 SIMRUN_INLINE void simrun_heed(const simrun_worker *w) {
 #if SIMRUN_CHECKS
     simrun_fault fault = *w->fault;
-    if (fault.check && w->chain < w->launch.chains && !w->report->has_failed &&
-        !simrun_is_rejected_anyway(w))
+    if (!fault.check || w->chain >= w->launch.chains)
+        return;
+    if (SIMRUN_SOLVES && fault.is_of_solve)
+        atomic_max(&w->report->failed_solves[w->launch.phase == SIMRUN_SAMPLING],
+                   (uint)(fault.check * SIMRUN_ODE_OUTCOMES + fault.value));
+    else if (!w->report->has_failed && !simrun_is_rejected_anyway(w))
         simrun_report(w, simrun_world(w), fault);
 #endif
+}
+
+// A failed ode_solve rejects the point, even if the model has hidden its NaN, as fmax would.
+SIMRUN_INLINE simrun_wide simrun_if_solved(const simrun_worker *w, simrun_wide likelihood) {
+    return SIMRUN_SOLVES && w->fault->is_of_solve ? simrun_widen(NAN) : likelihood;
 }
 
 #endif

@@ -72,6 +72,7 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
     if (w->fault->check || w->exchange[SIMRUN_PACK_FAILED * SIMRUN_EXCHANGE_ROW] != 0)
         simrun_heed_apart(w);
 #endif
+    density.likelihood = simrun_if_solved(w, density.likelihood);
     return density;
 }
 

@@ -93,7 +93,7 @@ SIMRUN_INLINE simrun_density simrun_evaluate_slice(const simrun_worker *w, bool 
     simrun_heed(partner);
 #endif
     simrun_heed(w);
-    return (simrun_density){prior, likelihood};
+    return (simrun_density){prior, simrun_if_solved(w, likelihood)};
 }
 
 #endif

@@ -7,7 +7,7 @@
 #define SIMRUN_CONSTRAINTS_H
 
 #include <engine/wide.h>
-#include <simrun/math/elementary.h>
+#include <simrun/math/gamma.h>
 
 // Where a chain has a work-group, these may lie apart from the parameters.
 #ifndef SIMRUN_COORDINATES
@@ -220,6 +220,120 @@ SIMRUN_INLINE void simrun_cholesky_corr_inverse(SIMRUN_COORDINATES real *x, shar
         if (i > 0 && (y[i * stride] <= 0 || fabs(squares - 1) > SIMRUN_UNIT_TOLERANCE))
             x[0] = NAN;
     }
+}
+
+// The logarithms of the diagonal, and the entries below it, row by row. There are n columns.
+SIMRUN_INLINE void simrun_cholesky_cov(SIMRUN_COORDINATES const real *x, shared real *y, int n,
+                                       int stride, int row_stride, int rows,
+                                       simrun_wide *log_jacobian) {
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j <= i && j < n; j++, x++)
+            y[i * row_stride + j * stride] =
+                j < i ? *x : simrun_bounded(*x, 0, INFINITY, log_jacobian);
+}
+
+SIMRUN_INLINE void simrun_cholesky_cov_grad(SIMRUN_COORDINATES const real *x, shared const real *y,
+                                            int n, int stride, int row_stride, int rows,
+                                            SIMRUN_ADJOINTS const real *dy, real weight,
+                                            SIMRUN_COORDINATES real *g) {
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j <= i && j < n; j++, g++) {
+            int at = i * row_stride + j * stride;
+            *g = j < i ? dy[at] : weight + dy[at] * y[at];
+        }
+}
+
+SIMRUN_INLINE void simrun_cholesky_cov_inverse(SIMRUN_COORDINATES real *x, shared const real *y,
+                                               int n, int stride, int row_stride, int rows) {
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j <= i && j < n; j++, x++) {
+            real value = y[i * row_stride + j * stride];
+            *x = j < i ? value : log(value);
+        }
+}
+
+// Helmert's contrasts: x[k - 1] sets y[k] against all before it. They are orthonormal, so the
+// Jacobian is 1, and the gradient and the inverse are both their transpose.
+SIMRUN_INLINE real simrun_contrast_scale(int k) {
+    return 1 / simrun_sqrt(k * (k + (real)1));
+}
+
+SIMRUN_INLINE void simrun_sum_to_zero(SIMRUN_COORDINATES const real *x, shared real *y, int n,
+                                      int stride, simrun_wide *log_jacobian) {
+    real later = 0;
+    for (int k = n - 1; k > 0; k--) {
+        real part = x[k - 1] * simrun_contrast_scale(k);
+        y[k * stride] = later - k * part;
+        later += part;
+    }
+    y[0] = later;
+}
+
+SIMRUN_INLINE void simrun_sum_to_zero_grad(SIMRUN_COORDINATES const real *x, shared const real *y,
+                                           int n, int stride, SIMRUN_ADJOINTS const real *dy,
+                                           real weight, SIMRUN_COORDINATES real *g) {
+    real earlier = dy[0];
+    for (int k = 1; k < n; earlier += dy[k * stride], k++)
+        g[k - 1] = (earlier - k * dy[k * stride]) * simrun_contrast_scale(k);
+}
+
+SIMRUN_INLINE void simrun_sum_to_zero_inverse(SIMRUN_COORDINATES real *x, shared const real *y,
+                                              int n, int stride) {
+    real earlier = y[0], size = fabs(y[0]);
+    for (int k = 1; k < n; earlier += y[k * stride], k++) {
+        x[k - 1] = (earlier - k * y[k * stride]) * simrun_contrast_scale(k);
+        size += fabs(y[k * stride]);
+    }
+    if (n > 1 && fabs(earlier) > SIMRUN_UNIT_TOLERANCE * size)
+        x[0] = NAN;
+}
+
+// y is the direction of x. Any distribution of x's length would do. A normal x comes near 0, where
+// the direction turns too fast for a sampler's steps, so the length is that of a normal vector with
+// so many more coordinates. Its density is normalised, which leaves y the sphere's own measure.
+#define SIMRUN_EXTRA_COORDINATES 8
+
+SIMRUN_INLINE real simrun_squared_length(SIMRUN_COORDINATES const real *x, int n) {
+    real squares = 0;
+    for (int k = 0; k < n; k++)
+        squares += x[k] * x[k];
+    return squares;
+}
+
+SIMRUN_INLINE void simrun_unit_vector(SIMRUN_COORDINATES const real *x, shared real *y, int n,
+                                      int stride, simrun_wide *log_jacobian) {
+    real squares = simrun_squared_length(x, n), length = simrun_sqrt(squares), unused;
+    for (int k = 0; k < n; k++)
+        y[k * stride] = x[k] / length;
+    real shape = 0.5f * (n + SIMRUN_EXTRA_COORDINATES);
+    real log_constant =
+        shape * simrun_log(2 * shape) - SIMRUN_LOG_2 + simrun_log_gamma_rest(shape, &unused);
+    *log_jacobian =
+        simrun_wide_add(simrun_wide_add(*log_jacobian, -log_constant),
+                        SIMRUN_EXTRA_COORDINATES * simrun_log(length) + (shape - squares / 2));
+}
+
+SIMRUN_INLINE void simrun_unit_vector_grad(SIMRUN_COORDINATES const real *x, shared const real *y,
+                                           int n, int stride, SIMRUN_ADJOINTS const real *dy,
+                                           real weight, SIMRUN_COORDINATES real *g) {
+    real length = simrun_sqrt(simrun_squared_length(x, n)), outward = 0;
+    for (int k = 0; k < n; k++)
+        outward += dy[k * stride] * y[k * stride];
+    for (int k = 0; k < n; k++)
+        g[k] = (dy[k * stride] + (weight * SIMRUN_EXTRA_COORDINATES - outward) * y[k * stride]) /
+                   length -
+               weight * x[k];
+}
+
+SIMRUN_INLINE void simrun_unit_vector_inverse(SIMRUN_COORDINATES real *x, shared const real *y,
+                                              int n, int stride) {
+    real squares = 0;
+    for (int k = 0; k < n; k++) {
+        squares += y[k * stride] * y[k * stride];
+        x[k] = y[k * stride] * simrun_sqrt(n + SIMRUN_EXTRA_COORDINATES);
+    }
+    if (fabs(squares - 1) > SIMRUN_UNIT_TOLERANCE)
+        x[0] = NAN;
 }
 
 #endif

@@ -1,0 +1,13 @@
+// A posterior rejects a point where ode_solve fails, and counts it as a NaN. These name the line.
+#pragma once
+
+#include "engine/posterior/chains.h"
+#include "engine/snapshot.h"
+
+MUST_USE bool failed_solves_keep(Chains *chains, Snapshot *snapshot, Error *err);
+
+// Sets the result's attribute, from the failures while sampling.
+MUST_USE bool failed_solves_describe(Chains *chains, Error *err);
+
+// Appends a line to a message, if a solve has failed before sampling.
+MUST_USE bool failed_solves_append(Chains *chains, Error *err);
