@@ -21,6 +21,7 @@ FURTHER = {
     "test_elsewhere": "another_layout",
     "test_examples": "gaussian_process",
     "test_gradients": r"random_programs\[(10|15|20|25)|physics_library",
+    "test_lengthening": "killed",
     "test_library_arrays": "double",
     "test_library_draws": "double",
     "test_library_scalars": "double",

@@ -1,4 +1,4 @@
-// The tuning kernel, with several problems side by side.
+// The tuning kernel, with several problems side by side, and what the host adds to it.
 #include "support.h"
 
 #include <math.h>
@@ -6,6 +6,9 @@
 #include "device/catalog.h"
 #include "device/program.h"
 #include "engine/posterior/protocol.h"
+#include "engine/posterior/tuner.h"
+#include "engine/posterior/window.h"
+#include "stats/normal.h"
 
 enum { PROBLEMS = 3, BLOCKS = 4, BLOCK_LENGTH = 8, CHAINS = BLOCKS * BLOCK_LENGTH };
 
@@ -160,7 +163,40 @@ START_TEST(a_chain_finds_its_own_problems_tuning) {
 }
 END_TEST
 
+START_TEST(a_longer_trajectory_stays_only_if_it_pays) {
+    Tuner tuner = {.tuning.trajectory_length = 3, .lengthening = {.factor = 2, .time_before = 12}};
+    ck_assert_double_eq(lengthening_judge(&tuner, 5), 5);
+    ck_assert_float_eq(tuner.tuning.trajectory_length, 3);
+    ck_assert_double_eq(lengthening_judge(&tuner, 7), 12);
+    ck_assert_float_eq(tuner.tuning.trajectory_length, 1.5F);
+    ck_assert_double_eq(tuner.lengthening.factor, 0);
+}
+END_TEST
+
+// Means of n draws with the autocorrelation time t have the variance t / n.
+START_TEST(one_stray_chain_does_not_set_the_usual_mixing_time) {
+    enum { COUNT = 256, DRAWS = 100, TIME = 4 };
+    double means[COUNT], variances[COUNT], distances[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        means[i] = sqrt((double)TIME / DRAWS) * normal_quantile(((double)i + 0.5) / COUNT);
+        variances[i] = 1;
+        distances[i] = 0.8;
+    }
+    Window window = {COUNT, 1, DRAWS, .mean = means, .variance = variances, .distance = distances};
+    Metric metric = {.centre = &(double){0}};
+    MixingTimes even = window_mixing_times(&window, &metric);
+    ck_assert_double_eq_tol(even.of_all, TIME, 0.2);
+    ck_assert_double_eq_tol(even.of_most, even.of_all, 0.02);
+    means[0] = -5;
+    MixingTimes with_stray = window_mixing_times(&window, &metric);
+    ck_assert_double_gt(with_stray.of_all, 3 * TIME);
+    ck_assert_double_eq_tol(with_stray.of_most, TIME, 0.2);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_longer_trajectory_stays_only_if_it_pays);
+    tcase_add_test(tests, one_stray_chain_does_not_set_the_usual_mixing_time);
     tcase_add_test(tests, each_problem_learns_from_its_own_chains);
     tcase_add_test(tests, jumps_and_settling_belong_to_each_problem);
     tcase_add_test(tests, a_step_that_is_always_accepted_stays_finite);

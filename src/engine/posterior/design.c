@@ -17,7 +17,8 @@ static size_t padded_columns(const Plan *plan) {
 
 static size_t padded_rows(const Job *job, const Plan *plan) {
     size_t tiles_together = plan->by_group ? plan->group_chains * plan->slices / WARP : 1;
-    return round_up(job->model.observations, tiles_together * SIMRUN_TILE_SIDE);
+    size_t rounds = SIMRUN_ROUNDS_OF(job->model.observations, tiles_together);
+    return rounds * tiles_together * SIMRUN_TILE_SIDE;
 }
 
 static size_t block_count(const Job *job, const Plan *plan) {

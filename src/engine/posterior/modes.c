@@ -9,6 +9,7 @@
 #include "engine/posterior/peak.h"
 #include "engine/posterior/points.h"
 #include "engine/posterior/regions.h"
+#include "engine/posterior/shelves.h"
 #include "engine/posterior/start.h"
 #include "engine/posterior/valleys.h"
 
@@ -123,6 +124,12 @@ static bool fit_reference(Tuner *tuner, Arena *arena, Regions *regions, const Pe
     return reference_set(tuner, components, regions->count + 1 + peaks->count, err);
 }
 
+static bool look_for_missed_mass(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err) {
+    TRY(peak_look(tuner, arena, peaks, err));
+    peaks->are_shelves = peaks->count == 0;
+    return !peaks->are_shelves || find_shelves(tuner, arena, peaks, err);
+}
+
 // Surveys the chains, and hands what it finds to `use`.
 static bool with_regions(Tuner *tuner,
                          bool (*use)(Tuner *, Arena *, Regions *, const Peaks *, Error *),
@@ -131,7 +138,7 @@ static bool with_regions(Tuner *tuner,
     Regions regions;
     Peaks peaks;
     bool done = regions_survey(tuner, true, &scratch, &regions, err) &&
-                peak_look(tuner, &scratch, &peaks, err) &&
+                look_for_missed_mass(tuner, &scratch, &peaks, err) &&
                 use(tuner, &scratch, &regions, &peaks, err);
     arena_free(&scratch);
     return done;
@@ -194,7 +201,7 @@ static bool review(Tuner *tuner, const Window *window, Arena *arena, Error *err)
         regions_survey(tuner, false, arena, &regions, err));
     TRY(!tuner->course.may_temper || find_lasting_mode(tuner, &regions, &has_modes, err));
     note_suspects(&regions, &tuner->course);
-    TRY(tuner->course.is_climbing || peak_look(tuner, arena, &peaks, err));
+    TRY(tuner->course.is_climbing || look_for_missed_mass(tuner, arena, &peaks, err));
     tuner->course.has_missed_peak = peaks.is_any_missed;
     if (!has_modes && !(peaks.count && tuner->course.may_temper))
         return true;

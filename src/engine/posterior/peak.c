@@ -10,7 +10,6 @@
 #include "base/numbers.h"
 #include "engine/posterior/hidden_modes.h"
 #include "engine/posterior/path.h"
-#include "engine/posterior/shelves.h"
 #include "stats/linear_algebra.h"
 
 // With more dimensions, a peak would have to match the mode's shape too closely to be seen.
@@ -159,8 +158,6 @@ void peaks_add(Peaks *peaks, Component peak) {
 bool peak_look(Tuner *tuner, Arena *arena, Peaks *peaks, Error *err) {
     *peaks = (Peaks){0};
     TRY(find_hidden_modes(tuner, arena, peaks, err));
-    TRY(peaks->count > 0 || tuner->metric.dimension > MOST_DIMENSIONS ||
-        tuner->chains->plan.chains < FEWEST_CHAINS || look_at_summit(tuner, arena, peaks, err));
-    peaks->are_shelves = peaks->count == 0;
-    return !peaks->are_shelves || find_shelves(tuner, arena, peaks, err);
+    return peaks->count > 0 || tuner->metric.dimension > MOST_DIMENSIONS ||
+           tuner->chains->plan.chains < FEWEST_CHAINS || look_at_summit(tuner, arena, peaks, err);
 }

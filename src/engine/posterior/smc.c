@@ -232,7 +232,7 @@ static bool judge_evidence(Tuner *tuner, Error *err) {
                   lineage_kinship(&tuner->lineage, tuner->chains, &kinship, err);
     tuner->course.has_few_founders =
         kinship > fmax(MOST_KINSHIP, USUAL_FAMILY / (double)tuner->chains->plan.chains);
-    tuner->course.has_missed_peak = peaks.is_any_missed && !peaks.are_shelves;
+    tuner->course.has_missed_peak = peaks.is_any_missed;
     arena_free(&scratch);
     return looked;
 }

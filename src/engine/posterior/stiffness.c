@@ -12,9 +12,6 @@
 static const double FEW_DIVERGENCES = 2e-4, MANY_DIVERGENCES = 0.01, STILL_TOO_MANY = 1e-3;
 static const float CAREFUL_REJECTION = 0.1F;
 
-// The longest trajectory that a nearly normal posterior needs, in whitened coordinates.
-static const double NEARLY_NORMAL_LENGTH = 2.5;
-
 // Of the chains' mean log densities, over a normal posterior's variance of the log density itself.
 static const double FUNNEL_VARIANCE = 1;
 
@@ -29,12 +26,13 @@ bool stiffness_start_again(Job *job, Error *err) {
     return fail(err, "too many transitions diverge");
 }
 
-static bool start_retries(Tuner *tuner, Error *err) {
+// Retries that start after the last window need a further round, in which to be judged.
+static bool start_retries(Tuner *tuner, bool is_last, Error *err) {
     const Plan *plan = &tuner->chains->plan;
     if (tuner->chains->job->config.mcmc.target_accept == 0)
         tuner->tuning.target_rejection = (float)(1 - plan->move->target_accept);
     log_note("The posterior has stiff regions, where steps will be retried in smaller parts");
-    tuner->course.is_revised = true;
+    tuner->course.is_revised |= is_last;
     tuner->rounds_without_retries = tuner->course.round + 1;
     return kernels_change(tuner, plan->is_tempered, true, err);
 }
@@ -50,8 +48,8 @@ bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     if (share <= FEW_DIVERGENCES || !stiffness_may_retry(tuner))
         return true;
     bool is_free = tuner->chains->job->config.mcmc.target_accept == 0;
-    bool is_nearly_normal =
-        plan->move->learns_length && tuning->trajectory_length < NEARLY_NORMAL_LENGTH;
+    double learnt_length = tuning->trajectory_length / fmax(tuner->lengthening.factor, 1);
+    bool is_nearly_normal = plan->move->learns_length && learnt_length < NEARLY_NORMAL_LENGTH;
     if (is_free && is_nearly_normal && tuning->target_rejection > CAREFUL_REJECTION &&
         share < (is_last ? STILL_TOO_MANY : MANY_DIVERGENCES)) {
         tuning->target_rejection = CAREFUL_REJECTION;
@@ -61,7 +59,7 @@ bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     }
     if (is_nearly_normal && share < STILL_TOO_MANY)
         return true;
-    return start_retries(tuner, err);
+    return start_retries(tuner, is_last, err);
 }
 
 // In a normal posterior the log density has the variance dimension / 2, and its mean in a chain
@@ -74,5 +72,5 @@ bool review_funnel(Tuner *tuner, const Window *window, Error *err) {
     for (size_t chain = 0; chain < window->chains; chain++)
         squares += pow(window->level[chain] - mean, 2);
     bool is_funnel = squares > FUNNEL_VARIANCE * (chains - 1) * (double)window->dimension / 2;
-    return !is_funnel || !stiffness_may_retry(tuner) || start_retries(tuner, err);
+    return !is_funnel || !stiffness_may_retry(tuner) || start_retries(tuner, true, err);
 }

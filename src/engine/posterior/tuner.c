@@ -119,6 +119,7 @@ void tuner_forget_steps(Tuner *tuner) {
     tuner->tuning.step_size = tuning_normal_step(&tuner->chains->plan);
     tuner->tuning.trajectory_length = SIMRUN_NORMAL_LENGTH;
     tuner->tuning.updates = 0;
+    tuner->lengthening = (Lengthening){0};
     tuner->course.is_revised = true;
 }
 
@@ -193,9 +194,10 @@ static size_t moments_period(const Plan *plan) {
 static bool queue_learning(Tuner *tuner, bool settles, Error *err) {
     Chains *chains = tuner->chains;
     const Plan *plan = &chains->plan;
+    bool holds_length = tuner->lengthening.factor > 0;
     simrun_tuning_rules rules = {.blocks = (unsigned)tuner->scalars.blocks.all,
                                  .learns_step = plan->move->target_accept > 0,
-                                 .learns_length = plan->move->learns_length,
+                                 .learns_length = plan->move->learns_length && !holds_length,
                                  .is_stiff = plan->retries || plan->sampler->has_particles,
                                  .has_ladder = tuner->ladder.plan.bottom > 0,
                                  .heeds_divergences = tuner->heeds_divergences,
@@ -320,6 +322,7 @@ bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
     Metric *metric = &tuner->metric;
     size_t entries = metric_entries(metric->dimension, metric->dense);
     return tuning_keep(&tuner->tuning, snapshot, err) &&
+           lengthening_keep(&tuner->lengthening, snapshot, err) &&
            KEEP(snapshot, "heeds_divergences", tuner->heeds_divergences, err) &&
            KEEP(snapshot, "warmed", tuner->warmed, err) &&
            KEEP(snapshot, "is_redone", tuner->is_redone, err) &&

@@ -4,6 +4,7 @@
 #include "engine/block_sums.h"
 #include "engine/posterior/chains.h"
 #include "engine/posterior/ladder.h"
+#include "engine/posterior/lengthening.h"
 #include "engine/posterior/lineage.h"
 #include "engine/posterior/recent_points.h"
 #include "engine/posterior/reference.h"
@@ -11,6 +12,9 @@
 #include "stats/metric.h"
 
 enum { MOST_SUSPECTS = 8 };
+
+// The longest trajectory that a nearly normal posterior needs, in whitened coordinates.
+static const double NEARLY_NORMAL_LENGTH = 2.5;
 
 // What warm-up has found and decided so far.
 typedef struct {
@@ -48,6 +52,7 @@ struct Tuner {
     Course course;
 
     simrun_tuning tuning;
+    Lengthening lengthening;
     bool heeds_divergences; // by counting them
 
     size_t rounds_without_retries; // if warm-up has turned them on, and else 0

@@ -62,6 +62,10 @@ static bool can_judge(const Schedule *schedule) {
     return schedule->total >= SHORTEST_JUDGED_ROUND;
 }
 
+static size_t share_of(const Schedule *schedule, double share) {
+    return (size_t)(share * (double)schedule->total);
+}
+
 static double chain_transitions(const Schedule *schedule, size_t in_round) {
     const Tuner *tuner = schedule->tuner;
     return (double)((tuner->course.earlier_transitions + in_round) * tuner->chains->plan.chains);
@@ -114,12 +118,17 @@ static bool review(Schedule *schedule, bool is_late, bool updates_metric, Arena 
     TRY(window_take(tuner->chains, scratch, surveys, &window, err));
     if (tuner->ladder.plan.bottom)
         return true;
+    bool is_last =
+        surveys && schedule->done == share_of(schedule, windows[LENGTH(windows) - 1].end);
+    double time = is_last ? window_mixing_times(&window, &tuner->metric).of_most : 0;
     TRY(window.length == 0 || review_chains(tuner, &window, scratch, err));
     TRY(!updates_metric || tuner_update_metric(tuner, err));
     const Sampler *sampler = tuner->chains->plan.sampler;
     TRY(!sampler->check_metric || sampler->check_metric(tuner, err));
     TRY(!is_late || review_stiffness(tuner, false, err));
-    return !surveys || modes_review(tuner, &window, err);
+    TRY(!surveys || modes_review(tuner, &window, err));
+    lengthening_try(tuner, time);
+    return true;
 }
 
 static bool run_window(Schedule *schedule, size_t end, bool is_late, bool updates_metric,
@@ -130,10 +139,6 @@ static bool run_window(Schedule *schedule, size_t end, bool is_late, bool update
         is_catching_up(schedule) || review(schedule, is_late, updates_metric, &scratch, err);
     arena_free(&scratch);
     return reviewed;
-}
-
-static size_t share_of(const Schedule *schedule, double share) {
-    return (size_t)(share * (double)schedule->total);
 }
 
 static bool approach_once(Schedule *schedule, Error *err) {
@@ -200,7 +205,8 @@ static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agree
     Window window;
     TRY(window_take(tuner->chains, scratch, true, &window, err));
     TRY(test_walls(tuner, &window, err));
-    double time = window_mixing_time(&window, &tuner->metric);
+    MixingTimes mixing = window_mixing_times(&window, &tuner->metric);
+    double time = mixing.of_all, usual_time = lengthening_judge(tuner, mixing.of_most);
     bool has_drifted = !tuner->ladder.plan.bottom && window_has_drifted(&window, &tuner->metric);
     TRY(review_stiffness(tuner, true, err) && give_up_hopeless_ladder(tuner, err));
     double times = tuner->course.round ? TIMES_IN_LATER_ROUND : TIMES_IN_FIRST_ROUND;
@@ -215,7 +221,7 @@ static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agree
         TRY(tuner_expect_jumps(tuner, err));
     if (!config->mcmc.thin && !config->mcmc.draws)
         tuner->chains->launch.thin =
-            (unsigned)fmax(fmin(round(TIMES_BETWEEN_DRAWS * time), MOST_THINNING), 1);
+            (unsigned)fmax(fmin(round(TIMES_BETWEEN_DRAWS * usual_time), MOST_THINNING), 1);
     return true;
 }
 
@@ -245,6 +251,7 @@ static bool run_rounds(Schedule *schedule, Error *err) {
         if (agrees || !has_next)
             return true;
         start_over(schedule);
+        lengthening_undo(tuner);
         tuning_unsettle(&tuner->tuning);
         tuner->course.round++;
         schedule->total = round_length(tuner);

@@ -58,6 +58,19 @@ static double variance_of(const double *values, size_t count) {
     return sum / (double)(count - 1);
 }
 
+// As variance_of, once values beyond a few standard deviations are brought in to that distance.
+static double winsorised_variance(const double *values, size_t count) {
+    const double farthest = 2.5, kept_by_a_normal = 0.9776;
+    double mean = mean_of(values, count), variance = variance_of(values, count);
+    for (int pass = 0; pass < 3; pass++) {
+        double sum = 0, most = farthest * farthest * variance;
+        for (size_t i = 0; i < count; i++)
+            sum += fmin((values[i] - mean) * (values[i] - mean), most);
+        variance = fmin(variance, sum / (double)(count - 1) / kept_by_a_normal);
+    }
+    return variance;
+}
+
 // The likely largest of so many variances, over their true value (Wilson and Hilferty, 1931).
 static double largest_by_chance(size_t variances, size_t chains) {
     double spread = 2 / (9 * (double)(chains - 1));
@@ -65,20 +78,29 @@ static double largest_by_chance(size_t variances, size_t chains) {
     return fmax(pow(1 - spread + z * sqrt(spread), 3), 1);
 }
 
-double window_mixing_time(const Window *window, const Metric *metric) {
+// Raises the ratios, of the variance between chains to that within them.
+static void compare_chains(const double *means, size_t count, double within, MixingTimes *ratios) {
+    double ratio = variance_of(means, count) / within;
+    ratios->of_all = fmax(ratios->of_all, ratio);
+    if (ratio > ratios->of_most)
+        ratios->of_most = fmax(ratios->of_most, winsorised_variance(means, count) / within);
+}
+
+MixingTimes window_mixing_times(const Window *window, const Metric *metric) {
     size_t count = window->chains;
     if (count < 2 || window->length < 2)
-        return 1;
-    double ratio = 0; // of the variance between chains to that within them
+        return (MixingTimes){1, 1};
+    MixingTimes ratios = {0};
     for (size_t k = 0; k < window->dimension; k++) {
         const double *mean = window->mean + k * count, *distance = window->distance + k * count;
         double within = mean_of(window->variance + k * count, count), folded = within;
         for (size_t i = 0; i < count; i++)
             folded += (pow(mean[i] - metric->centre[k], 2) - pow(distance[i], 2)) / (double)count;
-        ratio = fmax(ratio, variance_of(mean, count) / within);
-        ratio = fmax(ratio, variance_of(distance, count) / fmax(folded, within / 10));
+        compare_chains(mean, count, within, &ratios);
+        compare_chains(distance, count, fmax(folded, within / 10), &ratios);
     }
-    return (double)window->length * ratio / largest_by_chance(2 * window->dimension, count);
+    double scale = (double)window->length / largest_by_chance(2 * window->dimension, count);
+    return (MixingTimes){scale * ratios.of_all, scale * ratios.of_most};
 }
 
 bool window_has_drifted(const Window *window, const Metric *metric) {

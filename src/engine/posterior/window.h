@@ -27,7 +27,12 @@ MUST_USE bool window_take(Chains *chains, Arena *arena, bool with_vectors, Windo
 
 // The longest autocorrelation time of any coordinate or its distance from the centre, less what
 // chance could add. It grows without limit for chains that do not overlap.
-double window_mixing_time(const Window *window, const Metric *metric);
+typedef struct {
+    double of_all;
+    double of_most; // which a few chains that linger in a tail cannot inflate
+} MixingTimes;
+
+MixingTimes window_mixing_times(const Window *window, const Metric *metric);
 
 // Whether the chains as a whole lie clearly off the metric's centre, which was their mean before.
 bool window_has_drifted(const Window *window, const Metric *metric);

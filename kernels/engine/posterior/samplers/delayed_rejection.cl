@@ -33,15 +33,14 @@ SIMRUN_INLINE bool simrun_wants_density(const simrun_trajectory *trajectory) {
     return !SIMRUN_SKIPS_DENSITIES || trajectory->steps_left == 1;
 }
 
-// All chains wait for the slowest, and what needs tiny steps is soon crossed. So a retry has at
-// most four times the steps of the first try, and in warm-up, which waits at every transition, as
-// many.
+// All chains wait for the slowest, and what needs tiny steps is soon crossed. So the first
+// retry has twice the steps of the first try, and later ones four times. In warm-up, which waits at
+// every transition, all have as many.
 SIMRUN_INLINE void simrun_set_steps(const simrun_worker *w, simrun_trajectory *trajectory,
                                     int retries) {
-    int parts = 1 << 2 * retries;
-    trajectory->step = trajectory->transition.step_size / parts;
+    trajectory->step = trajectory->transition.step_size / (1 << 2 * retries);
     trajectory->kick = trajectory->step / 2;
-    int longer = w->launch.phase == SIMRUN_SAMPLING ? min(parts, 4) : 1;
+    int longer = w->launch.phase == SIMRUN_SAMPLING ? 1 << min(retries, 2) : 1;
     trajectory->steps_left = min((long)trajectory->first_steps * longer, (long)w->launch.limit);
 }
 
