@@ -89,11 +89,10 @@ bool is_reserved(const char *name) {
     return strncmp(name, "simrun_", 7) == 0 || strncmp(name, "SIMRUN_", 7) == 0;
 }
 
-bool check_not_reserved(const Unit *unit, const Token *name, Error *err) {
-    return !unit->library || !is_reserved(name->text) ||
-           refuse(err, name->origin,
-                  "'%s' needs another name: those that start with %.7s are reserved", name->text,
-                  name->text);
+void check_not_reserved(const Unit *unit, const Token *name) {
+    if (unit->library && is_reserved(name->text))
+        give_up(name->origin, "'%s' needs another name: those that start with %.7s are reserved",
+                name->text, name->text);
 }
 
 bool library_has_macro(const Unit *unit, const char *name) {

@@ -9,7 +9,7 @@
 bool is_reserved(const char *name);
 
 // Refuses a model's declaration of a name that belongs to simrun.
-MUST_USE bool check_not_reserved(const Unit *unit, const Token *name, Error *err);
+void check_not_reserved(const Unit *unit, const Token *name);
 
 // Whether the device's compiler has a macro of that name, by the time that it reads the model.
 bool library_has_macro(const Unit *unit, const char *name);
@@ -22,13 +22,10 @@ Expression *builtin_constant(const char *name);
 // The library's function with its body, which is parsed when it is first wanted.
 const Function *library_body(const Unit *unit, const Function *function);
 
-// In library_code.c.
-
-// Reads one more embedded header into the library. It needs no workspace.
-MUST_USE bool library_include(const Unit *unit, const char *header, Error *err);
-
-// The same for text that the host has written. It keeps both strings.
+// In includes.c. Reads one more text into the library, and keeps it. It needs no workspace.
 MUST_USE bool library_read(const Unit *unit, const char *name, const char *text, Error *err);
+
+// In library_code.c.
 
 // What a call of one of the library's macros expands to. Its arguments are variables or functions.
 Expression *library_expand(const Unit *unit, const Expression *call);

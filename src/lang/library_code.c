@@ -1,25 +1,7 @@
-// The library's code that only a device runs, as trees, for running it on the host.
-#include "base/source.h"
+// The library's macros, which only a device runs, as trees for running them on the host.
 #include "base/text.h"
 #include "lang/library.h"
 #include "lang/parser.h"
-#include "lang/preprocess.h"
-
-bool library_include(const Unit *unit, const char *header, Error *err) {
-    return library_read(unit, header, embedded_text(header), err);
-}
-
-bool library_read(const Unit *unit, const char *name, const char *text, Error *err) {
-    Unit *library = unit->library;
-    SourceFile *file;
-    TRY(NEW(library->arena, file, 1, err));
-    *file = (SourceFile){name, .text = text};
-    Origin start = {.file = name, .line = 1, .text = file->text};
-    library->preprocessed.tokens = (TokenList){0};
-    return tokenize(library->arena, file->text, start, &file->tokens, err) &&
-           preprocess_file(library, file, err) &&
-           read_declarations(library, tokens_all(&library->preprocessed.tokens), err);
-}
 
 typedef struct {
     Unit *library;
@@ -46,12 +28,9 @@ static void expand(void *context) {
     for (size_t i = 0; i < call->count; i++)
         text_printf(&text, "%s%s", i ? ", " : "", name_argument(&parser, call->operands[i], i));
     text_printf(&text, ")");
-    TokenList tokens;
-    REQUIRE(tokenize(workspace_arena(), checked_text(text_finish(&text, workspace_error())),
-                     (Origin){.file = call->origin.file, .line = call->origin.line}, &tokens,
-                     workspace_error()));
-    REQUIRE(
-        preprocess_more(request->library, tokens_all(&tokens), &parser.tokens, workspace_error()));
+    TokenRange use = tokenize(checked_text(text_finish(&text, workspace_error())),
+                              (Origin){.file = call->origin.file, .line = call->origin.line});
+    parser.tokens = macros_expand(&request->library->preprocessed.macros, use);
     request->expansion = parse_assignment(&parser);
 }
 

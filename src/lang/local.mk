@@ -3,7 +3,7 @@ libsimrun_a_SOURCES += \
     src/lang/clone.c \
     src/lang/constants.c src/lang/constants.h \
     src/lang/expressions.c \
-    src/lang/includes.c src/lang/includes.h \
+    src/lang/includes.c \
     src/lang/initializer.c \
     src/lang/library.c src/lang/library.h \
     src/lang/library_code.c \

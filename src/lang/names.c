@@ -4,14 +4,20 @@
 #include "lang/library.h"
 #include "lang/parser.h"
 
-static void bind(NameTable *table, const char *name, void *value) {
-    REQUIRE(table_set(workspace_arena(), table, name, value, workspace_error()));
-}
-
 void borrow(Parser *parser, const Token *name) {
     NameTable *borrowed = &parser->unit->parsed.borrowed;
     if (parser->unit->host && !table_find(borrowed, name->text))
-        bind(borrowed, name->text, MAKE(Name, name->text, name->origin));
+        bind_name(borrowed, name->text, MAKE(Name, name->text, name->origin));
+}
+
+void note_mentions(Unit *unit, TokenRange tokens) {
+    for (size_t i = 0; i < tokens.count; i++)
+        note_name(&unit->preprocessed.mentioned, tokens.items[i].text);
+}
+
+void refuse_if_mark(const Parser *parser, const Token *token) {
+    const Host *host = parser->unit->host;
+    REQUIRE(!host || host->check_not_a_mark((Name){token->text, token->origin}, workspace_error()));
 }
 
 // A struct of the kind that the model leaves out is empty.
@@ -65,14 +71,14 @@ Symbol *add_symbol(Parser *parser, Symbol wanted, bool is_global) {
     Symbol *symbol = allocate(1, sizeof *symbol);
     *symbol = wanted;
     symbol->shadowed = table_find(&parser->locals, wanted.name);
-    bind(is_global ? &parsed->symbols : &parser->locals, wanted.name, symbol);
+    bind_name(is_global ? &parsed->symbols : &parser->locals, wanted.name, symbol);
     if (!is_global)
         PUSH(&parser->open_locals, symbol);
     return symbol;
 }
 
 void claim_name(Parser *parser, const Token *name, bool is_inner) {
-    REQUIRE(check_not_reserved(parser->unit, name, workspace_error()));
+    check_not_reserved(parser->unit, name);
     if (!is_inner && token_is(name, "real"))
         give_up(name->origin, "simrun defines 'real'; choose it with [device] precision");
     if (token_is(name, "half"))
@@ -97,7 +103,7 @@ size_t open_scope(Parser *parser) {
 void close_scope(Parser *parser, size_t outer) {
     while (parser->open_locals.count > parser->scope_start) {
         const Symbol *symbol = parser->open_locals.items[--parser->open_locals.count];
-        bind(&parser->locals, symbol->name, symbol->shadowed);
+        bind_name(&parser->locals, symbol->name, symbol->shadowed);
     }
     parser->scope_start = outer;
 }
@@ -107,7 +113,7 @@ static Expression *size_named(Parser *parser, const Token *name) {
     Constant *size = table_find(&parsed->sizes, name->text);
     if (!size) {
         size = MAKE(Constant, CONSTANT_SIZE, name->text, .origin = name->origin);
-        bind(&parsed->sizes, name->text, size);
+        bind_name(&parsed->sizes, name->text, size);
     }
     // What is parsed after the unit's last line is the caller's to look through.
     if (parser->tokens.items == parsed->tokens.items &&
@@ -124,8 +130,7 @@ Expression *undeclared_value(Parser *parser, const Token *name) {
     const Unit *unit = parser->unit;
     if (parser->dialect == DIALECT_CONDITION)
         return use(new_variable(name->text, &long_type));
-    if (unit->host)
-        REQUIRE(unit->host->check_not_a_mark((Name){name->text, name->origin}, workspace_error()));
+    refuse_if_mark(parser, name);
     Expression *builtin = builtin_constant(name->text);
     if (builtin)
         return builtin;
@@ -224,6 +229,7 @@ static void advise(const Parser *parser, const char *name, bool is_function) {
 }
 
 void refuse_unknown(Parser *parser, const Token *name, const char *what) {
+    refuse_if_mark(parser, name);
     refuse_if_declared_later(parser, name);
     if (*what == 'n')
         refuse(workspace_error(), name->origin, "'%s' is not declared", name->text);

@@ -95,18 +95,13 @@ static Expression *parse_name(Parser *parser) {
         give_up(name->origin, "'%s' is a type; a cast has it in brackets", name->text);
     if (symbol && symbol->value)
         give_up(name->origin, "'%s' is no function; is a '*' missing?", name->text);
-    bool is_builtin =
-        !symbol && parser->dialect != DIALECT_CONDITION && is_builtin_function(name->text);
-    if (is_builtin && !is_called && parser->dialect == DIALECT_MARK)
-        is_builtin = false;
-    if (!symbol && !is_builtin) {
-        if (!is_called)
-            return undeclared_value(parser, name);
-        if (parser->unit->host)
-            REQUIRE(parser->unit->host->check_not_a_mark((Name){name->text, name->origin},
-                                                         workspace_error()));
+    bool may_be_builtin =
+        parser->dialect == DIALECT_CODE || (parser->dialect == DIALECT_MARK && is_called);
+    bool is_known = symbol || (may_be_builtin && is_builtin_function(name->text));
+    if (!is_known && !is_called)
+        return undeclared_value(parser, name);
+    if (!is_known)
         refuse_unknown(parser, name, "function");
-    }
     if (!symbol || symbol->function->kind == FUNCTION_LIBRARY)
         borrow(parser, name);
     Expression *node =
@@ -279,8 +274,7 @@ Expression *parse_initializer(Parser *parser, const Type **type, const char *nam
 
 static const Type *parse_bracketed_type(Parser *parser) {
     expect(parser, "(");
-    Declarator declared =
-        parse_declarator(parser, PLACE_CAST, parse_specifiers(parser, PLACE_CAST));
+    Declarator declared = parse_typed_name(parser, PLACE_CAST);
     if (declared.name || declared.is_function)
         give_up(here(parser), "expected only a type in these brackets");
     expect(parser, ")");

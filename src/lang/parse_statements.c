@@ -10,13 +10,12 @@ static void parse_pragma(Parser *parser, Block *out) {
     const Token *pragma = &parser->tokens.items[parser->at++];
     Statement *made =
         emit(out, (Statement){STATEMENT_PRAGMA, pragma->origin, .text = pragma->text});
-    TokenList words;
-    REQUIRE(tokenize(workspace_arena(), pragma->text, pragma->origin, &words, workspace_error()));
+    TokenRange words = tokenize(pragma->text, pragma->origin);
     if (words.count <= COUNT_START || !token_is(&words.items[COUNT_START - 1], "unroll"))
         return;
     TokenRange outer = parser->tokens;
     size_t at = parser->at;
-    parser->tokens = tokens_all(&words);
+    parser->tokens = words;
     parser->at = COUNT_START;
     made->text = "#pragma unroll";
     made->value = parse_assignment(parser);
@@ -85,10 +84,8 @@ static Variable *new_declared(const Parser *parser, Place place, Declarator decl
 
 // variable: declarator ("=" initializer)?
 static void declare_variable(Parser *parser, Place place, Declarator declared, Block *out) {
-    const Host *host = parser->unit->host;
     const Token *name = declared.name;
-    REQUIRE(!host ||
-            host->check_not_a_mark((Name){peek(parser, 0)->text, here(parser)}, workspace_error()));
+    refuse_if_mark(parser, peek(parser, 0));
     Variable *variable = new_declared(parser, place, declared);
     Symbol *symbol = add_symbol(parser, (Symbol){name->text, name->origin, .value = use(variable)},
                                 place == PLACE_FILE);
@@ -120,7 +117,7 @@ void parse_declaration(Parser *parser, Place place, Block *out) {
                     "the function '%s' is inside another; is a '}' missing above?",
                     declared.name->text);
         if (declared.is_function) {
-            parse_function(parser, declared, out);
+            parse_function(parser, declared);
             return;
         }
         if (declared.is_typedef)

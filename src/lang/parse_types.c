@@ -108,11 +108,6 @@ static const Type *parse_enum(Parser *parser) {
     return &int_type;
 }
 
-static void check_not_a_mark(const Parser *parser, const Token *token) {
-    const Host *host = parser->unit->host;
-    REQUIRE(!host || host->check_not_a_mark((Name){token->text, token->origin}, workspace_error()));
-}
-
 // In CATEGORY(G, SORTED), G counts as a length and SORTED is no size.
 static Expression *parse_mark_argument(Parser *parser, const Mark *mark) {
     bool is_category = strcmp(mark->name, "CATEGORY") == 0;
@@ -137,7 +132,7 @@ static void parse_mark(Parser *parser, Member *member) {
         expect(parser, ")");
     REQUIRE(parser->unit->host->check_mark(&mark, workspace_error()));
     if (next_is(parser, "["))
-        check_not_a_mark(parser, name);
+        refuse_if_mark(parser, name);
     PUSH(&member->marks, mark);
     PUSH(&parser->unit->parsed.marks, ((Name){mark.name, mark.origin}));
 }
@@ -177,7 +172,7 @@ static Type *tagged_struct(Parser *parser, TypeKind kind, const Token *tag) {
     if (parser->function)
         add_symbol(parser, (Symbol){name, tag->origin, .type = type}, false);
     else
-        REQUIRE(table_set(workspace_arena(), &unit->parsed.tags, name, type, workspace_error()));
+        bind_name(&unit->parsed.tags, name, type);
     return type;
 }
 
@@ -218,7 +213,7 @@ static const Type *parse_typeof(Parser *parser, Declarator *declarator) {
     enter(parser);
     Declarator found = {0};
     if (starts_type(parser, 0)) {
-        found = parse_declarator(parser, PLACE_CAST, parse_specifiers(parser, PLACE_CAST));
+        found = parse_typed_name(parser, PLACE_CAST);
     } else {
         const Expression *operand = parse_comma(parser);
         found.type = operand->type;
@@ -235,10 +230,8 @@ static const Type *parse_named_type(Parser *parser, Declarator *declarator) {
     const Token *name = expect_name(parser);
     const Symbol *symbol = look_up(parser, name);
     const Type *type = symbol ? symbol->type : builtin_type(name->text);
-    if (!type) {
-        check_not_a_mark(parser, name);
+    if (!type)
         refuse_unknown(parser, name, "type");
-    }
     parser->unit->parsed.names_float |= !symbol && strncmp(name->text, "float", 5) == 0;
     if (next_is(parser, "<"))
         give_up(here(parser),
@@ -271,7 +264,7 @@ Declarator parse_specifiers(Parser *parser, Place place) {
         base.type = parse_named_type(parser, &base);
     parse_qualifiers(parser, &base);
     if (place == PLACE_MEMBER)
-        check_not_a_mark(parser, peek(parser, 0));
+        refuse_if_mark(parser, peek(parser, 0));
     return base;
 }
 
@@ -299,8 +292,7 @@ static const Type *parse_lengths(Parser *parser, Place place, const Type *elemen
 
 // An array is passed as a pointer, and the length that it is declared with binds nobody.
 static Variable *parse_parameter(Parser *parser, size_t *extent_at) {
-    Declarator declared =
-        parse_declarator(parser, PLACE_PARAMETER, parse_specifiers(parser, PLACE_PARAMETER));
+    Declarator declared = parse_typed_name(parser, PLACE_PARAMETER);
     Origin origin = declared.name ? declared.name->origin : here(parser);
     if (declared.is_function) {
         if (parser->unit->library)
@@ -412,4 +404,8 @@ Declarator parse_declarator(Parser *parser, Place place, Declarator base) {
         give_up(here(parser), "this type nests past the limit of %d levels", MAX_NESTING);
     leave(parser);
     return base;
+}
+
+Declarator parse_typed_name(Parser *parser, Place place) {
+    return parse_declarator(parser, place, parse_specifiers(parser, place));
 }

@@ -134,7 +134,7 @@ static void check_labels(Block body) {
     NameTable labels = {0};
     EACH (Statement, statement, statements)
         if (statement->kind == STATEMENT_LABEL)
-            REQUIRE(table_add(workspace_arena(), &labels, statement->text, workspace_error()));
+            note_name(&labels, statement->text);
     EACH (Statement, statement, statements)
         if (statement->kind == STATEMENT_GOTO && !table_find(&labels, statement->text))
             give_up(statement->origin, "there is no label '%s' in this function", statement->text);
@@ -149,14 +149,6 @@ static void parse_body(void *context) {
     parse_compound(parser, &body);
     check_labels(body);
     function->body = body;
-}
-
-// Only the final sizes show whether the fault is real. Until then, any name may be a size.
-static void pass_over(Unit *unit, TokenRange body) {
-    unit->parsed.is_partial = true;
-    for (size_t i = 0; i < body.count; i++)
-        REQUIRE(table_add(unit->arena, &unit->preprocessed.mentioned, body.items[i].text,
-                          workspace_error()));
 }
 
 static bool same_parameters(VariableList a, VariableList b) {
@@ -224,8 +216,14 @@ static void declare_adjoint(Parser *parser, const Function *function) {
     add_symbol(parser, (Symbol){name, function->origin, .function = adjoint}, true);
 }
 
+static void add_definition(Unit *unit, Function *function) {
+    Tree *tree = &unit->parsed.tree;
+    PUSH(&tree->functions, function);
+    emit(&tree->items, (Statement){STATEMENT_FUNCTION, function->origin, .function = function});
+}
+
 // function: specifiers declarator (";" | compound)
-void parse_function(Parser *parser, Declarator declarator, Block *out) {
+void parse_function(Parser *parser, Declarator declarator) {
     Unit *unit = parser->unit;
     Origin origin = declarator.name->origin;
     if (declarator.is_kernel)
@@ -250,15 +248,16 @@ void parse_function(Parser *parser, Declarator declarator, Block *out) {
     function->origin = origin;
     function->parameters = declarator.parameters;
     function->written = tokens_between(parser->tokens, parser->at, end);
-    PUSH(&unit->parsed.tree.functions, function);
-    emit(out, (Statement){STATEMENT_FUNCTION, origin, .function = function});
+    add_definition(unit, function);
     Parser inner = {unit, parser->tokens, parser->at, .function = function};
     parser->at = end;
     if (!unit->library || attempt(parse_body, &inner))
         return;
     if (unit->is_final || !unit->preprocessed.guessed)
         abandon();
-    pass_over(unit, function->written);
+    // Only the final sizes show whether the fault is real. Until then, any name may be a size.
+    unit->parsed.is_partial = true;
+    note_mentions(unit, function->written);
 }
 
 const Function *library_body(const Unit *unit, const Function *function) {
@@ -270,95 +269,46 @@ const Function *library_body(const Unit *unit, const Function *function) {
 
 // Entry points
 
-typedef struct {
-    Parser parser;
-    Expression *formula;
-    const char *prototype;
-    Origin origin;
-} Request;
-
 // file: (";" | annotation | declaration)*
-static void parse_file(void *context) {
-    Parser *parser = context;
-    Block *items = &parser->unit->parsed.tree.items;
-    check_tokens(parser->tokens);
-    while (parser->at < parser->tokens.count)
-        if (!take(parser, ";") && !parse_annotation(parser, items))
-            parse_declaration(parser, PLACE_FILE, items);
+void parse_file(Unit *unit, TokenRange tokens) {
+    Parser parser = {unit, .tokens = tokens};
+    check_tokens(tokens);
+    while (parser.at < tokens.count)
+        if (!take(&parser, ";") && !parse_annotation(&parser, &unit->parsed.tree.items))
+            parse_declaration(&parser, PLACE_FILE, &unit->parsed.tree.items);
 }
 
-bool read_declarations(Unit *unit, TokenRange tokens, Error *err) {
-    return unit_run(unit, true, parse_file, &(Parser){unit, .tokens = tokens}, err);
-}
-
-static void parse_formula(void *context) {
-    Request *request = context;
-    Parser *parser = &request->parser;
+Expression *parse_formula(Parser *parser) {
     check_tokens(parser->tokens);
-    request->formula = parse_assignment(parser);
+    Expression *formula = parse_assignment(parser);
     if (parser->at < parser->tokens.count)
         give_up(here(parser), "the expression has no place for '%s'", peek(parser, 0)->text);
-}
-
-bool read_formula(Unit *unit, TokenRange tokens, Dialect dialect, Expression **formula,
-                  Error *err) {
-    Request request = {.parser = {unit, tokens, .dialect = dialect}};
-    TRY(unit_run(unit, true, parse_formula, &request, err));
-    *formula = request.formula;
-    return true;
-}
-
-static TokenRange tokens_of(const char *text, Origin origin) {
-    TokenList tokens;
-    REQUIRE(tokenize(workspace_arena(), text, origin, &tokens, workspace_error()));
-    return tokens_all(&tokens);
+    return formula;
 }
 
 Expression *parse_text(const Unit *unit, const char *text, const char *const *names,
                        Expression *const *values) {
     Unit *bare = notes_on(parse_text, unit, sizeof *bare);
     bare->library = unit->library;
-    Request request = {.parser = {bare, .tokens = tokens_of(text, (Origin){0})}};
+    Parser parser = {bare, .tokens = tokenize(text, (Origin){0})};
     for (size_t i = 0; values[i]; i++)
-        add_symbol(&request.parser, (Symbol){names[i], .value = values[i]}, false);
-    parse_formula(&request);
-    return request.formula;
+        add_symbol(&parser, (Symbol){names[i], .value = values[i]}, false);
+    return parse_formula(&parser);
 }
 
-static void parse_prototype(void *context) {
-    Request *request = context;
-    Parser parser = {request->parser.unit,
-                     .tokens = tokens_of(request->prototype, request->origin)};
-    Declarator declarator =
-        parse_declarator(&parser, PLACE_PARAMETER, parse_specifiers(&parser, PLACE_PARAMETER));
-    request->parser.function = new_function(&parser, &declarator);
+Function *parse_prototype(Unit *unit, const char *text, Origin origin) {
+    Parser parser = {unit, .tokens = tokenize(text, origin)};
+    Declarator declarator = parse_typed_name(&parser, PLACE_PARAMETER);
+    return new_function(&parser, &declarator);
 }
 
-bool unit_read_prototype(Unit *unit, const char *text, Origin origin, Function **function,
-                         Error *err) {
-    Request request = {.parser.unit = unit, .prototype = text, .origin = origin};
-    TRY(unit_run(unit, true, parse_prototype, &request, err));
-    *function = request.parser.function;
-    return true;
-}
-
-static void define_formula(void *context) {
-    Request *request = context;
-    Tree *tree = &request->parser.unit->parsed.tree;
-    parse_prototype(request);
-    Function *function = request->parser.function;
+void unit_define(Unit *unit, const char *prototype, const Expression *argument) {
+    Function *function = parse_prototype(unit, prototype, argument->origin);
     function->name = function->device_name = FORMAT("simrun_%s", function->name);
-    function->written = request->parser.tokens;
-    open_parameters(&request->parser, function);
-    parse_formula(request);
-    check_conversion(request->formula, function->result);
-    emit(&function->body,
-         (Statement){STATEMENT_RETURN, request->origin, .value = request->formula});
-    PUSH(&tree->functions, function);
-    emit(&tree->items, (Statement){STATEMENT_FUNCTION, request->origin, .function = function});
-}
-
-bool unit_define(Unit *unit, const char *prototype, const Expression *argument, Error *err) {
-    Request request = {{unit, .tokens = argument->written}, NULL, prototype, argument->origin};
-    return unit_run(unit, true, define_formula, &request, err);
+    Parser parser = {unit, .tokens = function->written = argument->written};
+    open_parameters(&parser, function);
+    Expression *formula = parse_formula(&parser);
+    check_conversion(formula, function->result);
+    emit(&function->body, (Statement){STATEMENT_RETURN, argument->origin, .value = formula});
+    add_definition(unit, function);
 }

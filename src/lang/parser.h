@@ -10,14 +10,6 @@ typedef enum {
     DIALECT_CONDITION, // of #if: every name is a variable, and every integer is long
 } Dialect;
 
-// Adds to unit->parsed.
-MUST_USE bool read_declarations(Unit *unit, TokenRange tokens, Error *err);
-
-MUST_USE bool read_formula(Unit *unit, TokenRange tokens, Dialect dialect, Expression **formula,
-                           Error *err);
-
-// The rest is shared by the parser's own files.
-
 typedef struct {
     Unit *unit;
     TokenRange tokens;
@@ -29,6 +21,10 @@ typedef struct {
     Function *function; // whose body is being read
     int nesting, chain;
 } Parser;
+
+// Entry points, in parser.c. The first adds to unit->parsed. The second takes all the tokens.
+void parse_file(Unit *unit, TokenRange tokens);
+Expression *parse_formula(Parser *parser);
 
 // The cursor, in parser.c.
 
@@ -71,6 +67,11 @@ Expression *undeclared_value(Parser *parser, const Token *name);
 // Notes the use of a name that the model must then not declare.
 void borrow(Parser *parser, const Token *name);
 
+// Notes names in code that is not parsed, where another setting of the sizes may use them.
+void note_mentions(Unit *unit, TokenRange tokens);
+
+void refuse_if_mark(const Parser *parser, const Token *token);
+
 // `what` is "function", "type" or "name".
 _Noreturn void refuse_unknown(Parser *parser, const Token *name, const char *what);
 _Noreturn void refuse_member(const Type *structure, const Token *name);
@@ -92,6 +93,7 @@ typedef enum { PLACE_FILE, PLACE_BLOCK, PLACE_MEMBER, PLACE_PARAMETER, PLACE_CAS
 bool starts_type(Parser *parser, size_t ahead);
 Declarator parse_specifiers(Parser *parser, Place place);
 Declarator parse_declarator(Parser *parser, Place place, Declarator base);
+Declarator parse_typed_name(Parser *parser, Place place); // both
 
 // Measures at once if the sizes are known, and otherwise when they are.
 void await_sizes(Parser *parser, Unmeasured waiting);
@@ -114,7 +116,7 @@ bool parse_annotation(Parser *parser, Block *out);
 void parse_compound(Parser *parser, Block *out);
 
 // In parser.c.
-void parse_function(Parser *parser, Declarator declarator, Block *out);
+void parse_function(Parser *parser, Declarator declarator);
 
 // What the operators and calls take, in typing.c. Each gives up on anything else.
 

@@ -1,13 +1,9 @@
 #include "lang/preprocess.h"
 
-#include <string.h>
-
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/source.h"
-#include "base/spelling.h"
 #include "lang/constants.h"
-#include "lang/includes.h"
 #include "lang/library.h"
 #include "lang/parser.h"
 
@@ -22,7 +18,6 @@ typedef struct {
 typedef struct {
     Unit *unit;
     Preprocessed *out;
-    Error *err;
     SourceFile *file;
     int include_depth;
     Conditional conditionals[MAX_NESTING + 1]; // the first stands for the whole model
@@ -30,7 +25,7 @@ typedef struct {
     StringList absent; // names that the open conditions found undefined
 } Preprocessor;
 
-static bool run_file(Preprocessor *self, SourceFile *file);
+static void run_file(Preprocessor *self, SourceFile *file);
 
 static Conditional *innermost(Preprocessor *self) {
     return &self->conditionals[self->depth];
@@ -41,243 +36,208 @@ static void note_guess(Preprocessor *self) {
         self->out->guessed = innermost(self)->guessed = true;
 }
 
-static bool check_has_name(Preprocessor *self, const Token *before, const Token *name) {
-    return (name && name->kind == TOKEN_NAME) ||
-           refuse(self->err, before->origin, "'%s' needs a name after it", before->text);
+static const Token *name_after(const Token *before, const Token *name) {
+    if (!name || name->kind != TOKEN_NAME)
+        give_up(before->origin, "'%s' needs a name after it", before->text);
+    return name;
 }
 
-static bool test_defined(Preprocessor *self, const char *name, bool *defined) {
-    Arena *arena = self->unit->arena;
-    *defined = table_find(&self->out->macros.table, name) || library_has_macro(self->unit, name) ||
-               strcmp(name, "SIMRUN_SHARED") == 0;
-    if (*defined || !unit_allows_size(self->unit, name))
+static bool is_defined(Preprocessor *self, const char *name) {
+    const Unit *unit = self->unit;
+    if (unit_macro(unit, name) || library_has_macro(unit, name) || !strcmp(name, "SIMRUN_SHARED"))
         return true;
-    TRY(table_add(arena, &self->out->mentioned, name, self->err));
-    *defined = self->unit->host->gives_size(self->unit->context, name, &(size_t){0});
-    if (*defined)
+    TRY(unit_allows_size(unit, name));
+    note_name(&self->out->mentioned, name);
+    if (unit->host->gives_size(unit->context, name, &(size_t){0}))
         return true;
     note_guess(self);
-    return self->absent.count >= MAX_SIZES || LIST_PUSH(arena, &self->absent, name, self->err);
+    if (self->absent.count < MAX_SIZES)
+        PUSH(&self->absent, name);
+    return false;
 }
 
 // Replaces `defined NAME` and `defined(NAME)` with 0 or 1.
-static bool replace_defined(Preprocessor *self, TokenRange line, TokenList *replaced) {
+static TokenRange replace_defined(Preprocessor *self, TokenRange line) {
+    TokenList replaced = {0};
     for (size_t i = 0; i < line.count; i++) {
         Token token = line.items[i];
         if (token_is(&token, "defined")) {
-            bool bracketed = token_is(token_at(line, i + 1), "("), defined;
+            bool bracketed = token_is(token_at(line, i + 1), "(");
             i += 1 + bracketed;
-            TRY(check_has_name(self, &token, token_at(line, i)));
-            TRY(test_defined(self, line.items[i].text, &defined));
+            bool defined = is_defined(self, name_after(&token, token_at(line, i))->text);
             if (bracketed && !token_is(token_at(line, ++i), ")"))
-                return refuse(self->err, token.origin, "'defined(' lacks its ')'");
-            token =
-                (Token){.kind = TOKEN_NUMBER, .text = defined ? "1" : "0", .origin = token.origin};
+                give_up(token.origin, "'defined(' lacks its ')'");
+            token = (Token){TOKEN_NUMBER, defined ? "1" : "0", .origin = token.origin};
         }
-        TRY(LIST_PUSH(self->unit->arena, replaced, token, self->err));
+        PUSH(&replaced, token);
     }
-    return true;
+    return tokens_all(&replaced);
 }
 
-static bool evaluate_expanded(Preprocessor *self, Evaluation *evaluation, TokenRange tokens,
-                              Origin origin, Number *value) {
-    TokenList expanded = {0};
-    Expression *condition;
-    TRY(macros_expand(&self->out->macros, tokens, &expanded));
+static Number evaluate_expanded(Evaluation *evaluation, TokenRange tokens, Origin origin) {
+    Preprocessor *self = evaluation->context;
+    TokenRange expanded = macros_expand(&self->out->macros, tokens);
+    Parser parser = {self->unit, expanded, .dialect = DIALECT_CONDITION};
+    Number value;
     if (!expanded.count)
-        return refuse(self->err, origin, "the condition is empty");
-    for (size_t i = 0; i < expanded.count; i++)
-        TRY(table_add(self->unit->arena, &self->out->mentioned, expanded.items[i].text, self->err));
-    return read_formula(self->unit, tokens_all(&expanded), DIALECT_CONDITION, &condition,
-                        self->err) &&
-           evaluate(evaluation, condition, value);
+        give_up(origin, "the condition is empty");
+    note_mentions(self->unit, expanded);
+    REQUIRE(evaluate(evaluation, parse_formula(&parser), &value));
+    return value;
 }
 
-static bool read_size(Preprocessor *self, Evaluation *evaluation, Name name, Number *value) {
+static Number read_size(Evaluation *evaluation, Name name) {
+    Preprocessor *self = evaluation->context;
     const Unit *unit = self->unit;
-    TRY(LIST_PUSH(unit->arena, &self->out->tested_sizes, name, self->err));
+    PUSH(&self->out->tested_sizes, name);
     // Until the data is read 1 stands in, which keeps `#if K > 0` fields and divides safely.
     size_t size = 1;
-    bool is_given = unit->host->gives_size(unit->context, name.text, &size);
-    *value = whole_number(&long_type, (int64_t)size);
-    if (is_given)
-        return true;
-    note_guess(self);
-    const Macro *fallback = table_find(&self->out->defaults, name.text);
-    if (fallback)
-        return evaluate_expanded(self, evaluation, fallback->body, name.origin, value);
-    return !unit->is_final || unit->host->may_be_unset(unit->context, name, self->err);
+    if (!unit->host->gives_size(unit->context, name.text, &size)) {
+        note_guess(self);
+        const Macro *fallback = table_find(&self->out->defaults, name.text);
+        if (fallback)
+            return evaluate_expanded(evaluation, fallback->body, name.origin);
+        REQUIRE(!unit->is_final || unit->host->may_be_unset(unit->context, name, evaluation->err));
+    }
+    return whole_number(&long_type, (int64_t)size);
 }
 
 static bool read_name(Evaluation *evaluation, const Expression *leaf, Number *value) {
-    Preprocessor *self = evaluation->context;
+    const Unit *unit = ((Preprocessor *)evaluation->context)->unit;
     if (!leaf->variable)
-        return refuse(self->err, leaf->origin, "#if works on whole numbers only");
+        give_up(leaf->origin, "#if works on whole numbers only");
     const char *name = leaf->variable->name;
-    *value = whole_number(&long_type, strcmp(name, "true") == 0);
-    if (unit_allows_size(self->unit, name))
-        return read_size(self, evaluation, (Name){name, leaf->origin}, value);
-    return !library_has_macro(self->unit, name) ||
-           refuse(self->err, leaf->origin,
-                  "#if cannot read %s, which only the device knows; use a plain if", name);
-}
-
-static bool test_condition(Preprocessor *self, const Token *directive, TokenRange line,
-                           bool *holds) {
-    if (word_among(directive->text, "ifdef ifndef")) {
-        TRY(check_has_name(self, directive, token_at(line, 0)));
-        TRY(test_defined(self, line.items[0].text, holds));
-        *holds ^= token_is(directive, "ifndef");
-        return true;
-    }
-    Evaluation evaluation = {read_name, self, .err = self->err};
-    TokenList replaced = {0};
-    Number value;
-    TRY(replace_defined(self, line, &replaced));
-    TRY(evaluate_expanded(self, &evaluation, tokens_all(&replaced), directive->origin, &value));
-    if (value.type->kind != TYPE_INTEGER)
-        return refuse(self->err, directive->origin, "#if works on whole numbers only");
-    *holds = value.whole != 0;
+    if (library_has_macro(unit, name))
+        give_up(leaf->origin, "#if cannot read %s, which only the device knows; use a plain if",
+                name);
+    *value = unit_allows_size(unit, name) ? read_size(evaluation, (Name){name, leaf->origin})
+                                          : whole_number(&long_type, strcmp(name, "true") == 0);
     return true;
 }
 
-static bool skip(Preprocessor *self, TokenRange tokens) {
-    for (size_t i = 0; i < tokens.count; i++)
-        if (tokens.items[i].kind == TOKEN_NAME)
-            TRY(table_add(self->unit->arena, &self->out->mentioned, tokens.items[i].text,
-                          self->err));
-    return macros_charge(&self->out->macros, tokens);
+static bool holds_now(Preprocessor *self, const Token *directive, TokenRange line) {
+    if (word_among(directive->text, "ifdef ifndef"))
+        return is_defined(self, name_after(directive, token_at(line, 0))->text) ==
+               token_is(directive, "ifdef");
+    Evaluation evaluation = {read_name, self, .err = workspace_error()};
+    Number value = evaluate_expanded(&evaluation, replace_defined(self, line), directive->origin);
+    if (value.type->kind != TYPE_INTEGER)
+        give_up(directive->origin, "#if works on whole numbers only");
+    return value.whole != 0;
 }
 
-static bool check_open(Preprocessor *self, const Token *directive) {
-    return self->depth > self->depth_at_include ||
-           refuse(self->err, directive->origin, "#%s has no #if before it", directive->text);
+static void skip(Preprocessor *self, TokenRange tokens) {
+    note_mentions(self->unit, tokens);
+    macros_charge(&self->out->macros, tokens);
 }
 
-static bool run_branch(Preprocessor *self, const Token *directive, TokenRange line) {
-    TRY(check_open(self, directive));
+static void check_open(Preprocessor *self, const Token *directive) {
+    if (self->depth == self->depth_at_include)
+        give_up(directive->origin, "#%s has no #if before it", directive->text);
+}
+
+static void run_branch(Preprocessor *self, const Token *directive, TokenRange line) {
+    check_open(self, directive);
     Conditional *conditional = innermost(self);
     if (conditional->after_else)
-        return refuse(self->err, directive->origin, "#%s cannot follow #else", directive->text);
+        give_up(directive->origin, "#%s cannot follow #else", directive->text);
     conditional->after_else = token_is(directive, "else");
     if (conditional->after_else && token_is(token_at(line, 0), "if"))
-        return refuse(self->err, directive->origin, "write #elif, not #else if");
+        give_up(directive->origin, "write #elif, not #else if");
     conditional->active = !conditional->taken;
     if (conditional->taken || conditional->after_else)
-        return skip(self, line);
-    TRY(test_condition(self, directive, line, &conditional->active));
-    conditional->taken = conditional->active;
-    return true;
+        skip(self, line);
+    else
+        conditional->taken = conditional->active = holds_now(self, directive, line);
 }
 
-static bool run_if(Preprocessor *self, const Token *directive, TokenRange line) {
+static void run_if(Preprocessor *self, const Token *directive, TokenRange line) {
     if (self->depth == MAX_NESTING)
-        return refuse(self->err, directive->origin, "#if nests past the limit of %d levels",
-                      MAX_NESTING);
+        give_up(directive->origin, "#if nests past the limit of %d levels", MAX_NESTING);
     Conditional outer = self->conditionals[self->depth++];
-    *innermost(self) = (Conditional){.origin = directive->origin,
-                                     .taken = !outer.active,
-                                     .guessed = outer.guessed,
-                                     .first_absent = self->absent.count};
-    return run_branch(self, directive, line);
+    *innermost(self) = (Conditional){directive->origin, .taken = !outer.active,
+                                     .guessed = outer.guessed, .first_absent = self->absent.count};
+    run_branch(self, directive, line);
 }
 
-static bool run_endif(Preprocessor *self, const Token *directive, TokenRange line) {
+static void run_endif(Preprocessor *self, const Token *directive, TokenRange line) {
     (void)line;
-    TRY(check_open(self, directive));
+    check_open(self, directive);
     self->absent.count = self->conditionals[self->depth--].first_absent;
-    return true;
 }
 
 static bool was_found_absent(const Preprocessor *self, const Token *name) {
-    for (size_t i = 0; i < self->absent.count; i++)
-        if (token_is(name, self->absent.items[i]))
+    EACH_ITEM (const char, absent, self->absent)
+        if (token_is(name, absent))
             return true;
     return false;
 }
 
 // A whole number under `#ifndef NAME` is a size's default. Any other value is a plain macro's.
-static bool note_default(Preprocessor *self, Macro *macro) {
+static void run_define(Preprocessor *self, const Token *directive, TokenRange line) {
+    check_not_reserved(self->unit, name_after(directive, token_at(line, 0)));
+    Macro *macro = macro_define(&self->out->macros, line);
     if (macro->takes_arguments || !was_found_absent(self, macro->name))
-        return true;
-    TokenList list = {0};
-    TRY(macros_expand(&self->out->macros, macro->body, &list));
-    TokenRange value = tokens_all(&list);
+        return;
+    TokenRange value = macros_expand(&self->out->macros, macro->body);
     bool negative = token_is(token_at(value, token_is(token_at(value, 0), "(")), "-");
     macro->symbolic = !negative && is_size_expression(self->unit, value);
-    return !macro->symbolic ||
-           table_set(self->unit->arena, &self->out->defaults, macro->name->text, macro, self->err);
+    if (macro->symbolic)
+        bind_name(&self->out->defaults, macro->name->text, macro);
 }
 
-static bool run_define(Preprocessor *self, const Token *directive, TokenRange line) {
-    TRY(check_has_name(self, directive, token_at(line, 0)));
-    TRY(check_not_reserved(self->unit, line.items, self->err));
-    Macro *macro = macro_define(&self->out->macros, line);
-    return macro && note_default(self, macro);
+static void run_undef(Preprocessor *self, const Token *directive, TokenRange line) {
+    check_not_reserved(self->unit, name_after(directive, token_at(line, 0)));
+    bind_name(&self->out->macros.table, line.items[0].text, NULL);
 }
 
-static bool run_undef(Preprocessor *self, const Token *directive, TokenRange line) {
-    TRY(check_has_name(self, directive, token_at(line, 0)));
-    TRY(check_not_reserved(self->unit, line.items, self->err));
-    return table_set(self->unit->arena, &self->out->macros.table, line.items[0].text, NULL,
-                     self->err);
-}
-
-static bool run_include(Preprocessor *self, const Token *directive, TokenRange line) {
-    if (line.count && line.items[0].kind == TOKEN_NAME) {
-        TokenList expanded = {0};
-        TRY(macros_expand(&self->out->macros, line, &expanded));
-        line = tokens_all(&expanded);
-    }
-    SourceFile *file;
-    TRY(include_line(self->unit, line, directive->origin, &file, self->err));
+static void run_include(Preprocessor *self, const Token *directive, TokenRange line) {
+    if (line.count && line.items[0].kind == TOKEN_NAME)
+        line = macros_expand(&self->out->macros, line);
+    SourceFile *file = include_line(self->unit, line, directive->origin);
     if (!file || file->only_once)
-        return true;
+        return;
     if (self->include_depth > MAX_INCLUDE_DEPTH)
-        return refuse(self->err, directive->origin,
-                      "includes nest past the limit of %d levels; if a file includes itself, start "
-                      "it with #pragma once",
-                      MAX_INCLUDE_DEPTH);
-    return run_file(self, file);
+        give_up(directive->origin,
+                "includes nest past the limit of %d levels; if a file includes itself, start it "
+                "with #pragma once",
+                MAX_INCLUDE_DEPTH);
+    run_file(self, file);
 }
 
-static bool run_pragma(Preprocessor *self, const Token *directive, TokenRange line) {
-    Arena *arena = self->unit->arena;
+static void run_pragma(Preprocessor *self, const Token *directive, TokenRange line) {
     if (token_is(token_at(line, 0), "once")) {
         self->file->only_once = true;
-        return true;
+        return;
     }
-    TokenList words = {0};
     if (token_is(token_at(line, 0), "unroll")) {
-        TRY(macros_expand(&self->out->macros, line, &words));
+        TokenList words = {0};
+        macros_expand_into(&self->out->macros, line, &words);
         for (size_t i = 0; i < words.count; i++)
             words.items[i].macro = NULL;
         line = tokens_all(&words);
     }
-    const char *text = tokens_text(arena, line, self->err);
-    Token pragma = {.kind = TOKEN_PRAGMA, .origin = directive->origin};
-    TRY(text && (pragma.text = arena_printf(arena, self->err, "#pragma %s", text)));
-    return LIST_PUSH(arena, &self->out->tokens, pragma, self->err);
+    const char *text = checked_text(tokens_text(workspace_arena(), line, workspace_error()));
+    PUSH(&self->out->tokens,
+         ((Token){TOKEN_PRAGMA, FORMAT("#pragma %s", text), .origin = directive->origin}));
 }
 
-static bool run_message(Preprocessor *self, const Token *directive, TokenRange line) {
-    const char *text = tokens_text(self->unit->arena, line, self->err);
-    TRY(text);
+static void run_message(Preprocessor *self, const Token *directive, TokenRange line) {
+    const char *text = checked_text(tokens_text(workspace_arena(), line, workspace_error()));
     if (token_is(directive, "warning")) {
         if (self->unit->is_final)
             log_warning(directive->origin, "%s", text);
-        return true;
+        return;
     }
     if (!innermost(self)->guessed)
-        return refuse(self->err, directive->origin, "#error %s", text);
+        give_up(directive->origin, "#error %s", text);
     self->out->has_held_error = true;
     error_set(&self->out->held_error, STATUS_BAD_INPUT, directive->origin, "#error %s", text);
-    return true;
 }
 
 static const struct {
     const char *name;
-    bool (*run)(Preprocessor *self, const Token *directive, TokenRange line);
+    void (*run)(Preprocessor *self, const Token *directive, TokenRange line);
     bool runs_when_skipping;
 } directives[] = {
     {"if", run_if, true},          {"ifdef", run_if, true},       {"ifndef", run_if, true},
@@ -286,102 +246,87 @@ static const struct {
     {"pragma", run_pragma, false}, {"error", run_message, false}, {"warning", run_message, false},
 };
 
-// `line` is what follows the #.
-static bool run_directive(Preprocessor *self, TokenRange line) {
+// `line` is what follows the #, and is not empty.
+static void run_directive(Preprocessor *self, TokenRange line) {
     bool active = innermost(self)->active;
-    if (!line.count)
-        return true;
-    for (size_t i = 0; i < LENGTH(directives); i++)
-        if (token_is(line.items, directives[i].name) &&
-            (active || directives[i].runs_when_skipping))
-            return directives[i].run(self, line.items, tokens_between(line, 1, line.count));
-    if (!active)
-        return skip(self, line);
     Nearest nearest = {.wanted = line.items[0].text};
-    for (size_t i = 0; i < LENGTH(directives); i++)
+    for (size_t i = 0; i < LENGTH(directives); i++) {
+        if (token_is(line.items, directives[i].name) &&
+            (active || directives[i].runs_when_skipping)) {
+            directives[i].run(self, line.items, tokens_between(line, 1, line.count));
+            return;
+        }
+    }
+    for (size_t i = 0; active && i < LENGTH(directives); i++)
         nearest_offer(&nearest, directives[i].name);
-    return refuse(self->err, line.items[0].origin,
-                  "there is no directive #%s; did you mean #%s? A comment starts with //",
-                  nearest.wanted, nearest.name);
+    if (active)
+        give_up(line.items[0].origin,
+                "there is no directive #%s; did you mean #%s? A comment starts with //",
+                nearest.wanted, nearest.name);
+    skip(self, line);
 }
 
-static bool run_lines(Preprocessor *self, TokenRange tokens) {
+static void run_lines(Preprocessor *self, TokenRange tokens) {
     for (size_t first = 0, end; first < tokens.count; first = end) {
         end = tokens_line_end(tokens, first);
         if (token_is(&tokens.items[first], "#")) {
-            TRY(macros_charge(&self->out->macros, tokens_between(tokens, first, end)));
-            TRY(run_directive(self, tokens_between(tokens, first + 1, end)));
+            macros_charge(&self->out->macros, tokens_between(tokens, first, end));
+            if (end > first + 1)
+                run_directive(self, tokens_between(tokens, first + 1, end));
             continue;
         }
         while (end < tokens.count && !token_is(&tokens.items[end], "#"))
             end = tokens_line_end(tokens, end);
         TokenRange code = tokens_between(tokens, first, end);
-        TRY(innermost(self)->active ? macros_expand(&self->out->macros, code, &self->out->tokens)
-                                    : skip(self, code));
+        if (innermost(self)->active)
+            macros_expand_into(&self->out->macros, code, &self->out->tokens);
+        else
+            skip(self, code);
     }
-    return true;
 }
 
-static bool run_file(Preprocessor *self, SourceFile *file) {
+static void run_file(Preprocessor *self, SourceFile *file) {
     SourceFile *outer = self->file;
     int outer_depth = self->depth_at_include;
     self->file = file;
     self->depth_at_include = self->depth;
     self->include_depth++;
-    TRY(run_lines(self, tokens_all(&file->tokens)));
+    run_lines(self, file->tokens);
     if (self->depth > self->depth_at_include)
-        return refuse(self->err, innermost(self)->origin, "this #if has no #endif");
+        give_up(innermost(self)->origin, "this #if has no #endif");
     self->include_depth--;
     self->depth_at_include = outer_depth;
     self->file = outer;
-    return true;
 }
 
-static bool predefine(Preprocessor *self, const char *definition) {
-    TokenList line;
-    return tokenize(self->unit->arena, definition, (Origin){.file = "simrun", .line = 1}, &line,
-                    self->err) &&
-           macro_define(&self->out->macros, tokens_all(&line));
+void preprocess_file(Unit *unit, SourceFile *file) {
+    run_file(&(Preprocessor){unit, &unit->preprocessed, .conditionals = {{.active = true}}}, file);
+}
+
+static void predefine(Macros *macros, const char *definition) {
+    macro_define(macros, tokenize(definition, (Origin){.file = "simrun", .line = 1}));
 }
 
 // A header that is one #define, of something that takes the model's functions as arguments.
-static bool offer_macro(Preprocessor *self, const char *header) {
+static void offer_macro(Macros *macros, const char *header) {
     enum { NAME_START = 2 };
-    TokenList line;
-    TRY(tokenize(self->unit->arena, embedded_text(header), (Origin){.file = header, .line = 1},
-                 &line, self->err));
-    Macro *macro =
-        macro_define(&self->out->macros, tokens_between(tokens_all(&line), NAME_START, line.count));
-    TRY(macro);
-    macro->is_offered = true;
-    return true;
-}
-
-static Preprocessor resumed(Unit *unit, Error *err) {
-    unit->preprocessed.macros.err = err;
-    return (Preprocessor){unit, &unit->preprocessed, err, .conditionals = {{.active = true}}};
+    TokenRange line = tokenize(embedded_text(header), (Origin){.file = header, .line = 1});
+    macro_define(macros, tokens_between(line, NAME_START, line.count))->is_offered = true;
 }
 
 // Of the library's variants, which all mean the same, those for a GPU are the plainest.
-bool preprocess_start(Unit *unit, Error *err) {
-    unit->preprocessed = (Preprocessed){.macros = {.arena = unit->arena, .unit = unit}};
-    Preprocessor self = resumed(unit, err);
-    for (size_t i = 0; i < unit->files.count; i++)
-        unit->files.items[i]->only_once = false;
-    TRY(predefine(&self, unit->real == SCALAR_DOUBLE ? "SIMRUN_DOUBLE 1" : "SIMRUN_DOUBLE 0"));
-    TRY(predefine(&self, "__OPENCL_VERSION__ 120") && predefine(&self, "__OPENCL_C_VERSION__ 120"));
-    return unit->library ? offer_macro(&self, "simrun/ode.h")
-                         : predefine(&self, "SIMRUN_HOST 1") && predefine(&self, "SIMRUN_GPU 1");
-}
-
-bool preprocess_file(Unit *unit, SourceFile *file, Error *err) {
-    Preprocessor self = resumed(unit, err);
-    return run_file(&self, file);
-}
-
-bool preprocess_more(Unit *unit, TokenRange tokens, TokenRange *expanded, Error *err) {
-    TokenList list = {0};
-    TRY(macros_expand(&resumed(unit, err).out->macros, tokens, &list));
-    *expanded = tokens_all(&list);
-    return true;
+void preprocess_start(Unit *unit) {
+    Macros *macros = &unit->preprocessed.macros;
+    unit->preprocessed = (Preprocessed){.macros.unit = unit};
+    EACH_ITEM (SourceFile, file, unit->files)
+        file->only_once = false;
+    predefine(macros, unit->real == SCALAR_DOUBLE ? "SIMRUN_DOUBLE 1" : "SIMRUN_DOUBLE 0");
+    predefine(macros, "__OPENCL_VERSION__ 120");
+    predefine(macros, "__OPENCL_C_VERSION__ 120");
+    if (unit->library) {
+        offer_macro(macros, "simrun/ode.h");
+    } else {
+        predefine(macros, "SIMRUN_HOST 1");
+        predefine(macros, "SIMRUN_GPU 1");
+    }
 }

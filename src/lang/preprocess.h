@@ -4,10 +4,15 @@
 #include "lang/unit.h"
 
 // Forgets the unit's macros and tokens.
-MUST_USE bool preprocess_start(Unit *unit, Error *err);
+void preprocess_start(Unit *unit);
 
 // Adds to unit->preprocessed.
-MUST_USE bool preprocess_file(Unit *unit, SourceFile *file, Error *err);
+void preprocess_file(Unit *unit, SourceFile *file);
 
-// What the tokens would become after the unit's last line.
-MUST_USE bool preprocess_more(Unit *unit, TokenRange tokens, TokenRange *expanded, Error *err);
+// In includes.c.
+
+// Reads a file, or finds it among those read. `named_at` is where the user named it.
+SourceFile *include_file(Unit *unit, const char *path, Origin named_at);
+
+// Acts on what follows #include. Returns what the unit must read next, or NULL.
+SourceFile *include_line(Unit *unit, TokenRange line, Origin origin);

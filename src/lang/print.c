@@ -45,10 +45,6 @@ static void start_line(Printer *printer, const char *text) {
 
 // Names
 
-static void bind(NameTable *table, const char *name, const void *value) {
-    REQUIRE(table_set(workspace_arena(), table, name, (void *)value, workspace_error()));
-}
-
 static bool is_taken(const Printer *printer, const char *name) {
     const Unit *unit = printer->output.unit;
     const Symbol *own = unit_symbol(unit, name), *library = unit_symbol(unit->library, name);
@@ -66,8 +62,8 @@ static const char *introduce(Printer *printer, const Variable *variable, bool ke
     while (!keeps_name && is_taken(printer, naming->name));
     PUSH(&printer->scope, naming);
     map_set(&printer->namings, variable, naming);
-    bind(&printer->taken, naming->name, naming);
-    bind(&printer->latest, variable->name, naming);
+    bind_name(&printer->taken, naming->name, naming);
+    bind_name(&printer->latest, variable->name, naming);
     return naming->name;
 }
 
@@ -76,8 +72,8 @@ static void close_scope(Printer *printer, size_t kept) {
     while (printer->scope.count > kept) {
         const Naming *naming = printer->scope.items[--printer->scope.count],
                      *outer = naming->namesake;
-        bind(&printer->taken, naming->name, NULL);
-        bind(&printer->latest, naming->variable->name, outer);
+        bind_name(&printer->taken, naming->name, NULL);
+        bind_name(&printer->latest, naming->variable->name, outer);
         while (outer && outer->variable != naming->variable)
             outer = outer->namesake;
         map_set(&printer->namings, naming->variable, outer);
@@ -87,7 +83,7 @@ static void close_scope(Printer *printer, size_t kept) {
 static void reserve_names(Printer *printer, Block body) {
     EACH (Expression, node, every_node(body))
         if (node->callee || node->constant)
-            bind(&printer->taken, node->text, node);
+            bind_name(&printer->taken, node->text, node);
 }
 
 // Types

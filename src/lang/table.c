@@ -50,8 +50,3 @@ const char *table_next(const NameTable *table, size_t *place) {
             return table->slots[*place - 1].name;
     return NULL;
 }
-
-bool table_add(Arena *arena, NameTable *table, const char *name, Error *err) {
-    static char present;
-    return table_set(arena, table, name, &present, err);
-}

@@ -16,6 +16,3 @@ MUST_USE bool table_set(Arena *arena, NameTable *table, const char *name, void *
 
 // Steps through the names, in no fixed order, from `*place` = 0. NULL after the last.
 const char *table_next(const NameTable *table, size_t *place);
-
-// Makes table_find true for the name.
-MUST_USE bool table_add(Arena *arena, NameTable *table, const char *name, Error *err);

@@ -2,18 +2,15 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
 
-// Text with plain newlines and no line splices.
+// A place in the text as it was written.
 typedef struct {
-    char *chars;
-    struct Position {
-        int line, line_start, offset;
-    } * positions; // of each character, in the text as it was written
-} Spliced;
+    const char *at, *line_start;
+    int line;
+} Cursor;
 
 static size_t newline_length(const char *at) {
     return at[0] == '\r' ? 1 + (at[1] == '\n') : at[0] == '\n';
@@ -27,21 +24,19 @@ static size_t splice_length(const char *at) {
     return newline_length(at + length) ? length + newline_length(at + length) : 0;
 }
 
-static bool splice_lines(Arena *arena, const char *text, int line, Spliced *spliced, Error *err) {
-    size_t size = strlen(text) + 1, used = 0;
-    TRY(NEW(arena, spliced->chars, size, err) && NEW(arena, spliced->positions, size, err));
-    for (struct Position at = {line, 0, 0}; text[at.offset];) {
-        const char *next = text + at.offset;
-        size_t splice = splice_length(next), newline = newline_length(next);
-        if (!splice) {
-            spliced->positions[used] = at;
-            spliced->chars[used++] = *(newline ? "\n" : next);
-        }
-        at.offset += (int)max_size(1, splice + newline);
-        if (splice || newline)
-            at = (struct Position){at.line + 1, at.offset, at.offset};
-    }
-    return true;
+static Cursor past_splices(Cursor cursor) {
+    for (size_t length; (length = splice_length(cursor.at));)
+        cursor = (Cursor){cursor.at + length, cursor.at + length, cursor.line + 1};
+    return cursor;
+}
+
+// Any kind of line ending is one newline.
+static char take_character(Cursor *cursor) {
+    size_t newline = newline_length(cursor->at);
+    const char *taken = newline ? "\n" : cursor->at;
+    cursor->at += max_size(newline, 1);
+    *cursor = past_splices(newline ? (Cursor){cursor->at, cursor->at, cursor->line + 1} : *cursor);
+    return *taken;
 }
 
 static bool is_name_character(char c) {
@@ -110,39 +105,31 @@ static size_t gap_length(const char *at) {
     return SIZE_MAX;
 }
 
-static bool split(Arena *arena, Spliced text, Origin origin, TokenList *tokens, Error *err) {
-    Token token = {.starts_line = true};
-    for (size_t i = 0, length; text.chars[i]; i += length) {
-        struct Position at = text.positions[i];
-        token.origin = origin.text ? (Origin){origin.file, at.line, at.offset - at.line_start,
-                                              origin.text + at.line_start}
-                                   : origin;
-        length = gap_length(text.chars + i);
+TokenRange tokenize(const char *text, Origin origin) {
+    Cursor written = past_splices((Cursor){text, text, origin.line});
+    char *spliced = allocate(strlen(text) + 1, 1), *end = spliced;
+    for (Cursor cursor = written; *cursor.at;)
+        *end++ = take_character(&cursor);
+    TokenList tokens = {0};
+    for (Token token = {.starts_line = true}; *spliced;) {
+        int column = (int)(written.at - written.line_start);
+        Origin own = {origin.file, written.line, column, written.line_start};
+        token.origin = origin.text == text ? own : origin;
+        size_t length = gap_length(spliced);
         if (length == SIZE_MAX)
-            return refuse(err, token.origin, "this comment never ends; close it with */");
-        if (length) {
-            token.after_space = true;
-            token.starts_line |= text.chars[i] == '\n';
-            continue;
+            give_up(token.origin, "this comment never ends; close it with */");
+        token.after_space |= length > 0;
+        token.starts_line |= *spliced == '\n';
+        if (!length) {
+            length = token_length(spliced, &token.kind);
+            token.text = memcpy(allocate(length + 1, 1), spliced, length);
+            PUSH(&tokens, token);
+            token = (Token){0};
         }
-        length = token_length(text.chars + i, &token.kind);
-        TRY(token.text = arena_strndup(arena, text.chars + i, length, err));
-        TRY(LIST_PUSH(arena, tokens, token, err));
-        token = (Token){0};
+        for (spliced += length; length > 0; length--)
+            take_character(&written);
     }
-    return true;
-}
-
-bool tokenize(Arena *arena, const char *text, Origin origin, TokenList *tokens, Error *err) {
-    Arena scratch = {0};
-    Spliced spliced;
-    *tokens = (TokenList){0};
-    bool ok = splice_lines(&scratch, text, origin.line, &spliced, err) &&
-              split(arena, spliced, origin.text == text ? origin : (Origin){0}, tokens, err);
-    for (size_t i = 0; origin.text != text && i < tokens->count; i++)
-        tokens->items[i].origin = origin;
-    arena_free(&scratch);
-    return ok;
+    return tokens_all(&tokens);
 }
 
 bool token_is(const Token *token, const char *text) {

@@ -1,8 +1,8 @@
 // The words of a model's source. Nothing outside this folder reads them.
 #pragma once
 
-#include "base/arena.h"
 #include "base/spelling.h"
+#include "lang/workspace.h"
 
 typedef enum { TOKEN_NAME, TOKEN_NUMBER, TOKEN_STRING, TOKEN_PUNCTUATION, TOKEN_PRAGMA } TokenKind;
 
@@ -27,8 +27,7 @@ typedef struct {
 // Splits text into tokens without preprocessing it. A character that C has no use for, or a quote
 // that is never closed, is punctuation. If origin.text is `text`, each token has its own place in
 // it; otherwise all have `origin`.
-MUST_USE bool tokenize(Arena *arena, const char *text, Origin origin, TokenList *tokens,
-                       Error *err);
+TokenRange tokenize(const char *text, Origin origin);
 
 // False for a NULL token.
 bool token_is(const Token *token, const char *text);

@@ -4,19 +4,19 @@
 #include <limits.h>
 
 #include "lang/constants.h"
-#include "lang/includes.h"
 #include "lang/library.h"
 #include "lang/parser.h"
 #include "lang/preprocess.h"
 
-bool unit_open(Unit *unit, const char *path, Origin named_at, Error *err) {
-    TRY(NEW(unit->arena, unit->library, 1, err));
-    *unit->library = (Unit){unit->arena, unit->real, .parsed.is_measured = true};
-    return preprocess_start(unit->library, err) && include_file(unit, path, named_at, err);
+void unit_open(Unit *unit, const char *path, Origin named_at) {
+    unit->library = MAKE(Unit, unit->arena, unit->real, .parsed.is_measured = true);
+    preprocess_start(unit->library);
+    include_file(unit, path, named_at);
 }
 
-bool unit_preprocess(Unit *unit, Error *err) {
-    return preprocess_start(unit, err) && preprocess_file(unit, unit->files.items[0], err);
+void unit_preprocess(Unit *unit) {
+    preprocess_start(unit);
+    preprocess_file(unit, unit->files.items[0]);
 }
 
 bool unit_run(const Unit *unit, bool is_kept, Task *task, void *context, Error *err) {
@@ -31,12 +31,12 @@ static bool same_tokens(TokenRange a, TokenRange b) {
     return true;
 }
 
-bool unit_parse(Unit *unit, Error *err) {
+void unit_parse(Unit *unit) {
     TokenRange tokens = tokens_all(&unit->preprocessed.tokens);
     if (!unit->parsed.is_partial && same_tokens(tokens, unit->parsed.tokens))
-        return true;
+        return;
     unit->parsed = (Parsed){.tokens = tokens};
-    return read_declarations(unit, tokens, err);
+    parse_file(unit, tokens);
 }
 
 void unit_set_size(Unit *unit, const char *name, size_t value) {
@@ -78,23 +78,14 @@ void measure(Unmeasured waiting) {
     measure_type(waiting.type);
 }
 
-typedef struct {
-    Parsed *parsed;
-    const Expression **culprit;
-} Measuring;
-
-static void measure_all(void *context) {
-    Measuring *self = context;
-    for (size_t i = 0; i < self->parsed->unmeasured.count; i++) {
-        Unmeasured waiting = self->parsed->unmeasured.items[i];
-        *self->culprit = waiting.type ? waiting.type->length_as_written : NULL;
+void unit_measure(Unit *unit, const Expression **culprit) {
+    for (size_t i = 0; i < unit->parsed.unmeasured.count; i++) {
+        Unmeasured waiting = unit->parsed.unmeasured.items[i];
+        *culprit = waiting.type ? waiting.type->length_as_written : NULL;
         measure(waiting);
     }
-    self->parsed->is_measured = true;
-}
-
-bool unit_measure(Unit *unit, const Expression **culprit, Error *err) {
-    return unit_run(unit, true, measure_all, &(Measuring){&unit->parsed, culprit}, err);
+    *culprit = NULL;
+    unit->parsed.is_measured = true;
 }
 
 const Symbol *unit_symbol(const Unit *unit, const char *name) {
@@ -121,35 +112,38 @@ const Origin *unit_default(const Unit *unit, const char *name) {
     return macro ? &macro->name->origin : NULL;
 }
 
-static bool expand_name(Unit *unit, Name name, bool takes_default, TokenRange *expanded,
-                        Error *err) {
+Expression *unit_expand(Unit *unit, Name name, bool takes_default) {
     const Macro *macro = takes_default ? table_find(&unit->preprocessed.defaults, name.text) : NULL;
-    TokenList tokens;
-    TRY(tokenize(unit->arena, name.text, name.origin, &tokens, err));
-    return preprocess_more(unit, macro ? macro->body : tokens_all(&tokens), expanded, err);
+    TokenRange tokens = macro ? macro->body : tokenize(name.text, name.origin);
+    Parser parser = {unit, .tokens = macros_expand(&unit->preprocessed.macros, tokens)};
+    if (!parser.tokens.count)
+        give_up(name.origin, "%s is empty, but needs a value", name.text);
+    return parse_formula(&parser);
 }
 
-bool unit_expand(Unit *unit, Name name, bool takes_default, Expression **value, Error *err) {
-    TokenRange tokens;
-    TRY(expand_name(unit, name, takes_default, &tokens, err));
-    return tokens.count ? read_formula(unit, tokens, DIALECT_CODE, value, err)
-                        : refuse(err, name.origin, "%s is empty, but needs a value", name.text);
+bool unit_macro_is_whole(Unit *unit, const char *name) {
+    TokenRange use = tokenize(name, *unit_macro(unit, name));
+    return is_size_expression(unit, macros_expand(&unit->preprocessed.macros, use));
 }
 
-bool unit_macro_is_whole(Unit *unit, const char *name, bool *is_whole, Error *err) {
-    TokenRange tokens;
-    TRY(expand_name(unit, (Name){name, *unit_macro(unit, name)}, false, &tokens, err));
-    *is_whole = is_size_expression(unit, tokens);
-    return true;
+typedef struct {
+    Parser parser;
+    Expression **value;
+    Name text; // for a parser that has no tokens yet
+} Formula;
+
+static void read_formula(void *context) {
+    Formula *self = context;
+    if (self->text.text)
+        self->parser.tokens = tokenize(self->text.text, self->text.origin);
+    *self->value = parse_formula(&self->parser);
 }
 
 bool read_untyped(Arena *arena, const char *text, Origin origin, Expression **expression,
                   Error *err) {
-    Unit *unit;
-    TokenList tokens;
-    TRY(NEW(arena, unit, 1, err) && tokenize(arena, text, origin, &tokens, err));
-    *unit = (Unit){arena, SCALAR_DOUBLE, .parsed.is_measured = true};
-    return read_formula(unit, tokens_all(&tokens), DIALECT_MARK, expression, err);
+    Unit unit = {arena, SCALAR_DOUBLE, .parsed.is_measured = true};
+    Formula formula = {{&unit, .dialect = DIALECT_MARK}, expression, {text, origin}};
+    return unit_run(&unit, true, read_formula, &formula, err);
 }
 
 const char *written_text(Arena *arena, const Expression *expression, Error *err) {
@@ -191,8 +185,9 @@ bool written_names(Unit *unit, const Expression *expression, WrittenNames *names
         end = macro_end(tokens, first);
         WrittenName name = {.name = tokens.items[first].macro};
         Error ignored;
-        if (name.name && read_formula(unit, tokens_between(tokens, first, end), DIALECT_CODE,
-                                      &name.macro_value, &ignored))
+        Formula formula = {{unit, .tokens = tokens_between(tokens, first, end)},
+                           .value = &name.macro_value};
+        if (name.name && unit_run(unit, true, read_formula, &formula, &ignored))
             TRY(LIST_PUSH(unit->arena, names, name, err));
         for (size_t i = first; i < end; i++)
             if (tokens.items[i].kind == TOKEN_NAME)

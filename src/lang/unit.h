@@ -21,7 +21,7 @@ typedef struct {
     const char *path, *text;
     dev_t device;
     ino_t inode;
-    TokenList tokens;
+    TokenRange tokens;
     bool only_once; // it has met #pragma once in this reading
 } SourceFile;
 
@@ -94,24 +94,25 @@ struct Unit {
     Parsed parsed;
 };
 
+// Runs a task in a workspace, which all that follows needs unless it takes an Error or only looks
+// something up. Its memory stays with the unit if it is `kept`, as it must be for any reading.
+MUST_USE bool unit_run(const Unit *unit, bool is_kept, Task *task, void *context, Error *err);
+
 // Reads the first file. `named_at` is where the user named it. The caller has set the unit's first
 // four members and zeroed the rest.
-MUST_USE bool unit_open(Unit *unit, const char *path, Origin named_at, Error *err);
+void unit_open(Unit *unit, const char *path, Origin named_at);
 
 // The first stage. It is run again once the data has settled the sizes that #if may test.
-MUST_USE bool unit_preprocess(Unit *unit, Error *err);
+void unit_preprocess(Unit *unit);
 
 // Builds the tree, unless the tokens are those of the tree that it has.
-MUST_USE bool unit_parse(Unit *unit, Error *err);
+void unit_parse(Unit *unit);
 
 // Gives a size its value, which it needs before unit_measure.
 void unit_set_size(Unit *unit, const char *name, size_t value);
 
 // Works out the enumerators, the lengths and the layouts. `culprit` may get a faulty length.
-MUST_USE bool unit_measure(Unit *unit, const Expression **culprit, Error *err);
-
-// Runs a pass. Its memory stays with the unit if it is `kept`.
-MUST_USE bool unit_run(const Unit *unit, bool is_kept, Task *task, void *context, Error *err);
+void unit_measure(Unit *unit, const Expression **culprit);
 
 // The declaration at file scope, or NULL.
 const Symbol *unit_symbol(const Unit *unit, const char *name);
@@ -128,27 +129,23 @@ const Origin *unit_default(const Unit *unit, const char *name);
 // The rest parse more text as if it followed the unit's last line.
 
 // What a name expands to, or with `takes_default` its default.
-MUST_USE bool unit_expand(Unit *unit, Name name, bool takes_default, Expression **value,
-                          Error *err);
+Expression *unit_expand(Unit *unit, Name name, bool takes_default);
 
 // Whether a plain macro is arithmetic on whole numbers and sizes.
-MUST_USE bool unit_macro_is_whole(Unit *unit, const char *name, bool *is_whole, Error *err);
+bool unit_macro_is_whole(Unit *unit, const char *name);
 
 // A declaration such as "real f(int x)", which is not added to the unit.
-MUST_USE bool unit_read_prototype(Unit *unit, const char *text, Origin origin, Function **function,
-                                  Error *err);
+Function *parse_prototype(Unit *unit, const char *text, Origin origin);
 
 // Adds a function to the tree that returns a mark's argument, now with types. Its name is the
 // prototype's, after simrun_.
-MUST_USE bool unit_define(Unit *unit, const char *prototype, const Expression *argument,
-                          Error *err);
+void unit_define(Unit *unit, const char *prototype, const Expression *argument);
 
 // An expression in which every unknown name is an untyped variable. It needs no unit.
 MUST_USE bool read_untyped(Arena *arena, const char *text, Origin origin, Expression **expression,
                            Error *err);
 
-// Within a workspace: an expression in which each of `names` stands for its value, and other names
-// are the library's.
+// An expression in which each of `names` stands for its value, and other names are the library's.
 Expression *parse_text(const Unit *unit, const char *text, const char *const *names,
                        Expression *const *values);
 

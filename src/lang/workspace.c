@@ -68,6 +68,14 @@ const char *checked_text(const char *text) {
     return text;
 }
 
+void bind_name(NameTable *table, const char *name, const void *value) {
+    REQUIRE(table_set(workspace.arena, table, name, (void *)value, workspace.err));
+}
+
+void note_name(NameTable *table, const char *name) {
+    bind_name(table, name, name);
+}
+
 // A removed key keeps its slot, with no value, until the table is rebuilt.
 struct MapTable {
     struct MapSlot {

@@ -1,4 +1,4 @@
-// The memory and the way out that the parser and the passes share. Trees are built by deeply nested
+// The memory and the way out that the whole compiler shares. Trees are built by deeply nested
 // calls, so a failure jumps back to the nearest `attempt` or workspace_run, which returns it as a
 // value. One arena holds everything, so nothing leaks on the way.
 #pragma once
@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/scalar.h"
+#include "lang/table.h"
 
 typedef void Task(void *context);
 
@@ -50,6 +51,10 @@ const char *checked_text(const char *text);
     for (Type *const *item##_at = (list).items, *item;                                   \
          (list).count && item##_at < (list).items + (list).count && (item = *item##_at); \
          item##_at++)
+
+// A NULL value removes the name. note_name only makes table_find true for it.
+void bind_name(NameTable *table, const char *name, const void *value);
+void note_name(NameTable *table, const char *name);
 
 // A hash table from addresses to addresses. Zeroed, it is empty. Once it holds anything, its copies
 // share it.

@@ -10,30 +10,41 @@ static bool same_passing(const Type *a, const Type *b) {
            a->target.is_const == b->target.is_const;
 }
 
-static bool has_signature(const Model *model, const Function *function, const Hook *hook,
-                          bool *matches, Error *err) {
-    Function *wanted;
-    TRY(unit_read_prototype(unit_of(model), hook->signature, function->origin, &wanted, err));
-    *matches = !function->overload && same_passing(function->result, wanted->result) &&
-               function->parameters.count == wanted->parameters.count;
-    for (size_t i = 0; *matches && i < wanted->parameters.count; i++)
-        *matches =
-            same_passing(function->parameters.items[i]->type, wanted->parameters.items[i]->type);
+typedef struct {
+    Unit *unit;
+    const Hook *hook;
+    const Function *parsed;
+} Signature;
+
+static void parse_signature(void *context) {
+    Signature *self = context;
+    self->parsed = parse_prototype(self->unit, self->hook->signature, (Origin){0});
+}
+
+// A signature may name a type from a header that the model does not include.
+static bool has_signature(const Model *model, const Function *function, const Hook *hook) {
+    Signature signature = {unit_of(model), hook, NULL};
+    Error ignored;
+    TRY(unit_run(signature.unit, true, parse_signature, &signature, &ignored));
+    const Function *wanted = signature.parsed;
+    TRY(!function->overload && same_passing(function->result, wanted->result) &&
+        function->parameters.count == wanted->parameters.count);
+    for (size_t i = 0; i < wanted->parameters.count; i++)
+        TRY(same_passing(function->parameters.items[i]->type, wanted->parameters.items[i]->type));
     return true;
 }
 
 static bool check_signature(const Model *model, const Hook *hook, Error *err) {
     const Symbol *symbol = unit_symbol(unit_of(model), hook->name);
     const Function *function = symbol ? symbol->function : NULL;
-    bool matches;
     if (!function)
         return true;
     if (!function->written.count)
         return refuse(err, function->origin, "the hook %s is declared but never defined",
                       hook->name);
-    TRY(has_signature(model, function, hook, &matches, err));
-    return matches || refuse(err, function->origin, "the hook %s must be declared as: %s",
-                             hook->name, hook->signature);
+    return has_signature(model, function, hook) ||
+           refuse(err, function->origin, "the hook %s must be declared as: %s", hook->name,
+                  hook->signature);
 }
 
 static bool is_unused(const Model *model, const Function *function) {
@@ -43,13 +54,9 @@ static bool is_unused(const Model *model, const Function *function) {
 // Of the absent hooks with the function's signature, the nearest in spelling; or NULL.
 static const char *absent_hook_like(const Model *model, const Function *function) {
     Nearest nearest = {.wanted = function->name};
-    for (const Hook *hook = kind_rules(model->kind)->hooks; hook->name; hook++) {
-        bool matches;
-        Error ignored;
-        if (!model_function(model, hook->name) &&
-            has_signature(model, function, hook, &matches, &ignored) && matches)
+    for (const Hook *hook = kind_rules(model->kind)->hooks; hook->name; hook++)
+        if (!model_function(model, hook->name) && has_signature(model, function, hook))
             nearest_offer(&nearest, hook->name);
-    }
     return nearest.name;
 }
 

@@ -175,7 +175,7 @@ static void list_labels(void *context) {
         const char *label = string_value(argument);
         if (!*label || table_find(&seen, label))
             give_up(argument->origin, "this label is %s", *label ? "listed twice" : "empty");
-        REQUIRE(table_add(workspace_arena(), &seen, label, workspace_error()));
+        note_name(&seen, label);
         PUSH(listing->labels, label);
     }
 }

@@ -82,57 +82,69 @@ static const Host host = {take_header, gives_size, may_be_unset,    names_struct
 
 // Reading
 
-static bool preprocess(Model *model, Error *err) {
+// What a reading of the model needs, and what it leaves for a message if it fails.
+typedef struct {
+    Model *model;
+    const Config *config;
+    const Expression *faulty_length;
+} Reader;
+
+static void open_model(const Reader *reader) {
+    Model *model = reader->model;
+    const Config *config = reader->config;
+    unit_open(unit_of(model), config->model.file, config_origin(config, "model.file"));
+    for (size_t i = 0; i < config->sizes.count; i++)
+        REQUIRE(sizes_configure(model, &config->sizes.items[i], workspace_error()));
+    REQUIRE(robot_attach(model, config, workspace_error()));
+}
+
+static void read_files(Model *model) {
     Unit *unit = unit_of(model);
     unit->context = model;
     model->reading->has_kind = false;
-    bool ok = unit_preprocess(unit, err);
+    unit_preprocess(unit);
     for (size_t i = model->files.count; i < unit->files.count; i++)
-        TRY(LIST_PUSH(model->arena, &model->files,
-                      ((ModelFile){unit->files.items[i]->path, unit->files.items[i]->text}), err));
-    return ok && (model->reading->has_kind ||
-                  refuse(err, (Origin){.file = model->files.items[0].path},
-                         "a model starts by naming its kind, as in #include <simrun/posterior.h>"));
+        PUSH(&model->files, ((ModelFile){unit->files.items[i]->path, unit->files.items[i]->text}));
+    if (!model->reading->has_kind)
+        give_up((Origin){.file = model->files.items[0].path},
+                "a model starts by naming its kind, as in #include <simrun/posterior.h>");
 }
 
-static bool measure_types(Model *model, Error *err) {
-    const Expression *culprit = NULL;
-    for (size_t i = 0; i < model->sizes.count; i++)
-        unit_set_size(unit_of(model), model->sizes.items[i].name, model->sizes.items[i].value);
-    if (unit_measure(unit_of(model), &culprit, err))
+static void read_stages(void *context) {
+    Reader *reader = context;
+    Model *model = reader->model;
+    Unit *unit = unit_of(model);
+    Error *err = workspace_error();
+    if (!unit->is_final)
+        open_model(reader);
+    read_files(model);
+    unit_parse(unit);
+    REQUIRE(check_calls(unit, err));
+    sizes_collect(model);
+    REQUIRE(sizes_settle(model, err));
+    if (unit->is_final) {
+        for (size_t i = 0; i < model->sizes.count; i++)
+            unit_set_size(unit, model->sizes.items[i].name, model->sizes.items[i].value);
+        unit_measure(unit, &reader->faulty_length);
+    }
+    REQUIRE(fields_describe(model, err) && hooks_check(model, err));
+}
+
+static bool read_once(Reader reader, Error *err) {
+    if (unit_run(unit_of(reader.model), true, read_stages, &reader, err))
         return true;
-    if (culprit)
-        sizes_explain(model, culprit, err);
+    if (reader.faulty_length)
+        sizes_explain(reader.model, reader.faulty_length, err);
     return false;
 }
 
-static bool read_once(Model *model, Error *err) {
-    Unit *unit = unit_of(model);
-    TRY(preprocess(model, err));
-    TRY(unit_parse(unit, err));
-    TRY(check_calls(unit, err));
-    TRY(sizes_collect(model, err));
-    TRY(sizes_settle(model, err));
-    TRY(!unit->is_final || measure_types(model, err));
-    TRY(fields_describe(model, err));
-    return hooks_check(model, err);
-}
-
-static bool start_reading(Arena *arena, const Config *config, Model *model, Error *err) {
+bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
     *model = (Model){.arena = arena,
                      .real = config->device.precision == PRECISION_DOUBLE ? SCALAR_DOUBLE
                                                                           : SCALAR_FLOAT};
     TRY(NEW(arena, model->reading, 1, err));
     *unit_of(model) = (Unit){arena, model->real, &host, .context = model};
-    TRY(unit_open(unit_of(model), config->model.file, config_origin(config, "model.file"), err));
-    for (size_t i = 0; i < config->sizes.count; i++)
-        TRY(sizes_configure(model, &config->sizes.items[i], err));
-    return robot_attach(model, config, err);
-}
-
-bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
-    TRY(start_reading(arena, config, model, err));
-    if (!read_once(model, err)) {
+    if (!read_once((Reader){model, .config = config}, err)) {
         // An #error that was put off is the likelier cause.
         if (unit_of(model)->preprocessed.has_held_error)
             *err = unit_of(model)->preprocessed.held_error;
@@ -169,22 +181,22 @@ static bool check_same_data(const Layout *first, const Layout *final, Error *err
 }
 
 // The bounds of parameters are worked out on the device, so each becomes a function.
-static bool define_bound(Model *model, const char *side, size_t field, const Expression *bound,
-                         Error *err) {
-    const char *prototype =
-        arena_printf(model->arena, err, "real %s_%zu(shared const Params *p, global const Data *d)",
-                     side, field);
-    return prototype && (!bound || unit_define(unit_of(model), prototype, bound, err));
+static void define_bounds(void *model) {
+    const Layout *params = model_struct(model, "Params");
+    const char *parameters = "(shared const Params *p, global const Data *d)";
+    for (size_t i = 0; params && i < params->fields.count; i++) {
+        const Marks *marks = &params->fields.items[i].marks;
+        if (marks->lower)
+            unit_define(unit_of(model), FORMAT("real lower_%zu%s", i, parameters), marks->lower);
+        if (marks->upper)
+            unit_define(unit_of(model), FORMAT("real upper_%zu%s", i, parameters), marks->upper);
+    }
 }
 
 static bool start_program(Model *model, Error *err) {
     Unit *unit = unit_of(model);
     const Layout *params = model_struct(model, "Params");
-    for (size_t i = 0; params && i < params->fields.count; i++) {
-        const Marks *marks = &params->fields.items[i].marks;
-        TRY(define_bound(model, "lower", i, marks->lower, err) &&
-            define_bound(model, "upper", i, marks->upper, err));
-    }
+    TRY(unit_run(unit, true, define_bounds, model, err));
     TRY(check_calls(unit, err) && NEW(model->arena, model->subject, 1, err));
     *model->subject =
         (Subject){unit,
@@ -203,7 +215,7 @@ bool model_resolve(Model *model, Error *err) {
     Layout first_data = *model_struct(model, "Data");
     TRY(sizes_solve(model, true, err));
     unit_of(model)->is_final = true;
-    TRY(read_once(model, err));
+    TRY(read_once((Reader){.model = model}, err));
     TRY(check_same_data(&first_data, model_struct(model, "Data"), err));
     CountRule count = kind_rules(model->kind)->count;
     model->count = !count.needed_by;

@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/source.h"
 #include "lang/library.h"
 #include "model/reading.h"
 #include "robot/code/code.h"
 
 static const char HEADER[] = "simrun/robot.h", PARTS[] = "simrun/robot/";
+static const char STAND_IN[] = "simrun/robot/stand_in.h";
 
 static bool offer_sizes(Model *model, Error *err) {
     const RobotModel *robot = model->robot;
@@ -60,7 +62,7 @@ bool robot_stand_in(const Model *model, Error *err) {
         return true;
     const char *tables = robot_stand_in_tables(model->arena, model->robot, err);
     return tables && library_read(unit_of(model), model->robot->path, tables, err) &&
-           library_include(unit_of(model), "simrun/robot/stand_in.h", err);
+           library_read(unit_of(model), STAND_IN, embedded_text(STAND_IN), err);
 }
 
 bool robot_write(const Model *model, Source *source, Error *err) {

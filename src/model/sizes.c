@@ -24,166 +24,138 @@ const Size *sizes_lone_size(const Model *model, const Expression *expression) {
     return model_size(model, name);
 }
 
-static bool add_size(Model *model, const char *name, Origin origin, Error *err) {
+static void add_size(Model *model, const char *name, Origin origin) {
     if (model->sizes.count == MAX_SIZES)
-        return refuse(err, origin, "with %s, the model is past the limit of %d sizes", name,
-                      MAX_SIZES);
-    return LIST_PUSH(model->arena, &model->sizes, ((Size){.name = name, .origin = origin}), err);
+        give_up(origin, "with %s, the model is past the limit of %d sizes", name, MAX_SIZES);
+    PUSH(&model->sizes, ((Size){.name = name, .origin = origin}));
 }
 
-static bool use_sizes(Model *model, const Expression *expression, Error *err);
+static void use_sizes(Model *model, const Expression *expression);
 
-static bool define_size(Model *model, const char *name, SizeDefinition definition, Error *err) {
-    SizeDefinition *kept;
-    TRY(NEW(model->arena, kept, 1, err));
-    *kept = definition;
-    TRY(table_set(model->arena, &model->reading->definitions, name, kept, err));
-    return use_sizes(model, definition.value, err);
+static void define_size(Model *model, const char *name, const SizeDefinition *definition) {
+    bind_name(&model->reading->definitions, name, definition);
+    use_sizes(model, definition->value);
 }
 
 // Makes a size of a name that the model uses without declaring it.
-static bool use_name(Model *model, Name name, Error *err) {
+static void use_name(Model *model, Name name) {
     Unit *unit = unit_of(model);
     if (model_size(model, name.text) || unit_symbol(unit, name.text))
-        return true;
+        return;
     const Origin *macro = unit_plain_macro(unit, name.text),
                  *fallback = unit_default(unit, name.text);
     if (macro)
-        return refuse(err, name.origin, "%s is used before its #define, at %s:%d, is complete",
-                      name.text, macro->file, macro->line);
-    TRY(add_size(model, name.text, name.origin, err));
+        give_up(name.origin, "%s is used before its #define, at %s:%d, is complete", name.text,
+                macro->file, macro->line);
+    add_size(model, name.text, name.origin);
     if (!fallback && !kind_defaults_to_one(model->kind, name.text))
-        return true;
+        return;
     Origin origin = fallback ? *fallback : name.origin;
-    Expression *value;
-    TRY(fallback ? unit_expand(unit, (Name){name.text, origin}, true, &value, err)
-                 : read_untyped(model->arena, "1", origin, &value, err));
-    return define_size(model, name.text, (SizeDefinition){value, .origin = origin}, err);
+    Expression *value = unit_expand(unit, (Name){fallback ? name.text : "1", origin}, true);
+    define_size(model, name.text, MAKE(SizeDefinition, value, .origin = origin));
 }
 
-static bool use_sizes(Model *model, const Expression *expression, Error *err) {
+static void use_sizes(Model *model, const Expression *expression) {
     if (expression->constant && expression->constant->kind == CONSTANT_SIZE)
-        return use_name(model, (Name){expression->text, expression->origin}, err);
+        use_name(model, (Name){expression->text, expression->origin});
     EACH (Expression, operand, expression->operands)
-        TRY(use_sizes(model, operand, err));
-    return true;
+        use_sizes(model, operand);
 }
 
-static bool use_names(Model *model, NameList names, Error *err) {
+static void use_names(Model *model, NameList names) {
     for (size_t i = 0; i < names.count; i++)
-        TRY(use_name(model, names.items[i], err));
-    return true;
+        use_name(model, names.items[i]);
 }
 
-static bool fix_size(Model *model, const char *name, const Expression *value, Error *err) {
+static void fix_size(Model *model, const char *name, const Expression *value) {
     if (model_size(model, name))
-        return true;
+        return;
     const Origin *macro = unit_plain_macro(unit_of(model), name);
     Origin origin = macro ? *macro : value->origin;
-    TRY(add_size(model, name, origin, err));
-    return define_size(model, name, (SizeDefinition){value, origin, .fixed = true}, err);
+    add_size(model, name, origin);
+    define_size(model, name, MAKE(SizeDefinition, value, origin, .fixed = true));
 }
 
 // A plain #define becomes a size when an array's length uses it.
-static bool fix_macros(Model *model, const Expression *length, Error *err) {
+static void fix_macros(Model *model, const Expression *length) {
     WrittenNames names = {0};
-    TRY(written_names(unit_of(model), length, &names, err));
+    REQUIRE(written_names(unit_of(model), length, &names, workspace_error()));
     for (const WrittenName *name = names.items; name != LIST_END(names); name++) {
         double number;
         Error ignored;
         if (name->macro_value &&
             !(model_evaluate(model, name->macro_value, NULL, &number, &ignored) && number < 0))
-            TRY(fix_size(model, name->name, name->macro_value, err));
+            fix_size(model, name->name, name->macro_value);
     }
-    return true;
 }
 
 // It also does when the configuration sets it, so that the two are compared.
-static bool fix_given_macro(Model *model, const Size *given, Error *err) {
+static void fix_given_macro(Model *model, const Size *given) {
     Unit *unit = unit_of(model);
     const Origin *macro = unit_plain_macro(unit, given->name);
-    bool is_whole;
-    Expression *value;
     if (!macro)
-        return true;
-    TRY(unit_macro_is_whole(unit, given->name, &is_whole, err));
-    if (!is_whole || !isupper((unsigned char)*given->name))
-        return refuse(err, given->origin,
-                      "%s is a plain #define at %s:%d; a size is a capitalised whole number, with "
-                      "its default under #ifndef",
-                      given->name, macro->file, macro->line);
-    return unit_expand(unit, (Name){given->name, *macro}, false, &value, err) &&
-           fix_size(model, given->name, value, err);
+        return;
+    if (!unit_macro_is_whole(unit, given->name) || !isupper((unsigned char)*given->name))
+        give_up(given->origin,
+                "%s is a plain #define at %s:%d; a size is a capitalised whole number, with its "
+                "default under #ifndef",
+                given->name, macro->file, macro->line);
+    fix_size(model, given->name, unit_expand(unit, (Name){given->name, *macro}, false));
 }
 
 // A count with a default is the model's only if the model names it: more lanes would race in a
-// sweep that was written for one.
-static bool find_count(Model *model, Error *err) {
+// sweep that was written for one. `needed_by` is the function that needs the count, if any does.
+static Expression *find_count(Model *model, const char *name, const char *needed_by) {
     Unit *unit = unit_of(model);
-    CountRule count = kind_rules(model->kind)->count;
-    const Function *function = count.needed_by ? model_function(model, count.needed_by) : NULL;
-    model->reading->count = NULL;
-    if (!count.name || (count.needed_by && !function))
-        return true;
-    const Origin *macro = unit_macro(unit, count.name);
-    if (!macro && !model_size(model, count.name) && !unit_symbol(unit, count.name) &&
-        !(function && sizes_evidence(model, count.name)))
-        return true;
-    Name name = {count.name, macro      ? *macro
-                             : function ? function->origin
-                                        : (Origin){.file = model->files.items[0].path}};
-    return unit_expand(unit, name, false, &model->reading->count, err) &&
-           use_sizes(model, model->reading->count, err);
-}
-
-static bool find_fixtures(Model *model, Error *err) {
-    Unit *unit = unit_of(model);
-    const Function *hook = model->kind == KIND_WORLD ? model_function(model, "rigid_body") : NULL;
-    const Origin *macro = unit_macro(unit, "FIXTURES");
-    model->reading->fixtures = NULL;
-    if (!hook || !(macro || model_size(model, "FIXTURES") || unit_symbol(unit, "FIXTURES") ||
-                   sizes_evidence(model, "FIXTURES")))
-        return true;
-    Name name = {"FIXTURES", macro ? *macro : hook->origin};
-    return unit_expand(unit, name, false, &model->reading->fixtures, err) &&
-           use_sizes(model, model->reading->fixtures, err);
+    const Function *function = needed_by ? model_function(model, needed_by) : NULL;
+    if (!name || (needed_by && !function))
+        return NULL;
+    const Origin *macro = unit_macro(unit, name);
+    if (!macro && !model_size(model, name) && !unit_symbol(unit, name) &&
+        !(function && sizes_evidence(model, name)))
+        return NULL;
+    Origin origin = function ? function->origin : (Origin){.file = model->files.items[0].path};
+    Expression *count = unit_expand(unit, (Name){name, macro ? *macro : origin}, false);
+    use_sizes(model, count);
+    return count;
 }
 
 // On the device a size is a macro, which would replace any other use of its name.
-static bool check_names_are_free(const Model *model, Error *err) {
+static void check_names_are_free(const Model *model) {
     const Unit *unit = unit_of(model);
     for (size_t i = 0; i < unit->parsed.inner_names.count; i++) {
         Name name = unit->parsed.inner_names.items[i];
         const Size *size = model_size(model, name.text);
         if (size)
-            return refuse(err, name.origin,
-                          "%s is a size (see %s:%d), so no field or variable can have that name; "
-                          "the model can use plain %s anywhere",
-                          name.text, size->origin.file, size->origin.line, name.text);
+            give_up(name.origin,
+                    "%s is a size (see %s:%d), so no field or variable can have that name; the "
+                    "model can use plain %s anywhere",
+                    name.text, size->origin.file, size->origin.line, name.text);
     }
     for (size_t i = 0; i < unit->preprocessed.tested_sizes.count; i++) {
         Name name = unit->preprocessed.tested_sizes.items[i];
         if (unit_symbol(unit, name.text))
-            return refuse(err, name.origin, "#if cannot read '%s', which is no macro or size",
-                          name.text);
+            give_up(name.origin, "#if cannot read '%s', which is no macro or size", name.text);
     }
-    return true;
 }
 
 // A stopped run is recognised by its sizes in this order.
-bool sizes_collect(Model *model, Error *err) {
+void sizes_collect(Model *model) {
     Reading *reading = model->reading;
     const Unit *unit = unit_of(model);
+    CountRule count = kind_rules(model->kind)->count;
     memset(&model->sizes, 0, sizeof model->sizes);
     reading->definitions = (NameTable){0};
-    TRY(use_names(model, unit->parsed.used_sizes, err));
-    TRY(use_names(model, unit->preprocessed.tested_sizes, err));
-    TRY(find_count(model, err) && find_fixtures(model, err));
-    for (size_t i = 0; i < unit->parsed.lengths.count; i++)
-        TRY(fix_macros(model, unit->parsed.lengths.items[i], err));
+    use_names(model, unit->parsed.used_sizes);
+    use_names(model, unit->preprocessed.tested_sizes);
+    reading->count = find_count(model, count.name, count.needed_by);
+    reading->fixtures =
+        model->kind == KIND_WORLD ? find_count(model, "FIXTURES", "rigid_body") : NULL;
+    EACH_ITEM (Expression, length, unit->parsed.lengths)
+        fix_macros(model, length);
     for (size_t i = 0; i < reading->evidence.count; i++)
-        TRY(fix_given_macro(model, &reading->evidence.items[i], err));
-    return check_names_are_free(model, err);
+        fix_given_macro(model, &reading->evidence.items[i]);
+    check_names_are_free(model);
 }
 
 bool sizes_check_used(const Model *model, const Entry *entry, Error *err) {

@@ -21,8 +21,8 @@ typedef struct {
 
 // Finding them, in sizes.c.
 
-// Fills model->sizes from what this reading found.
-MUST_USE bool sizes_collect(Model *model, Error *err);
+// Fills model->sizes from what this reading found. It needs a workspace.
+void sizes_collect(Model *model);
 
 // Refuses an entry of [sizes] that the model has no use for.
 MUST_USE bool sizes_check_used(const Model *model, const Entry *entry, Error *err);

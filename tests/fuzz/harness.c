@@ -13,10 +13,8 @@ enum { MAX_STRUCT_BYTES = 1 << 14 };
 // run.sh has the linker send the program's calls of two functions here.
 const char *path_in_scratch(Arena *arena, const char *file, const char *path,
                             Error *err) __asm__("__wrap_path_beside");
-bool open_with_library(Unit *unit, const char *path, Origin named_at,
-                       Error *err) __asm__("__wrap_unit_open");
-bool open_plainly(Unit *unit, const char *path, Origin named_at,
-                  Error *err) __asm__("__real_unit_open");
+void open_with_library(Unit *unit, const char *path, Origin named_at) __asm__("__wrap_unit_open");
+void open_plainly(Unit *unit, const char *path, Origin named_at) __asm__("__real_unit_open");
 
 // No input can name a file outside the scratch folder.
 const char *path_in_scratch(Arena *arena, const char *file, const char *path, Error *err) {
@@ -24,24 +22,28 @@ const char *path_in_scratch(Arena *arena, const char *file, const char *path, Er
     return path_name(path);
 }
 
+static void start_library(void *library) {
+    preprocess_start(library);
+}
+
 // Reading simrun's own headers again would take nearly all of each run.
-bool open_with_library(Unit *unit, const char *path, Origin named_at, Error *err) {
+void open_with_library(Unit *unit, const char *path, Origin named_at) {
     static const char *const headers[] = {"simrun/posterior.h", "simrun/world.h", "simrun/trial.h",
                                           "simrun/chain.h"};
     static Arena lasting;
     static Unit libraries[LENGTH(headers)];
-    TRY(open_plainly(unit, path, named_at, err));
+    open_plainly(unit, path, named_at);
     size_t named = 0, kind = 0;
     for (size_t i = 0; i < LENGTH(headers); i++)
         if (strstr(unit->files.items[0]->text, headers[i]) && !named++)
             kind = i;
     if (named != 1)
-        return true;
+        return;
     unit->library = &libraries[kind];
     if (unit->library->arena)
-        return true;
+        return;
     *unit->library = (Unit){&lasting, unit->real, .parsed.is_measured = true};
-    return preprocess_start(unit->library, err);
+    REQUIRE(unit_run(unit->library, true, start_library, unit->library, workspace_error()));
 }
 
 void require(bool holds, const char *promise, const char *detail) {

@@ -195,7 +195,7 @@ static const Contents *box_contents(Prover *prover, const Box *box, const Type *
         contents = MAKE(Contents, {INFINITY, -INFINITY}, data_field_at(subject->data, box->offset),
                         .is_whole = true);
         read_box(prover->data, scalar, box, 0, box->offset, contents);
-        REQUIRE(table_set(workspace_arena(), known, key, contents, workspace_error()));
+        bind_name(known, key, contents);
     }
     return contents;
 }

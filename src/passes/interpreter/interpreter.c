@@ -1,3 +1,4 @@
+#include "base/source.h"
 #include "lang/library.h"
 #include "passes/interpreter/nodes.h"
 
@@ -16,7 +17,7 @@ bool interpreter_new(Arena *arena, const Subject *subject, bool rounds, Interpre
 }
 
 bool interpreter_include(Interpreter *self, const char *header, Error *err) {
-    return library_include(self->unit, header, err);
+    return library_read(self->unit, header, embedded_text(header), err);
 }
 
 static const Symbol *find_symbol(const Interpreter *self, const char *name) {
@@ -73,7 +74,7 @@ static Routine *routine_named(Interpreter *self, const char *name) {
     if (!function)
         give_up((Origin){0}, "the interpreter has no function %s", name);
     routine = routine_of(self, function);
-    REQUIRE(table_set(self->arena, &self->entries, function->name, routine, workspace_error()));
+    bind_name(&self->entries, function->name, routine);
     return routine;
 }
 
