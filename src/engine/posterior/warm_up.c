@@ -38,7 +38,7 @@ static const double WALLED_IN = 0.2;
 
 // Draws this many autocorrelation times apart have a correlation of about 0.1.
 static const double TIMES_BETWEEN_DRAWS = 1.15;
-enum { MOST_THINNING = 32 };
+enum { MOST_THINNING = 32, MANY_COORDINATES = 1000 };
 
 // A ladder that needs more rungs than it may have does not carry points from end to end.
 static const double HOPELESS_BARRIER = 0.7 * MOST_POSTERIOR_RUNGS;
@@ -201,6 +201,14 @@ static bool give_up_hopeless_ladder(Tuner *tuner, Error *err) {
     return refresh_chains(tuner->chains, err) && block_sums_clear(&tuner->moments, err);
 }
 
+// Draws that fall short of the target are all judged again later. With many quantities, that costs
+// more than a further transition between draws.
+static unsigned thinning_for(double time, size_t dimension) {
+    double wanted = TIMES_BETWEEN_DRAWS * time;
+    double whole = dimension > MANY_COORDINATES ? ceil(wanted) : round(wanted);
+    return (unsigned)fmax(fmin(whole, MOST_THINNING), 1);
+}
+
 static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agrees, Error *err) {
     Window window;
     TRY(window_take(tuner->chains, scratch, true, &window, err));
@@ -220,8 +228,7 @@ static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agree
         tuner->chains->plan.move->learns_length)
         TRY(tuner_expect_jumps(tuner, err));
     if (!config->mcmc.thin && !config->mcmc.draws)
-        tuner->chains->launch.thin =
-            (unsigned)fmax(fmin(round(TIMES_BETWEEN_DRAWS * usual_time), MOST_THINNING), 1);
+        tuner->chains->launch.thin = thinning_for(usual_time, window.dimension);
     return true;
 }
 
