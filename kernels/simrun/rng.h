@@ -36,7 +36,7 @@ philox4x32_ctr_t philox4x32(philox4x32_ctr_t counter, philox4x32_key_t key);
 // To compare the precisions, `simrun check` makes double use the same random words as single.
 #define SIMRUN_WIDE_DRAWS (SIMRUN_DOUBLE && !SIMRUN_DRAWS_AS_SINGLE)
 
-// Results depend on these numbers: add to the end. Those from 128 up are the world kind's.
+// Results depend on these numbers: add to the end. Those from 127 up are in protocol.h files.
 enum {
     SIMRUN_PURPOSE_START,
     SIMRUN_PURPOSE_TRANSITION,

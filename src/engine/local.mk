@@ -36,6 +36,8 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/jumps.c src/engine/posterior/jumps.h \
     src/engine/posterior/kernels.c src/engine/posterior/kernels.h \
     src/engine/posterior/ladder.c src/engine/posterior/ladder.h \
+    src/engine/posterior/funnels.c src/engine/posterior/funnels.h \
+    src/engine/posterior/rescaling.c src/engine/posterior/rescaling.h \
     src/engine/posterior/lengthening.c src/engine/posterior/lengthening.h \
     src/engine/posterior/lineage.c src/engine/posterior/lineage.h \
     src/engine/posterior/metropolis.c \

@@ -105,6 +105,17 @@ static size_t gap_length(const char *at) {
     return SIZE_MAX;
 }
 
+// C lets a backslash carry a // comment on, which would silently take in a line of code.
+static void check_line_comment(Cursor cursor, Origin origin) {
+    for (int line = cursor.line; *cursor.at && !newline_length(cursor.at); line = cursor.line) {
+        take_character(&cursor);
+        const char *rest = cursor.at + (cursor.line > line ? strspn(cursor.at, " \t") : 0);
+        if (cursor.line > line && *rest && !newline_length(rest) && strncmp(rest, "//", 2) != 0)
+            give_up(origin, "this comment ends in a backslash, so it takes in the next line too; "
+                            "remove the backslash, or write the comment as /* ... */");
+    }
+}
+
 TokenRange tokenize(const char *text, Origin origin) {
     Cursor written = past_splices((Cursor){text, text, origin.line});
     char *spliced = allocate(strlen(text) + 1, 1), *end = spliced;
@@ -118,6 +129,8 @@ TokenRange tokenize(const char *text, Origin origin) {
         size_t length = gap_length(spliced);
         if (length == SIZE_MAX)
             give_up(token.origin, "this comment never ends; close it with */");
+        if (spliced[0] == '/' && spliced[1] == '/')
+            check_line_comment(written, token.origin);
         token.after_space |= length > 0;
         token.starts_line |= *spliced == '\n';
         if (!length) {

@@ -257,15 +257,19 @@ void metric_invert(const Metric *metric, double *inverse) {
     }
 }
 
+void metric_unwhiten_force(const Metric *metric, double *force) {
+    directions_undo(metric->directions, force);
+    for (size_t i = metric->dimension; i-- > 0;) {
+        force[i] /= metric->factor[entry(metric, i, i)];
+        for (size_t j = row_start(metric, i); j < i; j++)
+            force[j] -= metric->factor[entry(metric, i, j)] * force[i];
+    }
+}
+
 void metric_seek_peak(Metric *metric, const Metric *before, double *force, double farthest) {
     size_t n = metric->dimension;
-    directions_undo(before->directions, force);
-    for (size_t i = n; i-- > 0;) { // the gradient in x
-        force[i] /= before->factor[entry(before, i, i)];
-        for (size_t j = row_start(before, i); j < i; j++)
-            force[j] -= before->factor[entry(before, i, j)] * force[i];
-    }
-    for (size_t j = 0; j < n; j++) { // and in the new z
+    metric_unwhiten_force(before, force);
+    for (size_t j = 0; j < n; j++) { // the gradient in the new z
         force[j] *= metric->factor[entry(metric, j, j)];
         for (size_t i = j + 1; metric->dense && i < n; i++)
             force[j] += metric->factor[packed(i, j)] * force[i];

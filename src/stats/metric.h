@@ -47,6 +47,9 @@ double metric_log_volume(const Metric *metric);
 // Solves L z = offset. The two may be one array.
 void metric_whiten(const Metric *metric, const double *offset, double *z);
 
+// Turns a gradient in z into the one in x.
+void metric_unwhiten_force(const Metric *metric, double *force);
+
 // Moves the centre to where a normal distribution of this shape would have its peak, given the mean
 // `force` around the centre, unless that is over `farthest` standard deviations away. `force` is
 // whitened by `before`, and is overwritten.

@@ -20,6 +20,7 @@ FURTHER = {
     "test_editor": "every_example",
     "test_elsewhere": "another_layout",
     "test_examples": "gaussian_process",
+    "test_funnels": "",
     "test_gradients": r"random_programs\[(10|15|20|25)|physics_library",
     "test_lengthening": "killed",
     "test_library_arrays": "double",

@@ -73,6 +73,7 @@ SLOW = {
     ),
     "test_chains_in_the_long_tails_of_a_mode_do_not_count_as_further_modes": "",
     "test_stiffness_that_warm_up_missed_starts_the_run_again_whatever_kills_it": "",
+    "test_the_neck_has_its_share_of_the_mass": "walk",
     "test_modes_that_differ_in_one_of_many_coordinates_are_not_merged": "",
     "test_a_few_chains_beyond_a_stretch_of_rounding_error_do_not_displace_the_rest": "",
     "test_a_named_sampler_says_that_it_has_missed_the_peak": "",

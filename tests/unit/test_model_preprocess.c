@@ -40,7 +40,7 @@ static const Example expansions[] = {
     {"#define rest(a, ...) f(__VA_ARGS__)" PROBE("rest(1, 2, (3, 4)) rest(1)"),
      "f ( 2 , ( 3 , 4 ) ) f ( )"},
     {"#define v 1\n#undef v\n#define v 2\n#define v 2" PROBE("v"), "2"},
-    {"#def\\\nine v 1 \\ \r\n + 2 // note \\\n still a note" PROBE("v /* a\nb */ 1e+3"),
+    {"#def\\\nine v 1 \\ \r\n + 2 // note \\\n // still a note" PROBE("v /* a\nb */ 1e+3"),
      "1 + 2 1e+3"},
     {"#if 0\n it's @ \xce\xbc\n#bogus\n#if 1\n#else\n#endif\n#elif 1\n#define v 5\n#elif 1/0\n"
      "#else\n#error no\n#endif" PROBE("v"),
@@ -65,6 +65,7 @@ END_TEST
 
 static const Example faults[] = {
     {"\n/* open", "m.cl:3: this comment never ends"},
+    {"\n// C:\\ \r\nint lost;", "m.cl:3: this comment ends in a backslash"},
     {"#if 1\n", "m.cl:2: this #if has no #endif"},
     {"#endif\n", "m.cl:2: #endif has no #if"},
     {"#if 1\n#else\n#else\n#endif", "m.cl:4: #else cannot follow #else"},

@@ -4,6 +4,9 @@
 
 #include <engine/fault.h>
 
+// The purpose of the streams that the host draws from, as in simrun/rng.h.
+enum { SIMRUN_PURPOSE_RESCALE = 127 };
+
 // Rows of status[row][chain]. Each _LOW follows the high part of its two-real total.
 enum {
     SIMRUN_LOG_DENSITY,

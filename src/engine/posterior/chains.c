@@ -177,10 +177,16 @@ static bool advance(Chains *chains, size_t count, Error *err) {
 }
 
 bool chains_advance(Chains *chains, size_t count, Error *err) {
-    if (!has_ladder(chains) && !has_jump(chains))
-        return advance(chains, count, err);
-    for (size_t made = 0; made < count; made++)
-        TRY(advance(chains, 1, err));
+    bool rescales = chains->launch.phase != SIMRUN_APPROACHING && chains->tuner &&
+                    chains->tuner->funnels.count > 0 && !chains->plan.is_tempered;
+    for (size_t length; count > 0; count -= length) {
+        size_t since = chains->transitions % RESCALING_PERIOD;
+        TRY(!rescales || since > 0 || rescale_chains(chains->tuner, err));
+        length = has_ladder(chains) || has_jump(chains) ? 1
+                 : rescales                             ? min_size(count, RESCALING_PERIOD - since)
+                                                        : count;
+        TRY(advance(chains, length, err));
+    }
     return true;
 }
 

@@ -43,6 +43,7 @@ bool findings_write(const Tuner *tuner, Result *result, Error *err) {
         {"warmup", course->earlier_transitions + tuner->warmed},
         {"restarted_chains", tuner->restarted_chains},
         {"retries", plan->retries},
+        {"funnels", tuner->funnels.count},
         {"jumps", course->has_jump},
     };
     TRY(result_set_counts(result, counts, LENGTH(counts), err));

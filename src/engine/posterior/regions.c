@@ -22,6 +22,9 @@ static const double MOST_UNSEEN = 40;
 
 static const double FARTHEST_OVERLAP = 4, FARTHEST_FIT = 6; // in standard deviations
 
+// In the logarithm of the spread of a funnel's effects.
+static const double FUNNEL_STRETCH = 0.3;
+
 // Grouping
 
 enum { FACTORS_PER_LOG = 16 };
@@ -296,6 +299,21 @@ static void keep_heavy(Regions *regions, double *scratch, size_t *numbers) {
         numbers[i] = places[numbers[i]];
 }
 
+// Stretches of a funnel look like modes, and their fits miss most of their mass. Rescaling joins
+// them.
+static void join_along_funnels(const Funnels *funnels, Regions *regions) {
+    const double *heaviest = regions->items[0].shape.centre;
+    for (Region *region = regions->items; region < regions->items + regions->count; region++) {
+        for (const Funnel *one = funnels->items; one != LIST_END(*funnels); one++) {
+            double apart = one->rate * (region->shape.centre[one->scale] - heaviest[one->scale]);
+            if (fabs(apart) < FUNNEL_STRETCH)
+                continue;
+            region->is_divided = false;
+            region->most_log_mass = INFINITY;
+        }
+    }
+}
+
 // Chains that found no room seemed lighter than the last region, so they share its fate.
 static bool drop_negligible(Tuner *tuner, const Window *window, Arena *arena, Regions *regions,
                             Error *err) {
@@ -308,6 +326,7 @@ static bool drop_negligible(Tuner *tuner, const Window *window, Arena *arena, Re
     TRY(discount_rounding(tuner, regions, err));
     sort_regions(regions, numbers);
     TRY(find_valleys(tuner, regions, err));
+    join_along_funnels(&tuner->funnels, regions);
     keep_heavy(regions, offset, numbers);
     for (size_t i = 0; i < window->chains; i++) {
         stays[i] = !review_is_stuck(window, i) &&

@@ -34,6 +34,14 @@ typedef struct {
     double *middle, *span; // of the doubling that ended there
 } Shelf;
 
+// Its chains then reach the neck by themselves.
+static bool is_rescaled(const Funnels *funnels, size_t coordinate) {
+    for (size_t i = 0; i < funnels->count; i++)
+        if (funnels->items[i].scale == coordinate)
+            return true;
+    return false;
+}
+
 static bool choose_coordinates(Rays *rays, Error *err) {
     const FreeSpace *space = &rays->tuner->chains->plan.space;
     for (size_t i = 0; i < space->fields.count; i++) {
@@ -41,8 +49,9 @@ static bool choose_coordinates(Rays *rays, Error *err) {
         if (space->dimension > MOST_COORDINATES && field.count > LONGEST_FIELD)
             continue;
         for (size_t k = 0; k < field.count && rays->list.count < 2 * MOST_COORDINATES; k++)
-            TRY(rays_add(rays, field.first + k, -1, err) &&
-                rays_add(rays, field.first + k, 1, err));
+            TRY(is_rescaled(&rays->tuner->funnels, field.first + k) ||
+                (rays_add(rays, field.first + k, -1, err) &&
+                 rays_add(rays, field.first + k, 1, err)));
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "engine/posterior/funnels.h"
 #include "engine/posterior/kernels.h"
 #include "engine/posterior/underflow.h"
 
@@ -60,6 +61,11 @@ bool review_stiffness(Tuner *tuner, bool is_last, Error *err) {
     if (is_nearly_normal && share < STILL_TOO_MANY)
         return true;
     return start_retries(tuner, is_last, err);
+}
+
+bool review_necks(Tuner *tuner, Error *err) {
+    TRY(find_funnels(tuner, err));
+    return !tuner->funnels.count || !stiffness_may_retry(tuner) || start_retries(tuner, false, err);
 }
 
 // In a normal posterior the log density has the variance dimension / 2, and its mean in a chain

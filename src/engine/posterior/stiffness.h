@@ -15,6 +15,9 @@ bool stiffness_may_retry(const Tuner *tuner);
 // attempt, so that the run starts again with retries.
 MUST_USE bool stiffness_start_again(Job *job, Error *err);
 
+// Looks for funnels to rescale. Their chains will reach the neck, so it turns on retries too.
+MUST_USE bool review_necks(Tuner *tuner, Error *err);
+
 // Turns on retries for a funnel, whose neck the chains may keep out of without ever diverging. They
 // must otherwise agree, or any other difference between them would look like one.
 MUST_USE bool review_funnel(Tuner *tuner, const Window *window, Error *err);

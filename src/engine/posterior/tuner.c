@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/posterior/collapse.h"
+#include "engine/posterior/funnels.h"
 #include "engine/posterior/jumps.h"
 #include "engine/posterior/kernels.h"
 #include "engine/posterior/start.h"
@@ -323,6 +324,7 @@ bool tuner_keep(Tuner *tuner, Snapshot *snapshot, Error *err) {
     size_t entries = metric_entries(metric->dimension, metric->dense);
     return tuning_keep(&tuner->tuning, snapshot, err) &&
            lengthening_keep(&tuner->lengthening, snapshot, err) &&
+           funnels_keep(&tuner->funnels, metric->dimension, snapshot, err) &&
            KEEP(snapshot, "heeds_divergences", tuner->heeds_divergences, err) &&
            KEEP(snapshot, "warmed", tuner->warmed, err) &&
            KEEP(snapshot, "is_redone", tuner->is_redone, err) &&

@@ -8,6 +8,7 @@
 #include "engine/posterior/lineage.h"
 #include "engine/posterior/recent_points.h"
 #include "engine/posterior/reference.h"
+#include "engine/posterior/rescaling.h"
 #include "engine/posterior/tuning.h"
 #include "stats/metric.h"
 
@@ -48,6 +49,7 @@ struct Tuner {
     RecentPoints recent;
     Reference reference;
     Ladder ladder;
+    Funnels funnels;
     Lineage lineage;
     Course course;
 

@@ -126,6 +126,7 @@ static bool review(Schedule *schedule, bool is_late, bool updates_metric, Arena 
     const Sampler *sampler = tuner->chains->plan.sampler;
     TRY(!sampler->check_metric || sampler->check_metric(tuner, err));
     TRY(!is_late || review_stiffness(tuner, false, err));
+    TRY(!surveys || is_last || review_necks(tuner, err));
     TRY(!surveys || modes_review(tuner, &window, err));
     lengthening_try(tuner, time);
     return true;
