@@ -4,4 +4,4 @@
 
 #include "model/model.h"
 
-MUST_USE bool define_bounds(Model *model, const Layout *params, Error *err);
+MUST_USE bool define_bounds(Model *model, Error *err);

@@ -126,7 +126,7 @@ OTHERS = {
         {(5, 2): log(10), (5, 0): (0, 0), (5, 5): 0, (0, 0): 0, (5, 6): -inf, (5, -1): -inf,
          (5, 7.5): nan, (-2, 1): nan}),
     "Phi": Function(
-        "x", lambda a: [a.real(0.15)], special.ndtr, lambda x: mp.ncdf(x),
+        "x", lambda a: [a.real(0.15)], special.ndtr, lambda x: mp.erfc(-x / mp.sqrt(2)) / 2,
         {(inf,): (1, 0), (-inf,): (0, 0), (0,): 0.5}, relative=True),
     "inv_Phi": Function(
         "p", lambda a: [a.probability()], special.ndtri, mp_probit,

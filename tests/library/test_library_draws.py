@@ -90,6 +90,7 @@ constant real theta[4] = {0.25, 0, 0.75, 0}, logits[4] = {1000, -INFINITY, 1001,
 constant real shapes[3] = {0.5, 2, 6}, tiny_shapes[3] = {1e-5, 2e-5, 5e-5};
 constant real mean[3] = {1, -2, 3}, factor[3][3] = {{2, 9, 9}, {1, 3, 9}, {-2, 1, 0.5}};
 constant real covariance[3][3] = {{4, 9, 9}, {2, 10, 9}, {-4, 1, 5.25}};
+constant real shares[3] = {0.5, 0.2, 0.3};
 constant real broken[4] = {0.5, NAN, 0.5, 0}, nothing[2] = {-INFINITY, -INFINITY};
 """
 MEAN, FACTOR = np.array([1, -2, 3]), np.array([[2, 0, 0], [1, 3, 0], [-2, 1, 0.5]])
@@ -107,9 +108,7 @@ OTHER_COUNTS = {
     "rng_ordered_logistic(c->rng, 1, shapes, 3)": ordinal(stats.logistic, 1, [0.5, 2, 6]),
     "rng_ordered_probit(c->rng, 3, shapes, 3)": ordinal(stats.norm, 3, [0.5, 2, 6]),
     "({ int y[4]; rng_multinomial(c->rng, y, theta, 40, 4); y[2]; })": stats.binom(40, 0.75),
-    "({ int y[3]; rng_multinomial(c->rng, y, (real[]){0.5, 0.2, 0.3}, 9, 3); y[0] + y[2]; })": stats.binom(
-        9, 0.8
-    ),
+    "({ int y[3]; rng_multinomial(c->rng, y, shares, 9, 3); y[0] + y[2]; })": stats.binom(9, 0.8),
     "rng_beta(c->rng, 1e-5, 3e-5) > 0.5": stats.bernoulli(stats.beta.sf(0.5, 1e-5, 3e-5)),
 }
 INVALID_COUNTS = [

@@ -136,14 +136,14 @@ def test_gradients_agree_with_finite_differences(simrun):
     source = f"""
         #include <simrun/posterior.h>
         {RATES}
-        typedef struct {{ real robertson[4], oscillator[4], stiff_oscillator[4], doses[4]; }} Params;
+        typedef struct {{ real robertson[4], swing[4], stiff_swing[4], doses[4]; }} Params;
         const int PROBLEMS[] = {{0, 1, 1, 2}};
         const real USUAL[] = {{3e7, 1, 300, 1000}};
         real log_prior(shared const Params *p, global const Data *d) {{
             real lp = 0;
             for (int i = 0; i < 4; i++) {{
                 shared const real *x =
-                    i == 0 ? p->robertson : i == 1 ? p->oscillator : i == 2 ? p->stiff_oscillator : p->doses;
+                    i == 0 ? p->robertson : i == 1 ? p->swing : i == 2 ? p->stiff_swing : p->doses;
                 real y[3] = {{2 + 0.1 * x[0]}};
                 ode_solve(rates, y, 3, x[1], 20 + x[2], PROBLEMS[i], USUAL[i] * exp(0.1 * x[3]));
                 lp += y[0] + 2 * y[1] + 3 * y[2];

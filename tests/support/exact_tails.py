@@ -1,6 +1,6 @@
 """Both tails of distributions, as logarithms, to about 250 bits.
 
-mpmath's own incomplete functions take minutes for large shapes. These use other series and fractions
+mpmath's own incomplete functions take minutes for large shapes. These use other fractions
 than the library does, and Python's decimals for their long loops.
 """
 

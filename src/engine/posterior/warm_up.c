@@ -38,7 +38,7 @@ static const double WALLED_IN = 0.2;
 
 // Draws this many autocorrelation times apart have a correlation of about 0.1.
 static const double TIMES_BETWEEN_DRAWS = 1.15;
-enum { MOST_THINNING = 32 };
+enum { MOST_THINNING = 32, MANY_COORDINATES = 1000 };
 
 // A ladder that needs more rungs than it may have does not carry points from end to end.
 static const double HOPELESS_BARRIER = 0.7 * MOST_POSTERIOR_RUNGS;
@@ -60,6 +60,10 @@ static bool is_catching_up(const Schedule *schedule) {
 // In a very short round, chains keep apart and diverge only because they are not yet tuned.
 static bool can_judge(const Schedule *schedule) {
     return schedule->total >= SHORTEST_JUDGED_ROUND;
+}
+
+static size_t share_of(const Schedule *schedule, double share) {
+    return (size_t)(share * (double)schedule->total);
 }
 
 static double chain_transitions(const Schedule *schedule, size_t in_round) {
@@ -114,12 +118,18 @@ static bool review(Schedule *schedule, bool is_late, bool updates_metric, Arena 
     TRY(window_take(tuner->chains, scratch, surveys, &window, err));
     if (tuner->ladder.plan.bottom)
         return true;
+    bool is_last =
+        surveys && schedule->done == share_of(schedule, windows[LENGTH(windows) - 1].end);
+    double time = is_last ? window_mixing_times(&window, &tuner->metric).of_most : 0;
     TRY(window.length == 0 || review_chains(tuner, &window, scratch, err));
     TRY(!updates_metric || tuner_update_metric(tuner, err));
     const Sampler *sampler = tuner->chains->plan.sampler;
     TRY(!sampler->check_metric || sampler->check_metric(tuner, err));
     TRY(!is_late || review_stiffness(tuner, false, err));
-    return !surveys || modes_review(tuner, &window, err);
+    TRY(!surveys || is_last || review_necks(tuner, err));
+    TRY(!surveys || modes_review(tuner, &window, err));
+    lengthening_try(tuner, time);
+    return true;
 }
 
 static bool run_window(Schedule *schedule, size_t end, bool is_late, bool updates_metric,
@@ -130,10 +140,6 @@ static bool run_window(Schedule *schedule, size_t end, bool is_late, bool update
         is_catching_up(schedule) || review(schedule, is_late, updates_metric, &scratch, err);
     arena_free(&scratch);
     return reviewed;
-}
-
-static size_t share_of(const Schedule *schedule, double share) {
-    return (size_t)(share * (double)schedule->total);
 }
 
 static bool approach_once(Schedule *schedule, Error *err) {
@@ -196,11 +202,20 @@ static bool give_up_hopeless_ladder(Tuner *tuner, Error *err) {
     return refresh_chains(tuner->chains, err) && block_sums_clear(&tuner->moments, err);
 }
 
+// Draws that fall short of the target are all judged again later. With many quantities, that costs
+// more than a further transition between draws.
+static unsigned thinning_for(double time, size_t dimension) {
+    double wanted = TIMES_BETWEEN_DRAWS * time;
+    double whole = dimension > MANY_COORDINATES ? ceil(wanted) : round(wanted);
+    return (unsigned)fmax(fmin(whole, MOST_THINNING), 1);
+}
+
 static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agrees, Error *err) {
     Window window;
     TRY(window_take(tuner->chains, scratch, true, &window, err));
     TRY(test_walls(tuner, &window, err));
-    double time = window_mixing_time(&window, &tuner->metric);
+    MixingTimes mixing = window_mixing_times(&window, &tuner->metric);
+    double time = mixing.of_all, usual_time = lengthening_judge(tuner, mixing.of_most);
     bool has_drifted = !tuner->ladder.plan.bottom && window_has_drifted(&window, &tuner->metric);
     TRY(review_stiffness(tuner, true, err) && give_up_hopeless_ladder(tuner, err));
     double times = tuner->course.round ? TIMES_IN_LATER_ROUND : TIMES_IN_FIRST_ROUND;
@@ -214,8 +229,7 @@ static bool judge_round(Tuner *tuner, bool has_next, Arena *scratch, bool *agree
         tuner->chains->plan.move->learns_length)
         TRY(tuner_expect_jumps(tuner, err));
     if (!config->mcmc.thin && !config->mcmc.draws)
-        tuner->chains->launch.thin =
-            (unsigned)fmax(fmin(round(TIMES_BETWEEN_DRAWS * time), MOST_THINNING), 1);
+        tuner->chains->launch.thin = thinning_for(usual_time, window.dimension);
     return true;
 }
 
@@ -245,6 +259,7 @@ static bool run_rounds(Schedule *schedule, Error *err) {
         if (agrees || !has_next)
             return true;
         start_over(schedule);
+        lengthening_undo(tuner);
         tuning_unsettle(&tuner->tuning);
         tuner->course.round++;
         schedule->total = round_length(tuner);
