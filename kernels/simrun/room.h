@@ -15,12 +15,12 @@
                                         : 32)
 #endif
 
-// Calls the function with two more arguments: room for `vectors` of the side's length, and the
-// side.
-#define SIMRUN_WITH_ROOM(matrix, n, vectors, function, ...)         \
-    ({                                                              \
-        real simrun_room[(vectors)*SIMRUN_SIDE(matrix, n)];         \
-        function(__VA_ARGS__, simrun_room, SIMRUN_SIDE(matrix, n)); \
+// Gives the value of `call`, which may use simrun_room: so many vectors, each of simrun_side reals.
+#define SIMRUN_WITH_ROOM(matrix, n, vectors, call)          \
+    ({                                                      \
+        real simrun_room[(vectors)*SIMRUN_SIDE(matrix, n)]; \
+        const int simrun_side = SIMRUN_SIDE(matrix, n);     \
+        call;                                               \
     })
 
 #endif

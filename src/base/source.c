@@ -35,18 +35,13 @@ void source_printf(Source *source, const char *format, ...) {
             text->out_of_memory = true;
 }
 
-static bool is_on_demand(const char *line, int length) {
-    const char ending[] = "// on demand";
-    return memmem(line, (size_t)length, ending, strlen(ending));
-}
-
 // Random123's own includes serve other compilers, so they are dropped.
 static void join_line(Source *source, const char *line, int length) {
     char name[128];
     if (strncmp(line, "#include", strlen("#include")) != 0)
         source_printf(source, "%.*s\n", length, line);
     else if (strncmp(source->origin.file, "Random123/", strlen("Random123/")) != 0 &&
-             !is_on_demand(line, length) && sscanf(line, "#include <%127[^>]", name) == 1)
+             sscanf(line, "#include <%127[^>]", name) == 1)
         source_include(source, name);
 }
 

@@ -25,7 +25,6 @@ typedef struct {
 void source_define(Source *source, const SourceMacro *macros, size_t count);
 
 // Joins an embedded file and, in place, the <files> that it includes; each at most once.
-// It leaves out an include whose comment is "on demand".
 void source_include(Source *source, const char *name);
 
 MUST_USE const char *source_finish(const Source *source, Error *err);

@@ -20,12 +20,15 @@ static void write_size(const Size *size, int width, FILE *out) {
     fputc('\n', out);
 }
 
-// The lines whose subscripts or counts could not be proved right, in the order of the code.
+// The lines with an ode_solve, or whose subscripts or counts could not be proved right, in the
+// order of the code.
 static void write_checks(const Model *model, FILE *out) {
     enum { MOST_SHOWN = 12 };
     size_t count = model_check_count(model), shown = 0;
     if (count)
-        fprintf(out, "Subscripts and counts: the device tests %zu, at", count);
+        fprintf(out, "%s: the device tests %zu, at",
+                model_solves(model) ? "Subscripts, counts and solves" : "Subscripts and counts",
+                count);
     else
         fputs("Subscripts and counts: all proved", out);
     for (size_t i = 0; i < count && shown <= MOST_SHOWN; i++) {

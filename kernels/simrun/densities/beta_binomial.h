@@ -92,7 +92,7 @@ SIMRUN_INLINE simrun_tail simrun_beta_binomial_tail(int y, int n, real alpha, re
     tail = is_above ? (simrun_tail){tail.value, {tail.by[1], tail.by[0]}} : tail;
     return is_above == is_upper ? tail : simrun_other_tail(tail);
 }
-SIMRUN_TAILS(beta_binomial, (int y, int n, real alpha, real beta), (y, n, alpha, beta), 2)
+SIMRUN_TAILS(beta_binomial, (int y, int n, real alpha, real beta), (y, n, alpha, beta), 4, 2)
 
 // The chance is that of the rarer outcome, which keeps its digits.
 SIMRUN_INLINE int rng_beta_binomial(Rng *rng, int n, real alpha, real beta) {

@@ -7,39 +7,49 @@
 #include <simrun/room.h>
 
 // The room holds sigma's Cholesky factor, and then two vectors.
-#define SIMRUN_WITH_FACTOR(sigma, n, function, ...)                              \
-    SIMRUN_WITH_ROOM(sigma, n, SIMRUN_SIDE(sigma, n) + 2, function, __VA_ARGS__, \
-                     SIMRUN_ARRAY(sigma), n)
+#define SIMRUN_WITH_FACTOR(sigma, n, call) \
+    SIMRUN_WITH_ROOM(sigma, n, SIMRUN_SIDE(sigma, n) + 2, call)
+#define SIMRUN_SIGMA(sigma, n) SIMRUN_ARRAY(sigma), n, simrun_room, simrun_side
 
 SIMRUN_SIGNATURE(real multi_normal_lpdf(const real y[n], const real mu[n], const real sigma[n * n],
                                         int n));
 #define multi_normal_lpdf(y, mu, sigma, n) \
-    SIMRUN_WITH_FACTOR(sigma, n, simrun_elliptical, false, SIMRUN_ARRAY(y), 1, SIMRUN_ARRAY(mu))
-#define multi_normal_lpdf_adjoint(y, mu, sigma, n, d_y, d_mu, d_sigma, seed)           \
-    SIMRUN_WITH_FACTOR(sigma, n, simrun_elliptical_adjoint, false, SIMRUN_ARRAY(y), 1, \
-                       SIMRUN_ARRAY(mu), SIMRUN_ARRAY(d_y), 0, SIMRUN_ARRAY(d_mu),     \
-                       SIMRUN_ARRAY(d_sigma), seed)
+    SIMRUN_WITH_FACTOR(                    \
+        sigma, n,                          \
+        simrun_elliptical(false, SIMRUN_ARRAY(y), 1, SIMRUN_ARRAY(mu), SIMRUN_SIGMA(sigma, n)))
+#define multi_normal_lpdf_adjoint(y, mu, sigma, n, d_y, d_mu, d_sigma, seed)                  \
+    SIMRUN_WITH_FACTOR(sigma, n,                                                              \
+                       simrun_elliptical_adjoint(false, SIMRUN_ARRAY(y), 1, SIMRUN_ARRAY(mu), \
+                                                 SIMRUN_ARRAY(d_y), 0, SIMRUN_ARRAY(d_mu),    \
+                                                 SIMRUN_ARRAY(d_sigma), seed,                 \
+                                                 SIMRUN_SIGMA(sigma, n)))
 
 SIMRUN_SIGNATURE(real multi_student_t_lpdf(const real y[n], real nu, const real mu[n],
                                            const real sigma[n * n], int n));
 #define multi_student_t_lpdf(y, nu, mu, sigma, n) \
-    SIMRUN_WITH_FACTOR(sigma, n, simrun_elliptical, true, SIMRUN_ARRAY(y), nu, SIMRUN_ARRAY(mu))
-#define multi_student_t_lpdf_adjoint(y, nu, mu, sigma, n, d_y, d_nu, d_mu, d_sigma, seed) \
-    SIMRUN_WITH_FACTOR(sigma, n, simrun_elliptical_adjoint, true, SIMRUN_ARRAY(y), nu,    \
-                       SIMRUN_ARRAY(mu), SIMRUN_ARRAY(d_y), d_nu, SIMRUN_ARRAY(d_mu),     \
-                       SIMRUN_ARRAY(d_sigma), seed)
+    SIMRUN_WITH_FACTOR(                           \
+        sigma, n,                                 \
+        simrun_elliptical(true, SIMRUN_ARRAY(y), nu, SIMRUN_ARRAY(mu), SIMRUN_SIGMA(sigma, n)))
+#define multi_student_t_lpdf_adjoint(y, nu, mu, sigma, n, d_y, d_nu, d_mu, d_sigma, seed)     \
+    SIMRUN_WITH_FACTOR(sigma, n,                                                              \
+                       simrun_elliptical_adjoint(true, SIMRUN_ARRAY(y), nu, SIMRUN_ARRAY(mu), \
+                                                 SIMRUN_ARRAY(d_y), d_nu, SIMRUN_ARRAY(d_mu), \
+                                                 SIMRUN_ARRAY(d_sigma), seed,                 \
+                                                 SIMRUN_SIGMA(sigma, n)))
 
 SIMRUN_SIGNATURE(void rng_multi_normal(Rng *rng, real out[n], const real mu[n],
                                        const real sigma[n * n], int n));
-#define rng_multi_normal(rng, out, mu, sigma, n)                                             \
-    SIMRUN_WITH_FACTOR(sigma, n, simrun_rng_elliptical, false, rng, SIMRUN_WRITABLE(out), 1, \
-                       SIMRUN_ARRAY(mu))
+#define rng_multi_normal(rng, out, mu, sigma, n)                                  \
+    SIMRUN_WITH_FACTOR(sigma, n,                                                  \
+                       simrun_rng_elliptical(false, rng, SIMRUN_WRITABLE(out), 1, \
+                                             SIMRUN_ARRAY(mu), SIMRUN_SIGMA(sigma, n)))
 
 SIMRUN_SIGNATURE(void rng_multi_student_t(Rng *rng, real out[n], real nu, const real mu[n],
                                           const real sigma[n * n], int n));
-#define rng_multi_student_t(rng, out, nu, mu, sigma, n)                                      \
-    SIMRUN_WITH_FACTOR(sigma, n, simrun_rng_elliptical, true, rng, SIMRUN_WRITABLE(out), nu, \
-                       SIMRUN_ARRAY(mu))
+#define rng_multi_student_t(rng, out, nu, mu, sigma, n)                           \
+    SIMRUN_WITH_FACTOR(sigma, n,                                                  \
+                       simrun_rng_elliptical(true, rng, SIMRUN_WRITABLE(out), nu, \
+                                             SIMRUN_ARRAY(mu), SIMRUN_SIGMA(sigma, n)))
 
 // Whether there is room for the factor, and sigma is positive definite.
 SIMRUN_INLINE bool simrun_factorise(real *factor, int side, simrun_array sigma, int n) {

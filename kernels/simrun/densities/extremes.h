@@ -25,7 +25,7 @@ SIMRUN_INLINE simrun_tail simrun_gumbel_tail(real y, real mu, real beta, bool is
          value = simrun_hazard_tail(simrun_exp(-z), -z, !is_upper, &slope);
     return simrun_located_tail(value, -slope, z, beta, is_upper);
 }
-SIMRUN_TAILS(gumbel, (real y, real mu, real beta), (y, mu, beta), 3)
+SIMRUN_TAILS(gumbel, (real y, real mu, real beta), (y, mu, beta), 3, 3)
 
 SIMRUN_INLINE real rng_gumbel(Rng *rng, real mu, real beta) {
     return simrun_locate_draw(rng, -simrun_log(simrun_rng_exponential(rng)), mu, beta);
@@ -60,7 +60,7 @@ SIMRUN_INLINE simrun_tail simrun_pareto_tail(real y, real y_min, real alpha, boo
                                     is_upper, &slope);
     return (simrun_tail){value, {slope / log_ratio / y, -slope / log_ratio / y_min, slope / alpha}};
 }
-SIMRUN_TAILS(pareto, (real y, real y_min, real alpha), (y, y_min, alpha), 3)
+SIMRUN_TAILS(pareto, (real y, real y_min, real alpha), (y, y_min, alpha), 3, 3)
 
 SIMRUN_INLINE real rng_pareto(Rng *rng, real y_min, real alpha) {
     real draw = y_min * simrun_exp(simrun_rng_exponential(rng) / alpha);

@@ -22,14 +22,16 @@ typedef struct {
 SIMRUN_SIGNATURE(real hmm_marginal(const real log_omegas[states * n],
                                    const real gamma[states * states], const real rho[states],
                                    int states, int n));
-#define hmm_marginal(log_omegas, gamma, rho, states, n)     \
-    SIMRUN_WITH_ROOM(gamma, states, 2, simrun_hmm_marginal, \
-                     SIMRUN_HMM(log_omegas, gamma, rho, states, n))
-#define hmm_marginal_adjoint(log_omegas, gamma, rho, states, n, d_log_omegas, d_gamma, d_rho, \
-                             seed)                                                            \
-    SIMRUN_WITH_ROOM(gamma, states, 2 * SIMRUN_HMM_KEPT + 3, simrun_hmm_adjoint,              \
-                     SIMRUN_HMM(log_omegas, gamma, rho, states, n),                           \
-                     SIMRUN_HMM(d_log_omegas, d_gamma, d_rho, states, n), seed)
+#define hmm_marginal(log_omegas, gamma, rho, states, n)                                 \
+    SIMRUN_WITH_ROOM(gamma, states, 2,                                                  \
+                     simrun_hmm_marginal(SIMRUN_HMM(log_omegas, gamma, rho, states, n), \
+                                         simrun_room, simrun_side))
+#define hmm_marginal_adjoint(log_omegas, gamma, rho, states, n, d_log_omegas, d_gamma, d_rho,      \
+                             seed)                                                                 \
+    SIMRUN_WITH_ROOM(gamma, states, 2 * SIMRUN_HMM_KEPT + 3,                                       \
+                     simrun_hmm_adjoint(SIMRUN_HMM(log_omegas, gamma, rho, states, n),             \
+                                        SIMRUN_HMM(d_log_omegas, d_gamma, d_rho, states, n), seed, \
+                                        simrun_room, simrun_side))
 
 // The chance of state j, given the filter at the time before.
 SIMRUN_INLINE real simrun_hmm_forecast(simrun_hmm hmm, const real *filter, int j) {

@@ -92,7 +92,7 @@ SIMRUN_INLINE simrun_tail simrun_skew_normal_tail(real y, real xi, real omega, r
     tail.by[3] = simrun_abs(z) < INFINITY ? sign * standard.by[1] : 0;
     return tail;
 }
-SIMRUN_TAILS(skew_normal, (real y, real xi, real omega, real alpha), (y, xi, omega, alpha), 4)
+SIMRUN_TAILS(skew_normal, (real y, real xi, real omega, real alpha), (y, xi, omega, alpha), 4, 4)
 
 SIMRUN_INLINE real rng_skew_normal(Rng *rng, real xi, real omega, real alpha) {
     real folded = simrun_abs(rng_normal(rng)), length = hypot((real)1, alpha);

@@ -81,7 +81,7 @@ SIMRUN_INLINE simrun_tail simrun_von_mises_tail(real y, real mu, real kappa, boo
     real slope = angle > 0 ? tail.by[0] : -tail.by[0];
     return (simrun_tail){tail.value, {slope, -slope, tail.by[1]}};
 }
-SIMRUN_TAILS(von_mises, (real y, real mu, real kappa), (y, mu, kappa), 3)
+SIMRUN_TAILS(von_mises, (real y, real mu, real kappa), (y, mu, kappa), 3, 3)
 
 // Best and Fisher's method (1979), in the tangent of half the angle, which keeps its digits for any
 // kappa. The proposal's tangent is a Cauchy draw.

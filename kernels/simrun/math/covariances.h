@@ -19,23 +19,39 @@ enum { SIMRUN_EXPONENTIAL = 1, SIMRUN_MATERN_32 = 3, SIMRUN_MATERN_52 = 5, SIMRU
 
 SIMRUN_SIGNATURE(void gp_exp_quad_cov(real out[n * n], const real x[n * dimensions], real sigma,
                                       real length_scale, int n, int dimensions));
-#define gp_exp_quad_cov(...) SIMRUN_COVARIANCE(SIMRUN_EXP_QUAD, __VA_ARGS__)
-#define gp_exp_quad_cov_adjoint(...) SIMRUN_COVARIANCE_ADJOINT(SIMRUN_EXP_QUAD, __VA_ARGS__)
+#define gp_exp_quad_cov(out, x, sigma, length_scale, n, dimensions) \
+    SIMRUN_COVARIANCE(SIMRUN_EXP_QUAD, out, x, sigma, length_scale, n, dimensions)
+#define gp_exp_quad_cov_adjoint(out, x, sigma, length_scale, n, dimensions, d_out, d_x, d_sigma,  \
+                                d_length_scale)                                                   \
+    SIMRUN_COVARIANCE_ADJOINT(SIMRUN_EXP_QUAD, out, x, sigma, length_scale, n, dimensions, d_out, \
+                              d_x, d_sigma, d_length_scale)
 
 SIMRUN_SIGNATURE(void gp_exponential_cov(real out[n * n], const real x[n * dimensions], real sigma,
                                          real length_scale, int n, int dimensions));
-#define gp_exponential_cov(...) SIMRUN_COVARIANCE(SIMRUN_EXPONENTIAL, __VA_ARGS__)
-#define gp_exponential_cov_adjoint(...) SIMRUN_COVARIANCE_ADJOINT(SIMRUN_EXPONENTIAL, __VA_ARGS__)
+#define gp_exponential_cov(out, x, sigma, length_scale, n, dimensions) \
+    SIMRUN_COVARIANCE(SIMRUN_EXPONENTIAL, out, x, sigma, length_scale, n, dimensions)
+#define gp_exponential_cov_adjoint(out, x, sigma, length_scale, n, dimensions, d_out, d_x,    \
+                                   d_sigma, d_length_scale)                                   \
+    SIMRUN_COVARIANCE_ADJOINT(SIMRUN_EXPONENTIAL, out, x, sigma, length_scale, n, dimensions, \
+                              d_out, d_x, d_sigma, d_length_scale)
 
 SIMRUN_SIGNATURE(void gp_matern32_cov(real out[n * n], const real x[n * dimensions], real sigma,
                                       real length_scale, int n, int dimensions));
-#define gp_matern32_cov(...) SIMRUN_COVARIANCE(SIMRUN_MATERN_32, __VA_ARGS__)
-#define gp_matern32_cov_adjoint(...) SIMRUN_COVARIANCE_ADJOINT(SIMRUN_MATERN_32, __VA_ARGS__)
+#define gp_matern32_cov(out, x, sigma, length_scale, n, dimensions) \
+    SIMRUN_COVARIANCE(SIMRUN_MATERN_32, out, x, sigma, length_scale, n, dimensions)
+#define gp_matern32_cov_adjoint(out, x, sigma, length_scale, n, dimensions, d_out, d_x, d_sigma,   \
+                                d_length_scale)                                                    \
+    SIMRUN_COVARIANCE_ADJOINT(SIMRUN_MATERN_32, out, x, sigma, length_scale, n, dimensions, d_out, \
+                              d_x, d_sigma, d_length_scale)
 
 SIMRUN_SIGNATURE(void gp_matern52_cov(real out[n * n], const real x[n * dimensions], real sigma,
                                       real length_scale, int n, int dimensions));
-#define gp_matern52_cov(...) SIMRUN_COVARIANCE(SIMRUN_MATERN_52, __VA_ARGS__)
-#define gp_matern52_cov_adjoint(...) SIMRUN_COVARIANCE_ADJOINT(SIMRUN_MATERN_52, __VA_ARGS__)
+#define gp_matern52_cov(out, x, sigma, length_scale, n, dimensions) \
+    SIMRUN_COVARIANCE(SIMRUN_MATERN_52, out, x, sigma, length_scale, n, dimensions)
+#define gp_matern52_cov_adjoint(out, x, sigma, length_scale, n, dimensions, d_out, d_x, d_sigma,   \
+                                d_length_scale)                                                    \
+    SIMRUN_COVARIANCE_ADJOINT(SIMRUN_MATERN_52, out, x, sigma, length_scale, n, dimensions, d_out, \
+                              d_x, d_sigma, d_length_scale)
 
 // The correlation at a squared distance, in length scales, and its slope by that square.
 SIMRUN_INLINE real simrun_correlation(int shape, real squared, real *slope) {

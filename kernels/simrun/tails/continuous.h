@@ -14,7 +14,7 @@ SIMRUN_INLINE simrun_tail simrun_gamma_tail(real y, real alpha, real beta, bool 
         simrun_incomplete_gamma(alpha, beta * y, simrun_log(beta) + simrun_log(y), is_upper);
     return (simrun_tail){tail.value, {tail.by[2] / y, tail.by[0] / alpha, tail.by[2] / beta}};
 }
-SIMRUN_TAILS(gamma, (real y, real alpha, real beta), (y, alpha, beta), 3)
+SIMRUN_TAILS(gamma, (real y, real alpha, real beta), (y, alpha, beta), 3, 3)
 
 SIMRUN_INLINE simrun_tail simrun_inv_gamma_tail(real y, real alpha, real beta, bool is_upper) {
     if (!simrun_is_positive(alpha) || !simrun_is_positive(beta) || y != y)
@@ -25,13 +25,13 @@ SIMRUN_INLINE simrun_tail simrun_inv_gamma_tail(real y, real alpha, real beta, b
         simrun_incomplete_gamma(alpha, beta / y, simrun_log(beta) - simrun_log(y), !is_upper);
     return (simrun_tail){tail.value, {-tail.by[2] / y, tail.by[0] / alpha, tail.by[2] / beta}};
 }
-SIMRUN_TAILS(inv_gamma, (real y, real alpha, real beta), (y, alpha, beta), 3)
+SIMRUN_TAILS(inv_gamma, (real y, real alpha, real beta), (y, alpha, beta), 3, 3)
 
 SIMRUN_INLINE simrun_tail simrun_chi_square_tail(real y, real nu, bool is_upper) {
     simrun_tail tail = simrun_gamma_tail(y, 0.5 * nu, 0.5, is_upper);
     return (simrun_tail){tail.value, {tail.by[0], 0.5 * tail.by[1]}};
 }
-SIMRUN_TAILS(chi_square, (real y, real nu), (y, nu), 2)
+SIMRUN_TAILS(chi_square, (real y, real nu), (y, nu), 2, 2)
 
 SIMRUN_INLINE simrun_tail simrun_beta_tail(real y, real alpha, real beta, bool is_upper) {
     if (!simrun_is_positive(alpha) || !simrun_is_positive(beta) || y != y)
@@ -42,7 +42,7 @@ SIMRUN_INLINE simrun_tail simrun_beta_tail(real y, real alpha, real beta, bool i
     return (simrun_tail){tail.value,
                          {tail.by[2] / (y * (1 - y)), tail.by[0] / alpha, tail.by[1] / beta}};
 }
-SIMRUN_TAILS(beta, (real y, real alpha, real beta), (y, alpha, beta), 3)
+SIMRUN_TAILS(beta, (real y, real alpha, real beta), (y, alpha, beta), 3, 3)
 
 // Both tails together are the lower one of Beta(nu / 2, 1 / 2), at odds of nu to z^2. Near z = 0
 // those are infinite, so there the slope comes from the density.
@@ -63,6 +63,6 @@ SIMRUN_INLINE simrun_tail simrun_student_t_tail(real y, real nu, real mu, real s
     return (simrun_tail){located.value,
                          {located.by[0], tail.by[0] / nu, located.by[1], located.by[2]}};
 }
-SIMRUN_TAILS(student_t, (real y, real nu, real mu, real sigma), (y, nu, mu, sigma), 4)
+SIMRUN_TAILS(student_t, (real y, real nu, real mu, real sigma), (y, nu, mu, sigma), 4, 4)
 
 #endif

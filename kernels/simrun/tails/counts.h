@@ -18,12 +18,12 @@ SIMRUN_INLINE simrun_tail simrun_binomial_tail(int y, int n, real theta, bool is
     simrun_tail tail = simrun_binomial_tail_at(y, n, simrun_shares_of(theta), is_upper);
     return (simrun_tail){tail.value, {simrun_over(tail.by[0], theta * (1 - theta))}};
 }
-SIMRUN_TAILS(binomial, (int y, int n, real theta), (y, n, theta), 1)
+SIMRUN_TAILS(binomial, (int y, int n, real theta), (y, n, theta), 3, 1)
 
 SIMRUN_INLINE simrun_tail simrun_binomial_logit_tail(int y, int n, real alpha, bool is_upper) {
     return simrun_binomial_tail_at(y, n, simrun_shares_at_odds(simrun_exp(alpha), alpha), is_upper);
 }
-SIMRUN_TAILS(binomial_logit, (int y, int n, real alpha), (y, n, alpha), 1)
+SIMRUN_TAILS(binomial_logit, (int y, int n, real alpha), (y, n, alpha), 3, 1)
 
 // With the slope by the logarithm of the mean.
 SIMRUN_INLINE simrun_tail simrun_poisson_tail_at(int y, real lambda, real log_lambda,
@@ -40,12 +40,12 @@ SIMRUN_INLINE simrun_tail simrun_poisson_tail(int y, real lambda, bool is_upper)
     simrun_tail tail = simrun_poisson_tail_at(y, lambda, simrun_log(lambda), is_upper);
     return (simrun_tail){tail.value, {simrun_over(tail.by[0], lambda)}};
 }
-SIMRUN_TAILS(poisson, (int y, real lambda), (y, lambda), 1)
+SIMRUN_TAILS(poisson, (int y, real lambda), (y, lambda), 2, 1)
 
 SIMRUN_INLINE simrun_tail simrun_poisson_log_tail(int y, real alpha, bool is_upper) {
     return simrun_poisson_tail_at(y, simrun_exp(alpha), alpha, is_upper);
 }
-SIMRUN_TAILS(poisson_log, (int y, real alpha), (y, alpha), 1)
+SIMRUN_TAILS(poisson_log, (int y, real alpha), (y, alpha), 2, 1)
 
 // With slopes by the logarithm of the mean, and by phi.
 SIMRUN_INLINE simrun_tail simrun_neg_binomial_tail_at(int y, real mu, real log_mu, real phi,
@@ -63,11 +63,11 @@ SIMRUN_INLINE simrun_tail simrun_neg_binomial_2_tail(int y, real mu, real phi, b
     simrun_tail tail = simrun_neg_binomial_tail_at(y, mu, simrun_log(mu), phi, is_upper);
     return (simrun_tail){tail.value, {simrun_over(tail.by[0], mu), tail.by[1]}};
 }
-SIMRUN_TAILS(neg_binomial_2, (int y, real mu, real phi), (y, mu, phi), 2)
+SIMRUN_TAILS(neg_binomial_2, (int y, real mu, real phi), (y, mu, phi), 3, 2)
 
 SIMRUN_INLINE simrun_tail simrun_neg_binomial_2_log_tail(int y, real eta, real phi, bool is_upper) {
     return simrun_neg_binomial_tail_at(y, simrun_exp(eta), eta, phi, is_upper);
 }
-SIMRUN_TAILS(neg_binomial_2_log, (int y, real eta, real phi), (y, eta, phi), 2)
+SIMRUN_TAILS(neg_binomial_2_log, (int y, real eta, real phi), (y, eta, phi), 3, 2)
 
 #endif

@@ -18,27 +18,30 @@ typedef struct {
 #define SIMRUN_SLOPES_4(each) each(0) each(1) each(2) each(3)
 #define SIMRUN_DECLARE_SLOPE(i) , real *d_##i
 #define SIMRUN_STORE_SLOPE(i) *d_##i = tail.by[i];
-#define SIMRUN_UNBRACKETED(...) __VA_ARGS__
+
+// Each takes the brackets off a list. NVIDIA's compiler has no variadic macros.
+#define SIMRUN_LIST_2(a, b) a, b
+#define SIMRUN_LIST_3(a, b, c) a, b, c
+#define SIMRUN_LIST_4(a, b, c, d) a, b, c, d
 
 // clang-format off
-#define SIMRUN_DEFINE_TAIL(name, function, is_upper, parameters, arguments, slopes)          \
-    SIMRUN_INLINE real name##_partials(SIMRUN_UNBRACKETED parameters                         \
-                                       slopes(SIMRUN_DECLARE_SLOPE)) {                       \
-        simrun_tail tail = function(SIMRUN_UNBRACKETED arguments, is_upper);                 \
+#define SIMRUN_DEFINE_TAIL(name, function, is_upper, parameters, arguments, list, slopes)    \
+    SIMRUN_INLINE real name##_partials(list parameters slopes(SIMRUN_DECLARE_SLOPE)) {       \
+        simrun_tail tail = function(list arguments, is_upper);                               \
         slopes(SIMRUN_STORE_SLOPE)                                                           \
         return tail.value;                                                                   \
     }                                                                                        \
     SIMRUN_INLINE real name parameters {                                                     \
-        return function(SIMRUN_UNBRACKETED arguments, is_upper).value;                       \
+        return function(list arguments, is_upper).value;                                     \
     }
 
-// Defines NAME_lcdf and NAME_lccdf, with their partials, from simrun_NAME_tail. `reals` is the
-// number of real arguments.
-#define SIMRUN_TAILS(name, parameters, arguments, reals)                                     \
+// Defines NAME_lcdf and NAME_lccdf, with their partials, from simrun_NAME_tail. Of its `count`
+// arguments, so many are `reals`.
+#define SIMRUN_TAILS(name, parameters, arguments, count, reals)                              \
     SIMRUN_DEFINE_TAIL(name##_lcdf, simrun_##name##_tail, false, parameters, arguments,      \
-                       SIMRUN_SLOPES_##reals)                                                \
+                       SIMRUN_LIST_##count, SIMRUN_SLOPES_##reals)                           \
     SIMRUN_DEFINE_TAIL(name##_lccdf, simrun_##name##_tail, true, parameters, arguments,      \
-                       SIMRUN_SLOPES_##reals)
+                       SIMRUN_LIST_##count, SIMRUN_SLOPES_##reals)
 // clang-format on
 
 SIMRUN_INLINE simrun_tail simrun_invalid_tail(void) {
