@@ -57,6 +57,16 @@ static Value pooled_evidence(Pool pool, const char *name) {
     return pooled;
 }
 
+// Each run weighs by its chains. Their errors add as squares, so `power` is 2 for those.
+static Value mean_by_chains(Pool pool, const char *name, double power) {
+    double sum = 0, chains = 0;
+    for (const Run *run = pool.first; run < pool.end; run++) {
+        sum += of(run, name).type ? pow((double)run->chains * of(run, name).number, power) : NAN;
+        chains += (double)run->chains;
+    }
+    return (Value){VALUE_NUMBER, .number = pow(sum, 1 / power) / chains};
+}
+
 // Superchains survive only if each run holds whole ones, all of one length.
 static Value superchain_length(Pool pool, const char *name) {
     Value length = of(pool.first, name);
@@ -85,7 +95,7 @@ static Value of_best_chain(Pool pool, const char *name) {
 static bool is_summed(Kind kind, const char *name) {
     return strncmp(name, "sampling_", strlen("sampling_")) == 0 ||
            strncmp(name, "seconds_", strlen("seconds_")) == 0 ||
-           word_among(name, "restarted_chains non_finite_scores checkpoints resumes") ||
+           word_among(name, "restarted_chains non_finite_scores checkpoints resumes round_trips") ||
            (kind == KIND_TRIAL && strcmp(name, "trials") == 0);
 }
 
@@ -98,6 +108,8 @@ static Value pooled_value(Kind kind, Pool pool, const char *name) {
         return of_best_chain(pool, name);
     if (strcmp(name, "log_marginal_likelihood") == 0)
         return pooled_evidence(pool, name);
+    if (word_among(name, "free_energy free_energy_standard_error"))
+        return mean_by_chains(pool, name, strcmp(name, "free_energy") == 0 ? 1 : 2);
     if (strcmp(name, "chains_per_superchain") == 0)
         return superchain_length(pool, name);
     return strcmp(name, "seed") == 0 ? (Value){0} : of(pool.first, name);

@@ -9,10 +9,14 @@ typedef struct {
     uint64_t lanes, sweeps, anneal_sweeps, stopped_early;
     double best_score; // NaN without a score, and -INFINITY if none was finite
     uint64_t best_chain, best_sweeps, non_finite_scores;
+    uint64_t round_trips;
+    double free_energy, free_energy_error; // NaN without tempering
+    bool is_tempered;
 } ChainRun;
 
 static bool read_run(Reader *reader, ChainRun *run, Error *err) {
-    *run = (ChainRun){.best_score = NAN};
+    *run = (ChainRun){
+        .best_score = NAN, .round_trips = UINT64_MAX, .free_energy = NAN, .free_energy_error = NAN};
     const struct {
         const char *name;
         uint64_t *count;
@@ -24,10 +28,14 @@ static bool read_run(Reader *reader, ChainRun *run, Error *err) {
         {"best_chain", &run->best_chain},
         {"best_sweeps", &run->best_sweeps},
         {"non_finite_scores", &run->non_finite_scores},
+        {"round_trips", &run->round_trips},
     };
     for (size_t i = 0; i < LENGTH(counts); i++)
         TRY(reader_get_count(reader, counts[i].name, counts[i].count, err));
-    return reader_get_number(reader, "best_score", &run->best_score, err);
+    run->is_tempered = run->round_trips != UINT64_MAX;
+    return reader_get_number(reader, "best_score", &run->best_score, err) &&
+           reader_get_number(reader, "free_energy", &run->free_energy, err) &&
+           reader_get_number(reader, "free_energy_standard_error", &run->free_energy_error, err);
 }
 
 static bool warn_of_search(Arena *arena, const ChainRun *run, Digest *digest, Error *err) {
@@ -63,6 +71,29 @@ static void write_search(const ChainRun *run, Text *out) {
         text_printf(out, "Best score: none was finite.\n");
 }
 
+// A chain that has made no round trip has had no help from its hottest replica.
+static bool add_tempering(Arena *arena, const ChainRun *run, Digest *digest, Error *err) {
+    uint64_t chains = digest->analysis->shape.chains;
+    text_printf(&digest->footer,
+                "Tempering: %" PRIu64 " round trip%s. Free energy, from beta_start: %s +- %.2g.\n",
+                run->round_trips, plural(run->round_trips),
+                estimate_text(run->free_energy, 30 * run->free_energy_error).chars,
+                run->free_energy_error);
+    json_t *own = json_pack("{sI so? so?}", "round_trips", (json_int_t)run->round_trips,
+                            "free_energy", json_real(run->free_energy),
+                            "free_energy_standard_error", json_real(run->free_energy_error));
+    TRY(json_object_set_new(digest->head, "tempering", own) == 0 || fail(err, "out of memory"));
+    return run->round_trips >= chains ||
+           digest_warn(
+               digest,
+               arena_printf(arena, err,
+                            "%" PRIu64 " chains made only %" PRIu64 " round trip%s between the "
+                            "hottest and the coldest beta, so they may be stuck, and the free "
+                            "energy wrong; raise thin or draws",
+                            chains, run->round_trips, plural(run->round_trips)),
+               err);
+}
+
 static json_t *best_json(const ChainRun *run) {
     if (!isfinite(run->best_score))
         return json_null();
@@ -86,5 +117,6 @@ bool digest_chain(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
     digest->head = draws_head(arena, digest, run_json(&run, digest->analysis), err);
     TRY(!digest->head || json_object_set_new(digest->head, "best", best_json(&run)) == 0 ||
         fail(err, "out of memory"));
+    TRY(!run.is_tempered || !digest->head || add_tempering(arena, &run, digest, err));
     return warn_of_search(arena, &run, digest, err);
 }

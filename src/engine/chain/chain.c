@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "engine/chain/search.h"
+#include "engine/chain/thermodynamics.h"
 
 static double all_sweeps(const Sweeper *sweeper, size_t each) {
     return (double)each * (double)sweeper->plan.chains;
@@ -82,7 +83,8 @@ static bool conclude(ChainSearch *search, Error *err) {
     bool is_short = draws < job->config.mcmc.draws;
     TRY(job_conclude(job, is_short, err));
     TRY(!is_short || result_shorten(job->result, "posterior", "draw", draws, err));
-    return chain_search_store(search, err) && describe_run(search, err);
+    return chain_search_store(search, err) && thermodynamics_store(search->sweeper, err) &&
+           describe_run(search, err);
 }
 
 bool chain_run(Job *job, Error *err) {

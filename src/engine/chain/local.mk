@@ -5,6 +5,7 @@ libsimrun_a_SOURCES += \
     src/engine/chain/schedule.c src/engine/chain/schedule.h \
     src/engine/chain/search.c src/engine/chain/search.h \
     src/engine/chain/sweeper.c src/engine/chain/sweeper.h \
+    src/engine/chain/thermodynamics.c src/engine/chain/thermodynamics.h \
     src/report/chain_summary.c
 
 kernel_files += \

@@ -11,6 +11,10 @@ static size_t states_bytes(const Sweeper *sweeper) {
     return sweeper->share.count * sweeper->plan.slot_bytes;
 }
 
+size_t replicas_tally_bytes(const Sweeper *sweeper) {
+    return SIMRUN_TALLY_REALS * real_size(sweeper);
+}
+
 static bool allocate(Sweeper *sweeper, Error *err) {
     Replica *rungs = sweeper->replicas.rungs;
     double row = (double)(sweeper->share.count * real_size(sweeper));
@@ -18,11 +22,13 @@ static bool allocate(Sweeper *sweeper, Error *err) {
     for (size_t i = 0; i <= sweeper->replicas.plan.bottom; i++) {
         const BufferRequest requests[] = {
             {&rungs[i].scores, sweeper->plan.is_tempered ? row : 0, "scores"},
+            {&rungs[i].tallies, sweeper->plan.is_tempered ? SIMRUN_TALLY_REALS * row : 0,
+             "counters"},
             {&rungs[i].rejections, row, "counters"},
             {&rungs[i].states, (double)states_bytes(sweeper), "the tempered chains"},
         };
         TRY(rungs[i].scores ||
-            device_allocate(sweeper->job->device, requests, i ? LENGTH(requests) : 1,
+            device_allocate(sweeper->job->device, requests, i ? LENGTH(requests) : 2,
                             config_origin(&sweeper->job->config, "mcmc.chains"), err));
     }
     return true;
@@ -55,16 +61,18 @@ static bool offer(Sweeper *sweeper, size_t rung, Error *err) {
     const Replica *upper = &replicas->rungs[rung - 1], *lower = &replicas->rungs[rung];
     simrun_sweep_launch launch = sweeper->launch;
     launch.rung = (unsigned)rung;
+    launch.bottom = (unsigned)replicas->plan.bottom;
     uint32_t has_turn = ladder_has_turn(rung, launch.first);
     char betas[2 * sizeof(double)];
     scalar_store(sweeper->job->model.real, betas, replicas_beta(sweeper, rung));
     scalar_store(sweeper->job->model.real, betas + real_size(sweeper),
                  replicas_beta(sweeper, rung - 1));
     const Argument arguments[] = {
-        VALUE_ARGUMENT(launch),         {.value = betas, .size = 2 * real_size(sweeper)},
-        VALUE_ARGUMENT(has_turn),       BUFFER_ARGUMENT(upper->states),
-        BUFFER_ARGUMENT(upper->scores), BUFFER_ARGUMENT(lower->states),
-        BUFFER_ARGUMENT(lower->scores), BUFFER_ARGUMENT(lower->rejections),
+        VALUE_ARGUMENT(launch),          {.value = betas, .size = 2 * real_size(sweeper)},
+        VALUE_ARGUMENT(has_turn),        BUFFER_ARGUMENT(upper->states),
+        BUFFER_ARGUMENT(upper->scores),  BUFFER_ARGUMENT(lower->states),
+        BUFFER_ARGUMENT(lower->scores),  BUFFER_ARGUMENT(lower->rejections),
+        BUFFER_ARGUMENT(upper->tallies), BUFFER_ARGUMENT(lower->tallies),
     };
     Grid grid = kernel_grid(replicas->exchange, sweeper->share.count * SIMRUN_EXCHANGERS,
                             SIMRUN_EXCHANGERS);
@@ -104,8 +112,23 @@ bool replicas_exchange(Sweeper *sweeper, Error *err) {
     LadderPlan *plan = &sweeper->replicas.plan;
     for (size_t rung = 1; rung <= plan->bottom; rung++)
         TRY(offer(sweeper, rung, err));
+    sweeper->replicas.tallied += sweeper->launch.first >= sweeper->launch.warmup;
     return 5 * (size_t)sweeper->launch.first >= 4 * (size_t)sweeper->launch.warmup ||
            !ladder_plan_is_due(plan, sweeper->share.all) || tune(sweeper, err);
+}
+
+// A state from an earlier release has none, and they begin where it is resumed.
+static bool keep_tallies(Sweeper *sweeper, Snapshot *snapshot, Error *err) {
+    size_t bytes = replicas_tally_bytes(sweeper);
+    bool has;
+    TRY(snapshot_has(snapshot, "tallied", &has, err));
+    for (size_t i = 0; has && i <= sweeper->replicas.plan.bottom; i++) {
+        char name[40];
+        snprintf(name, sizeof name, "rung_%zu_tallies", i);
+        TRY(keep_shares(snapshot, name, sweeper->replicas.rungs[i].tallies, sweeper->share, bytes,
+                        bytes, err));
+    }
+    return !has || KEEP(snapshot, "tallied", sweeper->replicas.tallied, err);
 }
 
 bool replicas_keep(Sweeper *sweeper, Snapshot *snapshot, Error *err) {
@@ -120,7 +143,7 @@ bool replicas_keep(Sweeper *sweeper, Snapshot *snapshot, Error *err) {
         snprintf(name, sizeof name, "rung_%zu_rejections", i);
         TRY(keep_shares(snapshot, name, rung->rejections, sweeper->share, size, size, err));
     }
-    return true;
+    return keep_tallies(sweeper, snapshot, err);
 }
 
 bool replicas_describe(const Sweeper *sweeper, Error *err) {

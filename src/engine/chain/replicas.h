@@ -10,12 +10,14 @@ typedef struct Sweeper Sweeper;
 
 typedef struct {
     Buffer *states, *scores, *rejections;
+    Buffer *tallies; // [chain][SIMRUN_TALLY_REALS]
 } Replica;
 
 typedef struct {
     LadderPlan plan;
     Replica rungs[MOST_RUNGS + 1]; // rung 0 has the chains' own states
     Kernel *exchange;
+    uint64_t tallied; // sweeps
 } Replicas;
 
 // Without tempering there is only rung 0.
@@ -28,6 +30,9 @@ double replicas_beta(const Sweeper *sweeper, size_t rung);
 
 // Follows a sweep of every rung. In warm-up it also tunes the ladder.
 MUST_USE bool replicas_exchange(Sweeper *sweeper, Error *err);
+
+// Of each chain's reals in `tallies`.
+size_t replicas_tally_bytes(const Sweeper *sweeper);
 
 MUST_USE bool replicas_keep(Sweeper *sweeper, Snapshot *snapshot, Error *err);
 MUST_USE bool replicas_describe(const Sweeper *sweeper, Error *err);
