@@ -13,7 +13,7 @@ libsimrun_a_SOURCES =
 
 kernel_files =
 unit_tests =
-EXTRA_DIST = CHANGELOG.md LICENSE bootstrap build-aux/bundle.sh build-aux/packages.sh $(kernel_files) \
+EXTRA_DIST = CHANGELOG.md LICENSE NOTICE bootstrap build-aux/bundle.sh build-aux/packages.sh $(kernel_files) \
     bench configs docs models slurm .ci .clang-format .clang-tidy .gitignore pyproject.toml
 
 include kernels/simrun/local.mk

@@ -16,9 +16,11 @@ void trial(Outcome *out, global const Data *d, Context *c) {
     Option option = d->option;
     Path path = start_path(option, d->spot);
     real dt = option.maturity / d->steps, variance = d->volatility * d->volatility * dt;
+    BrownianBridge bridge = rng_brownian_bridge(c->rng, d->steps);
     real x = 0;
     for (int step = 0; step < d->steps; step++) {
-        real next = x + d->rate * dt - variance / 2 + sqrt(variance) * rng_normal(c->rng);
+        real z = rng_bridge_step(c->rng, &bridge);
+        real next = x + d->rate * dt - variance / 2 + sqrt(variance) * z;
         observe(&path, option, x, next, variance);
         x = next;
     }

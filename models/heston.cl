@@ -23,9 +23,11 @@ void trial(Outcome *out, global const Data *d, Context *c) {
     Path path = start_path(option, d->spot);
     real dt = option.maturity / d->steps;
     real with_price = d->sigma * d->rho, apart = d->sigma * sqrt(1 - d->rho * d->rho);
+    BrownianBridge first = rng_brownian_bridge(c->rng, d->steps);
+    BrownianBridge second = rng_brownian_bridge(c->rng, d->steps);
     real x = 0, v = d->v0;
     for (int step = 0; step < d->steps; step++) {
-        real z1 = rng_normal(c->rng), z2 = rng_normal(c->rng);
+        real z1 = rng_bridge_step(c->rng, &first), z2 = rng_bridge_step(c->rng, &second);
         real variance = fmax(v, 0) * dt, sd = sqrt(variance);
         real next = x + (d->rate * dt - variance / 2 + sd * z1);
         v += d->kappa * (d->theta * dt - variance) + sd * (with_price * z1 + apart * z2);

@@ -25,8 +25,12 @@ typedef struct {
     real total;        // for the average
 } Path;
 
+bool has_barrier(Option option) {
+    return option.lower > 0 || option.upper < INFINITY;
+}
+
 bool depends_on_path(Option option) {
-    return option.asian || option.lower > 0 || option.upper < INFINITY;
+    return option.asian || has_barrier(option);
 }
 
 Path start_path(Option option, real spot) {
@@ -59,7 +63,8 @@ real chance_to_miss(Path path, real from, real to, real variance) {
 
 // `variance` is that of this step.
 void observe(Path *path, Option option, real from, real to, real variance) {
-    path->untouched *= chance_to_miss(*path, from, to, variance);
+    if (has_barrier(option))
+        path->untouched *= chance_to_miss(*path, from, to, variance);
     if (option.asian)
         path->total += option.geometric ? to : exp(to);
 }

@@ -34,7 +34,7 @@ example_tables_DATA = $(srcdir)/models/data/*.*
 job_scriptsdir = $(pkgdatadir)/slurm
 job_scripts_DATA = $(srcdir)/slurm/*.sbatch
 
-doc_DATA = README.md CHANGELOG.md LICENSE
+doc_DATA = README.md CHANGELOG.md LICENSE NOTICE
 manualdir = $(docdir)/docs
 tutorialsdir = $(manualdir)/tutorials
 tutorials_DATA = $(srcdir)/docs/tutorials/*.*

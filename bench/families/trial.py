@@ -7,7 +7,7 @@ from math import hypot
 from ceilings import Work, share
 from harness import Bench, BenchError, Run, WrongAnswerError
 from options import EUROPEAN_CALL, KAISERSLAUTERN, Case
-from table import Figure, Row
+from table import AtLeast, AtMost, Figure, Row
 
 EULER_STEP = Work(operations=25, random_words=2)
 STANDARD_ERRORS = 4
@@ -18,6 +18,10 @@ PRICING_STEPS = 4096
 COARSENING = 4
 SEEDS = 200
 BLACK_SCHOLES_CALL = 10.45058357
+ASIAN_DATES = 64
+ASIAN_ERROR = 1e-4
+HESTON_INPUTS = "spot,rate,v0,theta,kappa,sigma,rho"
+GREEK_STEPS = 256
 
 
 def price(run: Run) -> tuple[float, float]:
@@ -104,4 +108,81 @@ def coverage(bench: Bench) -> Iterator[Row]:
     )
 
 
-BENCHMARKS = {"heston": heston_steps, "kaiserslautern": kaiserslautern, "coverage": coverage}
+def asian(bench: Bench) -> Iterator[Row]:
+    """A CPU would take hours over the plain trials, so there their time is scaled from fewer."""
+    option = ["data.option_asian=yes", f"data.steps={ASIAN_DATES}", "trial.antithetic=no"]
+
+    def run(sequence: str, error: float, seed: int) -> Run:
+        settings = [f"trial.sequence={sequence}", f"trial.target_error={error}", f"run.seed={seed}"]
+        return bench.simrun("black_scholes.ini", [*option, *settings])
+
+    run("sobol", 0.1, 0)  # PoCL finishes compiling at the first launch
+    ours = bench.repeat(lambda seed: run("sobol", ASIAN_ERROR, seed))
+
+    def seconds(other: Run) -> float:
+        (mean, error), (own, own_error) = price(other), price(ours[0])
+        if not abs(mean - own) <= STANDARD_ERRORS * hypot(error, own_error):
+            raise WrongAnswerError(other, f"{mean:.5f} +- {error:.5f}, against {own:.5f}")
+        return float(other.attributes["seconds_sampling"])
+
+    run("random", 0.1, 0)
+    plain = run("random", 1e-2 if bench.cpu else ASIAN_ERROR, 1)
+    plain_seconds = seconds(plain) * (price(plain)[1] / ASIAN_ERROR) ** 2
+    rate = Figure([1 / seconds(each) for each in ours])
+    title, device = f"An Asian call with {ASIAN_DATES} dates, to 1e-4", ours[0].short_device
+    gain = Figure([plain_seconds * rate.median], is_derived=True)
+    yield Row(f"{title}: plain trials' time over Sobol points'", device, gain, (), AtLeast(100))
+    arguments = [ASIAN_DATES, ASIAN_ERROR, bench.repeats]
+    peers = bench.peer_variants("JAX", "jax_asian", arguments, lambda each: 1 / seconds(each))
+    whole = [peer for peer in peers if "ready" not in peer.name]
+    yield Row(f"{title}: prices per second", device, rate, whole, AtLeast(1))
+    ready = [peer for peer in peers if "ready" in peer.name]
+    yield Row(f"{title}: the same, if JAX's points cost nothing", device, rate, ready)
+
+
+def greeks(bench: Bench) -> Iterator[Row]:
+    paths, peer_paths = (2**15, 2**13) if bench.cpu else (2**24, 2**20)
+    option = [*EUROPEAN_CALL.settings(GREEK_STEPS), f"trial.trials={paths}"]
+
+    def runs(inputs: str) -> list[Run]:
+        settings = [*option, f"trial.derivatives={inputs}"]
+        bench.simrun("heston.ini", [*settings, "trial.trials=64"])
+        return bench.repeat(
+            lambda seed: bench.simrun("heston.ini", [*settings, f"run.seed={seed}"])
+        )
+
+    ours = runs(HESTON_INPUTS)
+
+    def path_rate(run: Run) -> float:
+        for name in (f"price_by_{name}" for name in ("spot", "rate", "theta")):
+            slope, own = float(run.datasets[f"mean/{name}"]), ours[0].datasets[f"mean/{name}"]
+            error = ours[0].datasets[f"standard_error/{name}"] * (1 + paths / peer_paths) ** 0.5
+            if not abs(slope - own) <= STANDARD_ERRORS * error:
+                raise WrongAnswerError(run, f"{name} is {slope:.4g}, against {own:.4g}")
+        return run.rate("trials")
+
+    rate = Figure([*map(path_rate, ours)])
+    alone = Figure([run.rate("trials") for run in runs("none")])
+    title, device = f"Heston with 7 derivatives, {GREEK_STEPS} steps", ours[0].short_device
+    cost = Figure([alone.median / rate.median], is_derived=True)
+    yield Row(
+        f"{title}: time over the price's alone", device, cost, (), None if bench.cpu else AtMost(4)
+    )
+    arguments = [
+        json.dumps(EUROPEAN_CALL.data()),
+        HESTON_INPUTS,
+        peer_paths,
+        GREEK_STEPS,
+        bench.repeats,
+    ]
+    peers = bench.peer_variants("jax.grad", "jax_heston_grad", arguments, path_rate)
+    yield Row(f"{title}: paths per second", device, rate, peers, bench.gpu_target(3))
+
+
+BENCHMARKS = {
+    "heston": heston_steps,
+    "kaiserslautern": kaiserslautern,
+    "coverage": coverage,
+    "asian": asian,
+    "greeks": greeks,
+}

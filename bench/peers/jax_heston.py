@@ -16,7 +16,22 @@ from peers.result import begin, save
 UNROLLINGS = (1, 8)
 
 
-def pricer(data: dict[str, float], paths: int, steps: int, unroll: int) -> Any:
+@jax.custom_jvp
+def root(variance: Any) -> Any:
+    return jnp.sqrt(variance)
+
+
+@root.defjvp
+def root_slope(primals: Any, tangents: Any) -> Any:
+    """A truncated variance would give the plain root's gradient a NaN."""
+    sd = jnp.sqrt(primals[0])
+    return sd, jnp.where(sd > 0, 0.5 / sd, 0) * tangents[0]
+
+
+def payments(
+    data: dict[str, Any], key: Any, paths: int, steps: int, unroll: int, recomputes: bool = False
+) -> Any:
+    """With `recomputes`, a gradient keeps only each step's state, and draws its numbers again."""
     rate, rho, maturity = data["rate"], data["rho"], data["option_maturity"]
     dt = maturity / steps
 
@@ -24,18 +39,23 @@ def pricer(data: dict[str, float], paths: int, steps: int, unroll: int) -> Any:
         x, v = state
         z1, z2 = jax.random.normal(keys[0], (paths,)), jax.random.normal(keys[1], (paths,))
         variance = jnp.maximum(v, 0) * dt
-        sd = jnp.sqrt(variance)
+        sd = root(variance)
         x += rate * dt - variance / 2 + sd * z1
         v += data["kappa"] * (data["theta"] * dt - variance)
         v += sd * data["sigma"] * (rho * z1 + (1 - rho**2) ** 0.5 * z2)
         return (x, v), None
 
+    start = jnp.zeros(paths), jnp.full(paths, data["v0"], jnp.float32)
+    body = jax.checkpoint(step) if recomputes else step
+    (x, _), _ = jax.lax.scan(body, start, jax.random.split(key, (steps, 2)), unroll=unroll)
+    gain = data["spot"] * jnp.exp(x) - data["option_strike"]
+    return jnp.exp(-rate * maturity) * jnp.maximum(gain, 0)
+
+
+def pricer(data: dict[str, float], paths: int, steps: int, unroll: int) -> Any:
     def price(key: Any) -> tuple[Any, Any]:
-        start = jnp.zeros(paths), jnp.full(paths, data["v0"], jnp.float32)
-        (x, _), _ = jax.lax.scan(step, start, jax.random.split(key, (steps, 2)), unroll=unroll)
-        gain = data["spot"] * jnp.exp(x) - data["option_strike"]
-        payments = jnp.exp(-rate * maturity) * jnp.maximum(gain, 0)
-        return payments.mean(), payments.std() / paths**0.5
+        paid = payments(data, key, paths, steps, unroll)
+        return paid.mean(), paid.std() / paths**0.5
 
     return jax.jit(price).lower(jax.random.key(0)).compile()
 

@@ -11,6 +11,7 @@
 #include <simrun/math/linear_algebra.h>
 #include <simrun/math/special.h>
 #include <simrun/random/arrays.h>
+#include <simrun/random/bridge.h>
 #include <simrun/random/counts.h>
 #include <simrun/random/reals.h>
 

@@ -30,8 +30,10 @@ kernel_files += \
     kernels/simrun/physics/shapes.h \
     kernels/simrun/posterior.h \
     kernels/simrun/random/arrays.h \
+    kernels/simrun/random/bridge.h \
     kernels/simrun/random/counts.h \
     kernels/simrun/random/reals.h \
+    kernels/simrun/random/sobol.h \
     kernels/simrun/random/validity.h \
     kernels/simrun/rng.h \
     kernels/simrun/robot.h \

@@ -8,6 +8,7 @@
 #define SIMRUN_RNG_H
 
 #include <simrun/math/elementary.h>
+#include <simrun/random/sobol.h>
 
 // From a 64-bit product, NVIDIA's compiler makes an extra addition for each multiplication.
 #if SIMRUN_GPU
@@ -43,6 +44,8 @@ enum {
     SIMRUN_PURPOSE_PREDICT,
     SIMRUN_PURPOSE_RESAMPLE,
     SIMRUN_PURPOSE_TRIAL,
+    SIMRUN_PURPOSE_SCRAMBLE,
+    SIMRUN_PURPOSE_PILOT,
 };
 
 typedef struct {
@@ -55,6 +58,9 @@ typedef struct {
     real normal; // the unused half of a Box-Muller pair
 #if SIMRUN_ANTITHETIC
     bool is_mirrored; // its uniform, normal and whole draws are reflected about their centres
+#endif
+#if SIMRUN_SOBOL_DIMENSIONS
+    simrun_point point; // feeds the draws while its coordinates last
 #endif
     // See simrun/random/validity.h.
     bool is_invalid;
@@ -86,13 +92,17 @@ SIMRUN_INLINE void simrun_branch_off(Rng *rng) {
 
 // A word alone resolves chances of 2e-10. The dither takes that to 2e-16 without further words:
 // it is 20 low bits of the exclusive or of the block, which is independent of any three words.
+SIMRUN_INLINE real simrun_dither_of(uint4 words) {
+    uint digits = (words.x ^ words.y ^ words.z ^ words.w) & 0xfffff;
+    return as_float(as_uint(0x1p-29f) | digits) - 0x1.fffffep-30f;
+}
+
 SIMRUN_INLINE void simrun_refill(Rng *rng) {
     philox4x32_ctr_t block = philox4x32(rng->counter, rng->key);
     rng->counter.v[0]++;
     rng->words = (uint4)(block.v[0], block.v[1], block.v[2], block.v[3]);
     rng->words_left = 4;
-    uint digits = (block.v[0] ^ block.v[1] ^ block.v[2] ^ block.v[3]) & 0xfffff;
-    rng->dither = as_float(as_uint(0x1p-29f) | digits) - 0x1.fffffep-30f;
+    rng->dither = simrun_dither_of(rng->words);
 }
 
 // 32 random bits.
@@ -115,17 +125,61 @@ SIMRUN_INLINE uint2 simrun_two_words(Rng *rng) {
     return words;
 }
 
+#if SIMRUN_SOBOL_DIMENSIONS
+
+// The first 32 digits of a draw.
+SIMRUN_INLINE uint simrun_leading_word(Rng *rng, real *dither) {
+    simrun_point *point = &rng->point;
+    if (point->dimension >= SIMRUN_SOBOL_DIMENSIONS) {
+        uint word = rng_bits(rng);
+        *dither = rng->dither;
+        return word;
+    }
+    if (point->dimension % 4 == 0) {
+        point->words = simrun_next_quad(point);
+        point->dither = simrun_dither_of(point->words);
+    }
+    uint word = point->words.x;
+    point->words = point->words.yzwx;
+    point->dimension++;
+    *dither = point->dither;
+    return word;
+}
+
+// For a draw that takes an uncertain number of words, which would put later draws out of step with
+// their coordinates. It gets Philox's.
+#define SIMRUN_OFF_SEQUENCE(rng, draw)                    \
+    ({                                                    \
+        uint simrun_dimension = (rng)->point.dimension;   \
+        (rng)->point.dimension = SIMRUN_SOBOL_DIMENSIONS; \
+        __typeof__(draw) simrun_draw = (draw);            \
+        (rng)->point.dimension = simrun_dimension;        \
+        simrun_draw;                                      \
+    })
+
+#else
+
+SIMRUN_INLINE uint simrun_leading_word(Rng *rng, real *dither) {
+    uint word = rng_bits(rng);
+    *dither = rng->dither;
+    return word;
+}
+
+#define SIMRUN_OFF_SEQUENCE(rng, draw) (draw)
+
+#endif
+
 // A uniform draw u and 1 - u, from the midpoints of 2^52 equal cells. Each is rounded by itself,
 // so both tails keep their digits. Neither is 0, but the larger may round to 1.
 SIMRUN_INLINE real2 simrun_rng_cell(Rng *rng) {
-#if SIMRUN_WIDE_DRAWS
+#if SIMRUN_WIDE_DRAWS && !SIMRUN_SOBOL_DIMENSIONS
     ulong high = rng_bits(rng);
     real u = ((high << 20 | rng_bits(rng) >> 12) + 0.5) * 0x1p-52;
     return (real2)(u, 1 - u);
 #else
-    uint word = rng_bits(rng);
-    return (real2)((real)word * 0x1p-32f + rng->dither,
-                   (real)~word * 0x1p-32f + (0x1p-32f - rng->dither));
+    real dither;
+    uint word = simrun_leading_word(rng, &dither);
+    return (real2)((real)word * 0x1p-32f + dither, (real)~word * 0x1p-32f + (0x1p-32f - dither));
 #endif
 }
 
@@ -147,7 +201,8 @@ SIMRUN_INLINE real rng_uniform(Rng *rng) {
 // Uniform on 0 to n - 1, without bias (Lemire, 2019). When n < 1, a stand-in is 0 or 1.
 SIMRUN_INLINE int rng_int(Rng *rng, int n) {
     uint range = max(n, 1);
-    ulong product = (ulong)rng_bits(rng) * range;
+    real unused;
+    ulong product = (ulong)simrun_leading_word(rng, &unused) * range;
     if ((uint)product < range)
         for (uint biased = -range % range; (uint)product < biased;)
             product = (ulong)rng_bits(rng) * range;
@@ -156,6 +211,14 @@ SIMRUN_INLINE int rng_int(Rng *rng, int n) {
     rng->arguments[0] = n;
     return n < 1 ? rng->stand_in != 0 : SIMRUN_MIRROR(rng, draw, range - 1 - draw);
 }
+
+#if SIMRUN_SOBOL_DIMENSIONS
+
+SIMRUN_INLINE real rng_normal(Rng *rng) {
+    return simrun_normal_of_tails(simrun_rng_tails(rng));
+}
+
+#else
 
 // Standard normal, by Box and Muller. It reaches 8.5 standard deviations.
 SIMRUN_INLINE real rng_normal(Rng *rng) {
@@ -182,5 +245,7 @@ SIMRUN_INLINE real rng_normal(Rng *rng) {
     return point.x;
 #endif
 }
+
+#endif
 
 #endif

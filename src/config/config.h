@@ -21,6 +21,8 @@ typedef enum {
 typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
 typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
 typedef enum { SHARED_BY_ALL, SHARED_BY_PAIRS } TrialSharing;
+typedef enum { SEQUENCE_RANDOM, SEQUENCE_SOBOL } Sequence;
+typedef enum { STORE_AUTO, STORE_YES, STORE_NO } StoringCovariances;
 typedef enum { SCHEDULE_AUTO, SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
 
 // A line of a section whose keys are the model's own names. The value is not empty, and has lost
@@ -92,6 +94,9 @@ typedef struct {
         double target_error;
         StringList target_fields; // empty: every field
         bool antithetic;
+        Sequence sequence;
+        StoringCovariances covariance;
+        StringList derivatives;
         size_t save, bins;
         const char *weight, *importance;
         NumberList quantiles;

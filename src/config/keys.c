@@ -152,6 +152,13 @@ const Key config_keys[] = {
      .meaning = "The fields that `target_error` applies to."},
     {KEY(trial, antithetic), KEY_SWITCH, "no",
      .meaning = "Whether trials come in pairs with mirrored random numbers."},
+    {KEY(trial, sequence), KEY_KEYWORD, "random", .words = "random, sobol",
+     .meaning = "What feeds the draws: random numbers, or scrambled Sobol points."},
+    {KEY(trial, derivatives), KEY_NAMES, "none",
+     .meaning = "The fields of `Data` by which every mean is differentiated."},
+    {KEY(trial, covariance), KEY_KEYWORD, "auto", .words = "auto, yes, no",
+     .meaning = "Whether to store the covariances of the outcomes. `auto` does so with a "
+                "`CONTROL`, for up to 8 numbers."},
     {KEY(trial, save), KEY_COUNT, "0", .low = 0, .high = 1000000000000,
      .meaning = "Trials, from the first on, whose outcomes are stored."},
     {KEY(trial, quantiles), KEY_FRACTIONS,

@@ -19,7 +19,7 @@ typedef enum {
     KEY_TEXT,        // const char *
     KEY_INPUT_PATH,  // const char *, written relative to the INI file; NULL for a default
     KEY_INPUT_PATHS, // StringList, likewise
-    KEY_NAMES,       // StringList, empty for "all"
+    KEY_NAMES,       // StringList, empty for the default, "all" or "none"
     KEY_ENTRIES,     // EntryList: the whole section, whose keys are the model's names
 } KeyType;
 

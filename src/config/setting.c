@@ -27,13 +27,14 @@ KeyValues setting_values(const Key *key) {
         [KEY_TEXT] = "text",
         [KEY_INPUT_PATH] = "a path",
         [KEY_INPUT_PATHS] = "a list of paths",
-        [KEY_NAMES] = "a list of names, or all",
     };
     KeyValues values;
     const char *or_auto = zero_is_auto(key) ? ", or auto" : "";
     if (key->words)
         snprintf(values.chars, sizeof values.chars, "%s%s",
                  key->type == KEY_ENTRIES ? "" : "one of ", key->words);
+    else if (key->type == KEY_NAMES)
+        snprintf(values.chars, sizeof values.chars, "a list of names, or %s", key->fallback);
     else if (key->type == KEY_NUMBER && key->high)
         snprintf(values.chars, sizeof values.chars, "a number from 0 to %" PRIu64 "%s", key->high,
                  or_auto);
@@ -166,7 +167,7 @@ bool setting_read(Arena *arena, const Key *key, const Entry *entry, Config *conf
     case KEY_FRACTIONS:
         return read_fractions(arena, key, entry, text, member, err);
     case KEY_NAMES:
-        return strcasecmp(text, "all") == 0 ||
+        return strcasecmp(text, key->fallback) == 0 ||
                value_split(arena, strpbrk(text, "\"'") ? entry->value : text, entry->origin, member,
                            err);
     case KEY_ENTRIES: {

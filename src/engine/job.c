@@ -50,6 +50,7 @@ static bool load(Job *job, const Config *config, Error *err) {
     if (job->model.kind == KIND_WORLD && job->model.agents > SIMRUN_MOST_AGENTS)
         return refuse(err, model_struct(&job->model, "World")->origin,
                       "AGENTS is %zu, over the limit of %d", job->model.agents, SIMRUN_MOST_AGENTS);
+    job->model.has_derivatives = config->trial.derivatives.count > 0;
     TRY(model_check(&job->model, job->data, err));
     return (job->inputs = identity_of_inputs(job->arena, &job->model, job->data, err));
 }

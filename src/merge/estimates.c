@@ -5,6 +5,7 @@
 
 #include "base/spelling.h"
 #include "merge/attributes.h"
+#include "merge/refinements.h"
 
 bool read_figures(const Run *run, const StoredArrayList *group, const char *name, size_t count,
                   double **values, Error *err) {
@@ -60,7 +61,8 @@ static bool add_run(void *context, Run *run, Reader *reader, Arena *scratch, Err
     const PooledEstimates *pool = context;
     StoredArrayList groups[TALLY_FIGURES];
     for (TallyFigure figure = 0; figure < figure_count(pool); figure++)
-        TRY(reader_list_arrays(reader, tally_figure_names[figure], 0, &groups[figure], err));
+        TRY(reader_list_arrays(reader, tally_group(figure, pool->is_refined), 0, &groups[figure],
+                               err));
     for (size_t i = 0; i < pool->fields.count; i++)
         TRY(add_field(pool, &pool->fields.items[i], run, groups, err));
     return true;
@@ -73,7 +75,8 @@ static bool write_field(Arena *arena, const MergePlan *plan, size_t layer,
     for (TallyFigure figure = 0; figure < figure_count(pool); figure++) {
         for (size_t i = 0; i < field->count; i++)
             values[i] = tally_figure(&field->tallies[i], pool->trials, pool->unit, figure);
-        TRY(merge_plan_write(plan, tally_figure_names[figure], field->name, layer, values, err));
+        TRY(merge_plan_write(plan, tally_group(figure, pool->is_refined), field->name, layer,
+                             values, err));
     }
     return true;
 }
@@ -85,7 +88,9 @@ static bool meets_target(const PooledEstimates *pool, const AttributeList *attri
         if (names.type == VALUE_TEXT && !word_among(field->name, names.text))
             continue;
         for (size_t i = 0; i < field->count; i++)
-            TRY(tally_error_for_target(&field->tallies[i], pool->unit) <= target);
+            TRY((field->errors && field->errors[i] > 0
+                     ? field->errors[i]
+                     : tally_error_for_target(&field->tallies[i], pool->unit)) <= target);
     }
     return true;
 }
@@ -110,9 +115,13 @@ bool pool_estimates(Arena *scratch, const MergePlan *plan, size_t layer, Attribu
                               .importance = importance.type == VALUE_TEXT ? importance.text : NULL,
                               .missing = missing.type == VALUE_TEXT ? missing.text : NULL};
     TRY(open_pool(scratch, plan, layer, pool, err));
+    pool->is_refined = attribute_named(attributes, "scramblings").type ||
+                       attribute_named(attributes, "control_fields").type ||
+                       attribute_named(attributes, "differenced_fields").type;
     TRY(runs_visit_layer(plan->runs, layer, add_run, pool, err));
     for (size_t i = 0; i < pool->fields.count; i++)
         TRY(write_field(scratch, plan, layer, pool, &pool->fields.items[i], err));
+    TRY(pool_refinements(scratch, plan, layer, pool, err));
     TRY(set_effective_trials(plan->arena, pool, attributes, err));
     Value met = {VALUE_COUNT, .count = meets_target(pool, attributes)};
     return !attribute_named(attributes, "target_met").type ||

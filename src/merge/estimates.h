@@ -8,13 +8,15 @@
 typedef struct {
     const char *name;
     size_t count;
-    bool is_conditional; // see stats/tally.h
-    Tally *tallies;      // [count]
+    bool is_conditional;  // see stats/tally.h
+    Tally *tallies;       // [count]
+    const double *errors; // [count] if the runs are refined, or NULL
 } PooledField;
 
 typedef struct {
     LIST(PooledField) fields; // in Outcome's order
     size_t unit, trials;
+    bool is_refined;        // see tally_group
     const char *importance; // the field of likelihood ratios, or NULL
     const char *missing;    // those marked MISSING, or NULL
 } PooledEstimates;

@@ -10,6 +10,7 @@ libsimrun_a_SOURCES += \
     src/merge/numbering.c src/merge/numbering.h \
     src/merge/plan.c src/merge/plan.h \
     src/merge/quantiles.c src/merge/quantiles.h \
+    src/merge/refinements.c src/merge/refinements.h \
     src/merge/superseded.c src/merge/superseded.h \
     src/merge/verdicts.c src/merge/verdicts.h \
     src/merge/runs.c src/merge/runs.h \

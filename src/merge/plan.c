@@ -19,9 +19,11 @@ static Rule rule_of(const Runs *runs, const char *group, const Field *field) {
 
 static bool can_pool(const char *group, const char *name) {
     for (TallyFigure figure = 0; figure < TALLY_FIGURES; figure++)
-        if (strcmp(group, tally_figure_names[figure]) == 0)
+        if (strcmp(group, tally_figure_names[figure]) == 0 ||
+            strcmp(group, tally_group(figure, true)) == 0)
             return true;
-    return word_among(group, "histogram quantiles") || strcmp(name, "log_marginal_likelihood") == 0;
+    return word_among(group, "histogram quantiles covariance " ROUNDING_GROUP) ||
+           strcmp(name, "log_marginal_likelihood") == 0;
 }
 
 Array *merge_plan_find(const MergePlan *plan, const char *group, const char *name) {
@@ -177,8 +179,10 @@ static bool look_for_sketch(void *context, Run *run, Reader *reader, Arena *scra
 }
 
 // The course of one run's estimates says nothing of the pool's, and a merge is not merged again.
+// Each seed has a ladder of its own.
 static bool is_left_out(const MergePlan *plan, const char *group) {
     return word_among(group, "running_mean running_standard_error sketch") ||
+           (plan->runs->per_layer > 1 && strcmp(group, "tempering") == 0) ||
            (plan->unsketched && strcmp(group, "quantiles") == 0);
 }
 

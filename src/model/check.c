@@ -24,6 +24,7 @@ static bool lacks_order(const Layout *data, const Size *size) {
 
 bool model_check(Model *model, const void *data, Error *err) {
     Subject *subject = model->subject;
+    subject->has_moving_reals = model->has_derivatives;
     for (const Size *size = model->sizes.items; size != LIST_END(model->sizes); size++)
         if (lacks_order(model_struct(model, "Data"), size))
             TRY(LIST_PUSH(model->arena, &subject->unordered,

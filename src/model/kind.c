@@ -81,7 +81,8 @@ static const Hook world_hooks[] = {
 static const StructRule trial_structs[] = {
     DATA_RULE,
     {.name = "Outcome",
-     .marks = "MISSING",
+     .marks = "MISSING CONTROL",
+     .pointer = "d",
      .output_names = "trial running_trials",
      .required = true,
      .is_result = true},

@@ -19,6 +19,13 @@ void field_split_index(const Field *field, size_t index, size_t *indices) {
     }
 }
 
+bool layout_has_controls(const Layout *layout) {
+    for (size_t i = 0; i < layout->fields.count; i++)
+        if (layout->fields.items[i].marks.control)
+            return true;
+    return false;
+}
+
 // The name of a nested struct chooses all its fields.
 static bool names_field(const char *name, const Field *field) {
     size_t length = strcspn(field->access, "[.");

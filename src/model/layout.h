@@ -31,6 +31,7 @@ typedef enum { STATISTIC_NONE, STATISTIC_MEAN, STATISTIC_SCALE } Statistic;
 typedef struct {
     const Expression *lower, *upper; // or NULL; BETWEEN sets both
     const Expression *fallback;      // DEFAULT
+    const Expression *control;       // the known mean that CONTROL gives
     Structure structure;
     const char *category; // the size that CATEGORY names
     StringList order;     // the labels that it lists, if any
@@ -65,6 +66,8 @@ typedef struct {
 
 // NULL if there is none of that name.
 const Field *layout_field(const Layout *layout, const char *name);
+
+bool layout_has_controls(const Layout *layout);
 
 // Whether the names, or an empty list, choose the field.
 bool field_is_chosen(const StringList *names, const Field *field);

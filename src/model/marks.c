@@ -26,6 +26,7 @@ static const MarkRule rules[] = {
      STRUCTURE_NONE, 1},
     {"DERIVED", "DERIVED, without brackets", 0, STRUCTURE_NONE, 0},
     {"MISSING", "MISSING, without brackets", 0, STRUCTURE_NONE, 0},
+    {"CONTROL", "CONTROL(d->spot), with the field's known mean", 1, STRUCTURE_NONE, 0},
     {"MEAN_OF", "MEAN_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
     {"SCALE_OF", "SCALE_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
     {"ORDERED", "ORDERED, without brackets", 0, STRUCTURE_ORDERED, 1},
@@ -119,6 +120,8 @@ static bool set_mark(const Mark *mark, const MarkRule *rule, Marks *marks) {
                               arguments[0]);
     if (word_among(name, "DEFAULT"))
         return set_expression(&marks->fallback, arguments[0]);
+    if (word_among(name, "CONTROL"))
+        return set_expression(&marks->control, arguments[0]);
     if (word_among(name, "DERIVED MISSING"))
         return set_flag(word_among(name, "DERIVED") ? &marks->derived : &marks->missing);
     if (word_among(name, "CATEGORY")) {
@@ -154,6 +157,8 @@ static const char *find_conflict(const Field *field, const StructRule *rule) {
         return "a DERIVED field is computed, not read, so it takes no DEFAULT, MISSING or CATEGORY";
     if (marks->missing && !scalar_is_real(field->type))
         return "MISSING marks a gap by NaN, which only a real can hold";
+    if (marks->missing && marks->control)
+        return "a CONTROL needs a value in every trial, so it cannot be MISSING";
     if (marks->category && field->type != SCALAR_INT)
         return "CATEGORY needs an array of int";
     if (marks->category && marks->fallback)
@@ -307,7 +312,7 @@ static bool check_field(const Marked *marked) {
                       "CATEGORY needs the name of a size, which starts with a capital letter, as "
                       "in CATEGORY(G)");
     TRY(check_argument(marked, marks->lower) && check_argument(marked, marks->upper) &&
-        check_argument(marked, marks->fallback));
+        check_argument(marked, marks->fallback) && check_argument(marked, marks->control));
     return !unit_of(marked->model)->is_final || check_values(marked);
 }
 

@@ -38,6 +38,7 @@ typedef struct {
         size_t agents;       // AGENTS
         size_t lanes;        // LANES
     };
+    bool has_derivatives;    // by fields of Data
     size_t bodies;           // a world's AGENTS and FIXTURES, or 0 without rigid_body
     const RobotModel *robot; // or NULL
     struct Subject *subject; // for the passes, once resolved

@@ -57,6 +57,11 @@ libsimrun_a_SOURCES += \
     src/passes/split.c \
     src/passes/stack.c src/passes/stack.h \
     src/passes/subject.h \
+    src/passes/tangent/continuity.c \
+    src/passes/tangent/forward.c src/passes/tangent/forward.h \
+    src/passes/tangent/influence.c src/passes/tangent/influence.h \
+    src/passes/tangent/locations.c src/passes/tangent/locations.h \
+    src/passes/tangent/tangents.c src/passes/tangent/tangents.h \
     src/passes/tidy.c src/passes/tidy.h \
     src/passes/trips.c src/passes/trips.h \
     src/passes/widen/expand.c src/passes/widen/expand.h \

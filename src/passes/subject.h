@@ -36,7 +36,8 @@ typedef struct Subject {
     size_t bodies;             // and rigid_body's below this
     size_t agents, lanes;      // and so are those members of Context
     LIST(Unordered) unordered;
-    bool is_for_reading; // so derived code has no hidden parameter
+    bool has_moving_reals; // the model also runs with reals of Data moved, for derivatives
+    bool is_for_reading;   // so derived code has no hidden parameter
 
     LIST(Check) checks;
     LIST(Draw) draws;         // all of them, so their places do not depend on the data

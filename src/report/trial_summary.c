@@ -8,6 +8,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "report/digest.h"
+#include "report/trial_methods.h"
 #include "report/trial_weight.h"
 #include "stats/tally.h"
 
@@ -40,9 +41,11 @@ typedef struct {
     double *farthest_terms; // by row, from the mean; only with `importance`
     double quantile_error;  // of a merge, as a share of the quantile; NaN otherwise
     uint64_t quantiles_left_out;
-    Trouble unseen;      // see chance_of_unseen
-    Trouble faint;       // see is_faint_edge
-    double *field_peaks; // by row: the largest mean in its field
+    TrialMethods methods;
+    double *plain_errors; // by row: those of independent trials without controls
+    Trouble unseen;       // see chance_of_unseen
+    Trouble faint;        // see is_faint_edge
+    double *field_peaks;  // by row: the largest mean in its field
     Digest *digest;
 } TrialSummary;
 
@@ -145,6 +148,15 @@ static bool read_result(TrialSummary *self, Error *err) {
            read_columns(self, "quantiles", FIGURES, self->sheet.columns - FIGURES, err);
 }
 
+static bool read_plain_errors(TrialSummary *self, Error *err) {
+    TRY(trial_methods_read(self->reader, &self->methods, err));
+    bool is_refined =
+        self->methods.scramblings || self->methods.controls || self->methods.differenced;
+    return NEW(self->arena, self->plain_errors, self->sheet.row_count, err) &&
+           read_group(self, tally_group(FIGURE_STANDARD_ERROR, is_refined), 1, self->plain_errors,
+                      1, err);
+}
+
 static bool read_importance(TrialSummary *self, Error *err) {
     size_t rows = self->sheet.row_count;
     double *least;
@@ -217,8 +229,9 @@ static double excessive_share(const TrialSummary *self, const double *values) {
     double share = pow(farthest / values[SD], 2) / count;
     if (self->importance) {
         farthest = self->farthest_terms[row_of(self, values)];
-        bool counts = values != self->ratios && values[STANDARD_ERROR] > 0;
-        share = counts ? fmin(pow(farthest / values[STANDARD_ERROR] / count, 2), 1) : 0;
+        double error = self->plain_errors[row_of(self, values)];
+        bool counts = values != self->ratios && error > 0;
+        share = counts ? fmin(pow(farthest / error / count, 2), 1) : 0;
     }
     return count >= FEWEST_TRIALS && share > 0.1 ? share : 0;
 }
@@ -445,6 +458,7 @@ static void write_footer(const TrialSummary *self, Text *out) {
     if (self->target_met)
         text_printf(out, ", which met the target error of %g", self->target_error);
     text_printf(out, ".\n");
+    trial_methods_describe(&self->methods, out);
     describe_unseen(self, out);
     if (self->faint.size > 0)
         text_printf(out, "%s happened in fewer than ten trials, so its error is rough.\n",
@@ -477,6 +491,7 @@ bool digest_trial(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
                          .quantile_error = NAN,
                          .digest = digest};
     TRY(read_result(&self, err) && read_importance(&self, err) && read_quantile_error(&self, err));
+    TRY(read_plain_errors(&self, err));
     TRY(read_histogram_weight(arena, reader, &self.weight, err) && find_warnings(&self, err));
     TRY(find_trouble(&self, chance_of_unseen, &self.unseen, err));
     bound_events(&self);
@@ -487,5 +502,5 @@ bool digest_trial(Arena *arena, Reader *reader, size_t max_rows, Digest *digest,
     digest->cell_text = cell_text;
     write_footer(&self, &digest->footer);
     digest->head = run_json(&self);
-    return true;
+    return trial_methods_add_json(&self.methods, json_object_get(digest->head, "run"), err);
 }

@@ -6,6 +6,12 @@ const char *const tally_figure_names[TALLY_FIGURES] = {
     "mean",       "standard_error", "standard_deviation", "minimum",     "maximum",
     "non_finite", "ratio_sum",      "minimum_term",       "maximum_term"};
 
+const char *tally_group(TallyFigure figure, bool is_refined) {
+    if (!is_refined || figure > FIGURE_STANDARD_ERROR)
+        return tally_figure_names[figure];
+    return figure == FIGURE_MEAN ? "plain_mean" : "plain_standard_error";
+}
+
 // What the distance between two parts' means adds to their squares (Chan, Golub and LeVeque).
 static long double squares_between(long double sum, long double weight, long double other_sum,
                                    long double other_weight) {

@@ -60,6 +60,12 @@ typedef enum {
 // Their groups in a result.
 extern const char *const tally_figure_names[TALLY_FIGURES];
 
+// Where Sobol points, control variates or differences change the mean or its error, those take the
+// first two groups. The tally's own then move aside, and one more group has the rounding in each
+// error.
+const char *tally_group(TallyFigure figure, bool is_refined);
+#define ROUNDING_GROUP "rounding_error"
+
 // `trials` counts those that were not finite too.
 double tally_figure(const Tally *tally, size_t trials, size_t unit, TallyFigure figure);
 

@@ -62,6 +62,10 @@ def test_trial(simrun, follow):
     assert_table(simrun, "trial", "ruin.h5", exact, "standard_error")
     with h5py.File("edge.h5") as file:
         assert file["mean/ruined"][:] == pytest.approx(ruin(np.array([0.45, 0.48, 0.5])), abs=0.005)
+    with h5py.File("asian.h5") as plain, h5py.File("sobol.h5") as sobol:
+        assert 2.8e6 < plain.attrs["trials"] < 3.4e6 and sobol.attrs["trials"] == 16384
+        for file in (plain, sobol):
+            assert abs(file["mean/price"][()] - 6.156) < 4 * file["standard_error/price"][()]
 
 
 def test_chain(simrun, follow):

@@ -43,3 +43,8 @@ def test_rigid_bodies(simrun, compile_for_gpu, layout):
 )
 def test_examples(compile_for_gpu, example):
     assert ".entry simrun_" in compile_for_gpu(ROOT / f"configs/{example}.ini")
+
+
+def test_sobol_points_controls_and_derivatives(compile_for_gpu):
+    settings = ["trial.sequence=sobol", "sizes.CONTROLS=1", "trial.derivatives=spot,sigma"]
+    assert "brev.b32" in compile_for_gpu(ROOT / "tests/models/calls.ini", *settings)

@@ -42,6 +42,8 @@ CASES = {
     "annealing": "configs/salesman.ini mcmc.chains=7 mcmc.thin=3 mcmc.draws=3000 anneal.sweeps=300 "
     "anneal.patience=200 run.launch_length=40",
     "trial": "tests/models/dice.ini run.launch_length=700",
+    "sobol": "tests/models/calls.ini sizes.CONTROLS=1 trial.sequence=sobol trial.trials=50003 "
+    "trial.derivatives=spot,sigma trial.covariance=yes run.launch_length=190",
     "evaluation": f"{CARTPOLE} evolve.optimizer=none world.population=101 world.trials=97 "
     "run.launch_length=20",
     **{name: f"{EVOLUTION} evolve.optimizer={name}" for name in ("ga", "pso", "es", "cmaes")},

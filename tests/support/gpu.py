@@ -18,7 +18,7 @@ NAMES = {
     "world": "bodies contacts neighbours observations robot_examples swarm training_trials world "
     "world_control world_evolution",
     "robot": "robot_dynamics robot_kinds robot_readings robot_tasks",
-    "trial": "trial trial_examples trial_importance",
+    "trial": "trial trial_derivatives trial_examples trial_importance trial_sobol",
     "chain": "chain chain_models chain_tempering",
 }
 FILES = {

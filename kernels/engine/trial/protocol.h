@@ -43,6 +43,20 @@ enum {
     SIMRUN_MOMENTS,
 };
 
+// Trials, or antithetic pairs, take their Sobol points from these independent scramblings in turn.
+#define SIMRUN_SCRAMBLINGS 32
+
+// Two sums, each in two reals. For a scrambling they are those of its terms and of their weights,
+// and for a product those over the even and the odd units of a block.
+enum { SIMRUN_SUM_PAIR = 4 };
+
+// What a number's distances from its centre are multiplied by: 1, themselves, or those of a column.
+enum { SIMRUN_BY_ONE, SIMRUN_BY_ITSELF, SIMRUN_BY_COLUMN };
+
+// Derivatives take variants of Data. The first is a copy. Its derivative by each input follows, and
+// then, for each input that is differenced, this many copies with that input moved.
+enum { SIMRUN_MOVES = 4 };
+
 // Values that one work-item counts for a sketch or a quantile.
 enum { SIMRUN_COUNTING_RUN = 32 };
 

@@ -24,6 +24,10 @@ SIMRUN_INLINE long simrun_whole_weight(real weight, int n) {
 // Uniform on 0 to total - 1.
 SIMRUN_INLINE long simrun_rng_below(Rng *rng, long total) {
     uint2 words = simrun_two_words(rng);
+#if SIMRUN_SOBOL_DIMENSIONS
+    real unused;
+    words.x = simrun_leading_word(rng, &unused);
+#endif
     ulong bits = (ulong)words.x << 32 | words.y;
     return mul_hi(SIMRUN_MIRROR(rng, bits, ~bits), (ulong)total);
 }

@@ -73,8 +73,8 @@ SIMRUN_INLINE int simrun_rng_large_poisson(Rng *rng, real lambda) {
 SIMRUN_INLINE int simrun_rng_poisson(Rng *rng, real lambda, real first, real second) {
     if (!simrun_admit(rng, lambda >= 0 && lambda <= SIMRUN_GREATEST_MEAN, first, second, lambda))
         return simrun_count_stand_in(rng, SIMRUN_GREATEST_MEAN);
-    return lambda < 10 ? simrun_rng_small_poisson(rng, lambda)
-                       : simrun_rng_large_poisson(rng, lambda);
+    return SIMRUN_OFF_SEQUENCE(rng, lambda < 10 ? simrun_rng_small_poisson(rng, lambda)
+                                                : simrun_rng_large_poisson(rng, lambda));
 }
 
 SIMRUN_INLINE int rng_poisson(Rng *rng, real lambda) {
@@ -127,8 +127,8 @@ SIMRUN_INLINE int simrun_rng_large_binomial(Rng *rng, int n, real p) {
 SIMRUN_INLINE int simrun_rng_binomial(Rng *rng, int n, real p, bool of_failure, real argument) {
     if (!simrun_admit(rng, n >= 0 && p >= 0, n, argument, 0))
         return simrun_count_stand_in(rng, max(n, 1));
-    int count =
-        n * p < 10 ? simrun_rng_small_binomial(rng, n, p) : simrun_rng_large_binomial(rng, n, p);
+    int count = SIMRUN_OFF_SEQUENCE(rng, n * p < 10 ? simrun_rng_small_binomial(rng, n, p)
+                                                    : simrun_rng_large_binomial(rng, n, p));
     return of_failure ? n - count : count;
 }
 

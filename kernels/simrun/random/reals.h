@@ -60,7 +60,7 @@ SIMRUN_INLINE real rng_weibull(Rng *rng, real alpha, real sigma) {
 
 // A gamma draw of rate 1 is the result times exp(log_scale): with a small shape it often
 // underflows, while ratios of draws still matter. The method is Marsaglia and Tsang's (2000).
-SIMRUN_INLINE real simrun_rng_scaled_gamma(Rng *rng, real alpha, real *log_scale) {
+SIMRUN_INLINE real simrun_rng_gamma_by_rejection(Rng *rng, real alpha, real *log_scale) {
     *log_scale = 0;
     if (!simrun_is_positive(alpha))
         return NAN;
@@ -80,6 +80,10 @@ SIMRUN_INLINE real simrun_rng_scaled_gamma(Rng *rng, real alpha, real *log_scale
         if (simrun_log(u) < 0.5 * z * z - simrun_deviance(centre, excess, &log_ratio))
             return draw;
     }
+}
+
+SIMRUN_INLINE real simrun_rng_scaled_gamma(Rng *rng, real alpha, real *log_scale) {
+    return SIMRUN_OFF_SEQUENCE(rng, simrun_rng_gamma_by_rejection(rng, alpha, log_scale));
 }
 
 SIMRUN_INLINE real simrun_rng_gamma(Rng *rng, real alpha) {

@@ -1,5 +1,6 @@
 #include "engine/precision/pilot.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -169,6 +170,19 @@ static double tolerance_for(const Pilot *exact, Differences found) {
                 TOLERATED_NOISE * found.spread);
 }
 
+// The least bias that would show in a mean. Sobol points and control variates resolve far more
+// than independent trials, down to a few units in the last place.
+static double least_bias_of(const Job *job, Differences found) {
+    const Config *config = &job->config;
+    double plain = fmax(0.3 * found.spread / sqrt(all_trials(job)), TOLERATED_ERROR * found.size);
+    if (config->trial.sequence != SEQUENCE_SOBOL &&
+        !layout_has_controls(episode_report_layout(&job->model)))
+        return plain;
+    double error = isnan(config->trial.target_error) ? found.spread / all_trials(job)
+                                                     : 0.3 * config->trial.target_error;
+    return fmin(plain, fmax(error, 4 * FLT_EPSILON * found.size));
+}
+
 // Rounding may tip a decision in the odd episode, which changes no distribution. So what counts is
 // an error in most episodes, or one that is clearly to one side and would show in the mean.
 static bool number_differs(const Pilot *single, const Pilot *exact, const Field *field,
@@ -180,10 +194,9 @@ static bool number_differs(const Pilot *single, const Pilot *exact, const Field 
     for (size_t i = 0; i < min_size(single->count, exact->count); i++)
         differing +=
             fabs(reported(single, i, field, index) - reported(exact, i, field, index)) > tolerance;
-    double least_bias =
-        fmax(0.3 * found.spread / sqrt(all_trials(job)), TOLERATED_ERROR * found.size);
-    bool is_biased = job->model.kind == KIND_TRIAL && found.count >= 2 * FEWEST_FOR_SPREAD &&
-                     fabs(found.bias) > fmax(5 * found.noise / sqrt(found.count), least_bias);
+    bool is_biased =
+        job->model.kind == KIND_TRIAL && found.count >= 2 * FEWEST_FOR_SPREAD &&
+        fabs(found.bias) > fmax(5 * found.noise / sqrt(found.count), least_bias_of(job, found));
     return found.lost > 0 || 2 * differing > found.count || is_biased;
 }
 
@@ -269,11 +282,13 @@ static bool goes_otherwise(const Job *job, Arena *arena, size_t trial) {
     return false;
 }
 
-// The host cannot mirror its random numbers, so an antithetic trial gets the benefit of the doubt.
+// The host neither mirrors its random numbers nor makes Sobol points, so such a trial gets the
+// benefit of the doubt.
 void pilot_retry_failure(const Job *job, size_t trial, Error *err) {
     Arena scratch = {0};
     if (job->precision.may_change &&
-        (job->config.trial.antithetic || goes_otherwise(job, &scratch, trial)))
+        (job->config.trial.antithetic || job->config.trial.sequence == SEQUENCE_SOBOL ||
+         goes_otherwise(job, &scratch, trial)))
         error_blame_single(err, "a trial fails in single");
     arena_free(&scratch);
 }

@@ -5,20 +5,22 @@
 #include "engine/faults.h"
 #include "engine/precision/pilot.h"
 #include "engine/trial/protocol.h"
+#include "engine/trial/sobol.h"
 #include "model/glue/fields.h"
 #include "model/glue/trial.h"
 
 enum { MOST_ARGUMENTS = 12 };
 
-static bool write_source(const Batch *batch, const size_t *sample_offsets, Source *source,
-                         Error *err) {
+static bool write_source(Batch *batch, const size_t *sample_offsets, Source *source, Error *err) {
     const Job *job = batch->job;
-    const TrialPlan *plan = &batch->plan;
+    TrialPlan *plan = &batch->plan;
     const struct {
         const char *name;
         ptrdiff_t value;
     } constants[] = {
         {"ANTITHETIC", job->config.trial.antithetic},
+        {"SOBOL_DIMENSIONS", plan->is_sobol ? SOBOL_DIMENSIONS : 0},
+        {"WRITTEN_NUMBERS", (ptrdiff_t)plan->written_numbers},
         {"NUMBERS", (ptrdiff_t)plan->numbers},
         {"FIELDS", (ptrdiff_t)plan->outcome->fields.count},
         {"REMAINDERS", plan->rows > plan->numbers},
@@ -34,15 +36,25 @@ static bool write_source(const Batch *batch, const size_t *sample_offsets, Sourc
     };
     for (size_t i = 0; i < LENGTH(constants); i++)
         source_printf(source, "#define SIMRUN_%s (%td)\n", constants[i].name, constants[i].value);
+    source_include(source, "engine/trial/protocol.h");
     TRY(model_write(&job->model, source, err));
-    glue_write_clear(plan->outcome, "private", source);
-    glue_write_emit(plan->outcome, "private", sample_offsets, glue_open_loops, source);
-    glue_write_stage(plan->outcome, plan->rows - plan->numbers, source);
+    glue_write_clear(plan->written, "private", source);
+    glue_write_emit(plan->written, "private", sample_offsets, glue_open_loops, source);
+    glue_write_stage(plan->written, plan->rows - plan->numbers, source);
     glue_write_missing(plan->outcome, source);
+    const Field *ratio =
+        plan->ratio < 0 ? NULL : &plan->written->fields.items[plan->field_of[plan->ratio]];
+    TRY(inputs_write_code(job, &plan->inputs, ratio, source, err));
     model_write_end(&job->model, source);
+    if (plan->inputs.count)
+        source_include(source, "engine/trial/derivatives.cl");
     source_include(source, "engine/trial/run.cl");
     source_include(source,
                    plan->ratio < 0 ? "engine/trial/moments.cl" : "engine/trial/importance.cl");
+    if (plan->is_sobol)
+        source_include(source, "engine/trial/scramblings.cl");
+    if (plan_columns(plan))
+        source_include(source, "engine/trial/products.cl");
     if (job->config.trial.bins)
         source_include(source, "engine/trial/histogram.cl");
     if (job->config.trial.quantiles.count) {
@@ -64,13 +76,22 @@ bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
     TRY(job_build(job, &source, SPACE_PRIVATE, &batch->program, err));
     TRY(program_kernel(batch->program, "simrun_run_trials", &batch->kernel, err));
     plan->trial_group = min_size(plan->trial_group, kernel_max_group(batch->kernel));
+    TRY(!plan->is_sobol || sobol_send_tables(job, &batch->sobol, err));
     batch->is_strict = true;
+    batch->piloted = -1;
     batch->pace = pace_new(job->config.run.launch_length);
     const BufferRequest requests[] = {
         {&batch->values, (double)value_bytes(batch), "the outcomes"},
         {&batch->failure, sizeof(simrun_failure), "the model's message"},
     };
-    return device_allocate(job->device, requests, LENGTH(requests), plan->outcome->origin, err);
+    TRY(device_allocate(job->device, requests, LENGTH(requests), plan->outcome->origin, err));
+    batch->variants = (Variants){job, &plan->inputs, .failure = batch->failure};
+    return !plan->inputs.count || variants_open(&batch->variants, batch->program, err);
+}
+
+// A kernel needs some buffer for an argument that it does not use.
+static Argument if_any(const Batch *batch, Buffer *buffer) {
+    return BUFFER_ARGUMENT(buffer ? buffer : batch->failure);
 }
 
 // Runs places `begin` to `end` - 1, and waits for them.
@@ -88,14 +109,27 @@ static bool launch_trials(Batch *batch, uint32_t begin, uint32_t end, const Reco
         VALUE_ARGUMENT(begin),
         VALUE_ARGUMENT(end),
         BUFFER_ARGUMENT(batch->failure),
-        BUFFER_ARGUMENT(saved ? samples->batch : batch->failure), // unused unless `saved`
+        if_any(batch, saved ? samples->batch : NULL),
         VALUE_ARGUMENT(sample_room),
         VALUE_ARGUMENT(saved),
         VALUE_ARGUMENT(batch->is_strict),
+        if_any(batch, batch->sobol),
+        if_any(batch, batch->variants.data),
+        if_any(batch, batch->variants.weights),
+        VALUE_ARGUMENT(batch->piloted),
     };
     TRY(kernel_launch(batch->kernel, (Grid){end - begin, batch->plan.trial_group}, arguments,
                       LENGTH(arguments), err));
     return buffer_read(batch->failure, 0, sizeof *failure, failure, err);
+}
+
+bool batch_run_pilot(Batch *batch, uint32_t variant, size_t count, bool *is_sound, Error *err) {
+    simrun_failure failure;
+    batch->piloted = (int32_t)variant;
+    TRY(launch_trials(batch, 0, (uint32_t)count, NULL, &failure, err));
+    batch->piloted = -1;
+    *is_sound = !failure.mark;
+    return buffer_clear(batch->failure, 0, sizeof failure, err);
 }
 
 bool batch_read(const Batch *batch, size_t number, size_t first, size_t count, void *reals,
@@ -129,15 +163,21 @@ static bool check_ratio(const Batch *batch, uint32_t place, size_t trial, Error 
 
 static bool check_outcome(const Batch *batch, uint32_t place, size_t trial, Error *err) {
     TRY(batch->plan.ratio < 0 || check_ratio(batch, place, trial, err));
-    for (size_t number = 0, index = 0; number < batch->plan.numbers; number++, index++) {
+    for (size_t number = 0; number < batch->plan.numbers; number++) {
         const Field *field = plan_field(&batch->plan, number);
-        index = number && field == plan_field(&batch->plan, number - 1) ? index : 0;
         double value;
         TRY(read_number(batch, number, place, &value, err));
         if (isfinite(value) || (isnan(value) && field->marks.missing))
             continue;
-        const char *name = field_element_name(batch->job->arena, field, index, err);
+        const char *name = plan_number_name(batch->job->arena, &batch->plan, number, err);
         TRY(name);
+        if (number >= batch->plan.written_numbers) {
+            error_set(err, STATUS_FAILED, field->origin,
+                      "in trial %zu the derivative %s is not finite; leave that input out of "
+                      "[trial] derivatives, or move it from where the model is singular",
+                      trial, name);
+            return error_blame_single(err, "%s is not finite in single", name);
+        }
         error_set(err, STATUS_FAILED, field->origin,
                   "trial %zu sets %s to %s, and leaving it out would bias the mean; correct the "
                   "model or, if such a trial has no value, %s",
@@ -179,6 +219,9 @@ static bool run_more(Batch *batch, const Recorder *samples, Error *err) {
     simrun_failure failure;
     TRY(launch_trials(batch, (uint32_t)begin, (uint32_t)batch->done, samples, &failure, err));
     if (failure.mark && !report_failure(batch, ~failure.mark, err)) {
+        if (batch->plan.inputs.differenced)
+            error_append(
+                err, "\nFor its derivatives, each trial also runs with the inputs moved a little");
         pilot_retry_failure(batch->job, batch->first + batch->share.first + ~failure.mark, err);
         return false;
     }
@@ -282,7 +325,8 @@ bool block_results_make(const Batch *batch, BlockResults *results, const Argumen
                         size_t more_count, Error *err) {
     Share blocks = cluster_share(batch_blocks(batch), 1);
     size_t bytes = result_bytes(batch, results, 1);
-    Grid grid = {blocks.count * batch->plan.numbers * results->group, results->group};
+    size_t groups = blocks.count * batch->plan.numbers * (1 + results->more_groups);
+    Grid grid = {groups * results->group, results->group};
     TRY(batch_launch(batch, results->kernel, grid, more, more_count, err));
     TRY(blocks.count == 0 || buffer_read(results->buffer, 0, blocks.count * bytes,
                                          (char *)results->fetched + blocks.first * bytes, err));

@@ -6,6 +6,7 @@
 #include "engine/checkpoints.h"
 #include "engine/recorder.h"
 #include "engine/trial/plan.h"
+#include "engine/trial/variants.h"
 
 typedef struct {
     Job *job;
@@ -13,6 +14,9 @@ typedef struct {
     Program *program;
     Kernel *kernel;
     Buffer *values, *failure;
+    Buffer *sobol;     // the tables, or NULL
+    Variants variants; // only with derivatives
+    int32_t piloted;   // the variant of Data that the pilot is running, or -1
     Pace pace;
     size_t first, count; // the trials, over all ranks
     Share share;         // of those, the ones for `values`
@@ -35,6 +39,10 @@ static inline size_t batch_room(const Batch *batch) {
 MUST_USE bool batch_fill(Batch *batch, size_t first, size_t count, const Recorder *samples,
                          Error *err);
 
+// Runs the pilot's first trials on a variant of Data, before any of the run's own.
+MUST_USE bool batch_run_pilot(Batch *batch, uint32_t variant, size_t count, bool *is_sound,
+                              Error *err);
+
 // Keeps a batch that is partly filled. One that saves samples, or that ranks share, starts again
 // on another device or other ranks.
 MUST_USE bool batch_keep(Batch *batch, const Recorder *samples, Snapshot *snapshot, Error *err);
@@ -53,6 +61,7 @@ typedef struct {
     Buffer *buffer;
     void *fetched;
     size_t width, group;
+    size_t more_groups; // that fill a number's reals, beyond one
 } BlockResults;
 
 // The caller has set `width` and `group`.

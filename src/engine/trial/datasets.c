@@ -1,8 +1,9 @@
 #include "engine/trial/datasets.h"
 
-bool datasets_declare(Job *job, const char *group, const char *suffix, const Axis *last,
+bool datasets_declare(const Batch *batch, const char *group, const char *suffix, const Axis *last,
                       Datasets *datasets, Error *err) {
-    const Layout *outcome = model_struct(&job->model, "Outcome");
+    Job *job = batch->job;
+    const Layout *outcome = batch->plan.outcome;
     *datasets = (Datasets){.outcome = outcome, .width = last ? last->length : 1};
     TRY(NEW(job->arena, datasets->variables, outcome->fields.count, err));
     for (size_t i = 0; i < outcome->fields.count; i++) {

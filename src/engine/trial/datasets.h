@@ -1,7 +1,7 @@
 // Datasets that hold doubles for every number of Outcome: one dataset for each field.
 #pragma once
 
-#include "engine/job.h"
+#include "engine/trial/batch.h"
 
 typedef struct {
     const Layout *outcome;
@@ -10,8 +10,8 @@ typedef struct {
 } Datasets;
 
 // Declares /GROUP/FIELD+SUFFIX, with the field's axes and then `last`, if that is not NULL.
-MUST_USE bool datasets_declare(Job *job, const char *group, const char *suffix, const Axis *last,
-                               Datasets *datasets, Error *err);
+MUST_USE bool datasets_declare(const Batch *batch, const char *group, const char *suffix,
+                               const Axis *last, Datasets *datasets, Error *err);
 
 // Takes values[number][width].
 MUST_USE bool datasets_write(const Datasets *datasets, const double *values, Error *err);

@@ -19,7 +19,9 @@ bool estimates_open(const Batch *batch, Estimates *estimates, Error *err) {
     TRY(NEW(batch->job->arena, estimates->tallies, numbers, err));
     TRY(totals_open(batch, "moments", numbers * sizeof(PackedTally), &estimates->totals, err));
     TRY(running_open(batch, &estimates->running, err));
-    return block_results_open(batch, "simrun_find_moments", &estimates->blocks, err);
+    estimates->refinement = (Refinement){batch, &estimates->blocks, .tallies = estimates->tallies};
+    return block_results_open(batch, "simrun_find_moments", &estimates->blocks, err) &&
+           refinement_open(&estimates->refinement, err);
 }
 
 size_t estimates_unit(const Estimates *estimates) {
@@ -28,13 +30,12 @@ size_t estimates_unit(const Estimates *estimates) {
 
 bool estimates_measure(Estimates *estimates, Error *err) {
     return block_results_make(estimates->batch, &estimates->blocks,
-                              &BUFFER_ARGUMENT(estimates->blocks.buffer), 1, err);
+                              &BUFFER_ARGUMENT(estimates->blocks.buffer), 1, err) &&
+           refinement_measure(&estimates->refinement, err);
 }
 
 static double read_moment(const Estimates *estimates, size_t block, size_t number, size_t moment) {
-    size_t index = block * estimates->batch->plan.numbers + number;
-    return block_result(estimates->batch, &estimates->blocks,
-                        index * estimates->blocks.width + moment);
+    return block_moment(estimates->batch, &estimates->blocks, block, number, moment);
 }
 
 Span estimates_block_span(const Estimates *estimates, size_t block, size_t number) {
@@ -84,8 +85,11 @@ static Tally read_block(const Estimates *estimates, size_t block, size_t number)
 
 static void keep_running_point(Estimates *estimates) {
     RunningEstimate *point = running_point(&estimates->running, estimates->totals.trials);
-    for (size_t number = 0; point && number < estimates->batch->plan.numbers; number++)
-        point[number] = (RunningEstimate){tally_mean(&estimates->tallies[number]),
+    if (!point)
+        return;
+    refinement_settle(&estimates->refinement);
+    for (size_t number = 0; number < estimates->batch->plan.numbers; number++)
+        point[number] = (RunningEstimate){estimates->refinement.estimates[number].mean,
                                           estimates_standard_error(estimates, number)};
 }
 
@@ -107,13 +111,11 @@ bool estimates_add(Estimates *estimates, Error *err) {
             Tally part = read_block(estimates, block, number);
             tally_merge(&estimates->tallies[number], &part, estimates_unit(estimates));
         }
+        refinement_add_block(&estimates->refinement, block);
         keep_running_point(estimates);
     }
-    return true;
-}
-
-double estimates_standard_error(const Estimates *estimates, size_t number) {
-    return tally_standard_error(&estimates->tallies[number], estimates_unit(estimates));
+    refinement_settle(&estimates->refinement);
+    return refinement_check_controls(&estimates->refinement, err);
 }
 
 // A ratio that underflows loses up to FLT_MIN times its trial's value. A number that was 0 in all
@@ -149,7 +151,7 @@ bool estimates_check_ratios(const Estimates *estimates, Error *err) {
     // Trying double is harmless. Stopping needs a sign that the trials aim far into a tail.
     bool suspects_zeros =
         (job->precision.may_change && job->device_info->has_double) || tally_mean(ratios) < 0.5;
-    for (size_t number = 0; number < plan->numbers; number++)
+    for (size_t number = 0; number < plan->written_numbers; number++)
         if (may_have_underflowed(estimates, number, suspects_zeros))
             return precision_demand(job, err, "ratios %s that underflow in single may matter to %s",
                                     field->name, plan_field(plan, number)->name);
@@ -167,7 +169,9 @@ static bool write_figures(const Estimates *estimates, Error *err) {
             values[number] = tally_figure(&estimates->tallies[number], estimates->totals.trials,
                                           estimates_unit(estimates), which);
         Datasets datasets;
-        TRY(datasets_declare(job, tally_figure_names[which], "", NULL, &datasets, err));
+        TRY(datasets_declare(estimates->batch,
+                             tally_group(which, plan_is_refined(&estimates->batch->plan)), "", NULL,
+                             &datasets, err));
         TRY(datasets_write(&datasets, values, err));
     }
     return true;
@@ -179,6 +183,10 @@ static bool is_event(const Field *field) {
 
 static bool may_be_missing(const Field *field) {
     return field->marks.missing;
+}
+
+static bool is_control(const Field *field) {
+    return field->marks.control;
 }
 
 // With spaces between them. There is no attribute if no field is chosen.
@@ -197,12 +205,13 @@ static bool write_names(const Estimates *estimates, const char *attribute,
 
 bool estimates_write(const Estimates *estimates, Error *err) {
     Job *job = estimates->batch->job;
-    TRY(write_figures(estimates, err));
+    TRY(refinement_write(&estimates->refinement, err) && write_figures(estimates, err));
     TRY(running_write(&estimates->running, estimates->totals.trials, err));
     TRY(result_set_count(job->result, "trials", estimates->totals.trials, err));
     TRY(result_set_count(job->result, "antithetic", job->config.trial.antithetic, err));
     TRY(write_names(estimates, "event_fields", is_event, err));
     TRY(write_names(estimates, "missing_fields", may_be_missing, err));
+    TRY(write_names(estimates, "control_fields", is_control, err));
     if (!has_ratios(estimates))
         return true;
     double effective = tally_effective_trials(&estimates->tallies[estimates->batch->plan.ratio]);
@@ -219,5 +228,7 @@ bool estimates_keep(Estimates *estimates, bool is_final, Snapshot *snapshot, Err
         estimates->tallies[i] = tally_unpack(&packed[i]);
         estimates->tallies[i].is_conditional = plan_is_conditional(&estimates->batch->plan, i);
     }
+    TRY(refinement_keep(&estimates->refinement, is_final, snapshot, err));
+    refinement_settle(&estimates->refinement);
     return running_keep(&estimates->running, totals_kept(totals, is_final), snapshot, err);
 }

@@ -89,9 +89,11 @@ bool histograms_declare(Histograms *histograms, Error *err) {
     if (!histograms->bins)
         return true;
     Axis bin = {.name = "histogram_bin", .length = histograms->bins};
-    TRY(datasets_declare(job, "histogram", "", &bin, &histograms->inside_sets, err));
-    TRY(datasets_declare(job, "histogram", "_underflow", NULL, &histograms->below_sets, err));
-    TRY(datasets_declare(job, "histogram", "_overflow", NULL, &histograms->above_sets, err));
+    TRY(datasets_declare(histograms->batch, "histogram", "", &bin, &histograms->inside_sets, err));
+    TRY(datasets_declare(histograms->batch, "histogram", "_underflow", NULL,
+                         &histograms->below_sets, err));
+    TRY(datasets_declare(histograms->batch, "histogram", "_overflow", NULL, &histograms->above_sets,
+                         err));
     TRY(NEW(job->arena, histograms->edge_sets, outcome->fields.count, err));
     for (size_t i = 0; i < outcome->fields.count; i++) {
         const Field *field = &outcome->fields.items[i];

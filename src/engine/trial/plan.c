@@ -5,7 +5,8 @@
 #include "base/numbers.h"
 #include "engine/trial/protocol.h"
 
-static const size_t DEFAULT_TRIALS = 1000000;
+// Sobol points are most even in powers of 2.
+static const size_t DEFAULT_TRIALS[] = {[SEQUENCE_RANDOM] = 1000000, [SEQUENCE_SOBOL] = 1 << 20};
 
 enum {
     MOST_OUTCOME_BYTES = 128 << 10, // a GPU reserves this much for every resident work-item
@@ -13,13 +14,17 @@ enum {
     GPU_BATCH_BYTES = 1 << 30,
     LONGEST_BATCH = 1 << 24,
     HISTOGRAM_LOCAL_BYTES = 32 << 10,
+    MOST_REFINED_NUMBERS = 1 << 15, // so that every block has all the scramblings
+    MOST_COVARYING = 256,
+    MOST_COVARYING_UNASKED = 8,
 };
 
 static bool settle_trials(Config *config, Error *err) {
     bool has_target = !isnan(config->trial.target_error);
     if (!config->trial.trials)
-        config->trial.trials =
-            has_target ? MOST_TRIALS : max_size(DEFAULT_TRIALS, round_up(config->trial.save, 2));
+        config->trial.trials = has_target ? MOST_TRIALS
+                                          : max_size(DEFAULT_TRIALS[config->trial.sequence],
+                                                     round_up(config->trial.save, 2));
     size_t trials = config->trial.trials;
     if (config->trial.antithetic && trials % 2)
         return refuse(err, config_origin(config, "trial.trials"),
@@ -43,8 +48,9 @@ static bool measure_outcome(TrialPlan *plan, Error *err) {
     const Layout *outcome = plan->outcome;
     if (outcome->bytes > MOST_OUTCOME_BYTES)
         return refuse(err, outcome->origin,
-                      "Outcome takes %s, past the limit of %s; keep only what is to be averaged",
+                      "Outcome takes %s%s, past the limit of %s; keep only what is to be averaged",
                       bytes_text((double)outcome->bytes).chars,
+                      plan->inputs.count ? " with its derivatives" : "",
                       bytes_text(MOST_OUTCOME_BYTES).chars);
     for (size_t i = 0; i < outcome->fields.count; i++) {
         const Field *field = &outcome->fields.items[i];
@@ -52,6 +58,7 @@ static bool measure_outcome(TrialPlan *plan, Error *err) {
             return refuse(err, field->origin, "'%s' is past the limit of %d axes for an outcome",
                           field->name, MAX_RANK - 1);
         plan->numbers += field->count;
+        plan->written_numbers += i < plan->written->fields.count ? field->count : 0;
     }
     return true;
 }
@@ -62,6 +69,13 @@ static bool number_fields(Arena *arena, TrialPlan *plan, Error *err) {
         for (size_t k = 0; k < plan->outcome->fields.items[i].count; k++)
             plan->field_of[number++] = (uint32_t)i;
     return true;
+}
+
+const char *plan_number_name(Arena *arena, const TrialPlan *plan, size_t number, Error *err) {
+    size_t first = number;
+    while (first > 0 && plan->field_of[first - 1] == plan->field_of[number])
+        first--;
+    return field_element_name(arena, plan_field(plan, number), number - first, err);
 }
 
 bool plan_check_name(const TrialPlan *plan, const char *name, Origin origin, Error *err) {
@@ -75,7 +89,8 @@ static bool find_number(const TrialPlan *plan, const char *name, Origin origin, 
     *number = -1;
     if (!name)
         return true;
-    TRY(plan_check_name(plan, name, origin, err));
+    TRY(layouts_check_names(&plan->written, 1, &(StringList){&name, 1, 1}, origin, "in Outcome",
+                            err));
     const Field *named = layout_field(plan->outcome, name);
     if (!named || named->count != 1)
         return refuse(err, origin, "the %s must be one number, which '%s' is not", role, name);
@@ -106,6 +121,41 @@ static bool find_weights(const Config *config, TrialPlan *plan, Error *err) {
     return true;
 }
 
+static bool find_controls(TrialPlan *plan, Error *err) {
+    Controls *controls = &plan->controls;
+    size_t most = plan->is_sobol ? MOST_SOBOL_CONTROLS : MOST_CONTROLS;
+    for (uint32_t number = 0; number < plan->numbers; number++) {
+        const Field *field = plan_field(plan, number);
+        if (field->marks.control && controls->count == most)
+            return refuse(err, field->origin,
+                          "'%s' is past the limit of %zu numbers marked CONTROL%s; keep those that "
+                          "follow the other outcomes most closely",
+                          field->name, most, plan->is_sobol ? " with Sobol points" : "");
+        if (field->marks.control)
+            controls->numbers[controls->count++] = number;
+    }
+    return controls->count < plan->written_numbers ||
+           refuse(err, plan->outcome->origin,
+                  "every field of Outcome is a CONTROL, so there is no mean for them to improve");
+}
+
+static bool plan_refinement(const Config *config, TrialPlan *plan, Error *err) {
+    plan->is_sobol = config->trial.sequence == SEQUENCE_SOBOL;
+    TRY(find_controls(plan, err));
+    if (plan_is_refined(plan) && plan->numbers > MOST_REFINED_NUMBERS)
+        return refuse(err, plan->outcome->origin,
+                      "Outcome has %zu numbers, past the limit of %d for Sobol points and CONTROL",
+                      plan->numbers, MOST_REFINED_NUMBERS);
+    plan->has_covariances = config->trial.covariance == STORE_AUTO
+                                ? plan->controls.count && plan->numbers <= MOST_COVARYING_UNASKED
+                                : config->trial.covariance == STORE_YES;
+    return !plan->has_covariances || plan->numbers <= MOST_COVARYING ||
+           refuse(err, config_origin(config, "trial.covariance"),
+                  "Outcome has %zu numbers, past the limit of %d for covariances; save some trials "
+                  "instead",
+                  plan->numbers, MOST_COVARYING);
+}
+
 // A float rounds whole numbers above 2^24, and their quantiles must be exact.
 static bool needs_remainders(const Job *job, const Layout *outcome) {
     bool has_large = false;
@@ -118,11 +168,13 @@ static bool needs_remainders(const Job *job, const Layout *outcome) {
 
 static void size_batches(const Job *job, TrialPlan *plan) {
     const DeviceInfo *device = job->device_info;
-    size_t number_bytes = plan->numbers * scalar_size(job->model.real);
+    size_t number_bytes = max_size(plan->numbers, 1) * scalar_size(job->model.real);
     plan->block = clamp_size(power_of_two_below(BLOCK_BYTES / number_bytes), 2, LONGEST_BLOCK);
     plan->rows = plan->numbers * (needs_remainders(job, plan->outcome) ? 2 : 1);
     size_t block_bytes = plan->rows * plan->block * scalar_size(job->model.real) +
                          number_bytes * (SIMRUN_MOMENTS + job->config.trial.bins + 2);
+    size_t sums = (plan->is_sobol ? SIMRUN_SCRAMBLINGS : 0) + plan_columns(plan);
+    block_bytes += number_bytes * sums * SIMRUN_SUM_PAIR;
     size_t budget = min_size(device->is_gpu ? GPU_BATCH_BYTES : BLOCK_BYTES, device->memory / 8);
     size_t most_blocks = divide_up(min_size(job->config.trial.trials, LONGEST_BATCH), plan->block);
     plan->room = clamp_size(budget / block_bytes, 1, most_blocks) * plan->block;
@@ -142,9 +194,11 @@ static void size_groups(const Job *job, TrialPlan *plan) {
 }
 
 bool trial_plan(Job *job, TrialPlan *plan, Error *err) {
-    *plan = (TrialPlan){.outcome = model_struct(&job->model, "Outcome")};
-    TRY(settle_trials(&job->config, err) && measure_outcome(plan, err));
+    *plan = (TrialPlan){.written = model_struct(&job->model, "Outcome")};
+    TRY(settle_trials(&job->config, err) && inputs_plan(job, &plan->inputs, &plan->outcome, err));
+    TRY(measure_outcome(plan, err));
     TRY(number_fields(job->arena, plan, err) && find_weights(&job->config, plan, err));
+    TRY(plan_refinement(&job->config, plan, err));
     job->config.device.shared = SPACE_PRIVATE; // no hook takes a shared pointer
     size_batches(job, plan);
     size_groups(job, plan);

@@ -59,7 +59,7 @@ bool quantiles_declare(Quantiles *quantiles, Error *err) {
         TRY(labels[i] = arena_printf(job->arena, err, "%s",
                                      number_text(quantiles->probabilities.items[i]).chars));
     Axis axis = {.name = "quantile", .labels = labels, .length = count};
-    return datasets_declare(job, "quantiles", "", &axis, &quantiles->datasets, err);
+    return datasets_declare(quantiles->batch, "quantiles", "", &axis, &quantiles->datasets, err);
 }
 
 static bool is_open(const Search *search) {

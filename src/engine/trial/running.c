@@ -88,7 +88,7 @@ bool running_add_first_block(Running *running, Error *err) {
     Reals ratios = reals_from(values, count);
     TRY(ratio < 0 || batch_read(batch, (size_t)ratio, 0, count, ratios.items, err));
     for (size_t number = 0; number < batch->plan.numbers; number++) {
-        bool is_weighted = ratio >= 0 && number != (size_t)ratio;
+        bool is_weighted = plan_is_weighted(&batch->plan, number);
         TRY(batch_read(batch, number, 0, count, values.items, err));
         follow_number(running, number,
                       (Column){values, is_weighted ? ratios : (Reals){0},
@@ -124,8 +124,8 @@ bool running_write(const Running *running, size_t trials, Error *err) {
     }
     Axis axis = {.name = "running_trials", .labels = labels, .length = points};
     Datasets datasets;
-    return datasets_declare(job, "running_mean", "", &axis, &datasets, err) &&
+    return datasets_declare(running->batch, "running_mean", "", &axis, &datasets, err) &&
            datasets_write(&datasets, means, err) &&
-           datasets_declare(job, "running_standard_error", "", &axis, &datasets, err) &&
+           datasets_declare(running->batch, "running_standard_error", "", &axis, &datasets, err) &&
            datasets_write(&datasets, errors, err);
 }

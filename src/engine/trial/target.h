@@ -18,6 +18,9 @@ MUST_USE bool target_plan(const Batch *batch, Target *target, Error *err);
 // Does nothing before the next check is due.
 void target_check(Target *target, const Estimates *estimates);
 
+// Fails if the target is finer than single precision resolves a mean.
+MUST_USE bool target_check_precision(const Target *target, const Estimates *estimates, Error *err);
+
 // After loading. A target keeps no state, since the count of trials and their errors imply it.
 void target_catch_up(Target *target, const Estimates *estimates);
 

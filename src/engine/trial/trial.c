@@ -3,6 +3,7 @@
 #include "engine/progress.h"
 #include "engine/trial/histograms.h"
 #include "engine/trial/quantiles.h"
+#include "engine/trial/steps.h"
 #include "engine/trial/target.h"
 #include "model/glue/fields.h"
 
@@ -22,15 +23,15 @@ typedef struct {
 // While trials are being saved, a batch is short enough for the host to hold two.
 static bool plan_samples(Job *job, const TrialPlan *plan, Recorder *samples, size_t **offsets,
                          Error *err) {
-    TRY(recorder_check_saved(&job->config, &plan->outcome, 1, err));
-    TRY(recorder_add_struct(job, samples, "samples", plan->outcome, offsets, err));
+    TRY(recorder_check_saved(&job->config, &plan->written, 1, err));
+    TRY(recorder_add_struct(job, samples, "samples", plan->written, offsets, err));
     size_t save = job->config.trial.save;
     size_t fitting = round_up(SAMPLE_BATCH_BYTES / samples->item_bytes, plan->block);
     samples->axes =
         (LeadingAxes){1, {"trial"}, {save}, min_size(min_size(fitting, plan->room), save)};
     size_t made = round_up(samples->axes.batch_length, plan->block);
     samples->room = samples->host_room = round_up(made, SAMPLE_ALIGNMENT);
-    for (size_t i = 0; !save && i < plan->outcome->fields.count; i++)
+    for (size_t i = 0; !save && i < plan->written->fields.count; i++)
         (*offsets)[i] = GLUE_NOT_SAVED;
     return true;
 }
@@ -101,10 +102,11 @@ static bool run_batch(Trials *trials, Error *err) {
     TRY(estimates_measure(&trials->estimates, err));
     TRY(histograms_add(&trials->histograms, &trials->estimates, err));
     TRY(sketches_add(&trials->sketches, err));
-    TRY(!is_new || estimates_add(&trials->estimates, err));
-    if (is_new)
-        target_check(&trials->target, &trials->estimates);
-    return true;
+    if (!is_new)
+        return true;
+    TRY(estimates_add(&trials->estimates, err));
+    target_check(&trials->target, &trials->estimates);
+    return target_check_precision(&trials->target, &trials->estimates, err);
 }
 
 static bool has_more_batches(const Job *job, const Trials *trials) {
@@ -151,12 +153,15 @@ static bool keep(void *run, Snapshot *snapshot, Error *err) {
 
 static bool describe_run(void *run, Error *err) {
     const Trials *trials = run;
-    return estimates_write(&trials->estimates, err) && target_write(&trials->target, err);
+    const Batch *batch = &trials->batch;
+    return estimates_write(&trials->estimates, err) && target_write(&trials->target, err) &&
+           inputs_describe(batch->job, &batch->plan.inputs, err) && steps_describe(batch, err);
 }
 
 bool trial_run(Job *job, Error *err) {
     Trials trials;
     TRY(open_trials(job, &trials, err) && create_result(job, &trials, err));
+    TRY(steps_choose(&trials.batch, err));
     TRY(job_begin(job, (Keeper){&trials, flush, "samples", "trial", keep, describe_run}, err));
     bool ran = run_batches(job, &trials, err);
     Error ignored;

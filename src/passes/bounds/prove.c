@@ -390,7 +390,8 @@ static void prove_hook(Prover *prover, const Function *hook) {
     const Subject *subject = prover->subject;
     Abstract *arguments = allocate(hook->parameters.count, sizeof *arguments);
     prover->is_preparing = strcmp(hook->name, "prepare") == 0;
-    prover->reads_reals = map_count(prover->counts) || makes_draws(hook, NULL);
+    prover->reads_reals = !prover->subject->has_moving_reals &&
+                          (map_count(prover->counts) || makes_draws(hook, NULL));
     prover->state = (State){true, .is_certain = true};
     for (size_t i = 0; i < hook->parameters.count; i++) {
         const Type *type = hook->parameters.items[i]->type;
