@@ -26,6 +26,7 @@ static const MarkRule rules[] = {
      STRUCTURE_NONE, 1},
     {"DERIVED", "DERIVED, without brackets", 0, STRUCTURE_NONE, 0},
     {"MISSING", "MISSING, without brackets", 0, STRUCTURE_NONE, 0},
+    {"CONTROL", "CONTROL(d->spot), with the field's known mean", 1, STRUCTURE_NONE, 0},
     {"MEAN_OF", "MEAN_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
     {"SCALE_OF", "SCALE_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
     {"ORDERED", "ORDERED, without brackets", 0, STRUCTURE_ORDERED, 1},
@@ -122,6 +123,8 @@ static bool set_mark(const Mark *mark, const MarkRule *rule, Marks *marks) {
                               arguments[0]);
     if (word_among(name, "DEFAULT"))
         return set_expression(&marks->fallback, arguments[0]);
+    if (word_among(name, "CONTROL"))
+        return set_expression(&marks->control, arguments[0]);
     if (word_among(name, "DERIVED MISSING"))
         return set_flag(word_among(name, "DERIVED") ? &marks->derived : &marks->missing);
     if (word_among(name, "CATEGORY")) {
@@ -158,6 +161,8 @@ static const char *find_conflict(const Field *field, const StructRule *rule) {
     bool is_int_of_data = field->type == SCALAR_INT && strcmp(rule->name, "Data") == 0;
     if (marks->missing && !scalar_is_real(field->type) && !is_int_of_data)
         return "only a real can hold a gap, or an int of Data";
+    if (marks->missing && marks->control)
+        return "a CONTROL needs a value in every trial, so it cannot be MISSING";
     if (marks->category && field->type != SCALAR_INT)
         return "CATEGORY needs an array of int";
     if (marks->category && marks->fallback)
@@ -351,7 +356,7 @@ static bool check_field(const Marked *marked) {
                       "in CATEGORY(G)");
     TRY(check_argument(*marked, marks->lower, &marks->lower_varies) &&
         check_argument(*marked, marks->upper, &marks->upper_varies) &&
-        check_argument(*marked, marks->fallback, NULL));
+        check_argument(*marked, marks->fallback, NULL) && check_argument(*marked, marks->control, NULL));
     return !unit_of(marked->model)->is_final || (check_values(marked) && check_shape(marked));
 }
 

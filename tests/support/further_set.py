@@ -13,6 +13,7 @@ FURTHER = {
     "test_bodies": "both_layouts|race|manual|not_a_number|overrun",
     "test_chain": "too_large_for_local_memory",
     "test_chain_models": "crp_gaussian|integrated_out",
+    "test_chain_tempering": "glass|round_trips",
     "test_check": "passes_every_part.*trial|librarys_adjoints|slices=2|another_density|"
     "depend_on_the_address_space|without_oclgrind",
     "test_contacts": "0.01|pyramid|plank|crowd",
@@ -28,7 +29,7 @@ FURTHER = {
     "test_library_draws": "double",
     "test_library_scalars": "double",
     "test_merge": "samplers_are_stacked|other_shapes|example_sweep|opens_in_arviz",
-    "test_mpi": r"\[ars|smc|modes|mpich|numbers_of_ranks|killed_rank|stop_them_all",
+    "test_mpi": r"\[ars|smc|sobol|modes|mpich|numbers_of_ranks|killed_rank|stop_them_all",
     "test_neighbours": "agents",
     "test_observations": "6-agents|is_given|paper",
     "test_nvidia": "",
@@ -36,7 +37,7 @@ FURTHER = {
     "test_packs": "wide_regression",
     "test_peaks": "array|nested|spike_in_the_prior|many_rows|skewed",
     "test_precision": "a_wall_that|many_chains_find_shares",
-    "test_resume": r"early_and_late.*(modes|replicas|smc|ars)",
+    "test_resume": r"early_and_late.*(modes|replicas|smc|sobol|ars)",
     "test_robot_dynamics": r"^(?!.*as_in_mujoco\[(hopper-single|1-double)|.*stay_in_single)",
     "test_robot_kinds": "",
     "test_robot_readings": "",
@@ -76,8 +77,10 @@ FURTHER_ON_A_CPU = {
     "test_robot_examples",
     "test_stiffness",
     "test_stop",
+    "test_trial_derivatives",
     "test_trial_examples",
     "test_trial_importance",
+    "test_trial_sobol",
     "test_tutorials",
 }
 
