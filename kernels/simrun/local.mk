@@ -39,6 +39,7 @@ kernel_files += \
     kernels/simrun/ode/control.h \
     kernels/simrun/ode/methods.h \
     kernels/simrun/ode/outcome.h \
+    kernels/simrun/on_demand.h \
     kernels/simrun/physics.h \
     kernels/simrun/physics/bodies.h \
     kernels/simrun/physics/grid.h \

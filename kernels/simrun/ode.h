@@ -47,34 +47,35 @@
 //
 // A trip begins by taking the change that the trip before has accepted. The backward sweep thus
 // reads that verdict from its tape, and does not judge again with other rounding. The two loops
-// have a short tape each.
-#define SIMRUN_ODE_SOLVE(rhs, state, n, t0, t1, relative, absolute, ...)                       \
-    do {                                                                                       \
-        int ode__refinement = 1;                                                               \
-        simrun_ode_goal ode__goal =                                                            \
-            simrun_ode_aim(simrun_detach(relative), simrun_detach(absolute), ode__refinement); \
-        simrun_ode_pace ode__pace = simrun_ode_begin(ode__goal);                               \
-        real ode__t0 = (t0), ode__span = (t1)-ode__t0;                                         \
-        real ode__y[n], ode__change[n] = {0}, ode__peak[n] = {0};                              \
-        SIMRUN_ODE_EACH(n) ode__y[ode__i] = (state)[ode__i];                                   \
-        while (ode__pace.outcome == SIMRUN_ODE_RUNNING)                                        \
-            for (int ode__trip = 0; ode__trip < 32 && ode__pace.outcome == SIMRUN_ODE_RUNNING; \
-                 ode__trip++) {                                                                \
-                if (ode__pace.is_accepted)                                                     \
-                    SIMRUN_ODE_EACH(n) ode__y[ode__i] += ode__change[ode__i];                  \
-                real ode__t = ode__t0 + ode__pace.done * ode__span;                            \
-                real ode__h = ode__pace.step * ode__span;                                      \
-                real ode__error[n] = {0}, ode__push[n] = {0}, ode__gap[n] = {0};               \
-                if (ode__pace.is_stiff)                                                        \
-                    SIMRUN_ODE_IMPLICIT_STEP(rhs, n, ##__VA_ARGS__);                           \
-                else                                                                           \
-                    SIMRUN_ODE_EXPLICIT_STEP(rhs, n, ##__VA_ARGS__);                           \
-                SIMRUN_ODE_JUDGE_STEP(n);                                                      \
-            }                                                                                  \
-        int ode__outcome = simrun_ode_outcome(ode__pace.outcome);                              \
-        SIMRUN_ODE_EACH(n)                                                                     \
-        (state)[ode__i] =                                                                      \
-            ode__outcome == SIMRUN_ODE_SOLVED ? ode__y[ode__i] + ode__change[ode__i] : NAN;    \
+// have a short tape each. A call comes before any of the library's types, since a call is what
+// makes the host read simrun/on_demand.h.
+#define SIMRUN_ODE_SOLVE(rhs, state, n, t0, t1, relative, absolute, ...)                           \
+    do {                                                                                           \
+        int ode__refinement = 1;                                                                   \
+        real ode__relative = simrun_detach(relative), ode__absolute = simrun_detach(absolute);     \
+        simrun_ode_goal ode__goal = simrun_ode_aim(ode__relative, ode__absolute, ode__refinement); \
+        simrun_ode_pace ode__pace = simrun_ode_begin(ode__goal);                                   \
+        real ode__t0 = (t0), ode__span = (t1)-ode__t0;                                             \
+        real ode__y[n], ode__change[n] = {0}, ode__peak[n] = {0};                                  \
+        SIMRUN_ODE_EACH(n) ode__y[ode__i] = (state)[ode__i];                                       \
+        while (ode__pace.outcome == SIMRUN_ODE_RUNNING)                                            \
+            for (int ode__trip = 0; ode__trip < 32 && ode__pace.outcome == SIMRUN_ODE_RUNNING;     \
+                 ode__trip++) {                                                                    \
+                if (ode__pace.is_accepted)                                                         \
+                    SIMRUN_ODE_EACH(n) ode__y[ode__i] += ode__change[ode__i];                      \
+                real ode__t = ode__t0 + ode__pace.done * ode__span;                                \
+                real ode__h = ode__pace.step * ode__span;                                          \
+                real ode__error[n] = {0}, ode__push[n] = {0}, ode__gap[n] = {0};                   \
+                if (ode__pace.is_stiff)                                                            \
+                    SIMRUN_ODE_IMPLICIT_STEP(rhs, n, ##__VA_ARGS__);                               \
+                else                                                                               \
+                    SIMRUN_ODE_EXPLICIT_STEP(rhs, n, ##__VA_ARGS__);                               \
+                SIMRUN_ODE_JUDGE_STEP(n);                                                          \
+            }                                                                                      \
+        int ode__outcome = simrun_ode_outcome(ode__pace.outcome);                                  \
+        SIMRUN_ODE_EACH(n)                                                                         \
+        (state)[ode__i] =                                                                          \
+            ode__outcome == SIMRUN_ODE_SOLVED ? ode__y[ode__i] + ode__change[ode__i] : NAN;        \
     } while (0)
 
 // A step sets `change` and its `error`. The size of `push` over that of `gap` estimates h times the

@@ -77,6 +77,12 @@ bool library_read(const Unit *unit, const char *name, const char *text, Error *e
                     err);
 }
 
+bool library_complete(const Unit *unit, Error *err) {
+    const char *header = "simrun/on_demand.h";
+    return unit_macro(unit->library, "SIMRUN_ON_DEMAND_H") ||
+           library_read(unit, header, embedded_text(header), err);
+}
+
 // The library reads each of its headers once, and none of Random123's.
 SourceFile *include_line(Unit *unit, TokenRange line, Origin origin) {
     const char *text = checked_text(tokens_text(unit->arena, line, workspace_error()));

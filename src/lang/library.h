@@ -25,6 +25,9 @@ const Function *library_body(const Unit *unit, const Function *function);
 // In includes.c. Reads one more text into the library, and keeps it. It needs no workspace.
 MUST_USE bool library_read(const Unit *unit, const char *name, const char *text, Error *err);
 
+// Reads simrun/on_demand.h, unless it has been read. It needs no workspace.
+MUST_USE bool library_complete(const Unit *unit, Error *err);
+
 // In library_code.c.
 
 // What a call of one of the library's macros expands to. Its arguments are variables or functions.

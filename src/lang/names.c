@@ -43,6 +43,22 @@ const Symbol *look_up(Parser *parser, const Token *name) {
     return unit_symbol(unit->library, name->text);
 }
 
+// Outside a call, a capitalised name is a size or a constant, and mean or sum is likelier a field.
+const Symbol *look_up_value(Parser *parser, const Token *name, bool is_called) {
+    const Symbol *symbol = look_up(parser, name);
+    bool may_be_function =
+        is_called || (parser->dialect == DIALECT_CODE && islower((unsigned char)name->text[0]) &&
+                      !word_among(name->text, "true false"));
+    if (!symbol && may_be_function && parser->unit->library && !is_builtin_function(name->text)) {
+        REQUIRE(library_complete(parser->unit, workspace_error()));
+        symbol = look_up(parser, name);
+    }
+    const Function *function = symbol ? symbol->function : NULL;
+    bool is_unmeant = function && function->kind == FUNCTION_LIBRARY && !is_called &&
+                      (function->is_macro || parser->dialect == DIALECT_MARK);
+    return is_unmeant ? NULL : symbol;
+}
+
 static _Noreturn void refuse_early_use(const char *name, Origin use, Origin declaration) {
     give_up(use, "'%s' is used before its declaration at %s:%d; move that up", name,
             declaration.file, declaration.line);

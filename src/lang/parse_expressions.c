@@ -87,12 +87,8 @@ static ExpressionList parse_arguments(Parser *parser) {
 // A function's name gives a node that is either called or passed to the library.
 static Expression *parse_name(Parser *parser) {
     const Token *name = expect_name(parser);
-    const Symbol *symbol = look_up(parser, name);
     bool is_called = next_is(parser, "(");
-    // Names such as mean and sum are likelier those of fields, where no function can be meant.
-    if (!is_called && symbol && symbol->function && symbol->function->kind == FUNCTION_LIBRARY &&
-        (symbol->function->is_macro || parser->dialect == DIALECT_MARK))
-        symbol = NULL;
+    const Symbol *symbol = look_up_value(parser, name, is_called);
     if (symbol && symbol->value && !is_called)
         return copy_node(symbol->value);
     if (symbol && symbol->type)

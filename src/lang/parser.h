@@ -48,6 +48,9 @@ const char *skip_brackets(Parser *parser);
 // The innermost declaration, or the library's; or NULL.
 const Symbol *look_up(Parser *parser, const Token *name);
 
+// The same for a name in an expression, which may be a function of simrun/on_demand.h.
+const Symbol *look_up_value(Parser *parser, const Token *name, bool is_called);
+
 // Adds the symbol to the innermost block, or to the file if `is_global`.
 Symbol *add_symbol(Parser *parser, Symbol wanted, bool is_global);
 

@@ -356,7 +356,8 @@ static bool check_field(const Marked *marked) {
                       "in CATEGORY(G)");
     TRY(check_argument(*marked, marks->lower, &marks->lower_varies) &&
         check_argument(*marked, marks->upper, &marks->upper_varies) &&
-        check_argument(*marked, marks->fallback, NULL) && check_argument(*marked, marks->control, NULL));
+        check_argument(*marked, marks->fallback, NULL) &&
+        check_argument(*marked, marks->control, NULL));
     return !unit_of(marked->model)->is_final || (check_values(marked) && check_shape(marked));
 }
 

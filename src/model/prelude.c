@@ -52,6 +52,8 @@ bool model_write_prelude(const Model *model, Text *text, Error *err) {
                     reading->robot_declarations);
     for (size_t i = 0; i < unit_of(model)->preprocessed.headers.count; i++)
         text_printf(text, "#include <%s>\n", unit_of(model)->preprocessed.headers.items[i]);
+    TRY(library_complete(unit_of(model), err));
+    text_printf(text, "#include <simrun/on_demand.h>\n");
     write_solvers(unit_of(model), text);
     for (size_t i = 0; i < model->sizes.count; i++) {
         const Size *size = &model->sizes.items[i];

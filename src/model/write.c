@@ -75,7 +75,7 @@ static void write_layout_checks(const Layout *layout, Source *source) {
         layout->name, layout->bytes, layout->name);
 }
 
-// The headers of the library's functions that the model calls: see simrun/library.h.
+// The headers of the library's functions that the model calls: see simrun/on_demand.h.
 static void include_on_demand(const Model *model, Source *source) {
     const Unit *library = unit_of(model)->library;
     const char *name;

@@ -48,3 +48,15 @@ def test_examples(compile_for_gpu, example):
 def test_sobol_points_controls_and_derivatives(compile_for_gpu):
     settings = ["trial.sequence=sobol", "sizes.CONTROLS=1", "trial.derivatives=spot,sigma"]
     assert "brev.b32" in compile_for_gpu(ROOT / "tests/models/calls.ini", *settings)
+
+
+def test_the_headers_that_come_on_demand(simrun, compile_for_gpu):
+    """This compiler lacks things that the others have, such as variadic macros."""
+    source = """
+        #include <simrun/trial.h>
+        #include <simrun/on_demand.h>
+        typedef struct { real x; } Outcome;
+        void trial(Outcome *out, global const Data *d, Context *c) {
+            out->x = student_t_lcdf(rng_von_mises(c->rng, 0, 1), 3, 0, 1);
+        }"""
+    assert ".entry simrun_" in compile_for_gpu(simrun.configure(source))

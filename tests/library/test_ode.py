@@ -175,6 +175,21 @@ def test_a_failed_solve_stops_a_trial_at_its_line(simrun, problem, k, end, cause
     assert re.search(f"model.cl:7: ode_solve failed, as .*{cause}", run.stderr)
 
 
+def test_a_trial_has_derivatives_through_a_solve(simrun):
+    source = """
+        #include <simrun/trial.h>
+        typedef struct { real k; } Data;
+        typedef struct { real y; } Outcome;
+        void decay(real *rate, real t, const real *y, real k) { rate[0] = -k * y[0]; }
+        void trial(Outcome *out, global const Data *d, Context *c) {
+            real y[1] = {rng_uniform(c->rng)};
+            ode_solve(decay, y, 1, 0, 2, d->k);
+            out->y = y[0];
+        }"""
+    run = simrun.model(source, "trial.trials=1000", "trial.derivatives=k", data={"k": 0.5})
+    assert run["mean/y_by_k"] == pytest.approx(-2 * run["mean/y"], rel=1e-3)
+
+
 ONE_STATE = """#include <simrun/posterior.h>
     typedef struct { real limit, pulse; } Data;
     typedef struct { real k; } Params;
