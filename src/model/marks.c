@@ -263,7 +263,7 @@ static bool check_reference(Marked *marked, const Layout *layout, const Expressi
         return refuse(marked->err, reference.origin,
                       "the marks of '%s' apply before '%s' is derived, so they cannot read it",
                       field->name, read->name);
-    if (!reference.is_whole)
+    if (!marked->varies || !reference.is_whole)
         return check_indices(marked, &reference);
     *marked->varies = true;
     return check_same_shape(marked, &reference);
