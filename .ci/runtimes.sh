@@ -56,7 +56,17 @@ create_nvidia() {
     fi
 }
 
+# ArviZ 1.x needs a later Python than Debian's, and cannot lie beside 0.23.
+create_arviz() {
+    if command -v micromamba >/dev/null && [[ ! -e $top/arviz/bin/python ]]; then
+        micromamba create --yes --quiet --prefix "$top/arviz" --channel conda-forge python=3.12 pip
+        "$top/arviz/bin/pip" install --quiet --no-compile --root-user-action=ignore \
+            arviz==1.3.0 h5netcdf h5py matplotlib
+    fi
+}
+
 unpack_rusticl
 unpack_mpich
 create_pocl
 create_nvidia
+create_arviz

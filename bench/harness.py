@@ -111,7 +111,9 @@ class Bench:
     def arguments(self, name: str) -> str:
         """Those that repeat a benchmark, and so identify its rows."""
         options = ["--cpu"] * self.cpu + [f"--set {setting}" for setting in self.settings]
-        options += [f"--scale {self.scale:g}"] * (self.scale != 1 and name.startswith("large_"))
+        options += [f"--scale {self.scale:g}"] * (
+            self.scale != 1 and name.startswith(("large_", "many_"))
+        )
         return " ".join([*options, name])
 
     def simrun(

@@ -61,8 +61,8 @@ _simrun() {
         ;;
     *,*,-*) _simrun_words "$word" "$(_simrun_options ${command:+"$command"})" ;;
     new,new,*) _simrun_words "$word" 'posterior world trial chain' ;;
-    summary,* | report,* | merge,*) _simrun_files "$word" .h5 ;;
-    ,* | check,*)
+    summary,* | report,* | merge,* | predict,predict,*) _simrun_files "$word" .h5 ;;
+    ,* | check,* | predict,* | calibrate,*)
         if [[ $named = yes ]]; then
             _simrun_words "$word" "$(_simrun_keys | cut -d ' ' -f 1)"
         else

@@ -10,6 +10,7 @@ kernel_files += \
     kernels/engine/posterior/driver/relay.cl \
     kernels/engine/posterior/driver/start.cl \
     kernels/engine/posterior/driver/ticks.cl \
+    kernels/engine/posterior/driver/truth.cl \
     kernels/engine/posterior/likelihood/copies.h \
     kernels/engine/posterior/likelihood/density.h \
     kernels/engine/posterior/likelihood/design.h \
@@ -59,5 +60,8 @@ kernel_files += \
     kernels/engine/posterior/space/work_item.h \
     kernels/engine/posterior/space/worker.h \
     kernels/engine/prepare.cl \
+    kernels/squad/tickets.h \
+    kernels/squad/transfer.cl \
+    kernels/squad/transfer.h \
     kernels/engine/self_test.cl \
     kernels/engine/wide.h

@@ -4,6 +4,7 @@ libsimrun_a_SOURCES += \
     src/base/embedded.h \
     src/base/error.c src/base/error.h \
     src/base/files.c src/base/files.h \
+    src/base/fiber.c src/base/fiber.h \
     src/base/log.c src/base/log.h \
     src/base/numbers.h \
     src/base/parallel.c src/base/parallel.h \

@@ -204,5 +204,6 @@ bool verdict_require(const Verdict *verdict, Error *err) {
 
 bool probe_whole_job(Job *job, FILE *out, Error *err) {
     (void)out;
+    job->is_checked = true;
     return run_job(job, true, err);
 }

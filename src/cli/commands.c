@@ -37,6 +37,16 @@ static const Command commands[] = {
      "CONFIG.ini [section.key=value]...", "look for faults in a model, before a long run",
      "Check a model, its configuration and its data, and say what a run would need.\n"
      "No result is written."},
+    {"predict", command_predict, FLAG_SETTINGS | FLAG_OUTPUT | FLAG_OVERWRITE,
+     "FIT.h5 CONFIG.ini [section.key=value]...", "predict from the draws of a fit",
+     "Run derive, predict and the likelihood over the draws in FIT.h5, with the model\n"
+     "and the data of CONFIG.ini. The result is FIT.predictions.h5, unless -o names\n"
+     "another."},
+    {"calibrate", command_calibrate, FLAG_SETTINGS | FLAG_OUTPUT | FLAG_OVERWRITE,
+     "CONFIG.ini [section.key=value]...", "test a model on data that it has simulated",
+     "Draw parameters from the prior, simulate data by predict, fit every data set,\n"
+     "and test the ranks of the true values. The result is CONFIG.calibration.h5,\n"
+     "unless -o names another."},
     {"summary", command_summary, FLAG_FIELDS | FLAG_CSV | FLAG_JSON, "FILE.h5",
      "print the table of a result",
      "Print a result's verdict, its table with every row, and its warnings."},
@@ -62,7 +72,7 @@ static void print_help(const Command *command) {
     if (is_main) {
         puts("\nCommands, each with its own --help:");
         for (size_t i = 1; i < LENGTH(commands); i++)
-            printf("  %-8s %s\n", commands[i].name, commands[i].purpose);
+            printf("  %-10s %s\n", commands[i].name, commands[i].purpose);
         puts("\nExit status:\n"
              "   0  done\n"
              "   1  the run failed\n"

@@ -8,6 +8,8 @@ MUST_USE bool command_dispatch(Arena *arena, int argc, char **argv, Error *err);
 MUST_USE bool command_run(Arena *arena, const Arguments *arguments, Error *err);
 MUST_USE bool command_check(Arena *arena, const Arguments *arguments, Error *err);
 MUST_USE bool command_new(Arena *arena, const Arguments *arguments, Error *err);
+MUST_USE bool command_predict(Arena *arena, const Arguments *arguments, Error *err);
+MUST_USE bool command_calibrate(Arena *arena, const Arguments *arguments, Error *err);
 MUST_USE bool command_report(Arena *arena, const Arguments *arguments, Error *err);
 MUST_USE bool command_merge(Arena *arena, const Arguments *arguments, Error *err);
 MUST_USE bool command_devices(Arena *arena, const Arguments *arguments, Error *err);

@@ -7,6 +7,9 @@ cli_sources = \
     src/cli/merge.c \
     src/cli/new.c \
     src/cli/report.c \
+    src/cli/predict.c \
+    src/cli/calibrate.c \
+    src/cli/run.h \
     src/cli/run.c \
     src/cli/signals.c src/cli/signals.h \
     src/cli/summary.c \

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/run.h"
 #include "cli/signals.h"
 #include "cli/tasks.h"
 #include "cluster/cluster.h"
@@ -36,6 +37,40 @@ static bool close_and_summarise(Job *job, Error *err) {
     return printed;
 }
 
+// A job that fails is closed.
+static bool run_and_tell(Job *job, bool overwrite, Error *err) {
+    if (!run_job(job, overwrite, err)) {
+        job_close(job);
+        return false;
+    }
+    log_note(job->was_finished ? "%s is finished already; --overwrite runs it again" : "Wrote %s",
+             job->config.output.file);
+    return true;
+}
+
+static bool run_alone(Job *job, bool overwrite, Error *err) {
+    job->started = clock_seconds();
+    job->skips_finished = !overwrite;
+    return run_and_tell(job, overwrite, err);
+}
+
+bool run_without_summary(Job *job, bool overwrite, Error *err) {
+    TRY(run_alone(job, overwrite, err));
+    job_close(job);
+    return true;
+}
+
+bool run_and_summarise(Job *job, bool overwrite, Error *err) {
+    return run_alone(job, overwrite, err) && cluster_agree(close_and_summarise(job, err), err);
+}
+
+bool read_single_run(Arena *arena, const Arguments *arguments, Config *config, Error *err) {
+    TRY(arguments_config(arena, arguments, config, err));
+    return config->sweep.count == 0 ||
+           refuse(err, config->sweep.items[0].origin,
+                  "this command takes one run; give it a configuration without [sweep]");
+}
+
 // The tasks that one process runs.
 typedef struct {
     const Sweep *sweep;
@@ -55,13 +90,8 @@ static bool run_in_arena(Arena *arena, Series *series, size_t task, Error *err) 
     if (*settings)
         log_fact("Task %zu: %s", task, settings);
     job.skips_finished = !series->overwrite && (*settings || !series->profile);
-    if (!run_job(&job, series->overwrite, err)) {
-        job_close(&job);
-        return false;
-    }
+    TRY(run_and_tell(&job, series->overwrite, err));
     series->ran += !job.was_finished;
-    log_note(job.was_finished ? "%s is finished already; --overwrite runs it again" : "Wrote %s",
-             job.config.output.file);
     if (job.was_finished && series->cache) {
         job_close(&job);
         return true;
@@ -128,8 +158,13 @@ static bool run_command(Arena *arena, const Arguments *arguments, Error *err) {
                                               : run_tasks(arena, &tasks, arguments->flags, err);
 }
 
-bool command_run(Arena *arena, const Arguments *arguments, Error *err) {
+bool run_as_cluster(bool (*work)(Arena *, const Arguments *, Error *), Arena *arena,
+                    const Arguments *arguments, Error *err) {
     stop_start_clock();
     TRY(signals_listen(err) && cluster_start(err));
-    return cluster_finish(run_command(arena, arguments, err), err);
+    return cluster_finish(work(arena, arguments, err), err);
+}
+
+bool command_run(Arena *arena, const Arguments *arguments, Error *err) {
+    return run_as_cluster(run_command, arena, arguments, err);
 }

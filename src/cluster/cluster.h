@@ -22,6 +22,9 @@ MUST_USE bool cluster_finish(bool ok, Error *err);
 // Does nothing without cluster_start.
 MUST_USE bool cluster_leave(Error *err);
 
+// While this is set, the rank is a cluster of one, for work that is its own.
+void cluster_set_alone(bool is_alone);
+
 size_t cluster_rank(void);
 size_t cluster_size(void);
 

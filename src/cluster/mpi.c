@@ -116,6 +116,16 @@ bool cluster_leave(Error *err) {
            (mpi_ok(MPI_Barrier(MPI_COMM_WORLD), err) && mpi_ok(MPI_Finalize(), err));
 }
 
+void cluster_set_alone(bool is_alone) {
+    static int rank, size;
+    if (is_alone) {
+        rank = cluster.rank;
+        size = cluster.size;
+    }
+    cluster.rank = is_alone ? 0 : rank;
+    cluster.size = is_alone ? 1 : size;
+}
+
 size_t cluster_rank(void) {
     return (size_t)cluster.rank;
 }

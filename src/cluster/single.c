@@ -20,6 +20,8 @@ bool cluster_leave(Error *err) {
     return true;
 }
 
+void cluster_set_alone(bool is_alone) {}
+
 size_t cluster_rank(void) {
     return 0;
 }

@@ -12,6 +12,7 @@ typedef enum { PRECISION_AUTO, PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
 typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
 typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL, METRIC_LOW_RANK } MetricKind;
 typedef enum { TENSOR_AUTO, TENSOR_YES, TENSOR_NO } TensorCores;
+typedef enum { POINTWISE_OBSERVED, POINTWISE_ALL } Pointwise;
 typedef enum {
     CHAIN_LAYOUT_AUTO,
     CHAIN_LAYOUT_WORK_ITEM,
@@ -41,7 +42,7 @@ typedef LIST(double) NumberList;
 typedef struct {
     const char *path;
     struct {
-        const char *file, *robot;
+        const char *file, *robot, *each;
         StringList data;
     } model;
     struct {
@@ -58,7 +59,8 @@ typedef struct {
     struct {
         const char *sampler; // in lower case; the engine's table knows the names
         size_t chains, warmup, draws, thin;
-        size_t target_ess;
+        size_t target_ess, simulations;
+        bool prior_only;
         double target_accept;
         MetricKind metric;
         size_t max_depth; // of a NUTS tree
@@ -105,6 +107,7 @@ typedef struct {
         const char *file;
         StringList save; // empty: every field
         bool log_likelihood, resumable;
+        Pointwise pointwise;
     } output;
     EntryList sweep; // the lines of [sweep] as written, named "section.key"; none in a task
     struct {

@@ -16,6 +16,8 @@ const Key config_keys[] = {
      .meaning = "The model's source. Required."},
     {KEY(model, data), KEY_INPUT_PATHS, .bearing = BEARS_ON_NOTHING,
      .meaning = "Tables, JSON, HDF5 or netCDF-4 files, matched to the fields of `Data` by name."},
+    {KEY(model, each), KEY_TEXT, .kinds = "posterior",
+     .meaning = "A column of the data. The rows with each of its labels are fitted separately."},
     {KEY(model, robot), KEY_INPUT_PATH,
      .meaning = "An MJCF or URDF file: the jointed robot of `<simrun/robot.h>`."},
 
@@ -65,6 +67,11 @@ const Key config_keys[] = {
     {KEY(mcmc, thin), KEY_COUNT, "auto", FROM(1), .former = "1",
      .meaning = "Transitions per kept draw. `auto` is 1, unless a posterior's `draws` is `auto` "
                 "too: then it makes the kept draws nearly independent."},
+    {KEY(mcmc, prior_only), KEY_SWITCH, "no", .kinds = "posterior",
+     .meaning = "Whether to leave the likelihood out, and so draw from the prior."},
+    {KEY(mcmc, simulations), KEY_COUNT, "500", .low = 20, .high = 100000, .kinds = "posterior",
+     .bearing = BEARS_ON_NOTHING,
+     .meaning = "The data sets that `simrun calibrate` simulates and fits."},
     {KEY(mcmc, target_accept), KEY_FRACTION, "auto", .kinds = "posterior",
      .meaning = "The acceptance rate that warm-up aims for. Higher means smaller steps."},
     {KEY(mcmc, metric), KEY_KEYWORD, "auto", .words = "auto, dense, diagonal, low_rank",
@@ -178,6 +185,10 @@ const Key config_keys[] = {
     {KEY(output, save), KEY_NAMES, "all", .meaning = "The fields to store."},
     {KEY(output, log_likelihood), KEY_SWITCH, "no", .kinds = "posterior",
      .meaning = "Whether to store each observation's log likelihood at each draw."},
+    {KEY(output, pointwise), KEY_KEYWORD, "observed", .former = "all", .words = "observed, all",
+     .switched_by = "output.log_likelihood", .kinds = "posterior",
+     .meaning = "The form of those terms. `observed` suits ArviZ; `all` keeps every term as "
+                "`observations`, and no log prior."},
     {KEY(output, resumable), KEY_SWITCH, "yes", .bearing = BEARS_ON_NOTHING,
      .meaning = "Whether the result keeps the run's last state, from which a longer run goes on."},
 

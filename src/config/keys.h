@@ -42,8 +42,9 @@ typedef struct {
     Bearing bearing;
     const char *meaning;
     uint64_t low, high;
-    const char *words; // "single, double"
-    const char *kinds; // of model that use it, if fewer than use its section
+    const char *words;       // "single, double"
+    const char *kinds;       // of model that use it, if fewer than use its section
+    const char *switched_by; // "section.name" of a switch without which it has no effect, or NULL
     bool excludes_zero;
     bool needs_unit; // of time: to Slurm's users a plain number means minutes
 } Key;

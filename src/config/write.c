@@ -14,7 +14,9 @@ bool setting_is_in_use(const Key *key, const Config *config, const char *kind) {
     const void *member = (const char *)config + key->offset;
     if (key->type == KEY_ENTRIES)
         return ((const EntryList *)member)->count > 0;
-    return key_serves(key, kind) &&
+    if (key->switched_by && !*(const bool *)((const char *)config + key_named(ALL_KEYS, key->switched_by)->offset))
+ return false;
+return key_serves(key, kind) &&
            (!key_section(key).is_switch || config_has(config, key->section));
 }
 

@@ -57,7 +57,37 @@ static bool take_order(const Evidence *evidence, Labels *labels, Error *err) {
     for (const Field *field = data->fields.items; field != LIST_END(data->fields); field++)
         if (field->marks.category && strcmp(field->marks.category, labels->size) == 0)
             TRY(labels_take_order(labels, field, err));
-    return true;
+    const Size *fitted = model_offered_size(evidence->model, labels->size);
+    return !fitted || !fitted->labels || labels_take_coding(labels, fitted, err);
+}
+
+static const char *bare_name(Arena *arena, const char *name, size_t length, Error *err) {
+    for (; length && strchr(" \"'", *name); length--)
+        name++;
+    while (length && strchr(" \"'", name[length - 1]))
+        length--;
+    return arena_strndup(arena, name, length, err);
+}
+
+// As in @table.csv:age,height. Outside a table, a lone name is that of a whole matrix.
+static bool offer_column_names(const Evidence *evidence, const Input *input, const Array *array,
+                               Error *err) {
+    const char *rest = array->part;
+    if (evidence->model->kind != KIND_POSTERIOR || array->field->rank != 2 || !rest ||
+        strchr(rest, '=') || (!input->table && !strchr(rest, ',')))
+        return true;
+    StringList names = {0};
+    do {
+        size_t length = strcspn(rest, ",");
+        const char *name = bare_name(evidence->arena, rest, length, err);
+        TRY(name);
+        for (size_t i = 0; i < names.count; i++)
+            if (strcmp(names.items[i], name) == 0)
+                return true;
+        TRY(LIST_PUSH(evidence->arena, &names, name, err));
+        rest += length;
+    } while (*rest++);
+    return model_name_columns(evidence->model, &array->field->axes[1], names, err);
 }
 
 // Only sizes and categories need their cells read now.
@@ -74,6 +104,7 @@ static bool offer_input(Evidence *evidence, const Input *input, Error *err) {
             continue;
         TRY(shape_fit_rank(array, err) &&
             shape_offer(evidence->arena, array, evidence->model, err));
+        TRY(offer_column_names(evidence, input, array, err));
         if (field->marks.category && !labels_of(sources, field))
             TRY(LIST_PUSH(&sources->scratch, &sources->labels,
                           ((Labels){.size = field->marks.category,
@@ -226,7 +257,8 @@ bool data_bind(DataSources *sources, const Model *model, void *data, ExactData *
             TRY(rounding_describe(model->arena, &target.roundings[k], field, &exact->loss, err));
         else
             rounding_warn(&target.roundings[k], field);
-        TRY(field->marks.derived || bounds_check(model, field, data, input, err));
+        TRY(field->marks.derived || field->is_absent ||
+            bounds_check(model, field, data, input, err));
     }
     return true;
 }

@@ -38,7 +38,33 @@ static bool check_label(const Cell *cell, const char *field, Error *err) {
     return true;
 }
 
+static bool set_order(Labels *labels, StringList order, Origin origin, Error *err) {
+    labels->order = order;
+    labels->codes = json_object();
+    for (size_t i = 0; i < order.count; i++)
+        if (json_object_set_new(labels->codes, order.items[i], json_integer((json_int_t)i)) != 0)
+            return refuse(err, origin, "label %zu of %s is not UTF-8", i + 1, labels->size);
+    return true;
+}
+
+bool labels_take_coding(Labels *labels, const Size *fitted, Error *err) {
+    StringList order = {(const char **)fitted->labels, fitted->value, 0};
+    if (!labels->order.count) {
+        labels->is_fitted = true;
+        return set_order(labels, order, fitted->origin, err);
+    }
+    bool agrees = order.count == labels->order.count;
+    for (size_t i = 0; agrees && i < order.count; i++)
+        agrees = strcmp(order.items[i], labels->order.items[i]) == 0;
+    return agrees || refuse(err, fitted->origin,
+                            "this fit coded the labels of %s otherwise than the model lists them; "
+                            "list them as they were fitted",
+                            labels->size);
+}
+
 bool labels_take_order(Labels *labels, const Field *field, Error *err) {
+    if (labels->is_fitted)
+        return true;
     StringList order = field->marks.order;
     bool agrees = !labels->order.count ||
                   (!field->marks.is_sorted && (!order.count || order.count == labels->order.count));
@@ -49,25 +75,24 @@ bool labels_take_order(Labels *labels, const Field *field, Error *err) {
                       "this order of %s differs from that of an earlier field; state it only once",
                       labels->size);
     labels->is_sorted |= field->marks.is_sorted;
-    if (!order.count || labels->order.count)
-        return true;
-    labels->order = order;
-    labels->codes = json_object();
-    for (size_t i = 0; i < order.count; i++)
-        if (json_object_set_new(labels->codes, order.items[i], json_integer((json_int_t)i)) != 0)
-            return refuse(err, field->origin, "label %zu of %s is not UTF-8", i + 1, labels->size);
-    return true;
+    return !order.count || labels->order.count || set_order(labels, order, field->origin, err);
 }
 
 static bool refuse_unlisted(const Labels *labels, const Cell *cell, const char *field, Error *err) {
     enum { SHOWN = 10 };
-    refuse(err, cell->origin, "a label of %s is %s, which CATEGORY(%s, ...) does not list; it has",
-           field, cell_text(cell).chars, labels->size);
+    if (labels->is_fitted)
+        refuse(err, cell->origin, "a label of %s is %s, which the fit has not seen; it has", field,
+               cell_text(cell).chars);
+    else
+        refuse(err, cell->origin,
+               "a label of %s is %s, which CATEGORY(%s, ...) does not list; it has", field,
+               cell_text(cell).chars, labels->size);
     for (size_t i = 0; i < labels->order.count && i < SHOWN; i++)
         error_append(err, "%s %s", i ? "," : "",
                      cell_text(&(Cell){.text = labels->order.items[i]}).chars);
-    error_append(err, "%s. Correct the data, or add the label",
-                 labels->order.count > SHOWN ? " and more" : "");
+    error_append(err, "%s. Correct the data, or %s", labels->order.count > SHOWN ? " and more" : "",
+                 labels->is_fitted ? "have predict draw the effects of a new group"
+                                   : "add the label");
     return false;
 }
 

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "data/cell.h"
+#include "model/model.h"
 
 // Start without codes, and end with labels_free.
 typedef struct {
@@ -13,10 +14,14 @@ typedef struct {
     const char *field;
     StringList order; // as the model lists them; then there are no others
     bool is_sorted;   // the model says so
+    bool is_fitted;   // the order is that of an earlier fit
 } Labels;
 
 // Takes the order that a field's mark lists, if it lists one.
 MUST_USE bool labels_take_order(Labels *labels, const Field *field, Error *err);
+
+// Takes the codes that an earlier fit gave, after any such order.
+MUST_USE bool labels_take_coding(Labels *labels, const Size *fitted, Error *err);
 
 MUST_USE bool labels_add(Labels *labels, const Cell *cell, const char *field, Error *err);
 

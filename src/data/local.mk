@@ -8,6 +8,7 @@ libsimrun_a_SOURCES += \
     src/data/csv_rows.c src/data/csv_rows.h \
     src/data/csv_sample.c \
     src/data/data.c src/data/data.h \
+    src/data/column.c src/data/column.h \
     src/data/format.c src/data/format.h \
     src/data/hdf5.c \
     src/data/input.c src/data/input.h \

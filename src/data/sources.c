@@ -114,13 +114,19 @@ static Nearest nearest_unused(const DataSources *sources, const Model *model, co
     return nearest;
 }
 
-static bool check_has_data(const DataSources *sources, const Config *config, const Model *model,
+static bool check_has_data(const DataSources *sources, const Config *config, Model *model,
                            const Field *field, Error *err) {
     const Input *input;
     if (field->marks.derived || sources_array(sources, field->name, &input))
         return true;
     if (field->marks.fallback)
         return is_under_data(config, field->name) || near_miss_check(sources, field, err);
+    bool may_lack = false;
+    TRY(!model->only_predicts || model_reads_only_in_likelihood(model, field, &may_lack, err));
+    if (may_lack) {
+        model->omits_likelihood = true;
+        return LIST_PUSH(model->arena, &model->absent, field->name, err);
+    }
     const char *path = NULL;
     Nearest nearest = nearest_unused(sources, model, field->name, &path);
     CellText suggestion = cell_text(&(Cell){.text = nearest.name});
@@ -137,11 +143,14 @@ static bool asks_for_default(const Entry *entry, const Layout *layout) {
     return field && field->marks.fallback && strcmp(entry->value, "DEFAULT") == 0;
 }
 
-bool sources_find(Arena *arena, const Config *config, const Model *model, DataSources *sources,
+bool sources_find(Arena *arena, const Config *config, Model *model, DataSources *sources,
                   Error *err) {
     const Layout *layout = model_struct(model, "Data");
     for (size_t i = 0; i < config->data.count; i++) {
-        if (asks_for_default(&config->data.items[i], layout))
+        const char *name = config->data.items[i].name;
+        bool only_divides = config->model.each && strcmp(name, config->model.each) == 0 &&
+                            !layout_field(layout, name);
+        if (only_divides || asks_for_default(&config->data.items[i], layout))
             continue;
         Input input = {.arena = &sources->scratch, .layout = layout, .model = model};
         TRY(sources_read_entry(arena, &config->data.items[i], &input, err));

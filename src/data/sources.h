@@ -12,8 +12,8 @@ struct DataSources {
 };
 
 // Reads [data], then [model] data for the names that are left. Every field that needs data has it.
-MUST_USE bool sources_find(Arena *arena, const Config *config, const Model *model,
-                           DataSources *sources, Error *err);
+MUST_USE bool sources_find(Arena *arena, const Config *config, Model *model, DataSources *sources,
+                           Error *err);
 
 // Reads the array for one line of a section. If the input has a model, it may name a size.
 MUST_USE bool sources_read_entry(Arena *arena, const Entry *entry, Input *input, Error *err);

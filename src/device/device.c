@@ -40,7 +40,21 @@ size_t device_buffer_count(const Device *device) {
     return device->buffers.count;
 }
 
+static void release(Buffer *buffer) {
+    Device *device = buffer->device;
+    opencl_released(clReleaseMemObject(buffer->memory));
+    device->bytes_taken -= buffer->bytes;
+    *buffer = (Buffer){.device = device};
+}
+
+void buffer_release(Buffer *buffer) {
+    opencl_released(clFinish(buffer->device->queue));
+    release(buffer);
+}
+
 void device_release_buffers(Device *device, size_t first) {
+    if (squad_is_running(device))
+        return;
     // A queue that a kernel has broken has reported its error, and fails all further work.
     bool works = device->queue && clFinish(device->queue) == CL_SUCCESS;
     for (size_t i = first; i < device->buffers.count; i++) {
@@ -52,9 +66,7 @@ void device_release_buffers(Device *device, size_t first) {
                                                     0, NULL, NULL));
             opencl_released(clFinish(device->queue));
         }
-        opencl_released(clReleaseMemObject(buffer->memory));
-        device->bytes_taken -= buffer->bytes;
-        *buffer = (Buffer){.device = device};
+        release(buffer);
     }
 }
 
@@ -76,6 +88,8 @@ void device_close(Device *device) {
 }
 
 bool device_finish(Device *device, Error *err) {
+    if (squad_is_running(device))
+        return squad_wait(device->squad, err);
     TRY(queue_begin_wait(device, err));
     TRY(opencl_ok(clFinish(device->queue), "running a kernel", err));
     queue_end_wait(device);
@@ -128,6 +142,13 @@ static bool check_fit(const Device *device, const BufferRequest *requests, size_
 
 bool device_allocate(Device *device, const BufferRequest *requests, size_t count, Origin blame,
                      Error *err) {
+    if (squad_is_running(device)) { // whose pool is fitted to the device as a whole
+        for (size_t i = 0; i < count; i++)
+            TRY(squad_allocate(device->squad,
+                               (size_t)fmin(requests[i].bytes, (double)device->info->memory),
+                               requests[i].buffer, err));
+        return true;
+    }
     TRY(check_fit(device, requests, count, blame, err));
     for (size_t i = 0; i < count; i++) {
         size_t bytes = (size_t)fmax(requests[i].bytes, 1); // OpenCL has no empty buffer
@@ -157,6 +178,8 @@ bool device_allocate_pinned(Device *device, size_t bytes, void **memory, Error *
 
 bool buffer_read(Buffer *buffer, size_t offset, size_t bytes, void *to, Error *err) {
     Device *device = buffer->device;
+    if (squad_is_running(device))
+        return squad_read(device->squad, buffer->offset + offset, bytes, to, err);
     cl_event *event;
     TRY(queue_begin_wait(device, err));
     TRY(meter_event(device, "transfer from the device", bytes, &event, err));
@@ -169,6 +192,8 @@ bool buffer_read(Buffer *buffer, size_t offset, size_t bytes, void *to, Error *e
 
 bool buffer_write(Buffer *buffer, size_t offset, size_t bytes, const void *from, Error *err) {
     Device *device = buffer->device;
+    if (squad_is_running(device))
+        return squad_write(device->squad, buffer->offset + offset, bytes, from, err);
     cl_event *event;
     TRY(queue_begin_wait(device, err));
     TRY(meter_event(device, "transfer to the device", bytes, &event, err));
@@ -181,12 +206,20 @@ bool buffer_write(Buffer *buffer, size_t offset, size_t bytes, const void *from,
 
 bool buffer_clear(Buffer *buffer, size_t offset, size_t bytes, Error *err) {
     const cl_uchar zero = 0;
+    if (squad_is_running(buffer->device))
+        return squad_transfer(
+            buffer->device->squad,
+            (simrun_transfer_ticket){SIMRUN_CLEAR, buffer->offset + offset, 0, bytes}, err);
     return opencl_ok(clEnqueueFillBuffer(buffer->device->queue, buffer->memory, &zero, sizeof zero,
                                          offset, bytes, 0, NULL, NULL),
                      "clearing device memory", err);
 }
 
 bool buffer_copy(Buffer *from, Buffer *to, size_t bytes, Error *err) {
+    if (squad_is_running(from->device))
+        return squad_transfer(
+            from->device->squad,
+            (simrun_transfer_ticket){SIMRUN_COPY, to->offset, from->offset, bytes}, err);
     return opencl_ok(clEnqueueCopyBuffer(from->device->queue, from->memory, to->memory, 0, 0, bytes,
                                          0, NULL, NULL),
                      "copying device memory", err);

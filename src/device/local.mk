@@ -11,5 +11,7 @@ libsimrun_a_SOURCES += \
     src/device/pocl.c src/device/pocl.h \
     src/device/program.c src/device/program.h \
     src/device/queue.c \
+    src/device/squad.c src/device/squad.h \
+    src/device/squad_orders.c src/device/squad_orders.h \
     src/device/self_test.c src/device/self_test.h
 unit_tests += tests/unit/test_device

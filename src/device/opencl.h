@@ -4,6 +4,8 @@
 #include <CL/cl.h>
 
 #include "device/program.h"
+#include "device/squad.h"
+#include "squad/transfer.h"
 
 typedef struct Meter Meter;
 
@@ -15,6 +17,7 @@ struct Device {
     cl_context context;
     cl_command_queue queue;
     Meter *meter;          // or NULL
+    Squad *squad;          // or NULL
     Kernel *last_launched; // since the last wait, or NULL
     double wait_began;
     Buffer *loop_watch; // if info->cuts_loops
@@ -29,21 +32,26 @@ struct Device {
 struct Buffer {
     Device *device;
     cl_mem memory;
-    size_t bytes; // counted in bytes_taken
-    void *mapped; // pinned host memory only
+    size_t bytes;  // counted in bytes_taken
+    void *mapped;  // pinned host memory only
+    size_t offset; // of a squad's buffer in its pool; it has no memory of its own
 };
 
 struct Program {
     Device *device;
     cl_program handle;
+    LIST(Kernel *) kernels;
 };
+
+enum { MOST_ARGUMENTS = 16 }; // in a squad
 
 struct Kernel {
     Device *device;
     const char *name;
     cl_kernel handle;
     size_t max_group;
-    int slow_waits; // that are still to be slept through
+    int slow_waits;                                     // that are still to be slept through
+    size_t argument_count, value_sizes[MOST_ARGUMENTS]; // in a squad; a buffer has 0
 };
 
 // `doing` completes "OpenCL failed while ...".
@@ -70,6 +78,28 @@ MUST_USE bool cache_find_program(Program *program, const char *text, const char 
                                  Error *err);
 MUST_USE bool cache_keep_program(const Program *program, const char *text, const char *options,
                                  Error *err);
+
+// Waits for the work that may use it.
+void buffer_release(Buffer *buffer);
+
+// Launches at once, with `height` positions along a second dimension unless that is 0.
+MUST_USE bool kernel_enqueue(Kernel *kernel, Grid grid, size_t height, const Argument *arguments,
+                             size_t count, Error *err);
+
+// What the device's calls become while a member of a squad runs. Places are in the pool.
+bool squad_is_running(const Device *device);
+MUST_USE bool squad_allocate(Squad *squad, size_t bytes, Buffer **buffer, Error *err);
+MUST_USE bool squad_launch(Kernel *kernel, Grid grid, const Argument *arguments, size_t count,
+                           Error *err);
+MUST_USE bool squad_wait(Squad *squad, Error *err);
+MUST_USE bool squad_transfer(Squad *squad, simrun_transfer_ticket ticket, Error *err);
+MUST_USE bool squad_write(Squad *squad, size_t to, size_t bytes, const void *from, Error *err);
+MUST_USE bool squad_read(Squad *squad, size_t from, size_t bytes, void *to, Error *err);
+
+// NULL if the squad has not built it.
+Program *squad_find_program(const Squad *squad, const char *text, const char *options);
+MUST_USE bool squad_keep_program(Squad *squad, const char *text, const char *options,
+                                 Program *program, Error *err);
 
 // One of our own files in kernels/, in single precision.
 MUST_USE bool program_build_embedded(Device *device, const char *name, Program **program,

@@ -151,16 +151,25 @@ static bool find_or_compile(Device *device, const Source *source, const char *te
     return program->handle || compile(program, source, text, options, err);
 }
 
-bool program_build(Device *device, const Source *source, const char *options, Program **built,
-                   Error *err) {
-    const char *text = source_finish(source, err);
-    TRY(text && find_or_compile(device, source, text, options, built, err));
+static bool build(Device *device, const Source *source, const char *text, const char *options,
+                  Program **built, Error *err) {
+    TRY(find_or_compile(device, source, text, options, built, err));
     if (!device->loop_watch)
         return survey_kernels(*built, NULL, err);
     Text watched = {.arena = device->arena};
     text_printf(&watched, "%s\n", text);
     TRY(survey_kernels(*built, &watched, err) && text_finish(&watched, err));
     return find_or_compile(device, source, watched.chars, options, built, err);
+}
+
+bool program_build(Device *device, const Source *source, const char *options, Program **built,
+                   Error *err) {
+    const char *text = source_finish(source, err);
+    TRY(text);
+    if (device->squad && (*built = squad_find_program(device->squad, text, options)))
+        return true;
+    return build(device, source, text, options, built, err) &&
+           (!device->squad || squad_keep_program(device->squad, text, options, *built, err));
 }
 
 bool program_build_embedded(Device *device, const char *name, Program **program, Error *err) {
@@ -174,6 +183,9 @@ bool program_build_embedded(Device *device, const char *name, Program **program,
 
 bool program_kernel(Program *program, const char *name, Kernel **made, Error *err) {
     Device *device = program->device;
+    for (size_t i = 0; i < program->kernels.count; i++)
+        if (strcmp((*made = program->kernels.items[i])->name, name) == 0)
+            return true;
     TRY(NEW(device->arena, *made, 1, err));
     Kernel *kernel = *made;
     TRY(LIST_PUSH(device->arena, &device->kernels, kernel, err));
@@ -185,7 +197,8 @@ bool program_kernel(Program *program, const char *name, Kernel **made, Error *er
         .device = device, .name = name, .handle = clCreateKernel(program->handle, entry, &code)};
     TRY(opencl_ok(code, "finding a kernel", err));
     size_t required;
-    return ask_group_sizes(device, kernel->handle, &kernel->max_group, &required, err);
+    return ask_group_sizes(device, kernel->handle, &kernel->max_group, &required, err) &&
+           LIST_PUSH(device->arena, &program->kernels, kernel, err);
 }
 
 Grid kernel_grid(const Kernel *kernel, size_t items, size_t wanted) {
@@ -214,15 +227,22 @@ bool kernel_launch(Kernel *kernel, Grid grid, const Argument *arguments, size_t 
     if (grid.group > kernel->max_group)
         return fail(err, "%s needs groups of %zu work-items, but %s can run it with only %zu",
                     kernel->name, grid.group, device->info->name, kernel->max_group);
+    return squad_is_running(device) ? squad_launch(kernel, grid, arguments, count, err)
+                                    : kernel_enqueue(kernel, grid, 0, arguments, count, err);
+}
+
+bool kernel_enqueue(Kernel *kernel, Grid grid, size_t height, const Argument *arguments,
+                    size_t count, Error *err) {
+    Device *device = kernel->device;
     for (size_t i = 0; i < count; i++)
         TRY(pass(kernel, i, arguments[i], err));
     TRY(!device->loop_watch || pass(kernel, count, BUFFER_ARGUMENT(device->loop_watch), err));
-    size_t items = round_up(grid.items, grid.group);
+    size_t items[] = {round_up(grid.items, grid.group), height}, group[] = {grid.group, 1};
     cl_event *event;
     TRY(meter_event(device, kernel->name, 0, &event, err));
     device->last_launched = kernel;
-    TRY(opencl_ok(clEnqueueNDRangeKernel(device->queue, kernel->handle, 1, NULL, &items,
-                                         &grid.group, 0, NULL, event),
+    TRY(opencl_ok(clEnqueueNDRangeKernel(device->queue, kernel->handle, height ? 2 : 1, NULL, items,
+                                         group, 0, NULL, event),
                   "launching a kernel", err));
     return !device->loop_watch || loop_watch_check(device, err);
 }

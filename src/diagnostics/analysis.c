@@ -46,6 +46,7 @@ static bool read_attributes(Reader *reader, Analysis *analysis, Error *err) {
     uint64_t siblings = 1;
     TRY(reader_get_text(reader, "sampler", &analysis->sampler, err));
     TRY(reader_get_text(reader, "invalid_draws", &analysis->invalid_draws, err));
+    TRY(reader_get_text(reader, "each", &analysis->each, err));
     TRY(reader_get_text(reader, "doubt", &analysis->doubt, err));
     TRY(reader_get_number(reader, "log_marginal_likelihood", &analysis->log_evidence, err));
     TRY(reader_get_count(reader, "chains_per_superchain", &siblings, err));
@@ -57,7 +58,7 @@ static bool read_attributes(Reader *reader, Analysis *analysis, Error *err) {
            reader_get_count(reader, "restarted_chains", &counts->restarted_chains, err);
 }
 
-static bool list_quantities(Arena *arena, Analysis *analysis, Error *err) {
+bool analysis_list_quantities(Arena *arena, Analysis *analysis, Error *err) {
     const StoredDrawsList *fields = &analysis->fields;
     size_t count = 0;
     for (size_t i = 0; i < fields->count; i++)
@@ -83,6 +84,9 @@ static bool list_fields(Arena *arena, Reader *reader, Analysis *analysis, Error 
     StoredDrawsList predictions;
     TRY(reader_list_draws(reader, "posterior", &analysis->fields, err));
     TRY(reader_list_draws(reader, "posterior_predictive", &predictions, err));
+    TRY(predictions.count || reader_list_draws(reader, "predictions", &predictions, err));
+    if (*analysis->each)
+        predictions.count = 0;
     analysis->parameter_fields = analysis->fields.count;
     for (size_t i = 0; i < analysis->fields.count; i++)
         analysis->parameter_count += analysis->fields.items[i].field.count;
@@ -98,9 +102,11 @@ static bool list_fields(Arena *arena, Reader *reader, Analysis *analysis, Error 
 }
 
 bool analysis_open(Arena *arena, Reader *reader, Analysis *analysis, Error *err) {
-    *analysis = (Analysis){.sampler = "", .doubt = "", .invalid_draws = "", .log_evidence = NAN};
+    *analysis = (Analysis){
+        .sampler = "", .doubt = "", .invalid_draws = "", .each = "", .log_evidence = NAN};
     TRY(read_settings(reader, analysis, err) && read_attributes(reader, analysis, err));
-    TRY(list_fields(arena, reader, analysis, err) && list_quantities(arena, analysis, err));
+    TRY(list_fields(arena, reader, analysis, err) &&
+        analysis_list_quantities(arena, analysis, err));
     if (analysis->fields.count) {
         analysis->shape.chains = analysis->fields.items[0].chains;
         analysis->shape.draws = analysis->fields.items[0].draws;

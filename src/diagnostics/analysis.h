@@ -30,9 +30,10 @@ typedef struct {
 } Goal;
 
 typedef struct Analysis {
-    const char *sampler;                    // "" where the model makes its own moves
-    const char *doubt;                      // why warm-up does not trust the draws, or ""
-    const char *invalid_draws;              // where draws in predict have been invalid, or ""
+    const char *sampler;       // "" where the model makes its own moves
+    const char *doubt;         // why warm-up does not trust the draws, or ""
+    const char *invalid_draws; // where draws in predict have been invalid, or ""
+    const char *each; // the axis along which fits lie, or ""; their predictions are left out
     bool is_chain, is_search;               // a search's draws are not meant to converge
     bool sampler_is_given, single_is_given; // by the user, and not chosen by "auto"
     double log_evidence;                    // NaN unless the sampler found it
@@ -47,6 +48,9 @@ typedef struct Analysis {
 
 // Reads the run's attributes, and lists its quantities. There may be none.
 MUST_USE bool analysis_open(Arena *arena, Reader *reader, Analysis *analysis, Error *err);
+
+// For draws that lie in no result: lists the quantities of `fields`.
+MUST_USE bool analysis_list_quantities(Arena *arena, Analysis *analysis, Error *err);
 
 // Every draw counts in every figure, and the figures do not depend on the number of threads. They
 // are copied from `known`, an earlier analysis of the same draws, unless that is NULL.

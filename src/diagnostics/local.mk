@@ -1,6 +1,7 @@
 libsimrun_a_SOURCES += \
     src/diagnostics/analysis.c src/diagnostics/analysis.h \
     src/diagnostics/causes.c src/diagnostics/causes.h \
+    src/diagnostics/calibration.c src/diagnostics/calibration.h \
     src/diagnostics/findings.c src/diagnostics/findings.h \
     src/diagnostics/measure.h \
     src/diagnostics/measure_present.c \

@@ -40,7 +40,7 @@ typedef struct {
     Slots slots;
     Slab slab;             // its own axes say what is read of each draw
     size_t width, skipped; // numbers read of each draw, and those of them before the wanted ones
-    bool wide, is_predicted;
+    bool wide, may_have_gaps;
     size_t threads, tile_chains, tile_draws;
     size_t stretch; // whole batches of draws, whose ends no tile crosses
     void *tiles[MAX_THREADS];
@@ -126,7 +126,7 @@ static bool read_tile(const Pass *pass, DrawRange tile, void *values, Error *err
     TRY(reader_read_tile(pass->stored, &slab, pass->wide ? SCALAR_DOUBLE : SCALAR_FLOAT, values,
                          err));
     double fill = pass->stored->array->fill;
-    if (pass->is_predicted && !isnan(fill))
+    if (pass->may_have_gaps && !isnan(fill))
         mark_missing((Reals){values, pass->wide}, tile.chains * tile.draws * pass->width, fill);
     return true;
 }
@@ -211,7 +211,8 @@ static bool scan_field(const Scan *scan, const StoredDraws *stored, size_t from,
                  .count = to - from,
                  .slots = scan->slots,
                  .wide = needs_doubles(&stored->field),
-                 .is_predicted = from >= scan->analysis->parameter_count};
+                 .may_have_gaps = from >= scan->analysis->parameter_count ||
+                                  (scan->analysis->each && *scan->analysis->each)};
     pass.slots.items += (from - scan->first) * pass.slots.slot_bytes;
     choose_numbers(&pass);
     Arena scratch = {0};

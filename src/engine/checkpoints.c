@@ -187,7 +187,7 @@ static bool pause_job(Job *job, Pace *pace, bool *is_unfinished, Error *err) {
 }
 
 bool job_pause(Job *job, Pace *pace, Error *err) {
-    return pause_job(job, pace, NULL, err);
+    return job->leader || pause_job(job, pace, NULL, err);
 }
 
 bool job_pause_midway(Job *job, bool *is_unfinished, Error *err) {

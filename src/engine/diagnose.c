@@ -46,7 +46,8 @@ static bool judge(Job *job, Arena *scratch, Reader *reader, Error *err) {
 }
 
 bool job_judge(Job *job, Error *err) {
-    if (!cluster_is_root() || (job->model.kind != KIND_POSTERIOR && job->model.kind != KIND_CHAIN))
+    if (!cluster_is_root() || job_has_many_fits(job) ||
+        (job->model.kind != KIND_POSTERIOR && job->model.kind != KIND_CHAIN))
         return true;
     double start = clock_seconds();
     Arena scratch = {0};

@@ -7,7 +7,10 @@
 #include "base/numbers.h"
 #include "data/cell.h"
 #include "data/data.h"
+#include "device/squad.h"
 #include "engine/faults.h"
+#include "engine/posterior/each/sets.h"
+#include "engine/posterior/stored_fit.h"
 #include "engine/resume.h"
 #include "engine/world/protocol.h"
 #include "store/identity.h"
@@ -42,6 +45,7 @@ static bool bind_data(Job *job, DataSources *sources, Error *err) {
 
 static bool load(Job *job, const Config *config, Error *err) {
     TRY(model_read(job->arena, config, &job->model, err));
+    TRY(!job->fit.path || stored_fit_advise(job, err));
     DataSources *sources = NULL;
     bool bound = data_open(job->arena, &job->config, &job->model, &sources, err) &&
                  bind_data(job, sources, err);
@@ -50,9 +54,14 @@ static bool load(Job *job, const Config *config, Error *err) {
     if (job->model.kind == KIND_WORLD && job->model.agents > SIMRUN_MOST_AGENTS)
         return refuse(err, model_struct(&job->model, "World")->origin,
                       "AGENTS is %zu, over the limit of %d", job->model.agents, SIMRUN_MOST_AGENTS);
+    if (job->prior_path)
+        return sets_simulate(job, err);
+    if (job->config.model.each)
+        return sets_divide(job, err);
     job->model.has_derivatives = config->trial.derivatives.count > 0;
     TRY(model_check(&job->model, job->data, err));
-    return (job->inputs = identity_of_inputs(job->arena, &job->model, job->data, err));
+    TRY(job->inputs = identity_of_inputs(job->arena, &job->model, job->data, err));
+    return !job->fit.path || stored_fit_compare(job, err);
 }
 
 bool job_load(Job *job, Error *err) {
@@ -134,7 +143,7 @@ static bool put_data_on_device(Job *job, Program *program, Error *err) {
     return data_check_derived(&job->model, job->data, err);
 }
 
-bool job_build(Job *job, Source *source, AddressSpace shared, Program **program, Error *err) {
+bool job_compile(Job *job, Source *source, AddressSpace shared, Program **program, Error *err) {
     double start = clock_seconds();
     if (model_function(&job->model, "prepare"))
         source_include(source, "engine/prepare.cl");
@@ -142,16 +151,22 @@ bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
     Dialect dialect = {job->model.real, shared, device_natives_serve(job->device)};
     program_write_options(job->device_info, dialect, &text);
     model_write_options(&job->model, &text);
+    if (squad_is_open(job->device))
+        text_printf(&text, SQUAD_OPTION);
     TRY(!job->before_build.call ||
         job->before_build.call(job->before_build.context, source, &text, err));
     const char *options = text_finish(&text, err);
     TRY(options && program_build(job->device, source, options, program, err));
     TRY(!job->before_build.conclude || job->before_build.conclude(job->before_build.context, err));
     job->seconds.build += clock_seconds() - start;
-    if (job->data_buffer)
-        return true;
-    job->build_options = options;
-    return put_data_on_device(job, *program, err);
+    if (!job->data_buffer)
+        job->build_options = options;
+    return true;
+}
+
+bool job_build(Job *job, Source *source, AddressSpace shared, Program **program, Error *err) {
+    return job_compile(job, source, shared, program, err) &&
+           (job->data_buffer || put_data_on_device(job, *program, err));
 }
 
 bool job_share_chains(const Job *job, size_t chains, size_t unit, Share *share, Error *err) {

@@ -7,6 +7,7 @@
 #include "device/meter.h"
 #include "device/program.h"
 #include "engine/legs.h"
+#include "engine/row_choice.h"
 #include "model/model.h"
 #include "store/checkpoint.h"
 #include "store/destination.h"
@@ -23,7 +24,7 @@ typedef struct {
     const char *unit; // "gradients"
 } Work;
 
-typedef struct {
+typedef struct Job {
     Arena *arena;
     Config config;
     bool overwrites;
@@ -49,7 +50,16 @@ typedef struct {
         const char *reason;    // for the choice of "auto", or NULL
     } precision;
 
-    bool needs_retries; // of a posterior's steps, as an earlier attempt has found
+    RowChoice observed_rows; // where a posterior's result leaves the missing ones out
+    struct {
+        const char *path; // NULL unless the job predicts from that result's draws
+        bool has_new_data;
+    } fit;
+    struct DataSets *sets;    // NULL unless several are fitted; `data` then has the longest
+    const char *prior_path;   // the draws from which a calibration takes those, or NULL
+    const struct Job *leader; // of a job that is one of those fits, and stores nothing; else NULL
+    bool is_checked;          // by `simrun check`, which takes `data` alone
+    bool needs_retries;       // of a posterior's steps, as an earlier attempt has found
 
     const DeviceInfo *device_info;
     Leg leg;                   // this process's
@@ -97,6 +107,10 @@ typedef struct {
     } profile;
 } Job;
 
+static inline bool job_has_many_fits(const Job *job) {
+    return job->sets && !job->is_checked && !job->leader;
+}
+
 // Reads the model and binds its data, as job->config says, unless that is done. Where the precision
 // is "auto", that is in single unless some number of the data is too large for it.
 MUST_USE bool job_load(Job *job, Error *err);
@@ -116,7 +130,11 @@ DeviceCache *job_opened_ahead(Job *job);
 // Chooses and opens the device, and says which it is.
 MUST_USE bool job_open_device(Job *job, Error *err);
 
-// Compiles source that holds the model. The first program also puts the data on the device and
+// Compiles source that holds the model.
+MUST_USE bool job_compile(Job *job, Source *source, AddressSpace shared, Program **program,
+                          Error *err);
+
+// The same, and the first program also puts the data on the device and
 // runs `prepare`.
 MUST_USE bool job_build(Job *job, Source *source, AddressSpace shared, Program **program,
                         Error *err);

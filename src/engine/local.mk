@@ -57,6 +57,17 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/reference.c src/engine/posterior/reference.h \
     src/engine/posterior/regions.c src/engine/posterior/regions.h \
     src/engine/posterior/predictions.c src/engine/posterior/predictions.h \
+    src/engine/posterior/each/each.c src/engine/posterior/each/each.h \
+    src/engine/posterior/each/fit.c src/engine/posterior/each/fit.h \
+    src/engine/posterior/each/record.c src/engine/posterior/each/record.h \
+    src/engine/posterior/each/sets.c src/engine/posterior/each/sets.h \
+    src/engine/posterior/each/tally.c src/engine/posterior/each/tally.h \
+    src/engine/posterior/each/wave.c src/engine/posterior/each/wave.h \
+    src/engine/posterior/each/judge.c src/engine/posterior/each/simulations.c \
+    src/engine/posterior/pointwise.c src/engine/posterior/pointwise.h \
+    src/engine/posterior/pooled_rows.c src/engine/posterior/pooled_rows.h \
+    src/engine/posterior/replay.c src/engine/posterior/replay.h \
+    src/engine/posterior/stored_fit.c src/engine/posterior/stored_fit.h \
     src/engine/posterior/relay.c \
     src/engine/posterior/relay.h \
     src/engine/posterior/review.c \
@@ -94,6 +105,8 @@ libsimrun_a_SOURCES += \
     src/engine/provenance.c \
     src/engine/provenance.h \
     src/engine/recorder.c \
+    src/engine/row_choice.c src/engine/row_choice.h \
+    src/engine/observed_data.c src/engine/observed_data.h \
     src/engine/recorder.h \
     src/engine/resume.c \
     src/engine/resume.h \

@@ -14,6 +14,14 @@ bool recorder_add(Arena *arena, Recorder *recorder, Output output, Error *err) {
     return LIST_PUSH(arena, &recorder->outputs, output, err);
 }
 
+bool recorder_add_twin(Arena *arena, Recorder *recorder, size_t number, const char *group,
+                       RowChoice rows, Error *err) {
+    Output twin = recorder->outputs.items[number];
+    twin.group = group;
+    twin.rows = rows;
+    return LIST_PUSH(arena, &recorder->outputs, twin, err);
+}
+
 bool recorder_add_struct(Job *job, Recorder *recorder, const char *group, const Layout *layout,
                          size_t **offsets, Error *err) {
     TRY(NEW(job->arena, *offsets, layout->fields.count, err));
@@ -52,6 +60,12 @@ void recorder_plan(Recorder *recorder, LeadingAxes axes, Share share, size_t sta
         cluster_is_root() ? round_up(worlds * recorder->longest_batch, ALIGNMENT) : recorder->room;
 }
 
+void recorder_plan_one_batch(Recorder *recorder, size_t steps) {
+    recorder->longest_batch = steps;
+    set_steps(recorder, steps);
+    recorder->room = recorder->host_room = round_up(recorder->share.count * steps, ALIGNMENT);
+}
+
 size_t recorder_batch_from(const Recorder *recorder, size_t first) {
     const LeadingAxes *axes = &recorder->axes;
     return min_size(axes->batch_length - first % axes->batch_length,
@@ -74,9 +88,12 @@ typedef struct {
 static bool declare(void *context, Error *err) {
     const Datasets *datasets = context;
     const Recorder *recorder = datasets->recorder;
-    for (Output *output = recorder->outputs.items; output != LIST_END(recorder->outputs); output++)
-        TRY(result_add(datasets->job->result, output->group, &recorder->axes, &output->field,
+    for (Output *output = recorder->outputs.items; output != LIST_END(recorder->outputs);
+         output++) {
+        Field stored = row_choice_field(&output->rows, &output->field);
+        TRY(result_add(datasets->job->result, output->group, &recorder->axes, &stored,
                        &output->variable, err));
+    }
     return true;
 }
 
@@ -109,13 +126,29 @@ bool recorder_open(Job *job, Recorder *recorder, Error *err) {
     return true;
 }
 
-static void join_floats(char *values, size_t count) {
+void recorder_join_floats(char *values, size_t count) {
     for (size_t i = 0; i < count; i++, values += sizeof(double)) {
         float parts[2];
         memcpy(parts, values, sizeof parts);
         double joined = (double)parts[0] + parts[1];
         memcpy(values, &joined, sizeof joined);
     }
+}
+
+static bool write_output(const Recorder *recorder, const Output *output, const char *values,
+                         Error *err) {
+    BatchOfValues batch = {values, recorder->first, recorder->count, recorder->made};
+    if (!row_choice_cuts(&output->rows, &output->field))
+        return result_write_batch(output->variable, batch, err);
+    Arena scratch = {0};
+    size_t items = recorder->axes.lengths[0] * recorder->count;
+    char *chosen =
+        arena_alloc(&scratch, items * output->field.count, scalar_size(output->field.type), err);
+    TRY(batch.values = chosen);
+    row_choice_copy(&output->rows, &output->field, items, values, chosen);
+    bool wrote = result_write_batch(output->variable, batch, err);
+    arena_free(&scratch);
+    return wrote;
 }
 
 static void *write_batch(void *argument) {
@@ -126,9 +159,9 @@ static void *write_batch(void *argument) {
         const Output *output = &recorder->outputs.items[i];
         char *values = copy + output->offset * recorder->host_room;
         if (output->in_two_floats)
-            join_floats(values, recorder->axes.lengths[0] * recorder->count * output->field.count);
-        BatchOfValues batch = {values, recorder->first, recorder->count, recorder->made};
-        recorder->wrote = result_write_batch(output->variable, batch, &recorder->write_error);
+            recorder_join_floats(values,
+                                 recorder->axes.lengths[0] * recorder->count * output->field.count);
+        recorder->wrote = write_output(recorder, output, values, &recorder->write_error);
     }
     return NULL;
 }

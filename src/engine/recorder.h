@@ -12,6 +12,7 @@ typedef struct {
     const char *group;
     Field field;
     bool in_two_floats; // a double that arrives as its high and low parts
+    RowChoice rows;     // that are stored
     size_t offset;
     Variable *variable;
 } Output;
@@ -38,6 +39,10 @@ typedef struct {
 // Starts from a zeroed Recorder.
 MUST_USE bool recorder_add(Arena *arena, Recorder *recorder, Output output, Error *err);
 
+// Stores other rows of output `number` in another group.
+MUST_USE bool recorder_add_twin(Arena *arena, Recorder *recorder, size_t number, const char *group,
+                                RowChoice rows, Error *err);
+
 // Adds the struct's fields that [output] save chooses, and sets `offsets` for glue_write_emit.
 MUST_USE bool recorder_add_struct(Job *job, Recorder *recorder, const char *group,
                                   const Layout *layout, size_t **offsets, Error *err);
@@ -48,6 +53,12 @@ MUST_USE bool recorder_check_saved(const Config *config, const Layout *const *la
 
 // Sets the batch's length. Each item also takes `staged_bytes` elsewhere on the device.
 void recorder_plan(Recorder *recorder, LeadingAxes axes, Share share, size_t staged_bytes);
+
+// After that, makes one batch of all `steps`.
+void recorder_plan_one_batch(Recorder *recorder, size_t steps);
+
+// Makes doubles of an output that has arrived in two floats.
+void recorder_join_floats(char *values, size_t count);
 
 // The steps from `first` to the end of its batch. A resumed run starts in the middle of one.
 size_t recorder_batch_from(const Recorder *recorder, size_t first);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "engine/observed_data.h"
 #include "engine/provenance.h"
 #include "store/committed.h"
 #include "store/final_state.h"
@@ -138,9 +139,12 @@ static bool open_result(Job *job, double bytes, Error *err) {
 }
 
 static bool put_inputs(Job *job, Error *err) {
+    if (job_has_many_fits(job)) // which store their own data
+        return result_put_model(job->result, &job->model, err);
     return result_put_model(job->result, &job->model, err) &&
            result_put_struct(job->result, "constant_data", model_struct(&job->model, "Data"),
-                             job->data, err);
+                             job->data, err) &&
+           observed_data_put(job, err);
 }
 
 bool job_create_result(Job *job, double bytes, Error *err) {

@@ -9,7 +9,9 @@
 #include "engine/diagnose.h"
 #include "engine/group_limit.h"
 #include "engine/local_arrays.h"
+#include "engine/posterior/each/each.h"
 #include "engine/posterior/posterior.h"
+#include "engine/posterior/replay.h"
 #include "engine/precision/precision.h"
 #include "engine/provenance.h"
 #include "engine/resume.h"
@@ -27,13 +29,16 @@ static bool (*const kinds[])(Job *job, Error *err) = {
 
 static bool run_kind(Job *job, void *unused, Error *err) {
     (void)unused;
-    return kinds[job->model.kind](job, err);
+    if (job_has_many_fits(job))
+        return each_run(job, err);
+    return job->fit.path ? replay_run(job, err) : kinds[job->model.kind](job, err);
 }
 
 static bool check_inputs_survive(const Job *job, Error *err) {
     const Config *config = &job->config;
     StringList inputs;
     TRY(data_list_files(job->arena, config, &job->model, &inputs, err));
+    TRY(!job->fit.path || LIST_PUSH(job->arena, &inputs, job->fit.path, err));
     for (size_t i = 0; i < inputs.count; i++)
         if (is_same_file(config->output.file, inputs.items[i]))
             return refuse(err, config_origin(config, "output.file"),

@@ -62,7 +62,9 @@ static bool compare_to(const Job *job, const StoredRun *run, StoredSettings stor
     if (job->config.mcmc.draws && answer->changes.count == 1 &&
         difference_in(&answer->changes, "mcmc.target_ess"))
         answer->changes.count = 0;
-    return true;
+    // The fits that are done have no state to go on from.
+    Difference longer = {"the length of each fit", "shorter", "longer"};
+    return !job->sets || !answer->is_longer || LIST_PUSH(job->arena, &answer->changes, longer, err);
 }
 
 static bool compare(const Job *job, const StoredRun *run, bool is_elsewhere, Answer *answer,

@@ -159,7 +159,7 @@ static bool read_leaf(Evaluation *self, const Expression *leaf, Number *value) {
 static bool evaluate_name(Evaluation *self, const Expression *node, Number *value) {
     const Constant *named = node->constant;
     *value = named->value;
-    if (value->type)
+    if (value->type && !(self->is_afresh && (named->kind == CONSTANT_SIZE || named->base)))
         return true;
     if (named->kind != CONSTANT_ENUMERATOR)
         return read_leaf(self, node, value);

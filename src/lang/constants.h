@@ -13,6 +13,7 @@ struct Evaluation {
     bool (*read)(Evaluation *evaluation, const Expression *leaf, Number *value);
     void *context;
     Error *err;
+    bool is_afresh; // `read` gives even the sizes that are measured
 
     int terms;
 };

@@ -198,6 +198,9 @@ static const Type *parse_struct(Parser *parser, TypeKind kind) {
         while (take(parser, ","));
         expect(parser, ";");
     }
+    for (const char *const *name = parser->unit->hidden_counts;
+         name && *name && next_is(parser, "Data"); name++)
+        PUSH(&type->members, ((Member){*name, &int_type, .origin = origin}));
     leave(parser);
     parse_attributes(parser, &own);
     type->attributes = own.attributes;

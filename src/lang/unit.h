@@ -87,9 +87,10 @@ struct Unit {
     ScalarType real;
     const Host *host;
     void *context;
-    Unit *library;            // NULL in the library itself
-    bool is_final;            // the sizes are settled
-    LIST(SourceFile *) files; // the model first, then what it includes
+    Unit *library;                    // NULL in the library itself
+    bool is_final;                    // the sizes are settled
+    const char *const *hidden_counts; // int members that Data gets after its own; or NULL
+    LIST(SourceFile *) files;         // the model first, then what it includes
     Preprocessed preprocessed;
     Parsed parsed;
 };

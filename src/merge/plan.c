@@ -7,7 +7,7 @@
 #include "stats/tally.h"
 
 static Rule rule_of(const Runs *runs, const char *group, const Field *field) {
-    if (strcmp(group, "constant_data") == 0)
+    if (word_among(group, "constant_data observed_data"))
         return RULE_DATA;
     if (runs->per_layer == 1)
         return RULE_COPIED;
@@ -34,7 +34,8 @@ Array *merge_plan_find(const MergePlan *plan, const char *group, const char *nam
 }
 
 static bool keep_axis(Arena *arena, const Axis *axis, Axis *kept, Error *err) {
-    *kept = (Axis){.name = arena_printf(arena, err, "%s", axis->name)};
+    *kept =
+        (Axis){.name = arena_printf(arena, err, "%s", axis->name), .label_kind = axis->label_kind};
     if (!kept->name || !axis->labels)
         return kept->name != NULL;
     const char **labels;
@@ -85,6 +86,10 @@ static bool has_same_labels(const Axis *known, const Axis *axis) {
     return true;
 }
 
+static bool is_categorical(const Axis *axis) {
+    return axis->labels && axis->label_kind == LABELS_OF_CATEGORY;
+}
+
 static bool refuse_axis(const Dimension *dimension, const Run *run, const char *problem,
                         Error *err) {
     return refuse(
@@ -98,8 +103,11 @@ static bool measure_axis(MergePlan *plan, const Run *run, const Array *array, in
     Dimension *dimension = array->dimensions[k];
     if (dimension->last == run)
         return true;
-    if (!has_same_labels(&dimension->axis, axis))
-        return refuse_axis(dimension, run, "labels", err);
+    if (!has_same_labels(&dimension->axis, axis)) {
+        if (is_categorical(&dimension->axis) || is_categorical(axis))
+            return refuse_axis(dimension, run, "labels", err);
+        dimension->axis = (Axis){.name = dimension->axis.name};
+    }
     size_t *length = &dimension->lengths[run_layer(plan->runs, run)];
     if (*length == 0 || (array->rule == RULE_JOINED && k == 0)) {
         *length += axis->length;
@@ -151,7 +159,7 @@ static bool measure_field(MergePlan *plan, Run *run, const char *group, const Fi
     if (rule == RULE_POOLED && !can_pool(group, field->name))
         return refuse(err, (Origin){.file = run->path},
                       "this simrun does not know how to pool /%s/%s", group, field->name);
-    if (strcmp(group, "posterior") == 0 && field->rank > 0)
+    if (word_among(group, "posterior " PRIOR_GROUP) && field->rank > 0)
         run->chains = field->axes[0].length;
     if (rule == RULE_POOLED && strcmp(group, "quantiles") == 0)
         TRY(measure_array(plan, run, "quantile_error", group, field, rule, err));

@@ -7,6 +7,7 @@
 
 typedef struct {
     MergePlan *plan;
+    const char *group;
     StoredArrayList first; // the first run's data
 } Comparison;
 
@@ -30,10 +31,10 @@ static bool compare_with_first(void *context, Run *run, Reader *reader, Arena *u
     (void)run, (void)unused;
     const Comparison *comparison = context;
     StoredArrayList data;
-    bool ok = reader_list_arrays(reader, "constant_data", 0, &data, err);
+    bool ok = reader_list_arrays(reader, comparison->group, 0, &data, err);
     for (size_t i = 0; ok && i < data.count; i++) {
         const char *name = data.items[i].field.name;
-        Array *array = merge_plan_find(comparison->plan, "constant_data", name);
+        Array *array = merge_plan_find(comparison->plan, comparison->group, name);
         const StoredArray *first = stored_array_named(&comparison->first, name);
         Arena scratch = {0};
         ok = !array || !first || array->varies ||
@@ -43,16 +44,19 @@ static bool compare_with_first(void *context, Run *run, Reader *reader, Arena *u
     return ok;
 }
 
-static bool compare_points(void *plan, Run *first, Reader *reader, Arena *scratch, Error *err) {
+static bool compare_points(void *context, Run *first, Reader *reader, Arena *scratch, Error *err) {
     (void)scratch;
-    Comparison comparison = {.plan = plan};
+    Comparison comparison = *(Comparison *)context;
     const Runs *runs = comparison.plan->runs;
-    TRY(reader_list_arrays(reader, "constant_data", 0, &comparison.first, err));
+    TRY(reader_list_arrays(reader, comparison.group, 0, &comparison.first, err));
     for (Run *run = first + 1; run < first + runs->count; run++)
         TRY(!run_starts_point(runs, run) || run_visit(run, compare_with_first, &comparison, err));
     return true;
 }
 
 bool find_varying_data(MergePlan *plan, Error *err) {
-    return run_visit(plan->runs->items, compare_points, plan, err);
+    return run_visit(plan->runs->items, compare_points,
+                     &(Comparison){plan, .group = "constant_data"}, err) &&
+           run_visit(plan->runs->items, compare_points,
+                     &(Comparison){plan, .group = "observed_data"}, err);
 }

@@ -36,6 +36,11 @@ bool model_check(Model *model, const void *data, Error *err) {
     return add_checks(subject, hooks, data, err);
 }
 
+bool model_check_sets(Model *model, const void *data, size_t sets, Error *err) {
+    model->subject->data_sets = sets;
+    return model_check(model, data, err);
+}
+
 size_t model_check_count(const Model *model) {
     return model->subject->checks.count;
 }

@@ -109,10 +109,12 @@ static bool read_leaf(Evaluation *evaluation, const Expression *leaf, Number *va
     const char *name = leaf->text;
     const SizeDefinition *definition = table_find(&scope->model->reading->definitions, name);
     const Size *given = sizes_evidence(scope->model, name);
-    *value = whole_number(&int_type, given ? (int64_t)given->value : scope->assumed_value);
+    bool is_assumed = scope->assumed && strcmp(name, scope->assumed) == 0;
+    *value = whole_number(&int_type,
+                          given && !is_assumed ? (int64_t)given->value : scope->assumed_value);
     if (definition && definition->fixed)
         return evaluate(evaluation, definition->value, value);
-    if (given || (scope->assumed && strcmp(name, scope->assumed) == 0))
+    if (given || is_assumed)
         return true;
     if (definition && scope->with_defaults)
         return evaluate(evaluation, definition->value, value);
@@ -122,7 +124,8 @@ static bool read_leaf(Evaluation *evaluation, const Expression *leaf, Number *va
 
 bool evaluate_in(Scope *scope, const Expression *expression, Number *value, Error *err) {
     scope->unknown = NULL;
-    return evaluate(&(Evaluation){read_leaf, scope, .err = err}, expression, value);
+    return evaluate(&(Evaluation){read_leaf, scope, .err = err, .is_afresh = scope->assumed},
+                    expression, value);
 }
 
 bool model_evaluate(const Model *model, const Expression *expression, const void *data,

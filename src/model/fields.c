@@ -22,6 +22,8 @@ static bool name_axis(const Model *model, Field *field, int k, Error *err) {
     Axis *axis = &field->axes[k];
     const Size *size = sizes_lone_size(model, axis->expression);
     axis->labels = size ? size->labels : NULL;
+    if (size && !size->labels && (axis->labels = column_names_of(model, size)))
+        axis->label_kind = LABELS_OF_COLUMNS;
     for (int earlier = 0; size && earlier < k; earlier++)
         if (strcmp(field->axes[earlier].name, size->name) == 0)
             size = NULL;
@@ -35,6 +37,8 @@ static bool flatten_scalar(const Flattener *self, ScalarType type, Field field) 
         return refuse(self->err, field.origin, "%s is past the limit of %d fields; use arrays",
                       self->layout->name, MAX_FIELDS);
     field.type = type;
+    for (size_t i = 0; i < model->absent.count && word_among(self->rule->name, "Data"); i++)
+        field.is_absent |= strcmp(model->absent.items[i], field.name) == 0;
     field.count = unit_of(model)->is_final;
     for (int k = 0; k < field.rank; k++) {
         TRY(name_axis(model, &field, k, self->err));

@@ -8,7 +8,7 @@
 #define DATA_RULE                                                                      \
     {                                                                                  \
         .name = "Data", .pointer = "d", .derived_by = "prepare", .may_be_empty = true, \
-        .marks = "LOWER UPPER BETWEEN DEFAULT MISSING CATEGORY DERIVED"                \
+        .marks = "LOWER UPPER BETWEEN DEFAULT MISSING CATEGORY DERIVED OBSERVED"       \
     }
 
 #define PREPARE_HOOK \

@@ -102,3 +102,16 @@ bool field_is_dense(const Field *field) {
     return field->count == 0 || field_offset(field, field->count - 1) ==
                                     field->offset + (field->count - 1) * scalar_size(field->type);
 }
+
+void field_make_dense(Field *field) {
+    field->offset = 0;
+    field->count = 1;
+    for (int k = field->rank - 1; k >= 0; field->count *= field->axes[k--].length)
+        field->axes[k].stride = field->count * scalar_size(field->type);
+}
+
+void field_gather(const Field *field, const void *bytes, void *dense) {
+    size_t size = scalar_size(field->type), run = field_is_dense(field) ? field->count : 1;
+    for (size_t i = 0; i < field->count; i += run)
+        memcpy((char *)dense + i * size, (const char *)bytes + field_offset(field, i), run * size);
+}

@@ -9,13 +9,17 @@ typedef struct Expression Expression;
 
 enum { MAX_RANK = 8 };
 
+// What an axis's labels are. Unlike a category's, the others only describe their positions.
+typedef enum { LABELS_OF_CATEGORY, LABELS_OF_COLUMNS, LABELS_OF_ROWS } LabelKind;
+
 // Lengths, strides, offsets and byte counts are 0 until model_resolve.
 typedef struct {
     const Expression *expression; // what stands between the brackets
     const char *name;             // in the output: a size's name, or FIELD_dim_K
-    const char *const *labels;    // [length] if a CATEGORY set the size, or NULL
-    size_t length;                // if it is 0, the device has room for one element all the same
-    size_t stride;                // bytes
+    const char *const *labels;    // [length], or NULL
+    LabelKind label_kind;
+    size_t length; // if it is 0, the device has room for one element all the same
+    size_t stride; // bytes
 } Axis;
 
 typedef enum {
@@ -36,7 +40,7 @@ typedef struct {
     const char *category; // the size that CATEGORY names
     StringList order;     // the labels that it lists, if any
     bool is_sorted;       // it says SORTED
-    bool derived, missing;
+    bool derived, missing, observed;
     Statistic statistic;      // MEAN_OF or SCALE_OF
     const char *statistic_of; // the field that it names
 } Marks;
@@ -54,6 +58,7 @@ typedef struct {
     Marks marks;
     const char *const *labels; // [label_count]: what a CATEGORY's codes stand for, or NULL
     size_t label_count;
+    bool is_absent; // the data lack it, and nothing that runs reads it
     Origin origin;
 } Field;
 
@@ -90,6 +95,12 @@ MUST_USE const char *field_labels_json(Arena *arena, const Field *field, Error *
 
 // Whether its numbers lie side by side.
 bool field_is_dense(const Field *field);
+
+// Lays them so, from offset 0, and counts them.
+void field_make_dense(Field *field);
+
+// Copies them from their struct to lie so.
+void field_gather(const Field *field, const void *bytes, void *dense);
 
 // "beta[2][0]", or "effect[north]" along a labelled axis.
 MUST_USE const char *field_element_name(Arena *arena, const Field *field, size_t index, Error *err);

@@ -10,6 +10,8 @@ libsimrun_a_SOURCES += \
     src/model/marks.c src/model/marks.h \
     src/model/model.c src/model/model.h \
     src/model/prelude.c src/model/prelude.h \
+    src/model/observed.c \
+    src/model/parts.c src/model/parts.h \
     src/model/reading.h \
     src/model/robot.c src/model/robot.h \
     src/model/sizes.c src/model/sizes.h \

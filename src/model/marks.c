@@ -26,6 +26,7 @@ static const MarkRule rules[] = {
      STRUCTURE_NONE, 1},
     {"DERIVED", "DERIVED, without brackets", 0, STRUCTURE_NONE, 0},
     {"MISSING", "MISSING, without brackets", 0, STRUCTURE_NONE, 0},
+    {"OBSERVED", "OBSERVED, without brackets", 0, STRUCTURE_NONE, 0},
     {"CONTROL", "CONTROL(d->spot), with the field's known mean", 1, STRUCTURE_NONE, 0},
     {"MEAN_OF", "MEAN_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
     {"SCALE_OF", "SCALE_OF(seen), where seen is a field of Agent", 1, STRUCTURE_NONE, 0},
@@ -124,6 +125,8 @@ static bool set_mark(const Mark *mark, const MarkRule *rule, Marks *marks) {
         return set_expression(&marks->control, arguments[0]);
     if (word_among(name, "DERIVED MISSING"))
         return set_flag(word_among(name, "DERIVED") ? &marks->derived : &marks->missing);
+    if (word_among(name, "OBSERVED"))
+        return set_flag(&marks->observed);
     if (word_among(name, "CATEGORY")) {
         TRY(!marks->category);
         const char *size = written_name(arguments[0]);
@@ -194,6 +197,8 @@ bool mark_apply(const Model *model, const Mark *mark, const StructRule *rule, in
         return word_among(rule->name, "World Agent Data") ||
                refuse(err, origin, "%s belongs in a world model's World, Agent or Data, not in %s",
                       name, rule->name);
+    if (word_among(name, "OBSERVED") && model->kind != KIND_POSTERIOR)
+        return refuse(err, origin, "OBSERVED belongs in the Data of a posterior model");
     if (!rule->marks)
         return refuse(err, origin, "the fields of %s take no marks%s", rule->name,
                       word_among(rule->name, "World Agent") ? " but those that draw them" : "");

@@ -23,6 +23,10 @@ const Name *model_borrowed(const Model *model, const char *name) {
     return table_find(&unit_of(model)->parsed.borrowed, name);
 }
 
+const Size *model_offered_size(const Model *model, const char *name) {
+    return sizes_evidence(model, name);
+}
+
 bool model_searches(const Model *model) {
     return model_borrowed(model, "bodies_near");
 }
@@ -139,11 +143,18 @@ static bool read_once(Reader reader, Error *err) {
 }
 
 bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
+    return model_read_with(arena, config, NULL, model, err);
+}
+
+bool model_read_with(Arena *arena, const Config *config, const char *const *hidden_counts,
+                     Model *model, Error *err) {
     *model = (Model){.arena = arena,
                      .real = config->device.precision == PRECISION_DOUBLE ? SCALAR_DOUBLE
                                                                           : SCALAR_FLOAT};
+    model->omits_likelihood = config->mcmc.prior_only;
     TRY(NEW(arena, model->reading, 1, err));
     *unit_of(model) = (Unit){arena, model->real, &host, .context = model};
+    unit_of(model)->hidden_counts = hidden_counts;
     if (!read_once((Reader){model, .config = config}, err)) {
         // An #error that was put off is the likelier cause.
         if (unit_of(model)->preprocessed.has_held_error)
@@ -221,6 +232,8 @@ bool model_resolve(Model *model, Error *err) {
     model->count = !count.needed_by;
     TRY(!reading->count || evaluate_count(model, reading->count, !count.needed_by, "the value of",
                                           count.name, &model->count, err));
+    if (model->omits_likelihood)
+        model->observations = 0;
     TRY(!reading->fixtures || evaluate_count(model, reading->fixtures, 0, "the value of",
                                              "FIXTURES", &model->bodies, err));
     model->bodies += reading->fixtures ? model->agents : 0;

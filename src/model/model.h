@@ -38,6 +38,10 @@ typedef struct {
         size_t agents;       // AGENTS
         size_t lanes;        // LANES
     };
+    bool has_own_rows;       // each data set has its own number: see model/parts.h
+    bool omits_likelihood;   // so it has no observations; set before model_resolve
+    bool only_predicts;      // so the data may lack what only the likelihood reads
+    StringList absent;       // such fields of Data
     bool has_derivatives;    // by fields of Data
     size_t bodies;           // a world's AGENTS and FIXTURES, or 0 without rigid_body
     const RobotModel *robot; // or NULL
@@ -53,6 +57,16 @@ const Layout *model_struct(const Model *model, const char *name);
 const Function *model_function(const Model *model, const char *name);
 const Size *model_size(const Model *model, const char *name);
 
+// The size that OBSERVATIONS is, or NULL.
+const Size *model_observed_size(const Model *model);
+
+// Whether a field of Data is marked OBSERVED, or has the name of one of Predicted.
+bool model_observes(const Model *model, const Field *field);
+
+// Whether no hook but the likelihood can read a field of Data.
+MUST_USE bool model_reads_only_in_likelihood(const Model *model, const Field *field, bool *is_so,
+                                             Error *err);
+
 // Whether it calls bodies_near.
 bool model_searches(const Model *model);
 
@@ -63,6 +77,13 @@ bool model_may_have_mixture(const Model *model);
 MUST_USE bool model_offer_size(Model *model, Size offer, Error *err);
 MUST_USE bool model_offer_length(Model *model, const Axis *axis, size_t length, const char *reason,
                                  Origin origin, Error *err);
+
+// Names the positions along an axis, in every field that has its size. Where two sets of names
+// disagree, neither is used.
+MUST_USE bool model_name_columns(Model *model, const Axis *axis, StringList names, Error *err);
+
+// What has been offered for a size so far, or NULL.
+const Size *model_offered_size(const Model *model, const char *name);
 
 // Settles every size and lays out the structs. Pointers into the model do not survive it.
 MUST_USE bool model_resolve(Model *model, Error *err);
@@ -81,6 +102,9 @@ bool axis_awaits_size(const Model *model, const Axis *axis);
 // Runs the lints, refuses what is sure to fail with `data`, the bound Data struct, and has the
 // device test whatever subscript, count or draw is not proved.
 MUST_USE bool model_check(Model *model, const void *data, Error *err);
+
+// The same for one program that serves several such structs, which lie side by side.
+MUST_USE bool model_check_sets(Model *model, const void *data, size_t sets, Error *err);
 
 // How many subscripts and counts the device tests, and where each is.
 size_t model_check_count(const Model *model);

@@ -8,6 +8,11 @@
 #include "model/marks.h"
 #include "model/sizes.h"
 
+typedef struct {
+    const char *size;
+    StringList names; // empty if they are in dispute
+} ColumnNames;
+
 typedef struct Reading {
     Unit unit;
     bool has_kind;
@@ -15,6 +20,7 @@ typedef struct Reading {
     bool has_robot_header;
     LIST(Size) evidence; // from the configuration and the data
     LIST(Equation) equations;
+    LIST(ColumnNames) columns;
 
     // Each reading makes these anew.
     NameTable definitions; // of sizes: SizeDefinition
@@ -31,6 +37,13 @@ const Name *model_borrowed(const Model *model, const char *name);
 
 // The struct that the model declares under one of its kind's names, or NULL.
 const Symbol *declared_struct(const Model *model, const char *name);
+
+// As model_read, but Data gets these further members of type int, which end with NULL.
+MUST_USE bool model_read_with(Arena *arena, const Config *config, const char *const *hidden_counts,
+                              Model *model, Error *err);
+
+// The names that the data give to the positions along a size, or NULL.
+const char *const *column_names_of(const Model *model, const Size *size);
 
 // Fills model->structs; in the final reading with lengths and offsets.
 MUST_USE bool fields_describe(Model *model, Error *err);

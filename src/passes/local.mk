@@ -50,6 +50,7 @@ libsimrun_a_SOURCES += \
     src/passes/lower_vectors.c \
     src/passes/meetings.c src/passes/meetings.h \
     src/passes/output.c src/passes/output.h \
+    src/passes/own_rows.c src/passes/own_rows.h \
     src/passes/predictor/predictor.c src/passes/predictor/predictor.h \
     src/passes/prune.c src/passes/prune.h \
     src/passes/ranges.c src/passes/ranges.h \

@@ -33,6 +33,7 @@ typedef struct Subject {
     const Tree *tree;          // the unit's; once add_checks has run, the one with the checks
     const Type *data, *params; // only a posterior has the second
     size_t observations;       // log_likelihood's index is below this
+    size_t data_sets;          // whose structs lie side by side for add_checks
     size_t bodies;             // and rigid_body's below this
     size_t agents, lanes;      // and so are those members of Context
     LIST(Unordered) unordered;

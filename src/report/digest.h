@@ -17,6 +17,7 @@ typedef struct {
     json_t *head;             // the JSON summary's first members; NULL if building it failed
     const Analysis *analysis; // of the kinds that have draws
     const Analysis *known;    // an earlier one of the same draws, or NULL
+    const struct Calibration *calibration; // in place of an analysis, or NULL
 } Digest;
 
 // With more rows than `max_rows` (unless 0), some are left out. `known` may be NULL. Call

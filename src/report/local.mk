@@ -1,5 +1,6 @@
 libsimrun_a_SOURCES += \
     src/report/digest.c src/report/digest.h \
+    src/report/fits_summary.c src/report/fits_summary.h \
     src/report/posterior_summary.c \
     src/report/rows.c src/report/rows.h \
     src/report/selection.c src/report/selection.h \

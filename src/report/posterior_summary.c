@@ -1,6 +1,7 @@
+#include "report/fits_summary.h"
 #include "report/rows.h"
 
-static json_t *run_json(const Analysis *analysis) {
+json_t *posterior_run_json(const Analysis *analysis) {
     RunShape shape = analysis->shape;
     SamplerCounts counts = analysis->counts;
     return json_pack("{ss sI sI sI sI sI sI sI sI}", "sampler", analysis->sampler, "chains",
@@ -13,7 +14,11 @@ static json_t *run_json(const Analysis *analysis) {
 }
 
 bool digest_posterior(Arena *arena, Reader *reader, size_t max_rows, Digest *digest, Error *err) {
+    const char *each = NULL;
+    TRY(reader_get_text(reader, "each", &each, err));
+    if (each)
+        return digest_fits(arena, reader, max_rows, digest, err);
     TRY(digest_draws(arena, reader, max_rows, digest, err));
-    digest->head = draws_head(arena, digest, run_json(digest->analysis), err);
+    digest->head = draws_head(arena, digest, posterior_run_json(digest->analysis), err);
     return true;
 }

@@ -79,7 +79,7 @@ static bool parse_line(char *line, Checksum *checksum) {
     checksum->axis = (int)strtol(line, &line, 10);
     checksum->count = strtoull(line, &line, 10);
     checksum->sum = strtoull(line, &line, 16);
-    return !*line && checksum->axis >= NOT_BATCHED && checksum->axis <= 1;
+    return !*line && checksum->axis >= NOT_BATCHED && checksum->axis <= 2;
 }
 
 bool checksums_parse(Arena *arena, const char *text, Origin origin, ChecksumList *list,
@@ -139,7 +139,7 @@ typedef struct {
 
 static bool plan_walk(Handles *handles, const Checksum *checksum, Walk *walk) {
     hid_t space, creation;
-    hsize_t lengths[H5S_MAX_RANK] = {1}, chunk[H5S_MAX_RANK] = {1, 1};
+    hsize_t lengths[H5S_MAX_RANK] = {1}, chunk[H5S_MAX_RANK] = {1, 1, 1};
     TRY(hold(handles, &walk->type, H5Dget_type(walk->dataset)));
     TRY(hold(handles, &space, H5Dget_space(walk->dataset)));
     TRY(hold(handles, &creation, H5Dget_create_plist(walk->dataset)));
@@ -147,8 +147,10 @@ static bool plan_walk(Handles *handles, const Checksum *checksum, Walk *walk) {
     TRY(checked(handles, rank));
     TRY(H5Pget_layout(creation) != H5D_CHUNKED ||
         checked(handles, H5Pget_chunk(creation, H5S_MAX_RANK, chunk)));
-    walk->axis = checksum->axis == 1;
-    walk->rows = walk->axis ? lengths[0] : 1;
+    walk->axis = checksum->axis == NOT_BATCHED ? 0 : checksum->axis;
+    walk->rows = 1;
+    for (int k = 0; k < walk->axis; k++)
+        walk->rows *= lengths[k];
     walk->count = checksum->axis == NOT_BATCHED ? lengths[0] : checksum->count;
     if (walk->count > lengths[walk->axis])
         return refuse(handles->err, (Origin){.file = handles->path}, "/%s is too short",

@@ -2,6 +2,7 @@
 
 #include <hdf5_hl.h>
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -101,6 +102,20 @@ static bool write_positions(Handles *handles, hid_t dataset, size_t length) {
     return true;
 }
 
+const char *const label_kind_texts[] = {
+    [LABELS_OF_COLUMNS] = "column of the data", [LABELS_OF_ROWS] = "row of the data"};
+
+static bool write_row_numbers(Handles *handles, hid_t dataset, const Axis *axis) {
+    Arena scratch = {0};
+    int64_t *numbers;
+    TRY(NEW(&scratch, numbers, axis->length, handles->err));
+    for (size_t i = 0; i < axis->length; i++)
+        numbers[i] = strtoll(axis->labels[i], NULL, 10);
+    herr_t status = H5Dwrite(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers);
+    arena_free(&scratch);
+    return checked(handles, status);
+}
+
 // HDF5 can shorten only what is chunked.
 static bool create_coordinate(Handles *handles, Group *group, const Declaration *user,
                               const Axis *axis) {
@@ -112,13 +127,18 @@ static bool create_coordinate(Handles *handles, Group *group, const Declaration 
                               .chunk = user->chunk && !axis->labels ? &chunk : NULL,
                               .stage = user->stage};
     hid_t dataset;
-    TRY(!axis->labels || hold_text_type(handles, &coordinate.type));
+    TRY(!axis->labels || axis->label_kind == LABELS_OF_ROWS ||
+        hold_text_type(handles, &coordinate.type));
     TRY(create_member(handles, group, &coordinate, true, &dataset));
     if (user->stage == STAGE_REDECLARING)
         return true;
     TRY(checked(handles, H5DSset_scale(dataset, axis->name)));
     if (!axis->labels)
         return write_positions(handles, dataset, axis->length);
+    TRY(!axis->label_kind || attribute_write_text(handles, dataset, LABEL_KIND_ATTRIBUTE,
+                                                  label_kind_texts[axis->label_kind]));
+    if (axis->label_kind == LABELS_OF_ROWS)
+        return write_row_numbers(handles, dataset, axis);
     return checked(handles, H5Dwrite(dataset, coordinate.type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
                                      (const void *)axis->labels));
 }

@@ -29,6 +29,10 @@ typedef struct {
     LIST(Member) members;
 } Group;
 
+// The attribute of a coordinate whose labels are not a category's, and its text for each kind.
+#define LABEL_KIND_ATTRIBUTE "long_name"
+extern const char *const label_kind_texts[];
+
 // What a dataset holds.
 typedef struct {
     const char *name;

@@ -70,6 +70,16 @@ const char *identity_of_inputs(Arena *arena, const Model *model, const void *dat
     return text_finish(&text, err);
 }
 
+const char *identity_with(Arena *arena, const char *lines, const char *part, const void *bytes,
+                          size_t count, Error *err) {
+    if (!lines)
+        return NULL;
+    Text text = {.arena = arena};
+    text_printf(&text, "%s%s", lines, part);
+    write_hash(&text, XXH3_64bits(bytes, count));
+    return text_finish(&text, err);
+}
+
 // A file that cannot be read hashes as empty. Whoever needs it says what is wrong with it.
 static uint64_t hash_of_input(const char *path) {
     uint64_t hash = 0;

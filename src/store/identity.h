@@ -14,6 +14,10 @@
 MUST_USE const char *identity_of_inputs(Arena *arena, const Model *model, const void *data,
                                         Error *err);
 
+// Those lines, and one more with the hash of some bytes. NULL lines give NULL.
+MUST_USE const char *identity_with(Arena *arena, const char *lines, const char *part,
+                                   const void *bytes, size_t count, Error *err);
+
 // The lines for the settings as they now stand.
 MUST_USE const char *identity_of_settings(Arena *arena, const Config *config, const char *kind,
                                           Error *err);

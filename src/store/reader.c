@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/numbers.h"
 #include "store/chunk_map.h"
 #include "store/group.h"
 #include "store/reading.h"
@@ -156,13 +157,33 @@ typedef struct {
     bool ok;
 } LabelSearch;
 
+static bool read_row_numbers(Handles *handles, Arena *arena, hid_t coordinate, Axis *axis) {
+    int64_t *numbers;
+    const char **labels;
+    TRY(NEW(arena, numbers, axis->length, handles->err) &&
+        NEW(arena, labels, axis->length, handles->err));
+    TRY(checked(handles,
+                H5Dread(coordinate, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers)));
+    for (size_t i = 0; i < axis->length; i++)
+        TRY(labels[i] = arena_printf(arena, handles->err, "%jd", (intmax_t)numbers[i]));
+    axis->labels = labels;
+    return true;
+}
+
 static bool read_labels(Handles *handles, Arena *arena, hid_t coordinate, Axis *axis) {
     hid_t type, space;
+    const char *kind = "";
     TRY(hold(handles, &type, H5Dget_type(coordinate)));
     TRY(hold(handles, &space, H5Dget_space(coordinate)));
-    if (H5Tis_variable_str(type) <= 0 ||
-        H5Sget_simple_extent_npoints(space) != (hssize_t)axis->length)
+    if (H5Sget_simple_extent_npoints(space) != (hssize_t)axis->length)
         return true;
+    TRY(read_text(handles, arena, coordinate, LABEL_KIND_ATTRIBUTE, &kind));
+    for (LabelKind known = LABELS_OF_COLUMNS; known <= LABELS_OF_ROWS; known++)
+        if (strcmp(kind, label_kind_texts[known]) == 0)
+            axis->label_kind = known;
+    if (H5Tis_variable_str(type) <= 0)
+        return axis->label_kind != LABELS_OF_ROWS ||
+               read_row_numbers(handles, arena, coordinate, axis);
     const char **labels;
     TRY(NEW(arena, labels, axis->length, handles->err));
     TRY(checked(handles, H5Dread(coordinate, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, (void *)labels)));
@@ -326,10 +347,26 @@ bool read_member_names(Handles *handles, Arena *arena, hid_t group, StringList *
     return true;
 }
 
+bool reader_holds_prior(const Reader *reader) {
+    return H5Lexists(reader->file, PRIOR_GROUP, H5P_DEFAULT) > 0;
+}
+
+// Draws from a prior are read as those from a posterior are.
+static const char *stored_name(const Reader *reader, const char *name) {
+    static const char *const twins[][2] = {{"posterior", PRIOR_GROUP},
+                                           {"posterior_predictive", PRIOR_PREDICTIVE_GROUP},
+                                           {"sample_stats", PRIOR_STATISTICS_GROUP}};
+    for (size_t i = 0; i < LENGTH(twins); i++)
+        if (strcmp(name, twins[i][0]) == 0 && H5Lexists(reader->file, twins[i][1], H5P_DEFAULT) > 0)
+            return twins[i][1];
+    return name;
+}
+
 static bool list_group(Handles *handles, Reader *reader, const char *name, int leading_rank,
                        StoredArrayList *list) {
     if (strcmp(name, "best") == 0 && H5Lexists(reader->file, BEST_OF_RUN, H5P_DEFAULT) > 0)
         name = BEST_OF_RUN;
+    name = stored_name(reader, name);
     hid_t file = file_with_group(reader, name);
     htri_t exists = H5Lexists(file, name, H5P_DEFAULT);
     if (exists <= 0)
@@ -437,8 +474,31 @@ bool reader_find_draws(Reader *reader, const char *group, const char *name, Stor
     return handles_close(&handles, describe_batches(&handles, stored));
 }
 
+static void copy_tile(const StoredDraws *stored, const Slab *slab, ScalarType type, char *to) {
+    const Field *field = &stored->field;
+    size_t size = scalar_size(field->type),
+           inner = field->rank ? field->count / field->axes[0].length : 0;
+    size_t wanted = field->rank ? slab->shape[2] * inner : 1,
+           together = wanted == field->count ? slab->shape[1] : 1;
+    for (size_t i = 0; i < slab->shape[0] * slab->shape[1]; i += together) {
+        size_t draw = (slab->start[0] + i / slab->shape[1]) * stored->draws + slab->start[1] +
+                      i % slab->shape[1];
+        const char *from = stored->values + (draw * field->count + slab->start[2] * inner) * size;
+        if (type == field->type)
+            memcpy(to, from, together * wanted * size);
+        for (size_t k = 0; type != field->type && k < together * wanted; k++)
+            scalar_store(type, to + k * scalar_size(type),
+                         scalar_load(field->type, from + k * size));
+        to += together * wanted * scalar_size(type);
+    }
+}
+
 bool reader_read_tile(const StoredDraws *stored, const Slab *slab, ScalarType type, void *values,
                       Error *err) {
+    if (stored->values) {
+        copy_tile(stored, slab, type, values);
+        return true;
+    }
     if (stored->map && type == stored->field.type)
         return chunk_map_read(stored, slab, values, err);
     pthread_mutex_lock(&library_lock);

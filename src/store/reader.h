@@ -26,6 +26,7 @@ typedef struct {
     size_t batch_length; // reads are fastest within one batch of draws
     const StoredArray *array;
     const struct ChunkMap *map; // NULL if reads must go through HDF5
+    const char *values;         // all of them, if they lie in memory and in no file
 } StoredDraws;
 
 typedef LIST(StoredDraws) StoredDrawsList;
@@ -60,6 +61,12 @@ const char *reader_path(const Reader *reader);
 
 // Accepts NULL.
 void reader_close(Reader *reader);
+
+// A run with prior_only has these groups. The reader finds them under a posterior's names too.
+#define PRIOR_GROUP "prior"
+#define PRIOR_PREDICTIVE_GROUP "prior_predictive"
+#define PRIOR_STATISTICS_GROUP "sample_stats_prior"
+bool reader_holds_prior(const Reader *reader);
 
 // Root attributes. One that is absent leaves the value as it was.
 MUST_USE bool reader_get_text(Reader *reader, const char *name, const char **text, Error *err);

@@ -94,16 +94,22 @@ Group *result_group(Handles *handles, Result *result, const char *name) {
     return NULL;
 }
 
+// The rows at each position of the first axis. With three leading axes, a chunk has all of the
+// second.
+static size_t rows_together(const Variable *variable) {
+    return variable->checksum.axis == 2 ? variable->lengths[1] : 1;
+}
+
 // A batch is a few whole chunks, each one stretch of the caller's memory and one write.
 static bool choose_chunk(Variable *variable, const Field *field, size_t batch_length,
                          hsize_t *chunk, Error *err) {
     variable->chunk_positions =
         clamp_size(batch_length, 1, variable->lengths[variable->checksum.axis]);
-    size_t row_bytes = variable->chunk_positions * variable->item_bytes;
+    size_t row_bytes = rows_together(variable) * variable->chunk_positions * variable->item_bytes;
     if (row_bytes > UINT32_MAX)
         return refuse(err, field->origin, "'%s' is too large to save: a batch takes %s, over 4 GB",
                       field->name, bytes_text((double)row_bytes).chars);
-    variable->chunk_rows = variable->rows;
+    variable->chunk_rows = variable->rows / rows_together(variable);
     while (variable->chunk_rows > 1 && variable->chunk_rows * row_bytes > CHUNK_BYTES)
         variable->chunk_rows = divide_up(variable->chunk_rows, 2);
     memcpy(chunk, variable->lengths, sizeof variable->lengths);
@@ -124,14 +130,16 @@ static bool adopt_chunk(Handles *handles, Variable *variable) {
 }
 
 static bool add_variable(Handles *handles, const char *group_name, const LeadingAxes *leading,
-                         const Field *field, Variable *variable) {
+                         const char *const *labels, const Field *field, Variable *variable) {
     Declaration declaration = {.name = field->name,
                                .type = native_type(field->type),
                                .origin = field->origin,
                                .stage = variable->result->stage};
     for (int k = 0; k < leading->rank; k++)
         declaration.axes[declaration.rank++] =
-            (Axis){.name = leading->names[k], .length = leading->lengths[k]};
+            (Axis){.name = leading->names[k],
+                   .labels = k + 1 == leading->rank ? labels : NULL,
+                   .length = leading->lengths[k]};
     variable->item_bytes = scalar_size(field->type);
     for (int k = 0; k < field->rank; k++) {
         declaration.axes[declaration.rank++] = field->axes[k];
@@ -145,7 +153,9 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
     variable->type = declaration.type;
     variable->rank = declaration.rank;
     variable->checksum.axis = leading->rank - 1;
-    variable->rows = empty ? 0 : leading->rank == 2 ? leading->lengths[0] : 1;
+    variable->rows = empty                ? 0
+                     : leading->rank >= 2 ? leading->lengths[0] * rows_together(variable)
+                                          : 1;
 
     hsize_t chunk[MAX_STORED_RANK];
     if (leading->rank > 0 && !empty) {
@@ -167,6 +177,12 @@ static bool add_variable(Handles *handles, const char *group_name, const Leading
 
 bool result_add(Result *result, const char *group, const LeadingAxes *leading, const Field *field,
                 Variable **variable, Error *err) {
+    return result_add_labelled(result, group, leading, NULL, field, variable, err);
+}
+
+bool result_add_labelled(Result *result, const char *group, const LeadingAxes *leading,
+                         const char *const *labels, const Field *field, Variable **variable,
+                         Error *err) {
     static const LeadingAxes none = {0};
     *variable = NULL;
     if (!result)
@@ -174,8 +190,8 @@ bool result_add(Result *result, const char *group, const LeadingAxes *leading, c
     TRY(NEW(result->arena, *variable, 1, err));
     (*variable)->result = result;
     Handles handles = handles_for_writing(result->path, err);
-    return handles_close(
-        &handles, add_variable(&handles, group, leading ? leading : &none, field, *variable));
+    return handles_close(&handles, add_variable(&handles, group, leading ? leading : &none, labels,
+                                                field, *variable));
 }
 
 static bool write_whole(Handles *handles, Variable *variable, const void *values) {
@@ -198,7 +214,7 @@ static bool write_ragged(Handles *handles, const Variable *variable, size_t firs
     hid_t memory, file;
     TRY(hold_space(handles, variable->rank, shape, &memory));
     TRY(hold(handles, &file, H5Dget_space(variable->dataset)));
-    shape[0] = variable->rows - first_row;
+    shape[0] = variable->rows / rows_together(variable) - first_row;
     shape[axis] = batch.first + batch.made - begin;
     start[axis] = begin;
     TRY(checked(handles, H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, shape, NULL)));
@@ -210,18 +226,18 @@ static bool write_ragged(Handles *handles, const Variable *variable, size_t firs
 
 static bool write_batch(Handles *handles, const Variable *variable, BatchOfValues batch,
                         size_t begin) {
-    size_t row = 0, row_bytes = batch.count * variable->item_bytes;
+    size_t row = 0, rows = variable->rows / rows_together(variable),
+           row_bytes = rows_together(variable) * batch.count * variable->item_bytes;
     bool fits_chunks = batch.count == variable->chunk_positions && batch.made == batch.count &&
                        begin == batch.first && begin % batch.count == 0;
-    for (; fits_chunks && row + variable->chunk_rows <= variable->rows;
-         row += variable->chunk_rows) {
+    for (; fits_chunks && row + variable->chunk_rows <= rows; row += variable->chunk_rows) {
         hsize_t corner[MAX_STORED_RANK] = {row};
         corner[variable->checksum.axis] = begin;
         TRY(checked(handles, H5Dwrite_chunk(variable->dataset, H5P_DEFAULT, 0, corner,
                                             variable->chunk_rows * row_bytes,
                                             (const char *)batch.values + row * row_bytes)));
     }
-    return row == variable->rows || write_ragged(handles, variable, row, batch, begin);
+    return row == rows || write_ragged(handles, variable, row, batch, begin);
 }
 
 bool result_write_batch(Variable *variable, BatchOfValues batch, Error *err) {
@@ -265,7 +281,9 @@ bool result_shorten(Result *result, const char *group, const char *axis, size_t 
     return handles_close(&handles, found && group_shorten(&handles, found, axis, length));
 }
 
-static bool put_labels(Result *result, const Field *field, Error *err) {
+bool result_put_labels(Result *result, const Field *field, Error *err) {
+    if (!result || !field->labels)
+        return true;
     const char *name = arena_printf(result->arena, err, LABELS_ATTRIBUTE, field->name);
     const char *labels = name ? field_labels_json(result->arena, field, err) : NULL;
     return labels && result_set_text(result, name, labels, err);
@@ -275,15 +293,13 @@ static bool put_field(Result *result, const char *group, const Field *field, con
                       Error *err) {
     Variable *variable;
     TRY(result_add(result, group, NULL, field, &variable, err));
-    TRY(!field->labels || put_labels(result, field, err));
+    TRY(result_put_labels(result, field, err));
     if (field_is_dense(field))
         return result_write(variable, 0, 1, bytes + field->offset, err);
     Arena scratch = {0};
-    size_t size = scalar_size(field->type);
-    char *dense = arena_alloc(&scratch, field->count, size, err);
+    char *dense = arena_alloc(&scratch, field->count, scalar_size(field->type), err);
     TRY(dense);
-    for (size_t i = 0; i < field->count; i++)
-        memcpy(dense + i * size, bytes + field_offset(field, i), size);
+    field_gather(field, bytes, dense);
     bool ok = result_write(variable, 0, 1, dense, err);
     arena_free(&scratch);
     return ok;
@@ -292,7 +308,8 @@ static bool put_field(Result *result, const char *group, const Field *field, con
 bool result_put_struct(Result *result, const char *group, const Layout *layout, const void *bytes,
                        Error *err) {
     for (size_t i = 0; result && i < layout->fields.count; i++)
-        TRY(put_field(result, group, &layout->fields.items[i], bytes, err));
+        TRY(layout->fields.items[i].is_absent ||
+            put_field(result, group, &layout->fields.items[i], bytes, err));
     return true;
 }
 

@@ -13,8 +13,8 @@ typedef struct Variable Variable;
 // the last of them.
 typedef struct {
     int rank;
-    const char *names[2];
-    size_t lengths[2];
+    const char *names[3];
+    size_t lengths[3];
     size_t batch_length;
 } LeadingAxes;
 
@@ -37,6 +37,11 @@ MUST_USE bool result_set_counts(Result *result, const NamedCount *counts, size_t
 // `leading` may be NULL; result_write then takes the whole field.
 MUST_USE bool result_add(Result *result, const char *group, const LeadingAxes *leading,
                          const Field *field, Variable **variable, Error *err);
+
+// The same, with labels for the last leading axis, unless they are NULL.
+MUST_USE bool result_add_labelled(Result *result, const char *group, const LeadingAxes *leading,
+                                  const char *const *labels, const Field *field,
+                                  Variable **variable, Error *err);
 
 // Writes positions `first` to `first + count - 1` of the batched axis. `values` is dense and
 // row-major, for example [chain][count][the field's axes]. Batches come in order, and a position
@@ -62,6 +67,9 @@ Written result_written(const Result *result);
 // Keeps only the first `length` positions of a group's leading axis, after the last write.
 MUST_USE bool result_shorten(Result *result, const char *group, const char *axis, size_t length,
                              Error *err);
+
+// Stores what the codes of a CATEGORY stand for. Other fields have nothing to store.
+MUST_USE bool result_put_labels(Result *result, const Field *field, Error *err);
 
 // Stores every field of one struct, without leading axes.
 MUST_USE bool result_put_struct(Result *result, const char *group, const Layout *layout,

@@ -80,7 +80,8 @@ hid_t file_with_attribute(const Reader *reader, const char *name) {
 
 hid_t file_with_group(const Reader *reader, const char *name) {
     const Unfinished *run = &reader->unfinished;
-    return !run->checkpoint || word_among(name, run->groups) || strcmp(name, "constant_data") == 0
+    return !run->checkpoint || word_among(name, run->groups) ||
+                   word_among(name, "constant_data observed_data")
                ? reader->file
                : run->checkpoint->file;
 }

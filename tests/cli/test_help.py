@@ -8,7 +8,7 @@ import pytest
 from conftest import BINARY, ROOT
 from manual import links
 
-COMMANDS = ["new", "check", "summary", "report", "merge", "devices"]
+COMMANDS = ["new", "check", "predict", "calibrate", "summary", "report", "merge", "devices"]
 MAN_PAGE = ROOT / "share/simrun.1"
 
 

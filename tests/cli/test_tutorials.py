@@ -87,3 +87,19 @@ def test_world(follow):
     assert follow("world")["path"].shape == (60, 12)
     with h5py.File("flock.h5") as calm, h5py.File("windy.h5") as windy:
         assert windy["best/fitness"][()] < 4 < calm["best/test_fitness"][()] < 6.5
+
+
+def test_workflow(follow):
+    pytest.importorskip("arviz")
+    variables = follow("workflow")
+    assert (variables["low"], variables["high"]) == pytest.approx((0.5, 9.5), abs=0.4)
+    assert variables["loo"].n_data_points == 35
+    ranking = variables["ranking"]
+    assert ranking.index[0] == "differ"
+    assert abs(ranking["elpd_diff"]["alike"]) > 3 * ranking["dse"]["alike"]
+    fit = variables["fit"].posterior
+    gap = fit["level"].sel(FARMS="cedar") - fit["level"].sel(FARMS="yew")
+    gap = gap + 2 * fit["beta"].sel(K="rain") - fit["beta"].sel(K="sun")
+    crop = variables["crop"].values
+    noise = (crop[..., 1] - crop[..., 0] - gap.values) / fit["sigma"].values
+    assert_share(noise > 1, stats.norm.sf(1 / np.sqrt(2)))

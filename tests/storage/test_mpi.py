@@ -19,25 +19,11 @@ from cluster_support import (
     with_faults,
 )
 from conftest import BINARY, LONG, Run
-from mpi_support import USUAL, mpich
+from mpi_support import ONE_MACHINE, USUAL, mpich
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("mpirun") and USUAL.binary.exists()), reason="needs mpirun and simrun-mpi"
 )
-
-# For Open MPI, on one machine with few cores and perhaps as root.
-ONE_MACHINE = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-}
 
 
 def mpirun(job, *groups, status=0, env=None, wrapper=(), mpi=USUAL):

@@ -18,6 +18,7 @@ FURTHER = {
     "depend_on_the_address_space|without_oclgrind",
     "test_contacts": "0.01|pyramid|plank|crowd",
     "test_contacts_box2d": "",
+    "test_each": "",
     "test_editor": "every_example",
     "test_elsewhere": "another_layout",
     "test_examples": "gaussian_process",
@@ -54,6 +55,7 @@ FURTHER = {
     "test_trial_merge": "weighted|paired",
     "test_unfinished": "running_job",
     "test_work_groups": "",
+    "test_workflow": "",
     "test_world_evolution": r"pycma|\[ars",
 }
 

@@ -13,8 +13,8 @@ NAMES = {
     "language": "gradients invalid_draws model_empty model_language subscripts",
     "library": "library_arrays library_draws library_elementary library_scalars "
     "library_tails physics_geometry physics_robots",
-    "posterior": "examples funnels lengthening peaks precision modes reproducibility samplers "
-    "sharing smc stiffness tensor_cores thinning warm_up work_groups",
+    "posterior": "each examples funnels lengthening peaks precision modes reproducibility samplers "
+    "sharing smc stiffness tensor_cores thinning warm_up work_groups workflow",
     "world": "bodies contacts neighbours observations robot_examples swarm training_trials world "
     "world_control world_evolution",
     "robot": "robot_dynamics robot_kinds robot_readings robot_tasks",

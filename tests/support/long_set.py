@@ -8,6 +8,14 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
+    "test_arviz_needs_no_glue": "^0",
+    "test_each_fit_has_its_own_remedies_and_is_a_run_of_its_own": "",
+    "test_one_fit_that_needs_double_gets_it": "",
+    "test_a_predict_that_disagrees_with_the_likelihood_is_caught": "offset|0.4|uses_data",
+    "test_each_takes_every_sampler": "",
+    "test_check_and_report_take_many_fits": "",
+    "test_a_fit_after_a_resume_still_turns_to_tempering": "",
+    "test_all_terms_can_be_kept_under_one_name": "",
     "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|2d|oid|ant)-single",
     "test_random_trees_step_as_in_mujoco": "^(?![0-4]-double|[23]-single)",
     "test_the_examples_robots_step_as_in_mujoco": "",

@@ -13,6 +13,21 @@ from conftest import BINARY, ROOT
 MPICH = ROOT / "build/runtimes/mpich/usr"
 
 
+# For Open MPI, on one machine with few cores and perhaps as root.
+ONE_MACHINE = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+
 @dataclass
 class Mpi:
     launcher: Path | str

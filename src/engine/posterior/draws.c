@@ -1,18 +1,22 @@
 #include "engine/posterior/draws.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/numbers.h"
+#include "diagnostics/calibration.h"
 #include "engine/checkpoints.h"
 #include "engine/diagnose.h"
+#include "engine/posterior/pointwise.h"
 #include "engine/posterior/predictions.h"
 #include "engine/posterior/stiffness.h"
 #include "engine/posterior/stopping.h"
 #include "engine/posterior/tuner.h"
 #include "engine/progress.h"
 #include "model/glue/fields.h"
+#include "store/reader.h"
 
 // Work-items for each compute unit, as far as their own storage stays this small.
 enum { GPU_EMITTERS = 512, CPU_EMITTERS = 4, EMITTER_BYTES = 64 << 20 };
@@ -20,9 +24,9 @@ enum { GPU_EMITTERS = 512, CPU_EMITTERS = 4, EMITTER_BYTES = 64 << 20 };
 // Batches can wait on the device, so that uneven chains seldom have to wait for each other.
 enum { MOST_STAGED = 8, GPU_STAGED_BYTES = 64 << 20, CPU_STAGED_BYTES = 4 << 20 };
 
-static bool add_named(Draws *draws, Output output, Source *source, Error *err) {
-    source_printf(source, "#define SIMRUN_OUTPUT_%s %zu\n", output.field.name,
-                  draws->recorder.item_bytes);
+// `name` is the kernel's for it.
+static bool add_named(Draws *draws, const char *name, Output output, Source *source, Error *err) {
+    source_printf(source, "#define SIMRUN_OUTPUT_%s %zu\n", name, draws->recorder.item_bytes);
     return recorder_add(draws->chains->job->arena, &draws->recorder, output, err);
 }
 
@@ -41,28 +45,55 @@ static bool add_statistics(Draws *draws, Source *source, Error *err) {
         if (statistics[i].needs_gradient && !draws->chains->plan.move->uses_gradient)
             continue;
         Output output = {
-            .group = "sample_stats",
+            .group = draws->chains->job->config.mcmc.prior_only ? PRIOR_STATISTICS_GROUP
+                                                                : "sample_stats",
             .field = {.name = statistics[i].name, .type = statistics[i].type, .count = 1},
             .in_two_floats = statistics[i].is_total && real == SCALAR_FLOAT};
-        TRY(add_named(draws, output, source, err));
+        TRY(add_named(draws, output.field.name, output, source, err));
     }
     return true;
 }
 
 static bool add_pointwise(Draws *draws, Source *source, Error *err) {
-    const Model *model = &draws->chains->job->model;
-    Field field = {.name = "observations",
-                   .type = model->real,
-                   .rank = 1,
-                   .axes = {{.name = "observations_dim_0", .length = model->observations}},
-                   .count = model->observations};
-    return add_named(draws, (Output){.group = "log_likelihood", .field = field}, source, err);
+    const Job *job = draws->chains->job;
+    Output terms = {"log_likelihood", .field = pointwise_field(job)};
+    Output prior = {"log_prior", .field = {.name = "joint", .type = job->model.real, .count = 1}};
+    TRY(add_named(draws, "observations", terms, source, err));
+    return job->config.output.pointwise == POINTWISE_ALL ||
+           !model_function(&job->model, "log_prior") ||
+           add_named(draws, "log_prior", prior, source, err);
+}
+
+// ArviZ needs the same rows in the terms, the observations and their predictions. What is predicted
+// for the other rows gets a group of its own.
+static bool leave_out_missing(Draws *draws, Error *err) {
+    Job *job = draws->chains->job;
+    Recorder *recorder = &draws->recorder;
+    Axis axis = pointwise_field(job).axes[0];
+    const bool *missing;
+    RowChoice rest;
+    TRY(pointwise_find_missing(job, &draws->chains->plan, &missing, err));
+    if (!missing)
+        return true;
+    TRY(row_choice_of(job->arena, &axis, missing, false, &job->observed_rows, err) &&
+        row_choice_of(job->arena, &axis, missing, true, &rest, err));
+    for (size_t i = 0, count = recorder->outputs.count; i < count; i++) {
+        Output *output = &recorder->outputs.items[i];
+        bool is_predicted = strcmp(output->group, "posterior_predictive") == 0;
+        if (is_predicted || strcmp(output->group, "log_likelihood") == 0)
+            output->rows = job->observed_rows;
+        TRY(!is_predicted || !row_choice_cuts(&rest, &output->field) ||
+            recorder_add_twin(job->arena, recorder, i, UNOBSERVED_GROUP, rest, err));
+    }
+    return true;
 }
 
 static bool add_params(Draws *draws, const Layout *params, Source *source, Error *err) {
     size_t *offsets;
-    TRY(recorder_add_struct(draws->chains->job, &draws->recorder, "posterior", params, &offsets,
-                            err));
+    Job *job = draws->chains->job;
+    TRY(recorder_add_struct(job, &draws->recorder,
+                            job->config.mcmc.prior_only ? PRIOR_GROUP : "posterior", params,
+                            &offsets, err));
     glue_write_emit(params, "shared", offsets,
                     draws->chains->plan.by_group ? glue_open_shared_loop : glue_open_loops, source);
     return true;
@@ -73,9 +104,16 @@ static bool add_outputs(Draws *draws, const Layout *predicted, Source *source, E
     const Layout *const layouts[] = {model_struct(&job->model, "Params"), predicted};
     TRY(recorder_check_saved(&job->config, layouts, LENGTH(layouts), err));
     TRY(add_params(draws, layouts[0], source, err));
-    TRY(add_statistics(draws, source, err));
-    TRY(!job->config.output.log_likelihood || add_pointwise(draws, source, err));
+    TRY(job->fit.path || add_statistics(draws, source, err));
+    bool is_pointwise = job->config.output.log_likelihood && !job->model.omits_likelihood;
+    TRY(!is_pointwise || add_pointwise(draws, source, err));
     TRY(!predicted || predictions_plan(draws->chains, &draws->recorder, predicted, source, err));
+    job->observed_rows = (RowChoice){0};
+    Output total = {"sample_stats",
+                    .field = {.name = TOTAL_LIKELIHOOD, .type = job->model.real, .count = 1}};
+    TRY(!job->prior_path || add_named(draws, TOTAL_LIKELIHOOD, total, source, err));
+    TRY(!is_pointwise || draws->chains->plan.fits || leave_out_missing(draws, err));
+    source_printf(source, "#define SIMRUN_REPLAYS %d\n", job->fit.path != NULL);
     source_printf(source, "#define SIMRUN_PREDICTS %d\n#define SIMRUN_OUTPUT_END %zu\n",
                   predicted != NULL, draws->recorder.item_bytes);
     source_include(source, "engine/posterior/driver/emit.cl");
@@ -93,23 +131,30 @@ bool draws_plan(Draws *draws, Source *source, Error *err) {
     Job *job = draws->chains->job;
     const Plan *plan = &draws->chains->plan;
     Recorder *recorder = &draws->recorder;
-    const Layout *predicted =
-        model_function(&job->model, "predict") ? model_struct(&job->model, "Predicted") : NULL;
+    const Layout *predicted = model_function(&job->model, "predict") && !job->prior_path
+                                  ? model_struct(&job->model, "Predicted")
+                                  : NULL;
     TRY(add_outputs(draws, predicted, source, err));
 
     size_t staged = (SIMRUN_DRAW_POSITION + plan->space.dimension) * scalar_size(job->model.real);
+    if (job->fit.path)
+        staged = model_struct(&job->model, "Params")->bytes;
     LeadingAxes axes = {2, {"chain", "draw"}, {plan->chains, next_length(draws->chains, 0)}, 0};
     recorder->grows = !job->config.mcmc.draws;
     recorder_plan(recorder, axes, draws->chains->share, staged);
+    if (plan->fits)
+        recorder_plan_one_batch(
+            recorder, stopping_common_length(&job->config, plan->fits, recorder->item_bytes));
     const DeviceInfo *device = job->device_info;
     size_t room = device->is_gpu ? GPU_STAGED_BYTES : CPU_STAGED_BYTES;
-    draws->most_staged =
-        clamp_size(room / staged / plan->chains / recorder->longest_batch, 1, MOST_STAGED);
+    draws->most_staged = clamp_size(room / staged / plan->chains / recorder->longest_batch, 1,
+                                    plan->fits ? 1 : MOST_STAGED);
     draws->staged_bytes = (double)(staged * draws->most_staged) *
                           (double)(chains_padded(draws->chains) * recorder->longest_batch);
 
     size_t predicted_bytes = predicted ? predictions_worker_bytes(plan, predicted) : 0;
-    size_t items = device->units * (device->is_gpu ? GPU_EMITTERS : CPU_EMITTERS);
+    size_t items =
+        device->units * (device->is_gpu ? GPU_EMITTERS : CPU_EMITTERS) / max_size(plan->fits, 1);
     size_t each = plan_worker_items(plan);
     size_t wanted = min_size(max_size(items / each, device->units),
                              EMITTER_BYTES / (plan->storage_bytes + predicted_bytes));

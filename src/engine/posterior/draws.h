@@ -4,6 +4,11 @@
 #include "engine/posterior/chains.h"
 #include "engine/recorder.h"
 
+// Every group that may have draws.
+#define DRAW_GROUPS                                                                           \
+    "posterior sample_stats log_likelihood log_prior posterior_predictive predictions prior " \
+    "sample_stats_prior prior_predictive"
+
 typedef struct {
     Chains *chains;
     Recorder recorder;

@@ -19,7 +19,7 @@ static bool write_ladder(const Tuner *tuner, Result *result, Error *err) {
            result_set_number(result, "barrier", tuner->ladder.plan.barrier, err);
 }
 
-static const char *doubt_of(const Course *course) {
+const char *doubt_of(const Course *course) {
     if (course->has_few_survivors)
         return "the likelihood is zero at nearly all draws from the prior, so the evidence rests "
                "on too few of them; use more chains";

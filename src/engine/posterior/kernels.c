@@ -47,6 +47,22 @@ bool kernels_open(Tuner *tuner, Error *err) {
             program_kernel(program, "simrun_swap", &tuner->ladder.swap, err));
 }
 
+static bool build_variant(Chains *chains, bool only_moves, Program **built, Error *err) {
+    Plan *plan = &chains->plan;
+    Source source;
+    Program *program;
+    TRY(plan_write_model(chains->job, plan, plan->move->uses_gradient, &source, err));
+    if (only_moves) {
+        plan_write_macros(chains->job, plan, &source);
+        write_move(plan, &source);
+    } else {
+        kernels_write(chains->job, plan, &source);
+    }
+    TRY(job_build(chains->job, &source, plan->shared, &program, err));
+    *built = program;
+    return true;
+}
+
 bool kernels_change(Tuner *tuner, bool is_tempered, bool retries, Error *err) {
     Chains *chains = tuner->chains;
     Plan *plan = &chains->plan;
@@ -55,16 +71,12 @@ bool kernels_change(Tuner *tuner, bool is_tempered, bool retries, Error *err) {
     bool only_moves = plan->is_tempered == is_tempered;
     plan->is_tempered = is_tempered;
     plan->retries = retries;
-    Source source;
-    TRY(plan_write_model(chains->job, plan, plan->move->uses_gradient, &source, err));
-    if (!only_moves) {
-        kernels_write(chains->job, plan, &source);
-        return job_build(chains->job, &source, plan->shared, &chains->program, err) &&
-               kernels_open(tuner, err);
-    }
-    Program *program;
-    plan_write_macros(chains->job, plan, &source);
-    write_move(plan, &source);
-    return job_build(chains->job, &source, plan->shared, &program, err) &&
-           open_move(chains, program, err);
+    Program *own = NULL,
+            **program =
+                plan->variants ? &plan->variants[4 * only_moves + 2 * is_tempered + retries] : &own;
+    TRY(*program || build_variant(chains, only_moves, program, err));
+    if (only_moves)
+        return open_move(chains, *program, err);
+    chains->program = *program;
+    return kernels_open(tuner, err);
 }

@@ -59,11 +59,12 @@ bool plan_write_model(const Job *job, Plan *plan, bool gradients, Source *source
     *source = source_new(job->arena);
     if (plan->by_group)
         return work_group_write_model(job, plan, source, err);
-    plan->forms =
-        (LikelihoodForms){.wants_strips = !device->is_gpu && device->has_double && !plan->in_packs,
-                          .in_packs = plan->in_packs,
-                          .wants_predictor = tensor_is_considered(job, gradients)};
-    return glue_write_posterior(&job->model, &plan->space, gradients, &plan->forms, source, err);
+    plan->forms = (LikelihoodForms){.wants_strips = !device->is_gpu && device->has_double &&
+                                                    !plan->in_packs && !job->model.has_own_rows,
+                                    .in_packs = plan->in_packs,
+                                    .wants_predictor = tensor_is_considered(job, gradients)};
+    const Model *model = job->leader ? &job->leader->model : &job->model; // with room for any fit
+    return glue_write_posterior(model, &plan->space, gradients, &plan->forms, source, err);
 }
 
 // What stops the derivation may be a plain mistake, which the compiler explains better.
@@ -159,6 +160,8 @@ static void settle_config(Config *config, const Plan *plan) {
 bool plan_run(Job *job, Plan *plan, Source *source, Error *err) {
     Config *config = &job->config;
     TRY(sampler_named(config, &plan->sampler, err));
+    if (config->mcmc.prior_only && plan->sampler && plan->sampler->has_particles)
+        plan->sampler = NULL; // there is no likelihood to bring in
     TRY(plan_parameters(job, plan, err));
     plan->chains = config->mcmc.chains ? config->mcmc.chains : default_chains(job, plan);
 

@@ -9,6 +9,9 @@
 
 enum { WARP = 32 };
 
+// With tempering or not, with retries or not, and whole or only the move.
+enum { KERNEL_VARIANTS = 8 };
+
 struct Plan {
     FreeSpace space;
     void *given; // a Params with the values of [init]
@@ -21,6 +24,8 @@ struct Plan {
     LikelihoodForms forms;
 
     size_t chains, superchain_length;
+    size_t fits;        // that run side by side, each with so many chains; 0 for a run of one
+    Program **variants; // that those share, by KERNEL_VARIANTS
     size_t group_chains, slices; // a work-group is their product
     size_t slice_groups;         // work-groups that share each chain's observations
     bool is_paired;              // each work-item serves two chains

@@ -12,19 +12,12 @@
 #include "engine/posterior/start.h"
 #include "engine/posterior/state.h"
 
-typedef struct {
-    Chains chains;
-    Tuner tuner;
-    Draws draws;
-    bool is_finished;
-} Posterior;
-
-static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Error *err) {
-    kernels_write(chains->job, &chains->plan, source);
-    TRY(draws_plan(draws, source, err));
+bool posterior_build(Posterior *run, Source *source, Error *err) {
+    Chains *chains = run->tuner.chains = run->draws.chains = &run->chains;
+    Draws *draws = &run->draws;
 
     const BufferRequest others[] = {
-        {&tuner->terms, tuner_terms_bytes(chains), "adaptation"},
+        {&run->tuner.terms, tuner_terms_bytes(chains), "adaptation"},
         {&draws->recorder.batch, draws->batch_bytes, "one draw of all chains"},
     };
     ChainsExtras extras = {draws->staged_bytes, draws->emitters, others, LENGTH(others)};
@@ -33,13 +26,14 @@ static bool build(Chains *chains, Source *source, Tuner *tuner, Draws *draws, Er
 
 static bool plan_and_build(Job *job, Posterior *run, Error *err) {
     *run = (Posterior){.chains = {.job = job}};
-    Chains *chains = run->tuner.chains = run->draws.chains = &run->chains;
+    Chains *chains = run->draws.chains = &run->chains;
     const Plan *plan = &chains->plan;
     Source source;
     TRY(plan_run(job, &chains->plan, &source, err));
     size_t unit = max_size(block_sums_length(plan->chains), plan->group_chains);
     TRY(job_share_chains(job, plan->chains, unit, &chains->share, err));
-    return build(chains, &source, &run->tuner, &run->draws, err);
+    kernels_write(job, plan, &source);
+    return draws_plan(&run->draws, &source, err) && posterior_build(run, &source, err);
 }
 
 // Only the built model can tell whether its prepared data suit the tensor cores.
@@ -57,7 +51,7 @@ static bool build_to_suit_data(Job *job, Posterior *run, Error *err) {
     return plan_and_build(job, run, err);
 }
 
-static bool open_kernels(Posterior *run, Error *err) {
+bool posterior_open_kernels(Posterior *run, Error *err) {
     Chains *chains = &run->chains;
     TRY(program_kernel(chains->program, "simrun_inherit", &chains->inherit, err));
     TRY(chains->plan.slice_groups == 1 || relay_open(chains, err));
@@ -128,10 +122,9 @@ static bool keep(void *run, Snapshot *snapshot, Error *err) {
 bool posterior_run(Job *job, Error *err) {
     Posterior run;
     Chains *chains = &run.chains;
-    TRY(build_to_suit_data(job, &run, err) && open_kernels(&run, err));
+    TRY(build_to_suit_data(job, &run, err) && posterior_open_kernels(&run, err));
     TRY(draws_open(&run.draws, err));
-    const char *groups = "posterior sample_stats log_likelihood posterior_predictive";
-    TRY(job_begin(job, (Keeper){&run, flush, groups, "draw", keep, describe_run}, err));
+    TRY(job_begin(job, (Keeper){&run, flush, DRAW_GROUPS, "draw", keep, describe_run}, err));
     announce(chains);
     TRY(is_sampling(chains) ||
         (chains->plan.sampler->warm_up(&run.tuner, err) && test_precision(&run.tuner, true, err)));
@@ -148,7 +141,8 @@ bool posterior_rehearse(Job *job, size_t transitions, Chains **chains, Error *er
     Posterior *run;
     TRY(NEW(job->arena, run, 1, err));
     *chains = &run->chains;
-    TRY(build_to_suit_data(job, run, err) && open_kernels(run, err) && start_chains(*chains, err));
+    TRY(build_to_suit_data(job, run, err) && posterior_open_kernels(run, err) &&
+        start_chains(*chains, err));
     run->chains.launch.phase = SIMRUN_APPROACHING;
     return tuner_reset_own_steps(&run->tuner, err) && tuner_advance(&run->tuner, transitions, err);
 }

@@ -39,13 +39,21 @@ static bool choose_points(Chains *chains, Arena *arena, TypicalPoints *points, E
     return true;
 }
 
+bool choose_typical_points(Tuner *tuner, bool is_final, Arena *arena, TypicalPoints *points,
+                           Error *err) {
+    *points = (TypicalPoints){&tuner->chains->plan.space, &tuner->metric, .is_final = is_final};
+    return choose_points(tuner->chains, arena, points, err);
+}
+
+// The early test only saves time, which it would not do for each of many short warm-ups.
 bool test_precision(Tuner *tuner, bool is_final, Error *err) {
     Chains *chains = tuner->chains;
-    if (!chains->job->precision.may_change || chains->launch.beta < 1)
+    if (!chains->job->precision.may_change || chains->launch.beta < 1 ||
+        (chains->job->leader && tuner->course.round == 0))
         return true;
     Arena scratch = {0};
-    TypicalPoints points = {&chains->plan.space, &tuner->metric, .is_final = is_final};
-    bool serves = choose_points(chains, &scratch, &points, err) &&
+    TypicalPoints points;
+    bool serves = choose_typical_points(tuner, is_final, &scratch, &points, err) &&
                   compare_at_points(chains->job, &points, err);
     arena_free(&scratch);
     return serves;

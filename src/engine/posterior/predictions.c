@@ -5,8 +5,7 @@
 #include "model/glue/fields.h"
 #include "passes/bounds/bounds.h"
 #include "store/gaps.h"
-
-#define GROUP "posterior_predictive"
+#include "store/reader.h"
 
 enum { FLAG_BITS = 32, FLAGS = SIMRUN_DRAW_FLAG_WORDS * FLAG_BITS, MOST_NAMED = 4 };
 enum { WORK_ALIGNMENT = 128 };
@@ -36,6 +35,12 @@ static void write_comparison(const Layout *predicted, const size_t *offsets, Ope
     source_printf(source, "}\n");
 }
 
+static const char *group_of(const Job *job) {
+    return job->config.mcmc.prior_only ? PRIOR_PREDICTIVE_GROUP
+           : job->fit.has_new_data     ? UNOBSERVED_GROUP
+                                       : "posterior_predictive";
+}
+
 static size_t work_bytes(const Plan *plan) {
     return plan->by_group ? round_up(plan->group.distribution.predict_bytes, WORK_ALIGNMENT) : 0;
 }
@@ -50,7 +55,7 @@ bool predictions_plan(const Chains *chains, Recorder *recorder, const Layout *pr
     OpenLoops *open_loops = chains->plan.by_group ? glue_open_shared_loop : glue_open_loops;
     bool may_have_gaps = model_tested_draws(&job->model) > 0;
     size_t *offsets, first = recorder->outputs.count;
-    TRY(recorder_add_struct(job, recorder, GROUP, predicted, &offsets, err));
+    TRY(recorder_add_struct(job, recorder, group_of(job), predicted, &offsets, err));
     for (size_t i = first; i < recorder->outputs.count; i++)
         recorder->outputs.items[i].field.marks.missing = may_have_gaps;
     source_printf(source, "SIMRUN_INLINE void simrun_clear_Predicted(global Predicted *s) {\n");
@@ -105,16 +110,22 @@ static const char *name_draws(const Job *job, const uint32_t *flags, Error *err)
     return text_finish(&text, err);
 }
 
+bool predictions_name_invalid(Chains *chains, const char **lines, Error *err) {
+    uint32_t flags[SIMRUN_DRAW_FLAG_WORDS];
+    return read_flags(chains, flags, err) && (*lines = name_draws(chains->job, flags, err));
+}
+
 bool predictions_describe(Chains *chains, bool is_finished, Error *err) {
     Job *job = chains->job;
-    uint32_t flags[SIMRUN_DRAW_FLAG_WORDS];
+    const char *lines;
     if (!model_tested_draws(&job->model) || !model_function(&job->model, "predict"))
         return true;
-    TRY(read_flags(chains, flags, err));
-    const char *lines = name_draws(job, flags, err);
-    TRY(lines && result_set_text(job->result, "invalid_draws", lines, err));
-    uint64_t count;
+    TRY(predictions_name_invalid(chains, &lines, err) &&
+        result_set_text(job->result, "invalid_draws", lines, err));
+    uint64_t count, more = 0;
+    bool has_rest = job->observed_rows.rows && !job->fit.has_new_data;
     return !is_finished ||
-           (result_settle_gaps(job->result, GROUP, *lines, &count, err) &&
-            result_set_count(job->result, "sampling_missing_predictions", count, err));
+           (result_settle_gaps(job->result, group_of(job), *lines, &count, err) &&
+            (!has_rest || result_settle_gaps(job->result, UNOBSERVED_GROUP, *lines, &more, err)) &&
+            result_set_count(job->result, "sampling_missing_predictions", count + more, err));
 }

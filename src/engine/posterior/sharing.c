@@ -33,6 +33,10 @@ static bool gains_by_pairs(const Model *model) {
     return row >= LONG_ROW_BYTES && row <= 4 * params && params <= PAIRED_PARAMS_BYTES;
 }
 
+static size_t all_chains(const Plan *plan) {
+    return plan->chains * max_size(plan->fits, 1);
+}
+
 static size_t largest_group(const DeviceInfo *device) {
     return min_size(SPLIT_GROUP, device->max_group);
 }
@@ -70,7 +74,7 @@ static size_t slices_within_group(const Job *job, const Plan *plan) {
     const DeviceInfo *device = job->device_info;
     if (!device->is_gpu)
         return 1;
-    size_t wanted = SPLIT_GROUP * power_of_two_below(device->units) / plan->chains;
+    size_t wanted = SPLIT_GROUP * power_of_two_below(device->units) / all_chains(plan);
     if (gains_by_pairs(&job->model))
         wanted = max_size(wanted, 2); // pairs need slices
     return power_of_two_below(
@@ -86,7 +90,8 @@ static size_t group_chains(const Job *job, const Plan *plan) {
         return plan->in_packs ? PACK_CHAINS : 1;
     // A warp runs every branch that any of its chains takes, so they spread over idle schedulers.
     size_t schedulers = SCHEDULERS_PER_UNIT * power_of_two_below(device->units);
-    size_t most = plan->move->branches ? plan->chains / schedulers : WARP;
+    size_t most =
+        plan->move->branches ? min_size(all_chains(plan) / schedulers, plan->chains) : WARP;
     return power_of_two_below(min_size(min_size(most, WARP), device->max_group));
 }
 
@@ -130,7 +135,7 @@ bool sharing_choose(const Job *job, Plan *plan, size_t slices, Error *err) {
 }
 
 bool sharing_is_paired(const Job *job, const Plan *plan) {
-    return !plan->uses_tensor_cores && gains_by_pairs(&job->model) &&
+    return !plan->uses_tensor_cores && !job->model.has_own_rows && gains_by_pairs(&job->model) &&
            plan->shared == SPACE_PRIVATE && plan->slices > 1 &&
            plan->group_chains >= CPU_SIDE_BY_SIDE &&
            worthwhile_shares(job, plan) >= plan->slices * plan->slice_groups;

@@ -19,6 +19,12 @@ typedef struct {
 static const Budget DRAW_BUDGET = {100, 1000}, EVALUATION_BUDGET = {2000, 250000};
 static const double BYTE_BUDGET = 1e9;
 
+// Nearly independent draws meet a target for the ESS if they are this many times as many.
+static const double SPARE_DRAWS = 1.5;
+
+// With fewer, chance alone would often put some R-hat over its limit.
+enum { FEWEST_COMMON_DRAWS = 48 };
+
 // Half as many again still fit the 32 bits that count them.
 static const double MOST_TRANSITIONS = 2e9;
 
@@ -34,6 +40,19 @@ enum { HOPELESS_DRAWS = 1000 };
 size_t stopping_point(size_t least, size_t chains, size_t target_ess) {
     size_t wanted = max_size(max_size(least, FEWEST_DRAWS), divide_up(target_ess, chains));
     return round_up(wanted, power_of_two_below(wanted / 2));
+}
+
+size_t stopping_common_length(const Config *config, size_t fits, size_t draw_bytes) {
+    double chains = (double)config->mcmc.chains;
+    double wanted =
+        fmax(ceil(SPARE_DRAWS * (double)config->mcmc.target_ess / chains), FEWEST_COMMON_DRAWS);
+    double allowed = fmax(BYTE_BUDGET / (chains * (double)fits * (double)draw_bytes), FEWEST_DRAWS);
+    return config->mcmc.draws ? config->mcmc.draws : (size_t)fmin(wanted, allowed);
+}
+
+size_t stopping_common_target(const Config *config, size_t draws) {
+    return min_size(config->mcmc.target_ess,
+                    (size_t)((double)(config->mcmc.chains * draws) / SPARE_DRAWS));
 }
 
 static double allowance(Budget budget, size_t chains, size_t target_ess) {
@@ -54,6 +73,10 @@ Goal stopping_goal(RunShape shape, Effort effort, size_t target_ess) {
     return may_give_up ? (Goal){0} : (Goal){.ess = (double)target_ess, .rhat = RHAT_LIMIT};
 }
 
+bool stopping_is_hopeless(const Analysis *analysis, size_t draws) {
+    return analysis_greatest_rhat(analysis) > HOPELESS_RHAT && draws >= HOPELESS_DRAWS;
+}
+
 Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_ess) {
     Standing standing = {SAMPLING_GOES_ON, analysis_least_ess(analysis)};
     double rhat = analysis_greatest_rhat(analysis);
@@ -62,7 +85,7 @@ Standing stopping_decide(const Analysis *analysis, Effort effort, size_t target_
     else if (standing.least_ess >= (double)target_ess && rhat < RHAT_LIMIT &&
              chains_agree(analysis))
         standing.stopping = TARGET_MET;
-    else if (rhat > HOPELESS_RHAT && analysis->shape.draws >= HOPELESS_DRAWS)
+    else if (stopping_is_hopeless(analysis, analysis->shape.draws))
         standing.stopping = CHAINS_STAY_APART;
     else if (is_spent(analysis->shape, effort, target_ess))
         standing.stopping = BUDGET_SPENT;

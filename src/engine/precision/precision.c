@@ -108,7 +108,8 @@ bool precision_matches(const Job *job, const char *request, const char *identity
     if (!*matches || !is_single(job) || !strstr(identity, "\ndevice.precision\tdouble\n"))
         return true;
     Arena scratch = {0};
-    Job wide = {.arena = &scratch, .config = job->config};
+    Job wide = {
+        .arena = &scratch, .config = job->config, .fit = job->fit, .prior_path = job->prior_path};
     bool loaded = load_in_double(&wide, err);
     *matches = loaded && strncmp(identity, wide.inputs, strlen(wide.inputs)) == 0;
     arena_free(&scratch);

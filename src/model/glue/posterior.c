@@ -367,5 +367,6 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
                   space->dimension);
     source_printf(source, "#define SIMRUN_OBSERVATIONS %zu\n",
                   model_function(model, "log_likelihood") ? model->observations : 0);
+    source_printf(source, "#define SIMRUN_OWN_ROWS %d\n", model->has_own_rows);
     return true;
 }

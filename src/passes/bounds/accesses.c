@@ -194,7 +194,9 @@ static const Contents *box_contents(Prover *prover, const Box *box, const Type *
     if (!contents) {
         contents = MAKE(Contents, {INFINITY, -INFINITY}, data_field_at(subject->data, box->offset),
                         .is_whole = true);
-        read_box(prover->data, scalar, box, 0, box->offset, contents);
+        for (size_t set = 0; set == 0 || set < subject->data_sets; set++)
+            read_box(prover->data + set * subject->data->bytes, scalar, box, 0, box->offset,
+                     contents);
         bind_name(known, key, contents);
     }
     return contents;

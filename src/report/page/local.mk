@@ -4,6 +4,8 @@ libsimrun_a_SOURCES += \
     src/report/page/fitness.c \
     src/report/page/page.c src/report/page/page.h \
     src/report/page/plots.h \
+    src/report/page/predictive.c \
+    src/report/page/ranks.c \
     src/report/page/puppet.c src/report/page/puppet.h \
     src/report/page/replay.c \
     src/report/page/sample.c src/report/page/sample.h \
@@ -20,6 +22,8 @@ page_assets = \
     src/report/page/assets/chart.js \
     src/report/page/assets/table.js \
     src/report/page/assets/draws.js \
+    src/report/page/assets/predictive.js \
+    src/report/page/assets/ranks.js \
     src/report/page/assets/trials.js \
     src/report/page/assets/fitness.js \
     src/report/page/assets/shapes.js \

@@ -22,7 +22,7 @@ static const struct {
     const char *name;
     Plotter *plot;
 } kinds[] = {
-    {"posterior", plot_draws},
+    {"posterior", plot_posterior},
     {"chain", plot_draws},
     {"trial", plot_trials},
     {"world", plot_world},

@@ -7,7 +7,9 @@
 
 typedef bool Plotter(Arena *arena, Reader *reader, const Digest *digest, Page *page, Error *err);
 
-Plotter plot_draws, plot_trials, plot_world;
+Plotter plot_draws, plot_posterior, plot_trials, plot_world;
+
+void plot_ranks(const struct Calibration *calibration, Page *page);
 
 // Writes nothing if no world was recorded.
 MUST_USE bool plot_replay(Arena *arena, Reader *reader, Page *page, Error *err);

@@ -16,6 +16,7 @@ SIMRUN_INLINE void simrun_emit_total(global ulong *to, global const real *rows, 
 
 SIMRUN_INLINE void simrun_emit_statistics(const simrun_worker *w, global const real *rows,
                                           global uchar *batch, size_t at) {
+#if !SIMRUN_REPLAYS
     simrun_emit_total(&SIMRUN_OUTPUT(ulong, lp)[at], rows, SIMRUN_DRAW_LOG_DENSITY);
     SIMRUN_OUTPUT(real, acceptance_rate)[at] = SIMRUN_ROW(rows, SIMRUN_DRAW_ACCEPTANCE);
     SIMRUN_OUTPUT(real, step_size)[at] = SIMRUN_ROW(rows, SIMRUN_DRAW_STEP_SIZE);
@@ -24,13 +25,28 @@ SIMRUN_INLINE void simrun_emit_statistics(const simrun_worker *w, global const r
     simrun_emit_total(&SIMRUN_OUTPUT(ulong, energy)[at], rows, SIMRUN_DRAW_ENERGY);
     SIMRUN_OUTPUT(uchar, diverging)[at] = SIMRUN_ROW(rows, SIMRUN_DRAW_DIVERGED) != 0;
 #endif
+#endif
+}
+
+SIMRUN_INLINE real simrun_total_likelihood(const simrun_worker *w) {
+    simrun_wide total = simrun_widen(0);
+    for (int i = 0; i < simrun_observations(w); i++)
+        total = simrun_wide_add(total, simrun_likelihood(w, i));
+    return total.high;
 }
 
 SIMRUN_INLINE void simrun_emit_pointwise(const simrun_worker *w, global uchar *batch, size_t at) {
 #ifdef SIMRUN_OUTPUT_observations
     global real *terms = SIMRUN_OUTPUT(real, observations) + at * SIMRUN_OBSERVATIONS;
-    for (int i = SIMRUN_FIRST_OWN; i < SIMRUN_OBSERVATIONS; i += SIMRUN_OWN_STRIDE)
+    for (int i = SIMRUN_FIRST_OWN; i < simrun_observations(w); i += SIMRUN_OWN_STRIDE)
         terms[i] = simrun_likelihood(w, i);
+#endif
+#ifdef SIMRUN_OUTPUT_total_log_likelihood
+    SIMRUN_OUTPUT(real, total_log_likelihood)[at] = simrun_total_likelihood(w);
+#endif
+#ifdef SIMRUN_OUTPUT_log_prior
+    if (SIMRUN_RECORDS)
+        SIMRUN_OUTPUT(real, log_prior)[at] = simrun_prior(w);
 #endif
 }
 
@@ -103,10 +119,14 @@ SIMRUN_KERNEL(simrun_emit) {
     for (size_t at = SIMRUN_ITEM; at < total; at += SIMRUN_ITEMS) {
         uint source = at / launch.count, draw = at % launch.count;
         global const real *rows = simrun_draw_rows(w, source, launch.staged + draw);
+#if SIMRUN_REPLAYS // the host has put an earlier fit's parameters there
+        *w->params = ((global const Params *)w->draws)[at];
+        simrun_derive(w);
+#elif SIMRUN_BY_GROUP
         simrun_load(w->x, &SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION));
-#if SIMRUN_BY_GROUP
         simrun_place_together(w);
 #else
+        simrun_load(w->x, &SIMRUN_ROW(rows, SIMRUN_DRAW_POSITION));
         simrun_place(w);
 #endif
         simrun_emit_Params(w->params, extra, launch.batch_room, at);

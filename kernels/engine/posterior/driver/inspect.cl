@@ -18,7 +18,7 @@ SIMRUN_KERNEL(simrun_inspect) {
     SIMRUN_ROW(found, SIMRUN_FOUND_LOG_PRIOR) = simrun_prior(w);
     SIMRUN_ROW(found, SIMRUN_FOUND_BAD_OBSERVATION) = -1;
     simrun_wide plain = simrun_wide_add(simrun_place(w), SIMRUN_ROW(found, SIMRUN_FOUND_LOG_PRIOR));
-    for (int i = SIMRUN_OBSERVATIONS - 1; i >= 0; i--) {
+    for (int i = simrun_observations(w) - 1; i >= 0; i--) {
         real term = simrun_likelihood(w, i);
         plain = simrun_wide_add(plain, term);
         if (!isfinite(term)) {

@@ -47,7 +47,14 @@ SIMRUN_KERNEL(simrun_check_start) {
 // job's.
 kernel void simrun_inherit(simrun_launch launch, global const uint *parents,
                            global real *old_states, global const real *old_status,
-                           global real *states, global real *status) {
+                           global real *states, global real *status SIMRUN_TICKETS) {
+    SIMRUN_OPEN_TICKET;
+    SIMRUN_TAKE_VALUE(simrun_launch, launch);
+    SIMRUN_TAKE_BUFFER(parents);
+    SIMRUN_TAKE_BUFFER(old_states);
+    SIMRUN_TAKE_BUFFER(old_status);
+    SIMRUN_TAKE_BUFFER(states);
+    SIMRUN_TAKE_BUFFER(status);
     size_t chain = get_global_id(0), padded = simrun_padded_chains(launch);
     if (chain >= launch.chains)
         return;

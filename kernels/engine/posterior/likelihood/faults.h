@@ -31,7 +31,7 @@ SIMRUN_INLINE bool simrun_is_rejected_anyway(const simrun_worker *w) {
         w->fault->stand_in = stand_in;
         real total = simrun_place(w).high + simrun_prior(w);
 #pragma unroll 1
-        for (int i = 0; i < SIMRUN_OBSERVATIONS && isfinite(total); i++)
+        for (int i = 0; i < simrun_observations(w) && isfinite(total); i++)
             total += simrun_likelihood(w, i);
         is_rejected &= !isfinite(total);
     }

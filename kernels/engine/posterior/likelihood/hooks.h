@@ -3,6 +3,13 @@
 #ifndef SIMRUN_HOOKS_H
 #define SIMRUN_HOOKS_H
 
+// Where data sets differ in their rows, SIMRUN_OBSERVATIONS is only the most that any has.
+#if SIMRUN_OWN_ROWS
+#define simrun_observations(w) ((w)->data->simrun_observations)
+#else
+#define simrun_observations(w) SIMRUN_OBSERVATIONS
+#endif
+
 #if SIMRUN_HAS_derive
 #define simrun_derive(w) derive((w)->params, (w)->data, (w)->fault)
 #define simrun_derive_grad(w) derive_grad((w)->params, (w)->data, (w)->adjoints, (w)->fault)

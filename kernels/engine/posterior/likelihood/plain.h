@@ -29,21 +29,21 @@ SIMRUN_INLINE real simrun_observe_range(const simrun_worker *w, int first, int c
 SIMRUN_INLINE simrun_wide simrun_observe_slice(const simrun_worker *w, bool with_value) {
 #if SIMRUN_COLUMNS
     return simrun_observe_tiles(w, with_value);
-#elif SIMRUN_SLICES == 1 && SIMRUN_OBSERVATIONS <= SIMRUN_FEW_OBSERVATIONS
+#elif SIMRUN_SLICES == 1 && !SIMRUN_OWN_ROWS && SIMRUN_OBSERVATIONS <= SIMRUN_FEW_OBSERVATIONS
     return simrun_widen(simrun_observe_range(w, 0, SIMRUN_OBSERVATIONS));
 #elif SIMRUN_SLICES == 1 && defined(SIMRUN_HAS_STRIPS)
     double totals[16] SIMRUN_VECTOR_ALIGNED = {0};
     simrun_observe_strips(w->params, w->data, w->tiles, w->adjoints, totals, w->fault);
     return simrun_total_of_slots(totals);
 #else
-    const int runs = SIMRUN_OBSERVATIONS / SIMRUN_RUN;
+    const int runs = simrun_observations(w) / SIMRUN_RUN;
     simrun_wide total = simrun_widen(0);
 #pragma unroll 1
     for (int run = w->share; run < runs; run += w->shares)
         total = simrun_wide_add(total, simrun_observe_range(w, run * SIMRUN_RUN, SIMRUN_RUN));
-#if SIMRUN_OBSERVATIONS % SIMRUN_RUN
+#if SIMRUN_OBSERVATIONS % SIMRUN_RUN || SIMRUN_OWN_ROWS
 #pragma unroll 1
-    for (int i = runs * SIMRUN_RUN + w->share; i < SIMRUN_OBSERVATIONS; i += w->shares)
+    for (int i = runs * SIMRUN_RUN + w->share; i < simrun_observations(w); i += w->shares)
         total = simrun_wide_add(total, simrun_observe_range(w, i, 1));
 #endif
     return total;

@@ -42,7 +42,16 @@ SIMRUN_INLINE simrun_wide simrun_excess(simrun_launch launch, global const real 
 // Between rung launch.rung and the one above it, whose model_power is greater by `rise`. The chance
 // of a rejection is counted even where the pair does not have its turn.
 kernel void simrun_swap(simrun_launch launch, float rise, uint has_turn, global real *upper_states,
-                        global const real *upper_status, global real *states, global real *status) {
+                        global const real *upper_status, global real *states,
+                        global real *status SIMRUN_TICKETS) {
+    SIMRUN_OPEN_TICKET;
+    SIMRUN_TAKE_VALUE(simrun_launch, launch);
+    SIMRUN_TAKE_VALUE(float, rise);
+    SIMRUN_TAKE_VALUE(uint, has_turn);
+    SIMRUN_TAKE_BUFFER(upper_states);
+    SIMRUN_TAKE_BUFFER(upper_status);
+    SIMRUN_TAKE_BUFFER(states);
+    SIMRUN_TAKE_BUFFER(status);
     size_t chain = get_global_id(0);
     if (chain >= launch.chains)
         return;

@@ -5,7 +5,12 @@
 // One group of up to SIMRUN_WEIGHERS, given the whole job's chains as its own. Weighs each chain by
 // its likelihood, against the best, to the power launch.beta.
 kernel void simrun_weigh(simrun_launch launch, global const real *status, uint best,
-                         global ulong *running) {
+                         global ulong *running SIMRUN_TICKETS) {
+    SIMRUN_OPEN_TICKET;
+    SIMRUN_TAKE_VALUE(simrun_launch, launch);
+    SIMRUN_TAKE_BUFFER(status);
+    SIMRUN_TAKE_VALUE(uint, best);
+    SIMRUN_TAKE_BUFFER(running);
     local ulong totals[SIMRUN_WEIGHERS];
     size_t padded = simrun_padded_chains(launch), own = get_local_id(0);
     global const real *high = status + SIMRUN_LOG_LIKELIHOOD * padded, *low = high + padded;
@@ -28,7 +33,11 @@ kernel void simrun_weigh(simrun_launch launch, global const real *status, uint b
 
 // Lays an evenly spaced comb, with one random shift, over the running weights.
 kernel void simrun_choose_parents(simrun_launch launch, global const ulong *running,
-                                  global uint *parents) {
+                                  global uint *parents SIMRUN_TICKETS) {
+    SIMRUN_OPEN_TICKET;
+    SIMRUN_TAKE_VALUE(simrun_launch, launch);
+    SIMRUN_TAKE_BUFFER(running);
+    SIMRUN_TAKE_BUFFER(parents);
     size_t chain = get_global_id(0);
     if (chain >= launch.chains)
         return;

@@ -1,6 +1,7 @@
 // After each transition of adaptation: every problem's step size and length, from the sums of its
 // chains' terms. The tuning is in float whatever the model's precision.
 #include <engine/posterior/space/problem.h>
+#include <squad/tickets.h>
 
 #define SIMRUN_LONGEST_JITTER 1.5f // as a multiple of the mean length
 #define SIMRUN_LENGTH_RATE 0.05f
@@ -112,7 +113,11 @@ SIMRUN_OUT_OF_LINE void simrun_tune_problem(simrun_tuning_rules rules, global co
 
 // A work-item for each problem. sums[problem][block][term] has the blocks of all ranks.
 kernel void simrun_tune(simrun_tuning_rules rules, global const real *restrict sums,
-                        global simrun_tuning *restrict tunings) {
+                        global simrun_tuning *restrict tunings SIMRUN_TICKETS) {
+    SIMRUN_OPEN_TICKET;
+    SIMRUN_TAKE_VALUE(simrun_tuning_rules, rules);
+    SIMRUN_TAKE_BUFFER(sums);
+    SIMRUN_TAKE_BUFFER(tunings);
     size_t problem = get_global_id(0);
     if (problem < SIMRUN_PROBLEMS)
         simrun_tune_problem(rules, sums + problem * rules.blocks * SIMRUN_TERM_VECTORS,

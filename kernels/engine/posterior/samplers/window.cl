@@ -4,7 +4,13 @@
 // One work-item for each coordinate of each chain, in the order of the status. The updates are
 // Welford's, since a chain may be far from the centre for its spread.
 kernel void simrun_extend_window(simrun_launch launch, global const real *restrict centre,
-                                 global real *restrict states, global real *restrict status) {
+                                 global real *restrict states,
+                                 global real *restrict status SIMRUN_TICKETS) {
+    SIMRUN_OPEN_TICKET;
+    SIMRUN_TAKE_VALUE(simrun_launch, launch);
+    SIMRUN_TAKE_BUFFER(centre);
+    SIMRUN_TAKE_BUFFER(states);
+    SIMRUN_TAKE_BUFFER(status);
     size_t k = get_global_id(0) / launch.chains, chain = get_global_id(0) % launch.chains;
     if (k >= SIMRUN_DIMENSION)
         return;

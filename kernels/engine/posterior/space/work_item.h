@@ -53,13 +53,15 @@ _Static_assert(sizeof(simrun_storage) <= SIMRUN_STORAGE_BYTES, "the host's estim
 #define SIMRUN_ITEMS get_global_size(0)
 #define SIMRUN_IN_GROUP get_local_id(0)
 #define SIMRUN_GROUP_NUMBER get_group_id(0)
-#define SIMRUN_EXCHANGE                                                                  \
+#define SIMRUN_OPENING                                                                   \
+    SIMRUN_TAKE_PARAMETERS;                                                              \
     local real exchange[SIMRUN_IN_STEP ? SIMRUN_EXCHANGE_ROWS * SIMRUN_EXCHANGE_ROW : 1] \
         __attribute__((aligned(16)))
 #else
 #define SIMRUN_KERNEL(name)                                                                      \
     SIMRUN_OUT_OF_LINE void name##_body(SIMRUN_PARAMETERS, size_t item, size_t items);           \
     SIMRUN_ENTRY(name) {                                                                         \
+        SIMRUN_TAKE_PARAMETERS;                                                                  \
         name##_body(launch, data, metric, states, status, scratch, draws, tallies, spill, extra, \
                     tiles, pauses, report, tunings, get_global_id(0), get_global_size(0));       \
     }                                                                                            \
@@ -68,14 +70,14 @@ _Static_assert(sizeof(simrun_storage) <= SIMRUN_STORAGE_BYTES, "the host's estim
 #define SIMRUN_ITEMS items
 #define SIMRUN_IN_GROUP 0
 #define SIMRUN_GROUP_NUMBER item
-#define SIMRUN_EXCHANGE local real *exchange = 0
+#define SIMRUN_OPENING local real *exchange = 0
 #endif
 
 // Opens a kernel: declares the storage, and `w` for this work-item. Buffers are padded to whole
 // groups, since every work-item of a split group must reach its barriers.
 #define SIMRUN_WORKER(w) SIMRUN_WORKER_OF_PART(w, 0, 1)
 #define SIMRUN_WORKER_OF_PART(w, part, parts)                                                      \
-    SIMRUN_EXCHANGE;                                                                               \
+    SIMRUN_OPENING;                                                                                \
     SIMRUN_STORAGE;                                                                                \
     uint slice = SIMRUN_SLICES > 1 ? SIMRUN_IN_GROUP / SIMRUN_GROUP_CHAINS : 0;                    \
     uint chain =                                                                                   \

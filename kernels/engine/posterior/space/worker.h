@@ -15,6 +15,7 @@
 #include <engine/posterior/space/problem.h>
 #include <engine/wide.h>
 #include <simrun/rng.h>
+#include <squad/tickets.h>
 
 #define SIMRUN_EACH(k) SIMRUN_UNROLL SIMRUN_EACH_IN_TURN(k)
 
@@ -81,7 +82,23 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
         global simrun_chain_fault *report, global const simrun_tuning *restrict tunings
 #define SIMRUN_ENTRY(name)                                                                       \
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP_CHAINS * SIMRUN_SLICES, 1, 1))) void \
-    name(SIMRUN_PARAMETERS)
+    name(SIMRUN_PARAMETERS SIMRUN_TICKETS)
+#define SIMRUN_TAKE_PARAMETERS                \
+    SIMRUN_OPEN_TICKET;                       \
+    SIMRUN_TAKE_VALUE(simrun_launch, launch); \
+    SIMRUN_TAKE_BUFFER(data);                 \
+    SIMRUN_TAKE_BUFFER(metric);               \
+    SIMRUN_TAKE_BUFFER(states);               \
+    SIMRUN_TAKE_BUFFER(status);               \
+    SIMRUN_TAKE_BUFFER(scratch);              \
+    SIMRUN_TAKE_BUFFER(draws);                \
+    SIMRUN_TAKE_BUFFER(tallies);              \
+    SIMRUN_TAKE_BUFFER(spill);                \
+    SIMRUN_TAKE_BUFFER(extra);                \
+    SIMRUN_TAKE_BUFFER(tiles);                \
+    SIMRUN_TAKE_BUFFER(pauses);               \
+    SIMRUN_TAKE_BUFFER(report);               \
+    SIMRUN_TAKE_BUFFER(tunings)
 
 // The members of a worker that follow from those arguments.
 #define SIMRUN_CHAIN_AT(number)                                                                   \

@@ -2,8 +2,10 @@
 
 function runSections(run) {
   const summary = summarySection(run);
+  if (run.ranks) return [summary, ranksSection(run.ranks)];
   if (run.draws) {
-    return [summary, drawsSection(run.draws), run.draws.quantities.length > 1 && pairsSection(run.draws)];
+    const pairs = run.draws.quantities.length > 1 && pairsSection(run.draws);
+    return [summary, predictiveSection(run.predictive), drawsSection(run.draws), pairs];
   }
   if (run.outcomes) return [summary, trialsSection(run)];
   const fitness = run.evolution ? evolutionSection(run.evolution) : evaluationSection(run.evaluation);
