@@ -55,7 +55,6 @@ kernel_files += \
     kernels/engine/posterior/space/collectives.h \
     kernels/engine/posterior/space/constraints.h \
     kernels/engine/posterior/space/filling.h \
-    kernels/engine/posterior/space/problem.h \
     kernels/engine/posterior/space/work_group.h \
     kernels/engine/posterior/space/work_item.h \
     kernels/engine/posterior/space/worker.h \

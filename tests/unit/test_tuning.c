@@ -1,4 +1,4 @@
-// The tuning kernel, with several problems side by side, and what the host adds to it.
+// The tuning kernel, and what the host adds to it.
 #include "support.h"
 
 #include <math.h>
@@ -10,9 +10,9 @@
 #include "engine/posterior/window.h"
 #include "stats/normal.h"
 
-enum { PROBLEMS = 3, BLOCKS = 4, BLOCK_LENGTH = 8, CHAINS = BLOCKS * BLOCK_LENGTH };
+enum { CASES = 3, BLOCKS = 4, BLOCK_LENGTH = 8, CHAINS = BLOCKS * BLOCK_LENGTH };
 
-typedef float Sums[PROBLEMS][BLOCKS][SIMRUN_TERM_VECTORS];
+typedef float Sums[CASES][BLOCKS][SIMRUN_TERM_VECTORS];
 
 static const simrun_tuning FIRST = {
     .step_size = 0.5F, .trajectory_length = 1, .target_rejection = 0.2F};
@@ -25,8 +25,8 @@ static const simrun_tuning_rules CHEES = {.blocks = BLOCKS,
 
 static struct {
     Device *device;
-    Kernel *tune, *look_up;
-    Buffer *sums, *tunings, *found;
+    Kernel *tune;
+    Buffer *sums, *tuning;
 } bench;
 
 static void open_bench(void) {
@@ -36,30 +36,21 @@ static void open_bench(void) {
     assert_ok(catalog_choose(arena, &catalog, &(Config){0}, &info, err));
     assert_ok(device_open(arena, info, NULL, &bench.device, err));
     Source source = source_new(arena);
-    source_printf(&source, "#define SIMRUN_PROBLEMS %d\n", PROBLEMS);
     source_include(&source, "engine/posterior/samplers/tune.cl");
-    source_printf(&source,
-                  "kernel void look_up(simrun_launch launch, global const simrun_tuning *tunings,\n"
-                  "                    global float2 *found) {\n"
-                  "    simrun_launch own = simrun_tuned(launch, tunings, get_global_id(0));\n"
-                  "    found[get_global_id(0)] = (float2)(own.step_size, own.trajectory_length);\n"
-                  "}\n");
     Text options = {.arena = arena};
     program_write_options(info, (Dialect){SCALAR_FLOAT, SPACE_PRIVATE, false}, &options);
     Program *program;
     assert_ok(program_build(bench.device, &source, options.chars, &program, err));
     assert_ok(program_kernel(program, "simrun_tune", &bench.tune, err));
-    assert_ok(program_kernel(program, "look_up", &bench.look_up, err));
     const BufferRequest requests[] = {{&bench.sums, sizeof(Sums), "sums"},
-                                      {&bench.tunings, PROBLEMS * sizeof FIRST, "tunings"},
-                                      {&bench.found, sizeof(float[PROBLEMS * CHAINS][2]), "steps"}};
-    assert_ok(device_allocate(bench.device, requests, 3, (Origin){0}, err));
+                                      {&bench.tuning, sizeof FIRST, "the tuning"}};
+    assert_ok(device_allocate(bench.device, requests, 2, (Origin){0}, err));
 }
 
-// Every chain of the problem has these terms.
-static void fill(Sums sums, size_t problem, float acceptance, float diverged, float slope) {
+// Every chain of that case has these terms.
+static void fill(Sums sums, size_t number, float acceptance, float diverged, float slope) {
     for (size_t block = 0; block < BLOCKS; block++) {
-        float *terms = sums[problem][block];
+        float *terms = sums[number][block];
         terms[SIMRUN_TERM_ONE] = BLOCK_LENGTH;
         terms[SIMRUN_TERM_ACCEPTANCE] = BLOCK_LENGTH * acceptance;
         terms[SIMRUN_TERM_BLOCKED] = 0;
@@ -68,17 +59,20 @@ static void fill(Sums sums, size_t problem, float acceptance, float diverged, fl
     }
 }
 
+// Each case in its turn.
 static void tune(simrun_tuning_rules rules, Sums sums, int times, simrun_tuning *tunings) {
-    assert_ok(buffer_write(bench.sums, 0, sizeof(Sums), sums, err));
-    assert_ok(buffer_write(bench.tunings, 0, PROBLEMS * sizeof *tunings, tunings, err));
     const Argument arguments[] = {VALUE_ARGUMENT(rules), BUFFER_ARGUMENT(bench.sums),
-                                  BUFFER_ARGUMENT(bench.tunings)};
-    while (times--)
-        assert_ok(kernel_launch(bench.tune, (Grid){PROBLEMS, 2}, arguments, 3, err));
-    assert_ok(buffer_read(bench.tunings, 0, PROBLEMS * sizeof *tunings, tunings, err));
+                                  BUFFER_ARGUMENT(bench.tuning)};
+    for (size_t i = 0; i < CASES; i++) {
+        assert_ok(buffer_write(bench.sums, 0, sizeof sums[i], sums[i], err));
+        assert_ok(buffer_write(bench.tuning, 0, sizeof tunings[i], &tunings[i], err));
+        for (int made = 0; made < times; made++)
+            assert_ok(kernel_launch(bench.tune, (Grid){1, 1}, arguments, 3, err));
+        assert_ok(buffer_read(bench.tuning, 0, sizeof tunings[i], &tunings[i], err));
+    }
 }
 
-START_TEST(each_problem_learns_from_its_own_chains) {
+START_TEST(the_step_and_the_length_follow_the_chains) {
     open_bench();
     Sums sums;
     fill(sums, 0, 1, 0, 3);
@@ -93,7 +87,7 @@ START_TEST(each_problem_learns_from_its_own_chains) {
     const double gain = 0.15 / (0.2 * 0.8);
     const double log_steps[] = {0.2 * gain, -0.05 * gain, -0.5}, log_lengths[] = {0.05, -0.05, 0};
     const unsigned diverged[] = {0, CHAINS / 8, 0}, heeded[] = {CHAINS, CHAINS, 0};
-    for (size_t i = 0; i < PROBLEMS; i++) {
+    for (size_t i = 0; i < CASES; i++) {
         ck_assert_double_eq_tol(tunings[i].step_size, 0.5 * exp(log_steps[i]), 1e-6);
         ck_assert_double_eq_tol(tunings[i].trajectory_length, exp(log_lengths[i]), 1e-6);
         ck_assert_uint_eq(tunings[i].diverged, diverged[i]);
@@ -102,7 +96,7 @@ START_TEST(each_problem_learns_from_its_own_chains) {
 }
 END_TEST
 
-START_TEST(jumps_and_settling_belong_to_each_problem) {
+START_TEST(settling_averages_and_a_jump_sets_the_length) {
     open_bench();
     Sums sums;
     fill(sums, 0, 0.8F, 0, 1);
@@ -116,7 +110,7 @@ START_TEST(jumps_and_settling_belong_to_each_problem) {
     device_close(bench.device);
 
     const double steps[] = {0.5, 0.5, 0.25}, log_lengths[] = {5 * 0.05, -5 * 0.05, log(1.25)};
-    for (size_t i = 0; i < PROBLEMS; i++) {
+    for (size_t i = 0; i < CASES; i++) {
         ck_assert_uint_eq(tunings[i].settling.count, 9);
         ck_assert_double_eq_tol(tunings[i].settling.log_step, log(steps[i]), 1e-5);
         ck_assert_double_eq_tol(tunings[i].settling.log_length, log_lengths[i], 1e-5);
@@ -127,7 +121,7 @@ END_TEST
 START_TEST(a_step_that_is_always_accepted_stays_finite) {
     open_bench();
     Sums sums;
-    for (size_t i = 0; i < PROBLEMS; i++)
+    for (size_t i = 0; i < CASES; i++)
         fill(sums, i, 1, 0, 0);
     simrun_tuning tunings[] = {FIRST, FIRST, FIRST};
     tunings[0].step_size = 3e38F;
@@ -136,30 +130,6 @@ START_TEST(a_step_that_is_always_accepted_stays_finite) {
     tune(rules, sums, 10, tunings);
     device_close(bench.device);
     ck_assert(isfinite(tunings[0].step_size));
-}
-END_TEST
-
-// The rank starts in the middle of the first problem, and has padding after the last.
-START_TEST(a_chain_finds_its_own_problems_tuning) {
-    open_bench();
-    simrun_tuning tunings[PROBLEMS];
-    for (size_t i = 0; i < PROBLEMS; i++)
-        tunings[i] = (simrun_tuning){.step_size = (float)i, .trajectory_length = (float)(10 + i)};
-    assert_ok(buffer_write(bench.tunings, 0, sizeof tunings, tunings, err));
-    simrun_launch launch = {
-        .first_chain = BLOCK_LENGTH, .all_chains = PROBLEMS * CHAINS, .reach = 3};
-    const Argument arguments[] = {VALUE_ARGUMENT(launch), BUFFER_ARGUMENT(bench.tunings),
-                                  BUFFER_ARGUMENT(bench.found)};
-    float found[PROBLEMS * CHAINS][2];
-    assert_ok(kernel_launch(bench.look_up, (Grid){launch.all_chains, 1}, arguments, 3, err));
-    assert_ok(buffer_read(bench.found, 0, sizeof found, found, err));
-    device_close(bench.device);
-    for (size_t chain = 0; chain < launch.all_chains; chain++) {
-        size_t world = launch.first_chain + chain;
-        size_t problem = world < launch.all_chains ? world / CHAINS : PROBLEMS - 1;
-        ck_assert_float_eq(found[chain][0], problem);
-        ck_assert_float_eq(found[chain][1], 3 * (10 + problem));
-    }
 }
 END_TEST
 
@@ -197,8 +167,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_longer_trajectory_stays_only_if_it_pays);
     tcase_add_test(tests, one_stray_chain_does_not_set_the_usual_mixing_time);
-    tcase_add_test(tests, each_problem_learns_from_its_own_chains);
-    tcase_add_test(tests, jumps_and_settling_belong_to_each_problem);
+    tcase_add_test(tests, the_step_and_the_length_follow_the_chains);
+    tcase_add_test(tests, settling_averages_and_a_jump_sets_the_length);
     tcase_add_test(tests, a_step_that_is_always_accepted_stays_finite);
-    tcase_add_test(tests, a_chain_finds_its_own_problems_tuning);
 }

@@ -164,8 +164,7 @@ typedef enum {
     SIMRUN_REFRESHING, // for one launch, in which the chains are evaluated where they stand
 } simrun_phase;
 
-// A problem is one posterior, which has an equal share of the job's chains. This is what its chains
-// learn together from each transition.
+// What the chains of one fit learn together from each transition.
 typedef struct {
     float step_size, trajectory_length; // in whitened coordinates
     float target_rejection;             // 1 less the acceptance that the step size aims for
@@ -179,9 +178,9 @@ typedef struct {
     } settling; // means over the transitions that give the final values
 } simrun_tuning;
 
-// How all problems learn from a transition.
+// How they learn from a transition.
 typedef struct {
-    unsigned blocks; // of chains, in each problem
+    unsigned blocks; // of chains
     unsigned learns_step, learns_length;
     unsigned is_stiff, has_ladder;
     unsigned heeds_divergences, settles;
@@ -212,7 +211,7 @@ typedef struct {
     unsigned rung;                      // of a ladder, from 0 at the posterior
     unsigned components;                // of the reference; 0 for none
     unsigned staged;                    // draws that lie on the device before those written out
-    float step_size, trajectory_length; // a worker has its problem's instead: see problem.h
+    float step_size, trajectory_length; // a worker has the tuning's: see simrun_tuned
     float reach;                        // of a trajectory, as a multiple of that tuning's length
     float beta;                         // the likelihood's power
     float model_power;                  // against the reference, which has the rest of 1

@@ -19,7 +19,7 @@ struct Chains {
 
     Buffer *states, *status, *parents;
     Buffer *old_states, *old_status; // copies, of the chains of all ranks
-    Buffer *tunings;                 // a simrun_tuning for each problem
+    Buffer *tunings;                 // one simrun_tuning
     Buffer *approach_tunings;        // likewise, while each chain has a step size of its own
     Buffer *metric, *scratch, *draws, *tallies, *spill, *given, *tiles, *report;
     Relay relay;           // if plan.slice_groups is over 1

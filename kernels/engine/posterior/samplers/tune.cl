@@ -1,6 +1,7 @@
-// After each transition of adaptation: every problem's step size and length, from the sums of its
+// After each transition of adaptation: the step size and the length, from the sums of the
 // chains' terms. The tuning is in float whatever the model's precision.
-#include <engine/posterior/space/problem.h>
+#include <engine/posterior/protocol.h>
+#include <simrun/core.h>
 #include <squad/tickets.h>
 
 #define SIMRUN_LONGEST_JITTER 1.5f // as a multiple of the mean length
@@ -97,8 +98,8 @@ SIMRUN_INLINE void simrun_learn(simrun_tuning_rules rules, simrun_tuning *tuning
         simrun_settle(tuning);
 }
 
-SIMRUN_OUT_OF_LINE void simrun_tune_problem(simrun_tuning_rules rules, global const real *sums,
-                                            global simrun_tuning *stored) {
+SIMRUN_OUT_OF_LINE void simrun_tune_from(simrun_tuning_rules rules, global const real *sums,
+                                         global simrun_tuning *stored) {
     float totals[SIMRUN_TERM_VECTORS] = {0};
     SIMRUN_GPU_UNROLL_PARTLY
     for (uint block = 0; block < rules.blocks; block++) {
@@ -111,15 +112,12 @@ SIMRUN_OUT_OF_LINE void simrun_tune_problem(simrun_tuning_rules rules, global co
     *stored = tuning;
 }
 
-// A work-item for each problem. sums[problem][block][term] has the blocks of all ranks.
+// One work-item runs it. sums[block][term] has the blocks of all ranks.
 kernel void simrun_tune(simrun_tuning_rules rules, global const real *restrict sums,
                         global simrun_tuning *restrict tunings SIMRUN_TICKETS) {
     SIMRUN_OPEN_TICKET;
     SIMRUN_TAKE_VALUE(simrun_tuning_rules, rules);
     SIMRUN_TAKE_BUFFER(sums);
     SIMRUN_TAKE_BUFFER(tunings);
-    size_t problem = get_global_id(0);
-    if (problem < SIMRUN_PROBLEMS)
-        simrun_tune_problem(rules, sums + problem * rules.blocks * SIMRUN_TERM_VECTORS,
-                            tunings + problem);
+    simrun_tune_from(rules, sums, tunings);
 }

@@ -12,7 +12,7 @@
 #ifndef SIMRUN_WORKER_H
 #define SIMRUN_WORKER_H
 
-#include <engine/posterior/space/problem.h>
+#include <engine/posterior/protocol.h>
 #include <engine/wide.h>
 #include <simrun/rng.h>
 #include <squad/tickets.h>
@@ -100,9 +100,17 @@ SIMRUN_INLINE uint simrun_world(const simrun_worker *w) {
     SIMRUN_TAKE_BUFFER(report);               \
     SIMRUN_TAKE_BUFFER(tunings)
 
+// The host chooses which tuning to pass, since a choice here costs a small model a fifth more
+// registers on NVIDIA.
+SIMRUN_INLINE simrun_launch simrun_tuned(simrun_launch launch, global const simrun_tuning *tuning) {
+    launch.step_size = tuning->step_size;
+    launch.trajectory_length = tuning->trajectory_length * launch.reach;
+    return launch;
+}
+
 // The members of a worker that follow from those arguments.
 #define SIMRUN_CHAIN_AT(number)                                                                   \
-    .launch = simrun_tuned(launch, tunings, number), .chain = (number), .data = &data->fields,    \
+    .launch = simrun_tuned(launch, tunings), .chain = (number), .data = &data->fields,            \
     .tiles = tiles, .metric = (global const real *)metric, .guides = (global real *)extra,        \
     .position = simrun_rows_of(states, number, 2 * SIMRUN_DIMENSION),                             \
     .gradient = simrun_vector(simrun_rows_of(states, number, 2 * SIMRUN_DIMENSION), 1),           \
