@@ -18,6 +18,7 @@ FURTHER = {
     "depend_on_the_address_space|without_oclgrind",
     "test_contacts": "0.01|pyramid|plank|crowd",
     "test_contacts_box2d": "",
+    "test_each": "",
     "test_editor": "every_example",
     "test_elsewhere": "another_layout",
     "test_examples": "gaussian_process|cmdstans",
@@ -57,6 +58,7 @@ FURTHER = {
     "test_unfinished": "running_job",
     "test_whole_array_marks": "",
     "test_work_groups": "",
+    "test_workflow": "",
     "test_world_evolution": r"pycma|\[ars",
 }
 

@@ -385,5 +385,6 @@ bool glue_write_posterior(const Model *model, const FreeSpace *space, bool gradi
     source_printf(source, "#define SIMRUN_SOLVES %d\n", model_solves(model));
     source_printf(source, "#define SIMRUN_OBSERVATIONS %zu\n",
                   model_function(model, "log_likelihood") ? model->observations : 0);
+    source_printf(source, "#define SIMRUN_OWN_ROWS %d\n", model->has_own_rows);
     return true;
 }
