@@ -254,3 +254,13 @@ def test_too_few_steps_of_rk4_stop_a_posterior_at_their_line(simrun, steps, usua
 def test_enough_steps_of_rk4_pass(simrun):
     run = simrun.model(ORAL_DOSE, *FEW, data=SAMPLES | {"steps": 80, "usual": 3})
     assert "ode_rk4" not in run.stderr
+
+
+def test_each_of_many_fits_has_its_steps_tested(simrun):
+    simrun.write(
+        "sites.csv", "site,time,seen\nearly,1,0.9\nearly,2,0.87\nlate,12,0.39\nlate,24,0.15\n"
+    )
+    settings = "model.data=sites.csv", "model.each=site", "data.steps=20", "data.usual=3"
+    run = simrun.model(ORAL_DOSE, *FEW, *settings, status=None)
+    assert np.isfinite(run["posterior/absorption"]).all(axis=(0, 1)).tolist() == [True, False]
+    assert "ode_rk4 has too few steps" in run.stdout + run.stderr

@@ -41,7 +41,9 @@ START = """
 
 @pytest.fixture(scope="module")
 def fit(module_simrun):
-    return module_simrun.model(MODEL, "mcmc.chains=64", "mcmc.draws=400", ini=START, data=DATA)
+    return module_simrun.model(
+        MODEL, "mcmc.chains=64", "mcmc.draws=400", "output.log_likelihood=yes", ini=START, data=DATA
+    )
 
 
 def test_sum_to_zero(fit):
@@ -73,7 +75,10 @@ def test_bounds_for_each_element(fit):
 def test_a_missing_count_is_left_out_and_stored_as_a_gap(fit):
     assert_mean(fit["posterior/rate"], 8 / 3, "rate", 0.05)
     with h5py.File(fit.path) as file:
-        count = file["constant_data/count"]
+        assert [terms.shape[2] for terms in file["log_likelihood"].values() if terms.ndim == 3] == [
+            2
+        ]
+        count = file["observed_data" if "observed_data/count" in file else "constant_data"]["count"]
         assert count[1] == count.attrs["_FillValue"]
 
 

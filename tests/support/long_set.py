@@ -9,6 +9,7 @@ import re
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
     "test_a_trial_has_derivatives_through_a_solve": "",
+    "test_each_of_many_fits_has_its_steps_tested": "",
     "test_a_solve_that_always_fails_is_named": "",
     "test_a_unit_vector_has_the_measure_of_the_sphere": "",
     "test_every_layout_gives_the_gradient_of_a_plain_loop": "",

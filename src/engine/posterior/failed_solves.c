@@ -29,10 +29,11 @@ bool failed_solves_keep(Chains *chains, Snapshot *snapshot, Error *err) {
            buffer_write(chains->report, offset_of(true), sizeof failure, &failure, err);
 }
 
-// As "m.cl:8: ode_solve ...", or empty.
-static const char *name_failure(Chains *chains, bool while_sampling, Error *err) {
+const char *failed_solves_name(Chains *chains, bool while_sampling, Error *err) {
     const Job *job = chains->job;
     uint32_t failure;
+    if (!model_solves(&job->model))
+        return "";
     if (!read_failure(chains, while_sampling, &failure, err))
         return NULL;
     size_t check = failure / SIMRUN_ODE_OUTCOMES;
@@ -46,12 +47,12 @@ static const char *name_failure(Chains *chains, bool while_sampling, Error *err)
 bool failed_solves_describe(Chains *chains, Error *err) {
     if (!model_solves(&chains->job->model))
         return true;
-    const char *line = name_failure(chains, true, err);
+    const char *line = failed_solves_name(chains, true, err);
     return line && result_set_text(chains->job->result, "failed_solves", line, err);
 }
 
 bool failed_solves_append(Chains *chains, Error *err) {
-    const char *line = model_solves(&chains->job->model) ? name_failure(chains, false, err) : "";
+    const char *line = failed_solves_name(chains, false, err);
     if (line && *line)
         error_append(err, "\nAt %s", line);
     return line;

@@ -6,6 +6,9 @@
 
 MUST_USE bool failed_solves_keep(Chains *chains, Snapshot *snapshot, Error *err);
 
+// As "m.cl:8: ode_solve failed, as ...", or empty.
+MUST_USE const char *failed_solves_name(Chains *chains, bool while_sampling, Error *err);
+
 // Sets the result's attribute, from the failures while sampling.
 MUST_USE bool failed_solves_describe(Chains *chains, Error *err);
 

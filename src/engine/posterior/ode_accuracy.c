@@ -17,8 +17,9 @@ static const double FARTHEST = 2, GREATEST_FALL = 2;
 
 enum { MOST_CHAINS = 61, PROPOSALS_PER_COORDINATE = 128, MOST_PROPOSALS = 4096 };
 
-// Of each kind, the host takes as many proposals as so much work allows, within these limits.
-enum { WORK = 8000000, FEWEST_TESTED = 3, MOST_TESTED = 48 };
+// Of each kind, the host takes as many proposals as so much work allows, within these limits. One
+// of many fits gets less.
+enum { WORK = 8000000, WORK_IN_ONE_OF_MANY = 500000, FEWEST_TESTED = 3, MOST_TESTED = 48 };
 
 typedef struct {
     Tuner *tuner;
@@ -134,7 +135,8 @@ static double score_of(const Survey *survey, size_t i, bool takes_rejected) {
 
 static bool test_proposals(Survey *survey, bool takes_rejected, Culprit *culprit, Error *err) {
     const Interpreter *code = survey->host.replica.code;
-    size_t limit = interpreter_work(code) + WORK;
+    size_t limit =
+        interpreter_work(code) + (survey->tuner->chains->job->leader ? WORK_IN_ONE_OF_MANY : WORK);
     Ranked *order;
     TRY(NEW(survey->arena, order, survey->count, err));
     for (size_t i = 0; i < survey->count; i++)

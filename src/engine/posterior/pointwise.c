@@ -57,7 +57,8 @@ static bool flag_gaps(const Job *job, bool *flags) {
     for (const Field *field = data->fields.items; field != LIST_END(data->fields); field++) {
         bool has_rows = field->rank > 0 && field->axes[0].length == model->observations;
         for (size_t i = 0; field->marks.missing && i < field->count; i++) {
-            if (!isnan(scalar_load(field->type, job->unprepared + field_offset(field, i))))
+            if (!field_lacks(field,
+                             scalar_load(field->type, job->unprepared + field_offset(field, i))))
                 continue;
             has_any = true;
             // Without a row for each term, the gap may be in any of them.

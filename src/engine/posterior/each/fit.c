@@ -9,7 +9,9 @@
 #include "data/bounds.h"
 #include "diagnostics/calibration.h"
 #include "engine/posterior/each/sets.h"
+#include "engine/posterior/failed_solves.h"
 #include "engine/posterior/kernels.h"
+#include "engine/posterior/ode_accuracy.h"
 #include "engine/posterior/pointwise.h"
 #include "engine/posterior/precision_test.h"
 #include "engine/posterior/predictions.h"
@@ -85,7 +87,7 @@ bool fit_warm_up(Fit *fit, Error *err) {
     TRY(program_kernel(run->chains.program, "simrun_emit", &run->draws.emit, err));
     TRY(!fit->job.prior_path || find_truth(fit, err));
     TRY(!fit->needs_retries || kernels_change(&run->tuner, plan->is_tempered, true, err));
-    TRY(plan->sampler->warm_up(&run->tuner, err));
+    TRY(plan->sampler->warm_up(&run->tuner, err) && test_ode_accuracy(&run->tuner, err));
     TRY(!fit->job.precision.may_change ||
         choose_typical_points(&run->tuner, true, &fit->arena, &fit->untested, err));
     fit->first_thin = run->chains.launch.thin;
@@ -125,6 +127,7 @@ bool fit_sample(Fit *fit, Error *err) {
     memset(outcome->tallies, 0, sizeof outcome->tallies);
     fit->invalid_draws = "";
     fit->stage = FIT_SAMPLED;
+    TRY(fit->failed_solves = failed_solves_name(chains, true, err));
     return draws_sum_tallies(chains, outcome->tallies, err) &&
            (!model_tested_draws(&fit->job.model) ||
             predictions_name_invalid(chains, &fit->invalid_draws, err));

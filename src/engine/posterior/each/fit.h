@@ -33,8 +33,9 @@ typedef struct {
     size_t first_thin;  // that warm-up chose
     double evaluations; // in all attempts at sampling
     const char *invalid_draws;
-    char *record; // zeroed by the caller
-    Error *error; // NULL unless it has failed
+    const char *failed_solves; // where ode_solve has failed while sampling, or ""
+    char *record;              // zeroed by the caller
+    Error *error;              // NULL unless it has failed
 } Fit;
 
 static inline FitOutcome *fit_outcome(const Fit *fit) {

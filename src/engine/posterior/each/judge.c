@@ -42,6 +42,7 @@ static bool measure(const Fit *fit, Arena *scratch, Analysis *analysis, Error *e
     *analysis = (Analysis){
         .sampler = (tuner->ladder.plan.bottom ? &tempering_sampler : chains->plan.sampler)->name,
         .doubt = doubt ? doubt : "",
+        .failed_solves = fit->failed_solves,
         .invalid_draws = "",
         .each = "",
         .sampler_is_given = !chains->plan.is_automatic,

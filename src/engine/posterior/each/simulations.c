@@ -45,13 +45,13 @@ typedef struct {
 } Structs;
 
 static bool take_value(const Job *job, const Field *field, double value, char *place, Error *err) {
-    bool is_real = scalar_is_real(field->type);
-    if (isnan(value) && !(is_real && field->marks.missing))
+    if (isnan(value) && !field->marks.missing)
         return refuse(err, (Origin){.file = job->prior_path},
                       "some draws from the prior leave %s missing, so they cannot be fitted. Its "
                       "summary names the cause; a narrower prior may avoid it",
                       field->name);
-    scalar_store(field->type, place, value);
+    scalar_store(field->type, place,
+                 isnan(value) && field->type == SCALAR_INT ? MISSING_INT : value);
     return true;
 }
 
