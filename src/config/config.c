@@ -225,6 +225,11 @@ Origin config_origin(const Config *config, const char *key) {
     return entry ? entry->origin : (Origin){.file = config->path};
 }
 
+bool config_is_overridden(const Config *config, const char *key) {
+    const Entry *entry = find_entry(&config->given, key);
+    return entry && (!entry->relative_to || find_entry(&config->task.settings, key));
+}
+
 static bool is_within(const char *key, const char *name) {
     size_t length = strlen(name);
     return strncmp(key, name, length) == 0 && (key[length] == '.' || !key[length]);

@@ -132,6 +132,9 @@ MUST_USE bool config_check_setting(const Entry *setting, Error *err);
 // Where "section.key" was set, or else the file as a whole.
 Origin config_origin(const Config *config, const char *key);
 
+// Whether "section.key" was set on the command line or by a sweep.
+bool config_is_overridden(const Config *config, const char *key);
+
 // Whether the user set "section.key", or any key of "section". The text that a result stores sets
 // every key of its sections, so a choice that rests on one key must be written back.
 bool config_has(const Config *config, const char *name);

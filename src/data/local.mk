@@ -21,6 +21,7 @@ libsimrun_a_SOURCES += \
     src/data/npy.c \
     src/data/rounding.c src/data/rounding.h \
     src/data/shape.c src/data/shape.h \
-    src/data/sources.c src/data/sources.h
+    src/data/sources.c src/data/sources.h \
+    src/data/stale_reference.c src/data/stale_reference.h
 unit_tests += tests/unit/test_csv tests/unit/test_data tests/unit/test_limits
 EXTRA_DIST += tests/unit/binding.h

@@ -7,6 +7,7 @@
 #include "base/spelling.h"
 #include "config/value.h"
 #include "data/near_miss.h"
+#include "data/stale_reference.h"
 
 Array *sources_array(const DataSources *sources, const char *name, const Input **input) {
     for (size_t i = 0; i < sources->inputs.count; i++) {
@@ -166,6 +167,7 @@ bool sources_find(Arena *arena, const Config *config, Model *model, DataSources 
         warn_if_unused(&input);
         TRY(LIST_PUSH(&sources->scratch, &sources->inputs, input, err));
     }
+    TRY(stale_reference_check(sources, config, err));
     for (size_t k = 0; k < layout->fields.count; k++)
         TRY(check_has_data(sources, config, model, &layout->fields.items[k], err));
     return true;

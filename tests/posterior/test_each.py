@@ -123,6 +123,7 @@ def test_fits_that_fail_leave_the_rest_and_lead_the_summary(module_simrun, sites
     lines = sites.stdout.splitlines()
     assert lines[0] == f"Not converged in 2 of {SITES} fits:"
     assert lines[1].startswith(f"  site {INFINITE} failed: ") and "no chain found" in lines[1]
+    assert "observation 0 among the rows of this site" in lines[1]
     assert lines[2].startswith(f"  site {STRAYING} failed: ") and "model.cl:17" in lines[2]
     assert list(np.flatnonzero(sites["fits/failed"])) == [INFINITE, STRAYING]
     assert list(np.flatnonzero(sites["fits/converged"])) == list(SOUND)

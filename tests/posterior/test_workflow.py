@@ -262,6 +262,41 @@ def test_predict_refuses_what_would_change_the_draws_meaning(
     assert message in run.stderr
 
 
+def test_new_rows_are_not_paired_with_the_old_files_columns(project, fit):
+    header, *rows = (project.folder / "table.csv").read_text().splitlines()
+    project.write("reversed.csv", "\n".join([header, *rows[::-1]]))
+    project.write("bare.csv", "Age,Height\n1,0\n")
+    edited = project.write("edited.ini", INI.replace("data = table", "data = reversed"))
+    swept = project.write("swept.ini", INI + "[sweep]\nmodel.data = reversed.csv, table.csv\n")
+    for command in (
+        ("predict", fit.path, project.ini, "model.data=reversed.csv"),
+        ("predict", fit.path, project.ini, "model.data=bare.csv"),
+        ("predict", fit.path, edited),
+        (project.ini, "model.data=reversed.csv"),
+        (swept, "--task", "0"),
+    ):
+        assert "X is read from" in project(*command, status=2).stderr
+    assert "X is read from" in project("check", edited, "--only", "sizes").stderr
+    for name, columns in ("reversed", X[::-1]), ("table", X):
+        run = predict(project, fit, "model.data=reversed.csv", f"data.X=@{name}.csv:age,height")
+        design = np.column_stack([np.ones(ROWS), columns, np.eye(3)[CODES[::-1]]])
+        assert_means(run["predictions/y"] - coefficients(fit) @ design.T, 0)
+
+
+def test_new_observations_may_keep_the_old_files_columns(project, fit):
+    project.write("outcomes.csv", "y,g\n" + "0.5,elm\n" * ROWS)
+    run = predict(project, fit, "model.data=outcomes.csv")
+    assert "is read from" not in run.stderr
+    np.testing.assert_allclose(run["constant_data/X"], X, atol=1e-6)
+
+
+def test_a_summary_tells_the_prior_from_a_fit(project, fit, prior):
+    words = "These draws are from the prior"
+    assert words in prior.stdout and words in project.summary(prior)["verdict"]
+    assert words in predict(project, prior).stdout
+    assert words not in fit.stdout
+
+
 def test_predict_keeps_its_fit(project, fit):
     run = project("predict", fit.path, project.ini, "-o", fit.path, "--overwrite", status=2)
     assert "is an input of this run" in run.stderr

@@ -52,6 +52,8 @@ static bool append_cause(Chains *chains, const Finding *finding, Error *err) {
     if (finding->bad_observation >= 0) {
         error_append(err, "log_likelihood is %g for observation %d",
                      isnan(finding->bad_term) ? NAN : finding->bad_term, finding->bad_observation);
+        if (chains->job->config.model.each)
+            error_append(err, " among the rows of this %s", chains->job->config.model.each);
         return true;
     }
     for (size_t k = 0; finding->gradient && k < space->dimension; k++) {
