@@ -88,7 +88,42 @@ def test_the_host_agrees_with_the_device_on_them(fit):
 
 def test_a_gap_that_the_model_never_tests_is_refused(simrun):
     run = simrun.model(MODEL.replace("is_missing(d->count[i])", "i > N"), data=DATA, status=2)
-    assert "model.cl:19: d->count is MISSING, but the model never tests it" in run.stderr
+    assert "model.cl:19: d->count is MISSING, but log_likelihood never tests it" in run.stderr
+
+
+COVARIATE = """
+    #include <simrun/posterior.h>
+    typedef struct { real y[N]; int age[N] MISSING; real total DERIVED; } Data;
+    typedef struct { real slope; } Params;
+    typedef struct { real y[N]; } Predicted;
+    #define OBSERVATIONS N
+    real or_else(int age, real other) { return is_missing(age) ? other : age; }
+    void prepare(global Data *d) {
+        for (int i = 0; i < N; i++)
+            d->total += or_else(d->age[i], 0);
+    }
+    real log_likelihood(shared const Params *p, global const Data *d, int i) {
+        return normal_lpdf(d->y[i], p->slope * or_else(d->age[i], d->total / 2), 1);
+    }
+    void predict(global Predicted *out, shared const Params *p, global const Data *d, Context *c) {
+        for (int i = 0; i < N; i++)
+            out->y[i] = p->slope * or_else(d->age[i], 2);
+    }"""
+AGES = {"y": [1, 2, 3], "age": [1, None, 3]}
+
+
+@pytest.mark.parametrize(
+    ("hook", "other"), [("prepare", "0"), ("log_likelihood", "d->total / 2"), ("predict", "2")]
+)
+def test_a_test_in_another_hook_guards_no_gap(simrun, hook, other):
+    source = COVARIATE.replace(f"or_else(d->age[i], {other})", "d->age[i]")
+    run = simrun.model(source, data=AGES, status=2)
+    assert f"d->age is MISSING, but {hook} never tests it" in run.stderr
+
+
+def test_hooks_may_share_a_function_that_tests_for_a_gap(simrun):
+    run = simrun.model(COVARIATE, "mcmc.chains=64", "mcmc.draws=200", data=AGES)
+    assert_moments(run["posterior_predictive/y"], [1, 2, 3], np.array([1, 4, 9]) / 14, "y")
 
 
 def test_a_unit_vector_has_the_measure_of_the_sphere(simrun):

@@ -13,10 +13,11 @@ static const void *gap_source(const Taint *taint, const Expression *node) {
     return NULL;
 }
 
-static Map tested_fields(const Subject *subject, ConversionList conversions) {
+static Map tested_fields(const Subject *subject, const Tree *tree) {
+    ConversionList conversions = conversions_in(tree);
     Taint taint = {gap_source, .context = subject};
     Map tested = {0};
-    spread_taint(&taint, subject->tree, conversions);
+    spread_taint(&taint, tree, conversions);
     for (const Conversion *each = conversions.items; each != LIST_END(conversions); each++) {
         bool is_test = each->call && is_call_of(each->call, "is_missing");
         Map sources = is_test ? sources_of(&taint, each->value) : (Map){0};
@@ -27,18 +28,38 @@ static Map tested_fields(const Subject *subject, ConversionList conversions) {
     return tested;
 }
 
-void lint_gaps(const Subject *subject, ConversionList conversions) {
+// Adds the function to the tree, with all of the author's that it reaches.
+static void add_reached(Function *function, Map *seen, Tree *tree) {
+    if (function->kind != FUNCTION_AUTHOR || map_find(*seen, function))
+        return;
+    map_set(seen, function, function);
+    PUSH(&tree->functions, function);
+    EACH (Expression, node, every_node(function->body))
+        if (node->callee)
+            add_reached((Function *)node->callee, seen, tree);
+}
+
+static void lint_hook(const Subject *subject, Function *hook) {
     const Taint reader = {.context = subject};
+    Tree reached = {0};
+    add_reached(hook, &(Map){0}, &reached);
     ExpressionList reads = {0};
-    EACH_ITEM (Function, function, subject->tree->functions)
+    EACH_ITEM (Function, function, reached.functions)
         EACH (Expression, node, every_node(function->body))
             if (gap_source(&reader, node))
                 PUSH(&reads, node);
-    Map tested = reads.count ? tested_fields(subject, conversions) : (Map){0};
+    Map tested = reads.count ? tested_fields(subject, &reached) : (Map){0};
     EACH_ITEM (Expression, read, reads)
         if (!map_find(tested, read->member))
             give_up(read->origin,
-                    "%s is MISSING, but the model never tests it for a gap, which would count as "
-                    "%d; test it with is_missing",
-                    quoted(read), MISSING_INT);
+                    "%s is MISSING, but %s never tests it for a gap, which would count as %d; "
+                    "test it there with is_missing",
+                    quoted(read), hook->name, MISSING_INT);
+}
+
+// A test in one hook guards nothing in another: predict meets the rows that the likelihood skips.
+void lint_gaps(const Subject *subject) {
+    EACH_ITEM (Function, function, subject->tree->functions)
+        if (!function->is_called && !function->is_callback)
+            lint_hook(subject, function);
 }

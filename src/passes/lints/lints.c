@@ -36,7 +36,7 @@ Map run_lints(const Subject *subject) {
     ConversionList in_code = conversions_in(subject->tree), all = in_code;
     add_marks(subject->tree, &all);
     lint_arithmetic(subject, all);
-    lint_gaps(subject, in_code);
+    lint_gaps(subject);
     if (subject->unordered.count)
         lint_categories(subject, all);
     return find_counts(subject, in_code);

@@ -14,8 +14,8 @@ void lint_arithmetic(const Subject *subject, ConversionList conversions);
 // Labels that are put in order, or used as a quantity, although nobody has stated their order.
 void lint_categories(const Subject *subject, ConversionList conversions);
 
-// Whole numbers that may be missing, and that the model reads but never tests.
-void lint_gaps(const Subject *subject, ConversionList conversions);
+// Whole numbers that may be missing, and that a hook reads but never tests.
+void lint_gaps(const Subject *subject);
 
 // The reals that become counts without a cast, and so must be whole: a Conversion for each, whose
 // `call` takes the count.
