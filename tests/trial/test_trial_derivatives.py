@@ -90,16 +90,53 @@ void trial(Outcome *out, global const Data *d, Context *c) {
 """
 
 
-def test_jumps_are_told_from_kinks_and_both_come_out_right(simrun):
-    names = [f"y{i}" for i in range(len(CASES))]
-    code = [f"{{ real y; {case[0]} out->{n} = y; }}" for n, case in zip(names, CASES, strict=True)]
-    ini = "[data]\na = 0.5\noff = no\n[trial]\nderivatives = a\ntrials = 8e5\nbins = 0\n"
-    run = simrun.model(MODEL % (", ".join(names), "\n".join(code)), ini=ini)
+def assert_cases(simrun, model, cases, a, finest):
+    names = [f"y{i}" for i in range(len(cases))]
+    code = [f"{{ real y; {case[0]} out->{n} = y; }}" for n, case in zip(names, cases, strict=True)]
+    ini = f"[data]\na = {a}\noff = no\n[trial]\nderivatives = a\ntrials = 8e5\nbins = 0\n"
+    run = simrun.model(model % (", ".join(names), "\n".join(code)), ini=ini)
     pathwise = run.attrs["pathwise_fields"].split()
-    for name, (text, is_smooth, exact) in zip(names, CASES, strict=True):
+    for name, (text, is_smooth, exact) in zip(names, cases, strict=True):
         assert (f"{name}_by_a" in pathwise) == is_smooth, text
         mean, error = run[f"mean/{name}_by_a"], run[f"standard_error/{name}_by_a"]
-        assert abs(mean - exact) < 4 * error + 1e-6 and error < 0.05 * abs(exact), text
+        assert abs(mean - exact) < 4 * error + 1e-6 and error < finest * abs(exact), text
+    return run
+
+
+def test_jumps_are_told_from_kinks_and_both_come_out_right(simrun):
+    assert_cases(simrun, MODEL, CASES, 0.5, 0.05)
+
+
+# The source shows no jump in these. As before, but by a = 0, which is its bound.
+HIDDEN = [
+    ("y = x / fabs(x + 1e-30);", False, 2 * PDF(0)),
+    ("y = fmin(fmax(1 / x, -1), 1);", False, 2 * PDF(0) - 2 * (PDF(1) - SF(1))),
+    ("y = inv_logit(1e9 * x);", False, PDF(0)),
+    ("y = fabs(d->a * z);", False, 2 * PDF(0)),
+    ("y = pow(sqrt(d->a) * z, 2);", False, 1),
+    ("y = z * z * (d->a == 0 ? 1 : expm1(d->a) / d->a);", False, 0.5),
+    ("y = d->a > 0 ? d->a * z * z : 0;", False, 1),
+    ("y = fmax(x, 0);", True, 0.5),
+    ("y = exp(x) / (1 + exp(z));", True, 0.5),
+]
+
+
+def test_the_pilot_finds_poles_and_inputs_that_lie_on_a_kink(simrun):
+    run = assert_cases(simrun, MODEL.replace("real a;", "real a LOWER(0);"), HIDDEN, 0, 0.2)
+    assert "in the pilot" in run.attrs["difference_cause"]
+
+
+def test_a_difference_that_sees_few_jumps_has_an_honest_error(simrun):
+    """In each of the 40 lives, about one trial in all crosses the limit within the step."""
+    source = """#include <simrun/trial.h>
+        typedef struct { real rate; } Data;
+        typedef struct { bool failed[40]; } Outcome;
+        void trial(Outcome *out, global const Data *d, Context *c) {
+            for (int i = 0; i < 40; i++)
+                out->failed[i] = rng_exponential(c->rng, d->rate) < 1;
+        }"""
+    run = simrun.model(source, "data.rate=1e-3", "trial.derivatives=rate", "trial.trials=65536")
+    assert_means(run, {"failed_by_rate": np.exp(-1e-3)}, np.inf)
 
 
 @pytest.mark.parametrize("first", range(0, 40, 4))

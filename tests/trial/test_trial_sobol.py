@@ -109,6 +109,18 @@ def test_each_half_is_corrected_by_a_regression_on_the_other(simrun, unit):
     assert_means(run, prices(), 0.01)
 
 
+def test_a_number_that_has_yet_to_part_from_its_control_keeps_an_error(simrun):
+    source = f"""#include <simrun/trial.h>
+        typedef struct {{ bool wider, known CONTROL({stats.norm.sf(3)}); }} Outcome;
+        void trial(Outcome *out, global const Data *d, Context *c) {{
+            real z = rng_normal(c->rng);
+            out->wider = z > 2.9995;
+            out->known = z > 3;
+        }}"""
+    run = simrun.model(source, "trial.trials=32768")
+    assert_means(run, {"wider": stats.norm.sf(2.9995)}, 0.05)
+
+
 def test_a_control_with_the_wrong_mean_stops_the_run(simrun):
     run = simrun.run(CALLS, CONTROLS, "data.slip=1", "device.precision=single", status=1)
     assert "calls.cl:18: CONTROL gives 'last' the mean 106.1" in run.stderr

@@ -54,7 +54,8 @@ enum { SIMRUN_SUM_PAIR = 4 };
 enum { SIMRUN_BY_ONE, SIMRUN_BY_ITSELF, SIMRUN_BY_COLUMN };
 
 // Derivatives take variants of Data. The first is a copy. Its derivative by each input follows, and
-// then, for each input that is differenced, this many copies with that input moved.
+// then, for each input that is differenced, this many copies with that input moved. The other
+// inputs share one more such set, for the pilot.
 enum { SIMRUN_MOVES = 4 };
 
 // Values that one work-item counts for a sketch or a quantile.

@@ -39,7 +39,7 @@ kernel void simrun_run_trials(global const Data *restrict data, global real *res
     if (place >= end)
         return;
     ulong world = first + place;
-    Rng rng = simrun_trial_stream(seed, world, sobol, SIMRUN_DIFFERENCED && piloted >= 0);
+    Rng rng = simrun_trial_stream(seed, world, sobol, SIMRUN_INPUTS && piloted >= 0);
     Context context = {.rng = &rng, .world = world, .step = 0, .steps = 1, .simrun_failure = 0};
     Outcome outcome;
     simrun_clear_Outcome(&outcome);

@@ -68,7 +68,7 @@ static size_t value_bytes(const Batch *batch) {
     return batch->plan.rows * batch->plan.room * scalar_size(batch->job->model.real);
 }
 
-bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
+static bool build(Batch *batch, const size_t *sample_offsets, Error *err) {
     Job *job = batch->job;
     TrialPlan *plan = &batch->plan;
     Source source = source_new(job->arena);
@@ -76,6 +76,18 @@ bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
     TRY(job_build(job, &source, SPACE_PRIVATE, &batch->program, err));
     TRY(program_kernel(batch->program, "simrun_run_trials", &batch->kernel, err));
     plan->trial_group = min_size(plan->trial_group, kernel_max_group(batch->kernel));
+    return true;
+}
+
+static bool open_variants(Batch *batch, Error *err) {
+    batch->variants = (Variants){batch->job, &batch->plan.inputs, .failure = batch->failure};
+    return !batch->plan.inputs.count || variants_open(&batch->variants, batch->program, err);
+}
+
+bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
+    Job *job = batch->job;
+    TrialPlan *plan = &batch->plan;
+    TRY(build(batch, sample_offsets, err));
     TRY(!plan->is_sobol || sobol_send_tables(job, &batch->sobol, err));
     batch->is_strict = true;
     batch->piloted = -1;
@@ -85,8 +97,11 @@ bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err) {
         {&batch->failure, sizeof(simrun_failure), "the model's message"},
     };
     TRY(device_allocate(job->device, requests, LENGTH(requests), plan->outcome->origin, err));
-    batch->variants = (Variants){job, &plan->inputs, .failure = batch->failure};
-    return !plan->inputs.count || variants_open(&batch->variants, batch->program, err);
+    return open_variants(batch, err);
+}
+
+bool batch_rebuild(Batch *batch, const size_t *sample_offsets, Error *err) {
+    return build(batch, sample_offsets, err) && open_variants(batch, err);
 }
 
 // A kernel needs some buffer for an argument that it does not use.

@@ -29,6 +29,9 @@ typedef struct {
 // Builds the program for batch->job and batch->plan. `sample_offsets` is for glue_write_emit.
 MUST_USE bool batch_open(Batch *batch, const size_t *sample_offsets, Error *err);
 
+// Builds it again, after a change in the estimators of derivatives.
+MUST_USE bool batch_rebuild(Batch *batch, const size_t *sample_offsets, Error *err);
+
 // The most trials in a batch.
 static inline size_t batch_room(const Batch *batch) {
     return batch->plan.room * cluster_size();

@@ -96,10 +96,33 @@ static double grain_of(const Tally *tally) {
 }
 
 // Scramblings may all count the same number of some event, though its chance is no such fraction.
+// Likewise a number may follow its controls in every trial so far, and part from them in a rare
+// one. Its error is then only the rounding in sums of squares.
 static Estimate with_least_error(const Refinement *refinement, size_t number, Estimate estimate) {
     double grain = grain_of(&refinement->tallies[number]);
-    if (plan_of(refinement)->is_sobol && estimate.standard_error < 1e-6 * grain)
-        estimate.standard_error = grain;
+    double nothing = plan_of(refinement)->is_sobol
+                         ? 1e-6 * grain
+                         : 4 * sqrt(model_epsilon(&refinement->batch->job->model)) *
+                               plain_estimate(refinement, number).standard_error;
+    if (estimate.standard_error < nothing)
+        estimate.standard_error = fmax(estimate.standard_error, grain);
+    return estimate;
+}
+
+// Where few trials jump within the step, or none, their spread says little. The error then includes
+// one more jump across the outcome's range, which counts about 1 / step.
+static Estimate with_unseen_jumps(const Refinement *refinement, size_t number, Estimate estimate) {
+    enum { FEWEST_GRAINS = 3 };
+    const DerivativeField *derivative = plan_differenced(plan_of(refinement), number);
+    const Tally *tally = &refinement->tallies[number];
+    if (!derivative || tally->minimum_term > 0 || tally->maximum_term < 0 ||
+        plain_estimate(refinement, number).standard_error > FEWEST_GRAINS * grain_of(tally))
+        return estimate;
+    size_t at = number - derivative->first_number, inputs = derivative->by->count;
+    double jump = grain_of(&refinement->tallies[derivative->first_of + at / inputs]) /
+                  refinement->batch->variants.steps[derivative->first_input + at % inputs];
+    if (jump > 0)
+        estimate.standard_error = hypot(estimate.standard_error, jump);
     return estimate;
 }
 
@@ -124,6 +147,7 @@ void refinement_settle(Refinement *refinement) {
         bool is_refined = (plan->is_sobol || plan_is_controlled(plan, number)) &&
                           plain.standard_error > 1e-140 && isfinite(own->standard_error);
         *own = is_refined ? with_least_error(refinement, number, *own) : plain;
+        *own = with_unseen_jumps(refinement, number, *own);
         if (is_refined || plan_differenced(plan, number))
             *own = with_rounding(refinement, number, *own);
     }

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "engine/precision/precision.h"
 #include "stats/linear_algebra.h"
 #include "stats/span.h"
 
@@ -18,19 +19,28 @@ static const double MOST_BEND = 2e-3;
 // Where noise hides that error: how far a mean may move, as a share of the outcome's spread.
 static const double MOST_SHIFT = 0.2;
 
+// Paths are checked only by a pilot this long. No smooth one changes by STEEPEST times the greatest
+// slope of them all, and rounding makes at most so many units in the last place.
+enum { FEWEST_CHECKED_TRIALS = 256, STEEPEST = 8, ROUNDED_PLACES = 64 };
+
+// How far the average slope may be from the difference, as a share of a slope's usual size.
+static const double MOST_MISMATCH = 5e-3;
+
 typedef struct {
     Batch *batch;
     size_t trials;
     double *terms[1 + SIMRUN_MOVES]; // [number][trial], with the data as they are and for each move
     void *reals;                     // [trial]
+    bool *is_checked;                // by number, for the derivatives along paths
 } Pilot;
 
+// The derivatives along paths are read too, for the data as they are.
 static bool run_variant(Pilot *pilot, uint32_t variant, double *terms, bool *is_sound, Error *err) {
     const Batch *batch = pilot->batch;
     const TrialPlan *plan = &batch->plan;
     size_t trials = pilot->trials;
     TRY(batch_run_pilot(pilot->batch, variant, trials, is_sound, err));
-    for (size_t number = 0; number < plan->written_numbers; number++) {
+    for (size_t number = 0; number < (variant ? plan->written_numbers : plan->numbers); number++) {
         TRY(batch_read(batch, number, 0, trials, pilot->reals, err));
         scalar_load_reals(batch->job->model.real, pilot->reals, 1, trials, terms + number * trials);
     }
@@ -123,13 +133,18 @@ static void judge_step(const Pilot *pilot, size_t input, Finding *finding) {
     }
 }
 
-static bool try_step(Pilot *pilot, size_t input, double step, Finding *finding, Error *err) {
+static bool run_moves(Pilot *pilot, size_t input, double step, bool *is_sound, Error *err) {
     Variants *variants = &pilot->batch->variants;
-    *finding = (Finding){0};
-    TRY(variants_move(variants, input, step, &finding->is_sound, err));
-    for (uint32_t k = 0; finding->is_sound && k < SIMRUN_MOVES; k++)
+    TRY(variants_move(variants, input, step, is_sound, err));
+    for (uint32_t k = 0; *is_sound && k < SIMRUN_MOVES; k++)
         TRY(run_variant(pilot, variants_first_moved(variants, input) + k, pilot->terms[1 + k],
-                        &finding->is_sound, err));
+                        is_sound, err));
+    return true;
+}
+
+static bool try_step(Pilot *pilot, size_t input, double step, Finding *finding, Error *err) {
+    *finding = (Finding){0};
+    TRY(run_moves(pilot, input, step, &finding->is_sound, err));
     if (finding->is_sound)
         judge_step(pilot, input, finding);
     return true;
@@ -153,12 +168,15 @@ static bool refuse_input(const Pilot *pilot, size_t input, Finding finding, Erro
            error_blame_single(err, "single cannot take a short enough step in %s", name);
 }
 
+static double least_step(const Variants *variants, size_t input) {
+    bool is_float = variants->inputs->items[input].field->type == SCALAR_FLOAT;
+    return 256 * (is_float ? FLT_EPSILON : DBL_EPSILON) *
+           fabs(variants_input_value(variants, input));
+}
+
 static bool choose_step(Pilot *pilot, size_t input, Error *err) {
     Variants *variants = &pilot->batch->variants;
-    bool is_float = pilot->batch->plan.inputs.items[input].field->type == SCALAR_FLOAT;
-    double least =
-        256 * (is_float ? FLT_EPSILON : DBL_EPSILON) * fabs(variants_input_value(variants, input));
-    double step = variants->steps[input];
+    double least = least_step(variants, input), step = variants->longest_steps[input];
     Finding finding;
     for (int halvings = 0;; halvings++) {
         TRY(try_step(pilot, input, step, &finding, err));
@@ -172,29 +190,123 @@ static bool choose_step(Pilot *pilot, size_t input, Error *err) {
            variants_move(variants, input, step / RARE_EVENT_DIVISOR, &finding.is_sound, err);
 }
 
+// Whether a number's differences disagree with its slopes, in one trial or on average.
+static bool contradicts(const Pilot *pilot, size_t input, size_t number, size_t slope_number) {
+    const Variants *variants = &pilot->batch->variants;
+    double weights[SIMRUN_MOVES], count = (double)pilot->trials;
+    double gaps = 0, gap_squares = 0, slope_squares = 0, steepest = 0, widest = 0, largest = 0;
+    difference_weights(variants->moves[input], SIMRUN_MOVES, weights);
+    for (size_t trial = 0, i = number * pilot->trials; trial < pilot->trials; trial++, i++) {
+        double slope = pilot->terms[0][slope_number * pilot->trials + trial], gap = -slope;
+        for (size_t k = 0; k < SIMRUN_MOVES; k++)
+            gap += weights[k] * (pilot->terms[1 + k][i] - pilot->terms[0][i]);
+        gaps += gap;
+        gap_squares += gap * gap;
+        slope_squares += slope * slope;
+        steepest = fmax(steepest, fabs(slope));
+        widest = fmax(widest, fabs(gap));
+        largest = fmax(largest, fabs(pilot->terms[0][i]));
+    }
+    double rounding = ROUNDED_PLACES * model_epsilon(&pilot->batch->job->model) * largest /
+                      variants->steps[input];
+    double error = sqrt(fmax(gap_squares - gaps * gaps / count, 0)) / count;
+    return fabs(gaps / count) >
+               ERRORS * error + MOST_MISMATCH * sqrt(slope_squares / count) + rounding ||
+           (widest > STEEPEST * steepest + rounding && !is_rare(pilot, number));
+}
+
+// Checks each number at the first step across which its mean is straight, and returns whether any
+// is left. With `gives_up`, those count as contradicted.
+static bool check_at_step(Pilot *pilot, size_t input, bool gives_up) {
+    Inputs *inputs = &pilot->batch->plan.inputs;
+    bool is_any_left = false;
+    for (size_t i = 0; i < inputs->derivative_count; i++) {
+        DerivativeField *derivative = &inputs->derivatives[i];
+        if (derivative->by_differences || derivative->by != inputs->items[input].field)
+            continue;
+        for (size_t k = 0; k < derivative->of->count; k++) {
+            size_t number = derivative->first_of + k;
+            size_t own =
+                derivative->first_number + k * derivative->by->count + inputs->items[input].index;
+            if (pilot->is_checked[own] || derivative->is_contradicted)
+                continue;
+            pilot->is_checked[own] = gives_up || is_straight(pilot, input, number);
+            derivative->is_contradicted =
+                gives_up || (pilot->is_checked[own] && contradicts(pilot, input, number, own));
+            is_any_left |= !pilot->is_checked[own];
+        }
+    }
+    return is_any_left;
+}
+
+// A mean that no step makes straight usually moves in steps itself, which paths take as fixed. At
+// 0, or at the edge of what the model allows, its slope may instead be infinite.
+static bool check_paths(Pilot *pilot, size_t input, Error *err) {
+    const Variants *variants = &pilot->batch->variants;
+    double least = least_step(variants, input), step = variants->longest_steps[input];
+    bool is_sound = true;
+    if (step == 0)
+        return true;
+    for (int halvings = 0; step >= least && halvings <= MOST_HALVINGS; halvings++, step /= 2) {
+        TRY(run_moves(pilot, input, step, &is_sound, err));
+        if (is_sound && !check_at_step(pilot, input, false))
+            return true;
+    }
+    if (!is_sound || least == 0)
+        check_at_step(pilot, input, true);
+    return true;
+}
+
+typedef bool InputTask(Pilot *pilot, size_t input, Error *err);
+
 // If the model fails with the data as they are, the run is left to say so.
-static bool run_pilot(Pilot *pilot, Arena *scratch, Error *err) {
+static bool run_tasks(Pilot *pilot, InputTask *task, uint32_t inputs, Arena *scratch, Error *err) {
     const TrialPlan *plan = &pilot->batch->plan;
+    TRY(NEW(scratch, pilot->is_checked, plan->numbers, err));
     for (size_t k = 0; k < LENGTH(pilot->terms); k++)
-        TRY(NEW(scratch, pilot->terms[k], plan->written_numbers * pilot->trials, err));
+        TRY(NEW(scratch, pilot->terms[k],
+                (k ? plan->written_numbers : plan->numbers) * pilot->trials, err));
     TRY(pilot->reals = arena_alloc(scratch, pilot->trials, sizeof(double), err));
     bool is_sound;
     TRY(run_variant(pilot, 0, pilot->terms[0], &is_sound, err));
     for (size_t input = 0; is_sound && input < plan->inputs.count; input++)
-        TRY(!(plan->inputs.differenced >> input & 1) || choose_step(pilot, input, err));
+        TRY(!(inputs >> input & 1) || task(pilot, input, err));
     return true;
 }
 
-bool steps_choose(Batch *batch, Error *err) {
-    const TrialPlan *plan = &batch->plan;
-    if (!plan->inputs.differenced)
-        return true;
-    size_t most = min_size(plan->block, MOST_PILOT_TERMS / plan->written_numbers);
-    Pilot pilot = {batch, .trials = min_size(batch->job->config.trial.trials, most)};
+static size_t pilot_trials(const Batch *batch) {
+    size_t most = min_size(batch->plan.block, MOST_PILOT_TERMS / batch->plan.written_numbers);
+    return min_size(batch->job->config.trial.trials, most);
+}
+
+static bool run_pilot(Batch *batch, InputTask *task, uint32_t inputs, Error *err) {
+    Pilot pilot = {batch, .trials = pilot_trials(batch)};
     Arena scratch = {0};
-    bool ok = run_pilot(&pilot, &scratch, err);
+    bool ok = run_tasks(&pilot, task, inputs, &scratch, err);
     arena_free(&scratch);
     return ok;
+}
+
+bool steps_choose(Batch *batch, Error *err) {
+    uint32_t inputs = batch->plan.inputs.differenced;
+    return !inputs || run_pilot(batch, choose_step, inputs, err);
+}
+
+// In single the difference may be the one at fault, as where 1 + rate * dt hardly moves.
+bool steps_check_paths(Batch *batch, bool *is_contradicted, Error *err) {
+    const Inputs *inputs = &batch->plan.inputs;
+    *is_contradicted = false;
+    if (!inputs->followed || pilot_trials(batch) < FEWEST_CHECKED_TRIALS)
+        return true;
+    TRY(run_pilot(batch, check_paths, inputs->followed, err));
+    for (size_t i = 0; i < inputs->derivative_count; i++) {
+        const DerivativeField *derivative = &inputs->derivatives[i];
+        if (derivative->is_contradicted && batch->job->model.real == SCALAR_FLOAT)
+            return precision_demand(batch->job, err, "single cannot confirm the slope of %s by %s",
+                                    derivative->of->name, derivative->by->name);
+        *is_contradicted |= derivative->is_contradicted;
+    }
+    return true;
 }
 
 bool steps_describe(const Batch *batch, Error *err) {

@@ -12,4 +12,8 @@
 // seed, rank and resumption.
 MUST_USE bool steps_choose(Batch *batch, Error *err);
 
+// The same pilot compares each derivative along a path with a difference. It marks those that miss
+// what the source does not show: a jump through a pole, or a kink on which every trial lies.
+MUST_USE bool steps_check_paths(Batch *batch, bool *is_contradicted, Error *err);
+
 MUST_USE bool steps_describe(const Batch *batch, Error *err);

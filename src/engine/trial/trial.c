@@ -45,7 +45,9 @@ static bool open_trials(Job *job, Trials *trials, Error *err) {
     TRY(target_plan(batch, &trials->target, err));
     TRY(histograms_plan(batch, &trials->histograms, err));
 
-    TRY(batch_open(batch, sample_offsets, err));
+    bool is_contradicted;
+    TRY(batch_open(batch, sample_offsets, err) && steps_check_paths(batch, &is_contradicted, err));
+    TRY(!is_contradicted || batch_rebuild(batch, sample_offsets, err));
     TRY(estimates_open(batch, &trials->estimates, err));
     TRY(histograms_open(&trials->histograms, err));
     TRY(sketches_open(batch, &trials->sketches, err));

@@ -23,9 +23,12 @@ double variants_input_value(const Variants *variants, size_t input) {
 }
 
 uint32_t variants_first_moved(const Variants *variants, size_t input) {
-    uint32_t first = 1 + (uint32_t)variants->inputs->count;
-    for (size_t k = 0; k < input; k++)
-        first += (variants->inputs->differenced >> k & 1) * SIMRUN_MOVES;
+    const Inputs *inputs = variants->inputs;
+    uint32_t first = 1 + (uint32_t)inputs->count;
+    size_t place =
+        input < inputs->count && inputs->differenced >> input & 1 ? input : inputs->count;
+    for (size_t k = 0; k < place; k++)
+        first += (inputs->differenced >> k & 1) * SIMRUN_MOVES;
     return first;
 }
 
@@ -91,7 +94,7 @@ bool variants_move(Variants *variants, size_t input, double step, bool *is_sound
     double reals[SIMRUN_MOVES];
     difference_weights(variants->moves[input], SIMRUN_MOVES, weights);
     scalar_store_reals(real, reals, 1, SIMRUN_MOVES, weights);
-    size_t place = first - variants_first_moved(variants, 0), size = scalar_size(real);
+    size_t place = first - 1 - variants->inputs->count, size = scalar_size(real);
     return buffer_write(variants->weights, place * size, SIMRUN_MOVES * size, reals, err) &&
            prepare(variants, first, SIMRUN_MOVES, is_sound, err);
 }
@@ -99,23 +102,27 @@ bool variants_move(Variants *variants, size_t input, double step, bool *is_sound
 static bool move_furthest(Variants *variants, size_t input, Error *err) {
     const Field *field = variants->inputs->items[input].field;
     double room[3], scale = INFINITY, value = variants_input_value(variants, input);
+    bool is_differenced = variants->inputs->differenced >> input & 1;
     TRY(find_room(variants, input, room, err));
     if (!isfinite(value) || (room[0] <= 0 && room[1] <= 0))
-        return refuse(err, config_origin(&variants->job->config, "trial.derivatives"),
+        return !is_differenced ||
+               refuse(err, config_origin(&variants->job->config, "trial.derivatives"),
                       "'%s' cannot move from %g, so there is no derivative by it", field->name,
                       value);
     room[2] = fabs(value);
     for (size_t k = 0; k < LENGTH(room); k++)
         scale = room[k] > 0 ? fmin(scale, room[k]) : scale;
+    variants->longest_steps[input] = exp2(logb(LONGEST_STEP * (isinf(scale) ? 1 : scale)));
     bool is_sound;
-    return variants_move(variants, input, exp2(logb(LONGEST_STEP * (isinf(scale) ? 1 : scale))),
-                         &is_sound, err);
+    return !is_differenced ||
+           variants_move(variants, input, variants->longest_steps[input], &is_sound, err);
 }
 
 bool variants_open(Variants *variants, Program *program, Error *err) {
     const Job *job = variants->job;
     const Inputs *inputs = variants->inputs;
-    size_t bytes = data_bytes(variants), count = variants_first_moved(variants, inputs->count);
+    size_t bytes = data_bytes(variants),
+           count = variants_first_moved(variants, inputs->count) + SIMRUN_MOVES;
     const BufferRequest requests[] = {
         {&variants->data, (double)count * (double)bytes, "the copies of Data for derivatives"},
         {&variants->weights, (double)(count * sizeof(double)), "the weights of differences"},
@@ -134,6 +141,6 @@ bool variants_open(Variants *variants, Program *program, Error *err) {
     TRY(buffer_write(variants->data, 0, bytes, job->unprepared, err) &&
         prepare(variants, 0, 1, &is_sound, err));
     for (size_t input = 0; input < inputs->count; input++)
-        TRY(!(inputs->differenced >> input & 1) || move_furthest(variants, input, err));
+        TRY(move_furthest(variants, input, err));
     return true;
 }

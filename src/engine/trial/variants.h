@@ -8,9 +8,10 @@ typedef struct {
     const Job *job;
     const Inputs *inputs;
     Buffer *data, *weights;
-    Buffer *failure; // the batch's
-    Kernel *prepare; // or NULL
-    char *scratch;   // one Data
+    Buffer *failure;                   // the batch's
+    Kernel *prepare;                   // or NULL
+    char *scratch;                     // one Data
+    double longest_steps[MOST_INPUTS]; // 0 for an input that cannot move
     double steps[MOST_INPUTS];
     double moves[MOST_INPUTS][SIMRUN_MOVES]; // as rounding leaves them, the nearest two first
 } Variants;

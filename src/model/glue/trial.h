@@ -19,6 +19,7 @@ typedef struct {
     size_t first_input;  // which is the first number of `by`
     size_t first_number; // of its own, after those of Outcome. They run [of][by]
     bool by_differences;
+    bool is_contradicted; // the pilot found that the slopes of paths miss part of it
 } DerivativeField;
 
 // Each of these writes the derivatives by one input to values[number * room]. Unless `ratio` is
