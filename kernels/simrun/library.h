@@ -1,4 +1,4 @@
-// The device library: densities, random draws and small dense linear algebra.
+// The device library: densities, random draws and small dense linear algebra. on_demand.h has more.
 #ifndef SIMRUN_LIBRARY_H
 #define SIMRUN_LIBRARY_H
 

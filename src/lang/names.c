@@ -43,6 +43,22 @@ const Symbol *look_up(Parser *parser, const Token *name) {
     return unit_symbol(unit->library, name->text);
 }
 
+// Outside a call, a capitalised name is a size or a constant, and mean or sum is likelier a field.
+const Symbol *look_up_value(Parser *parser, const Token *name, bool is_called) {
+    const Symbol *symbol = look_up(parser, name);
+    bool may_be_function =
+        is_called || (parser->dialect == DIALECT_CODE && islower((unsigned char)name->text[0]) &&
+                      !word_among(name->text, "true false"));
+    if (!symbol && may_be_function && parser->unit->library && !is_builtin_function(name->text)) {
+        REQUIRE(library_complete(parser->unit, workspace_error()));
+        symbol = look_up(parser, name);
+    }
+    const Function *function = symbol ? symbol->function : NULL;
+    bool is_unmeant = function && function->kind == FUNCTION_LIBRARY && !is_called &&
+                      (function->is_macro || parser->dialect == DIALECT_MARK);
+    return is_unmeant ? NULL : symbol;
+}
+
 static _Noreturn void refuse_early_use(const char *name, Origin use, Origin declaration) {
     give_up(use, "'%s' is used before its declaration at %s:%d; move that up", name,
             declaration.file, declaration.line);
@@ -204,8 +220,10 @@ static const struct {
     {"dnorm normal", "the log density is normal_lpdf(y, mu, sigma)"},
     {"rnorm normal_rng", "a draw is rng_normal(c->rng, mu, sigma)"},
     {"runif uniform_rng rand", "a draw is rng_uniform(c->rng)"},
-    {"square", "write x * x, or pow(x, 2)"},
-    {"sum mean", "loop over the array's elements"},
+    {"pnorm normal_cdf", "write Phi(z), or for the logarithm normal_lcdf(y, mu, sigma)"},
+    {"qnorm", "write inv_Phi(p)"},
+    {"cumsum", "write cumulative_sum(out, x, n)"},
+    {"ode_rk45 ode_bdf ode_adams", "write ode_solve(rhs, state, n, t0, t1, ...)"},
     {"pi", "write M_PI"},
     {"resolve_contacts Response",
      "a world's contacts now come from the hooks rigid_body, rigid_scene and rigid_motion; see "
@@ -224,7 +242,7 @@ static void advise(const Parser *parser, const char *name, bool is_function) {
     if (intended)
         error_append(err, "; did you mean '%s'?", intended);
     for (size_t i = 0; !intended && i < sizeof habits / sizeof *habits; i++)
-        if (word_among(name, habits[i].names) && (is_function || !word_among(name, "sum mean")))
+        if (word_among(name, habits[i].names))
             error_append(err, "; %s", habits[i].advice);
 }
 

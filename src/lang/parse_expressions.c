@@ -87,8 +87,8 @@ static ExpressionList parse_arguments(Parser *parser) {
 // A function's name gives a node that is either called or passed to the library.
 static Expression *parse_name(Parser *parser) {
     const Token *name = expect_name(parser);
-    const Symbol *symbol = look_up(parser, name);
     bool is_called = next_is(parser, "(");
+    const Symbol *symbol = look_up_value(parser, name, is_called);
     if (symbol && symbol->value && !is_called)
         return copy_node(symbol->value);
     if (symbol && symbol->type)
@@ -119,6 +119,10 @@ static Expression *parse_call(Parser *parser, const Expression *name) {
         give_up(here(parser), "what stands before this '(' is no function; is a '*' missing?");
     bool adapts = parser->unit->library && name->written.count == 1;
     ExpressionList arguments = parse_arguments(parser);
+    if (name->callee->kind == FUNCTION_BUILTIN && word_among(name->text, "min max") &&
+        arguments.count && is_address(arguments.items[0]->type))
+        give_up(name->origin, "%s takes two numbers; for an array, write %s_array(x, n)",
+                name->text, name->text);
     parser->unit->parsed.prints |= strcmp(name->callee->device_name, "printf") == 0;
     Expression *call = name->callee->kind == FUNCTION_BUILTIN
                            ? builtin_call(name->text, adapts, arguments, name->origin)

@@ -208,7 +208,8 @@ static void declare_adjoint(Parser *parser, const Function *function) {
         Variable *made =
             new_variable(FORMAT("d_%s", parameter->name), pointer_to(real_type(), (Qualifiers){0}));
         made->extent = parameter->extent;
-        if (parameter->type->kind != TYPE_INTEGER)
+        const Type *type = is_address(parameter->type) ? parameter->type->element : parameter->type;
+        if (type->kind != TYPE_INTEGER)
             PUSH(&adjoint->parameters, made);
     }
     if (function->result->kind == TYPE_REAL)
@@ -302,13 +303,13 @@ Function *parse_prototype(Unit *unit, const char *text, Origin origin) {
     return new_function(&parser, &declarator);
 }
 
-void unit_define(Unit *unit, const char *prototype, const Expression *argument) {
-    Function *function = parse_prototype(unit, prototype, argument->origin);
+void unit_define(Unit *unit, const char *prototype, TokenRange argument) {
+    Function *function = parse_prototype(unit, prototype, argument.items->origin);
     function->name = function->device_name = FORMAT("simrun_%s", function->name);
-    Parser parser = {unit, .tokens = function->written = argument->written};
+    Parser parser = {unit, .tokens = function->written = argument};
     open_parameters(&parser, function);
     Expression *formula = parse_formula(&parser);
     check_conversion(formula, function->result);
-    emit(&function->body, (Statement){STATEMENT_RETURN, argument->origin, .value = formula});
+    emit(&function->body, (Statement){STATEMENT_RETURN, function->origin, .value = formula});
     add_definition(unit, function);
 }

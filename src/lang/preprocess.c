@@ -307,11 +307,14 @@ static void predefine(Macros *macros, const char *definition) {
     macro_define(macros, tokenize(definition, (Origin){.file = "simrun", .line = 1}));
 }
 
-// A header that is one #define, of something that takes the model's functions as arguments.
-static void offer_macro(Macros *macros, const char *header) {
+// A header of nothing but macros, which take the model's functions as arguments.
+static void offer_macros(Macros *macros, const char *header) {
     enum { NAME_START = 2 };
-    TokenRange line = tokenize(embedded_text(header), (Origin){.file = header, .line = 1});
-    macro_define(macros, tokens_between(line, NAME_START, line.count))->is_offered = true;
+    TokenRange tokens = tokenize(embedded_text(header), (Origin){.file = header, .line = 1});
+    for (size_t first = 0, end; first < tokens.count; first = end) {
+        end = tokens_line_end(tokens, first);
+        macro_define(macros, tokens_between(tokens, first + NAME_START, end))->is_offered = true;
+    }
 }
 
 // Of the library's variants, which all mean the same, those for a GPU are the plainest.
@@ -324,7 +327,7 @@ void preprocess_start(Unit *unit) {
     predefine(macros, "__OPENCL_VERSION__ 120");
     predefine(macros, "__OPENCL_C_VERSION__ 120");
     if (unit->library) {
-        offer_macro(macros, "simrun/ode.h");
+        offer_macros(macros, "simrun/ode.h");
     } else {
         predefine(macros, "SIMRUN_HOST 1");
         predefine(macros, "SIMRUN_GPU 1");

@@ -87,9 +87,10 @@ struct Unit {
     ScalarType real;
     const Host *host;
     void *context;
-    Unit *library;            // NULL in the library itself
-    bool is_final;            // the sizes are settled
-    LIST(SourceFile *) files; // the model first, then what it includes
+    Unit *library;                    // NULL in the library itself
+    bool is_final;                    // the sizes are settled
+    const char *const *hidden_counts; // int members that Data gets after its own; or NULL
+    LIST(SourceFile *) files;         // the model first, then what it includes
     Preprocessed preprocessed;
     Parsed parsed;
 };
@@ -139,7 +140,7 @@ Function *parse_prototype(Unit *unit, const char *text, Origin origin);
 
 // Adds a function to the tree that returns a mark's argument, now with types. Its name is the
 // prototype's, after simrun_.
-void unit_define(Unit *unit, const char *prototype, const Expression *argument);
+void unit_define(Unit *unit, const char *prototype, TokenRange argument);
 
 // An expression in which every unknown name is an untyped variable. It needs no unit.
 MUST_USE bool read_untyped(Arena *arena, const char *text, Origin origin, Expression **expression,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/bound_functions.h"
 #include "model/evaluate.h"
 #include "model/reading.h"
 #include "model/robot.h"
@@ -23,8 +24,16 @@ const Name *model_borrowed(const Model *model, const char *name) {
     return table_find(&unit_of(model)->parsed.borrowed, name);
 }
 
+const Size *model_offered_size(const Model *model, const char *name) {
+    return sizes_evidence(model, name);
+}
+
 bool model_searches(const Model *model) {
     return model_borrowed(model, "bodies_near");
+}
+
+bool model_solves(const Model *model) {
+    return model_borrowed(model, SOLVE_OUTCOME);
 }
 
 bool model_may_have_mixture(const Model *model) {
@@ -139,11 +148,18 @@ static bool read_once(Reader reader, Error *err) {
 }
 
 bool model_read(Arena *arena, const Config *config, Model *model, Error *err) {
+    return model_read_with(arena, config, NULL, model, err);
+}
+
+bool model_read_with(Arena *arena, const Config *config, const char *const *hidden_counts,
+                     Model *model, Error *err) {
     *model = (Model){.arena = arena,
                      .real = config->device.precision == PRECISION_DOUBLE ? SCALAR_DOUBLE
                                                                           : SCALAR_FLOAT};
+    model->omits_likelihood = config->mcmc.prior_only;
     TRY(NEW(arena, model->reading, 1, err));
     *unit_of(model) = (Unit){arena, model->real, &host, .context = model};
+    unit_of(model)->hidden_counts = hidden_counts;
     if (!read_once((Reader){model, .config = config}, err)) {
         // An #error that was put off is the likelier cause.
         if (unit_of(model)->preprocessed.has_held_error)
@@ -180,23 +196,10 @@ static bool check_same_data(const Layout *first, const Layout *final, Error *err
                   field->name);
 }
 
-// The bounds of parameters are worked out on the device, so each becomes a function.
-static void define_bounds(void *model) {
-    const Layout *params = model_struct(model, "Params");
-    const char *parameters = "(shared const Params *p, global const Data *d)";
-    for (size_t i = 0; params && i < params->fields.count; i++) {
-        const Marks *marks = &params->fields.items[i].marks;
-        if (marks->lower)
-            unit_define(unit_of(model), FORMAT("real lower_%zu%s", i, parameters), marks->lower);
-        if (marks->upper)
-            unit_define(unit_of(model), FORMAT("real upper_%zu%s", i, parameters), marks->upper);
-    }
-}
-
 static bool start_program(Model *model, Error *err) {
     Unit *unit = unit_of(model);
     const Layout *params = model_struct(model, "Params");
-    TRY(unit_run(unit, true, define_bounds, model, err));
+    TRY(define_bounds(model, err));
     TRY(check_calls(unit, err) && NEW(model->arena, model->subject, 1, err));
     *model->subject =
         (Subject){unit,
@@ -221,6 +224,8 @@ bool model_resolve(Model *model, Error *err) {
     model->count = !count.needed_by;
     TRY(!reading->count || evaluate_count(model, reading->count, !count.needed_by, "the value of",
                                           count.name, &model->count, err));
+    if (model->omits_likelihood)
+        model->observations = 0;
     TRY(!reading->fixtures || evaluate_count(model, reading->fixtures, 0, "the value of",
                                              "FIXTURES", &model->bodies, err));
     model->bodies += reading->fixtures ? model->agents : 0;

@@ -42,6 +42,7 @@ libsimrun_a_SOURCES += \
     src/passes/lints/categories.c \
     src/passes/lints/conversions.c src/passes/lints/conversions.h \
     src/passes/lints/counts.c \
+    src/passes/lints/gaps.c \
     src/passes/lints/lints.c src/passes/lints/lints.h \
     src/passes/loops.c src/passes/loops.h \
     src/passes/lower.h \
@@ -50,6 +51,7 @@ libsimrun_a_SOURCES += \
     src/passes/lower_vectors.c \
     src/passes/meetings.c src/passes/meetings.h \
     src/passes/output.c src/passes/output.h \
+    src/passes/own_rows.c src/passes/own_rows.h \
     src/passes/predictor/predictor.c src/passes/predictor/predictor.h \
     src/passes/prune.c src/passes/prune.h \
     src/passes/ranges.c src/passes/ranges.h \

@@ -6,7 +6,14 @@
 
 // A test that the device makes. It reports a failure by the test's place in the list, from 1.
 typedef struct {
-    enum { CHECK_SUBSCRIPT, CHECK_POINTER, CHECK_LENGTH, CHECK_ROWS, CHECK_WHOLE } kind;
+    enum {
+        CHECK_SUBSCRIPT,
+        CHECK_POINTER,
+        CHECK_LENGTH,
+        CHECK_ROWS,
+        CHECK_WHOLE,
+        CHECK_SOLVE
+    } kind;
     const Expression *array, *value; // as the author wrote them; either may be NULL
     const Expression *call;          // that takes the array or the value, or NULL
     size_t position;                 // of that argument, from 1
@@ -33,6 +40,7 @@ typedef struct Subject {
     const Tree *tree;          // the unit's; once add_checks has run, the one with the checks
     const Type *data, *params; // only a posterior has the second
     size_t observations;       // log_likelihood's index is below this
+    size_t data_sets;          // whose structs lie side by side for add_checks
     size_t bodies;             // and rigid_body's below this
     size_t agents, lanes;      // and so are those members of Context
     LIST(Unordered) unordered;
@@ -48,6 +56,9 @@ typedef struct Subject {
 // Each function of the model takes this last, and its checks report there: see engine/checks.h.
 #define FAULT_ARGUMENT "simrun_faults"
 #define FAULT_PARAMETER "simrun_fault *" FAULT_ARGUMENT
+
+// The library's function through which each ode_solve passes its outcome.
+#define SOLVE_OUTCOME "simrun_ode_outcome"
 
 // Ends the task because the code at `origin` cannot be differentiated.
 #define CANNOT_DERIVE "cannot derive a gradient: "

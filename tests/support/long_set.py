@@ -8,6 +8,22 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
+    "test_a_trial_has_derivatives_through_a_solve": "",
+    "test_each_of_many_fits_has_its_steps_tested": "",
+    "test_a_solve_that_always_fails_is_named": "",
+    "test_a_unit_vector_has_the_measure_of_the_sphere": "",
+    "test_every_layout_gives_the_gradient_of_a_plain_loop": "",
+    "test_solutions_agree_with_scipy": "double",
+    "test_their_gradients_agree_with_finite_differences": "",
+    "test_what_is_too_stiff_for_single_is_solved_in_double": "",
+    "test_arviz_needs_no_glue": "^0",
+    "test_each_fit_has_its_own_remedies_and_is_a_run_of_its_own": "",
+    "test_one_fit_that_needs_double_gets_it": "",
+    "test_a_predict_that_disagrees_with_the_likelihood_is_caught": "offset|0.4|uses_data",
+    "test_each_takes_every_sampler": "",
+    "test_check_and_report_take_many_fits": "",
+    "test_a_fit_after_a_resume_still_turns_to_tempering": "",
+    "test_all_terms_can_be_kept_under_one_name": "",
     "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|2d|oid|ant)-single",
     "test_random_trees_step_as_in_mujoco": "^(?![0-4]-double|[23]-single)",
     "test_the_examples_robots_step_as_in_mujoco": "",
