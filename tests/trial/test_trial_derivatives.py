@@ -112,6 +112,7 @@ HIDDEN = [
     ("y = x / fabs(x + 1e-30);", False, 2 * PDF(0)),
     ("y = fmin(fmax(1 / x, -1), 1);", False, 2 * PDF(0) - 2 * (PDF(1) - SF(1))),
     ("y = inv_logit(1e9 * x);", False, PDF(0)),
+    ("y = x + 1e-6 * sin(1e9 * x);", False, 1),
     ("y = fabs(d->a * z);", False, 2 * PDF(0)),
     ("y = pow(sqrt(d->a) * z, 2);", False, 1),
     ("y = z * z * (d->a == 0 ? 1 : expm1(d->a) / d->a);", False, 0.5),

@@ -122,7 +122,7 @@ bool inputs_write_code(const Job *job, Inputs *inputs, const Field *ratio, Sourc
         uint32_t rough = tangents.rough[i] | (ratio ? tangents.rough[inputs->derivative_count] : 0);
         derivative->by_differences = (own & rough) || derivative->is_contradicted;
         if (derivative->is_contradicted && !inputs->cause)
-            inputs->cause = "the slopes of paths missed part of a mean's change in the pilot";
+            inputs->cause = "the slopes of paths disagreed with differences in the pilot";
         inputs->differenced |= derivative->by_differences ? own : 0;
     }
     const SourceMacro macros[] = {{"INPUTS", inputs->count},

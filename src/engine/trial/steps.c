@@ -23,6 +23,9 @@ static const double MOST_SHIFT = 0.2;
 // slope of them all, and rounding makes at most so many units in the last place.
 enum { FEWEST_CHECKED_TRIALS = 256, STEEPEST = 8, ROUNDED_PLACES = 64 };
 
+// Slopes so many times larger than the differences have blown up, as they do at a cusp.
+enum { NOISIEST = 10 };
+
 // How far the average slope may be from the difference, as a share of a slope's usual size.
 static const double MOST_MISMATCH = 5e-3;
 
@@ -190,7 +193,7 @@ static bool choose_step(Pilot *pilot, size_t input, Error *err) {
            variants_move(variants, input, step / RARE_EVENT_DIVISOR, &finding.is_sound, err);
 }
 
-// Whether a number's differences disagree with its slopes, in one trial or on average.
+// Whether a number's differences disagree with its slopes, on average, in size or in one trial.
 static bool contradicts(const Pilot *pilot, size_t input, size_t number, size_t slope_number) {
     const Variants *variants = &pilot->batch->variants;
     double weights[SIMRUN_MOVES], count = (double)pilot->trials;
@@ -210,8 +213,10 @@ static bool contradicts(const Pilot *pilot, size_t input, size_t number, size_t 
     double rounding = ROUNDED_PLACES * model_epsilon(&pilot->batch->job->model) * largest /
                       variants->steps[input];
     double error = sqrt(fmax(gap_squares - gaps * gaps / count, 0)) / count;
-    return fabs(gaps / count) >
-               ERRORS * error + MOST_MISMATCH * sqrt(slope_squares / count) + rounding ||
+    double usual = sqrt(slope_squares / count);
+    Average difference = average_of(pilot, number, weights);
+    return fabs(gaps / count) > ERRORS * error + MOST_MISMATCH * usual + rounding ||
+           usual > NOISIEST * hypot(difference.mean, difference.sd) + rounding ||
            (widest > STEEPEST * steepest + rounding && !is_rare(pilot, number));
 }
 
@@ -247,10 +252,11 @@ static bool check_paths(Pilot *pilot, size_t input, Error *err) {
     bool is_sound = true;
     if (step == 0)
         return true;
-    for (int halvings = 0; step >= least && halvings <= MOST_HALVINGS; halvings++, step /= 2) {
+    for (int halvings = 0; step >= least && halvings <= MOST_HALVINGS; halvings++) {
         TRY(run_moves(pilot, input, step, &is_sound, err));
         if (is_sound && !check_at_step(pilot, input, false))
             return true;
+        step /= 2;
     }
     if (!is_sound || least == 0)
         check_at_step(pilot, input, true);
