@@ -1,4 +1,4 @@
-// The device library: densities, random draws and small dense linear algebra.
+// The device library: densities, random draws and small dense linear algebra. on_demand.h has more.
 #ifndef SIMRUN_LIBRARY_H
 #define SIMRUN_LIBRARY_H
 
@@ -11,6 +11,7 @@
 #include <simrun/math/linear_algebra.h>
 #include <simrun/math/special.h>
 #include <simrun/random/arrays.h>
+#include <simrun/random/bridge.h>
 #include <simrun/random/counts.h>
 #include <simrun/random/reals.h>
 

@@ -12,6 +12,7 @@ typedef enum { PRECISION_AUTO, PRECISION_SINGLE, PRECISION_DOUBLE } Precision;
 typedef enum { SPACE_AUTO, SPACE_PRIVATE, SPACE_LOCAL, SPACE_GLOBAL } AddressSpace;
 typedef enum { METRIC_AUTO, METRIC_DENSE, METRIC_DIAGONAL, METRIC_LOW_RANK } MetricKind;
 typedef enum { TENSOR_AUTO, TENSOR_YES, TENSOR_NO } TensorCores;
+typedef enum { POINTWISE_OBSERVED, POINTWISE_ALL } Pointwise;
 typedef enum {
     CHAIN_LAYOUT_AUTO,
     CHAIN_LAYOUT_WORK_ITEM,
@@ -22,6 +23,8 @@ typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
 typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
 typedef enum { SHARED_BY_ALL, SHARED_BY_PAIRS } TrialSharing;
 typedef enum { BREEDING_AUTO, BREEDING_HOST, BREEDING_DEVICE } Breeding;
+typedef enum { SEQUENCE_RANDOM, SEQUENCE_SOBOL } Sequence;
+typedef enum { STORE_AUTO, STORE_YES, STORE_NO } StoringCovariances;
 typedef enum { SCHEDULE_AUTO, SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;
 
 // A line of a section whose keys are the model's own names. The value is not empty, and has lost
@@ -40,7 +43,7 @@ typedef LIST(double) NumberList;
 typedef struct {
     const char *path;
     struct {
-        const char *file, *robot;
+        const char *file, *robot, *each;
         StringList data;
     } model;
     struct {
@@ -57,7 +60,8 @@ typedef struct {
     struct {
         const char *sampler; // in lower case; the engine's table knows the names
         size_t chains, warmup, draws, thin;
-        size_t target_ess;
+        size_t target_ess, simulations;
+        bool prior_only;
         double target_accept;
         MetricKind metric;
         size_t max_depth; // of a NUTS tree
@@ -97,6 +101,9 @@ typedef struct {
         double target_error;
         StringList target_fields; // empty: every field
         bool antithetic;
+        Sequence sequence;
+        StoringCovariances covariance;
+        StringList derivatives;
         size_t save, bins;
         const char *weight, *importance;
         NumberList quantiles;
@@ -105,6 +112,7 @@ typedef struct {
         const char *file;
         StringList save; // empty: every field
         bool log_likelihood, resumable;
+        Pointwise pointwise;
     } output;
     EntryList sweep; // the lines of [sweep] as written, named "section.key"; none in a task
     struct {
@@ -128,6 +136,9 @@ MUST_USE bool config_check_setting(const Entry *setting, Error *err);
 
 // Where "section.key" was set, or else the file as a whole.
 Origin config_origin(const Config *config, const char *key);
+
+// Whether "section.key" was set on the command line or by a sweep.
+bool config_is_overridden(const Config *config, const char *key);
 
 // Whether the user set "section.key", or any key of "section". The text that a result stores sets
 // every key of its sections, so a choice that rests on one key must be written back.

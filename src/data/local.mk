@@ -8,6 +8,7 @@ libsimrun_a_SOURCES += \
     src/data/csv_rows.c src/data/csv_rows.h \
     src/data/csv_sample.c \
     src/data/data.c src/data/data.h \
+    src/data/column.c src/data/column.h \
     src/data/format.c src/data/format.h \
     src/data/hdf5.c \
     src/data/input.c src/data/input.h \
@@ -20,6 +21,7 @@ libsimrun_a_SOURCES += \
     src/data/npy.c \
     src/data/rounding.c src/data/rounding.h \
     src/data/shape.c src/data/shape.h \
-    src/data/sources.c src/data/sources.h
+    src/data/sources.c src/data/sources.h \
+    src/data/stale_reference.c src/data/stale_reference.h
 unit_tests += tests/unit/test_csv tests/unit/test_data tests/unit/test_limits
 EXTRA_DIST += tests/unit/binding.h

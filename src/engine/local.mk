@@ -29,6 +29,7 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/draws.c \
     src/engine/posterior/draws.h \
     src/engine/posterior/ensemble.c \
+    src/engine/posterior/failed_solves.c src/engine/posterior/failed_solves.h \
     src/engine/posterior/findings.c src/engine/posterior/findings.h \
     src/engine/posterior/hidden_modes.c src/engine/posterior/hidden_modes.h \
     src/engine/posterior/inspector.c \
@@ -36,12 +37,16 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/jumps.c src/engine/posterior/jumps.h \
     src/engine/posterior/kernels.c src/engine/posterior/kernels.h \
     src/engine/posterior/ladder.c src/engine/posterior/ladder.h \
+    src/engine/posterior/funnels.c src/engine/posterior/funnels.h \
+    src/engine/posterior/rescaling.c src/engine/posterior/rescaling.h \
+    src/engine/posterior/lengthening.c src/engine/posterior/lengthening.h \
     src/engine/posterior/lineage.c src/engine/posterior/lineage.h \
     src/engine/posterior/metropolis.c \
     src/engine/posterior/marginal.c src/engine/posterior/marginal.h \
     src/engine/posterior/modes.c src/engine/posterior/modes.h \
     src/engine/posterior/nuts.c \
     src/engine/posterior/path.c src/engine/posterior/path.h \
+    src/engine/posterior/ode_accuracy.c src/engine/posterior/ode_accuracy.h \
     src/engine/posterior/pack.c src/engine/posterior/pack.h \
     src/engine/posterior/peak.c src/engine/posterior/peak.h \
     src/engine/posterior/rays.c src/engine/posterior/rays.h \
@@ -54,6 +59,17 @@ libsimrun_a_SOURCES += \
     src/engine/posterior/reference.c src/engine/posterior/reference.h \
     src/engine/posterior/regions.c src/engine/posterior/regions.h \
     src/engine/posterior/predictions.c src/engine/posterior/predictions.h \
+    src/engine/posterior/each/each.c src/engine/posterior/each/each.h \
+    src/engine/posterior/each/fit.c src/engine/posterior/each/fit.h \
+    src/engine/posterior/each/record.c src/engine/posterior/each/record.h \
+    src/engine/posterior/each/sets.c src/engine/posterior/each/sets.h \
+    src/engine/posterior/each/tally.c src/engine/posterior/each/tally.h \
+    src/engine/posterior/each/wave.c src/engine/posterior/each/wave.h \
+    src/engine/posterior/each/judge.c src/engine/posterior/each/simulations.c \
+    src/engine/posterior/pointwise.c src/engine/posterior/pointwise.h \
+    src/engine/posterior/pooled_rows.c src/engine/posterior/pooled_rows.h \
+    src/engine/posterior/replay.c src/engine/posterior/replay.h \
+    src/engine/posterior/stored_fit.c src/engine/posterior/stored_fit.h \
     src/engine/posterior/relay.c \
     src/engine/posterior/relay.h \
     src/engine/posterior/review.c \
@@ -91,6 +107,8 @@ libsimrun_a_SOURCES += \
     src/engine/provenance.c \
     src/engine/provenance.h \
     src/engine/recorder.c \
+    src/engine/row_choice.c src/engine/row_choice.h \
+    src/engine/observed_data.c src/engine/observed_data.h \
     src/engine/recorder.h \
     src/engine/resume.c \
     src/engine/resume.h \

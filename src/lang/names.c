@@ -4,14 +4,20 @@
 #include "lang/library.h"
 #include "lang/parser.h"
 
-static void bind(NameTable *table, const char *name, void *value) {
-    REQUIRE(table_set(workspace_arena(), table, name, value, workspace_error()));
-}
-
 void borrow(Parser *parser, const Token *name) {
     NameTable *borrowed = &parser->unit->parsed.borrowed;
     if (parser->unit->host && !table_find(borrowed, name->text))
-        bind(borrowed, name->text, MAKE(Name, name->text, name->origin));
+        bind_name(borrowed, name->text, MAKE(Name, name->text, name->origin));
+}
+
+void note_mentions(Unit *unit, TokenRange tokens) {
+    for (size_t i = 0; i < tokens.count; i++)
+        note_name(&unit->preprocessed.mentioned, tokens.items[i].text);
+}
+
+void refuse_if_mark(const Parser *parser, const Token *token) {
+    const Host *host = parser->unit->host;
+    REQUIRE(!host || host->check_not_a_mark((Name){token->text, token->origin}, workspace_error()));
 }
 
 // A struct of the kind that the model leaves out is empty.
@@ -35,6 +41,22 @@ const Symbol *look_up(Parser *parser, const Token *name) {
     if (unit->host && unit->host->names_struct(unit->context, name->text))
         return imply_struct(parser, name);
     return unit_symbol(unit->library, name->text);
+}
+
+// Outside a call, a capitalised name is a size or a constant, and mean or sum is likelier a field.
+const Symbol *look_up_value(Parser *parser, const Token *name, bool is_called) {
+    const Symbol *symbol = look_up(parser, name);
+    bool may_be_function =
+        is_called || (parser->dialect == DIALECT_CODE && islower((unsigned char)name->text[0]) &&
+                      !word_among(name->text, "true false"));
+    if (!symbol && may_be_function && parser->unit->library && !is_builtin_function(name->text)) {
+        REQUIRE(library_complete(parser->unit, workspace_error()));
+        symbol = look_up(parser, name);
+    }
+    const Function *function = symbol ? symbol->function : NULL;
+    bool is_unmeant = function && function->kind == FUNCTION_LIBRARY && !is_called &&
+                      (function->is_macro || parser->dialect == DIALECT_MARK);
+    return is_unmeant ? NULL : symbol;
 }
 
 static _Noreturn void refuse_early_use(const char *name, Origin use, Origin declaration) {
@@ -65,14 +87,14 @@ Symbol *add_symbol(Parser *parser, Symbol wanted, bool is_global) {
     Symbol *symbol = allocate(1, sizeof *symbol);
     *symbol = wanted;
     symbol->shadowed = table_find(&parser->locals, wanted.name);
-    bind(is_global ? &parsed->symbols : &parser->locals, wanted.name, symbol);
+    bind_name(is_global ? &parsed->symbols : &parser->locals, wanted.name, symbol);
     if (!is_global)
         PUSH(&parser->open_locals, symbol);
     return symbol;
 }
 
 void claim_name(Parser *parser, const Token *name, bool is_inner) {
-    REQUIRE(check_not_reserved(parser->unit, name, workspace_error()));
+    check_not_reserved(parser->unit, name);
     if (!is_inner && token_is(name, "real"))
         give_up(name->origin, "simrun defines 'real'; choose it with [device] precision");
     if (token_is(name, "half"))
@@ -97,7 +119,7 @@ size_t open_scope(Parser *parser) {
 void close_scope(Parser *parser, size_t outer) {
     while (parser->open_locals.count > parser->scope_start) {
         const Symbol *symbol = parser->open_locals.items[--parser->open_locals.count];
-        bind(&parser->locals, symbol->name, symbol->shadowed);
+        bind_name(&parser->locals, symbol->name, symbol->shadowed);
     }
     parser->scope_start = outer;
 }
@@ -107,7 +129,7 @@ static Expression *size_named(Parser *parser, const Token *name) {
     Constant *size = table_find(&parsed->sizes, name->text);
     if (!size) {
         size = MAKE(Constant, CONSTANT_SIZE, name->text, .origin = name->origin);
-        bind(&parsed->sizes, name->text, size);
+        bind_name(&parsed->sizes, name->text, size);
     }
     // What is parsed after the unit's last line is the caller's to look through.
     if (parser->tokens.items == parsed->tokens.items &&
@@ -124,8 +146,7 @@ Expression *undeclared_value(Parser *parser, const Token *name) {
     const Unit *unit = parser->unit;
     if (parser->dialect == DIALECT_CONDITION)
         return use(new_variable(name->text, &long_type));
-    if (unit->host)
-        REQUIRE(unit->host->check_not_a_mark((Name){name->text, name->origin}, workspace_error()));
+    refuse_if_mark(parser, name);
     Expression *builtin = builtin_constant(name->text);
     if (builtin)
         return builtin;
@@ -199,8 +220,10 @@ static const struct {
     {"dnorm normal", "the log density is normal_lpdf(y, mu, sigma)"},
     {"rnorm normal_rng", "a draw is rng_normal(c->rng, mu, sigma)"},
     {"runif uniform_rng rand", "a draw is rng_uniform(c->rng)"},
-    {"square", "write x * x, or pow(x, 2)"},
-    {"sum mean", "loop over the array's elements"},
+    {"pnorm normal_cdf", "write Phi(z), or for the logarithm normal_lcdf(y, mu, sigma)"},
+    {"qnorm", "write inv_Phi(p)"},
+    {"cumsum", "write cumulative_sum(out, x, n)"},
+    {"ode_rk45 ode_bdf ode_adams", "write ode_solve(rhs, state, n, t0, t1, ...)"},
     {"pi", "write M_PI"},
     {"resolve_contacts Response",
      "a world's contacts now come from the hooks rigid_body, rigid_scene and rigid_motion; see "
@@ -219,11 +242,12 @@ static void advise(const Parser *parser, const char *name, bool is_function) {
     if (intended)
         error_append(err, "; did you mean '%s'?", intended);
     for (size_t i = 0; !intended && i < sizeof habits / sizeof *habits; i++)
-        if (word_among(name, habits[i].names) && (is_function || !word_among(name, "sum mean")))
+        if (word_among(name, habits[i].names))
             error_append(err, "; %s", habits[i].advice);
 }
 
 void refuse_unknown(Parser *parser, const Token *name, const char *what) {
+    refuse_if_mark(parser, name);
     refuse_if_declared_later(parser, name);
     if (*what == 'n')
         refuse(workspace_error(), name->origin, "'%s' is not declared", name->text);

@@ -87,26 +87,21 @@ static ExpressionList parse_arguments(Parser *parser) {
 // A function's name gives a node that is either called or passed to the library.
 static Expression *parse_name(Parser *parser) {
     const Token *name = expect_name(parser);
-    const Symbol *symbol = look_up(parser, name);
     bool is_called = next_is(parser, "(");
+    const Symbol *symbol = look_up_value(parser, name, is_called);
     if (symbol && symbol->value && !is_called)
         return copy_node(symbol->value);
     if (symbol && symbol->type)
         give_up(name->origin, "'%s' is a type; a cast has it in brackets", name->text);
     if (symbol && symbol->value)
         give_up(name->origin, "'%s' is no function; is a '*' missing?", name->text);
-    bool is_builtin =
-        !symbol && parser->dialect != DIALECT_CONDITION && is_builtin_function(name->text);
-    if (is_builtin && !is_called && parser->dialect == DIALECT_MARK)
-        is_builtin = false;
-    if (!symbol && !is_builtin) {
-        if (!is_called)
-            return undeclared_value(parser, name);
-        if (parser->unit->host)
-            REQUIRE(parser->unit->host->check_not_a_mark((Name){name->text, name->origin},
-                                                         workspace_error()));
+    bool may_be_builtin =
+        parser->dialect == DIALECT_CODE || (parser->dialect == DIALECT_MARK && is_called);
+    bool is_known = symbol || (may_be_builtin && is_builtin_function(name->text));
+    if (!is_known && !is_called)
+        return undeclared_value(parser, name);
+    if (!is_known)
         refuse_unknown(parser, name, "function");
-    }
     if (!symbol || symbol->function->kind == FUNCTION_LIBRARY)
         borrow(parser, name);
     Expression *node =
@@ -124,6 +119,10 @@ static Expression *parse_call(Parser *parser, const Expression *name) {
         give_up(here(parser), "what stands before this '(' is no function; is a '*' missing?");
     bool adapts = parser->unit->library && name->written.count == 1;
     ExpressionList arguments = parse_arguments(parser);
+    if (name->callee->kind == FUNCTION_BUILTIN && word_among(name->text, "min max") &&
+        arguments.count && is_address(arguments.items[0]->type))
+        give_up(name->origin, "%s takes two numbers; for an array, write %s_array(x, n)",
+                name->text, name->text);
     parser->unit->parsed.prints |= strcmp(name->callee->device_name, "printf") == 0;
     Expression *call = name->callee->kind == FUNCTION_BUILTIN
                            ? builtin_call(name->text, adapts, arguments, name->origin)
@@ -279,8 +278,7 @@ Expression *parse_initializer(Parser *parser, const Type **type, const char *nam
 
 static const Type *parse_bracketed_type(Parser *parser) {
     expect(parser, "(");
-    Declarator declared =
-        parse_declarator(parser, PLACE_CAST, parse_specifiers(parser, PLACE_CAST));
+    Declarator declared = parse_typed_name(parser, PLACE_CAST);
     if (declared.name || declared.is_function)
         give_up(here(parser), "expected only a type in these brackets");
     expect(parser, ")");

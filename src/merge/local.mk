@@ -11,6 +11,7 @@ libsimrun_a_SOURCES += \
     src/merge/numbering.c src/merge/numbering.h \
     src/merge/plan.c src/merge/plan.h \
     src/merge/quantiles.c src/merge/quantiles.h \
+    src/merge/refinements.c src/merge/refinements.h \
     src/merge/superseded.c src/merge/superseded.h \
     src/merge/verdicts.c src/merge/verdicts.h \
     src/merge/run_means.c src/merge/run_means.h \

@@ -24,6 +24,7 @@ static bool lacks_order(const Layout *data, const Size *size) {
 
 bool model_check(Model *model, const void *data, Error *err) {
     Subject *subject = model->subject;
+    subject->has_moving_reals = model->has_derivatives;
     for (const Size *size = model->sizes.items; size != LIST_END(model->sizes); size++)
         if (lacks_order(model_struct(model, "Data"), size))
             TRY(LIST_PUSH(model->arena, &subject->unordered,
@@ -33,6 +34,11 @@ bool model_check(Model *model, const void *data, Error *err) {
         if (kind_hook(model->kind, function->name) || is_reserved(function->name))
             TRY(LIST_PUSH(model->arena, &hooks, function->name, err));
     return add_checks(subject, hooks, data, err);
+}
+
+bool model_check_sets(Model *model, const void *data, size_t sets, Error *err) {
+    model->subject->data_sets = sets;
+    return model_check(model, data, err);
 }
 
 size_t model_check_count(const Model *model) {

@@ -8,7 +8,7 @@
 #define DATA_RULE                                                                      \
     {                                                                                  \
         .name = "Data", .pointer = "d", .derived_by = "prepare", .may_be_empty = true, \
-        .marks = "LOWER UPPER BETWEEN DEFAULT MISSING CATEGORY DERIVED"                \
+        .marks = "LOWER UPPER BETWEEN DEFAULT MISSING CATEGORY DERIVED OBSERVED"       \
     }
 
 #define PREPARE_HOOK \
@@ -17,7 +17,8 @@
 static const StructRule posterior_structs[] = {
     DATA_RULE,
     {.name = "Params",
-     .marks = "LOWER UPPER BETWEEN ORDERED POSITIVE_ORDERED SIMPLEX CHOLESKY_CORR DERIVED",
+     .marks = "LOWER UPPER BETWEEN ORDERED POSITIVE_ORDERED SIMPLEX SUM_TO_ZERO UNIT_VECTOR "
+              "CHOLESKY_CORR CHOLESKY_COV DERIVED",
      .pointer = "p",
      .derived_by = "derive",
      .output_names = "chain draw",
@@ -86,7 +87,8 @@ static const Hook world_hooks[] = {
 static const StructRule trial_structs[] = {
     DATA_RULE,
     {.name = "Outcome",
-     .marks = "MISSING",
+     .marks = "MISSING CONTROL",
+     .pointer = "d",
      .output_names = "trial running_trials",
      .required = true,
      .is_result = true},

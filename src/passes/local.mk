@@ -42,6 +42,7 @@ libsimrun_a_SOURCES += \
     src/passes/lints/categories.c \
     src/passes/lints/conversions.c src/passes/lints/conversions.h \
     src/passes/lints/counts.c \
+    src/passes/lints/gaps.c \
     src/passes/lints/lints.c src/passes/lints/lints.h \
     src/passes/loops.c src/passes/loops.h \
     src/passes/lower.h \
@@ -50,6 +51,7 @@ libsimrun_a_SOURCES += \
     src/passes/lower_vectors.c \
     src/passes/meetings.c src/passes/meetings.h \
     src/passes/output.c src/passes/output.h \
+    src/passes/own_rows.c src/passes/own_rows.h \
     src/passes/predictor/predictor.c src/passes/predictor/predictor.h \
     src/passes/prune.c src/passes/prune.h \
     src/passes/ranges.c src/passes/ranges.h \
@@ -57,6 +59,11 @@ libsimrun_a_SOURCES += \
     src/passes/split.c \
     src/passes/stack.c src/passes/stack.h \
     src/passes/subject.h \
+    src/passes/tangent/continuity.c \
+    src/passes/tangent/forward.c src/passes/tangent/forward.h \
+    src/passes/tangent/influence.c src/passes/tangent/influence.h \
+    src/passes/tangent/locations.c src/passes/tangent/locations.h \
+    src/passes/tangent/tangents.c src/passes/tangent/tangents.h \
     src/passes/tidy.c src/passes/tidy.h \
     src/passes/trips.c src/passes/trips.h \
     src/passes/widen/expand.c src/passes/widen/expand.h \

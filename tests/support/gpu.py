@@ -12,13 +12,13 @@ TESTS = Path(__file__).resolve().parent.parent
 NAMES = {
     "language": "gradients invalid_draws model_empty model_language subscripts",
     "library": "library_arrays library_draws library_elementary library_scalars "
-    "library_tails physics_geometry physics_robots",
-    "posterior": "examples peaks precision modes reproducibility samplers sharing smc stiffness "
-    "tensor_cores thinning warm_up work_groups",
+    "library_distributions library_tails ode physics_geometry physics_robots",
+    "posterior": "each examples funnels lengthening peaks precision modes reproducibility samplers "
+    "sharing smc stiffness tensor_cores thinning warm_up whole_array_marks work_groups workflow",
     "world": "bodies champions contacts neighbours observations robot_examples studies swarm "
     "training_trials world world_control world_evolution",
     "robot": "robot_dynamics robot_kinds robot_readings robot_tasks",
-    "trial": "trial trial_examples trial_importance",
+    "trial": "trial trial_derivatives trial_examples trial_importance trial_sobol",
     "chain": "chain chain_models chain_tempering",
 }
 FILES = {

@@ -19,7 +19,7 @@ static bool write_ladder(const Tuner *tuner, Result *result, Error *err) {
            result_set_number(result, "barrier", tuner->ladder.plan.barrier, err);
 }
 
-static const char *doubt_of(const Course *course) {
+const char *doubt_of(const Course *course) {
     if (course->has_few_survivors)
         return "the likelihood is zero at nearly all draws from the prior, so the evidence rests "
                "on too few of them; use more chains";
@@ -43,6 +43,7 @@ bool findings_write(const Tuner *tuner, Result *result, Error *err) {
         {"warmup", course->earlier_transitions + tuner->warmed},
         {"restarted_chains", tuner->restarted_chains},
         {"retries", plan->retries},
+        {"funnels", tuner->funnels.count},
         {"jumps", course->has_jump},
     };
     TRY(result_set_counts(result, counts, LENGTH(counts), err));

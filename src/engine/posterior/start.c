@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "engine/posterior/failed_solves.h"
 #include "engine/posterior/inspector.h"
 #include "engine/precision/posteriors.h"
 #include "engine/precision/precision.h"
@@ -51,6 +52,8 @@ static bool append_cause(Chains *chains, const Finding *finding, Error *err) {
     if (finding->bad_observation >= 0) {
         error_append(err, "log_likelihood is %g for observation %d",
                      isnan(finding->bad_term) ? NAN : finding->bad_term, finding->bad_observation);
+        if (chains->job->config.model.each)
+            error_append(err, " among the rows of this %s", chains->job->config.model.each);
         return true;
     }
     for (size_t k = 0; finding->gradient && k < space->dimension; k++) {
@@ -75,6 +78,7 @@ static bool explain_failure(Chains *chains, Error *err) {
     TRY(append_cause(chains, &finding, err));
     error_append(err, ", with\n    ");
     describe_params(&chains->job->model, finding.params, err);
+    TRY(failed_solves_append(chains, err));
     error_append(err, "\n%s ranges with LOWER, UPPER or BETWEEN, or give starting values in [init]",
                  finding.bad_observation >= 0
                      ? "Check that observation's data, counting from 0, for a missing or "

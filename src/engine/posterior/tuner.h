@@ -4,13 +4,18 @@
 #include "engine/block_sums.h"
 #include "engine/posterior/chains.h"
 #include "engine/posterior/ladder.h"
+#include "engine/posterior/lengthening.h"
 #include "engine/posterior/lineage.h"
 #include "engine/posterior/recent_points.h"
 #include "engine/posterior/reference.h"
+#include "engine/posterior/rescaling.h"
 #include "engine/posterior/tuning.h"
 #include "stats/metric.h"
 
 enum { MOST_SUSPECTS = 8 };
+
+// The longest trajectory that a nearly normal posterior needs, in whitened coordinates.
+static const double NEARLY_NORMAL_LENGTH = 2.5;
 
 // What warm-up has found and decided so far.
 typedef struct {
@@ -44,10 +49,12 @@ struct Tuner {
     RecentPoints recent;
     Reference reference;
     Ladder ladder;
+    Funnels funnels;
     Lineage lineage;
     Course course;
 
     simrun_tuning tuning;
+    Lengthening lengthening;
     bool heeds_divergences; // by counting them
 
     size_t rounds_without_retries; // if warm-up has turned them on, and else 0
