@@ -36,9 +36,19 @@ kernel_files += \
     kernels/simrun/rng.h \
     kernels/simrun/robot.h \
     kernels/simrun/robot/contacts.h \
+    kernels/simrun/robot/joints/algebra.h \
+    kernels/simrun/robot/joints/collisions.h \
+    kernels/simrun/robot/joints/dynamics.h \
+    kernels/simrun/robot/joints/lanes.h \
+    kernels/simrun/robot/joints/links.h \
+    kernels/simrun/robot/joints/room.h \
+    kernels/simrun/robot/joints/solver.h \
+    kernels/simrun/robot/joints/step.h \
+    kernels/simrun/robot/newton.h \
     kernels/simrun/robot/rows.h \
     kernels/simrun/robot/solver.h \
     kernels/simrun/robot/stand_in.h \
+    kernels/simrun/robot/standing.h \
     kernels/simrun/robot/step.h \
     kernels/simrun/robot/turns.h \
     kernels/simrun/trial.h \

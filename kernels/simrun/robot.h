@@ -57,7 +57,7 @@ SIMRUN_SIGNATURE(void robot_read(const Robot *robot, RobotReadings *readings));
 
 #ifndef SIMRUN_HOST
 
-// These are in robot/step.h.
+// These are in robot/standing.h, and in robot/step.h or robot/joints/step.h.
 SIMRUN_INLINE void simrun_robot_reset(simrun_array robot);
 SIMRUN_INLINE void simrun_robot_read(simrun_array robot, simrun_array readings);
 SIMRUN_INLINE void simrun_robot_advance(simrun_array robot, simrun_array ctrl, int steps,

@@ -18,7 +18,7 @@ typedef enum {
     CHAIN_LAYOUT_WORK_GROUP,
     CHAIN_LAYOUT_PACK
 } ChainLayout;
-typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS } WorldLayout;
+typedef enum { LAYOUT_AUTO, LAYOUT_AGENTS, LAYOUT_WORLDS, LAYOUT_JOINTS } WorldLayout;
 typedef enum { COVARIANCE_AUTO, COVARIANCE_FULL, COVARIANCE_SEPARABLE } CovarianceKind;
 typedef enum { SHARED_BY_ALL, SHARED_BY_PAIRS } TrialSharing;
 typedef enum { SCHEDULE_AUTO, SCHEDULE_GEOMETRIC, SCHEDULE_LINEAR } AnnealSchedule;

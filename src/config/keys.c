@@ -108,9 +108,9 @@ const Key config_keys[] = {
     {KEY(world, population), KEY_COUNT, "auto", FROM(1), .meaning = "Random genomes to evaluate."},
     {KEY(world, genomes), KEY_INPUT_PATH, "random",
      .meaning = "The genomes to evaluate: random ones, a result's best, or those in a data file."},
-    {KEY(world, layout), KEY_KEYWORD, "auto", .words = "auto, agents, worlds",
+    {KEY(world, layout), KEY_KEYWORD, "auto", .words = "auto, agents, worlds, joints",
      .bearing = BEARS_ON_LAYOUT,
-     .meaning = "Whether a work-item runs one agent or one whole world."},
+     .meaning = "Whether a work-item runs one agent, one whole world or one joint of a robot."},
 
     {KEY(evolve, optimizer), KEY_WORD, "auto", .words = "auto, ga, pso, es, cmaes, ars, none",
      .meaning = "The method. Any key here turns evaluation into evolution, unless this is `none`."},

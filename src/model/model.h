@@ -40,6 +40,7 @@ typedef struct {
     };
     size_t bodies;           // a world's AGENTS and FIXTURES, or 0 without rigid_body
     const RobotModel *robot; // or NULL
+    size_t robot_lanes;      // that share its joints, as a world's plan decides; or 0
     struct Subject *subject; // for the passes, once resolved
     struct Reading *reading; // private to this folder
 } Model;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/spelling.h"
 #include "lang/library.h"
 #include "model/reading.h"
 #include "robot/code/code.h"
@@ -63,13 +64,52 @@ bool robot_stand_in(const Model *model, Error *err) {
            library_include(unit_of(model), "simrun/robot/stand_in.h", err);
 }
 
+static bool takes_steps(const Function *function, Map *seen) {
+    static const char steps[] = "robot_step robot_step_with robot_advance robot_advance_with";
+    if (function->kind != FUNCTION_AUTHOR)
+        return word_among(function->name, steps);
+    if (map_find(*seen, function))
+        return false;
+    map_set(seen, function, seen);
+    EACH (Expression, use, every_node(function->body))
+        if (use->callee && takes_steps(use->callee, seen))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const Tree *tree;
+    const char *obstacle;
+} Inquiry;
+
+static void find_other_steps(void *context) {
+    Inquiry *inquiry = context;
+    Map seen = {0};
+    EACH_ITEM (Function, function, inquiry->tree->functions)
+        if (function->device_name == function->name && // as only a hook's is
+            !word_among(function->name, "act interact") &&
+            takes_steps(function, &seen))
+            inquiry->obstacle = "a model that steps its robot only in act and interact";
+}
+
+bool robot_obstacle_to_lanes(const Model *model, const char **obstacle, Error *err) {
+    Inquiry inquiry = {&unit_of(model)->parsed.tree, NULL};
+    TRY(unit_run(unit_of(model), false, find_other_steps, &inquiry, err));
+    *obstacle = !model->robot                          ? "a [model] robot"
+                : model->agents > 1 || model->bodies   ? "one agent, and no rigid bodies"
+                : unit_of(model)->parsed.prints        ? "a model without printf"
+                                                       : inquiry.obstacle;
+    return true;
+}
+
 bool robot_write(const Model *model, Source *source, Error *err) {
     if (!model->robot)
         return true;
     bool has_both = model_borrowed(model, "robot_advance_with");
     RobotUses uses = {.changes = has_both || model_borrowed(model, "robot_step_with"),
                       .readings = has_both || model_borrowed(model, "robot_advance") ||
-                                  model_borrowed(model, "robot_read")};
+                                  model_borrowed(model, "robot_read"),
+ .lanes = model->robot_lanes};
     source_include(source, HEADER);
     source->origin = (Origin){0};
     return robot_write_code(model->robot, uses, source, err);

@@ -5,6 +5,7 @@ libsimrun_a_SOURCES += \
     src/robot/code/drives.c \
     src/robot/code/dynamics.c \
     src/robot/code/kinematics.c \
+    src/robot/code/links.c \
     src/robot/code/newton.c \
     src/robot/code/readings.c \
     src/robot/code/sites.c \

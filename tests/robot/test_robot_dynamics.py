@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from conftest import BINARY, ROOT
 from mujoco_support import (
+    LAYOUTS,
     TASKS,
     TOLERANCES,
     errors,
@@ -29,30 +30,32 @@ def world(bodies, head=""):
     return f"<mujoco>{head}<worldbody>{bodies}</worldbody></mujoco>"
 
 
-def assert_steps_agree(simrun, path, precision, rollouts=4, steps=500, held_to=None):
+def assert_steps_agree(simrun, path, precision, rollouts=4, steps=500, held_to=None, by_joints=False):
     """Returns MuJoCo's results."""
     model = load(path)
     states = states_along_rollouts(model, 1, rollouts, steps)
     expected = stepped(model, states)
-    found = step_errors(simrun, path, states, expected, precision)
+    found = step_errors(simrun, path, states, expected, precision, by_joints)
     assert found.max() < TOLERANCES[held_to or precision]
     return expected
 
 
+@LAYOUTS
 @pytest.mark.parametrize("precision", TOLERANCES)
 @pytest.mark.parametrize("task", TASKS)
-def test_gymnasiums_robots_step_as_in_mujoco(simrun, task, precision):
-    expected = assert_steps_agree(simrun, gymnasium_file(task), precision)
+def test_gymnasiums_robots_step_as_in_mujoco(simrun, task, precision, by_joints):
+    expected = assert_steps_agree(simrun, gymnasium_file(task), precision, by_joints=by_joints)
     assert any(data.nl for data in expected)
     walks = task not in ("inverted_pendulum", "reacher", "swimmer")
     assert any(data.ncon for data in expected) == walks
 
 
+@LAYOUTS
 @pytest.mark.parametrize("precision", TOLERANCES)
 @pytest.mark.parametrize("seed", range(40))
-def test_random_trees_step_as_in_mujoco(simrun, seed, precision):
+def test_random_trees_step_as_in_mujoco(simrun, seed, precision, by_joints):
     path = simrun.write("tree.xml", random_robot(seed))
-    assert_steps_agree(simrun, path, precision, rollouts=2, steps=400)
+    assert_steps_agree(simrun, path, precision, rollouts=2, steps=400, by_joints=by_joints)
 
 
 @pytest.mark.parametrize("name", ["hopper", "quadruped"])
@@ -92,12 +95,14 @@ PARTICULAR = {
 }
 
 
+@LAYOUTS
 @pytest.mark.parametrize("name", PARTICULAR)
-def test_particular_files_step_as_in_mujoco(simrun, name):
-    assert_steps_agree(simrun, simrun.write("robot.xml", PARTICULAR[name]), "double")
+def test_particular_files_step_as_in_mujoco(simrun, name, by_joints):
+    assert_steps_agree(simrun, simrun.write("robot.xml", PARTICULAR[name]), "double", by_joints=by_joints)
 
 
-def test_capsules_side_by_side_and_upright_touch_as_in_mujoco(simrun):
+@LAYOUTS
+def test_capsules_side_by_side_and_upright_touch_as_in_mujoco(simrun, by_joints):
     """Rollouts never meet these, but a file's own pose does."""
     slope = '<geom type="plane" size="1 1 1" pos="0 0 -2" euler="20 30 40"/>'
     fixed = '<geom type="capsule" size=".1 .5"/>'
@@ -116,7 +121,7 @@ def test_capsules_side_by_side_and_upright_touch_as_in_mujoco(simrun):
     states = {"qpos": np.array(poses), "qvel": qvel, "qacc": 0 * qvel, "ctrl": qvel[:, :0]}
     expected = stepped(model, states)
     assert [data.ncon for data in expected] == [2, 2, 1] * 5 + [1]
-    assert step_errors(simrun, path, states, expected, "double").max() < TOLERANCES["double"]
+    assert step_errors(simrun, path, states, expected, "double", by_joints).max() < TOLERANCES["double"]
 
 
 STRAINING = {
@@ -150,23 +155,25 @@ def test_gymnasiums_robots_stay_in_single(simrun, task):
     assert "Precision: single" in simrun("check", config, robot, "--only=sizes").stderr
 
 
-def test_single_is_as_good_far_from_the_origin(simrun):
+@LAYOUTS
+def test_single_is_as_good_far_from_the_origin(simrun, by_joints):
     """For the velocities. The positions lose their small moves there, so auto takes double."""
     path = ROOT / "models/robots/quadruped.xml"
     model = load(path)
     states = states_along_rollouts(model, 1, 2, 300)
     states["qpos"][:, :2] = 4096
-    run = run_states(simrun, path, states, "device.precision=single")
+    ours = run_states(simrun, path, states, "device.precision=single", by_joints=by_joints)
     expected = [data.qvel for data in stepped(model, states)]
-    assert errors(run["samples/robot_qvel"], expected).max() < TOLERANCES["single"]
+    assert errors(ours("robot_qvel"), expected).max() < TOLERANCES["single"]
 
 
-def test_the_solution_does_not_depend_on_the_guess(simrun):
+@LAYOUTS
+def test_the_solution_does_not_depend_on_the_guess(simrun, by_joints):
     path = ROOT / "models/robots/quadruped.xml"
     model = load(path)
     states = states_along_rollouts(model, 1, 4, 500)
     states["qacc"] = np.random.default_rng(2).normal(0, 1e3, states["qacc"].shape)
-    found = step_errors(simrun, path, states, stepped(model, states), "double")
+    found = step_errors(simrun, path, states, stepped(model, states), "double", by_joints)
     assert found.max() < TOLERANCES["double"]
 
 

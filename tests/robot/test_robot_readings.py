@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from mujoco_support import (
+    LAYOUTS,
     TOLERANCES,
     errors,
     import_mujoco,
@@ -77,8 +78,9 @@ def standing(model, states, i):
     return readings_of(model, data)
 
 
+@LAYOUTS
 @pytest.mark.parametrize("name", ["quadruped", *(f"tree{seed}" for seed in range(8))])
-def test_readings_and_changes_are_mujocos(simrun, name):
+def test_readings_and_changes_are_mujocos(simrun, name, by_joints):
     path = ROOT / "models/robots/quadruped.xml"
     if name != "quadruped":
         text = random_robot(int(name.removeprefix("tree")))
@@ -90,11 +92,11 @@ def test_readings_and_changes_are_mujocos(simrun, name):
     states = states_along_rollouts(model, 1, 2, 400, every=10)
     count = len(states["qpos"])
     states |= random_changes(model, count)
-    run = run_states(simrun, path, states, "device.precision=double", model="robot_readings.cl")
+    ours = run_states(simrun, path, states, "device.precision=double", model="robot_readings.cl", by_joints=by_joints)
 
     def worst(prefix, expected, names):
         return {
-            name: errors(run[f"samples/{prefix}_{name}"], [one[name] for one in expected]).max()
+            name: errors(ours(f"{prefix}_{name}"), [one[name] for one in expected]).max()
             for name in names
         }
 
@@ -108,5 +110,5 @@ def test_readings_and_changes_are_mujocos(simrun, name):
         assert max(found.values()) < TOLERANCES["double"], found
     stays = states["steps"] == 0
     qacc = np.array([one["qacc"] for one in after])
-    assert errors(run["samples/robot_qacc"][stays], qacc[stays]).max() < TOLERANCES["double"]
-    assert not any(run[f"samples/before_{name}"].any() for name in FORCES)
+    assert errors(ours("robot_qacc")[stays], qacc[stays]).max() < TOLERANCES["double"]
+    assert not any(ours(f"before_{name}").any() for name in FORCES)

@@ -22,6 +22,8 @@ TASKS = {
 
 TOLERANCES = {"double": 1e-6, "single": 1e-3}
 
+LAYOUTS = pytest.mark.parametrize("by_joints", [False, True], ids=["straight", "joints"])
+
 # A rollout ends here, since MuJoCo itself is blowing up. A random tree may be that stiff.
 UNSTABLE_SPEED = 1000
 
@@ -87,13 +89,32 @@ def stepped(model, states, steps=1):
     return results
 
 
-def run_states(simrun, robot, states, *settings, model="robot_steps.cl", **options):
-    """One trial for each state."""
+# Makes a world of a trial, whose one step is that trial.
+AS_WORLD = """
+    typedef Outcome Agent;
+    typedef struct { Agent agents[AGENTS]; } World;
+    #define INPUTS shared const Genome *g, global const Data *d, Context *c
+    void reset(shared World *w, INPUTS) {}
+    void act(Agent *me, shared const World *w, INPUTS) { trial(me, d, c); }
+    real fitness(shared const World *w, INPUTS) { return 0; }
+"""
+
+
+def run_states(simrun, robot, states, *settings, model="robot_steps.cl", by_joints=False):
+    """One trial for each state. Returns a function from a field's name to its values."""
     count = len(states["qpos"])
     ctrl = states["ctrl"] if states["ctrl"].size else np.zeros((count, 1))
-    ini = f"robot = {robot}\n[trial]\ntrials = {count}\nsave = {count}\nbins = 0\n"
+    ini = f"[trial]\ntrials = {count}\nsave = {count}\nbins = 0\n"
     source = (MODELS / model).read_text()
-    return simrun.model(source, *settings, ini=ini, data=states | {"ctrl": ctrl}, **options)
+    if by_joints:
+        ini = f"[world]\ntrials = {count}\nrecord = {count}\nsteps = 1\nlayout = joints\n"
+        source = source.replace("simrun/trial.h", "simrun/world.h") + AS_WORLD
+    run = simrun.model(
+        source, *settings, ini=f"robot = {robot}\n{ini}", data=states | {"ctrl": ctrl}
+    )
+    if by_joints:
+        return lambda name: run[f"trajectory/agents_{name}"][:, 0, 0]
+    return lambda name: run[f"samples/{name}"]
 
 
 def errors(ours, theirs):
@@ -103,9 +124,9 @@ def errors(ours, theirs):
     return difference.max(axis=1) / np.maximum(1, np.abs(theirs).max(axis=1))
 
 
-def step_errors(simrun, robot, states, expected, precision):
-    run = run_states(simrun, robot, states, f"device.precision={precision}")
+def step_errors(simrun, robot, states, expected, precision, by_joints=False):
+    ours = run_states(simrun, robot, states, f"device.precision={precision}", by_joints=by_joints)
     return np.maximum(
-        errors(run["samples/robot_qpos"], [data.qpos for data in expected]),
-        errors(run["samples/robot_qvel"], [data.qvel for data in expected]),
+        errors(ours("robot_qpos"), [data.qpos for data in expected]),
+        errors(ours("robot_qvel"), [data.qvel for data in expected]),
     )

@@ -11,10 +11,11 @@ typedef void simrun_rigid;
 #define simrun_move_bodies(k, r, runs, at, verdict)
 #endif
 
-// A lane takes agents lane, lane + SIMRUN_LANES and so on, one in each turn.
+// A lane takes agents lane, lane + SIMRUN_LANES and so on, one in each turn. Lanes that share the
+// joints of a robot all run its one agent, and so arrive at its steps together.
 #define SIMRUN_TURNS ((SIMRUN_AGENTS + SIMRUN_LANES - 1) / SIMRUN_LANES)
-#define SIMRUN_EACH_AGENT(k, turn, agent)                                                     \
-    for (int turn = 0, agent = (k)->lane;                                                     \
+#define SIMRUN_EACH_AGENT(lane, turn, agent)                                                     \
+    for (int turn = 0, agent = (lane);                                                     \
          turn < SIMRUN_TURNS && (SIMRUN_AGENTS % SIMRUN_LANES == 0 || agent < SIMRUN_AGENTS); \
          turn++, agent += SIMRUN_LANES)
 
@@ -31,7 +32,7 @@ typedef void simrun_rigid;
         global simrun_grid *grid = simrun_map_bodies(k, r, runs, at, verdict);                \
         SIMRUN_WAITING(waiting);                                                              \
         if (runs)                                                                             \
-            SIMRUN_EACH_AGENT(k, turn, agent) {                                               \
+            SIMRUN_EACH_AGENT(SIMRUN_SHARES_JOINTS ? 0 : k->lane, turn, agent) {                                               \
                 Agent me = k->world->fields.agents[agent];                                    \
                 SIMRUN_CONTEXT(c, k, purpose, at, agent);                                     \
                 c.simrun_grid = grid;                                                         \
@@ -42,7 +43,7 @@ typedef void simrun_rigid;
             }                                                                                 \
         simrun_meet();                                                                        \
         if (runs)                                                                             \
-            SIMRUN_EACH_AGENT(k, turn, agent) k->world->fields.agents[agent] = waiting[turn]; \
+            SIMRUN_EACH_AGENT(k->lane, turn, agent) k->world->fields.agents[agent] = waiting[turn]; \
         simrun_meet();                                                                        \
     }
 
@@ -55,7 +56,8 @@ SIMRUN_PHASE(simrun_interact, interact, SIMRUN_PURPOSE_INTERACT)
 
 // The end of a step, on lane 0. Returns whether the world is done, or SIMRUN_LOST.
 SIMRUN_INLINE int simrun_conclude(const simrun_worker *k, int at) {
-    simrun_tally_observed(k);
+    if (!SIMRUN_SHARES_JOINTS)
+        simrun_tally_observed(k, at, 0, 1);
 #if SIMRUN_HAS_advance
     {
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_ADVANCE, at, 0);
@@ -133,6 +135,11 @@ SIMRUN_KERNEL(simrun_advance) {
         runs[k->slot] = ran;
     if (get_local_id(0) == 0)
         last_run = wave.first_step;
+#if SIMRUN_SHARES_JOINTS
+    if (!ran)
+        return;
+    simrun_open_room(simrun_room_of_group());
+#endif
     simrun_meet();
 
     for (int at = wave.first_step; at < (int)wave.end_step; at++) {
@@ -140,6 +147,11 @@ SIMRUN_KERNEL(simrun_advance) {
         simrun_act(k, r, is_running, at, spill, &runs[k->slot]);
         simrun_move_bodies(k, r, is_running, at, &runs[k->slot]);
         simrun_interact(k, r, is_running, at, spill, &runs[k->slot]);
+#if SIMRUN_SHARES_JOINTS
+        if (runs[k->slot] != SIMRUN_LOST)
+            simrun_tally_observed(k, at, k->lane, SIMRUN_LANES);
+        simrun_meet();
+#endif
 #if SIMRUN_HAS_advance || SIMRUN_HAS_done || SIMRUN_CHECKS || SIMRUN_OBSERVED
         if (is_running && k->lane == 0) {
             int is_done = SIMRUN_CHECKS && runs[k->slot] == SIMRUN_LOST ? SIMRUN_LOST

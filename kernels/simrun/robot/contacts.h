@@ -90,9 +90,8 @@ SIMRUN_INLINE simrun_touch simrun_touch_rounded(simrun_segment a, simrun_segment
 }
 
 // How the second body moves against the first at a contact, along its frame.
-SIMRUN_INLINE void simrun_relative_motion(const simrun_contact *contact, const real (*motions)[6],
-                                          real *along) {
-    const real *first = motions[contact->welds[0]], *second = motions[contact->welds[1]];
+SIMRUN_INLINE void simrun_relative_motion(const simrun_contact *contact, const real first[6],
+                                          const real second[6], real *along) {
     simrun_triple spin = simrun_along(simrun_triple_at(second), -1, simrun_triple_at(first));
     simrun_triple slide =
         simrun_along(simrun_triple_at(second + 3), -1, simrun_triple_at(first + 3));
@@ -111,7 +110,7 @@ SIMRUN_INLINE real simrun_changed_friction(real friction) {
 
 // The residual starts as minus the reference acceleration.
 SIMRUN_INLINE simrun_contact simrun_make_contact(int site, simrun_touch touch, real grip,
-                                                 const real (*velocities)[6]) {
+ const real first_velocity[6], const real second_velocity[6]) {
     int first = simrun_site_first(site), second = simrun_site_second(site);
     int material = simrun_site_material(site);
     simrun_contact contact = {.site = site,
@@ -140,7 +139,7 @@ SIMRUN_INLINE simrun_contact simrun_make_contact(int site, simrun_touch touch, r
         friction > 0 ? 2 / SIMRUN_ROBOT_FRICTION_HARDNESS * squared * (1 + squared) : 4;
     contact.weight = simrun_row_weight(
         impedance, each_edge * (simrun_shape_mobility(first) + simrun_shape_mobility(second)));
-    simrun_relative_motion(&contact, velocities, contact.residual);
+    simrun_relative_motion(&contact, first_velocity, second_velocity, contact.residual);
 #pragma unroll
     for (int k = 0; k < 3; k++)
         contact.residual[k] *= simrun_material_damping(material);
@@ -170,7 +169,7 @@ SIMRUN_INLINE int simrun_find_contacts(const uint *near, const real (*shapes)[6]
                 : simrun_touch_rounded(a, b, end, simrun_shape_radius(first), radius);
         if (touch.distance < simrun_material_margin(simrun_site_material(site)) &&
             count++ < SIMRUN_ROBOT_CONTACTS)
-            contacts[count - 1] = simrun_make_contact(site, touch, grip, velocities);
+            contacts[count - 1] = simrun_make_contact(site, touch, grip, velocities[simrun_shape_weld(first)], velocities[simrun_shape_weld(second)]);
         end = touch.is_double ? -end : 1;
         if (end == 1)
             bits ^= 0x80000000u >> bit;

@@ -8,6 +8,8 @@
 // For a loop whose body is long, and which runs few times.
 #define SIMRUN_STAYS_A_LOOP _Pragma("unroll 1")
 
+#define SIMRUN_UNROLLED_FOR(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
+
 // Three reals. PoCL calls a function for each of its own vectors' products.
 typedef struct {
     real x, y, z;
@@ -82,6 +84,25 @@ SIMRUN_INLINE real simrun_row_weight(real impedance, real mobility) {
     return yielding > 1e-15 * impedance ? impedance / yielding : 1e15;
 }
 
+// Sums over the edges that push, along the frame: of their forces, and of their weights times the
+// square of each direction, and times its product with the normal.
+typedef struct {
+    real forces[3], squares[3], mixed[3];
+} simrun_edges;
+
+SIMRUN_INLINE simrun_edges simrun_edges_of(const simrun_contact *contact) {
+    simrun_edges sums = {0};
+#pragma unroll
+    for (int edge = 0; edge < 4; edge++) {
+        int k = 1 + edge / 2;
+        real side = edge % 2 ? -1 : 1, residual = simrun_along_edge(contact->residual, edge);
+        real weight = contact->pushing >> edge & 1 ? contact->weight : 0;
+        sums.forces[0] -= weight * residual, sums.forces[k] -= side * weight * residual;
+        sums.squares[0] += weight, sums.squares[k] += weight, sums.mixed[k] += side * weight;
+    }
+    return sums;
+}
+
 // A contact's force, and how fast that falls as its bodies accelerate apart.
 typedef struct {
     real force[3], stiffness[9];
@@ -89,15 +110,8 @@ typedef struct {
 } simrun_push;
 
 SIMRUN_INLINE simrun_push simrun_push_of(const simrun_contact *contact) {
-    real forces[3] = {0}, squares[3] = {0}, mixed[3] = {0};
-#pragma unroll
-    for (int edge = 0; edge < 4; edge++) {
-        int k = 1 + edge / 2;
-        real side = edge % 2 ? -1 : 1, residual = simrun_along_edge(contact->residual, edge);
-        real weight = contact->pushing >> edge & 1 ? contact->weight : 0;
-        forces[0] -= weight * residual, forces[k] -= side * weight * residual;
-        squares[0] += weight, squares[k] += weight, mixed[k] += side * weight;
-    }
+    const simrun_edges sums = simrun_edges_of(contact);
+    const real *forces = sums.forces, *squares = sums.squares, *mixed = sums.mixed;
     simrun_push load = {.normal_force = forces[0], .normal_stiffness = squares[0]};
 #pragma unroll
     for (int i = 0; i < 3; i++) {

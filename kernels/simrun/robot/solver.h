@@ -1,116 +1,57 @@
-// The accelerations that the soft constraints allow. They minimise a convex cost: the departure
-// from free motion, in the metric of the mass matrix, plus half of each pushing row's weight times
-// its squared residual. That cost is quadratic while the same rows push, so a step of Newton's
-// method that changes no row is exact.
+// Newton's method on one work-item, over the robot's straight code.
 #ifndef SIMRUN_ROBOT_SOLVER_H
 #define SIMRUN_ROBOT_SOLVER_H
 
-// Whole steps usually find the pushing rows soonest, but they can go round in a circle. So later
-// ones stop where the cost is least.
-#define SIMRUN_BOLD_STEPS 4
-#define SIMRUN_MOST_NEWTON_STEPS 100
-#define SIMRUN_MOST_PROBES 20
+#include <simrun/robot/newton.h>
 
-// The share of the cost that rows may hold on the wrong side of 0: about the square of rounding.
-#define SIMRUN_SOLVER_TOLERANCE (SIMRUN_DOUBLE ? 1e-24 : 1e-11)
-
-// MuJoCo too takes a larger acceleration for an explosion.
-#define SIMRUN_WILDEST 1e10
-
-#define SIMRUN_UNROLLED_FOR(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
-
-// Which rows pushed in the last solution. Stiff rows have residuals near 0, so this is a better
-// first guess than their signs under the last accelerations. Sites may share a place.
+// The sides of the last solution. Sites may share a place.
 #define SIMRUN_REMEMBERED_SITES (SIMRUN_ROBOT_SITES < 256 ? SIMRUN_ROBOT_SITES + 1 : 256)
-#define SIMRUN_KNOWN 16
 typedef struct {
-    uchar of_limits[SIMRUN_ROBOT_LIMITS + 1]; // 0, or SIMRUN_KNOWN and a bit for each row
+    uchar of_limits[SIMRUN_ROBOT_LIMITS + 1];
     uchar of_sites[SIMRUN_REMEMBERED_SITES];
 } simrun_sides;
-
-// What the rows that change sides add to the quadratic, some way along a step.
-typedef struct {
-    real slope, curvature;
-    real misplaced, cost; // twice the cost in those rows, and in the rows that pushed at the start
-} simrun_probe;
-
-SIMRUN_INLINE void simrun_probe_row(simrun_probe *probe, real weight, bool pushes, real residual,
-                                    real slope, real length) {
-    real reached = residual + length * slope;
-    real before = pushes ? weight : 0, change = (reached < 0 ? weight : 0) - before;
-    probe->slope += change * reached * slope;
-    probe->curvature += change * slope * slope;
-    probe->misplaced += (change < 0 ? -change : change) * reached * reached;
-    probe->cost += before * reached * reached;
-}
 
 SIMRUN_INLINE simrun_probe simrun_probe_rows(const simrun_limit *limits,
                                              const simrun_contact *contacts, int count,
                                              real length) {
     simrun_probe probe = {0};
     SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
-        simrun_probe_row(&probe, simrun_abs(limits[i].weight), limits[i].weight > 0,
-                         limits[i].residual, limits[i].slope, length);
-    SIMRUN_STAYS_A_LOOP for (const simrun_contact *c = contacts; c < contacts + count; c++) {
-        SIMRUN_UNROLLED_FOR (edge, 4)
-            simrun_probe_row(&probe, c->weight, c->pushing >> edge & 1,
-                             simrun_along_edge(c->residual, edge),
-                             simrun_along_edge(c->slope, edge), length);
-    }
+        simrun_probe_limit(&probe, &limits[i], length);
+    SIMRUN_STAYS_A_LOOP for (const simrun_contact *c = contacts; c < contacts + count; c++)
+        simrun_probe_contact(&probe, c, length);
     return probe;
 }
 
-// The length, up to 1, at which the cost is least. Without changes of side, its slope would be
-// curvature (length - 1).
 SIMRUN_INLINE real simrun_search_line(const simrun_limit *limits, const simrun_contact *contacts,
                                       int count, real curvature) {
-    real low = 0, high = 1, length = 1;
+    simrun_bracket line = {0, 1, 1};
     SIMRUN_STAYS_A_LOOP for (int n = 0; n < SIMRUN_MOST_PROBES; n++) {
-        simrun_probe probe = simrun_probe_rows(limits, contacts, count, length);
-        real slope = curvature * (length - 1) + probe.slope;
-        if (slope <= 0)
-            low = length;
-        else
-            high = length;
-        real next = length - slope / (curvature + probe.curvature);
-        if (low == 1 || fabs(next - length) <= 64 * REAL_EPSILON * length)
-            return length;
-        length = next > low && next < high ? next : (low + high) / 2;
+        if (simrun_narrow(&line, simrun_probe_rows(limits, contacts, count, line.length), curvature))
+            return line.length;
     }
-    return low > 0 ? low : length;
+    return line.low > 0 ? line.low : line.length;
 }
 
 SIMRUN_INLINE void simrun_find_row_slopes(const real *kept, const real *step, real (*motions)[6],
                                           simrun_limit *limits, simrun_contact *contacts,
                                           int count) {
     simrun_robot_project(kept, step, motions, limits);
-    SIMRUN_STAYS_A_LOOP for (int i = 0; i < count; i++)
-        simrun_relative_motion(&contacts[i], motions, contacts[i].slope);
+    SIMRUN_STAYS_A_LOOP for (simrun_contact *c = contacts; c < contacts + count; c++)
+        simrun_relative_motion(c, motions[c->welds[0]], motions[c->welds[1]], c->slope);
 }
 
-// Each row takes the side on which it ends, or else the one that `sides` remembers for it.
 SIMRUN_INLINE void simrun_shift_rows(simrun_limit *limits, simrun_contact *contacts, int count,
                                      real length, const simrun_sides *sides) {
-    SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS) {
-        limits[i].residual += length * limits[i].slope;
-        uint known = sides ? sides->of_limits[i] : 0;
-        bool pushes = known ? known & 1 : limits[i].residual < 0;
-        limits[i].weight = pushes ? simrun_abs(limits[i].weight) : -simrun_abs(limits[i].weight);
-    }
-    SIMRUN_STAYS_A_LOOP for (simrun_contact *c = contacts; c < contacts + count; c++) {
-        uint known = sides ? sides->of_sites[c->site % SIMRUN_REMEMBERED_SITES] : 0, pushing = 0;
-        SIMRUN_UNROLLED_FOR (k, 3)
-            c->residual[k] += length * c->slope[k];
-        SIMRUN_UNROLLED_FOR (edge, 4)
-            pushing |= (uint)(simrun_along_edge(c->residual, edge) < 0) << edge;
-        c->pushing = known ? known : pushing;
-    }
+    SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
+        simrun_shift_limit(&limits[i], length, sides ? sides->of_limits[i] : 0);
+    SIMRUN_STAYS_A_LOOP for (simrun_contact *c = contacts; c < contacts + count; c++)
+        simrun_shift_contact(c, length, sides ? sides->of_sites[c->site % SIMRUN_REMEMBERED_SITES] : 0);
 }
 
 SIMRUN_INLINE void simrun_remember_sides(const simrun_limit *limits, const simrun_contact *contacts,
                                          int count, simrun_sides *sides) {
     SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
-        sides->of_limits[i] = limits[i].weight == 0 ? 0 : SIMRUN_KNOWN | (limits[i].weight > 0);
+        sides->of_limits[i] = simrun_known_side(&limits[i]);
     SIMRUN_STAYS_A_LOOP for (const simrun_contact *c = contacts; c < contacts + count; c++) {
         sides->of_sites[c->site % SIMRUN_REMEMBERED_SITES] = SIMRUN_KNOWN | c->pushing;
     }
@@ -128,8 +69,7 @@ SIMRUN_INLINE bool simrun_settle_rows(const real *kept, real (*motions)[6], simr
         simrun_robot_press(kept, contacts, count, hessian, force);
         real curvature = simrun_robot_solve(hessian, force, step);
         simrun_find_row_slopes(kept, step, motions, limits, contacts, count);
-        simrun_probe probe = simrun_probe_rows(limits, contacts, count, 1);
-        bool is_settled = !(probe.misplaced > SIMRUN_SOLVER_TOLERANCE * probe.cost);
+        bool is_settled = simrun_is_settled(simrun_probe_rows(limits, contacts, count, 1));
         real length = is_settled || n < SIMRUN_BOLD_STEPS
                           ? 1
                           : simrun_search_line(limits, contacts, count, curvature);

@@ -1,10 +1,9 @@
-// The integrators, and the functions behind the macros of simrun/robot.h.
+// The integrators, for a robot on one work-item.
 #ifndef SIMRUN_ROBOT_STEP_H
 #define SIMRUN_ROBOT_STEP_H
 
 #include <simrun/robot/solver.h>
-
-#define SIMRUN_REALS_IN(Type) ((int)(sizeof(Type) / sizeof(real)))
+#include <simrun/robot/standing.h>
 
 #if SIMRUN_ROBOT_READINGS
 
@@ -25,20 +24,6 @@ SIMRUN_INLINE void simrun_sum_contact_forces(const simrun_contact *contacts, int
             simrun_put_triple(sum + 3, simrun_along(simrun_triple_at(sum + 3), sign, force));
         }
     }
-}
-
-SIMRUN_INLINE void simrun_robot_read(simrun_array robot, simrun_array readings) {
-    real state[SIMRUN_NQ + SIMRUN_NV], ctrl[SIMRUN_NU + 1] = {0};
-    RobotChanges none = {0};
-    RobotReadings own;
-    SIMRUN_UNROLLED_FOR (i, SIMRUN_NQ + SIMRUN_NV)
-        state[i] = simrun_get(robot, i);
-    simrun_sum_contact_forces(0, 0, &own);
-    simrun_robot_describe(state, state + SIMRUN_NQ, ctrl, &none, &own);
-    SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)
-        own.qfrc_actuator[i] = 0;
-    SIMRUN_GPU_UNROLL for (int i = 0; i < SIMRUN_REALS_IN(RobotReadings); i++)
-        simrun_set(readings, i, ((real *)&own)[i]);
 }
 
 #endif
@@ -145,15 +130,6 @@ SIMRUN_INLINE void simrun_robot_advance(simrun_array robot, simrun_array ctrl, i
         simrun_set(robot, i, ((real *)&own)[i]);
     SIMRUN_GPU_UNROLL for (int i = 0; i < reads * SIMRUN_REALS_IN(RobotReadings); i++)
         simrun_set(readings, i, ((real *)&own_readings)[i]);
-}
-
-SIMRUN_INLINE void simrun_robot_reset(simrun_array robot) {
-    real qpos[SIMRUN_NQ];
-    simrun_robot_rest(qpos);
-    SIMRUN_UNROLLED_FOR (i, SIMRUN_NQ)
-        simrun_set(robot, i, qpos[i]);
-    SIMRUN_UNROLLED_FOR (i, 2 * SIMRUN_NV)
-        simrun_set(robot, SIMRUN_NQ + i, 0);
 }
 
 #endif

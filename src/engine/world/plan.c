@@ -7,6 +7,8 @@
 #include "engine/world/observations.h"
 #include "engine/world/protocol.h"
 #include "model/glue/fields.h"
+#include "model/robot.h"
+#include "robot/code/code.h"
 
 enum {
     WARP = 32,
@@ -17,6 +19,7 @@ enum {
     CPU_COPIED_BYTES = 64 << 10, // a launch copies a private world in and out
     LOCAL_BYTES_PER_ITEM = 768,  // with more, too few groups fit a multiprocessor
     FEW_BODIES = 16,             // agents whose contacts leave most of a work-group idle
+    MANY_JOINTS = 16,            // degrees of freedom whose straight code outgrows the registers
     TURNS_OF_MANY_BODIES = 4,
     LOCAL_BOOKKEEPING = 32 + 4 * LARGEST_GROUP,
 };
@@ -68,9 +71,37 @@ static size_t most_lanes(const Job *job) {
     return min_size(max_size(wanted, LARGEST_GROUP), device->max_group);
 }
 
+// Decides whether lanes share the robot's joints. Only NVIDIA's warps can, so elsewhere there is
+// one lane, and only on request.
+static bool share_joints(Job *job, Error *err) {
+    Model *model = &job->model;
+    const DeviceInfo *device = job->device_info;
+    WorldLayout wish = job->config.world.layout;
+    bool has_warps = device->has_tensor_cores;
+    model->robot_lanes = 0;
+    if (wish != LAYOUT_JOINTS &&
+        (wish != LAYOUT_AUTO || !has_warps || !model->robot || model->robot->dofs.count < MANY_JOINTS))
+        return true;
+    const char *obstacle;
+    size_t reals = 0;
+    TRY(robot_obstacle_to_lanes(model, &obstacle, err));
+    TRY(obstacle || robot_room_reals(model->robot, &reals, err));
+    AddressSpace shared = job->config.device.shared;
+    if (!obstacle && has_warps && shared != SPACE_AUTO && shared != SPACE_GLOBAL)
+        obstacle = "[device] shared = global";
+    if (has_warps && reals * scalar_size(model->real) > local_room(device))
+        obstacle = "a robot that fits local memory";
+    model->robot_lanes = obstacle ? 0 : has_warps ? WARP : 1;
+    return !obstacle || wish == LAYOUT_AUTO ||
+           refuse(err, config_origin(&job->config, "world.layout"),
+                  "layout = joints needs %s; use layout = auto", obstacle);
+}
+
 // Agents that outnumber a group take turns, in equal shares.
 static size_t choose_lanes(const Job *job) {
     const Config *config = &job->config;
+    if (job->model.robot_lanes)
+        return job->model.robot_lanes;
     bool by_agents = config->world.layout == LAYOUT_AUTO
                          ? job->device_info->is_gpu && config->device.shared != SPACE_PRIVATE &&
                                (!job->model.bodies || job->model.agents > FEW_BODIES)
@@ -99,7 +130,7 @@ static AddressSpace choose_space(const Job *job, const WorldPlan *plan) {
         return bytes <= (device->is_gpu ? GPU_PRIVATE_BYTES : CPU_COPIED_BYTES) ? SPACE_PRIVATE
                                                                                 : SPACE_GLOBAL;
     bool fits = bytes <= local_room(device) && bytes <= LOCAL_BYTES_PER_ITEM * plan->lanes;
-    return fits ? SPACE_LOCAL : SPACE_GLOBAL;
+    return fits && !job->model.robot_lanes ? SPACE_LOCAL : SPACE_GLOBAL;
 }
 
 static bool fit_space(const Job *job, WorldPlan *plan, Error *err) {
@@ -142,7 +173,7 @@ static bool place_copies(const Job *job, WorldPlan *plan, Error *err) {
 bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     const Model *model = &job->model;
     Config *config = &job->config;
-    TRY(check_agents(model, err) && check_fixtures(model, err));
+    TRY(check_agents(model, err) && check_fixtures(model, err) && share_joints(job, err));
     size_t word = scalar_size(model->real);
     *plan = (WorldPlan){.lanes = choose_lanes(job),
                         .world_bytes = round_up(model_struct(model, "World")->bytes, word),
@@ -165,7 +196,7 @@ bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     TRY(fit_space(job, plan, err) && place_copies(job, plan, err));
     TRY(check_arrays_of_group(job, plan->lanes * plan->group_worlds, err));
     config->device.shared = plan->shared;
-    config->world.layout = plan->lanes > 1 ? LAYOUT_AGENTS : LAYOUT_WORLDS;
+    config->world.layout = model->robot_lanes ? LAYOUT_JOINTS : plan->lanes > 1 ? LAYOUT_AGENTS : LAYOUT_WORLDS;
     return true;
 }
 
@@ -188,6 +219,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         {"SEARCHES", model_searches(model)},
         {"WORLD_BYTES", plan->world_bytes},
         {"LANES", plan->lanes},
+        {"SHARES_JOINTS", model->robot_lanes > 1},
         {"GROUP_WORLDS", plan->group_worlds},
         {"IN_REGISTERS", plan->in_registers},
         {"SPILLS", plan->spill_bytes > 0},

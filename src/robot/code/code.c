@@ -36,16 +36,14 @@ static void write_rest_pose(const Writer *writer) {
         term_store(writer->listing, term_of(writer->robot->rest_pose.items[i]), "qpos[%zu]", i);
 }
 
-static void write_macros(const Writer *writer, size_t hessian_length, Source *source) {
+static void write_macros(const Writer *writer, Source *source) {
     const RobotOptions *options = &writer->robot->options;
     const SourceMacro macros[] = {
         {"ROBOT_STAGES", options->is_rk4 ? 4 : 1},
-        {"ROBOT_LIMITS", writer->limits.count},
         {"ROBOT_SHAPES", writer->shapes.count},
         {"ROBOT_SITES", writer->sites.count},
         {"ROBOT_ROUNDED_SITES", has_rounded_sites(writer->robot)},
         {"ROBOT_CONTACTS", contact_room(writer)},
-        {"ROBOT_HESSIAN", hessian_length},
         {"ROBOT_CHANGES", writer->uses.changes},
         {"ROBOT_READINGS", writer->uses.readings},
     };
@@ -54,22 +52,52 @@ static void write_macros(const Writer *writer, size_t hessian_length, Source *so
                   real_text(options->friction_hardness).chars);
 }
 
-static bool write_all(Writer *writer, Source *source, Error *err) {
+static bool write_straight(Writer *writer, Source *source, Error *err) {
     size_t hessian_length;
-    TRY(NEW(writer->arena, writer->bodies, writer->robot->bodies.count, err) &&
-        NEW(writer->arena, writer->axes, writer->dof_count, err));
-    TRY(plan_sites(writer, err) && write_prepare(writer, err));
-    TRY(write_newton(writer, &hessian_length, err));
-    TRY(!writer->uses.readings || write_readings(writer, err));
+    TRY(write_prepare(writer, err) && write_newton(writer, &hessian_length, err));
     write_move(writer);
+    const SourceMacro macros[] = {
+        {"ROBOT_LIMITS", writer->limits.count},
+        {"ROBOT_HESSIAN", hessian_length},
+    };
+    source_define(source, macros, LENGTH(macros));
+    return true;
+}
+
+static bool write_for_lanes(Writer *writer, Source *source, Error *err) {
+    TRY(NEW(writer->arena, writer->forces, writer->dof_count, err));
+    write_drive(writer, writer->forces);
+    const SourceMacro macros[] = {
+        {"ROBOT_LANES", writer->uses.lanes},
+        {"ROBOT_ROOM_REALS", room_reals(writer, contact_room(writer))},
+    };
+    source_define(source, macros, LENGTH(macros));
+    source_include(source, "simrun/robot/joints/lanes.h");
+    return write_links(writer, source, err);
+}
+
+static bool write_all(Writer *writer, Source *source, Error *err) {
+    TRY(NEW(writer->arena, writer->bodies, writer->robot->bodies.count, err) &&
+        NEW(writer->arena, writer->axes, writer->dof_count, err) && plan_sites(writer, err));
+    write_macros(writer, source);
+    TRY(write_tables(writer, source, err));
+    TRY((writer->uses.lanes ? write_for_lanes : write_straight)(writer, source, err));
+    TRY(!writer->uses.readings || write_readings(writer, err));
     write_rest_pose(writer);
 
-    write_macros(writer, hessian_length, source);
-    TRY(write_tables(writer, source, err));
     source_include(source, "simrun/robot/contacts.h");
     TRY(listing_print(writer->listing, source, err));
-    source_include(source, "simrun/robot/step.h");
+    source_include(source, writer->uses.lanes ? "simrun/robot/joints/step.h" : "simrun/robot/step.h");
     return true;
+}
+
+bool robot_room_reals(const RobotModel *robot, size_t *reals, Error *err) {
+    Arena scratch = {0};
+    Writer writer = {robot, .arena = &scratch};
+    bool is_planned = plan_sites(&writer, err);
+    *reals = is_planned ? room_reals(&writer, contact_room(&writer)) : 0;
+    arena_free(&scratch);
+    return is_planned;
 }
 
 bool robot_write_code(const RobotModel *robot, RobotUses uses, Source *source, Error *err) {

@@ -7,6 +7,7 @@
 // What a model asks of its robot, beyond plain steps.
 typedef struct {
     bool changes, readings;
+    size_t lanes; // that share its joints, by tables; 0 for straight code on one work-item
 } RobotUses;
 
 // What must come before <simrun/robot.h>: the sizes, the time step and the names. NULL on failure.
@@ -14,6 +15,9 @@ MUST_USE const char *robot_declarations(Arena *arena, const RobotModel *robot, E
 
 // What must come before simrun/robot/stand_in.h. NULL on failure.
 MUST_USE const char *robot_stand_in_tables(Arena *arena, const RobotModel *robot, Error *err);
+
+// The local memory that lanes need to share its joints.
+MUST_USE bool robot_room_reals(const RobotModel *robot, size_t *reals, Error *err);
 
 // What must come after <simrun/robot.h>.
 MUST_USE bool robot_write_code(const RobotModel *robot, RobotUses uses, Source *source, Error *err);

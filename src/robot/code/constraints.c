@@ -62,9 +62,7 @@ static Placed place_shape(const Writer *writer, size_t number) {
     const BodyState *body = &writer->bodies[geom->body];
     Matrix turn = matrix_of_quaternion(quaternion_of(geom->orientation));
     Placed placed = {geom, .axis = matrix_apply(&body->rotation, turn.columns[2])};
-    for (size_t k = 0; geom->type == GEOM_BOX && k < 3; k++)
-        placed.corner.at[k] = term_of(shape.corner >> k & 1 ? geom->size[k] : -geom->size[k]);
-    placed.corner = matrix_apply(&body->rotation, matrix_apply(&turn, placed.corner));
+    placed.corner = matrix_apply(&body->rotation, matrix_apply(&turn, shape_corner(geom, shape)));
     Triple centre =
         triple_add(body->position, matrix_apply(&body->rotation, triple_of(geom->position)));
     centre = triple_add(centre, placed.corner);

@@ -1,4 +1,4 @@
-// The forces that act in the joints: actuators and springs.
+// The forces that act in the joints: actuators, springs and dampers.
 #include <math.h>
 
 #include "robot/code/writer.h"
@@ -81,4 +81,11 @@ static void add_spring(const Writer *writer, const RobotJoint *joint, Term *forc
 void add_spring_forces(const Writer *writer, Term *forces) {
     for (size_t i = 0; i < writer->robot->joints.count; i++)
         add_spring(writer, &writer->robot->joints.items[i], forces);
+}
+
+Term with_passive_forces(const Writer *writer, size_t dof, Term force) {
+    if (writer->uses.changes)
+        force = term_add(force, term_read(writer->listing, "changes->qfrc_applied[%zu]", dof));
+    return term_add_product(force, term_read(writer->listing, "qvel[%zu]", dof),
+                            term_of(-writer->robot->dofs.items[dof].damping));
 }

@@ -22,28 +22,43 @@ static Term resistance(Listing *listing, Term speed, double linear, double quadr
     return term_multiply(speed, term_add(term_of(-linear), term_scale(size, -quadratic)));
 }
 
+bool is_in_fluid(const RobotModel *robot) {
+    return robot->options.density != 0 || robot->options.viscosity != 0;
+}
+
 // The fluid meets a box of the body's inertia, with the half sides r. Its viscous part is that of a
 // sphere of their mean.
-static Spatial fluid_force(const Writer *writer, const RobotBody *body, const BodyState *state) {
-    const RobotOptions *options = &writer->robot->options;
-    if ((options->density == 0 && options->viscosity == 0) || body->mass < 1e-15)
-        return (Spatial){0};
+Drag drag_of(const RobotModel *robot, const RobotBody *body) {
+    const RobotOptions *options = &robot->options;
+    if (body->mass < 1e-15)
+        return (Drag){0};
     const double *moments = body->inertia;
     double r[3];
     for (size_t k = 0; k < 3; k++)
         r[k] = sqrt(1.5 * fmax(moments[(k + 1) % 3] + moments[(k + 2) % 3] - moments[k], 1e-15) /
                     body->mass);
     double radius = (r[0] + r[1] + r[2]) / 3, viscous = M_PI * options->viscosity * radius;
-    const Matrix *axes = &state->principal_axes;
-    Triple flow = spatial_at(state->velocity, state->centre);
-    Triple force = matrix_apply_transpose(axes, triple_subtract(flow, triple_of(options->wind)));
-    Triple torque = matrix_apply_transpose(axes, state->velocity.angular);
+    Drag drag = {.viscous = {6 * viscous, 8 * viscous * radius * radius}};
     for (size_t k = 0; k < 3; k++) {
         double a = r[(k + 1) % 3], b = r[(k + 2) % 3];
-        force.at[k] =
-            resistance(writer->listing, force.at[k], 6 * viscous, 2 * options->density * a * b);
-        torque.at[k] = resistance(writer->listing, torque.at[k], 8 * viscous * radius * radius,
-                                  options->density * r[k] * (pow(a, 4) + pow(b, 4)) / 2);
+        drag.quadratic[0][k] = 2 * options->density * a * b;
+        drag.quadratic[1][k] = options->density * r[k] * (pow(a, 4) + pow(b, 4)) / 2;
+    }
+    return drag;
+}
+
+static Spatial fluid_force(const Writer *writer, const RobotBody *body, const BodyState *state) {
+    if (!is_in_fluid(writer->robot))
+        return (Spatial){0};
+    Drag drag = drag_of(writer->robot, body);
+    const Matrix *axes = &state->principal_axes;
+    Triple flow = spatial_at(state->velocity, state->centre);
+    flow = triple_subtract(flow, triple_of(writer->robot->options.wind));
+    Triple force = matrix_apply_transpose(axes, flow);
+    Triple torque = matrix_apply_transpose(axes, state->velocity.angular);
+    for (size_t k = 0; k < 3; k++) {
+        force.at[k] = resistance(writer->listing, force.at[k], drag.viscous[0], drag.quadratic[0][k]);
+        torque.at[k] = resistance(writer->listing, torque.at[k], drag.viscous[1], drag.quadratic[1][k]);
     }
     force = matrix_apply(axes, force);
     return spatial_force_at(state->centre, force, matrix_apply(axes, torque));
@@ -101,12 +116,7 @@ bool write_dynamics(Writer *writer, Error *err) {
     TRY(NEW(writer->arena, driven, writer->dof_count, err));
     add_actuator_forces(writer, driven);
     add_spring_forces(writer, driven);
-    for (size_t i = 0; i < writer->dof_count; i++) {
-        Term force = term_add(writer->forces[i], driven[i]);
-        if (writer->uses.changes)
-            force = term_add(force, term_read(writer->listing, "changes->qfrc_applied[%zu]", i));
-        writer->forces[i] = term_add_product(force, term_read(writer->listing, "qvel[%zu]", i),
-                                             term_of(-robot->dofs.items[i].damping));
-    }
+    for (size_t i = 0; i < writer->dof_count; i++)
+        writer->forces[i] = with_passive_forces(writer, i, term_add(writer->forces[i], driven[i]));
     return true;
 }

@@ -44,14 +44,14 @@ static void follow_free_joint(Mover *mover, const RobotJoint *joint) {
         add_axis(mover, state->rotation.columns[k], (Triple){0});
 }
 
-static Term travel_of(const Writer *writer, const RobotJoint *joint) {
+Term joint_travel(const Writer *writer, const RobotJoint *joint) {
     return term_subtract(term_read(writer->listing, "qpos[%zu]", joint->qpos),
                          term_of(writer->robot->rest_pose.items[joint->qpos]));
 }
 
 static Matrix hinge_turn(const Writer *writer, const RobotJoint *joint, Quaternion *turn) {
     Listing *listing = writer->listing;
-    Term angle = travel_of(writer, joint), half = term_scale(angle, 0.5), none = term_of(0);
+    Term angle = joint_travel(writer, joint), half = term_scale(angle, 0.5), none = term_of(0);
     Triple axis = triple_of(joint->axis);
     turn->w = term_apply(listing, half, none, "simrun_joint_cosine($)");
     turn->v = triple_scale(axis, term_apply(listing, half, none, "simrun_joint_sine($)"));
@@ -88,7 +88,7 @@ static void follow_joint(Mover *mover, const RobotJoint *joint) {
         follow_free_joint(mover, joint);
     } else if (joint->type == JOINT_SLIDE) {
         Triple axis = matrix_apply(&mover->state->rotation, triple_of(joint->axis));
-        shift(mover, triple_scale(axis, travel_of(mover->writer, joint)));
+        shift(mover, triple_scale(axis, joint_travel(mover->writer, joint)));
         add_axis(mover, (Triple){0}, axis);
     } else {
         follow_turning_joint(mover, joint);
@@ -156,7 +156,9 @@ void write_kinematics(Writer *writer) {
             follow_joints(writer, body, state);
         place_mass(writer, i, state);
     }
-    writer->contact_origin = writer->bodies[robot->dofs.items[0].body].origin;
+    size_t first = robot->dofs.items[0].body;
+    writer->contact_origin =
+        writer->uses.lanes ? origin_on_tracks(writer, first) : writer->bodies[first].origin;
 }
 
 Spatial motion_for_contacts(const Writer *writer, size_t body, Spatial motion) {

@@ -16,6 +16,13 @@ bool dof_moves_site(const Writer *writer, size_t dof, const Site *site) {
            dof_moves_body(writer->robot, dof, site_weld(writer, site, 1));
 }
 
+Triple shape_corner(const RobotGeom *geom, Shape shape) {
+    Triple corner = {0};
+    for (size_t k = 0; geom->type == GEOM_BOX && k < 3; k++)
+        corner.at[k] = term_of(shape.corner >> k & 1 ? geom->size[k] : -geom->size[k]);
+    return corner;
+}
+
 static bool find_shape(Writer *writer, Shape shape, size_t *number, Error *err) {
     for (*number = 0; *number < writer->shapes.count; ++*number)
         if (writer->shapes.items[*number].geom == shape.geom &&

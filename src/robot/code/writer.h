@@ -63,6 +63,9 @@ typedef struct {
 // In kinematics.c. Fills `bodies`, `contact_origin` and `axes` from qpos and qvel.
 void write_kinematics(Writer *writer);
 
+// Of a hinge or a slide, from the file's pose.
+Term joint_travel(const Writer *writer, const RobotJoint *joint);
+
 // A body's motion as it is at the origin of contacts.
 Spatial motion_for_contacts(const Writer *writer, size_t body, Spatial motion);
 
@@ -75,12 +78,27 @@ MUST_USE bool write_dynamics(Writer *writer, Error *err);
 // A vector of `changes`, or zero if the model makes none.
 Spatial outside_force(const Writer *writer, size_t body);
 
+// A fluid's force along a principal axis is -(viscous + quadratic |speed|) speed. The first of each
+// is against moving, and the second against turning.
+typedef struct {
+    double viscous[2], quadratic[2][3];
+} Drag;
+
+bool is_in_fluid(const RobotModel *robot);
+Drag drag_of(const RobotModel *robot, const RobotBody *body);
+
 // In drives.c. Each adds to forces[dofs].
 void add_actuator_forces(const Writer *writer, Term *forces);
 void add_spring_forces(const Writer *writer, Term *forces);
 
+// Adds its damper's force, and any of `changes`.
+Term with_passive_forces(const Writer *writer, size_t dof, Term force);
+
 // In sites.c. Fills `shapes`, `sites` and `limbs`.
 MUST_USE bool plan_sites(Writer *writer, Error *err);
+
+// From the middle of its box; 0 for any other shape.
+Triple shape_corner(const RobotGeom *geom, Shape shape);
 
 // The body with joints that carries one of a site's two shapes, or 0.
 size_t site_weld(const Writer *writer, const Site *site, size_t side);
@@ -100,6 +118,18 @@ void store_motion(const Writer *writer, size_t body, Spatial motion);
 
 // In newton.c. Writes the functions that kernels/simrun/robot/solver.h calls.
 MUST_USE bool write_newton(Writer *writer, size_t *hessian_length, Error *err);
+
+// In links.c, for lanes that share the joints. Writes the tables, and what they need.
+MUST_USE bool write_links(const Writer *writer, Source *source, Error *err);
+
+// Writes simrun_robot_drive. forces[dofs] is zeroed scratch.
+void write_drive(const Writer *writer, Term *forces);
+
+// Of the tree that starts with this body. It follows only the slides before any other joint.
+Triple origin_on_tracks(const Writer *writer, size_t body);
+
+// At least the size of a simrun_room with so many contacts.
+size_t room_reals(const Writer *writer, size_t contacts);
 
 // In readings.c. Writes simrun_robot_describe.
 MUST_USE bool write_readings(Writer *writer, Error *err);
