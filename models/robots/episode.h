@@ -85,6 +85,7 @@ void reset(shared World *w, shared const Genome *g, global const Data *d, Contex
 void act(Agent *me, shared const World *w, shared const Genome *g, global const Data *d,
          Context *c) {
     real sums[NU] = {0};
+#pragma unroll 8 // so that a GPU waits for many weights at once
     for (int i = 0; i < INPUTS; i++) {
         real input = (me->seen[i] - g->mean[i]) * g->scale[i];
         for (int k = 0; k < NU; k++)

@@ -138,7 +138,7 @@ SIMRUN_KERNEL(simrun_advance) {
 #if SIMRUN_SHARES_JOINTS
     if (!ran)
         return;
-    simrun_open_room(simrun_room_of_group());
+    simrun_open_room(simrun_room_of_group(), workspaces + (size_t)k->index * SIMRUN_ROBOT_WORKSPACE_BYTES);
 #endif
     simrun_meet();
 

@@ -73,7 +73,7 @@ static size_t most_lanes(const Job *job) {
 
 // Decides whether lanes share the robot's joints. Only NVIDIA's warps can, so elsewhere there is
 // one lane, and only on request.
-static bool share_joints(Job *job, Error *err) {
+static bool share_joints(Job *job, RobotRoom *room, Error *err) {
     Model *model = &job->model;
     const DeviceInfo *device = job->device_info;
     WorldLayout wish = job->config.world.layout;
@@ -83,15 +83,15 @@ static bool share_joints(Job *job, Error *err) {
         (wish != LAYOUT_AUTO || !has_warps || !model->robot || model->robot->dofs.count < MANY_JOINTS))
         return true;
     const char *obstacle;
-    size_t reals = 0;
+    size_t lanes = has_warps ? WARP : 1;
     TRY(robot_obstacle_to_lanes(model, &obstacle, err));
-    TRY(obstacle || robot_room_reals(model->robot, &reals, err));
+    TRY(obstacle || robot_measure_room(model->robot, lanes, room, err));
     AddressSpace shared = job->config.device.shared;
     if (!obstacle && has_warps && shared != SPACE_AUTO && shared != SPACE_GLOBAL)
         obstacle = "[device] shared = global";
-    if (has_warps && reals * scalar_size(model->real) > local_room(device))
+    if (has_warps && room->local_reals * scalar_size(model->real) > local_room(device))
         obstacle = "a robot that fits local memory";
-    model->robot_lanes = obstacle ? 0 : has_warps ? WARP : 1;
+    model->robot_lanes = obstacle ? 0 : lanes;
     return !obstacle || wish == LAYOUT_AUTO ||
            refuse(err, config_origin(&job->config, "world.layout"),
                   "layout = joints needs %s; use layout = auto", obstacle);
@@ -173,12 +173,14 @@ static bool place_copies(const Job *job, WorldPlan *plan, Error *err) {
 bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     const Model *model = &job->model;
     Config *config = &job->config;
-    TRY(check_agents(model, err) && check_fixtures(model, err) && share_joints(job, err));
+    RobotRoom room = {0};
+    TRY(check_agents(model, err) && check_fixtures(model, err) && share_joints(job, &room, err));
     size_t word = scalar_size(model->real);
     *plan = (WorldPlan){.lanes = choose_lanes(job),
                         .world_bytes = round_up(model_struct(model, "World")->bytes, word),
                         .genome_bytes = round_up(model_struct(model, "Genome")->bytes, word)};
     plan->state_bytes = model_struct(model, "World")->bytes;
+    plan->workspace_bytes = model->robot_lanes ? room.global_reals * word : 0;
     if (model->bodies) {
         plan->state_bytes = plan->world_bytes + SIMRUN_MEMORY_BYTES(model->bodies, word);
         plan->world_bytes = round_up(plan->state_bytes, WIDEST_FIELD);
@@ -220,6 +222,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         {"WORLD_BYTES", plan->world_bytes},
         {"LANES", plan->lanes},
         {"SHARES_JOINTS", model->robot_lanes > 1},
+        {"ROBOT_WORKSPACE_BYTES", plan->workspace_bytes},
         {"GROUP_WORLDS", plan->group_worlds},
         {"IN_REGISTERS", plan->in_registers},
         {"SPILLS", plan->spill_bytes > 0},

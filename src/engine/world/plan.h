@@ -10,7 +10,7 @@ typedef struct {
     AddressSpace shared;
     bool in_registers;                // a world and its genome are small and private
     size_t spill_bytes;               // for each world, if its agents' copies wait in global memory
-    size_t workspace_bytes;           // for each world, if it has rigid bodies
+    size_t workspace_bytes;           // for each world, for its rigid bodies or its robot
     const Field *observed;            // of Agent, if the Genome holds its statistics
     size_t tally_bytes;               // of that field; they end the state
     size_t state_bytes;               // the World, what its rigid bodies keep, and any tally

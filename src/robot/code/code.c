@@ -4,6 +4,9 @@
 // With more contacts than this at once, a robot's state becomes NaN.
 enum { MOST_CONTACTS = 128 };
 
+// A simrun_contact's size, and how many of them a warp keeps in local memory.
+enum { CONTACT_REALS = 24, NEAR_CONTACTS = 16 };
+
 // Two capsules that lie side by side touch twice.
 static size_t contact_room(const Writer *writer) {
     const RobotGeom *geoms = writer->robot->geoms.items;
@@ -64,12 +67,23 @@ static bool write_straight(Writer *writer, Source *source, Error *err) {
     return true;
 }
 
+static size_t contacts_in_room(const Writer *writer) {
+    return min_size(contact_room(writer), writer->uses.lanes > 1 ? NEAR_CONTACTS : MOST_CONTACTS);
+}
+
+static RobotRoom measure_room(const Writer *writer) {
+    size_t all = contact_room(writer), near = contacts_in_room(writer);
+    return (RobotRoom){room_reals(writer) + near * CONTACT_REALS + all / 2, (all - near) * CONTACT_REALS};
+}
+
 static bool write_for_lanes(Writer *writer, Source *source, Error *err) {
     TRY(NEW(writer->arena, writer->forces, writer->dof_count, err));
     write_drive(writer, writer->forces);
     const SourceMacro macros[] = {
         {"ROBOT_LANES", writer->uses.lanes},
-        {"ROBOT_ROOM_REALS", room_reals(writer, contact_room(writer))},
+        {"ROBOT_ROOM_REALS", measure_room(writer).local_reals},
+        {"ROBOT_CONTACT_REALS", CONTACT_REALS},
+        {"ROBOT_CONTACTS_IN_ROOM", contacts_in_room(writer)},
     };
     source_define(source, macros, LENGTH(macros));
     source_include(source, "simrun/robot/joints/lanes.h");
@@ -91,11 +105,11 @@ static bool write_all(Writer *writer, Source *source, Error *err) {
     return true;
 }
 
-bool robot_room_reals(const RobotModel *robot, size_t *reals, Error *err) {
+bool robot_measure_room(const RobotModel *robot, size_t lanes, RobotRoom *room, Error *err) {
     Arena scratch = {0};
-    Writer writer = {robot, .arena = &scratch};
+    Writer writer = {robot, .uses.lanes = lanes, .arena = &scratch};
     bool is_planned = plan_sites(&writer, err);
-    *reals = is_planned ? room_reals(&writer, contact_room(&writer)) : 0;
+    *room = is_planned ? measure_room(&writer) : (RobotRoom){0};
     arena_free(&scratch);
     return is_planned;
 }

@@ -16,8 +16,12 @@ MUST_USE const char *robot_declarations(Arena *arena, const RobotModel *robot, E
 // What must come before simrun/robot/stand_in.h. NULL on failure.
 MUST_USE const char *robot_stand_in_tables(Arena *arena, const RobotModel *robot, Error *err);
 
-// The local memory that lanes need to share its joints.
-MUST_USE bool robot_room_reals(const RobotModel *robot, size_t *reals, Error *err);
+// The memory that lanes need to share its joints.
+typedef struct {
+    size_t local_reals, global_reals;
+} RobotRoom;
+
+MUST_USE bool robot_measure_room(const RobotModel *robot, size_t lanes, RobotRoom *room, Error *err);
 
 // What must come after <simrun/robot.h>.
 MUST_USE bool robot_write_code(const RobotModel *robot, RobotUses uses, Source *source, Error *err);

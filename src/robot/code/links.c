@@ -78,9 +78,9 @@ Triple origin_on_tracks(const Writer *writer, size_t number) {
 
 void write_drive(const Writer *writer, Term *forces) {
     Listing *listing = writer->listing;
-    listing_open(listing, "void simrun_robot_drive(SIMRUN_ROOM const real *qpos, SIMRUN_ROOM const "
-                          "real *qvel, SIMRUN_ROOM const real *ctrl, SIMRUN_ROOM const RobotChanges "
-                          "*changes, SIMRUN_ROOM real *driven, SIMRUN_ROOM real (*origins)[3])");
+    listing_open(listing, "void simrun_robot_drive(SIMRUN_IN_ROOM const real *qpos, SIMRUN_IN_ROOM const "
+                          "real *qvel, SIMRUN_IN_ROOM const real *ctrl, SIMRUN_IN_ROOM const RobotChanges "
+                          "*changes, SIMRUN_IN_ROOM real *driven, SIMRUN_IN_ROOM real (*origins)[3])");
     add_actuator_forces(writer, forces);
     add_spring_forces(writer, forces);
     for (size_t i = 0; i < writer->dof_count; i++)
@@ -328,11 +328,11 @@ bool write_links(const Writer *writer, Source *source, Error *err) {
     return true;
 }
 
-// Whole numbers count as reals, and each part is rounded up.
-size_t room_reals(const Writer *writer, size_t contacts) {
+// By the structs of links.h and room.h. Whole numbers count as reals, and 128 pay for alignment.
+size_t room_reals(const Writer *writer) {
     const RobotModel *robot = writer->robot;
     size_t links = robot->dofs.count, column = ((links / 4 + 1) | 1) * 4;
-    return 128 + (links + 15) * column + 80 * links + 56 * robot->bodies.count +
-           2 * robot->actuators.count + 20 * writer->shapes.count + 2 * writer->sites.count +
-           entry_count(robot) + 25 * contacts;
+    return 128 + (links + 15) * column + 2 * robot->rest_pose.count + 66 * links +
+           (is_in_fluid(robot) ? 51 : 43) * robot->bodies.count + 2 * robot->actuators.count +
+           20 * writer->shapes.count + 2 * writer->sites.count + entry_count(robot);
 }

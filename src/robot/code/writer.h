@@ -128,8 +128,8 @@ void write_drive(const Writer *writer, Term *forces);
 // Of the tree that starts with this body. It follows only the slides before any other joint.
 Triple origin_on_tracks(const Writer *writer, size_t body);
 
-// At least the size of a simrun_room with so many contacts.
-size_t room_reals(const Writer *writer, size_t contacts);
+// At least the size of a simrun_robot_room without its contacts.
+size_t room_reals(const Writer *writer);
 
 // In readings.c. Writes simrun_robot_describe.
 MUST_USE bool write_readings(Writer *writer, Error *err);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct SIMRUN_WIDE {
     simrun_quaternion turn;
     simrun_triple position;
+    real unused; // padding would be copied byte by byte
 } simrun_frame;
 
 // A motion, with the velocity of the point at the origin; or a force, with the torque about it.

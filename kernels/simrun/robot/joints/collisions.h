@@ -11,7 +11,7 @@ SIMRUN_INLINE bool simrun_limits_ball(const simrun_dof *me) {
 }
 
 // Of its limit's row, where the links have these rates.
-SIMRUN_INLINE real simrun_limit_rate(const simrun_dof *me, int i, SIMRUN_ROOM const real *rates) {
+SIMRUN_INLINE real simrun_limit_rate(const simrun_dof *me, int i, SIMRUN_IN_ROOM const real *rates) {
     return simrun_limits_ball(me)
                ? simrun_inner(me->ball_row, simrun_shared_triple(rates + i - me->link.part))
                : me->limit_part * rates[i];
@@ -19,7 +19,7 @@ SIMRUN_INLINE real simrun_limit_rate(const simrun_dof *me, int i, SIMRUN_ROOM co
 
 // The parts of a ball each hold a copy of its one row. The residual starts as minus the reference
 // acceleration.
-SIMRUN_INLINE void simrun_find_limit(SIMRUN_ROOM const simrun_room *room, simrun_dof *me, int i) {
+SIMRUN_INLINE void simrun_find_limit(SIMRUN_IN_ROOM const simrun_robot_room *room, simrun_dof *me, int i) {
     const simrun_joint_range range = SIMRUN_TABLES.ranges[i];
     real position = room->qpos[me->link.qpos];
     real below = position - range.low, above = range.high - position;
@@ -43,13 +43,13 @@ SIMRUN_INLINE void simrun_find_limit(SIMRUN_ROOM const simrun_room *room, simrun
     }
 }
 
-SIMRUN_INLINE simrun_triple simrun_origin_from_first(SIMRUN_ROOM const simrun_room *room, int tree) {
+SIMRUN_INLINE simrun_triple simrun_origin_from_first(SIMRUN_IN_ROOM const simrun_robot_room *room, int tree) {
     return simrun_along(simrun_shared_triple(room->origins[tree]), -1,
                         simrun_shared_triple(room->origins[0]));
 }
 
 // From here on, axes and velocities too are relative to the origin of contacts.
-SIMRUN_INLINE void simrun_gather_trees(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
+SIMRUN_INLINE void simrun_gather_trees(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own) {
     if (SIMRUN_ROBOT_TREES == 2)
         return;
     SIMRUN_EACH_DOF {
@@ -60,7 +60,7 @@ SIMRUN_INLINE void simrun_gather_trees(SIMRUN_ROOM simrun_room *room, simrun_dof
     simrun_find_velocities(room, own);
 }
 
-SIMRUN_INLINE void simrun_place_shapes(SIMRUN_ROOM simrun_room *room) {
+SIMRUN_INLINE void simrun_place_shapes(SIMRUN_IN_ROOM simrun_robot_room *room) {
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_SHAPES) {
         int i = SIMRUN_ITEM_AMONG(SIMRUN_ROBOT_SHAPES);
         simrun_fixed_outline shape = SIMRUN_TABLES.shapes[i];
@@ -84,13 +84,14 @@ SIMRUN_INLINE bool simrun_may_touch(simrun_outline a, simrun_outline b) {
 }
 
 // Returns how many there are.
-SIMRUN_INLINE int simrun_list_near_sites(SIMRUN_ROOM simrun_room *room) {
+SIMRUN_INLINE int simrun_list_near_sites(SIMRUN_IN_ROOM simrun_robot_room *room) {
     bool is_near[SIMRUN_TURNS_FOR(SIMRUN_ROBOT_SITES) + 1];
     int count = 0;
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_SITES) {
         simrun_two site = SIMRUN_TABLES.sites[SIMRUN_ITEM_AMONG(SIMRUN_ROBOT_SITES)];
+        const simrun_outline a = room->shapes[site.first], b = room->shapes[site.second];
         is_near[turn] = (SIMRUN_ITEM_OF_TURN < SIMRUN_ROBOT_SITES) &
-                        simrun_may_touch(room->shapes[site.first], room->shapes[site.second]);
+                        simrun_may_touch(a, b);
     }
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_SITES) {
         int place = simrun_enlist(is_near[turn], &count);
@@ -101,7 +102,7 @@ SIMRUN_INLINE int simrun_list_near_sites(SIMRUN_ROOM simrun_room *room) {
     return count;
 }
 
-SIMRUN_INLINE simrun_touch simrun_touch_at(SIMRUN_ROOM const simrun_room *room, int site, int end) {
+SIMRUN_INLINE simrun_touch simrun_touch_at(SIMRUN_IN_ROOM const simrun_robot_room *room, int site, int end) {
     simrun_two shapes = SIMRUN_TABLES.sites[site];
     simrun_outline a = room->shapes[shapes.first], b = room->shapes[shapes.second];
     simrun_segment first = {a.centre, a.axis, a.half_length};
@@ -111,13 +112,13 @@ SIMRUN_INLINE simrun_touch simrun_touch_at(SIMRUN_ROOM const simrun_room *room, 
     return simrun_touch_rounded(first, second, end, a.radius, b.radius);
 }
 
-SIMRUN_INLINE void simrun_fetch_motion(SIMRUN_ROOM const simrun_column *motions, int link,
+SIMRUN_INLINE void simrun_fetch_motion(SIMRUN_IN_ROOM const simrun_column *motions, int link,
                                        real motion[6]) {
     SIMRUN_UNROLLED_FOR (k, 6)
         motion[k] = motions[k].at[link];
 }
 
-SIMRUN_INLINE simrun_contact simrun_contact_at(SIMRUN_ROOM const simrun_room *room, int site,
+SIMRUN_INLINE simrun_contact simrun_contact_at(SIMRUN_IN_ROOM const simrun_robot_room *room, int site,
                                                simrun_touch touch) {
     simrun_two shapes = SIMRUN_TABLES.sites[site];
     real first[6], second[6], grip = SIMRUN_ROBOT_CHANGES ? 1 + room->changes.extra_friction : 1;
@@ -127,7 +128,7 @@ SIMRUN_INLINE simrun_contact simrun_contact_at(SIMRUN_ROOM const simrun_room *ro
 }
 
 // Returns how many there are, even if that is more than there is room for.
-SIMRUN_INLINE int simrun_list_contacts(SIMRUN_ROOM simrun_room *room) {
+SIMRUN_INLINE int simrun_list_contacts(SIMRUN_IN_ROOM simrun_robot_room *room) {
     simrun_place_shapes(room);
     int near = simrun_list_near_sites(room), count = 0;
     SIMRUN_STAYS_A_LOOP for (int first = 0, end = 1; first < near;) {
@@ -139,7 +140,7 @@ SIMRUN_INLINE int simrun_list_contacts(SIMRUN_ROOM simrun_room *room) {
                        touch.distance < simrun_material_margin(simrun_site_material(site));
         int place = simrun_enlist(touches, &count);
         if (touches && place < SIMRUN_ROBOT_CONTACTS) {
-            room->contacts[place] = simrun_contact_at(room, site, touch);
+            simrun_store_contact(room, place, simrun_contact_at(room, site, touch));
             room->touches[place] = 2 * site + (end < 0);
         }
         end = simrun_poll(touch.is_double) ? -end : 1;

@@ -6,14 +6,14 @@
 #include <simrun/robot/joints/room.h>
 #include <simrun/robot/turns.h>
 
-SIMRUN_INLINE simrun_quaternion simrun_unit_quaternion(SIMRUN_ROOM const real *numbers) {
+SIMRUN_INLINE simrun_quaternion simrun_unit_quaternion(SIMRUN_IN_ROOM const real *numbers) {
     simrun_triple v = simrun_shared_triple(numbers + 1);
     real shrink = rsqrt(numbers[0] * numbers[0] + simrun_inner(v, v));
     return (simrun_quaternion){shrink * numbers[0], simrun_scaled(shrink, v)};
 }
 
 // Relative to the frame above.
-SIMRUN_INLINE simrun_frame simrun_frame_of_joint(SIMRUN_ROOM const simrun_room *room,
+SIMRUN_INLINE simrun_frame simrun_frame_of_joint(SIMRUN_IN_ROOM const simrun_robot_room *room,
                                                  const simrun_link *link, int i) {
     real travel = room->qpos[link->qpos] - link->rest;
     real half_angle = link->kind == SIMRUN_HINGE ? travel / 2 : 0;
@@ -24,15 +24,16 @@ SIMRUN_INLINE simrun_frame simrun_frame_of_joint(SIMRUN_ROOM const simrun_room *
     if (link->kind == SIMRUN_BALL && link->part == 0) {
         simrun_quaternion own = simrun_unit_quaternion(room->qpos + link->qpos);
         frame.turn.w = own.w;
-        SIMRUN_UNROLLED_FOR (k, 3)
-            frame.turn.v = simrun_along(frame.turn.v, simrun_part_of(own.v, k),
-                                        SIMRUN_TABLES.links[i + k].axis);
+        SIMRUN_UNROLLED_FOR (k, 3) {
+            const simrun_triple axis = SIMRUN_TABLES.links[i + k].axis;
+            frame.turn.v = simrun_along(frame.turn.v, simrun_part_of(own.v, k), axis);
+        }
     }
     return frame;
 }
 
 // Each round doubles the length of the path that a link's frame has taken in.
-SIMRUN_INLINE void simrun_place_links(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
+SIMRUN_INLINE void simrun_place_links(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own) {
     SIMRUN_EACH_DOF {
         own[turn].frame = simrun_frame_of_joint(room, &own[turn].link, SIMRUN_DOF);
         room->frames[SIMRUN_DOF] = own[turn].frame;
@@ -41,7 +42,8 @@ SIMRUN_INLINE void simrun_place_links(SIMRUN_ROOM simrun_room *room, simrun_dof 
         simrun_join_lanes();
         SIMRUN_EACH_DOF {
             simrun_dof *me = &own[turn];
-            me->frame = simrun_frame_within(room->frames[me->link.jumps[round]], me->frame);
+            const simrun_frame above = room->frames[me->link.jumps[round]];
+            me->frame = simrun_frame_within(above, me->frame);
         }
         simrun_join_lanes();
         SIMRUN_EACH_DOF {
@@ -57,7 +59,7 @@ SIMRUN_INLINE void simrun_place_links(SIMRUN_ROOM simrun_room *room, simrun_dof 
     }
 }
 
-SIMRUN_INLINE void simrun_find_velocities(SIMRUN_ROOM simrun_room *room, const simrun_dof *own) {
+SIMRUN_INLINE void simrun_find_velocities(SIMRUN_IN_ROOM simrun_robot_room *room, const simrun_dof *own) {
     SIMRUN_EACH_DOF {
         simrun_put_motion(room->velocities, SIMRUN_DOF,
                           simrun_spatial_scaled(room->qvel[SIMRUN_DOF], own[turn].axis));
@@ -66,7 +68,7 @@ SIMRUN_INLINE void simrun_find_velocities(SIMRUN_ROOM simrun_room *room, const s
 }
 
 // Leaves in `motions` each link's acceleration if no joint accelerated.
-SIMRUN_INLINE void simrun_find_drifts(SIMRUN_ROOM simrun_room *room, const simrun_dof *own) {
+SIMRUN_INLINE void simrun_find_drifts(SIMRUN_IN_ROOM simrun_robot_room *room, const simrun_dof *own) {
     SIMRUN_EACH_DOF {
         simrun_spatial carried = simrun_motion_of(room->velocities, own[turn].link.carrier);
         simrun_spatial added = simrun_spatial_scaled(room->qvel[SIMRUN_DOF], own[turn].axis);
@@ -89,9 +91,9 @@ SIMRUN_INLINE simrun_triple simrun_resistance(const simrun_triple axes[3], simru
 }
 #endif
 
-SIMRUN_INLINE void simrun_weigh_body(SIMRUN_ROOM simrun_room *room, int body) {
+SIMRUN_INLINE void simrun_weigh_body(SIMRUN_IN_ROOM simrun_robot_room *room, int body) {
     const simrun_solid solid = SIMRUN_TABLES.solids[body];
-    simrun_frame frame = simrun_frame_within(room->frames[solid.link], solid.principal);
+    const simrun_frame seat = room->frames[solid.link], frame = simrun_frame_within(seat, solid.principal);
     simrun_triple axes[3], push = {0}, twist = {0};
     simrun_axes_of(frame.turn, axes);
     real share = SIMRUN_ROBOT_CHANGES ? 1 + room->changes.extra_mass[body] : 1;
@@ -121,7 +123,7 @@ SIMRUN_INLINE void simrun_weigh_body(SIMRUN_ROOM simrun_room *room, int body) {
 }
 
 // Adds to each body's load those of the bodies that it carries. A lane takes one component.
-SIMRUN_INLINE void simrun_sum_subtrees(SIMRUN_ROOM simrun_room *room) {
+SIMRUN_INLINE void simrun_sum_subtrees(SIMRUN_IN_ROOM simrun_robot_room *room) {
     simrun_join_lanes();
     SIMRUN_SHARE_OF(k, SIMRUN_LOAD_REALS) {
         real sums[SIMRUN_NBODY];
@@ -139,7 +141,7 @@ SIMRUN_INLINE void simrun_sum_subtrees(SIMRUN_ROOM simrun_room *room) {
 }
 
 // Fills `mass`, and each link's frame, axis and force.
-SIMRUN_INLINE void simrun_find_dynamics(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
+SIMRUN_INLINE void simrun_find_dynamics(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own) {
     if (SIMRUN_ROBOT_LANE == 0)
         simrun_robot_drive(room->qpos, room->qvel, room->ctrl, &room->changes, room->driven,
                            room->origins);
@@ -155,8 +157,8 @@ SIMRUN_INLINE void simrun_find_dynamics(SIMRUN_ROOM simrun_room *room, simrun_do
         simrun_dof *me = &own[turn];
         const simrun_load_of_body carried = room->loads[me->link.body];
         me->force = room->driven[SIMRUN_DOF] + simrun_power(me->axis, carried.parts.force);
-        room->axes[SIMRUN_DOF].value = me->axis;
-        room->momenta[SIMRUN_DOF].value = simrun_momentum_of(carried.parts.inertia, me->axis);
+        room->axes[SIMRUN_DOF] = (simrun_wide_spatial){me->axis};
+        room->momenta[SIMRUN_DOF] = (simrun_wide_spatial){simrun_momentum_of(carried.parts.inertia, me->axis)};
     }
     simrun_join_lanes();
     // All loads come before the stores, so that they overlap.
@@ -164,7 +166,8 @@ SIMRUN_INLINE void simrun_find_dynamics(SIMRUN_ROOM simrun_room *room, simrun_do
     real entries[SIMRUN_TURNS_FOR(SIMRUN_ROBOT_ENTRIES)];
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_ENTRIES) {
         simrun_two at = places[turn] = SIMRUN_TABLES.entries[SIMRUN_ITEM_AMONG(SIMRUN_ROBOT_ENTRIES)];
-        entries[turn] = simrun_power(room->axes[at.second].value, room->momenta[at.first].value);
+        const simrun_wide_spatial axis = room->axes[at.second], momentum = room->momenta[at.first];
+        entries[turn] = simrun_power(axis.value, momentum.value);
     }
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_ENTRIES) {
         simrun_two at = places[turn];

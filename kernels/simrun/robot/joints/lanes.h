@@ -7,7 +7,7 @@
 
 #if SIMRUN_ROBOT_LANES > 1
 
-#define SIMRUN_ROOM local
+#define SIMRUN_IN_ROOM local
 #define SIMRUN_ROBOT_LANE ((int)get_local_id(0) & (SIMRUN_ROBOT_LANES - 1))
 #define SIMRUN_LANES_UNROLL _Pragma("unroll")
 
@@ -44,7 +44,7 @@ SIMRUN_INLINE real simrun_sum_of_lanes(real term) {
 
 #else
 
-#define SIMRUN_ROOM private
+#define SIMRUN_IN_ROOM private
 #define SIMRUN_ROBOT_LANE 0
 #define SIMRUN_LANES_UNROLL _Pragma("unroll 1")
 #define simrun_join_lanes() (void)0

@@ -1,4 +1,7 @@
 // What the lanes of one robot share, and what each keeps of its own links.
+//
+// A struct is copied out before it is passed to a function. NVIDIA's compiler would otherwise read
+// it byte by byte.
 #ifndef SIMRUN_ROBOT_JOINTS_ROOM_H
 #define SIMRUN_ROBOT_JOINTS_ROOM_H
 
@@ -13,6 +16,7 @@ typedef struct SIMRUN_WIDE {
 
 typedef struct SIMRUN_WIDE {
     simrun_spatial value;
+    real unused[2];
 } simrun_wide_spatial;
 
 // Of a body, and then of all that it carries.
@@ -45,11 +49,12 @@ typedef struct {
     simrun_column scratch[3];
 
     simrun_outline shapes[SIMRUN_ROBOT_SHAPES + 1];
-    simrun_contact contacts[SIMRUN_ROBOT_CONTACTS];
+    simrun_contact contacts[SIMRUN_ROBOT_CONTACTS_IN_ROOM];
+    global simrun_contact *more_contacts; // which are rare, and would cost a third of the warps
     ushort near[SIMRUN_ROBOT_SITES + 1];
     ushort touches[SIMRUN_ROBOT_CONTACTS];   // twice each contact's site, and 1 for its second
     uchar sides[2 * SIMRUN_ROBOT_SITES + 1]; // of the last solution, by touch
-} simrun_room;
+} simrun_robot_room;
 
 typedef struct {
     simrun_link link;
@@ -78,17 +83,17 @@ typedef struct {
 // OpenCL C lets only a kernel declare local memory, and the model's functions do not pass it on.
 #define SIMRUN_QUOTED(text) #text
 #define SIMRUN_DECLARE_ROOM(type, reals) \
-    __asm__(".shared .align 16 " type " simrun_robot_room[" SIMRUN_QUOTED(reals) "];")
+    __asm__(".shared .align 16 " type " simrun_the_robot_room[" SIMRUN_QUOTED(reals) "];")
 #if SIMRUN_DOUBLE
 SIMRUN_DECLARE_ROOM(".b64", SIMRUN_ROBOT_ROOM_REALS);
 #else
 SIMRUN_DECLARE_ROOM(".b32", SIMRUN_ROBOT_ROOM_REALS);
 #endif
 
-SIMRUN_INLINE local simrun_room *simrun_room_of_group(void) {
-    ulong address;
-    __asm__("mov.u64 %0, simrun_robot_room;" : "=l"(address));
-    return (local simrun_room *)address;
+SIMRUN_INLINE local simrun_robot_room *simrun_room_of_group(void) {
+    local simrun_robot_room *room;
+    __asm__("mov.u64 %0, simrun_the_robot_room;" : "=l"(room));
+    return room;
 }
 
 #define SIMRUN_TABLES (room->tables)
@@ -96,10 +101,10 @@ SIMRUN_INLINE local simrun_room *simrun_room_of_group(void) {
 #define SIMRUN_TABLES simrun_tables
 #endif
 
-_Static_assert(sizeof(simrun_room) <= SIMRUN_ROBOT_ROOM_REALS * sizeof(real), "the host leaves too little room");
+_Static_assert(sizeof(simrun_robot_room) <= SIMRUN_ROBOT_ROOM_REALS * sizeof(real) && sizeof(simrun_contact) <= SIMRUN_ROBOT_CONTACT_REALS * sizeof(real), "the host leaves too little room");
 
 // Fills in what never changes.
-SIMRUN_INLINE void simrun_open_room(SIMRUN_ROOM simrun_room *room) {
+SIMRUN_INLINE void simrun_open_room(SIMRUN_IN_ROOM simrun_robot_room *room, global uchar *workspace) {
 #if SIMRUN_ROBOT_LANES > 1
     SIMRUN_SHARE_OF(i, (int)sizeof simrun_tables / 4) {
         ((local uint *)&room->tables)[i] = ((constant uint *)&simrun_tables)[i];
@@ -108,21 +113,40 @@ SIMRUN_INLINE void simrun_open_room(SIMRUN_ROOM simrun_room *room) {
     SIMRUN_SHARE_OF(i, SIMRUN_NV) {
         room->mass[i] = (simrun_column){0};
     }
-    if (SIMRUN_ROBOT_LANE == 0)
+    if (SIMRUN_ROBOT_LANE == 0) {
         room->frames[SIMRUN_NV] = (simrun_frame){.turn.w = 1};
+        room->more_contacts = (global simrun_contact *)workspace;
+    }
     simrun_join_lanes();
 }
 
-SIMRUN_INLINE simrun_triple simrun_shared_triple(SIMRUN_ROOM const real *numbers) {
+#define SIMRUN_IS_IN_ROOM(c) \
+    (SIMRUN_ROBOT_CONTACTS_IN_ROOM == SIMRUN_ROBOT_CONTACTS || (c) < SIMRUN_ROBOT_CONTACTS_IN_ROOM)
+#define SIMRUN_BEYOND_ROOM(c) room->more_contacts[(c) - SIMRUN_ROBOT_CONTACTS_IN_ROOM]
+
+SIMRUN_INLINE simrun_contact simrun_fetch_contact(SIMRUN_IN_ROOM const simrun_robot_room *room, int c) {
+    if (SIMRUN_IS_IN_ROOM(c))
+        return room->contacts[c];
+    return SIMRUN_BEYOND_ROOM(c);
+}
+
+SIMRUN_INLINE void simrun_store_contact(SIMRUN_IN_ROOM simrun_robot_room *room, int c, simrun_contact contact) {
+    if (SIMRUN_IS_IN_ROOM(c))
+        room->contacts[c] = contact;
+    else
+        SIMRUN_BEYOND_ROOM(c) = contact;
+}
+
+SIMRUN_INLINE simrun_triple simrun_shared_triple(SIMRUN_IN_ROOM const real *numbers) {
     return (simrun_triple){numbers[0], numbers[1], numbers[2]};
 }
 
-SIMRUN_INLINE simrun_spatial simrun_motion_of(SIMRUN_ROOM const simrun_column *motions, int link) {
+SIMRUN_INLINE simrun_spatial simrun_motion_of(SIMRUN_IN_ROOM const simrun_column *motions, int link) {
     return (simrun_spatial){{motions[0].at[link], motions[1].at[link], motions[2].at[link]},
                             {motions[3].at[link], motions[4].at[link], motions[5].at[link]}};
 }
 
-SIMRUN_INLINE void simrun_put_motion(SIMRUN_ROOM simrun_column *motions, int link,
+SIMRUN_INLINE void simrun_put_motion(SIMRUN_IN_ROOM simrun_column *motions, int link,
                                      simrun_spatial motion) {
     SIMRUN_UNROLLED_FOR (k, 3) {
         motions[k].at[link] = simrun_part_of(motion.angular, k);
@@ -131,7 +155,7 @@ SIMRUN_INLINE void simrun_put_motion(SIMRUN_ROOM simrun_column *motions, int lin
 }
 
 // Adds to each link's motion those of the links above it. A lane takes one of the six components.
-SIMRUN_INLINE void simrun_sum_paths(SIMRUN_ROOM simrun_column *motions) {
+SIMRUN_INLINE void simrun_sum_paths(SIMRUN_IN_ROOM simrun_column *motions) {
     simrun_join_lanes();
     SIMRUN_SHARE_OF(k, 6) {
         simrun_column sums = motions[k];

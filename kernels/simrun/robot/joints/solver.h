@@ -7,7 +7,7 @@
 #include <simrun/robot/newton.h>
 
 // What each link's `step` does to the rows.
-SIMRUN_INLINE void simrun_find_row_slopes(SIMRUN_ROOM simrun_room *room, simrun_dof *own,
+SIMRUN_INLINE void simrun_find_row_slopes(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own,
                                           int count) {
     simrun_join_lanes();
     SIMRUN_EACH_DOF {
@@ -29,33 +29,30 @@ SIMRUN_INLINE void simrun_find_row_slopes(SIMRUN_ROOM simrun_room *room, simrun_
     }
     simrun_sum_paths(room->motions);
     SIMRUN_SHARE_OF(c, count) {
-        const simrun_contact contact = room->contacts[c];
-        real motions[2][6], slope[3];
+        simrun_contact contact = simrun_fetch_contact(room, c);
+        real motions[2][6];
         SIMRUN_UNROLLED_FOR (side, 2)
             simrun_fetch_motion(room->motions, SIMRUN_TABLES.solids[contact.welds[side]].link,
                                 motions[side]);
-        simrun_relative_motion(&contact, motions[0], motions[1], slope);
-        SIMRUN_UNROLLED_FOR (k, 3)
-            room->contacts[c].slope[k] = slope[k];
+        simrun_relative_motion(&contact, motions[0], motions[1], contact.slope);
+        simrun_store_contact(room, c, contact);
     }
 }
 
-SIMRUN_INLINE void simrun_shift_rows(SIMRUN_ROOM simrun_room *room, simrun_dof *own, int count,
+SIMRUN_INLINE void simrun_shift_rows(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own, int count,
                                      real length, bool recalls) {
     SIMRUN_EACH_DOF {
         simrun_shift_limit(&own[turn].limit, length, recalls ? own[turn].side : 0);
     }
     SIMRUN_SHARE_OF(c, count) {
-        simrun_contact contact = room->contacts[c];
+        simrun_contact contact = simrun_fetch_contact(room, c);
         simrun_shift_contact(&contact, length, recalls ? room->sides[room->touches[c]] : 0);
-        SIMRUN_UNROLLED_FOR (k, 3)
-            room->contacts[c].residual[k] = contact.residual[k];
-        room->contacts[c].pushing = contact.pushing;
+        simrun_store_contact(room, c, contact);
     }
 }
 
 // Of this lane's rows.
-SIMRUN_INLINE simrun_probe simrun_probe_rows(SIMRUN_ROOM const simrun_room *room,
+SIMRUN_INLINE simrun_probe simrun_probe_rows(SIMRUN_IN_ROOM const simrun_robot_room *room,
                                              const simrun_dof *own, int count, real length) {
     simrun_probe probe = {0};
     SIMRUN_EACH_DOF {
@@ -63,13 +60,13 @@ SIMRUN_INLINE simrun_probe simrun_probe_rows(SIMRUN_ROOM const simrun_room *room
             simrun_probe_limit(&probe, &own[turn].limit, length);
     }
     SIMRUN_SHARE_OF(c, count) {
-        const simrun_contact contact = room->contacts[c];
+        const simrun_contact contact = simrun_fetch_contact(room, c);
         simrun_probe_contact(&probe, &contact, length);
     }
     return probe;
 }
 
-SIMRUN_INLINE bool simrun_step_settles(SIMRUN_ROOM const simrun_room *room, const simrun_dof *own,
+SIMRUN_INLINE bool simrun_step_settles(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_dof *own,
                                        int count) {
     simrun_probe probe = simrun_probe_rows(room, own, count, 1);
     if (!simrun_poll(probe.misplaced > 0))
@@ -79,7 +76,7 @@ SIMRUN_INLINE bool simrun_step_settles(SIMRUN_ROOM const simrun_room *room, cons
     return simrun_is_settled(probe);
 }
 
-SIMRUN_INLINE real simrun_search_line(SIMRUN_ROOM const simrun_room *room, const simrun_dof *own,
+SIMRUN_INLINE real simrun_search_line(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_dof *own,
                                       int count) {
     real curvature = 0;
     SIMRUN_EACH_DOF {
@@ -98,7 +95,7 @@ SIMRUN_INLINE real simrun_search_line(SIMRUN_ROOM const simrun_room *room, const
 }
 
 // The Hessian and the force that is out of balance, so far without contacts.
-SIMRUN_INLINE void simrun_begin_equations(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
+SIMRUN_INLINE void simrun_begin_equations(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own) {
     simrun_join_lanes();
     SIMRUN_EACH_DOF {
         room->scratch[0].at[SIMRUN_DOF] = own[turn].qacc;
@@ -127,7 +124,7 @@ SIMRUN_INLINE int simrun_moves(const simrun_link *link, int body) {
     return body >= link->body && body <= link->last_body;
 }
 
-SIMRUN_INLINE void simrun_press(SIMRUN_ROOM simrun_room *room, simrun_dof *own,
+SIMRUN_INLINE void simrun_press(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own,
                                 const simrun_contact *contact) {
     const simrun_edges sums = simrun_edges_of(contact);
     real weighted[SIMRUN_TURNS_FOR(SIMRUN_NV)][3];
@@ -162,14 +159,14 @@ SIMRUN_INLINE void simrun_press(SIMRUN_ROOM simrun_room *room, simrun_dof *own,
 
 // Finds each `step` by Gauss and Jordan's elimination, from the leaves inwards. What is left of the
 // matrix stays symmetric, so the lanes' entries in a pivot's column make up its row.
-SIMRUN_INLINE void simrun_solve_equations(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
+SIMRUN_INLINE void simrun_solve_equations(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own) {
     real inverses[SIMRUN_TURNS_FOR(SIMRUN_NV)];
     SIMRUN_EACH_DOF {
         own[turn].step = own[turn].unbalanced, inverses[turn] = 0;
     }
     simrun_join_lanes();
     SIMRUN_LANES_UNROLL for (int k = SIMRUN_NV - 1; k >= 0; k--) {
-        SIMRUN_ROOM simrun_column *posted = &room->scratch[k % 2];
+        SIMRUN_IN_ROOM simrun_column *posted = &room->scratch[k % 2];
         SIMRUN_EACH_DOF {
             const simrun_dof *me = &own[turn];
             posted->at[SIMRUN_DOF] = me->row.at[k] + (SIMRUN_DOF == k ? me->diagonal : 0);
@@ -196,7 +193,7 @@ SIMRUN_INLINE void simrun_solve_equations(SIMRUN_ROOM simrun_room *room, simrun_
 }
 
 // Improves each qacc until it is the solution. Returns whether it got there.
-SIMRUN_INLINE bool simrun_settle_rows(SIMRUN_ROOM simrun_room *room, simrun_dof *own, int count) {
+SIMRUN_INLINE bool simrun_settle_rows(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own, int count) {
     SIMRUN_EACH_DOF {
         own[turn].step = own[turn].qacc;
     }
@@ -205,7 +202,7 @@ SIMRUN_INLINE bool simrun_settle_rows(SIMRUN_ROOM simrun_room *room, simrun_dof 
     SIMRUN_STAYS_A_LOOP for (int n = 0; n < SIMRUN_MOST_NEWTON_STEPS; n++) {
         simrun_begin_equations(room, own);
         SIMRUN_STAYS_A_LOOP for (int c = 0; c < count; c++) {
-            const simrun_contact contact = room->contacts[c];
+            const simrun_contact contact = simrun_fetch_contact(room, c);
             if (contact.pushing % SIMRUN_KNOWN)
                 simrun_press(room, own, &contact);
         }
@@ -225,7 +222,7 @@ SIMRUN_INLINE bool simrun_settle_rows(SIMRUN_ROOM simrun_room *room, simrun_dof 
 }
 
 // Euler's step takes the damping B at its end: (M + h B) (qacc - rate) = h B qacc.
-SIMRUN_INLINE void simrun_damp(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
+SIMRUN_INLINE void simrun_damp(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own) {
     SIMRUN_EACH_DOF {
         simrun_dof *me = &own[turn];
         me->row = room->mass[SIMRUN_DOF];
@@ -239,7 +236,7 @@ SIMRUN_INLINE void simrun_damp(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
 }
 
 // One evaluation of the dynamics, as simrun_accelerate in ../solver.h.
-SIMRUN_INLINE int simrun_accelerate(SIMRUN_ROOM simrun_room *room, simrun_dof *own) {
+SIMRUN_INLINE int simrun_accelerate(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own) {
     simrun_find_dynamics(room, own);
     SIMRUN_EACH_DOF {
         simrun_find_limit(room, &own[turn], SIMRUN_DOF);
@@ -248,7 +245,7 @@ SIMRUN_INLINE int simrun_accelerate(SIMRUN_ROOM simrun_room *room, simrun_dof *o
     int found = simrun_list_contacts(room), count = min(found, SIMRUN_ROBOT_CONTACTS);
     bool is_sound = simrun_settle_rows(room, own, count) && count == found;
     SIMRUN_SHARE_OF(c, count) {
-        room->sides[room->touches[c]] = SIMRUN_KNOWN | room->contacts[c].pushing;
+        room->sides[room->touches[c]] = SIMRUN_KNOWN | simrun_fetch_contact(room, c).pushing;
     }
     SIMRUN_EACH_DOF {
         own[turn].side = simrun_known_side(&own[turn].limit);

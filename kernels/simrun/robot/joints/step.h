@@ -6,7 +6,7 @@
 #include <simrun/robot/standing.h>
 
 // Munthe-Kaas's rate of a link's travel. The first stage has not turned yet.
-SIMRUN_INLINE real simrun_heading_of(SIMRUN_ROOM const simrun_room *room, const simrun_link *link,
+SIMRUN_INLINE real simrun_heading_of(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_link *link,
                                      int i, int number) {
     if (link->kind != SIMRUN_BALL || number == 0)
         return room->qvel[i];
@@ -22,7 +22,7 @@ typedef struct {
     real travel, qvel;
 } simrun_goal;
 
-SIMRUN_INLINE simrun_goal simrun_runge_kutta(SIMRUN_ROOM const simrun_room *room, simrun_dof *me,
+SIMRUN_INLINE simrun_goal simrun_runge_kutta(SIMRUN_IN_ROOM const simrun_robot_room *room, simrun_dof *me,
                                              int i, int number) {
     real share = number == 0 || number == 3 ? 1.0 / 6 : 1.0 / 3;
     real time = number < 2 ? SIMRUN_ROBOT_TIMESTEP / 2 : SIMRUN_ROBOT_TIMESTEP;
@@ -34,15 +34,15 @@ SIMRUN_INLINE simrun_goal simrun_runge_kutta(SIMRUN_ROOM const simrun_room *room
 }
 
 // The position follows the new velocity.
-SIMRUN_INLINE simrun_goal simrun_euler(SIMRUN_ROOM const simrun_room *room, const simrun_dof *me,
+SIMRUN_INLINE simrun_goal simrun_euler(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_dof *me,
                                        int i) {
     real qvel = room->robot.qvel[i] + SIMRUN_ROBOT_TIMESTEP * me->rate;
     return (simrun_goal){SIMRUN_ROBOT_TIMESTEP * qvel, qvel};
 }
 
 // Writes the link's part of the pose that lies `travel` from the robot's.
-SIMRUN_INLINE void simrun_move_link(SIMRUN_ROOM const simrun_room *room, const simrun_link *link,
-                                    int i, SIMRUN_ROOM real *qpos) {
+SIMRUN_INLINE void simrun_move_link(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_link *link,
+                                    int i, SIMRUN_IN_ROOM real *qpos) {
     if (link->kind != SIMRUN_BALL) {
         qpos[link->qpos] = room->robot.qpos[link->qpos] + room->travel[i];
     } else if (link->part == 0) {
@@ -57,7 +57,7 @@ SIMRUN_INLINE void simrun_move_link(SIMRUN_ROOM const simrun_room *room, const s
 }
 
 // The last stage of a step moves the robot, and any other finds the next stage.
-SIMRUN_INLINE void simrun_integrate(SIMRUN_ROOM simrun_room *room, simrun_dof *own, int number) {
+SIMRUN_INLINE void simrun_integrate(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own, int number) {
     bool ends_step = number == SIMRUN_ROBOT_STAGES - 1;
     simrun_goal goals[SIMRUN_TURNS_FOR(SIMRUN_NV)];
     SIMRUN_EACH_DOF {
@@ -79,7 +79,7 @@ SIMRUN_INLINE void simrun_integrate(SIMRUN_ROOM simrun_room *room, simrun_dof *o
     simrun_join_lanes();
 }
 
-SIMRUN_INLINE void simrun_take_first_stage(SIMRUN_ROOM simrun_room *room) {
+SIMRUN_INLINE void simrun_take_first_stage(SIMRUN_IN_ROOM simrun_robot_room *room) {
     SIMRUN_SHARE_OF(i, SIMRUN_NQ) {
         room->qpos[i] = room->robot.qpos[i];
     }
@@ -90,11 +90,11 @@ SIMRUN_INLINE void simrun_take_first_stage(SIMRUN_ROOM simrun_room *room) {
 }
 
 // Leaves in `loads` the force of each body's contacts.
-SIMRUN_INLINE void simrun_sum_contact_forces(SIMRUN_ROOM simrun_room *room, int count) {
+SIMRUN_INLINE void simrun_sum_contact_forces(SIMRUN_IN_ROOM simrun_robot_room *room, int count) {
     SIMRUN_SHARE_OF(body, SIMRUN_NBODY) {
         simrun_spatial sum = {0};
         SIMRUN_STAYS_A_LOOP for (int c = 0; c < count; c++) {
-            const simrun_contact contact = room->contacts[c];
+            const simrun_contact contact = simrun_fetch_contact(room, c);
             const simrun_push load = simrun_push_of(&contact);
             int side = (simrun_shape_body(simrun_site_second(contact.site)) == body) -
                        (simrun_shape_body(simrun_site_first(contact.site)) == body);
@@ -108,7 +108,7 @@ SIMRUN_INLINE void simrun_sum_contact_forces(SIMRUN_ROOM simrun_room *room, int 
 }
 
 // The program's only copy of the dynamics. It leaves `qpos` and `qvel` at the last evaluation.
-static __attribute__((noinline)) void simrun_robot_run(SIMRUN_ROOM simrun_room *room, int steps,
+static __attribute__((noinline)) void simrun_robot_run(SIMRUN_IN_ROOM simrun_robot_room *room, int steps,
                                                        bool reads) {
 #if SIMRUN_ROBOT_LANES > 1
     room = simrun_room_of_group(); // so that every address is a constant
@@ -144,7 +144,7 @@ static __attribute__((noinline)) void simrun_robot_run(SIMRUN_ROOM simrun_room *
 #if SIMRUN_ROBOT_READINGS
 
 // Every lane works them all out, less those that the model never uses.
-SIMRUN_INLINE void simrun_take_readings(SIMRUN_ROOM const simrun_room *room, const real *ctrl,
+SIMRUN_INLINE void simrun_take_readings(SIMRUN_IN_ROOM const simrun_robot_room *room, const real *ctrl,
                                         simrun_array readings) {
     real qpos[SIMRUN_NQ], qvel[SIMRUN_NV];
     RobotChanges changes = room->changes;
@@ -154,8 +154,9 @@ SIMRUN_INLINE void simrun_take_readings(SIMRUN_ROOM const simrun_room *room, con
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NV)
         qvel[i] = room->qvel[i];
     SIMRUN_UNROLLED_FOR (body, SIMRUN_NBODY) {
-        simrun_put_triple(own.cfrc_ext[body], room->loads[body].parts.force.angular);
-        simrun_put_triple(own.cfrc_ext[body] + 3, room->loads[body].parts.force.linear);
+        const simrun_spatial force = room->loads[body].parts.force;
+        simrun_put_triple(own.cfrc_ext[body], force.angular);
+        simrun_put_triple(own.cfrc_ext[body] + 3, force.linear);
     }
     simrun_robot_describe(qpos, qvel, ctrl, &changes, &own);
     SIMRUN_GPU_UNROLL for (int i = 0; i < SIMRUN_REALS_IN(RobotReadings); i++)
@@ -171,10 +172,10 @@ SIMRUN_INLINE void simrun_robot_advance(simrun_array robot, simrun_array ctrl, i
                                         simrun_array readings, bool reads, simrun_array changes,
                                         bool has_changes) {
 #if SIMRUN_ROBOT_LANES > 1
-    local simrun_room *room = simrun_room_of_group();
+    local simrun_robot_room *room = simrun_room_of_group();
 #else
-    simrun_room own_room, *room = &own_room;
-    simrun_open_room(room);
+    simrun_robot_room own_room, *room = &own_room;
+    simrun_open_room(room, 0);
 #endif
     real own_ctrl[SIMRUN_NU + 1];
     SIMRUN_UNROLLED_FOR (i, SIMRUN_NU)
@@ -182,16 +183,16 @@ SIMRUN_INLINE void simrun_robot_advance(simrun_array robot, simrun_array ctrl, i
     simrun_join_lanes();
     if (SIMRUN_ROBOT_LANE == 0) {
         SIMRUN_UNROLLED_FOR (i, SIMRUN_REALS_IN(Robot))
-            ((SIMRUN_ROOM real *)&room->robot)[i] = simrun_get(robot, i);
+            ((SIMRUN_IN_ROOM real *)&room->robot)[i] = simrun_get(robot, i);
         SIMRUN_UNROLLED_FOR (i, SIMRUN_NU)
             room->ctrl[i] = own_ctrl[i];
         SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_CHANGES * SIMRUN_REALS_IN(RobotChanges))
-            ((SIMRUN_ROOM real *)&room->changes)[i] = has_changes ? simrun_get(changes, i) : 0;
+            ((SIMRUN_IN_ROOM real *)&room->changes)[i] = has_changes ? simrun_get(changes, i) : 0;
     }
     simrun_join_lanes();
     simrun_robot_run(room, steps, reads);
     SIMRUN_UNROLLED_FOR (i, SIMRUN_REALS_IN(Robot))
-        simrun_set(robot, i, ((SIMRUN_ROOM real *)&room->robot)[i]);
+        simrun_set(robot, i, ((SIMRUN_IN_ROOM real *)&room->robot)[i]);
     if (reads)
         simrun_take_readings(room, own_ctrl, readings);
 }
