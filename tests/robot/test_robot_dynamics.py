@@ -101,6 +101,23 @@ def test_particular_files_step_as_in_mujoco(simrun, name, by_joints):
     assert_steps_agree(simrun, simrun.write("robot.xml", PARTICULAR[name]), "double", by_joints=by_joints)
 
 
+def centipede(segments):
+    """Each has three degrees of freedom, and four feet."""
+    feet = "".join(f'<geom size=".03" pos="{x} {y} -.05"/>' for x in (0.05, 0.15) for y in (-0.1, 0.1))
+    segment = f'<body pos=".2 0 0"><joint type="ball" range="0 30" damping=".02"/>{feet}'
+    return world(
+        '<geom type="plane" size="1 1 1" contype="1"/><body pos="0 0 .1"><freejoint/>'
+        f'{feet}{segment * segments}{"</body>" * segments}</body>',
+        '<default><geom contype="0"/></default>',
+    )
+
+
+def test_joints_and_contacts_may_outnumber_the_lanes(simrun):
+    path = simrun.write("robot.xml", centipede(10))
+    expected = assert_steps_agree(simrun, path, "single", rollouts=1, by_joints=True)
+    assert len(expected[0].qvel) > 32 and max(data.ncon for data in expected) > 32
+
+
 @LAYOUTS
 def test_capsules_side_by_side_and_upright_touch_as_in_mujoco(simrun, by_joints):
     """Rollouts never meet these, but a file's own pose does."""

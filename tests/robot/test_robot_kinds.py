@@ -22,9 +22,10 @@ HEIGHT = """
         real ctrl[NU];
         ctrl[CTRL_winch] = pull;
         robot_reset(&robot);
+        robot.qpos[QPOS_rope] = 1e4;
         for (int i = 0; i < 10; i++)
             robot_step(&robot, ctrl);
-        return robot.qpos[QPOS_rope];
+        return robot.qpos[QPOS_rope] - 1e4;
     }
 """
 
@@ -45,8 +46,11 @@ POSTERIOR = f"""
 
 
 def test_a_posterior_finds_the_pull(simrun):
-    """The height is FALL (pull / 2 - 10), so the pull is 24 with a standard deviation of 1."""
-    draws = run(simrun, POSTERIOR, "mcmc.sampler=ensemble")["posterior/pull"]
+    """The height is FALL (pull / 2 - 10), so the pull is 24 with a standard deviation of 1. The
+    weight starts so high that single would lose its moves."""
+    done = run(simrun, POSTERIOR, "mcmc.sampler=ensemble")
+    draws = done["posterior/pull"]
+    assert done.attrs["precision"] == "double"
     assert draws.mean() == pytest.approx(24, abs=0.05)
     assert draws.std() == pytest.approx(1, abs=0.05)
 

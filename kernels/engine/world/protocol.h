@@ -30,9 +30,10 @@ enum { SIMRUN_FIRST_TRAINING_SET = 2, SIMRUN_OBSERVED_WORLDS = 1024 };
 
 enum { SIMRUN_MOST_FIXTURES = 1 << 12, SIMRUN_PAIRS_EACH = 12, SIMRUN_WIDEST_BUNDLE = 32 };
 
-// The sizes of a world's simrun_memory and simrun_workspace, in rigid/state.h.
+// The sizes of a world's simrun_memory, simrun_busy and simrun_workspace, in rigid/state.h.
 #define SIMRUN_MEMORY_BYTES(bodies, real_bytes) \
     ((real_bytes) + (bodies) * (8 * (real_bytes) + SIMRUN_PAIRS_EACH * (8 + 5 * (real_bytes))))
+#define SIMRUN_BUSY_BYTES(bodies, real_bytes) (288 + (bodies) * (15 * (real_bytes)))
 #define SIMRUN_WORKSPACE_BYTES(bodies, real_bytes) \
     (512 + ((bodies) * (76 + 32 * SIMRUN_PAIRS_EACH) + 32 * SIMRUN_WIDEST_BUNDLE) * (real_bytes))
 

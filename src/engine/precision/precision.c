@@ -71,6 +71,8 @@ static bool test_ahead(Job *job, Error *err) {
     const char *strain = job->model.robot ? robot_strain_on_single(job->model.robot) : NULL;
     if (strain)
         return precision_demand(job, err, "%s", strain);
+    if (job->model.robot && job->model.kind == KIND_POSTERIOR)
+        return precision_demand(job, err, "the host cannot test single on a robot's density");
     job->precision.reason = "it holds the data";
     return job->model.kind == KIND_POSTERIOR || pilot_compare(job, err);
 }

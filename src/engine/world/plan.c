@@ -152,6 +152,9 @@ static bool fit_space(const Job *job, WorldPlan *plan, Error *err) {
     if (plan->shared == SPACE_LOCAL)
         plan->group_worlds = min_size(plan->group_worlds, room / bytes);
     plan->in_registers = plan->shared == SPACE_PRIVATE && bytes <= REGISTER_BYTES;
+    size_t taken = plan->shared == SPACE_LOCAL ? bytes : 0;
+    plan->busy_is_local = job->model.bodies && plan->lanes > 1 &&
+        taken + SIMRUN_BUSY_BYTES(job->model.bodies, scalar_size(job->model.real)) <= local_room(device);
     return true;
 }
 
@@ -223,6 +226,7 @@ bool world_plan_write(const Model *model, const WorldPlan *plan, Source *source,
         {"LANES", plan->lanes},
         {"SHARES_JOINTS", model->robot_lanes > 1},
         {"ROBOT_WORKSPACE_BYTES", plan->workspace_bytes},
+        {"BUSY_IS_LOCAL", plan->busy_is_local},
         {"GROUP_WORLDS", plan->group_worlds},
         {"IN_REGISTERS", plan->in_registers},
         {"SPILLS", plan->spill_bytes > 0},

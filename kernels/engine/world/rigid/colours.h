@@ -25,9 +25,9 @@ SIMRUN_INLINE uint simrun_priority(uint a, uint b) {
 
 SIMRUN_OUT_OF_LINE void simrun_clear_colours(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_BODIES)
-    r->work->movers[i].colours = r->work->movers[i].claim = 0;
+    r->work->movers[i].colours = r->busy->claims[i] = 0;
     SIMRUN_EACH_OWN_SLOT(r, i, slot) r->work->slot_colours[slot] = SIMRUN_NO_COLOUR;
-    SIMRUN_SHARE(r, colour, SIMRUN_COLOURS) r->work->ends[colour] = 0;
+    SIMRUN_SHARE(r, colour, SIMRUN_COLOURS) r->busy->ends[colour] = 0;
 }
 
 // Returns whether any pair has no colour yet.
@@ -39,24 +39,24 @@ SIMRUN_OUT_OF_LINE bool simrun_claim_bodies(const simrun_rigid *r) {
         int j = simrun_pair_at(r, slot)->other;
         global simrun_mover *a = &r->work->movers[i], *b = &r->work->movers[j];
         if (a->linear > 0)
-            simrun_raise(&a->claim, simrun_priority(i, j));
+            simrun_raise(&r->busy->claims[i], simrun_priority(i, j));
         if (b->linear > 0)
-            simrun_raise(&b->claim, simrun_priority(i, j));
+            simrun_raise(&r->busy->claims[j], simrun_priority(i, j));
         has_any = true;
     }
     return has_any;
 }
 
 // It reads by an atomic, since the winner may be giving up its claim.
-SIMRUN_INLINE bool simrun_has_won(global simrun_mover *mover, uint priority) {
-    return mover->linear == 0 || simrun_replace(&mover->claim, 0, 0) == priority;
+SIMRUN_INLINE bool simrun_has_won(const simrun_rigid *r, int body, uint priority) {
+    return r->work->movers[body].linear == 0 || simrun_replace(&r->busy->claims[body], 0, 0) == priority;
 }
 
-SIMRUN_INLINE void simrun_take_colour(global simrun_mover *mover, int colour, uint priority) {
-    if (mover->linear == 0)
+SIMRUN_INLINE void simrun_take_colour(const simrun_rigid *r, int body, int colour, uint priority) {
+    if (r->work->movers[body].linear == 0)
         return;
-    mover->colours |= 1ul << colour;
-    simrun_replace(&mover->claim, priority, 0);
+    r->work->movers[body].colours |= 1ul << colour;
+    simrun_replace(&r->busy->claims[body], priority, 0);
 }
 
 // Returns one more than the highest colour that it gave.
@@ -66,16 +66,16 @@ SIMRUN_OUT_OF_LINE int simrun_colour_winners(const simrun_rigid *r) {
         int j = simrun_pair_at(r, slot)->other, colour = 0;
         global simrun_mover *a = &r->work->movers[i], *b = &r->work->movers[j];
         uint priority = simrun_priority(i, j);
-        if (r->work->slot_colours[slot] != SIMRUN_NO_COLOUR || !simrun_has_won(a, priority) ||
-            !simrun_has_won(b, priority))
+        if (r->work->slot_colours[slot] != SIMRUN_NO_COLOUR || !simrun_has_won(r, i, priority) ||
+            !simrun_has_won(r, j, priority))
             continue;
         for (ulong taken = a->colours | b->colours; taken & 1 && colour < SIMRUN_LAST_COLOUR;
              taken >>= 1)
             colour++;
-        simrun_take_colour(a, colour, priority);
-        simrun_take_colour(b, colour, priority);
+        simrun_take_colour(r, i, colour, priority);
+        simrun_take_colour(r, j, colour, priority);
         r->work->slot_colours[slot] = colour;
-        simrun_count_up(&r->work->ends[colour]);
+        simrun_count_up(&r->busy->ends[colour]);
         colours = colour < colours ? colours : colour + 1;
     }
     return colours;
@@ -83,27 +83,25 @@ SIMRUN_OUT_OF_LINE int simrun_colour_winners(const simrun_rigid *r) {
 
 // Turns each colour's count into its start, and lists the last colour, whose order matters.
 SIMRUN_OUT_OF_LINE void simrun_start_colours(const simrun_rigid *r) {
-    global simrun_workspace *work = r->work;
     if (r->lane != 0)
         return;
     uint start = 0;
     for (int colour = 0; colour < r->colours; colour++) {
-        uint count = work->ends[colour];
-        work->ends[colour] = start;
+        uint count = r->busy->ends[colour];
+        r->busy->ends[colour] = start;
         start += count;
     }
     for (int slot = 0; r->colours == SIMRUN_COLOURS && slot < SIMRUN_SLOTS; slot++)
         if (slot % SIMRUN_PAIRS_EACH < r->memory->loads[slot / SIMRUN_PAIRS_EACH].pair_count &&
-            work->slot_colours[slot] == SIMRUN_LAST_COLOUR)
-            simrun_take_up_pair(r, slot, work->ends[SIMRUN_LAST_COLOUR]++);
+            r->work->slot_colours[slot] == SIMRUN_LAST_COLOUR)
+            simrun_take_up_pair(r, slot, r->busy->ends[SIMRUN_LAST_COLOUR]++);
 }
 
 SIMRUN_OUT_OF_LINE void simrun_fill_colours(const simrun_rigid *r) {
-    global simrun_workspace *work = r->work;
     SIMRUN_EACH_OWN_SLOT(r, i, slot) {
-        int colour = work->slot_colours[slot];
+        int colour = r->work->slot_colours[slot];
         if (colour != SIMRUN_LAST_COLOUR)
-            simrun_take_up_pair(r, slot, simrun_count_up(&work->ends[colour]));
+            simrun_take_up_pair(r, slot, simrun_count_up(&r->busy->ends[colour]));
     }
 }
 
@@ -120,14 +118,14 @@ SIMRUN_INLINE void simrun_colour_pairs(simrun_rigid *r) {
     simrun_regroup();
     simrun_fill_colours(r);
     simrun_regroup();
-    r->pairs = r->colours ? r->work->ends[r->colours - 1] : 0;
+    r->pairs = r->colours ? r->busy->ends[r->colours - 1] : 0;
 }
 
 // A lane's share of one colour.
 #define SIMRUN_EACH_OF_COLOUR(r, colour, at)                                          \
-    for (int end = (r)->work->ends[colour], is_shared = colour != SIMRUN_LAST_COLOUR, \
+    for (int end = (r)->busy->ends[colour], is_shared = colour != SIMRUN_LAST_COLOUR, \
              at = is_shared || (r)->lane == 0                                         \
-                      ? (colour ? (r)->work->ends[colour - 1] : 0) + (r)->lane        \
+                      ? (colour ? (r)->busy->ends[colour - 1] : 0) + (r)->lane        \
                       : end;                                                          \
          at < end; at += is_shared ? SIMRUN_LANES : 1)
 

@@ -20,7 +20,7 @@ SIMRUN_INLINE simrun_couple simrun_couple_at(const simrun_rigid *r, uint at) {
 
 SIMRUN_INLINE void simrun_fetch_bodies(const simrun_rigid *r, simrun_couple *c) {
     c->a = (uint)SIMRUN_OF(c, slot) / SIMRUN_PAIRS_EACH, c->b = SIMRUN_OF(c, other);
-    c->of_a = r->work->speeds[c->a], c->of_b = r->work->speeds[c->b];
+    c->of_a = r->busy->speeds[c->a], c->of_b = r->busy->speeds[c->b];
     c->linear_a = SIMRUN_OF(c, linear_a), c->angular_a = SIMRUN_OF(c, angular_a);
     c->linear_b = SIMRUN_OF(c, linear_b), c->angular_b = SIMRUN_OF(c, angular_b);
 }
@@ -28,9 +28,9 @@ SIMRUN_INLINE void simrun_fetch_bodies(const simrun_rigid *r, simrun_couple *c) 
 // Other pairs of the colour may be reading a body that nothing moves.
 SIMRUN_INLINE void simrun_store_bodies(const simrun_rigid *r, const simrun_couple *c) {
     if (c->linear_a > 0)
-        r->work->speeds[c->a] = c->of_a;
+        r->busy->speeds[c->a] = c->of_a;
     if (c->linear_b > 0)
-        r->work->speeds[c->b] = c->of_b;
+        r->busy->speeds[c->b] = c->of_b;
 }
 
 SIMRUN_INLINE real2 simrun_normal_of(const simrun_couple *c) {

@@ -16,7 +16,7 @@
 
 // It reads by atomics, since other lanes may be joining islands.
 SIMRUN_INLINE uint simrun_root_of(const simrun_rigid *r, uint body) {
-    for (uint parent; (parent = simrun_replace(&r->work->burdens[body].parent, 0, 0));)
+    for (uint parent; (parent = simrun_replace(&r->busy->burdens[body].parent, 0, 0));)
         body = parent - 1;
     return body;
 }
@@ -25,12 +25,12 @@ SIMRUN_INLINE uint simrun_root_of(const simrun_rigid *r, uint body) {
 SIMRUN_INLINE void simrun_join(const simrun_rigid *r, uint a, uint b) {
     while ((a = simrun_root_of(r, a)) != (b = simrun_root_of(r, b))) {
         bool a_leads = simrun_priority(a, 1) > simrun_priority(b, 1);
-        if (!simrun_replace(&r->work->burdens[a_leads ? b : a].parent, 0, (a_leads ? a : b) + 1))
+        if (!simrun_replace(&r->busy->burdens[a_leads ? b : a].parent, 0, (a_leads ? a : b) + 1))
             return;
     }
 }
 
-SIMRUN_INLINE void simrun_add_burden(global simrun_burden *burden, simrun_speed change, real work) {
+SIMRUN_INLINE void simrun_add_burden(SIMRUN_BUSY simrun_burden *burden, simrun_speed change, real work) {
     burden->velocity += change.velocity, burden->spin += change.spin;
     burden->work += work;
 }
@@ -50,9 +50,9 @@ SIMRUN_INLINE void simrun_weigh_colour(const simrun_rigid *r, int colour) {
             simrun_strike(&change, row, r->h * SIMRUN_OF(&c, push[k]));
         }
         if (c.linear_a > 0)
-            simrun_add_burden(&r->work->burdens[c.a], change.of_a, work);
+            simrun_add_burden(&r->busy->burdens[c.a], change.of_a, work);
         if (c.linear_b > 0)
-            simrun_add_burden(&r->work->burdens[c.b], change.of_b, c.linear_a > 0 ? 0 : work);
+            simrun_add_burden(&r->busy->burdens[c.b], change.of_b, c.linear_a > 0 ? 0 : work);
         if (c.linear_a > 0 && c.linear_b > 0)
             simrun_join(r, c.a, c.b);
     }
@@ -61,25 +61,25 @@ SIMRUN_INLINE void simrun_weigh_colour(const simrun_rigid *r, int colour) {
 // In J: twice the kinetic energy that a substep of its loads would give the body from rest.
 SIMRUN_INLINE real simrun_energy_of(const simrun_rigid *r, int i) {
     global const simrun_mover *mover = &r->work->movers[i];
-    global const simrun_burden *burden = &r->work->burdens[i];
+    SIMRUN_BUSY const simrun_burden *burden = &r->busy->burdens[i];
     return (mover->linear > 0 ? squared_length(burden->velocity) / mover->linear : 0) +
            (mover->angular > 0 ? burden->spin * burden->spin / mover->angular : 0);
 }
 
 SIMRUN_INLINE void simrun_find_largest_terms(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
-        global simrun_burden *burden = &r->work->burdens[i];
+        SIMRUN_BUSY simrun_burden *burden = &r->busy->burdens[i];
         float size = simrun_greater(simrun_energy_of(r, i), simrun_abs(burden->work));
         burden->island = simrun_root_of(r, i);
         if (size > 0)
-            simrun_raise(&r->work->burdens[burden->island].largest, as_uint(size));
+            simrun_raise(&r->busy->burdens[burden->island].largest, as_uint(size));
     }
 }
 
 SIMRUN_INLINE void simrun_sum_islands(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
-        global const simrun_burden *burden = &r->work->burdens[i];
-        global simrun_burden *root = &r->work->burdens[burden->island];
+        SIMRUN_BUSY const simrun_burden *burden = &r->busy->burdens[i];
+        SIMRUN_BUSY simrun_burden *root = &r->busy->burdens[burden->island];
         real largest = as_float(root->largest);
         real work = burden->work / largest, energy = simrun_energy_of(r, i) / largest;
         if (!(simrun_abs(work) + energy < 3)) // no load, or NaN
@@ -93,7 +93,7 @@ SIMRUN_INLINE void simrun_sum_islands(const simrun_rigid *r) {
 // The substeps' worth of its loads that a body's island lacks. It can give back no more than it has
 // had since the last correction. The passes serve for an island of one body or two.
 SIMRUN_INLINE real simrun_shortfall(const simrun_rigid *r, int body) {
-    global const simrun_burden *root = &r->work->burdens[r->work->burdens[body].island];
+    SIMRUN_BUSY const simrun_burden *root = &r->busy->burdens[r->busy->burdens[body].island];
     return root->bodies > 2
                ? simrun_limited(-(real)root->all_work / root->all_energy, SIMRUN_CALM_EVERY)
                : 0;
@@ -104,8 +104,8 @@ SIMRUN_INLINE real simrun_shortfall(const simrun_rigid *r, int body) {
 SIMRUN_INLINE void simrun_scale_islands(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
         real shortfall = simrun_shortfall(r, i);
-        r->work->speeds[i].velocity += shortfall * r->work->burdens[i].velocity;
-        r->work->speeds[i].spin += shortfall * r->work->burdens[i].spin;
+        r->busy->speeds[i].velocity += shortfall * r->busy->burdens[i].velocity;
+        r->busy->speeds[i].spin += shortfall * r->busy->burdens[i].spin;
     }
     SIMRUN_SHARE(r, at, r->pairs) {
         const simrun_couple couple = simrun_couple_at(r, at), *c = &couple;
@@ -124,7 +124,7 @@ SIMRUN_INLINE int simrun_calm_stages(const simrun_rigid *r) {
 
 SIMRUN_INLINE void simrun_calm_stage(const simrun_rigid *r, int stage) {
     if (stage == 0) {
-        SIMRUN_SHARE(r, i, SIMRUN_AGENTS) r->work->burdens[i] = (simrun_burden){0};
+        SIMRUN_SHARE(r, i, SIMRUN_AGENTS) r->busy->burdens[i] = (simrun_burden){0};
     } else if (stage <= r->colours) {
         simrun_weigh_colour(r, stage - 1);
     } else if (stage == r->colours + 1) {

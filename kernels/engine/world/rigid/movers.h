@@ -68,7 +68,7 @@ SIMRUN_INLINE real2 simrun_round_position(global const simrun_mover *mover,
 SIMRUN_INLINE void simrun_grip_floor(const simrun_rigid *r, int i) {
     global const simrun_mover *mover = &r->work->movers[i];
     global const Body *body = &mover->body;
-    global simrun_speed *speed = &r->work->speeds[i];
+    SIMRUN_BUSY simrun_speed *speed = &r->busy->speeds[i];
     global simrun_loads *loads = &r->memory->loads[i];
     real yield = r->h * mover->linear, spin_yield = r->h * mover->angular;
     real2 old = (real2)(loads->hold_x, loads->hold_y);
@@ -98,7 +98,7 @@ SIMRUN_OUT_OF_LINE void simrun_kick(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_mover *mover = &r->work->movers[i];
         global const simrun_loads *loads = &r->memory->loads[i];
-        global simrun_speed *speed = &r->work->speeds[i];
+        SIMRUN_BUSY simrun_speed *speed = &r->busy->speeds[i];
         mover->velocity_before = speed->velocity, mover->spin_before = speed->spin;
         speed->is_pressed = false;
         speed->velocity +=
@@ -124,7 +124,7 @@ SIMRUN_OUT_OF_LINE real simrun_drift(const simrun_rigid *r) {
     SIMRUN_SHARE(r, i, SIMRUN_BODIES) {
         global simrun_mover *mover = &r->work->movers[i];
         global Body *body = &mover->body;
-        global const simrun_speed *speed = &r->work->speeds[i];
+        SIMRUN_BUSY const simrun_speed *speed = &r->busy->speeds[i];
         simrun_grip_floor(r, i);
         real past = speed->is_pressed ? 0 : 0.5;
         real turn = r->h * (speed->spin + past * (mover->spin_before - speed->spin));

@@ -86,7 +86,7 @@ SIMRUN_INLINE void simrun_gather(const simrun_rigid *r, int i, real margin,
             !simrun_keeps_pair(i, bound, near.body, simrun_bound(other)))
             continue;
         Contact contact = find_contact(own, other);
-        global const simrun_speed *speeds = r->work->speeds;
+        SIMRUN_BUSY const simrun_speed *speeds = r->busy->speeds;
         real parting =
             simrun_dot_2d(speeds[i].velocity - speeds[near.body].velocity, contact.normal);
         if (contact.gap < margin)

@@ -4,23 +4,31 @@
 
 #include <engine/world/rigid/step.h>
 
+#if SIMRUN_BUSY_IS_LOCAL
+#define SIMRUN_PLACE_BUSY(r) local simrun_busy busy; r->busy = &busy
+#else
+#define SIMRUN_PLACE_BUSY(r) r->busy = &r->work->busy
+#endif
+
 // Declares `r`, for the kernel's whole launch.
 #if SIMRUN_LANES > 1
 #define SIMRUN_RIGID(r, k, workspaces)                                  \
     local uint ballots[3];                                              \
     simrun_rigid rigid = simrun_open_rigid(k, workspaces), *r = &rigid; \
+    SIMRUN_PLACE_BUSY(r); \
     r->ballots = ballots;                                               \
     if ((k)->lane == 0)                                                 \
     ballots[0] = 0
 #else
 #define SIMRUN_RIGID(r, k, workspaces) \
-    simrun_rigid rigid = simrun_open_rigid(k, workspaces), *r = &rigid
+    simrun_rigid rigid = simrun_open_rigid(k, workspaces), *r = &rigid; \
+    SIMRUN_PLACE_BUSY(r)
 #endif
 
 SIMRUN_INLINE simrun_rigid simrun_open_rigid(const simrun_worker *k, global uchar *workspaces) {
     size_t bytes = SIMRUN_WORKSPACE_BYTES(SIMRUN_BODIES, sizeof(real));
     return (simrun_rigid){(global simrun_memory *)(k->stored_world + 1),
-                          (global simrun_workspace *)(workspaces + k->index * bytes), k->lane};
+                          (global simrun_workspace *)(workspaces + k->index * bytes), .lane = k->lane};
 }
 
 // Reports a failure of the engine's or of a hook's checks, as one of the model's.
@@ -39,7 +47,7 @@ SIMRUN_INLINE void simrun_read_bodies(const simrun_worker *k, simrun_rigid *r, b
         simrun_fault fault = {0};
         Body body = runs ? rigid_body(&k->world->fields, k->data, i, &fault) : (Body){0};
         r->work->movers[i] = simrun_new_mover(body, gravity);
-        r->work->speeds[i] = (simrun_speed){body.velocity, body.spin};
+        r->busy->speeds[i] = (simrun_speed){body.velocity, body.spin};
         simrun_recall_position(&r->work->movers[i], &r->memory->loads[i]);
         r->failure = simrun_flaw_of(body, i);
         simrun_heed_rigid(k, r, fault, verdict);
@@ -66,7 +74,7 @@ SIMRUN_INLINE void simrun_report_motion(const simrun_worker *k, simrun_rigid *r,
     SIMRUN_SHARE(r, i, SIMRUN_AGENTS) {
         global const simrun_mover *mover = &r->work->movers[i];
         Motion motion = {simrun_round_position(mover, &r->memory->loads[i]), mover->turned,
-                         r->work->speeds[i].velocity, r->work->speeds[i].spin, mover->contacts};
+                         r->busy->speeds[i].velocity, r->busy->speeds[i].spin, mover->contacts};
         Agent me = k->world->fields.agents[i];
         SIMRUN_CONTEXT(c, k, SIMRUN_PURPOSE_ACT, r->step, i);
         rigid_motion(&me, &motion, &fault);

@@ -83,7 +83,7 @@ typedef struct {
     real size;            // m: half its thickness; INFINITY if nothing moves it
     real effort;          // N: the most that gravity, its force and the floor do to it
     ulong colours;        // that its pairs have taken
-    uint claim, contacts;
+    uint contacts;
 } simrun_mover;
 
 // What a substep of the loads along the normals does to a body, and to the island that it leads.
@@ -96,14 +96,26 @@ typedef struct {
     int bodies, all_work, all_energy;
 } simrun_burden;
 
+// What each stage waits for, or changes by atomics. It is in local memory if there is room.
+typedef struct {
+    simrun_speed speeds[SIMRUN_BODIES];
+    simrun_burden burdens[SIMRUN_AGENTS];
+    uint claims[SIMRUN_BODIES]; // the highest priority among its pairs that have no colour yet
+    uint ends[SIMRUN_COLOURS];  // of each colour among the pairs
+} simrun_busy;
+
+#if SIMRUN_BUSY_IS_LOCAL
+#define SIMRUN_BUSY local
+#else
+#define SIMRUN_BUSY global
+#endif
+
 // This lasts for a launch at most.
 typedef struct {
     simrun_bundle bundles[(SIMRUN_SLOTS - 1) / SIMRUN_BUNDLE + 1]; // colour by colour
-    simrun_speed speeds[SIMRUN_BODIES];
+    simrun_busy busy;
     simrun_mover movers[SIMRUN_BODIES];
-    simrun_burden burdens[SIMRUN_AGENTS];
     char slot_colours[SIMRUN_SLOTS];
-    uint ends[SIMRUN_COLOURS]; // of each colour among the pairs
     simrun_grid grid;
     simrun_place places[SIMRUN_BODIES]; // room for the grid's
 } simrun_workspace;
@@ -112,17 +124,20 @@ _Static_assert(sizeof(simrun_memory) == SIMRUN_MEMORY_BYTES(SIMRUN_BODIES, sizeo
                "checkpoints need this layout");
 _Static_assert(sizeof(simrun_workspace) <= SIMRUN_WORKSPACE_BYTES(SIMRUN_BODIES, sizeof(real)),
                "the host leaves too little room");
+_Static_assert(sizeof(simrun_busy) <= SIMRUN_BUSY_BYTES(SIMRUN_BODIES, sizeof(real)), "the host leaves too little local memory");
 
 // One lane's view. All but `lane` and `failure` is the same in every lane.
 typedef struct {
     global simrun_memory *memory;
     global simrun_workspace *work;
+    SIMRUN_BUSY simrun_busy *busy;
     int lane, step;
     constant char *failure;
     real h;             // s in a substep
     real size;          // m: the least of any body
     real effort;        // N: at least the sum over all bodies
     real impact;        // m/s: the fastest in this substep
+    real haste;         // the share of its error that a pass of a wave takes back
     bool has_piston;    // a body that moves, and that nothing stops
     int colours, pairs; // these last until the launch ends
 #if SIMRUN_LANES > 1
@@ -203,7 +218,7 @@ SIMRUN_INLINE Shape simrun_shape_from(global const simrun_mover *origin,
 
 // In m/s, of the body's fastest point, but for the turning of a disc.
 SIMRUN_INLINE real simrun_speed_of(const simrun_rigid *r, int body) {
-    simrun_speed speed = r->work->speeds[body];
+    simrun_speed speed = r->busy->speeds[body];
     return sqrt(squared_length(speed.velocity)) +
            simrun_abs(speed.spin) * sqrt(squared_length(r->work->movers[body].body.shape.extent));
 }

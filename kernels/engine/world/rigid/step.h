@@ -14,6 +14,10 @@
 // about seven passes for each unit of the ratio of their masses.
 #define SIMRUN_MOST_PASSES 16384
 
+// A wave that these passes have not settled runs along chains, so later ones over-relax.
+#define SIMRUN_PLAIN_PASSES 3
+#define SIMRUN_HASTE 1.6
+
 // What is still closing after these does not bounce.
 #define SIMRUN_MOST_WAVES 512
 
@@ -99,6 +103,7 @@ SIMRUN_INLINE bool simrun_collide_pairs(simrun_rigid *r) {
         passes = 0;
         for (int pass = SIMRUN_COLLIDE; pass <= SIMRUN_GRAZE && passes < SIMRUN_MOST_PASSES;
              passes++) {
+            r->haste = passes < SIMRUN_PLAIN_PASSES ? 1 : SIMRUN_HASTE;
             pass += !simrun_agree(r, simrun_pass(r, pass));
             // A wave that only converges slowly must not count as endless.
             r->impact *= passes == SIMRUN_MOST_PASSES / 2 ? 10 : 1;

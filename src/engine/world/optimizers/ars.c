@@ -97,33 +97,46 @@ static double choose_directions(const Search *search, Walker ars) {
     return sqrt(spread_variance(spread) * (spread.count - 1) / spread.count);
 }
 
+enum { GENES_AT_ONCE = 256 };
+
+typedef struct {
+    const Search *search;
+    double deviation;
+} Climb;
+
 // The two ends of a direction are 2 sigma apart, so the step cools as sigma does.
-static void climb(const Search *search, Walker ars, double deviation) {
+static bool climb_task(void *context, size_t thread, size_t block, Error *err) {
+    (void)thread, (void)err;
+    const Climb *climb = context;
+    const Search *search = climb->search;
     const Config *config = search->config;
-    size_t genes = search->problem.genes;
+    Walker ars = ars_of(search);
+    size_t genes = search->problem.genes, first = block * GENES_AT_ONCE;
+    size_t end = min_size(first + GENES_AT_ONCE, genes);
     double rate = config->evolve.learning_rate /
                   (2 * config->evolve.sigma * (double)followed_directions(search));
-    for (size_t k = 0; k < genes; k++)
+    for (size_t k = first; k < end; k++)
         ars.step[k] *= config->evolve.momentum;
     for (size_t pair = 0; pair < search->size / 2; pair++) {
         const double *plus = search_member(search, 2 * pair);
-        double gain = (ars.scores[2 * pair] - ars.scores[2 * pair + 1]) / deviation;
-        for (size_t k = 0; ars.chosen[pair] != 0 && k < genes; k++)
+        double gain = (ars.scores[2 * pair] - ars.scores[2 * pair + 1]) / climb->deviation;
+        for (size_t k = first; ars.chosen[pair] != 0 && k < end; k++)
             ars.step[k] += rate * gain * (plus[k] - plus[genes + k]);
     }
-    for (size_t k = 0; k < genes; k++)
+    for (size_t k = first; k < end; k++)
         ars.centre[k] = search_clamp(search, k, ars.centre[k] + ars.step[k]);
+    return true;
 }
 
 static bool advance(Search *search, Error *err) {
     Walker ars = ars_of(search);
     take_scores(search, ars);
-    double deviation = choose_directions(search, ars);
-    if (deviation > 0 && isfinite(deviation))
-        climb(search, ars, deviation);
+    size_t genes = search->problem.genes, threads = threads_for_pass(search->size * genes);
+    Climb climb = {search, choose_directions(search, ars)};
+    if (climb.deviation > 0 && isfinite(climb.deviation))
+        TRY(parallel_for(threads, divide_up(genes, GENES_AT_ONCE), climb_task, &climb, err));
     mirrored_fill_odd(search, ars.centre);
-    return parallel_for(threads_for_pass(search->size * search->problem.genes), search->size / 2,
-                        sample_task, search, err);
+    return parallel_for(threads, search->size / 2, sample_task, search, err);
 }
 
 static void centre(const Search *search, double *point) {
