@@ -87,18 +87,17 @@ static void find_other_steps(void *context) {
     Map seen = {0};
     EACH_ITEM (Function, function, inquiry->tree->functions)
         if (function->device_name == function->name && // as only a hook's is
-            !word_among(function->name, "act interact") &&
-            takes_steps(function, &seen))
+            !word_among(function->name, "act interact") && takes_steps(function, &seen))
             inquiry->obstacle = "a model that steps its robot only in act and interact";
 }
 
 bool robot_obstacle_to_lanes(const Model *model, const char **obstacle, Error *err) {
     Inquiry inquiry = {&unit_of(model)->parsed.tree, NULL};
     TRY(unit_run(unit_of(model), false, find_other_steps, &inquiry, err));
-    *obstacle = !model->robot                          ? "a [model] robot"
-                : model->agents > 1 || model->bodies   ? "one agent, and no rigid bodies"
-                : unit_of(model)->parsed.prints        ? "a model without printf"
-                                                       : inquiry.obstacle;
+    *obstacle = !model->robot                        ? "a [model] robot"
+                : model->agents > 1 || model->bodies ? "one agent, and no rigid bodies"
+                : unit_of(model)->parsed.prints      ? "a model without printf"
+                                                     : inquiry.obstacle;
     return true;
 }
 
@@ -109,7 +108,7 @@ bool robot_write(const Model *model, Source *source, Error *err) {
     RobotUses uses = {.changes = has_both || model_borrowed(model, "robot_step_with"),
                       .readings = has_both || model_borrowed(model, "robot_advance") ||
                                   model_borrowed(model, "robot_read"),
- .lanes = model->robot_lanes};
+                      .lanes = model->robot_lanes};
     source_include(source, HEADER);
     source->origin = (Origin){0};
     return robot_write_code(model->robot, uses, source, err);

@@ -43,3 +43,9 @@ def test_rigid_bodies(simrun, compile_for_gpu, layout):
 )
 def test_examples(compile_for_gpu, example):
     assert ".entry simrun_" in compile_for_gpu(ROOT / f"configs/{example}.ini")
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_a_warp_shares_a_robots_joints(compile_for_gpu, precision):
+    settings = "world.layout=joints", f"device.precision={precision}"
+    assert "bar.warp.sync" in compile_for_gpu(ROOT / "configs/quadruped.ini", *settings)

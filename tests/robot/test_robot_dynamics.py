@@ -30,7 +30,9 @@ def world(bodies, head=""):
     return f"<mujoco>{head}<worldbody>{bodies}</worldbody></mujoco>"
 
 
-def assert_steps_agree(simrun, path, precision, rollouts=4, steps=500, held_to=None, by_joints=False):
+def assert_steps_agree(
+    simrun, path, precision, rollouts=4, steps=500, held_to=None, by_joints=False
+):
     """Returns MuJoCo's results."""
     model = load(path)
     states = states_along_rollouts(model, 1, rollouts, steps)
@@ -98,16 +100,20 @@ PARTICULAR = {
 @LAYOUTS
 @pytest.mark.parametrize("name", PARTICULAR)
 def test_particular_files_step_as_in_mujoco(simrun, name, by_joints):
-    assert_steps_agree(simrun, simrun.write("robot.xml", PARTICULAR[name]), "double", by_joints=by_joints)
+    assert_steps_agree(
+        simrun, simrun.write("robot.xml", PARTICULAR[name]), "double", by_joints=by_joints
+    )
 
 
 def centipede(segments):
     """Each has three degrees of freedom, and four feet."""
-    feet = "".join(f'<geom size=".03" pos="{x} {y} -.05"/>' for x in (0.05, 0.15) for y in (-0.1, 0.1))
+    feet = "".join(
+        f'<geom size=".03" pos="{x} {y} -.05"/>' for x in (0.05, 0.15) for y in (-0.1, 0.1)
+    )
     segment = f'<body pos=".2 0 0"><joint type="ball" range="0 30" damping=".02"/>{feet}'
     return world(
         '<geom type="plane" size="1 1 1" contype="1"/><body pos="0 0 .1"><freejoint/>'
-        f'{feet}{segment * segments}{"</body>" * segments}</body>',
+        f"{feet}{segment * segments}{'</body>' * segments}</body>",
         '<default><geom contype="0"/></default>',
     )
 
@@ -138,7 +144,10 @@ def test_capsules_side_by_side_and_upright_touch_as_in_mujoco(simrun, by_joints)
     states = {"qpos": np.array(poses), "qvel": qvel, "qacc": 0 * qvel, "ctrl": qvel[:, :0]}
     expected = stepped(model, states)
     assert [data.ncon for data in expected] == [2, 2, 1] * 5 + [1]
-    assert step_errors(simrun, path, states, expected, "double", by_joints).max() < TOLERANCES["double"]
+    assert (
+        step_errors(simrun, path, states, expected, "double", by_joints).max()
+        < TOLERANCES["double"]
+    )
 
 
 STRAINING = {

@@ -179,6 +179,26 @@ def test_a_pilot_finds_what_single_would_lose_around_a_robot(simrun, height, clo
     assert done["best/fitness"] == pytest.approx(FALL / 0.1, rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "need"),
+    [
+        ("w->agents[0].clock = d->clock;", "settle(&w->agents[0].robot);", "only in act"),
+        ("me->clock += ROBOT_TIMESTEP;", 'printf("step");', "without printf"),
+        (
+            "typedef struct { real height",
+            "#define AGENTS 2\ntypedef struct { real height",
+            "one agent",
+        ),
+    ],
+)
+def test_joints_are_shared_only_where_every_lane_takes_the_steps(simrun, old, new, need):
+    settle = "void settle(shared Robot *robot) { real ctrl = 0; robot_step(robot, &ctrl); }\n"
+    source = LIFT.replace(old, new)
+    source = source.replace("void reset", settle + "void reset")
+    settings = "data.height=0", "data.clock=0", "world.layout=joints"
+    assert need in run(simrun, source, *settings, status=2).stderr
+
+
 def test_a_robot_that_its_file_puts_far_away_gets_double(simrun):
     far = simrun.write("far.xml", WEIGHT.replace('"the weight"', '"the weight" pos="5e5 0 0"'))
     settings = f"model.robot={far}", "data.height=0", "data.clock=0", "world.steps=10"

@@ -92,7 +92,14 @@ def test_readings_and_changes_are_mujocos(simrun, name, by_joints):
     states = states_along_rollouts(model, 1, 2, 400, every=10)
     count = len(states["qpos"])
     states |= random_changes(model, count)
-    ours = run_states(simrun, path, states, "device.precision=double", model="robot_readings.cl", by_joints=by_joints)
+    ours = run_states(
+        simrun,
+        path,
+        states,
+        "device.precision=double",
+        model="robot_readings.cl",
+        by_joints=by_joints,
+    )
 
     def worst(prefix, expected, names):
         return {

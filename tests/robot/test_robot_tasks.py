@@ -91,6 +91,20 @@ def test_the_examples_learn_to_run(simrun, name):
     assert simrun.run(f"configs/{name}.ini")["best/test_fitness"] > 750
 
 
+def test_shared_joints_learn_the_same_however_long_a_launch_is(simrun):
+    """In so few steps, the straight code differs only by rounding."""
+
+    def evolve(*settings):
+        small = "evolve.population=8", "evolve.elites=2", "evolve.generations=2", "world.steps=12"
+        return simrun.run("configs/hopper.ini", *small, "device.precision=double", *settings)
+
+    whole, cut = (evolve("world.layout=joints", f"run.launch_length={n}") for n in (12, 5))
+    assert whole.datasets() == cut.datasets()
+    straight = evolve("world.layout=worlds")
+    for name in ("evolution/fitness", "best/mean", "best/scale"):
+        np.testing.assert_allclose(whole[name], straight[name], rtol=1e-6, atol=1e-9)
+
+
 def test_the_report_draws_the_robot_where_mujoco_has_it(simrun, browser):
     mujoco = pytest.importorskip("mujoco", reason="the reference for robots is the mujoco package")
     source = """

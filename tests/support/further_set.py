@@ -33,7 +33,7 @@ FURTHER = {
     "test_peaks": "array|nested|spike_in_the_prior|many_rows|skewed",
     "test_precision": "a_wall_that|many_chains_find_shares",
     "test_resume": r"early_and_late.*(modes|replicas|smc|ars)",
-    "test_robot_dynamics": r"^(?!.*as_in_mujoco\[(hopper-single|1-double)|.*stay_in_single)",
+    "test_robot_dynamics": r"^(?!.*as_in_mujoco\[(hopper-single|1-double)-s|.*stay_in_single)",
     "test_robot_kinds": "",
     "test_robot_readings": "",
     "test_robot_tasks": "",

@@ -8,11 +8,16 @@ import re
 
 # From a test's name to a pattern that its slow cases match.
 SLOW = {
-    "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|2d|oid|ant)-single",
-    "test_random_trees_step_as_in_mujoco": "^(?![0-4]-double|[23]-single)",
+    "test_gymnasiums_robots_step_as_in_mujoco": "(pendulum|reacher|swimmer|2d|oid|ant)-single|"
+    "(?<!humanoid-double-)joints",
+    "test_random_trees_step_as_in_mujoco": "^(?![0-4]-double|[23]-single)|([0234]-d|3-s).*joints",
+    "test_particular_files_step_as_in_mujoco": "joints",
+    "test_the_solution_does_not_depend_on_the_guess": "joints",
+    "test_single_is_as_good_far_from_the_origin": "joints",
+    "test_joints_and_contacts_may_outnumber_the_lanes": "",
     "test_the_examples_robots_step_as_in_mujoco": "",
     "test_a_robot_that_single_cannot_solve_gets_double": "slippery",
-    "test_readings_and_changes_are_mujocos": "tree[^1]",
+    "test_readings_and_changes_are_mujocos": "tree[^1]|quadruped-joints",
     "test_trials_start_as_gymnasiums_do": "humanoid",
     "test_a_champion_scores_the_same_in_gymnasium": "half_cheetah",
     "test_the_examples_learn_to_run": "quadruped",

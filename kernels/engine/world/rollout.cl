@@ -14,8 +14,8 @@ typedef void simrun_rigid;
 // A lane takes agents lane, lane + SIMRUN_LANES and so on, one in each turn. Lanes that share the
 // joints of a robot all run its one agent, and so arrive at its steps together.
 #define SIMRUN_TURNS ((SIMRUN_AGENTS + SIMRUN_LANES - 1) / SIMRUN_LANES)
-#define SIMRUN_EACH_AGENT(lane, turn, agent)                                                     \
-    for (int turn = 0, agent = (lane);                                                     \
+#define SIMRUN_EACH_AGENT(lane, turn, agent)                                                  \
+    for (int turn = 0, agent = (lane);                                                        \
          turn < SIMRUN_TURNS && (SIMRUN_AGENTS % SIMRUN_LANES == 0 || agent < SIMRUN_AGENTS); \
          turn++, agent += SIMRUN_LANES)
 
@@ -26,25 +26,26 @@ typedef void simrun_rigid;
 #define SIMRUN_WAITING(waiting) Agent waiting[SIMRUN_TURNS]
 #endif
 
-#define SIMRUN_PHASE(name, hook, purpose)                                                     \
-    SIMRUN_INLINE void name(const simrun_worker *k, simrun_rigid *r, bool runs, int at,       \
-                            global Agent *spill, simrun_verdict verdict) {                    \
-        global simrun_grid *grid = simrun_map_bodies(k, r, runs, at, verdict);                \
-        SIMRUN_WAITING(waiting);                                                              \
-        if (runs)                                                                             \
-            SIMRUN_EACH_AGENT(SIMRUN_SHARES_JOINTS ? 0 : k->lane, turn, agent) {                                               \
-                Agent me = k->world->fields.agents[agent];                                    \
-                SIMRUN_CONTEXT(c, k, purpose, at, agent);                                     \
-                c.simrun_grid = grid;                                                         \
-                hook(&me, SIMRUN_INPUTS(k));                                                  \
-                if (simrun_heed(k, &c, fault, &me))                                           \
-                    simrun_lose(verdict);                                                     \
-                waiting[turn] = me;                                                           \
-            }                                                                                 \
-        simrun_meet();                                                                        \
-        if (runs)                                                                             \
-            SIMRUN_EACH_AGENT(k->lane, turn, agent) k->world->fields.agents[agent] = waiting[turn]; \
-        simrun_meet();                                                                        \
+#define SIMRUN_PHASE(name, hook, purpose)                                               \
+    SIMRUN_INLINE void name(const simrun_worker *k, simrun_rigid *r, bool runs, int at, \
+                            global Agent *spill, simrun_verdict verdict) {              \
+        global simrun_grid *grid = simrun_map_bodies(k, r, runs, at, verdict);          \
+        SIMRUN_WAITING(waiting);                                                        \
+        if (runs)                                                                       \
+            SIMRUN_EACH_AGENT(SIMRUN_SHARES_JOINTS ? 0 : k->lane, turn, agent) {        \
+                Agent me = k->world->fields.agents[agent];                              \
+                SIMRUN_CONTEXT(c, k, purpose, at, agent);                               \
+                c.simrun_grid = grid;                                                   \
+                hook(&me, SIMRUN_INPUTS(k));                                            \
+                if (simrun_heed(k, &c, fault, &me))                                     \
+                    simrun_lose(verdict);                                               \
+                waiting[turn] = me;                                                     \
+            }                                                                           \
+        simrun_meet();                                                                  \
+        if (runs)                                                                       \
+            SIMRUN_EACH_AGENT(k->lane, turn, agent)                                     \
+            k->world->fields.agents[agent] = waiting[turn];                             \
+        simrun_meet();                                                                  \
     }
 
 SIMRUN_PHASE(simrun_act, act, SIMRUN_PURPOSE_ACT)
@@ -138,7 +139,8 @@ SIMRUN_KERNEL(simrun_advance) {
 #if SIMRUN_SHARES_JOINTS
     if (!ran)
         return;
-    simrun_open_room(simrun_room_of_group(), workspaces + (size_t)k->index * SIMRUN_ROBOT_WORKSPACE_BYTES);
+    simrun_open_room(simrun_room_of_group(),
+                     workspaces + (size_t)k->index * SIMRUN_ROBOT_WORKSPACE_BYTES);
 #endif
     simrun_meet();
 

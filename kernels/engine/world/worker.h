@@ -1,5 +1,6 @@
 // What a work-item knows of its world. A group holds SIMRUN_GROUP_WORLDS worlds, each with
-// SIMRUN_LANES neighbouring work-items that share its agents. Lane 0 runs the world's own hooks.
+// SIMRUN_LANES neighbouring work-items that share its agents, or the joints of its robot. Lane 0
+// runs the world's own hooks.
 #ifndef SIMRUN_WORLD_WORKER_H
 #define SIMRUN_WORLD_WORKER_H
 
@@ -70,7 +71,7 @@ typedef struct {
 #endif
 
 // Every rollout kernel takes the same arguments. `spill` holds agents' copies that are too large
-// for private memory, and `workspaces` are for rigid bodies.
+// for private memory, and `workspaces` are for rigid bodies or a robot's contacts.
 #define SIMRUN_KERNEL(name)                                                             \
     kernel __attribute__((reqd_work_group_size(SIMRUN_GROUP, 1, 1))) void name(         \
         simrun_wave wave, global const simrun_aligned_data *restrict data,              \

@@ -110,7 +110,8 @@ SIMRUN_INLINE real simrun_changed_friction(real friction) {
 
 // The residual starts as minus the reference acceleration.
 SIMRUN_INLINE simrun_contact simrun_make_contact(int site, simrun_touch touch, real grip,
- const real first_velocity[6], const real second_velocity[6]) {
+                                                 const real first_velocity[6],
+                                                 const real second_velocity[6]) {
     int first = simrun_site_first(site), second = simrun_site_second(site);
     int material = simrun_site_material(site);
     simrun_contact contact = {.site = site,
@@ -169,7 +170,9 @@ SIMRUN_INLINE int simrun_find_contacts(const uint *near, const real (*shapes)[6]
                 : simrun_touch_rounded(a, b, end, simrun_shape_radius(first), radius);
         if (touch.distance < simrun_material_margin(simrun_site_material(site)) &&
             count++ < SIMRUN_ROBOT_CONTACTS)
-            contacts[count - 1] = simrun_make_contact(site, touch, grip, velocities[simrun_shape_weld(first)], velocities[simrun_shape_weld(second)]);
+            contacts[count - 1] =
+                simrun_make_contact(site, touch, grip, velocities[simrun_shape_weld(first)],
+                                    velocities[simrun_shape_weld(second)]);
         end = touch.is_double ? -end : 1;
         if (end == 1)
             bits ^= 0x80000000u >> bit;

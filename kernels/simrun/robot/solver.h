@@ -26,7 +26,8 @@ SIMRUN_INLINE real simrun_search_line(const simrun_limit *limits, const simrun_c
                                       int count, real curvature) {
     simrun_bracket line = {0, 1, 1};
     SIMRUN_STAYS_A_LOOP for (int n = 0; n < SIMRUN_MOST_PROBES; n++) {
-        if (simrun_narrow(&line, simrun_probe_rows(limits, contacts, count, line.length), curvature))
+        if (simrun_narrow(&line, simrun_probe_rows(limits, contacts, count, line.length),
+                          curvature))
             return line.length;
     }
     return line.low > 0 ? line.low : line.length;
@@ -45,7 +46,8 @@ SIMRUN_INLINE void simrun_shift_rows(simrun_limit *limits, simrun_contact *conta
     SIMRUN_UNROLLED_FOR (i, SIMRUN_ROBOT_LIMITS)
         simrun_shift_limit(&limits[i], length, sides ? sides->of_limits[i] : 0);
     SIMRUN_STAYS_A_LOOP for (simrun_contact *c = contacts; c < contacts + count; c++)
-        simrun_shift_contact(c, length, sides ? sides->of_sites[c->site % SIMRUN_REMEMBERED_SITES] : 0);
+        simrun_shift_contact(c, length,
+                             sides ? sides->of_sites[c->site % SIMRUN_REMEMBERED_SITES] : 0);
 }
 
 SIMRUN_INLINE void simrun_remember_sides(const simrun_limit *limits, const simrun_contact *contacts,

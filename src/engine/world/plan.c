@@ -79,8 +79,8 @@ static bool share_joints(Job *job, RobotRoom *room, Error *err) {
     WorldLayout wish = job->config.world.layout;
     bool has_warps = device->has_tensor_cores;
     model->robot_lanes = 0;
-    if (wish != LAYOUT_JOINTS &&
-        (wish != LAYOUT_AUTO || !has_warps || !model->robot || model->robot->dofs.count < MANY_JOINTS))
+    if (wish != LAYOUT_JOINTS && (wish != LAYOUT_AUTO || !has_warps || !model->robot ||
+                                  model->robot->dofs.count < MANY_JOINTS))
         return true;
     const char *obstacle;
     size_t lanes = has_warps ? WARP : 1;
@@ -153,8 +153,10 @@ static bool fit_space(const Job *job, WorldPlan *plan, Error *err) {
         plan->group_worlds = min_size(plan->group_worlds, room / bytes);
     plan->in_registers = plan->shared == SPACE_PRIVATE && bytes <= REGISTER_BYTES;
     size_t taken = plan->shared == SPACE_LOCAL ? bytes : 0;
-    plan->busy_is_local = job->model.bodies && plan->lanes > 1 &&
-        taken + SIMRUN_BUSY_BYTES(job->model.bodies, scalar_size(job->model.real)) <= local_room(device);
+    plan->busy_is_local =
+        job->model.bodies && plan->lanes > 1 &&
+        taken + SIMRUN_BUSY_BYTES(job->model.bodies, scalar_size(job->model.real)) <=
+            local_room(device);
     return true;
 }
 
@@ -201,7 +203,9 @@ bool world_plan(Job *job, WorldPlan *plan, Error *err) {
     TRY(fit_space(job, plan, err) && place_copies(job, plan, err));
     TRY(check_arrays_of_group(job, plan->lanes * plan->group_worlds, err));
     config->device.shared = plan->shared;
-    config->world.layout = model->robot_lanes ? LAYOUT_JOINTS : plan->lanes > 1 ? LAYOUT_AGENTS : LAYOUT_WORLDS;
+    config->world.layout = model->robot_lanes ? LAYOUT_JOINTS
+                           : plan->lanes > 1  ? LAYOUT_AGENTS
+                                              : LAYOUT_WORLDS;
     return true;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     size_t group_worlds; // a work-group has lanes * group_worlds work-items
     AddressSpace shared;
     bool in_registers;                // a world and its genome are small and private
-    bool busy_is_local; // the busiest arrays of its rigid bodies are in local memory
+    bool busy_is_local;               // the busiest arrays of its rigid bodies are in local memory
     size_t spill_bytes;               // for each world, if its agents' copies wait in global memory
     size_t workspace_bytes;           // for each world, for its rigid bodies or its robot
     const Field *observed;            // of Agent, if the Genome holds its statistics

@@ -50,7 +50,7 @@ static bool allocate(Rollouts *rollouts, size_t genomes, Error *err) {
         {&rollouts->genomes, (double)genomes * (double)plan->genome_bytes, "the genomes"},
         {&rollouts->worlds, padded * (double)plan->world_bytes, "the worlds"},
         {&rollouts->spill, padded * (double)plan->spill_bytes, "the agents' copies"},
-        {&rollouts->workspaces, padded * (double)plan->workspace_bytes, "the rigid bodies"},
+        {&rollouts->workspaces, padded * (double)plan->workspace_bytes, "the contacts"},
         {&rollouts->episodes, padded * sizeof(simrun_episode), "counting steps"},
         {&rollouts->scores, padded * (double)real_size(rollouts), "the scores"},
         {&rollouts->news, sizeof(simrun_news), "the model's message"},

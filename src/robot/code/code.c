@@ -73,7 +73,8 @@ static size_t contacts_in_room(const Writer *writer) {
 
 static RobotRoom measure_room(const Writer *writer) {
     size_t all = contact_room(writer), near = contacts_in_room(writer);
-    return (RobotRoom){room_reals(writer) + near * CONTACT_REALS + all / 2, (all - near) * CONTACT_REALS};
+    return (RobotRoom){room_reals(writer) + near * CONTACT_REALS + all / 2,
+                       (all - near) * CONTACT_REALS};
 }
 
 static bool write_for_lanes(Writer *writer, Source *source, Error *err) {
@@ -101,7 +102,8 @@ static bool write_all(Writer *writer, Source *source, Error *err) {
 
     source_include(source, "simrun/robot/contacts.h");
     TRY(listing_print(writer->listing, source, err));
-    source_include(source, writer->uses.lanes ? "simrun/robot/joints/step.h" : "simrun/robot/step.h");
+    source_include(source,
+                   writer->uses.lanes ? "simrun/robot/joints/step.h" : "simrun/robot/step.h");
     return true;
 }
 

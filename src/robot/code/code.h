@@ -21,7 +21,8 @@ typedef struct {
     size_t local_reals, global_reals;
 } RobotRoom;
 
-MUST_USE bool robot_measure_room(const RobotModel *robot, size_t lanes, RobotRoom *room, Error *err);
+MUST_USE bool robot_measure_room(const RobotModel *robot, size_t lanes, RobotRoom *room,
+                                 Error *err);
 
 // What must come after <simrun/robot.h>.
 MUST_USE bool robot_write_code(const RobotModel *robot, RobotUses uses, Source *source, Error *err);

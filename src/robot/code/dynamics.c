@@ -57,8 +57,10 @@ static Spatial fluid_force(const Writer *writer, const RobotBody *body, const Bo
     Triple force = matrix_apply_transpose(axes, flow);
     Triple torque = matrix_apply_transpose(axes, state->velocity.angular);
     for (size_t k = 0; k < 3; k++) {
-        force.at[k] = resistance(writer->listing, force.at[k], drag.viscous[0], drag.quadratic[0][k]);
-        torque.at[k] = resistance(writer->listing, torque.at[k], drag.viscous[1], drag.quadratic[1][k]);
+        force.at[k] =
+            resistance(writer->listing, force.at[k], drag.viscous[0], drag.quadratic[0][k]);
+        torque.at[k] =
+            resistance(writer->listing, torque.at[k], drag.viscous[1], drag.quadratic[1][k]);
     }
     force = matrix_apply(axes, force);
     return spatial_force_at(state->centre, force, matrix_apply(axes, torque));

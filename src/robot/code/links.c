@@ -57,9 +57,9 @@ static Seat seat_within(Seat outer, const double position[3], const double orien
 // In the file's pose.
 static Seat seat_in_world(const RobotModel *robot, size_t number) {
     const RobotBody *body = &robot->bodies.items[number];
-    return number ? seat_within(seat_in_world(robot, body->parent), body->position,
-                                body->orientation)
-                  : (Seat){.turn.w = term_of(1)};
+    return number
+               ? seat_within(seat_in_world(robot, body->parent), body->position, body->orientation)
+               : (Seat){.turn.w = term_of(1)};
 }
 
 Triple origin_on_tracks(const Writer *writer, size_t number) {
@@ -70,17 +70,18 @@ Triple origin_on_tracks(const Writer *writer, size_t number) {
         return triple_read(writer->listing, "qpos", joints->qpos);
     Seat seat = seat_in_world(robot, number);
     for (const RobotJoint *joint = joints; joint < joints + track_count(robot, body); joint++)
-        seat.position = triple_add(
-            seat.position,
-            triple_scale(turned(seat.turn, triple_of(joint->axis)), joint_travel(writer, joint)));
+        seat.position =
+            triple_add(seat.position, triple_scale(turned(seat.turn, triple_of(joint->axis)),
+                                                   joint_travel(writer, joint)));
     return seat.position;
 }
 
 void write_drive(const Writer *writer, Term *forces) {
     Listing *listing = writer->listing;
-    listing_open(listing, "void simrun_robot_drive(SIMRUN_IN_ROOM const real *qpos, SIMRUN_IN_ROOM const "
-                          "real *qvel, SIMRUN_IN_ROOM const real *ctrl, SIMRUN_IN_ROOM const RobotChanges "
-                          "*changes, SIMRUN_IN_ROOM real *driven, SIMRUN_IN_ROOM real (*origins)[3])");
+    listing_open(listing,
+                 "void simrun_robot_drive(SIMRUN_IN_ROOM const real *qpos, SIMRUN_IN_ROOM const "
+                 "real *qvel, SIMRUN_IN_ROOM const real *ctrl, SIMRUN_IN_ROOM const RobotChanges "
+                 "*changes, SIMRUN_IN_ROOM real *driven, SIMRUN_IN_ROOM real (*origins)[3])");
     add_actuator_forces(writer, forces);
     add_spring_forces(writer, forces);
     for (size_t i = 0; i < writer->dof_count; i++)
@@ -204,8 +205,14 @@ static void print_range(const Linkage *self, const RobotJoint *joint, Source *so
     bool is_ball = joint->type == JOINT_BALL;
     const double numbers[] = {is_ball ? -INFINITY : joint->range[0],
                               is_ball ? fmax(joint->range[0], joint->range[1]) : joint->range[1],
-                              soft->margin, soft->stiffness, soft->damping, soft->shallow,
-                              soft->deep, 1 / soft->width, soft->midpoint, soft->power,
+                              soft->margin,
+                              soft->stiffness,
+                              soft->damping,
+                              soft->shallow,
+                              soft->deep,
+                              1 / soft->width,
+                              soft->midpoint,
+                              soft->power,
                               self->robot->dofs.items[joint->dof].mobility};
     source_printf(source, "{");
     print_reals(source, numbers, is_limited(joint) ? LENGTH(numbers) : 2);
@@ -237,7 +244,8 @@ static void print_shape(const Linkage *self, Shape shape, Source *source) {
     const RobotGeom *geom = &self->robot->geoms.items[shape.geom];
     Seat seat = seat_within(self->seats[geom->body], geom->position, geom->orientation);
     bool is_box = geom->type == GEOM_BOX;
-    Triple axis = turned(seat.turn, is_box ? shape_corner(geom, shape) : (Triple){.at[2] = term_of(1)});
+    Triple axis =
+        turned(seat.turn, is_box ? shape_corner(geom, shape) : (Triple){.at[2] = term_of(1)});
     source_printf(source, "{{");
     print_triple(source, is_box ? triple_add(seat.position, axis) : seat.position);
     print_reals(source, &(double){geom->type == GEOM_PLANE ? -1 : is_box ? 0 : geom->size[0]}, 1);

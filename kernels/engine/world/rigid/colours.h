@@ -49,7 +49,8 @@ SIMRUN_OUT_OF_LINE bool simrun_claim_bodies(const simrun_rigid *r) {
 
 // It reads by an atomic, since the winner may be giving up its claim.
 SIMRUN_INLINE bool simrun_has_won(const simrun_rigid *r, int body, uint priority) {
-    return r->work->movers[body].linear == 0 || simrun_replace(&r->busy->claims[body], 0, 0) == priority;
+    return r->work->movers[body].linear == 0 ||
+           simrun_replace(&r->busy->claims[body], 0, 0) == priority;
 }
 
 SIMRUN_INLINE void simrun_take_colour(const simrun_rigid *r, int body, int colour, uint priority) {

@@ -90,7 +90,8 @@ SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c) {
     real2 speed = (real2)(simrun_speed_along(c, first), simrun_speed_along(c, second));
     // What overshoots at two points would tilt a box, and set a tall stack swaying.
     real haste = SIMRUN_OF(c, points) == 1 ? r->haste : 1;
-    real2 blow = simrun_share_blow(haste * (parting - speed) + own * old + mutual * old.yx, own, mutual);
+    real2 blow =
+        simrun_share_blow(haste * (parting - speed) + own * old + mutual * old.yx, own, mutual);
     SIMRUN_OF(c, blow[0]) = blow.x, SIMRUN_OF(c, blow[1]) = blow.y;
     simrun_strike(c, first, blow.x - old.x);
     simrun_strike(c, second, blow.y - old.y);

@@ -30,7 +30,8 @@ SIMRUN_INLINE void simrun_join(const simrun_rigid *r, uint a, uint b) {
     }
 }
 
-SIMRUN_INLINE void simrun_add_burden(SIMRUN_BUSY simrun_burden *burden, simrun_speed change, real work) {
+SIMRUN_INLINE void simrun_add_burden(SIMRUN_BUSY simrun_burden *burden, simrun_speed change,
+                                     real work) {
     burden->velocity += change.velocity, burden->spin += change.spin;
     burden->work += work;
 }

@@ -5,7 +5,9 @@
 #include <engine/world/rigid/step.h>
 
 #if SIMRUN_BUSY_IS_LOCAL
-#define SIMRUN_PLACE_BUSY(r) local simrun_busy busy; r->busy = &busy
+#define SIMRUN_PLACE_BUSY(r) \
+    local simrun_busy busy;  \
+    r->busy = &busy
 #else
 #define SIMRUN_PLACE_BUSY(r) r->busy = &r->work->busy
 #endif
@@ -15,12 +17,12 @@
 #define SIMRUN_RIGID(r, k, workspaces)                                  \
     local uint ballots[3];                                              \
     simrun_rigid rigid = simrun_open_rigid(k, workspaces), *r = &rigid; \
-    SIMRUN_PLACE_BUSY(r); \
+    SIMRUN_PLACE_BUSY(r);                                               \
     r->ballots = ballots;                                               \
     if ((k)->lane == 0)                                                 \
     ballots[0] = 0
 #else
-#define SIMRUN_RIGID(r, k, workspaces) \
+#define SIMRUN_RIGID(r, k, workspaces)                                  \
     simrun_rigid rigid = simrun_open_rigid(k, workspaces), *r = &rigid; \
     SIMRUN_PLACE_BUSY(r)
 #endif
@@ -28,7 +30,8 @@
 SIMRUN_INLINE simrun_rigid simrun_open_rigid(const simrun_worker *k, global uchar *workspaces) {
     size_t bytes = SIMRUN_WORKSPACE_BYTES(SIMRUN_BODIES, sizeof(real));
     return (simrun_rigid){(global simrun_memory *)(k->stored_world + 1),
-                          (global simrun_workspace *)(workspaces + k->index * bytes), .lane = k->lane};
+                          (global simrun_workspace *)(workspaces + k->index * bytes),
+                          .lane = k->lane};
 }
 
 // Reports a failure of the engine's or of a hook's checks, as one of the model's.

@@ -124,7 +124,8 @@ _Static_assert(sizeof(simrun_memory) == SIMRUN_MEMORY_BYTES(SIMRUN_BODIES, sizeo
                "checkpoints need this layout");
 _Static_assert(sizeof(simrun_workspace) <= SIMRUN_WORKSPACE_BYTES(SIMRUN_BODIES, sizeof(real)),
                "the host leaves too little room");
-_Static_assert(sizeof(simrun_busy) <= SIMRUN_BUSY_BYTES(SIMRUN_BODIES, sizeof(real)), "the host leaves too little local memory");
+_Static_assert(sizeof(simrun_busy) <= SIMRUN_BUSY_BYTES(SIMRUN_BODIES, sizeof(real)),
+               "the host leaves too little local memory");
 
 // One lane's view. All but `lane` and `failure` is the same in every lane.
 typedef struct {

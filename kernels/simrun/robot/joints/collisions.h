@@ -11,7 +11,8 @@ SIMRUN_INLINE bool simrun_limits_ball(const simrun_dof *me) {
 }
 
 // Of its limit's row, where the links have these rates.
-SIMRUN_INLINE real simrun_limit_rate(const simrun_dof *me, int i, SIMRUN_IN_ROOM const real *rates) {
+SIMRUN_INLINE real simrun_limit_rate(const simrun_dof *me, int i,
+                                     SIMRUN_IN_ROOM const real *rates) {
     return simrun_limits_ball(me)
                ? simrun_inner(me->ball_row, simrun_shared_triple(rates + i - me->link.part))
                : me->limit_part * rates[i];
@@ -19,7 +20,8 @@ SIMRUN_INLINE real simrun_limit_rate(const simrun_dof *me, int i, SIMRUN_IN_ROOM
 
 // The parts of a ball each hold a copy of its one row. The residual starts as minus the reference
 // acceleration.
-SIMRUN_INLINE void simrun_find_limit(SIMRUN_IN_ROOM const simrun_robot_room *room, simrun_dof *me, int i) {
+SIMRUN_INLINE void simrun_find_limit(SIMRUN_IN_ROOM const simrun_robot_room *room, simrun_dof *me,
+                                     int i) {
     const simrun_joint_range range = SIMRUN_TABLES.ranges[i];
     real position = room->qpos[me->link.qpos];
     real below = position - range.low, above = range.high - position;
@@ -27,7 +29,8 @@ SIMRUN_INLINE void simrun_find_limit(SIMRUN_IN_ROOM const simrun_robot_room *roo
     me->limit_part = below < above ? 1 : -1;
     if (simrun_limits_ball(me)) {
         simrun_quaternion q = simrun_unit_quaternion(room->qpos + me->link.qpos);
-        simrun_triple turn = simrun_scaled(simrun_angle_over_sine(q.w, simrun_inner(q.v, q.v)), q.v);
+        simrun_triple turn =
+            simrun_scaled(simrun_angle_over_sine(q.w, simrun_inner(q.v, q.v)), q.v);
         real angle = sqrt(simrun_inner(turn, turn));
         me->ball_row = simrun_scaled(-1 / fmax(angle, 1e-15), turn);
         me->limit_part = simrun_part_of(me->ball_row, me->link.part);
@@ -43,7 +46,8 @@ SIMRUN_INLINE void simrun_find_limit(SIMRUN_IN_ROOM const simrun_robot_room *roo
     }
 }
 
-SIMRUN_INLINE simrun_triple simrun_origin_from_first(SIMRUN_IN_ROOM const simrun_robot_room *room, int tree) {
+SIMRUN_INLINE simrun_triple simrun_origin_from_first(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                                     int tree) {
     return simrun_along(simrun_shared_triple(room->origins[tree]), -1,
                         simrun_shared_triple(room->origins[0]));
 }
@@ -90,8 +94,7 @@ SIMRUN_INLINE int simrun_list_near_sites(SIMRUN_IN_ROOM simrun_robot_room *room)
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_SITES) {
         simrun_two site = SIMRUN_TABLES.sites[SIMRUN_ITEM_AMONG(SIMRUN_ROBOT_SITES)];
         const simrun_outline a = room->shapes[site.first], b = room->shapes[site.second];
-        is_near[turn] = (SIMRUN_ITEM_OF_TURN < SIMRUN_ROBOT_SITES) &
-                        simrun_may_touch(a, b);
+        is_near[turn] = (SIMRUN_ITEM_OF_TURN < SIMRUN_ROBOT_SITES) & simrun_may_touch(a, b);
     }
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_SITES) {
         int place = simrun_enlist(is_near[turn], &count);
@@ -102,7 +105,8 @@ SIMRUN_INLINE int simrun_list_near_sites(SIMRUN_IN_ROOM simrun_robot_room *room)
     return count;
 }
 
-SIMRUN_INLINE simrun_touch simrun_touch_at(SIMRUN_IN_ROOM const simrun_robot_room *room, int site, int end) {
+SIMRUN_INLINE simrun_touch simrun_touch_at(SIMRUN_IN_ROOM const simrun_robot_room *room, int site,
+                                           int end) {
     simrun_two shapes = SIMRUN_TABLES.sites[site];
     simrun_outline a = room->shapes[shapes.first], b = room->shapes[shapes.second];
     simrun_segment first = {a.centre, a.axis, a.half_length};
@@ -118,8 +122,8 @@ SIMRUN_INLINE void simrun_fetch_motion(SIMRUN_IN_ROOM const simrun_column *motio
         motion[k] = motions[k].at[link];
 }
 
-SIMRUN_INLINE simrun_contact simrun_contact_at(SIMRUN_IN_ROOM const simrun_robot_room *room, int site,
-                                               simrun_touch touch) {
+SIMRUN_INLINE simrun_contact simrun_contact_at(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                               int site, simrun_touch touch) {
     simrun_two shapes = SIMRUN_TABLES.sites[site];
     real first[6], second[6], grip = SIMRUN_ROBOT_CHANGES ? 1 + room->changes.extra_friction : 1;
     simrun_fetch_motion(room->velocities, SIMRUN_TABLES.shapes[shapes.first].link, first);

@@ -59,7 +59,8 @@ SIMRUN_INLINE void simrun_place_links(SIMRUN_IN_ROOM simrun_robot_room *room, si
     }
 }
 
-SIMRUN_INLINE void simrun_find_velocities(SIMRUN_IN_ROOM simrun_robot_room *room, const simrun_dof *own) {
+SIMRUN_INLINE void simrun_find_velocities(SIMRUN_IN_ROOM simrun_robot_room *room,
+                                          const simrun_dof *own) {
     SIMRUN_EACH_DOF {
         simrun_put_motion(room->velocities, SIMRUN_DOF,
                           simrun_spatial_scaled(room->qvel[SIMRUN_DOF], own[turn].axis));
@@ -68,7 +69,8 @@ SIMRUN_INLINE void simrun_find_velocities(SIMRUN_IN_ROOM simrun_robot_room *room
 }
 
 // Leaves in `motions` each link's acceleration if no joint accelerated.
-SIMRUN_INLINE void simrun_find_drifts(SIMRUN_IN_ROOM simrun_robot_room *room, const simrun_dof *own) {
+SIMRUN_INLINE void simrun_find_drifts(SIMRUN_IN_ROOM simrun_robot_room *room,
+                                      const simrun_dof *own) {
     SIMRUN_EACH_DOF {
         simrun_spatial carried = simrun_motion_of(room->velocities, own[turn].link.carrier);
         simrun_spatial added = simrun_spatial_scaled(room->qvel[SIMRUN_DOF], own[turn].axis);
@@ -93,7 +95,8 @@ SIMRUN_INLINE simrun_triple simrun_resistance(const simrun_triple axes[3], simru
 
 SIMRUN_INLINE void simrun_weigh_body(SIMRUN_IN_ROOM simrun_robot_room *room, int body) {
     const simrun_solid solid = SIMRUN_TABLES.solids[body];
-    const simrun_frame seat = room->frames[solid.link], frame = simrun_frame_within(seat, solid.principal);
+    const simrun_frame seat = room->frames[solid.link],
+                       frame = simrun_frame_within(seat, solid.principal);
     simrun_triple axes[3], push = {0}, twist = {0};
     simrun_axes_of(frame.turn, axes);
     real share = SIMRUN_ROBOT_CHANGES ? 1 + room->changes.extra_mass[body] : 1;
@@ -158,14 +161,16 @@ SIMRUN_INLINE void simrun_find_dynamics(SIMRUN_IN_ROOM simrun_robot_room *room, 
         const simrun_load_of_body carried = room->loads[me->link.body];
         me->force = room->driven[SIMRUN_DOF] + simrun_power(me->axis, carried.parts.force);
         room->axes[SIMRUN_DOF] = (simrun_wide_spatial){me->axis};
-        room->momenta[SIMRUN_DOF] = (simrun_wide_spatial){simrun_momentum_of(carried.parts.inertia, me->axis)};
+        room->momenta[SIMRUN_DOF] =
+            (simrun_wide_spatial){simrun_momentum_of(carried.parts.inertia, me->axis)};
     }
     simrun_join_lanes();
     // All loads come before the stores, so that they overlap.
     simrun_two places[SIMRUN_TURNS_FOR(SIMRUN_ROBOT_ENTRIES)];
     real entries[SIMRUN_TURNS_FOR(SIMRUN_ROBOT_ENTRIES)];
     SIMRUN_EACH_TURN(SIMRUN_ROBOT_ENTRIES) {
-        simrun_two at = places[turn] = SIMRUN_TABLES.entries[SIMRUN_ITEM_AMONG(SIMRUN_ROBOT_ENTRIES)];
+        simrun_two at = places[turn] =
+            SIMRUN_TABLES.entries[SIMRUN_ITEM_AMONG(SIMRUN_ROBOT_ENTRIES)];
         const simrun_wide_spatial axis = room->axes[at.second], momentum = room->momenta[at.first];
         entries[turn] = simrun_power(axis.value, momentum.value);
     }

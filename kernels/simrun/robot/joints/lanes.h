@@ -54,7 +54,8 @@ SIMRUN_INLINE real simrun_sum_of_lanes(real term) {
 #endif
 
 #define SIMRUN_TURNS_FOR(n) (((n) + SIMRUN_ROBOT_LANES - 1) / SIMRUN_ROBOT_LANES)
-#define SIMRUN_EACH_TURN(n) SIMRUN_LANES_UNROLL for (int turn = 0; turn < SIMRUN_TURNS_FOR(n); turn++)
+#define SIMRUN_EACH_TURN(n) \
+    SIMRUN_LANES_UNROLL for (int turn = 0; turn < SIMRUN_TURNS_FOR(n); turn++)
 #define SIMRUN_ITEM_OF_TURN (turn * SIMRUN_ROBOT_LANES + SIMRUN_ROBOT_LANE)
 
 // This lane's share of a number of items that is known only now.
@@ -62,7 +63,7 @@ SIMRUN_INLINE real simrun_sum_of_lanes(real term) {
     _Pragma("unroll 1") for (int i = SIMRUN_ROBOT_LANE; i < (n); i += SIMRUN_ROBOT_LANES)
 
 // Its item in this turn, of a constant number. Spare lanes repeat the last, which saves a branch.
-#define SIMRUN_ITEM_AMONG(n) min(SIMRUN_ITEM_OF_TURN, (int)(n) - 1)
+#define SIMRUN_ITEM_AMONG(n) min(SIMRUN_ITEM_OF_TURN, (int)(n)-1)
 
 // Returns this lane's place in a list that each lane joins or not, and lengthens the list.
 SIMRUN_INLINE int simrun_enlist(bool joins, int *length) {

@@ -13,11 +13,11 @@ enum { SIMRUN_TRACK, SIMRUN_SLIDE, SIMRUN_HINGE, SIMRUN_BALL };
 typedef struct {
     int kind, part; // a ball has the parts 0 to 2, of which the first turns the frame
     int qpos, tree;
-    int body, last_body;                // it moves these, and those between
-    int carrier;                        // the link in which its joint's axes are fixed
-    int jumps[SIMRUN_ROBOT_JUMPS + 1];  // the 1st, 2nd, 4th... frame above it that moves
-    simrun_triple offset, axis;         // in the first of those
-    real rest, armature, damping;       // the last is for Euler's step, times its length
+    int body, last_body;               // it moves these, and those between
+    int carrier;                       // the link in which its joint's axes are fixed
+    int jumps[SIMRUN_ROBOT_JUMPS + 1]; // the 1st, 2nd, 4th... frame above it that moves
+    simrun_triple offset, axis;        // in the first of those
+    real rest, armature, damping;      // the last is for Euler's step, times its length
 } simrun_link;
 
 typedef struct {

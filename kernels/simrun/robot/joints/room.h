@@ -101,10 +101,13 @@ SIMRUN_INLINE local simrun_robot_room *simrun_room_of_group(void) {
 #define SIMRUN_TABLES simrun_tables
 #endif
 
-_Static_assert(sizeof(simrun_robot_room) <= SIMRUN_ROBOT_ROOM_REALS * sizeof(real) && sizeof(simrun_contact) <= SIMRUN_ROBOT_CONTACT_REALS * sizeof(real), "the host leaves too little room");
+_Static_assert(sizeof(simrun_robot_room) <= SIMRUN_ROBOT_ROOM_REALS * sizeof(real) &&
+                   sizeof(simrun_contact) <= SIMRUN_ROBOT_CONTACT_REALS * sizeof(real),
+               "the host leaves too little room");
 
 // Fills in what never changes.
-SIMRUN_INLINE void simrun_open_room(SIMRUN_IN_ROOM simrun_robot_room *room, global uchar *workspace) {
+SIMRUN_INLINE void simrun_open_room(SIMRUN_IN_ROOM simrun_robot_room *room,
+                                    global uchar *workspace) {
 #if SIMRUN_ROBOT_LANES > 1
     SIMRUN_SHARE_OF(i, (int)sizeof simrun_tables / 4) {
         ((local uint *)&room->tables)[i] = ((constant uint *)&simrun_tables)[i];
@@ -122,15 +125,17 @@ SIMRUN_INLINE void simrun_open_room(SIMRUN_IN_ROOM simrun_robot_room *room, glob
 
 #define SIMRUN_IS_IN_ROOM(c) \
     (SIMRUN_ROBOT_CONTACTS_IN_ROOM == SIMRUN_ROBOT_CONTACTS || (c) < SIMRUN_ROBOT_CONTACTS_IN_ROOM)
-#define SIMRUN_BEYOND_ROOM(c) room->more_contacts[(c) - SIMRUN_ROBOT_CONTACTS_IN_ROOM]
+#define SIMRUN_BEYOND_ROOM(c) room->more_contacts[(c)-SIMRUN_ROBOT_CONTACTS_IN_ROOM]
 
-SIMRUN_INLINE simrun_contact simrun_fetch_contact(SIMRUN_IN_ROOM const simrun_robot_room *room, int c) {
+SIMRUN_INLINE simrun_contact simrun_fetch_contact(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                                  int c) {
     if (SIMRUN_IS_IN_ROOM(c))
         return room->contacts[c];
     return SIMRUN_BEYOND_ROOM(c);
 }
 
-SIMRUN_INLINE void simrun_store_contact(SIMRUN_IN_ROOM simrun_robot_room *room, int c, simrun_contact contact) {
+SIMRUN_INLINE void simrun_store_contact(SIMRUN_IN_ROOM simrun_robot_room *room, int c,
+                                        simrun_contact contact) {
     if (SIMRUN_IS_IN_ROOM(c))
         room->contacts[c] = contact;
     else
@@ -141,7 +146,8 @@ SIMRUN_INLINE simrun_triple simrun_shared_triple(SIMRUN_IN_ROOM const real *numb
     return (simrun_triple){numbers[0], numbers[1], numbers[2]};
 }
 
-SIMRUN_INLINE simrun_spatial simrun_motion_of(SIMRUN_IN_ROOM const simrun_column *motions, int link) {
+SIMRUN_INLINE simrun_spatial simrun_motion_of(SIMRUN_IN_ROOM const simrun_column *motions,
+                                              int link) {
     return (simrun_spatial){{motions[0].at[link], motions[1].at[link], motions[2].at[link]},
                             {motions[3].at[link], motions[4].at[link], motions[5].at[link]}};
 }

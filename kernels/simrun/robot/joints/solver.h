@@ -39,8 +39,8 @@ SIMRUN_INLINE void simrun_find_row_slopes(SIMRUN_IN_ROOM simrun_robot_room *room
     }
 }
 
-SIMRUN_INLINE void simrun_shift_rows(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own, int count,
-                                     real length, bool recalls) {
+SIMRUN_INLINE void simrun_shift_rows(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own,
+                                     int count, real length, bool recalls) {
     SIMRUN_EACH_DOF {
         simrun_shift_limit(&own[turn].limit, length, recalls ? own[turn].side : 0);
     }
@@ -66,8 +66,8 @@ SIMRUN_INLINE simrun_probe simrun_probe_rows(SIMRUN_IN_ROOM const simrun_robot_r
     return probe;
 }
 
-SIMRUN_INLINE bool simrun_step_settles(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_dof *own,
-                                       int count) {
+SIMRUN_INLINE bool simrun_step_settles(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                       const simrun_dof *own, int count) {
     simrun_probe probe = simrun_probe_rows(room, own, count, 1);
     if (!simrun_poll(probe.misplaced > 0))
         return true;
@@ -76,8 +76,8 @@ SIMRUN_INLINE bool simrun_step_settles(SIMRUN_IN_ROOM const simrun_robot_room *r
     return simrun_is_settled(probe);
 }
 
-SIMRUN_INLINE real simrun_search_line(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_dof *own,
-                                      int count) {
+SIMRUN_INLINE real simrun_search_line(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                      const simrun_dof *own, int count) {
     real curvature = 0;
     SIMRUN_EACH_DOF {
         curvature += SIMRUN_IS_SPARE ? 0 : own[turn].unbalanced * own[turn].step;
@@ -193,7 +193,8 @@ SIMRUN_INLINE void simrun_solve_equations(SIMRUN_IN_ROOM simrun_robot_room *room
 }
 
 // Improves each qacc until it is the solution. Returns whether it got there.
-SIMRUN_INLINE bool simrun_settle_rows(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own, int count) {
+SIMRUN_INLINE bool simrun_settle_rows(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own,
+                                      int count) {
     SIMRUN_EACH_DOF {
         own[turn].step = own[turn].qacc;
     }

@@ -6,8 +6,8 @@
 #include <simrun/robot/standing.h>
 
 // Munthe-Kaas's rate of a link's travel. The first stage has not turned yet.
-SIMRUN_INLINE real simrun_heading_of(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_link *link,
-                                     int i, int number) {
+SIMRUN_INLINE real simrun_heading_of(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                     const simrun_link *link, int i, int number) {
     if (link->kind != SIMRUN_BALL || number == 0)
         return room->qvel[i];
     real spin[3], turn[3];
@@ -22,8 +22,8 @@ typedef struct {
     real travel, qvel;
 } simrun_goal;
 
-SIMRUN_INLINE simrun_goal simrun_runge_kutta(SIMRUN_IN_ROOM const simrun_robot_room *room, simrun_dof *me,
-                                             int i, int number) {
+SIMRUN_INLINE simrun_goal simrun_runge_kutta(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                             simrun_dof *me, int i, int number) {
     real share = number == 0 || number == 3 ? 1.0 / 6 : 1.0 / 3;
     real time = number < 2 ? SIMRUN_ROBOT_TIMESTEP / 2 : SIMRUN_ROBOT_TIMESTEP;
     real heading = simrun_heading_of(room, &me->link, i, number);
@@ -34,15 +34,15 @@ SIMRUN_INLINE simrun_goal simrun_runge_kutta(SIMRUN_IN_ROOM const simrun_robot_r
 }
 
 // The position follows the new velocity.
-SIMRUN_INLINE simrun_goal simrun_euler(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_dof *me,
-                                       int i) {
+SIMRUN_INLINE simrun_goal simrun_euler(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                       const simrun_dof *me, int i) {
     real qvel = room->robot.qvel[i] + SIMRUN_ROBOT_TIMESTEP * me->rate;
     return (simrun_goal){SIMRUN_ROBOT_TIMESTEP * qvel, qvel};
 }
 
 // Writes the link's part of the pose that lies `travel` from the robot's.
-SIMRUN_INLINE void simrun_move_link(SIMRUN_IN_ROOM const simrun_robot_room *room, const simrun_link *link,
-                                    int i, SIMRUN_IN_ROOM real *qpos) {
+SIMRUN_INLINE void simrun_move_link(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                    const simrun_link *link, int i, SIMRUN_IN_ROOM real *qpos) {
     if (link->kind != SIMRUN_BALL) {
         qpos[link->qpos] = room->robot.qpos[link->qpos] + room->travel[i];
     } else if (link->part == 0) {
@@ -57,7 +57,8 @@ SIMRUN_INLINE void simrun_move_link(SIMRUN_IN_ROOM const simrun_robot_room *room
 }
 
 // The last stage of a step moves the robot, and any other finds the next stage.
-SIMRUN_INLINE void simrun_integrate(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own, int number) {
+SIMRUN_INLINE void simrun_integrate(SIMRUN_IN_ROOM simrun_robot_room *room, simrun_dof *own,
+                                    int number) {
     bool ends_step = number == SIMRUN_ROBOT_STAGES - 1;
     simrun_goal goals[SIMRUN_TURNS_FOR(SIMRUN_NV)];
     SIMRUN_EACH_DOF {
@@ -108,8 +109,8 @@ SIMRUN_INLINE void simrun_sum_contact_forces(SIMRUN_IN_ROOM simrun_robot_room *r
 }
 
 // The program's only copy of the dynamics. It leaves `qpos` and `qvel` at the last evaluation.
-static __attribute__((noinline)) void simrun_robot_run(SIMRUN_IN_ROOM simrun_robot_room *room, int steps,
-                                                       bool reads) {
+static __attribute__((noinline)) void simrun_robot_run(SIMRUN_IN_ROOM simrun_robot_room *room,
+                                                       int steps, bool reads) {
 #if SIMRUN_ROBOT_LANES > 1
     room = simrun_room_of_group(); // so that every address is a constant
 #endif
@@ -144,8 +145,8 @@ static __attribute__((noinline)) void simrun_robot_run(SIMRUN_IN_ROOM simrun_rob
 #if SIMRUN_ROBOT_READINGS
 
 // Every lane works them all out, less those that the model never uses.
-SIMRUN_INLINE void simrun_take_readings(SIMRUN_IN_ROOM const simrun_robot_room *room, const real *ctrl,
-                                        simrun_array readings) {
+SIMRUN_INLINE void simrun_take_readings(SIMRUN_IN_ROOM const simrun_robot_room *room,
+                                        const real *ctrl, simrun_array readings) {
     real qpos[SIMRUN_NQ], qvel[SIMRUN_NV];
     RobotChanges changes = room->changes;
     RobotReadings own;
