@@ -15,8 +15,10 @@
 
 typedef struct {
     // Standing still earns ALIVE too, and evolution would settle for that. So in training the
-    // robot gets only this share of it. Scores outside training always have it all.
+    // robot gets only this share of it, and only from this step on. A late start pays for a safe
+    // gait, and not for a slow fall. Scores outside training always have it all.
     real alive_in_training DEFAULT(0) BETWEEN(0, 1);
+    int alive_from_step DEFAULT(0);
 } Data;
 
 typedef struct {
@@ -94,8 +96,9 @@ void act(Agent *me, shared const World *w, shared const Genome *g, global const 
     for (int k = 0; k < NU; k++)
         me->ctrl[k] = clamp(sums[k], -MOST_CTRL, MOST_CTRL);
     me->reward = move(me);
+    real share = c->step >= d->alive_from_step ? d->alive_in_training : 0;
     if (!me->has_fallen)
-        me->reward += ALIVE * (c->training ? d->alive_in_training : 1);
+        me->reward += ALIVE * (c->training ? share : 1);
 }
 
 void advance(shared World *w, shared const Genome *g, global const Data *d, Context *c) {

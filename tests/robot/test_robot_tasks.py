@@ -91,6 +91,15 @@ def test_the_examples_learn_to_run(simrun, name):
     assert simrun.run(f"configs/{name}.ini")["best/test_fitness"] > 750
 
 
+def test_training_pays_for_staying_up_only_from_its_step_on(simrun):
+    def scores(*settings):
+        small = "evolve.population=4", "evolve.generations=1", "world.steps=10"
+        return simrun.run("configs/hopper.ini", *small, *settings)["evolution/fitness"]
+
+    paid = scores("data.alive_in_training=0.5", "data.alive_from_step=4")
+    np.testing.assert_allclose(paid - scores(), 3, atol=1e-4)
+
+
 def test_shared_joints_learn_the_same_however_long_a_launch_is(simrun):
     """In so few steps, the straight code differs only by rounding."""
 

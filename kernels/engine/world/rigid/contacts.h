@@ -39,40 +39,42 @@ SIMRUN_INLINE real simrun_speed_along(const simrun_couple *c, simrun_row row) {
 
 // The speed that a unit impulse along one row gives along a parallel one, in 1 / kg.
 SIMRUN_INLINE real simrun_mobility(const simrun_couple *c, simrun_row row, simrun_row other) {
-    return c->linear_a + c->linear_b + c->angular_a * row.arm_a * other.arm_a +
-           c->angular_b * row.arm_b * other.arm_b;
+    return SIMRUN_OF(c, linear_a) + SIMRUN_OF(c, linear_b) +
+           SIMRUN_OF(c, angular_a) * row.arm_a * other.arm_a +
+           SIMRUN_OF(c, angular_b) * row.arm_b * other.arm_b;
 }
 
 SIMRUN_INLINE void simrun_strike(simrun_couple *c, simrun_row row, real impulse) {
-    c->of_a.velocity += c->linear_a * impulse * row.direction;
-    c->of_b.velocity -= c->linear_b * impulse * row.direction;
-    c->of_a.spin += c->angular_a * impulse * row.arm_a;
-    c->of_b.spin -= c->angular_b * impulse * row.arm_b;
+    c->of_a.velocity += SIMRUN_OF(c, linear_a) * impulse * row.direction;
+    c->of_b.velocity -= SIMRUN_OF(c, linear_b) * impulse * row.direction;
+    c->of_a.spin += SIMRUN_OF(c, angular_a) * impulse * row.arm_a;
+    c->of_b.spin -= SIMRUN_OF(c, angular_b) * impulse * row.arm_b;
 }
 
 SIMRUN_INLINE real simrun_load_of(const simrun_couple *c) {
     return SIMRUN_OF(c, push[0]) + SIMRUN_OF(c, push[1]);
 }
 
-SIMRUN_INLINE void simrun_note_touch(const simrun_rigid *r, const simrun_couple *c) {
+SIMRUN_INLINE void simrun_note_touch(const simrun_rigid *r, simrun_couple *c) {
     if (SIMRUN_OF(c, touched) == r->step + 1)
         return;
-    SIMRUN_OF(c, touched) = r->step + 1;
+    SIMRUN_SET(c, touched, r->step + 1);
     simrun_count_up(&r->work->movers[c->a].contacts);
     simrun_count_up(&r->work->movers[c->b].contacts);
 }
 
 // Applies the last substep's loads, so that a pass has only their change to find.
 SIMRUN_INLINE void simrun_warm_start(const simrun_rigid *r, simrun_couple *c) {
-    for (int k = 0; k < SIMRUN_OF(c, points); k++)
+    SIMRUN_EACH_POINT(c, k) {
         simrun_strike(c, simrun_normal_row(c, k), r->h * SIMRUN_OF(c, push[k]));
+    }
     simrun_strike(c, simrun_tangent_row(c), r->h * SIMRUN_OF(c, rub));
 }
 
 // A point that is still apart may close its gap in this substep, and no more.
 SIMRUN_INLINE void simrun_solve_pair(const simrun_rigid *r, simrun_couple *c, bool is_soft) {
     real h = r->h, rate = 1 / h;
-    for (int k = 0; k < SIMRUN_OF(c, points); k++) {
+    SIMRUN_EACH_POINT(c, k) {
         simrun_row row = simrun_normal_row(c, k);
         real gap = SIMRUN_OF(c, gap[k]), old = SIMRUN_OF(c, push[k]);
         // A point that has left, as over an edge, has another normal than the one that it pushed
@@ -84,7 +86,7 @@ SIMRUN_INLINE void simrun_solve_pair(const simrun_rigid *r, simrun_couple *c, bo
         real allowed = gap > 0 ? gap : is_soft ? -SIMRUN_STIFFNESS / SIMRUN_DAMPING * depth : 0;
         real excess = simrun_speed_along(c, row) + allowed * rate;
         real push = (1 - softness) * (old - excess * rate / simrun_mobility(c, row, row));
-        SIMRUN_OF(c, push[k]) = push = simrun_at_least(0, push);
+        push = SIMRUN_SET(c, push[k], simrun_at_least(0, push));
         simrun_strike(c, row, h * (push - old));
     }
     real most = SIMRUN_OF(c, friction) * simrun_load_of(c), old = SIMRUN_OF(c, rub);
@@ -92,7 +94,7 @@ SIMRUN_INLINE void simrun_solve_pair(const simrun_rigid *r, simrun_couple *c, bo
         return;
     simrun_row row = simrun_tangent_row(c);
     real rub = old - simrun_speed_along(c, row) * rate / simrun_mobility(c, row, row);
-    SIMRUN_OF(c, rub) = rub = simrun_limited(rub, most);
+    rub = SIMRUN_SET(c, rub, simrun_limited(rub, most));
     simrun_strike(c, row, h * (rub - old));
 }
 

@@ -16,15 +16,17 @@
 
 // Whether a pair closes faster than a few substeps of its forces and its load could cause.
 SIMRUN_INLINE bool simrun_is_sudden(const simrun_rigid *r, const simrun_couple *c, real closing) {
-    return closing >
-           4 * r->h * (SIMRUN_OF(c, pull) + simrun_load_of(c) * (c->linear_a + c->linear_b));
+    return closing > 4 * r->h *
+                         (SIMRUN_OF(c, pull) +
+                          simrun_load_of(c) * (SIMRUN_OF(c, linear_a) + SIMRUN_OF(c, linear_b)));
 }
 
 // In m/s, at the faster point.
 SIMRUN_INLINE real simrun_closing_of(const simrun_couple *c) {
     real closing = 0;
-    for (int k = 0; k < SIMRUN_OF(c, points); k++)
+    SIMRUN_EACH_POINT(c, k) {
         closing = simrun_at_least(closing, -simrun_speed_along(c, simrun_normal_row(c, k)));
+    }
     return closing;
 }
 
@@ -38,11 +40,11 @@ SIMRUN_INLINE real simrun_negligible(const simrun_rigid *r, const simrun_couple 
 
 // Sets the speed at which each point must part after this wave. One that rests without restitution
 // takes part too, so that a chain of them stops as one. Returns whether any point calls for a wave.
-SIMRUN_INLINE bool simrun_aim(const simrun_rigid *r, const simrun_couple *c) {
+SIMRUN_INLINE bool simrun_aim(const simrun_rigid *r, simrun_couple *c) {
     real h = r->h, pull = SIMRUN_OF(c, pull), restitution = SIMRUN_OF(c, restitution);
     real negligible = simrun_negligible(r, c);
     bool is_hit = false;
-    for (int k = 0; k < 2; k++) {
+    SIMRUN_BOTH_POINTS(k) {
         real gap = SIMRUN_OF(c, gap[k]), closing = -simrun_speed_along(c, simrun_normal_row(c, k));
         real allowed = simrun_greater(gap, 0) / h;
         bool exists = k < SIMRUN_OF(c, points);
@@ -50,12 +52,12 @@ SIMRUN_INLINE bool simrun_aim(const simrun_rigid *r, const simrun_couple *c) {
                        closing > SIMRUN_NEGLIGIBLE_BOUNCE * r->impact &&
                        gap < h * (closing + h * pull);
         bool stops = exists && closing - allowed > (restitution > 0 ? negligible : -negligible);
-        SIMRUN_OF(c, parting[k]) = bounces ? restitution * closing : stops ? -allowed : -INFINITY;
-        SIMRUN_OF(c, blow[k]) = 0;
+        SIMRUN_SET(c, parting[k], bounces ? restitution * closing : stops ? -allowed : -INFINITY);
+        SIMRUN_SET(c, blow[k], 0);
         is_hit |=
             bounces || (stops && closing - allowed > 2 * negligible && closing > 4 * h * pull);
     }
-    SIMRUN_OF(c, blow[2]) = 0;
+    SIMRUN_SET(c, blow[2], 0);
     return is_hit;
 }
 
@@ -92,7 +94,7 @@ SIMRUN_INLINE bool simrun_collide(const simrun_rigid *r, simrun_couple *c) {
     real haste = SIMRUN_OF(c, points) == 1 ? r->haste : 1;
     real2 blow =
         simrun_share_blow(haste * (parting - speed) + own * old + mutual * old.yx, own, mutual);
-    SIMRUN_OF(c, blow[0]) = blow.x, SIMRUN_OF(c, blow[1]) = blow.y;
+    SIMRUN_SET(c, blow[0], blow.x), SIMRUN_SET(c, blow[1], blow.y);
     simrun_strike(c, first, blow.x - old.x);
     simrun_strike(c, second, blow.y - old.y);
     real2 change = own * (blow - old) + mutual * (blow - old).yx;
@@ -107,8 +109,9 @@ SIMRUN_INLINE bool simrun_graze(const simrun_rigid *r, simrun_couple *c) {
     simrun_note_touch(r, c);
     simrun_row row = simrun_tangent_row(c);
     real mobility = simrun_mobility(c, row, row);
-    real rub = SIMRUN_OF(c, blow[2]) =
+    real rub =
         simrun_limited(old - simrun_speed_along(c, row) / mobility, SIMRUN_OF(c, friction) * blow);
+    SIMRUN_SET(c, blow[2], rub);
     simrun_strike(c, row, rub - old);
     return simrun_abs(rub - old) * mobility > simrun_negligible(r, c);
 }

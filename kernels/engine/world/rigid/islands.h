@@ -45,16 +45,17 @@ SIMRUN_INLINE void simrun_weigh_colour(const simrun_rigid *r, int colour) {
         simrun_couple change = c;
         change.of_a = change.of_b = (simrun_speed){0};
         real work = 0;
-        for (int k = 0; k < SIMRUN_OF(&c, points); k++) {
+        SIMRUN_EACH_POINT(&c, k) {
             simrun_row row = simrun_normal_row(&c, k);
             work += r->h * SIMRUN_OF(&c, push[k]) * simrun_speed_along(&c, row);
             simrun_strike(&change, row, r->h * SIMRUN_OF(&c, push[k]));
         }
-        if (c.linear_a > 0)
+        if (SIMRUN_OF(&c, linear_a) > 0)
             simrun_add_burden(&r->busy->burdens[c.a], change.of_a, work);
-        if (c.linear_b > 0)
-            simrun_add_burden(&r->busy->burdens[c.b], change.of_b, c.linear_a > 0 ? 0 : work);
-        if (c.linear_a > 0 && c.linear_b > 0)
+        if (SIMRUN_OF(&c, linear_b) > 0)
+            simrun_add_burden(&r->busy->burdens[c.b], change.of_b,
+                              SIMRUN_OF(&c, linear_a) > 0 ? 0 : work);
+        if (SIMRUN_OF(&c, linear_a) > 0 && SIMRUN_OF(&c, linear_b) > 0)
             simrun_join(r, c.a, c.b);
     }
 }
@@ -109,12 +110,13 @@ SIMRUN_INLINE void simrun_scale_islands(const simrun_rigid *r) {
         r->busy->speeds[i].spin += shortfall * r->busy->burdens[i].spin;
     }
     SIMRUN_SHARE(r, at, r->pairs) {
-        const simrun_couple couple = simrun_couple_at(r, at), *c = &couple;
+        simrun_couple couple = simrun_couple_at(r, at), *c = &couple;
         int body = SIMRUN_OF(c, linear_a) > 0 ? (uint)SIMRUN_OF(c, slot) / SIMRUN_PAIRS_EACH
                                               : SIMRUN_OF(c, other);
         real share = simrun_shortfall(r, body) / (2 * SIMRUN_CALM_EVERY);
-        for (int k = 0; k < 2; k++)
-            SIMRUN_OF(c, push[k]) *= 1 + share;
+        SIMRUN_BOTH_POINTS(k) {
+            SIMRUN_SET(c, push[k], SIMRUN_OF(c, push[k]) * (1 + share));
+        }
     }
 }
 

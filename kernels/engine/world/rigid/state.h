@@ -44,28 +44,33 @@ typedef struct {
 typedef real simrun_reals[SIMRUN_BUNDLE];
 typedef int simrun_ints[SIMRUN_BUNDLE];
 
+#define SIMRUN_FACTS(ints, reals)                                                               \
+    /* The simrun_pair, from one listing to the next. */                                        \
+    ints slot, other, touched;                                                                  \
+    reals along[2], push[2], rub;                                                               \
+    /* What its bodies make of it. */                                                           \
+    reals linear_a, linear_b, angular_a, angular_b;                                             \
+    reals friction, restitution, size;                                                          \
+    reals grip;             /* m/s^2: the most that the floor does to close it */               \
+    reals own_acceleration; /* m/s^2: the most that its own forces do to either body */         \
+    /* Where it touches, or will. */                                                            \
+    ints points;      /* 0 to 2 */                                                              \
+    reals normal[2];  /* in which a leaves b; the tangent is a quarter turn to its left */      \
+    reals offset[2];  /* m from a's centre to b's, along the normal and the tangent */          \
+    reals height;     /* m from a's centre to the points, along the normal */                   \
+    reals gap[2];     /* m */                                                                   \
+    reals pull;       /* m/s^2: the most that the bodies' own forces do to close it */          \
+    reals parting[2]; /* m/s after a wave of impacts; -INFINITY for a point that has no part */ \
+    reals blow[3];    /* N s in that wave: at each point, and along the tangent */
+
 typedef struct {
-    // The simrun_pair, from one listing to the next.
-    simrun_ints slot, other, touched;
-    simrun_reals along[2], push[2], rub;
-
-    // What its bodies make of it.
-    simrun_reals linear_a, linear_b, angular_a, angular_b;
-    simrun_reals friction, restitution, size;
-    simrun_reals grip;             // m/s^2: the most that the floor does to close it
-    simrun_reals own_acceleration; // m/s^2: the most that its own forces do to either body
-
-    // Where it touches, or will.
-    simrun_ints points;     // 0 to 2
-    simrun_reals normal[2]; // in which a leaves b; the tangent is a quarter turn to its left
-    simrun_reals offset[2]; // m from a's centre to b's, along the normal and the tangent
-    simrun_reals height;    // m from a's centre to the points, along the normal
-    simrun_reals gap[2];    // m
-    simrun_reals pull;      // m/s^2: the most that the bodies' own forces do to close it
-
-    simrun_reals parting[2]; // m/s after a wave of impacts; -INFINITY for a point that has no part
-    simrun_reals blow[3];    // N s in that wave: at each point, and along the tangent
+    SIMRUN_FACTS(simrun_ints, simrun_reals)
 } simrun_bundle;
+
+// Of one pair.
+typedef struct {
+    SIMRUN_FACTS(int, real)
+} simrun_facts;
 
 // What a pair changes in a body. One load fetches it.
 typedef struct __attribute__((aligned(16))) {

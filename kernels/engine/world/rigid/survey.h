@@ -21,7 +21,7 @@
 // Whether a disc will only brush a corner of a body that nothing moves, as at the seam of a floor.
 SIMRUN_INLINE bool simrun_brushes(const simrun_couple *c, Shape a, Shape b, simrun_patch patch,
                                   real slop) {
-    if (a.is_disc == b.is_disc || (a.is_disc ? c->linear_b : c->linear_a) > 0)
+    if (a.is_disc == b.is_disc || (a.is_disc ? SIMRUN_OF(c, linear_b) : SIMRUN_OF(c, linear_a)) > 0)
         return false;
     real2 side = turn_back(patch.normal, a.is_disc ? b.axis : a.axis);
     real2 way = turn_back(c->of_a.velocity - c->of_b.velocity, patch.normal);
@@ -31,7 +31,7 @@ SIMRUN_INLINE bool simrun_brushes(const simrun_couple *c, Shape a, Shape b, simr
 }
 
 // Each load moves to the nearer of the new points.
-SIMRUN_INLINE void simrun_update_manifold(const simrun_rigid *r, const simrun_couple *c) {
+SIMRUN_INLINE void simrun_update_manifold(const simrun_rigid *r, simrun_couple *c) {
     global const simrun_mover *first_mover = &r->work->movers[c->a];
     global const simrun_mover *second_mover = &r->work->movers[c->b];
     Shape a = simrun_shape_from(first_mover, first_mover);
@@ -42,22 +42,24 @@ SIMRUN_INLINE void simrun_update_manifold(const simrun_rigid *r, const simrun_co
         patch.points = 0;
     real2 first = turn_back(patch.point[0], patch.normal);
     real2 second = turn_back(patch.point[1], patch.normal), push = 0;
-    for (int k = 0; k < 2 && patch.points; k++)
-        push += simrun_abs(SIMRUN_OF(c, along[k]) - first.y) <=
-                        simrun_abs(SIMRUN_OF(c, along[k]) - second.y)
-                    ? (real2)(SIMRUN_OF(c, push[k]), 0)
-                    : (real2)(0, SIMRUN_OF(c, push[k]));
-    SIMRUN_OF(c, along[0]) = first.y, SIMRUN_OF(c, along[1]) = second.y;
-    SIMRUN_OF(c, push[0]) = push.x, SIMRUN_OF(c, push[1]) = push.y;
-    SIMRUN_OF(c, rub) = push.x + push.y > 0 ? SIMRUN_OF(c, rub) : 0;
+    SIMRUN_BOTH_POINTS(k) {
+        if (patch.points)
+            push += simrun_abs(SIMRUN_OF(c, along[k]) - first.y) <=
+                            simrun_abs(SIMRUN_OF(c, along[k]) - second.y)
+                        ? (real2)(SIMRUN_OF(c, push[k]), 0)
+                        : (real2)(0, SIMRUN_OF(c, push[k]));
+    }
+    SIMRUN_SET(c, along[0], first.y), SIMRUN_SET(c, along[1], second.y);
+    SIMRUN_SET(c, push[0], push.x), SIMRUN_SET(c, push[1], push.y);
+    SIMRUN_SET(c, rub, push.x + push.y > 0 ? SIMRUN_OF(c, rub) : 0);
     real2 offset = turn_back(b.centre, patch.normal);
     real2 acceleration = first_mover->acceleration - second_mover->acceleration;
-    SIMRUN_OF(c, normal[0]) = patch.normal.x, SIMRUN_OF(c, normal[1]) = patch.normal.y;
-    SIMRUN_OF(c, offset[0]) = offset.x, SIMRUN_OF(c, offset[1]) = offset.y;
-    SIMRUN_OF(c, pull) = SIMRUN_OF(c, grip) + simrun_abs(simrun_dot_2d(acceleration, patch.normal));
-    SIMRUN_OF(c, height) = patch.gap[0] <= patch.gap[1] ? first.x : second.x;
-    SIMRUN_OF(c, gap[0]) = patch.gap[0], SIMRUN_OF(c, gap[1]) = patch.gap[1];
-    SIMRUN_OF(c, points) = patch.points;
+    SIMRUN_SET(c, normal[0], patch.normal.x), SIMRUN_SET(c, normal[1], patch.normal.y);
+    SIMRUN_SET(c, offset[0], offset.x), SIMRUN_SET(c, offset[1], offset.y);
+    SIMRUN_SET(c, pull, SIMRUN_OF(c, grip) + simrun_abs(simrun_dot_2d(acceleration, patch.normal)));
+    SIMRUN_SET(c, height, patch.gap[0] <= patch.gap[1] ? first.x : second.x);
+    SIMRUN_SET(c, gap[0], patch.gap[0]), SIMRUN_SET(c, gap[1], patch.gap[1]);
+    SIMRUN_SET(c, points, patch.points);
 }
 
 // A load that would give the pair `acceleration` sinks acceleration / omega^2 deep.
@@ -70,15 +72,15 @@ SIMRUN_INLINE real simrun_rate_for(const simrun_couple *c, real acceleration) {
 // beyond all the forces of the world.
 SIMRUN_INLINE real simrun_rate_for_load(const simrun_rigid *r, const simrun_couple *c) {
     return simrun_rate_for(c, simrun_lesser(simrun_load_of(c), r->effort) *
-                                  (c->linear_a + c->linear_b));
+                                  (SIMRUN_OF(c, linear_a) + SIMRUN_OF(c, linear_b)));
 }
 
 // A heavy body's load takes many substeps to build up, so it is foreseen. But only up to a limit,
 // since a grain that lies on a crate does not carry it.
 SIMRUN_INLINE real simrun_rate_for_efforts(const simrun_rigid *r, const simrun_couple *c) {
     global const simrun_mover *movers = r->work->movers;
-    real borne =
-        simrun_greater(movers[c->a].effort, movers[c->b].effort) * (c->linear_a + c->linear_b);
+    real borne = simrun_greater(movers[c->a].effort, movers[c->b].effort) *
+                 (SIMRUN_OF(c, linear_a) + SIMRUN_OF(c, linear_b));
     return simrun_rate_for(c, simrun_lesser(borne, 128 * SIMRUN_OF(c, own_acceleration)));
 }
 
@@ -90,8 +92,8 @@ SIMRUN_INLINE real simrun_rate_for_impact(const simrun_couple *c, real closing) 
 // Whether a piston may be pressing a body deep into itself, or into a fixture.
 SIMRUN_INLINE bool simrun_is_crushed(const simrun_rigid *r, const simrun_couple *c, real gap,
                                      real closing) {
-    return r->has_piston && (c->linear_a == 0 || c->linear_b == 0) && closing > 0 &&
-           simrun_load_of(c) > 0 && gap < -2 * SIMRUN_DEEPEST * SIMRUN_OF(c, size);
+    return r->has_piston && (SIMRUN_OF(c, linear_a) == 0 || SIMRUN_OF(c, linear_b) == 0) &&
+           closing > 0 && simrun_load_of(c) > 0 && gap < -2 * SIMRUN_DEEPEST * SIMRUN_OF(c, size);
 }
 
 // Of one lane's pairs.
