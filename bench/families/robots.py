@@ -135,16 +135,14 @@ def walks(run: Run) -> bool:
 
 
 def robot_walking(task: Task, bench: Bench) -> Iterator[Row]:
-    """The peers' policies read only the joints. So many worlds are fastest on a work-item each."""
-    inputs = ["sizes.INPUTS=27"] if task.name == "ant" else []
-    champion, policy = task.run(bench, [*inputs, "run.seed=0"]), bench.scratch / "champion.h5"
+    champion, policy = task.run(bench, ["run.seed=0"]), bench.scratch / "champion.h5"
     with h5py.File(policy, "w") as file:
         file.attrs.update(first=task.height, top_speed=task.top_speed)
         for name in POLICY:
             file[name] = champion.datasets[f"best/{name}"]
     worlds, hold = many_worlds(bench, task), task.frame_skip
     settings = ["evolve.optimizer=none", f"world.genomes={policy}", f"world.trials={worlds}"]
-    settings += [*inputs, "world.layout=worlds", f"world.steps={task.walking_steps}"]
+    settings += [f"world.steps={task.walking_steps}"]
     ours = bench.repeat(lambda seed: task.run(bench, [*settings, f"run.seed={seed}"]))
     arguments = ["--policy", policy, task.file, task.most_ctrl, 0, hold, task.walking_steps]
 

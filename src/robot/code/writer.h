@@ -126,7 +126,7 @@ MUST_USE bool write_links(const Writer *writer, Source *source, Error *err);
 void write_drive(const Writer *writer, Term *forces);
 
 // Of the tree that starts with this body. It follows only the slides before any other joint.
-Triple origin_on_tracks(const Writer *writer, size_t body);
+Triple origin_on_tracks(const Writer *writer, size_t number);
 
 // At least the size of a simrun_robot_room without its contacts.
 size_t room_reals(const Writer *writer);
