@@ -119,9 +119,9 @@ const Key config_keys[] = {
     {KEY(world, select), KEY_TEXT, "auto",
      .meaning = "Which of that result's genomes: `best`, `population`, `generation_best`, "
                 "`archive` or `front`, with any indices, as in `archive[3][0]`."},
-    {KEY(world, layout), KEY_KEYWORD, "auto", .words = "auto, agents, worlds",
+    {KEY(world, layout), KEY_KEYWORD, "auto", .words = "auto, agents, worlds, joints",
      .bearing = BEARS_ON_LAYOUT,
-     .meaning = "Whether a work-item runs one agent or one whole world."},
+     .meaning = "Whether a work-item runs one agent, one whole world or one joint of a robot."},
 
     {KEY(evolve, optimizer), KEY_WORD, "auto",
      .words = "auto, ga, pso, es, cmaes, ars, map_elites, nsga2, none",

@@ -81,3 +81,9 @@ def test_the_headers_that_come_on_demand(simrun, compile_for_gpu):
             out->x = student_t_lcdf(rng_von_mises(c->rng, 0, 1), 3, 0, 1);
         }"""
     assert ".entry simrun_" in compile_for_gpu(simrun.configure(source))
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_a_warp_shares_a_robots_joints(compile_for_gpu, precision):
+    settings = "world.layout=joints", f"device.precision={precision}"
+    assert "bar.warp.sync" in compile_for_gpu(ROOT / "configs/quadruped.ini", *settings)

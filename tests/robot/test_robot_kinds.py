@@ -22,9 +22,10 @@ HEIGHT = """
         real ctrl[NU];
         ctrl[CTRL_winch] = pull;
         robot_reset(&robot);
+        robot.qpos[QPOS_rope] = 1e4;
         for (int i = 0; i < 10; i++)
             robot_step(&robot, ctrl);
-        return robot.qpos[QPOS_rope];
+        return robot.qpos[QPOS_rope] - 1e4;
     }
 """
 
@@ -45,8 +46,11 @@ POSTERIOR = f"""
 
 
 def test_a_posterior_finds_the_pull(simrun):
-    """The height is FALL (pull / 2 - 10), so the pull is 24 with a standard deviation of 1."""
-    draws = run(simrun, POSTERIOR, "mcmc.sampler=ensemble")["posterior/pull"]
+    """The height is FALL (pull / 2 - 10), so the pull is 24 with a standard deviation of 1. The
+    weight starts so high that single would lose its moves."""
+    done = run(simrun, POSTERIOR, "mcmc.sampler=ensemble")
+    draws = done["posterior/pull"]
+    assert done.attrs["precision"] == "double"
     assert draws.mean() == pytest.approx(24, abs=0.05)
     assert draws.std() == pytest.approx(1, abs=0.05)
 
@@ -173,6 +177,26 @@ def test_a_pilot_finds_what_single_would_lose_around_a_robot(simrun, height, clo
     assert done.attrs["precision"] == precision
     assert "pilot run" in done.attrs["precision_reason"]
     assert done["best/fitness"] == pytest.approx(FALL / 0.1, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "need"),
+    [
+        ("w->agents[0].clock = d->clock;", "settle(&w->agents[0].robot);", "only in act"),
+        ("me->clock += ROBOT_TIMESTEP;", 'printf("step");', "without printf"),
+        (
+            "typedef struct { real height",
+            "#define AGENTS 2\ntypedef struct { real height",
+            "one agent",
+        ),
+    ],
+)
+def test_joints_are_shared_only_where_every_lane_takes_the_steps(simrun, old, new, need):
+    settle = "void settle(shared Robot *robot) { real ctrl = 0; robot_step(robot, &ctrl); }\n"
+    source = LIFT.replace(old, new)
+    source = source.replace("void reset", settle + "void reset")
+    settings = "data.height=0", "data.clock=0", "world.layout=joints"
+    assert need in run(simrun, source, *settings, status=2).stderr
 
 
 def test_a_robot_that_its_file_puts_far_away_gets_double(simrun):
