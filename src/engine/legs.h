@@ -5,7 +5,7 @@
 #include "base/arena.h"
 
 // Raise this with any change to the host's arithmetic. The kernels speak for themselves, by a hash.
-enum { NUMERICS_REVISION = 10 };
+enum { NUMERICS_REVISION = 11 };
 
 typedef struct {
     const char *version, *numerics; // the release

@@ -40,7 +40,7 @@ static bool read_champion(const Run *run, Reader *reader, Champion *champion, Er
     return true;
 }
 
-static bool is_higher(double score, double other) {
+bool is_higher(double score, double other) {
     return isfinite(score) && (!isfinite(other) || score > other);
 }
 

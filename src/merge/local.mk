@@ -2,6 +2,7 @@ libsimrun_a_SOURCES += \
     src/merge/attributes.c src/merge/attributes.h \
     src/merge/champions.c src/merge/champions.h \
     src/merge/estimates.c src/merge/estimates.h \
+    src/merge/evaluations.c src/merge/evaluations.h \
     src/merge/grid.c src/merge/grid.h \
     src/merge/histograms.c src/merge/histograms.h \
     src/merge/merge.c src/merge/merge.h \

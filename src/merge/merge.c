@@ -9,6 +9,7 @@
 #include "merge/attributes.h"
 #include "merge/champions.h"
 #include "merge/estimates.h"
+#include "merge/evaluations.h"
 #include "merge/histograms.h"
 #include "merge/missing_list.h"
 #include "merge/quantiles.h"
@@ -27,7 +28,8 @@ typedef struct {
     Destination *destination;
     Result *result;
     const Run *winner; // of the point at hand, where seeds lie side by side
-    bool champions_were_apart;
+    bool champions_were_apart, evaluations_were_apart;
+    Overlooked overlooked;
     const char *rebinned; // a field whose pooled histogram is not exact, or NULL
 } Merge;
 
@@ -94,10 +96,18 @@ static bool pool_evidence(const Merge *merge, size_t layer, Error *err) {
            merge_plan_write(&merge->plan, "sample_stats", name, layer, &evidence.number, err);
 }
 
+static bool find_winner(Merge *merge, size_t layer, Error *err) {
+    const Run *run = runs_of_layer(&merge->runs, layer);
+    merge->evaluations_were_apart |= evaluates_apart(run);
+    return evaluates_same_genomes(run)
+               ? find_best_evaluation(&merge->plan, layer, &merge->winner, &merge->overlooked, err)
+               : find_best_run(&merge->runs, layer, &merge->winner, &merge->champions_were_apart,
+                               err);
+}
+
 static bool name_winner(Merge *merge, size_t layer, Error *err) {
     const Runs *runs = &merge->runs;
-    TRY(!run_starts_point(runs, runs_of_layer(runs, layer)) ||
-        find_best_run(runs, layer, &merge->winner, &merge->champions_were_apart, err));
+    TRY(!run_starts_point(runs, runs_of_layer(runs, layer)) || find_winner(merge, layer, err));
     Value seed = {VALUE_COUNT, .count = merge->winner->seed};
     return attributes_set(merge->arena, &merge->attributes[layer], "best_seed", seed, err);
 }
@@ -107,6 +117,8 @@ static bool write_layer(Merge *merge, size_t layer, Error *err) {
     TRY(attributes_pool(merge->arena, runs, layer, &merge->attributes[layer], err));
     TRY(!runs_lie_side_by_side(runs) || name_winner(merge, layer, err));
     TRY(runs_visit_layer(runs, layer, copy_run, merge, err));
+    if (merge->winner == runs_of_layer(runs, layer) && evaluates_same_genomes(merge->winner))
+        return pool_best_figures(&merge->plan, merge->winner, err);
     if (runs->per_layer == 1)
         return true;
     return runs->kind == KIND_TRIAL ? pool_trials(merge, layer, err)
@@ -144,6 +156,19 @@ static bool create_output(Merge *merge, const char *output, bool overwrite, Erro
     TRY(result_create(merge->arena, destination_working_file(merge->destination), &merge->result,
                       err));
     return merge_plan_declare(&merge->plan, merge->result, err);
+}
+
+static void warn_of_evaluations(const Merge *merge) {
+    if (merge->evaluations_were_apart)
+        log_note("Each seed drew its own genomes and its own trials, so any noise has a part in "
+                 "best_seed; with [world] trial_set = 1 all seeds meet the same trials");
+    if (merge->overlooked.run)
+        log_warning(
+            (Origin){.file = merge->overlooked.run->path},
+            "genome %zu is the best on the trials of this run and its other seeds together, "
+            "but the best of no one seed, so /best cannot hold it; evaluate with more "
+            "[world] trials",
+            merge->overlooked.genome);
 }
 
 static void warn(const Merge *merge) {
@@ -199,6 +224,7 @@ static bool merge_into(Merge *merge, const StringList *inputs, const char *outpu
     TRY(record_missing(arena, &merge->missing, merge->result, err));
     TRY(result_close(merge->result, err) && destination_publish(merge->destination, err));
     warn(merge);
+    warn_of_evaluations(merge);
     return true;
 }
 

@@ -40,6 +40,7 @@ FURTHER = {
     "test_packs": "wide_regression",
     "test_peaks": "array|nested|spike_in_the_prior|many_rows|skewed",
     "test_precision": "a_wall_that|many_chains_find_shares",
+    "test_rare_events": "",
     "test_resume": r"early_and_late.*(modes|replicas|smc|sobol|ars|elites|nsga2|breeding|wager)",
     "test_robot_dynamics": r"^(?!.*as_in_mujoco\[(hopper-single|1-double)-s|.*stay_in_single)",
     "test_robot_kinds": "",

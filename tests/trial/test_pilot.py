@@ -108,6 +108,30 @@ def test_the_pilots_of_worlds_and_chains(simrun, source, settings, reason):
     assert re.match(reason, choice(simrun, simrun.configure(source), *settings.split()))
 
 
+UNION = "union { float x; int bits; } u; u.x = 1; out->count = u.bits;"
+
+
+@pytest.mark.parametrize(
+    ("body", "origin", "reason"),
+    [
+        ("out->y[1] = w->agents[0].x; out->count += c->step;", 10, "single.*the same as"),
+        ("real far = 1e8 + w->agents[0].x; out->y[1] = far - 1e8;", 0, "double.*changes y"),
+        ("out->y[0] = exp(100 + w->agents[0].x);", 0, "double.*changes y"),
+        ("out->count = (16777216 + w->clock * 4) > 16777216;", 0, "double.*changes count"),
+        ("out->y[0] = NAN;", 0, "single.*the same as"),
+        (UNION, 0, "single.*cannot run measure"),
+        (UNION, 1e6, "double.*changes the fitness"),
+    ],
+    ids=["sound", "cancels", "overflows", "whole", "missing", "unknown", "unknown and far"],
+)
+def test_the_pilot_of_a_world_compares_its_metrics(simrun, body, origin, reason):
+    source = f"""{WORLD}
+        typedef struct {{ int count; real y[2]; }} Metrics;
+        void measure(Metrics *out, shared const World *w, INPUTS) {{ {body} }}
+    """
+    assert re.match(reason, choice(simrun, simrun.configure(source), f"data.origin={origin}"))
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("configs/*.ini")))
 def test_the_examples_pass_their_pilots(simrun, name):
     stderr = simrun("check", ROOT / "configs" / name, "--only=sizes").stderr

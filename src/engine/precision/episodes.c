@@ -4,24 +4,25 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "engine/world/figures.h"
 #include "engine/world/optimizers/random.h"
 #include "model/robot.h"
 
 // Any streams serve that differ from each other. A trial's is the device's own.
-enum { PURPOSE_BEGIN, PURPOSE_STEP, PURPOSE_END, PURPOSE_INTERACT, PURPOSE_TRIAL, PURPOSE_ADVANCE };
+enum {
+    PURPOSE_BEGIN,
+    PURPOSE_STEP,
+    PURPOSE_END,
+    PURPOSE_INTERACT,
+    PURPOSE_TRIAL,
+    PURPOSE_ADVANCE,
+    PURPOSE_MEASURE
+};
 
 const Layout *episode_state_layout(const Model *model) {
     return model->kind == KIND_TRIAL
                ? NULL
                : model_struct(model, model->kind == KIND_WORLD ? "World" : "State");
-}
-
-const Layout *episode_report_layout(const Model *model) {
-    static Field fitness = {.name = "the fitness", .type = SCALAR_FLOAT, .count = 1};
-    static const Layout of_world = {.fields = {&fitness, 1, 1}};
-    return model->kind == KIND_WORLD
-               ? &of_world
-               : model_struct(model, model->kind == KIND_TRIAL ? "Outcome" : "Draw");
 }
 
 static const Model *model_of(const Episode *episode) {
@@ -32,11 +33,20 @@ static bool open_world(Episode *episode, Error *err) {
     Interpreter *code = episode->replica.code;
     const Model *model = model_of(episode);
     episode->steps = episode->replica.job->config.world.steps;
+    TRY(figures_layout(model, SCALAR_FLOAT, &episode->report_layout, err));
+    episode->report_layout.fields.items[0].name = "the fitness";
+    TRY(!model_struct(model, "Metrics") ||
+        interpreter_object(code, "Metrics", &episode->metrics, err));
     return genes_describe(model, model_struct(model, "Genome")->bytes, &episode->genes, err) &&
            interpreter_object(code, "Genome", &episode->genome, err) &&
            interpreter_object(code, "World", &episode->agents, err) &&
            interpreter_object(code, "Motion", &episode->motion, err) &&
-           interpreter_reals(code, 1, &episode->report, err);
+           interpreter_reals(code, figures_count(model), &episode->report, err);
+}
+
+static bool open_report(Episode *episode, const char *name, Error *err) {
+    episode->report_layout = *model_struct(model_of(episode), name);
+    return interpreter_object(episode->replica.code, name, &episode->report, err);
 }
 
 bool episode_open(const Job *job, Arena *arena, Rounded rounded, Episode *episode, Error *err) {
@@ -51,7 +61,7 @@ bool episode_open(const Job *job, Arena *arena, Rounded rounded, Episode *episod
     TRY(!state || interpreter_object(code, state->name, &episode->state, err));
     TRY(model->kind == KIND_WORLD
             ? open_world(episode, err)
-            : interpreter_object(code, episode_report_layout(model)->name, &episode->report, err));
+            : open_report(episode, model->kind == KIND_TRIAL ? "Outcome" : "Draw", err));
     return replica_prepare(&episode->replica, err);
 }
 
@@ -179,6 +189,25 @@ bool episode_step(Episode *episode, bool *is_done, Error *err) {
     return true;
 }
 
+// A `measure` that the host cannot run must not cost the test of the fitness.
+static bool measure_world(Episode *episode, Error *err) {
+    const Layout *metrics = model_struct(model_of(episode), "Metrics");
+    if (!metrics || episode->lacks_metrics)
+        return true;
+    clear(episode->metrics);
+    if (!call_hook(episode, "measure", &episode->metrics, PURPOSE_MEASURE, 0, NULL, err)) {
+        episode->lacks_metrics = true;
+        return is_inconclusive(err);
+    }
+    const Field *figure = episode->report_layout.fields.items + 1;
+    for (const Field *field = metrics->fields.items; field != LIST_END(metrics->fields);
+         field++, figure++)
+        for (size_t i = 0; i < field->count; i++)
+            wide_store(figure->type, episode->report.bytes, field_offset(figure, i),
+                       wide_load(field->type, episode->metrics.bytes, field_offset(field, i)));
+    return true;
+}
+
 bool episode_end(Episode *episode, Error *err) {
     Kind kind = model_of(episode)->kind;
     if (kind != KIND_WORLD)
@@ -187,5 +216,5 @@ bool episode_end(Episode *episode, Error *err) {
     Word fitness = {0};
     TRY(call_hook(episode, "fitness", NULL, PURPOSE_END, 0, &fitness, err));
     wide_store(SCALAR_FLOAT, episode->report.bytes, 0, fitness.real);
-    return true;
+    return measure_world(episode, err);
 }

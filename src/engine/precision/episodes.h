@@ -11,15 +11,16 @@ typedef struct {
     size_t steps; // that the real run has
     Object context;
     Object state;  // World or State
-    Object report; // Outcome or Draw; for a world, one real for its fitness
-    Object genome, agents, motion;
+    Object report; // Outcome or Draw; for a world, its figures
+    Layout report_layout;
+    Object genome, agents, motion, metrics;
+    bool lacks_metrics; // the interpreter could not finish a world's `measure`
     Genes genes;
     double remoteness; // the most that a rigid body has lain from the origin, over its size
 } Episode;
 
-// The fields of `state` and of `report`. The first is NULL for a trial.
+// The fields of `state`; NULL for a trial.
 const Layout *episode_state_layout(const Model *model);
-const Layout *episode_report_layout(const Model *model);
 
 // Runs `prepare` too.
 MUST_USE bool episode_open(const Job *job, Arena *arena, Rounded rounded, Episode *episode,

@@ -172,11 +172,11 @@ static double tolerance_for(const Pilot *exact, Differences found) {
 
 // The least bias that would show in a mean. Sobol points and control variates resolve far more
 // than independent trials, down to a few units in the last place.
-static double least_bias_of(const Job *job, Differences found) {
+static double least_bias_of(const Episode *episode, Differences found) {
+    const Job *job = episode->replica.job;
     const Config *config = &job->config;
     double plain = fmax(0.3 * found.spread / sqrt(all_trials(job)), TOLERATED_ERROR * found.size);
-    if (config->trial.sequence != SEQUENCE_SOBOL &&
-        !layout_has_controls(episode_report_layout(&job->model)))
+    if (config->trial.sequence != SEQUENCE_SOBOL && !layout_has_controls(&episode->report_layout))
         return plain;
     double error = isnan(config->trial.target_error) ? found.spread / all_trials(job)
                                                      : 0.3 * config->trial.target_error;
@@ -194,15 +194,20 @@ static bool number_differs(const Pilot *single, const Pilot *exact, const Field 
     for (size_t i = 0; i < min_size(single->count, exact->count); i++)
         differing +=
             fabs(reported(single, i, field, index) - reported(exact, i, field, index)) > tolerance;
-    bool is_biased =
-        job->model.kind == KIND_TRIAL && found.count >= 2 * FEWEST_FOR_SPREAD &&
-        fabs(found.bias) > fmax(5 * found.noise / sqrt(found.count), least_bias_of(job, found));
+    bool is_biased = job->model.kind == KIND_TRIAL && found.count >= 2 * FEWEST_FOR_SPREAD &&
+                     fabs(found.bias) > fmax(5 * found.noise / sqrt(found.count),
+                                             least_bias_of(&exact->episode, found));
     return found.lost > 0 || 2 * differing > found.count || is_biased;
 }
 
+static bool lack_metrics(const Pilot *single, const Pilot *exact) {
+    return single->episode.lacks_metrics || exact->episode.lacks_metrics;
+}
+
 static const Field *find_difference(const Pilot *single, const Pilot *exact) {
-    const Layout *layout = episode_report_layout(&exact->episode.replica.job->model);
-    for (const Field *field = layout->fields.items; field != LIST_END(layout->fields); field++)
+    const Layout *layout = &exact->episode.report_layout;
+    size_t count = min_size(layout->fields.count, lack_metrics(single, exact) ? 1 : SIZE_MAX);
+    for (const Field *field = layout->fields.items; count-- > 0; field++)
         for (size_t i = 0; i < field->count; i++)
             if (number_differs(single, exact, field, i))
                 return field;
@@ -248,7 +253,10 @@ static bool compare(Job *job, Arena *arena, Error *err) {
     if (exact.growing && exact.episode.steps > LONG_RUN)
         return precision_demand(job, err, "%s grows over more steps than single can add up",
                                 exact.growing->name);
-    precision_confirm(job, "a pilot run gives the same as in double");
+    precision_confirm(
+        job, lack_metrics(&single, &exact)
+                 ? "a pilot run gives the same fitness as in double; the host cannot run measure"
+                 : "a pilot run gives the same as in double");
     return true;
 }
 
@@ -271,7 +279,7 @@ static bool goes_otherwise(const Job *job, Arena *arena, size_t trial) {
     TRY(replay(job, arena, (Rounded){0}, trial, &exact));
     if (!replay(job, arena, (Rounded){.everything = true}, trial, &single))
         return true;
-    const Layout *layout = episode_report_layout(&job->model);
+    const Layout *layout = &exact.report_layout;
     for (const Field *field = layout->fields.items; field != LIST_END(layout->fields); field++)
         for (size_t i = 0; i < field->count; i++) {
             double value = wide_load(field->type, exact.report.bytes, field_offset(field, i));

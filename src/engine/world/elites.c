@@ -16,6 +16,7 @@ bool elites_open(Study *study, const Search *search, Elites *elites, Demand *dem
     size_t room = room_of(search), trials = room ? final_first_trials(study) : 0;
     *elites = (Elites){.study = study, .search = search};
     demand->worlds = max_size(demand->worlds, min_size(room, search->size) * trials);
+    elites->most_worlds = min_size(demand->worlds, demand->trials);
     return NEW(study->job->arena, elites->position, study->genes.searched, err) &&
            NEW(study->job->arena, elites->genomes, room * study->genes.bytes, err) &&
            NEW(study->job->arena, elites->means, room * study->rollouts.plan.figures, err);
@@ -39,12 +40,28 @@ bool elites_gather(Elites *elites, Error *err) {
     return true;
 }
 
+// The final's first round would miss most rare events, so the trials go beyond it as far as memory
+// allows. Those count at their full length, where training's were cut short.
+static size_t most_trials(const Elites *elites, size_t affordable) {
+    const Config *config = &elites->study->job->config;
+    size_t first = final_first_trials(elites->study), unit = study_first_trials(elites->study);
+    if (config->evolve.test_trials)
+        return first;
+    if (config->evolve.steps && config->evolve.steps < config->world.steps)
+        affordable = (size_t)((double)affordable * (double)config->evolve.steps /
+                              (double)config->world.steps);
+    size_t fitting = elites->most_worlds / clamp_size(elites->count, 1, elites->search->size);
+    return max_size(first,
+                    min_size(min_size(affordable, fitting), SIMRUN_MOST_TRIALS) / unit * unit);
+}
+
 bool elites_begin_test(Elites *elites, RolloutCounts training, Error *err) {
-    size_t unit = study_first_trials(elites->study), most = final_first_trials(elites->study);
+    size_t unit = study_first_trials(elites->study);
     TRY(elites_gather(elites, err));
     size_t affordable = training.trials / TRAINING_PER_TEST / max_size(elites->count, 1);
     elites->trials =
-        min_size(elites->search->is_noisy ? max_size(affordable / unit, 1) * unit : unit, most);
+        min_size(elites->search->is_noisy ? max_size(affordable / unit, 1) * unit : unit,
+                 most_trials(elites, affordable));
     elites->scored = 0;
     return true;
 }

@@ -9,14 +9,15 @@ typedef struct {
     Study *study;
     const Search *search;
     size_t count;
-    char *genomes;    // [count]
-    double *means;    // [count][figures]
-    double *position; // scratch
-    size_t trials;    // of each, at the end
-    size_t scored;    // on those
+    char *genomes;      // [count]
+    double *means;      // [count][figures]
+    double *position;   // scratch
+    size_t trials;      // of each, at the end
+    size_t scored;      // on those
+    size_t most_worlds; // of a contest
 } Elites;
 
-// Makes room in the demand for their contests.
+// Makes room in the demand for their contests, after the final has.
 MUST_USE bool elites_open(Study *study, const Search *search, Elites *elites, Demand *demand,
                           Error *err);
 

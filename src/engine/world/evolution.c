@@ -36,7 +36,8 @@ typedef struct {
     Study *study;
     Search search;
     Training training;
-    RolloutCounts evolved; // as the last generation left them
+    uint64_t metrics_have_varied; // watched only by optimizers that keep elites
+    RolloutCounts evolved;        // as the last generation left them
     Population population;
     double *tally; // of the observed field, over the generations so far
     struct {
@@ -226,7 +227,7 @@ static Contest next_generation(const Evolution *evolution) {
 // One trial cannot show whether there is noise.
 static bool is_noisy(const Evolution *evolution) {
     const Training *training = &evolution->training;
-    return training->noise.has_varied ||
+    return training->noise.has_varied || evolution->metrics_have_varied ||
            (training->trials == 1 && model_draws_random_numbers(&evolution->study->job->model));
 }
 
@@ -299,6 +300,8 @@ static bool learn(Evolution *evolution, Contest contest, Error *err) {
     Rollouts *rollouts = &evolution->study->rollouts;
     Search *search = &evolution->search;
     noise_observe(&evolution->training.noise, &rollouts->last);
+    if (search->optimizer->keeping && !is_noisy(evolution))
+        evolution->metrics_have_varied = scores_metrics_vary(&rollouts->last);
     evolution->training.voids += rollouts->last.voids;
     evolution->evolved = rollouts->counts;
     search->is_noisy = is_noisy(evolution);
@@ -360,6 +363,12 @@ static bool keep_tally(Evolution *evolution, Snapshot *snapshot, Error *err) {
     return true;
 }
 
+static bool keep_metric_noise(Evolution *evolution, Snapshot *snapshot, Error *err) {
+    bool is_kept;
+    return snapshot_has(snapshot, "metrics_have_varied", &is_kept, err) &&
+           (!is_kept || KEEP(snapshot, "metrics_have_varied", evolution->metrics_have_varied, err));
+}
+
 static bool keep_ending(Evolution *evolution, Snapshot *snapshot, Error *err) {
     TRY(!snapshot->is_loading || elites_begin_test(&evolution->elites, evolution->evolved, err));
     return population_keep(&evolution->population, snapshot, err) &&
@@ -400,6 +409,7 @@ static bool keep(void *run, Snapshot *snapshot, Error *err) {
         study_keep(study, snapshot, err) && snapshot_has(snapshot, "training", &is_recent, err));
     TRY(!is_recent || (KEEP(snapshot, "training", evolution->training, err) &&
                        KEEP(snapshot, "seconds_of_generations", evolution->seconds, err)));
+    TRY(keep_metric_noise(evolution, snapshot, err));
     uint32_t phase = has_ended; // 0 in training
     TRY(KEEP(snapshot, "phase", phase, err));
     if (snapshot->is_loading) {

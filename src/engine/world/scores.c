@@ -1,6 +1,7 @@
 #include "engine/world/scores.h"
 
 #include <math.h>
+#include <stdint.h>
 
 static bool fails_for_all(const Scores *scores, size_t trial) {
     for (size_t genome = 0; genome < scores->genomes; genome++)
@@ -25,6 +26,28 @@ void scores_average(const Scores *scores, double *means) {
             *means++ = counted ? total / (double)counted : NAN;
         }
     }
+}
+
+static bool metrics_differ(const Scores *scores, size_t genome, size_t trial, size_t other) {
+    for (size_t k = 1; k < scores->figures; k++) {
+        double a = scores_figure(scores, genome, trial, k),
+               b = scores_figure(scores, genome, other, k);
+        if (a != b && !(isnan(a) && isnan(b)))
+            return true;
+    }
+    return false;
+}
+
+bool scores_metrics_vary(const Scores *scores) {
+    for (size_t genome = 0; genome < scores->genomes; genome++)
+        for (size_t trial = 0, last = SIZE_MAX; trial < scores->trials; trial++) {
+            if (!isfinite(scores_fitness(scores, genome, trial)))
+                continue;
+            if (last != SIZE_MAX && metrics_differ(scores, genome, trial, last))
+                return true;
+            last = trial;
+        }
+    return false;
 }
 
 size_t scores_count_failures(const Scores *scores) {

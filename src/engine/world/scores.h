@@ -27,5 +27,8 @@ void scores_find_voids(Scores *scores, bool skips);
 // Fills means[genomes][figures]. It adds in the order of the trials.
 void scores_average(const Scores *scores, double *means);
 
+// Whether some metric differs between two trials of one genome that did not fail.
+bool scores_metrics_vary(const Scores *scores);
+
 // The trials whose fitness is not finite.
 size_t scores_count_failures(const Scores *scores);
