@@ -204,11 +204,11 @@ bool mark_apply(const Model *model, const Mark *mark, const StructRule *rule, in
     if (word_among(name, "OBSERVED") && model->kind != KIND_POSTERIOR)
         return refuse(err, origin, "OBSERVED belongs in the Data of a posterior model");
     if (!rule->marks)
-        return refuse(err, origin, "the fields of %s take no marks%s", rule->name,
-                      word_among(rule->name, "World Agent") ? " but those that draw them" : "");
+        return refuse(err, origin, "the fields of %s take no marks", rule->name);
     if (!word_among(name, rule->marks))
-        return refuse(err, origin, "%s has no meaning in %s, whose marks are %s", name, rule->name,
-                      rule->marks);
+        return refuse(err, origin, "%s has no meaning in %s, whose marks are %s%s", name,
+                      rule->name, rule->marks,
+                      word_among(rule->name, "World Agent") ? " and those that draw it" : "");
     if ((mark_rule->structure ? own_rank : field->rank) < mark_rule->rank)
         return refuse(err, origin, "%s needs %s of numbers, which '%s' is not", name,
                       mark_rule->rank == 1 ? "an array" : "a square matrix", field->name);

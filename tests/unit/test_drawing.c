@@ -77,7 +77,7 @@ static const Example faults[] = {
     {WORLD("real x DRAW_DISC(me->x, 0, 1);", ""), "as in DRAW_DISC(x, y, radius, colour)"},
     {WORLD("real x DRAW_DISK(me->x, 0, 1, 0);", ""), "did you mean DRAW_DISC?"},
     {WORLD("real x[2][2][2] DRAW_ARENA(1, 1);", ""), "4 axes, past the limit of 3"},
-    {WORLD("real x LOWER(0);", ""), "take no marks but those that draw them"},
+    {WORLD("real x LOWER(0);", ""), "whose marks are MISSING and those that draw it"},
     {"typedef struct { real a DRAW_ARENA(1, 1); } Genome;" WORLD("real x;", ""), "not in Genome"},
 };
 
