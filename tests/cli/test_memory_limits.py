@@ -25,7 +25,7 @@ def limited(request, simrun, monkeypatch):
 @pytest.mark.parametrize("command", TOO_LARGE)
 def test_a_run_over_the_limit_is_refused(simrun, limited, command):
     run = simrun.run(*command.split(), status=2, **limited)
-    assert "of device memory" in run.stderr
+    assert ("GB of memory" if "population" in command else "of device memory") in run.stderr
     assert "Make the run smaller" in run.stderr
     assert not list(simrun.folder.glob("result*"))
 

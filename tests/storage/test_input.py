@@ -58,8 +58,9 @@ def reference(module_simrun):
     return module_simrun.model(MODEL, ini=SHORT, data=DATA)
 
 
-def assert_same_run(run, reference):
-    assert run.datasets() == reference.datasets()
+def assert_same_run(run, reference, named_axis=None):
+    expected = {name: data for name, data in reference.datasets().items() if name != named_axis}
+    assert run.datasets() == expected
     assert [label.decode() for label in run["posterior/G"]] == ["Brook, End", "Öland"]
 
 
@@ -76,7 +77,8 @@ def test_a_spreadsheet_gives_the_same_run(simrun, reference):
     name = "données (copy 2)/harvests.CSV"
     simrun.write(name, "").write_bytes(SPREADSHEET.encode())
     run = simrun.model(MODEL, ini=f"data = {name}\n[data]\nX = @{name}:rain,sun\n{SHORT}")
-    assert_same_run(run, reference)
+    assert run["constant_data/K"].tolist() == [b"rain", b"sun"]
+    assert_same_run(run, reference, named_axis="constant_data/K")
 
 
 def test_inline_values_give_the_same_run(simrun, reference):

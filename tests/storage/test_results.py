@@ -87,7 +87,9 @@ log_likelihood = yes
 
 @pytest.fixture(scope="module")
 def arviz():
-    return pytest.importorskip("arviz")
+    module = pytest.importorskip("arviz")
+    module.Numba.disable_numba()  # whose variance is NaN for draws that are far from 0
+    return module
 
 
 @pytest.fixture(scope="module")

@@ -51,10 +51,12 @@ def test_a_stopped_trial_run_shows_its_estimates_so_far(simrun):
     assert_same(job.run(), reference)
 
 
-@pytest.mark.parametrize(("case", "group"), [("ga", "evolution"), ("evaluation", "evaluation")])
-def test_stopped_worlds_show_the_fitness_so_far(simrun, case, group):
+@pytest.mark.parametrize(
+    ("case", "group", "share"), [("ga", "evolution", 0.25), ("evaluation", "evaluation", 0.5)]
+)
+def test_stopped_worlds_show_the_fitness_so_far(simrun, case, group, share):
     job = Job(simrun, case)
-    fitness = stop_part_way(job, 0.5)[f"{group}/fitness"]
+    fitness = stop_part_way(job, share)[f"{group}/fitness"]
     means = [row["mean"] for row in summarise(simrun, job.path)["quantities"]]
     assert 0 < len(means) < len(fitness)
     np.testing.assert_allclose(means, fitness[: len(means)].mean(1, dtype=float), rtol=1e-9)

@@ -46,7 +46,7 @@ typedef void simrun_rigid;
         simrun_meet();                                                                          \
         if (runs)                                                                               \
             SIMRUN_EACH_AGENT(k->lane, turn, agent)                                             \
-            k->world->fields.agents[agent] = waiting[turn];                                     \
+        k->world->fields.agents[agent] = waiting[turn];                                         \
         simrun_meet();                                                                          \
     }
 

@@ -4,6 +4,8 @@
 
 #include "base/numbers.h"
 #include "base/parallel.h"
+#include "base/text.h"
+#include "device/host_memory.h"
 #include "engine/world/optimizers/device_pool.h"
 #include "engine/world/optimizers/random.h"
 #include "stats/normal.h"
@@ -31,10 +33,21 @@ void for_each_index(size_t count, size_t numbers, IndexWork *work, const void *c
     (void)!parallel_for(threads, division.tasks, do_share, &division, &never);
 }
 
+static bool open_on_host(Arena *arena, Origin blame, Pool *pool, Error *err) {
+    double bytes = (double)pool->rows * (double)pool->genes * sizeof *pool->values;
+    HostRoom room = host_room();
+    if (bytes > room.bytes)
+        return refuse(err, blame,
+                      "the population needs %s of memory, but %s leaves room for %s. Make the run "
+                      "smaller, or raise that limit",
+                      bytes_text(bytes).chars, room.limit, bytes_text(room.bytes).chars);
+    return NEW(arena, pool->values, pool->rows * pool->genes, err);
+}
+
 bool pool_open(Arena *arena, Device *device, Origin blame, Pool *pool, Error *err) {
-    return NEW(arena, pool->recipes, pool->most_recipes, err) &&
-           (device ? device_pool_open(arena, device, blame, pool, err)
-                   : NEW(arena, pool->values, pool->rows * pool->genes, err));
+    TRY(device ? device_pool_open(arena, device, blame, pool, err)
+               : open_on_host(arena, blame, pool, err));
+    return NEW(arena, pool->recipes, pool->most_recipes, err);
 }
 
 static double *row_of(const Pool *pool, size_t row) {
