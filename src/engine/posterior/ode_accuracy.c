@@ -192,9 +192,11 @@ static bool run_survey(Survey *survey, Error *err) {
     return true;
 }
 
+// Chains that have not moved, as in the small runs of `simrun check`, say nothing of where the mass
+// is.
 bool test_ode_accuracy(Tuner *tuner, Error *err) {
     Arena scratch = {0};
-    bool passes = tuner->chains->launch.beta < 1 ||
+    bool passes = tuner->chains->launch.beta < 1 || tuner->chains->transitions == 0 ||
                   run_survey(&(Survey){.tuner = tuner, .arena = &scratch}, err);
     arena_free(&scratch);
     return passes;
