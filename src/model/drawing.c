@@ -36,7 +36,7 @@ static bool find_source(DrawingScope *scope, const Expression *place, const Draw
 static bool read_leaf(Evaluation *evaluation, const Expression *leaf, Number *value) {
     DrawingScope *scope = evaluation->context;
     const DrawnStruct *drawn;
-    Reference reference;
+    Reference reference = {0};
     TRY(find_source(scope, leaf, &drawn, &reference, evaluation->err));
     if (!drawn) {
         *value = whole_number(&int_type, (int64_t)scope->indices[index_axis(leaf->variable->name)]);
@@ -78,7 +78,7 @@ typedef struct {
 static bool list_field(void *context, const Expression *part) {
     const Lister *lister = context;
     const DrawnStruct *drawn = NULL;
-    Reference reference;
+    Reference reference = {0};
     TRY(is_place(part) ? find_source(lister->scope, part, &drawn, &reference, lister->err)
                        : check_evaluable(part, lister->err));
     return !drawn ||

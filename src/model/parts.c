@@ -14,7 +14,7 @@ typedef struct {
 
 static bool is_alike_in_parts(void *context, const Expression *part) {
     const MarkSearch *search = context;
-    Reference reference;
+    Reference reference = {0};
     Error ignored;
     if (!reference_root(part))
         return !part->constant || strcmp(part->constant->name, search->size) != 0;

@@ -14,7 +14,7 @@ names=("${@:2}")
 
 read -ra includes <<<"$(pkg-config --cflags hdf5 inih jansson zlib)"
 read -ra libraries <<<"$(pkg-config --libs hdf5 inih jansson zlib)"
-compile=("${CLANG:-clang}" -std=c11 -O1 -gline-tables-only -D_GNU_SOURCE "-I$root/src"
+compile=("${CLANG:-clang}" -std=c11 -O1 -gline-tables-only -D_GNU_SOURCE "-I$root/src" "-I$root/kernels"
     "${includes[@]}" '-fsanitize=address,undefined' -fno-sanitize-recover=all)
 
 build() {
