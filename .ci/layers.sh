@@ -1,5 +1,5 @@
 #!/bin/sh
-# Fails if a folder includes a header from a folder above it.
+# Fails if a folder includes a header from a folder above it, or reads tokens outside src/lang.
 set -eu
 
 # From the ground floor up.
@@ -22,6 +22,10 @@ for folder in src/*/; do
     fi
 done
 if grep -rnE '^ *# *include *["<](\.\.|engine)/' kernels/simrun; then
+    status=1
+fi
+if grep -rnE --include='*.[ch]' --exclude-dir=lang '\b(Token(List|Range)?|tokenize)\b' src; then
+    echo "Only src/lang reads tokens: work on the tree."
     status=1
 fi
 [ $status = 0 ] && echo "Every folder includes only those below it."

@@ -303,10 +303,29 @@ Function *parse_prototype(Unit *unit, const char *text, Origin origin) {
     return new_function(&parser, &declarator);
 }
 
-void unit_define(Unit *unit, const char *prototype, TokenRange argument) {
-    Function *function = parse_prototype(unit, prototype, argument.items->origin);
+static TokenRange substitute(TokenRange written, Substitutions substitutions) {
+    TokenList tokens = {0};
+    const Token *next = written.items;
+    for (size_t k = 0; k < substitutions.count; k++) {
+        const Expression *part = substitutions.items[k].part;
+        for (; next < part->written.items; next++)
+            PUSH(&tokens, *next);
+        next += part->written.count;
+        TokenRange text = tokenize(substitutions.items[k].text, part->origin);
+        for (size_t i = 0; i < text.count; i++)
+            PUSH(&tokens, text.items[i]);
+    }
+    for (; next < LIST_END(written); next++)
+        PUSH(&tokens, *next);
+    return tokens_all(&tokens);
+}
+
+void unit_define(Unit *unit, const char *prototype, const Expression *argument,
+                 Substitutions substitutions) {
+    Function *function = parse_prototype(unit, prototype, argument->written.items->origin);
     function->name = function->device_name = FORMAT("simrun_%s", function->name);
-    Parser parser = {unit, .tokens = function->written = argument};
+    function->written = substitute(argument->written, substitutions);
+    Parser parser = {unit, .tokens = function->written};
     open_parameters(&parser, function);
     Expression *formula = parse_formula(&parser);
     check_conversion(formula, function->result);

@@ -138,9 +138,17 @@ bool unit_macro_is_whole(Unit *unit, const char *name);
 // A declaration such as "real f(int x)", which is not added to the unit.
 Function *parse_prototype(Unit *unit, const char *text, Origin origin);
 
-// Adds a function to the tree that returns a mark's argument, now with types. Its name is the
-// prototype's, after simrun_.
-void unit_define(Unit *unit, const char *prototype, TokenRange argument);
+typedef struct {
+    const Expression *part;
+    const char *text;
+} Substitution;
+
+typedef LIST(Substitution) Substitutions; // in the order in which the parts were written
+
+// Adds a function to the tree that returns a mark's argument, now with types and with other text
+// for some of its parts. Its name is the prototype's, after simrun_.
+void unit_define(Unit *unit, const char *prototype, const Expression *argument,
+                 Substitutions substitutions);
 
 // An expression in which every unknown name is an untyped variable. It needs no unit.
 MUST_USE bool read_untyped(Arena *arena, const char *text, Origin origin, Expression **expression,

@@ -5,17 +5,11 @@
 
 #define ELEMENT "bounded__element"
 
-// A bound's tokens, with subscripts after each whole array of Data.
+// Each whole array of Data in a bound, with the subscripts that pick its element.
 typedef struct {
     const Layout *data;
-    TokenList tokens;
-    const Token *next; // of those as written
-} Copy;
-
-static void copy_up_to(Copy *copy, const Token *end) {
-    for (; copy->next < end; copy->next++)
-        PUSH(&copy->tokens, *copy->next);
-}
+    Substitutions elements;
+} WholeArrays;
 
 // The remainders let the subscripts be proved.
 static const char *element_text(const Field *field) {
@@ -30,33 +24,24 @@ static const char *element_text(const Field *field) {
     return FORMAT("%s%s", text, access);
 }
 
-static bool copy_part(void *context, const Expression *part) {
-    Copy *copy = context;
+static bool note_whole_array(void *context, const Expression *part) {
+    WholeArrays *arrays = context;
     Reference reference = {.may_be_whole = true};
     REQUIRE(!reference_root(part) ||
-            reference_read(copy->data, part, &reference, workspace_error()));
-    if (!reference.is_whole)
-        return true;
-    copy_up_to(copy, part->written.items);
-    copy->next += part->written.count;
-    TokenRange element = tokenize(element_text(reference.field), part->origin);
-    for (size_t i = 0; i < element.count; i++) {
-        Token token = element.items[i];
-        token.origin = part->origin;
-        PUSH(&copy->tokens, token);
-    }
+            reference_read(arrays->data, part, &reference, workspace_error()));
+    if (reference.is_whole)
+        PUSH(&arrays->elements, ((Substitution){part, element_text(reference.field)}));
     return true;
 }
 
 static void define_bound(Model *model, const char *side, size_t field, const Expression *bound,
                          bool varies) {
-    Copy copy = {model_struct(model, "Data"), .next = bound->written.items};
-    REQUIRE(!varies || visit_parts(bound, copy_part, &copy));
-    copy_up_to(&copy, LIST_END(bound->written));
+    WholeArrays arrays = {.data = model_struct(model, "Data")};
+    REQUIRE(!varies || visit_parts(bound, note_whole_array, &arrays));
     unit_define(unit_of(model),
                 FORMAT("real %s_%zu(shared const Params *p, global const Data *d%s)", side, field,
                        varies ? ", uint " ELEMENT : ""),
-                tokens_all(&copy.tokens));
+                bound, arrays.elements);
 }
 
 // An empty field has no element to bound.
