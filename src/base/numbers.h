@@ -1,4 +1,4 @@
-// Arithmetic on counts.
+// Arithmetic on counts, and the plain mean.
 #pragma once
 
 #include <stddef.h>
@@ -31,4 +31,11 @@ static inline size_t power_of_two_below(size_t count) {
     while (power <= count / 2)
         power *= 2;
     return power;
+}
+
+static inline double mean_of(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
 }

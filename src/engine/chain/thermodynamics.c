@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
+
 enum { BETA, SCORE, SCORE_ERROR, FREE_ENERGY, FREE_ENERGY_ERROR, SWAP_RATE, COLUMNS };
 
 static const char *const column_names[COLUMNS] = {
@@ -35,13 +37,6 @@ static double tally_at(const Ladders *ladders, size_t chain, size_t place) {
 
 static double sum_at(const Ladders *ladders, size_t chain, size_t place) {
     return tally_at(ladders, chain, place) + tally_at(ladders, chain, place + 1);
-}
-
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (double)count;
 }
 
 static double error_of_mean(const double *values, size_t count) {

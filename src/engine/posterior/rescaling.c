@@ -25,13 +25,6 @@ static double *position_of(const Rescaling *self, size_t point) {
     return self->points.positions + point * dimension_of(self);
 }
 
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
-    for (size_t k = 0; k < count; k++)
-        sum += values[k];
-    return sum / (double)count;
-}
-
 // Each point gives two probes, with all its effects at `low`, and at `low + gap`.
 typedef struct {
     const Rescaling *rescaling;

@@ -14,13 +14,6 @@ static void divide(double *values, size_t count, double divisor) {
         values[i] /= divisor;
 }
 
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (double)count;
-}
-
 bool window_extend(Chains *chains, Kernel *kernel, Error *err) {
     const Argument arguments[] = {VALUE_ARGUMENT(chains->launch), BUFFER_ARGUMENT(chains->metric),
                                   BUFFER_ARGUMENT(chains->states), BUFFER_ARGUMENT(chains->status)};
